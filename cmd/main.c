@@ -1,0 +1,56 @@
+#include "base/error.h"
+#include "call.h"
+#include "terminal.h"
+
+#include <signal.h>
+#include <stdio.h>
+
+typedef enum
+{
+  VC_EXIT_OK,
+  VC_EXIT_NO,
+  VC_EXIT_USAGE,
+  VC_EXIT_ENVIRONMENT,
+} VcExit;
+
+static VcExit
+exit_for (const GError *error)
+{
+  if (error == NULL)
+    return VC_EXIT_NO;
+  if (error->domain != VC_ERROR || error->code == VC_ERROR_MISSING
+      || error->code == VC_ERROR_SYSTEM)
+    return VC_EXIT_ENVIRONMENT;
+  return error->code == VC_ERROR_INVALID ? VC_EXIT_USAGE : VC_EXIT_NO;
+}
+
+static gboolean
+run (VcCall *call, GError **error)
+{
+  if (vc_call_has (call, "version"))
+    puts ("vendorctl " VC_VERSION);
+  else if (vc_call_has (call, "help"))
+    vc_command_help (call->command);
+  else if (call->command == NULL)
+    return vc_fail (error, VC_ERROR_INVALID,
+                    "no command was given\nhint: `vendorctl --help` lists the commands");
+  else
+    return vc_call_prepare (call, error) && call->command->run (call, error);
+  return TRUE;
+}
+
+int
+main (int argc, char **argv)
+{
+  /* Past a file size limit, a write then fails and is cleaned up like any other. */
+  signal (SIGXFSZ, SIG_IGN);
+
+  g_autoptr (GError) error = NULL;
+  g_autoptr (VcCall) call = vc_call_parse (argc, argv, &error);
+  gboolean fine = call != NULL && run (call, &error);
+  if ((fflush (stdout) != 0 || ferror (stdout)) && error == NULL)
+    fine = vc_fail_errno (&error, "cannot write the results");
+  if (error != NULL)
+    vc_terminal_error (call != NULL ? call->context.progress : NULL, error);
+  return (int) (fine ? VC_EXIT_OK : exit_for (error));
+}

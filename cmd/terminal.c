@@ -1,0 +1,155 @@
+#include "terminal.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum
+{
+  MAX_BARS = 8,
+  BAR_WIDTH = 20,
+  REDRAW_MICROSECONDS = 100 * 1000,
+};
+
+typedef struct
+{
+  guint64 done, total;
+} Transfer;
+
+typedef struct
+{
+  VcProgress progress;
+  VcSay least;
+  gboolean color, live;
+  pthread_mutex_t lock;
+  GTree *transfers; /* label to Transfer */
+  guint lines_drawn;
+  gint64 drawn_at;
+} Terminal;
+
+gboolean
+vc_terminal_is_live (int fd)
+{
+  return isatty (fd) && g_strcmp0 (g_getenv ("TERM"), "dumb") != 0;
+}
+
+/* Messages quote other people's files, which must not be able to steer the terminal. */
+static void
+print_line (const Terminal *terminal, const char *style, const char *word, const char *text)
+{
+  g_autoptr (GString) line = g_string_new (NULL);
+  if (word != NULL && terminal != NULL && terminal->color)
+    g_string_printf (line, "\033[%sm%s:\033[0m ", style, word);
+  else if (word != NULL)
+    g_string_printf (line, "%s: ", word);
+  for (; *text != '\0'; text++)
+    if (g_ascii_iscntrl (*text) && *text != '\n' && *text != '\t')
+      g_string_append_printf (line, "\\x%02x", (guint) *text);
+    else
+      g_string_append_c (line, *text);
+  fprintf (stderr, "%s\n", line->str);
+}
+
+static void
+erase_bars (Terminal *terminal)
+{
+  if (terminal->lines_drawn > 0)
+    fprintf (stderr, "\033[%uA\033[J", terminal->lines_drawn);
+  terminal->lines_drawn = 0;
+}
+
+static gboolean
+draw_bar (gpointer label, gpointer value, gpointer data)
+{
+  Terminal *terminal = data;
+  const Transfer *transfer = value;
+  char bar[BAR_WIDTH + 1] = { 0 };
+  memset (bar, transfer->total > 0 ? ' ' : '.', BAR_WIDTH);
+  if (transfer->total > 0)
+    memset (bar, '#', MIN (transfer->done, transfer->total) * BAR_WIDTH / transfer->total);
+
+  struct winsize window = { 0 };
+  gsize columns = ioctl (STDERR_FILENO, TIOCGWINSZ, &window) == 0 ? window.ws_col : 0;
+  g_autofree char *line
+      = g_strdup_printf ("[%s] %7.1f MB  %s", bar, (double) transfer->done / 1e6, (char *) label);
+  line[MIN (strcspn (line, "\n"), (columns > 0 ? columns : 80) - 1)] = '\0';
+  print_line (terminal, NULL, NULL, line);
+  return ++terminal->lines_drawn == MAX_BARS;
+}
+
+static void
+draw_bars (Terminal *terminal)
+{
+  erase_bars (terminal);
+  g_tree_foreach (terminal->transfers, draw_bar, terminal);
+  terminal->drawn_at = g_get_monotonic_time ();
+}
+
+static void
+say (VcProgress *progress, VcSay level, const char *text)
+{
+  Terminal *terminal = (Terminal *) progress;
+  if (level < terminal->least)
+    return;
+  pthread_mutex_lock (&terminal->lock);
+  erase_bars (terminal);
+  print_line (terminal, "1;33", level == VC_SAY_NOTICE ? "notice" : NULL, text);
+  draw_bars (terminal);
+  pthread_mutex_unlock (&terminal->lock);
+}
+
+static void
+show_transfer (VcProgress *progress, const char *label, guint64 done, guint64 total, gboolean ended)
+{
+  Terminal *terminal = (Terminal *) progress;
+  if (!terminal->live)
+    return;
+  pthread_mutex_lock (&terminal->lock);
+  if (ended)
+    g_tree_remove (terminal->transfers, label);
+  else
+    g_tree_replace (terminal->transfers, g_strdup (label),
+                    g_memdup2 (&(Transfer){ done, total }, sizeof (Transfer)));
+  if (ended || g_get_monotonic_time () - terminal->drawn_at > REDRAW_MICROSECONDS)
+    draw_bars (terminal);
+  pthread_mutex_unlock (&terminal->lock);
+}
+
+static int
+compare_labels (gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer data)
+{
+  return strcmp (a, b);
+}
+
+VcProgress *
+vc_terminal_new (VcSay least, gboolean color)
+{
+  Terminal *terminal = g_new0 (Terminal, 1);
+  terminal->progress = (VcProgress){ say, show_transfer };
+  terminal->least = least;
+  terminal->color = color;
+  terminal->live = least < VC_SAY_NOTICE && vc_terminal_is_live (STDERR_FILENO);
+  terminal->transfers = g_tree_new_full (compare_labels, NULL, g_free, g_free);
+  pthread_mutex_init (&terminal->lock, NULL);
+  return &terminal->progress;
+}
+
+void
+vc_terminal_free (VcProgress *progress)
+{
+  Terminal *terminal = (Terminal *) progress;
+  erase_bars (terminal);
+  g_tree_unref (terminal->transfers);
+  pthread_mutex_destroy (&terminal->lock);
+  g_free (terminal);
+}
+
+void
+vc_terminal_error (VcProgress *progress, const GError *error)
+{
+  if (progress != NULL)
+    erase_bars ((Terminal *) progress);
+  print_line ((Terminal *) progress, "1;31", "error", error->message);
+}

@@ -1,0 +1,14 @@
+/* Progress on stderr: bars on a terminal, plain lines in a log. */
+#pragma once
+
+#include "base/progress.h"
+
+/* Is @fd a terminal that understands escape sequences? */
+gboolean vc_terminal_is_live (int fd);
+
+/* Shows what is at least as important as @least. */
+VcProgress *vc_terminal_new (VcSay least, gboolean color);
+void vc_terminal_free (VcProgress *progress);
+
+/* Prints @error. @progress may be NULL. */
+void vc_terminal_error (VcProgress *progress, const GError *error);

@@ -1,0 +1,138 @@
+#include "base/file.h"
+
+#include "base/error.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+void
+vc_close (int *fd)
+{
+  int cause = errno;
+  if (*fd >= 0)
+    close (*fd);
+  *fd = -1;
+  errno = cause;
+}
+
+gssize
+vc_read_some (int fd, void *buffer, gsize size)
+{
+  gssize got;
+  do
+    got = read (fd, buffer, size);
+  while (got < 0 && errno == EINTR);
+  return got;
+}
+
+gboolean
+vc_write_all (int fd, const void *data, gsize size)
+{
+  for (gsize done = 0; done < size;)
+    {
+      gssize wrote = write (fd, (const char *) data + done, size - done);
+      if (wrote < 0 && errno != EINTR)
+        return FALSE;
+      done += (gsize) MAX (wrote, 0);
+    }
+  return TRUE;
+}
+
+GBytes *
+vc_read_fd (int fd, const char *name, GError **error)
+{
+  struct stat status;
+  gsize room = fstat (fd, &status) == 0 && status.st_size > 0 ? (gsize) status.st_size + 1 : 4096;
+  g_autofree char *data = g_malloc (room);
+  gsize size = 0;
+  gssize got;
+  while ((got = vc_read_some (fd, data + size, room - size)) > 0)
+    {
+      size += (gsize) got;
+      if (size == room)
+        data = g_realloc (data, room *= 2);
+    }
+  if (got < 0)
+    return vc_fail_errno_null (error, "cannot read %s", name);
+  data[size] = '\0';
+  return g_bytes_new_take (g_steal_pointer (&data), size);
+}
+
+GBytes *
+vc_read_file (const char *path, GError **error)
+{
+  VC_AUTO_FD int fd = open (path, O_RDONLY | O_CLOEXEC);
+  GBytes *bytes
+      = fd >= 0 ? vc_read_fd (fd, path, error) : vc_fail_errno_null (error, "cannot read %s", path);
+  if (bytes == NULL && error != NULL && (errno == ENOENT || errno == ENOTDIR || errno == EISDIR))
+    (*error)->code = VC_ERROR_INVALID;
+  return bytes;
+}
+
+gboolean
+vc_write_file (const char *path, const void *data, gsize size, GError **error)
+{
+  g_autofree char *resolved = realpath (path, NULL);
+  const char *target = resolved != NULL ? resolved : path;
+  g_autofree char *folder = g_path_get_dirname (target);
+  if (!vc_make_folders (folder, error))
+    return FALSE;
+
+  g_autofree char *draft = g_strconcat (target, ".vendorctl-XXXXXX", NULL);
+  int fd = g_mkstemp_full (draft, O_WRONLY | O_CLOEXEC, 0666);
+  if (fd < 0)
+    return vc_fail_errno (error, "cannot write %s", path);
+  struct stat old;
+  gboolean written = vc_write_all (fd, data, size)
+                     && (stat (target, &old) != 0 || fchmod (fd, old.st_mode & 0777) == 0);
+  if (close (fd) == 0 && written && rename (draft, target) == 0)
+    return TRUE;
+  vc_error_set_errno (error, "cannot write %s", path);
+  unlink (draft);
+  return FALSE;
+}
+
+gboolean
+vc_make_folders (const char *path, GError **error)
+{
+  return g_mkdir_with_parents (path, 0777) == 0
+         || vc_fail_errno (error, "cannot make the folder %s", path);
+}
+
+static gboolean
+remove_at (int parent, const char *name)
+{
+  if (unlinkat (parent, name, 0) == 0 || errno == ENOENT)
+    return TRUE;
+  if (errno != EISDIR && errno != EPERM)
+    return FALSE;
+
+  int fd = openat (parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+  DIR *folder = fd >= 0 ? fdopendir (fd) : NULL;
+  if (folder == NULL)
+    {
+      vc_close (&fd);
+      return errno == ENOENT;
+    }
+  (void) fchmod (fd, 0700);
+  gboolean emptied = TRUE;
+  for (const struct dirent *entry; emptied && (entry = readdir (folder)) != NULL;)
+    if (strcmp (entry->d_name, ".") != 0 && strcmp (entry->d_name, "..") != 0)
+      emptied = remove_at (fd, entry->d_name);
+  int cause = errno;
+  closedir (folder);
+  errno = cause;
+  return emptied && (unlinkat (parent, name, AT_REMOVEDIR) == 0 || errno == ENOENT);
+}
+
+gboolean
+vc_remove_all (const char *path, GError **error)
+{
+  return remove_at (AT_FDCWD, path) || vc_fail_errno (error, "cannot remove %s", path);
+}

@@ -1,0 +1,38 @@
+/* Paths inside a tree: relative, with single slashes and no "." or "..". The root is "". */
+#pragma once
+
+#include <glib.h>
+
+#define VC_MAX_PATH_DEPTH 256
+
+/* The stamp at the root of an applied tree. It is never one of the tree's files. */
+#define VC_STAMP_NAME ".vendorctl"
+
+/* Drops "." and empty parts. Fails with VC_ERROR_REFUSED if @path is absolute, has "..", or is
+ * nested too deep. */
+char *vc_path_clean (const char *path, GError **error);
+
+/* Is a part of @path ".git", in any letter case? No tree holds such a path. */
+gboolean vc_path_has_git (const char *path);
+
+/* The rest of @path if it is @folder (giving "") or lies below it; else NULL. */
+const char *vc_path_below (const char *path, const char *folder);
+
+/* Joins two paths, either of which may be "" (@folder also NULL). */
+char *vc_path_join (const char *folder, const char *path);
+
+/* The folder that holds @path; "" at the root. */
+char *vc_path_parent (const char *path);
+
+/* The last part of @path. */
+const char *vc_path_name (const char *path);
+
+/* Byte order, for g_ptr_array_sort on strings. */
+int vc_path_compare (gconstpointer a, gconstpointer b);
+
+/* Does @pattern match @path, or a folder above it? Patterns start at the root. `*`, `?` and `[]`
+ * stay within one part, and a part that is two stars stands for any number of parts. */
+gboolean vc_glob_match (const char *pattern, const char *path);
+
+/* The same for any pattern of a NULL-terminated list, which may be NULL. */
+gboolean vc_globs_match (char *const *patterns, const char *path);

@@ -1,0 +1,170 @@
+#include "base/text.h"
+
+#include "base/error.h"
+
+#include <string.h>
+
+const char *
+vc_text_of (GBytes *bytes, gsize *size)
+{
+  const char *data = g_bytes_get_data (bytes, size);
+  return data != NULL ? data : "";
+}
+
+gboolean
+vc_text_start (GBytes *bytes, const char *name, gsize *start, GError **error)
+{
+  gsize size;
+  const char *text = vc_text_of (bytes, &size);
+  gboolean marked
+      = size >= 2 && (memcmp (text, "\xff\xfe", 2) == 0 || memcmp (text, "\xfe\xff", 2) == 0);
+  gboolean spaced = size >= 4 && ((!text[0] && !text[2]) || (!text[1] && !text[3]));
+  if (marked || spaced)
+    return vc_fail (error, VC_ERROR_INVALID,
+                    "%s: the encoding is UTF-16 or UTF-32\nhint: save it as UTF-8", name);
+  *start = size >= 3 && memcmp (text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+  return TRUE;
+}
+
+const char *
+vc_text_line_end (GBytes *bytes)
+{
+  gsize size;
+  const char *text = vc_text_of (bytes, &size);
+  const char *end = memchr (text, '\n', size);
+  return end != NULL && end > text && end[-1] == '\r' ? "\r\n" : "\n";
+}
+
+guint
+vc_text_line_at (GBytes *bytes, gsize offset)
+{
+  gsize size;
+  const char *at = vc_text_of (bytes, &size);
+  const char *end = at + MIN (offset, size);
+  guint line = 1;
+  for (; (at = memchr (at, '\n', (gsize) (end - at))) != NULL; at++)
+    line++;
+  return line;
+}
+
+gboolean
+vc_text_is_hex (const char *text, gsize length)
+{
+  return strspn (text, "0123456789abcdefABCDEF") == length && text[length] == '\0';
+}
+
+/* Levenshtein distance, ignoring letter case. */
+static gsize
+distance (const char *a, const char *b)
+{
+  gsize length = strlen (b);
+  g_autofree gsize *row = g_new (gsize, length + 1);
+  for (gsize j = 0; j <= length; j++)
+    row[j] = j;
+  for (; *a != '\0'; a++)
+    {
+      gsize diagonal = row[0]++;
+      for (gsize j = 1; j <= length; j++)
+        {
+          gsize swap = diagonal + (g_ascii_tolower (*a) != g_ascii_tolower (b[j - 1]));
+          diagonal = row[j];
+          row[j] = MIN (swap, MIN (row[j], row[j - 1]) + 1);
+        }
+    }
+  return row[length];
+}
+
+const char *
+vc_text_nearest (const char *word, const char *const *words)
+{
+  const char *nearest = NULL;
+  gsize length = strlen (word);
+  gsize best = MAX (2, length / 3) + 1;
+  for (; length < 256 && *words != NULL; words++)
+    {
+      gsize cost = distance (word, *words);
+      if (cost < best)
+        {
+          best = cost;
+          nearest = *words;
+        }
+    }
+  return nearest;
+}
+
+typedef struct
+{
+  VcSpan span;
+  char *text;
+} Edit;
+
+struct VcEdits
+{
+  GArray *list;
+};
+
+VcEdits *
+vc_edits_new (void)
+{
+  VcEdits *edits = g_new (VcEdits, 1);
+  edits->list = g_array_new (FALSE, FALSE, sizeof (Edit));
+  return edits;
+}
+
+void
+vc_edits_free (VcEdits *edits)
+{
+  for (guint i = 0; i < edits->list->len; i++)
+    g_free (g_array_index (edits->list, Edit, i).text);
+  g_array_unref (edits->list);
+  g_free (edits);
+}
+
+void
+vc_edits_replace (VcEdits *edits, VcSpan span, const char *text)
+{
+  Edit edit = { span, g_strdup (text) };
+  g_array_append_val (edits->list, edit);
+}
+
+gboolean
+vc_edits_is_empty (const VcEdits *edits)
+{
+  return edits->list->len == 0;
+}
+
+static int
+compare_edits (gconstpointer a, gconstpointer b)
+{
+  VcSpan left = ((const Edit *) a)->span;
+  VcSpan right = ((const Edit *) b)->span;
+  if (left.start != right.start)
+    return left.start < right.start ? -1 : 1;
+  return (left.end > right.end) - (left.end < right.end);
+}
+
+GBytes *
+vc_edits_apply (VcEdits *edits, GBytes *text, GError **error)
+{
+  gsize size;
+  const char *data = vc_text_of (text, &size);
+  g_autoptr (GString) result = g_string_sized_new (size);
+  gsize done = 0;
+
+  g_array_sort (edits->list, compare_edits); /* stable */
+  for (guint i = 0; i < edits->list->len; i++)
+    {
+      const Edit *edit = &g_array_index (edits->list, Edit, i);
+      if (i > 0 && edit->span.start < edit->span.end && compare_edits (edit, edit - 1) == 0
+          && strcmp (edit->text, edit[-1].text) == 0)
+        continue;
+      if (edit->span.start < done || edit->span.end > size)
+        return vc_fail_null (error, VC_ERROR_CONFLICT, "two edits overlap at line %u",
+                             vc_text_line_at (text, edit->span.start));
+      g_string_append_len (result, data + done, (gssize) (edit->span.start - done));
+      g_string_append (result, edit->text);
+      done = edit->span.end;
+    }
+  g_string_append_len (result, data + done, (gssize) (size - done));
+  return g_string_free_to_bytes (g_steal_pointer (&result));
+}

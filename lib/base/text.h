@@ -1,0 +1,44 @@
+/* What every reader and editor of text files shares. */
+#pragma once
+
+#include <glib.h>
+
+/* Bytes [start, end) of a text. */
+typedef struct
+{
+  gsize start;
+  gsize end;
+} VcSpan;
+
+/* The data of @bytes as characters; never NULL, and not NUL-terminated. */
+const char *vc_text_of (GBytes *bytes, gsize *size);
+
+/* Finds where the text starts: after a UTF-8 byte order mark, if there is one.
+ * Fails with VC_ERROR_INVALID on UTF-16 and UTF-32, naming @name. */
+gboolean vc_text_start (GBytes *bytes, const char *name, gsize *start, GError **error);
+
+/* "\r\n" if the first line of @bytes ends so, else "\n". */
+const char *vc_text_line_end (GBytes *bytes);
+
+/* The line, from 1, that holds @offset. Takes time in proportion to @offset. */
+guint vc_text_line_at (GBytes *bytes, gsize offset);
+
+/* Is @text exactly @length hex digits? */
+gboolean vc_text_is_hex (const char *text, gsize length);
+
+/* The word of a NULL-terminated list that @word is most likely a misspelling of, or NULL. */
+const char *vc_text_nearest (const char *word, const char *const *words);
+
+/* Replacements in one text. Spans refer to the text as it was; every other byte is kept. */
+typedef struct VcEdits VcEdits;
+
+VcEdits *vc_edits_new (void);
+void vc_edits_free (VcEdits *edits);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcEdits, vc_edits_free)
+
+/* An empty span inserts; insertions at one place keep their order. */
+void vc_edits_replace (VcEdits *edits, VcSpan span, const char *text);
+gboolean vc_edits_is_empty (const VcEdits *edits);
+
+/* The same replacement given twice counts once. Other overlaps give VC_ERROR_CONFLICT. */
+GBytes *vc_edits_apply (VcEdits *edits, GBytes *text, GError **error);

@@ -1,0 +1,16 @@
+/* Locations: URLs, git's `host:path`, and local paths. */
+#pragma once
+
+#include <glib.h>
+
+/* Does @location start with `scheme://`? */
+gboolean vc_url_has_scheme (const char *location);
+
+/* The path that @location stands for if it is a path or a file:// URL; else NULL. */
+char *vc_url_local_path (const char *location);
+
+/* @location as it may be shown or stored: with no user, password or secret query value. */
+char *vc_url_redact (const char *location);
+
+/* The last part of the path, without query or fragment. */
+char *vc_url_file_name (const char *location);

@@ -1,0 +1,3 @@
+#include "steps/kinds.h"
+
+const VcStepClass vc_backport_step = { NULL, NULL };

@@ -1,0 +1,3 @@
+#include "steps/kinds.h"
+
+const VcStepClass vc_bazel_step = { NULL, NULL };

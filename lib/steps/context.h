@@ -1,0 +1,15 @@
+/* What one run of the program gives to every job. */
+#pragma once
+
+#include "fetch/fetcher.h"
+
+typedef struct
+{
+  VcCache *cache;
+  VcFetcher *fetcher;
+  VcProgress *progress;
+  guint jobs;
+  GHashTable *sources;   /* --source: name to absolute path */
+  GHashTable *upstreams; /* --upstream: name to location */
+  GHashTable *settings;  /* --set: key to value */
+} VcContext;

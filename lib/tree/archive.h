@@ -1,0 +1,14 @@
+/* A tar (plain, gzip, xz, bzip2 or zstd) or zip archive as a tree. The kind is told by content. */
+#pragma once
+
+#include "base/digest.h"
+#include "tree/tree.h"
+
+/* Opens nothing until the tree is used. Every pass over the archive checks @sha256 (unless NULL),
+ * and fails with VC_ERROR_MISMATCH before it gives out a file. @strip_prefix is the folder that
+ * becomes the root: "" for none, NULL for the single top folder if there is one. */
+VcTree *vc_archive_tree_new (const char *path, const VcDigest *sha256, const char *strip_prefix,
+                             guint jobs);
+
+/* The folder that was stripped, or "". Borrowed. */
+const char *vc_archive_tree_prefix (VcTree *tree, GError **error);

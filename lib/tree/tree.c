@@ -1,0 +1,110 @@
+#include "tree/tree.h"
+
+#include "base/path.h"
+
+VcFile *
+vc_file_new (VcMode mode, GBytes *data)
+{
+  VcFile *file = g_atomic_rc_box_new (VcFile);
+  *file = (VcFile){ mode, data };
+  return file;
+}
+
+VcFile *
+vc_file_ref (VcFile *file)
+{
+  return file != NULL ? g_atomic_rc_box_acquire (file) : NULL;
+}
+
+static void
+clear_file (gpointer file)
+{
+  g_bytes_unref (((VcFile *) file)->data);
+}
+
+void
+vc_file_unref (VcFile *file)
+{
+  if (file != NULL)
+    g_atomic_rc_box_release_full (file, clear_file);
+}
+
+gboolean
+vc_file_equal (const VcFile *a, const VcFile *b)
+{
+  return a == b
+         || (a != NULL && b != NULL && a->mode == b->mode && g_bytes_equal (a->data, b->data));
+}
+
+gpointer
+vc_tree_alloc (const VcTreeClass *class, gsize size)
+{
+  VcTree *tree = g_atomic_rc_box_alloc0 (size);
+  tree->class = class;
+  return tree;
+}
+
+VcTree *
+vc_tree_ref (VcTree *tree)
+{
+  return g_atomic_rc_box_acquire (tree);
+}
+
+static void
+clear_tree (gpointer data)
+{
+  VcTree *tree = data;
+  if (tree->class->clear != NULL)
+    tree->class->clear (tree);
+}
+
+void
+vc_tree_unref (VcTree *tree)
+{
+  g_atomic_rc_box_release_full (tree, clear_tree);
+}
+
+gboolean
+vc_tree_read (VcTree *tree, const char *path, VcFile **file, GError **error)
+{
+  *file = NULL;
+  return *path == '\0' || tree->class->read (tree, path, file, error);
+}
+
+GPtrArray *
+vc_tree_list (VcTree *tree, const char *folder, GError **error)
+{
+  g_autoptr (GPtrArray) paths = g_ptr_array_new_with_free_func (g_free);
+  if (!tree->class->list (tree, folder, paths, error))
+    return NULL;
+  g_ptr_array_sort (paths, vc_path_compare);
+  return g_steal_pointer (&paths);
+}
+
+void
+vc_tree_want (VcTree *tree, const char *pattern)
+{
+  if (tree->class->want != NULL)
+    tree->class->want (tree, pattern);
+}
+
+static gboolean
+read_nothing (G_GNUC_UNUSED VcTree *tree, G_GNUC_UNUSED const char *path,
+              G_GNUC_UNUSED VcFile **file, G_GNUC_UNUSED GError **error)
+{
+  return TRUE;
+}
+
+static gboolean
+list_nothing (G_GNUC_UNUSED VcTree *tree, G_GNUC_UNUSED const char *folder,
+              G_GNUC_UNUSED GPtrArray *paths, G_GNUC_UNUSED GError **error)
+{
+  return TRUE;
+}
+
+VcTree *
+vc_empty_tree_new (void)
+{
+  static const VcTreeClass class = { .read = read_nothing, .list = list_nothing };
+  return vc_tree_alloc (&class, sizeof (VcTree));
+}
