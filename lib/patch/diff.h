@@ -1,0 +1,15 @@
+/* Writing patches. */
+#pragma once
+
+#include "patch/patch.h"
+
+/* A git-style patch that makes @changes (VcChanges, in order of their paths) when it is applied
+ * with @options; empty if there are none. @preamble is free text to put first, or NULL.
+ * Fails with VC_ERROR_REFUSED, naming the file, on a change that the applier in @options would get
+ * wrong or that lies outside their `dir`. */
+GBytes *vc_diff_write (const GPtrArray *changes, const char *preamble,
+                       const VcPatchOptions *options, GError **error);
+
+/* The same, to take the place of @patch, whose preamble it keeps. */
+GBytes *vc_diff_refresh (const GPtrArray *changes, const VcPatch *patch,
+                         const VcPatchOptions *options, GError **error);

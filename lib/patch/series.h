@@ -1,0 +1,16 @@
+/* quilt's series file: a patch on each line, with optional -pN and -R; `#` starts a comment. */
+#pragma once
+
+#include "base/text.h"
+
+typedef struct
+{
+  char *name; /* relative to the series file's folder */
+  int strip;  /* -1 if the line gives none */
+  gboolean reverse;
+  guint line;
+  VcSpan span; /* the whole line, with its end */
+} VcSeriesEntry;
+
+/* The VcSeriesEntries of @text, which may be none. @name is for messages. */
+GPtrArray *vc_series_parse (GBytes *text, const char *name, GError **error);
