@@ -3,32 +3,10 @@
 #pragma once
 
 #include "base/digest.h"
+#include "recipe/node.h"
 
-typedef enum
-{
-  VC_NODE_TEXT,
-  VC_NODE_LIST,
-  VC_NODE_MAP,
-} VcNodeKind;
-
-/* A YAML value. */
-typedef struct
-{
-  VcNodeKind kind;
-  char *text;
-  gboolean plain;   /* the text was written without quotes */
-  GPtrArray *keys;  /* of a map: a text VcNode for each item */
-  GPtrArray *items; /* VcNodes of a list or map */
-  const char *file;
-  guint line;
-} VcNode;
-
-/* The value under @key, or NULL. @map may be NULL. */
-const VcNode *vc_node_get (const VcNode *map, const char *key);
-/* The text under @key, or NULL. */
-const char *vc_node_text (const VcNode *map, const char *key);
-/* A text, or a list of them, as a new list. NULL for NULL. */
-GStrv vc_node_texts (const VcNode *node);
+#define VC_MAX_RECIPE_EXTENDS 32
+#define VC_MAX_RECIPE_VARIANTS 1024
 
 typedef enum
 {
@@ -57,10 +35,12 @@ typedef struct
   char *dir;         /* patch: a clean path, or "" */
   char *series;      /* patch: the series file that lists it, or NULL */
   guint series_line;
-  char *from; /* backport: a fork's location, or NULL */
+  char *from;  /* backport: a fork's location, or NULL */
+  char *to;    /* copy: a clean path in the tree */
+  guint count; /* replace: how many; 0 for all */
 
   char *fixed_by;    /* a commit, or NULL */
-  char *fixed_by_in; /* the source whose upstream has it; NULL for the step's own */
+  char *fixed_by_in; /* the source or dependency whose upstream has it; NULL for the step's own */
 } VcStep;
 
 /* One entry under `dependencies:`. */
@@ -77,7 +57,8 @@ typedef struct
   char *pin_strip_prefix;
   GStrv drop_patches;
   char *vendor;
-  char *upstream; /* a git location, or NULL to guess it */
+  char *upstream;     /* a git location, or NULL to guess it */
+  char *upstream_ref; /* the pin there, or NULL */
   gboolean skip;
 } VcDependency;
 
@@ -105,7 +86,7 @@ typedef struct
   char *upstream_git, *upstream_ref; /* as written or guessed; NULL if unknown */
   GPtrArray *steps;                  /* VcSteps; never NULL */
   GPtrArray *dependencies;           /* VcDependencies; never NULL */
-  GHashTable *options;               /* name to value, of the options that this source uses */
+  GHashTable *options;               /* name to value, of those that it uses, `os` and `arch` too */
 } VcSource;
 
 typedef struct
@@ -114,16 +95,27 @@ typedef struct
   char *path; /* of the outermost file */
   gboolean shipped;
   char *description;
-  char *patch_dir;    /* of the outermost file */
-  GPtrArray *sources; /* VcSources, in order */
+  char *patch_dir;        /* of the outermost file */
+  GPtrArray *sources;     /* VcSources, in order */
+  GPtrArray *all_sources; /* the same before vc_recipe_narrow */
+  GHashTable *options;    /* name to value, of every option, `os` and `arch` */
+  GPtrArray *files; /* the paths that it was read from: recipes, outermost first, then series */
 } VcRecipe;
 
 /* The path of the recipe that @name stands for: a path, a name to look up, or NULL for
  * ./vendor.yaml. */
 char *vc_recipe_find (const char *name, GError **error);
 
-/* @settings maps option names, `os` and `arch` to values, and may be NULL. */
+/* The paths of all recipes that can be found by name, in order of their names. */
+GPtrArray *vc_recipe_list (void);
+
+/* @settings maps option names, `os` and `arch` to values, and may be NULL. Names that the recipe
+ * does not have are passed over. */
 VcRecipe *vc_recipe_load (const char *path, GHashTable *settings, GError **error);
+
+/* The same, as if the file at @path held @text. */
+VcRecipe *vc_recipe_load_text (const char *path, GBytes *text, GHashTable *settings,
+                               GError **error);
 
 /* A VcRecipe for each mix of the values that a `when` names, for the options that @settings leaves
  * open. The first is what vc_recipe_load gives. */
@@ -132,7 +124,7 @@ GPtrArray *vc_recipe_load_variants (const char *path, GHashTable *settings, GErr
 void vc_recipe_free (VcRecipe *recipe);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcRecipe, vc_recipe_free)
 
-/* The source called @name. The error names the nearest. */
+/* The source called @name, even if it was narrowed away. The error names the nearest. */
 VcSource *vc_recipe_source (const VcRecipe *recipe, const char *name, GError **error);
 
 /* Keeps only the sources in @names; NULL keeps all. */

@@ -1,0 +1,56 @@
+/* Edits to the outermost file of a recipe. Every byte outside an edit stays, new text follows the
+ * style around it, and each edit is checked by reading the result again. What the recipe inherits
+ * is overridden or dropped from the outermost file. Nothing is written before the save. */
+#pragma once
+
+#include "recipe/recipe.h"
+
+typedef struct VcRecipeEdit VcRecipeEdit;
+
+/* The keys that lead to a value: VC_KEYS ("sources", name, "sha256"). */
+#define VC_KEYS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+/* @recipe must outlive the edit. With @copy NULL it is edited in place, which a shipped one
+ * refuses. Otherwise the result goes to the new file @copy, with its relative paths changed so that
+ * they name the same files from there; the copy of a shipped recipe extends it. */
+VcRecipeEdit *vc_recipe_edit_new (const VcRecipe *recipe, const char *copy, GError **error);
+
+/* Starts a recipe with no sources, for a @path where there is no file yet. */
+VcRecipeEdit *vc_recipe_edit_new_empty (const char *path);
+
+void vc_recipe_edit_free (VcRecipeEdit *edit);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcRecipeEdit, vc_recipe_edit_free)
+
+/* The absolute folder in which the result looks for its step files. */
+const char *vc_recipe_edit_patch_dir (const VcRecipeEdit *edit);
+
+/* Puts a copy of @value under @keys, making the maps on the way; NULL takes the key out. Texts are
+ * written so that they read back the same, except that a node with `raw` set is written as that. */
+gboolean vc_recipe_edit_set (VcRecipeEdit *edit, const char *const *keys, const VcNode *value,
+                             GError **error);
+gboolean vc_recipe_edit_set_text (VcRecipeEdit *edit, const char *const *keys, const char *text,
+                                  GError **error);
+
+/* In these three, @source and @dependency are names; @dependency is NULL for the source's own
+ * steps. A dependency that the recipe does not mention yet is added. */
+gboolean vc_recipe_edit_append_step (VcRecipeEdit *edit, const char *source, const char *dependency,
+                                     const VcNode *step, GError **error);
+
+/* @step is one of the recipe's (or of a variant's). One that is inherited, or comes from a series
+ * file, goes under `drop`. */
+gboolean vc_recipe_edit_remove_step (VcRecipeEdit *edit, const char *source, const char *dependency,
+                                     const VcStep *step, GError **error);
+
+/* Makes @step a patch step that reads the file at the absolute @path with strip level @strip. It
+ * keeps its place, name, `why`, `when`, `fixed_by` and `dir`. For a step that is inherited, or
+ * comes from a series file, that is a new step with `replaces`. */
+gboolean vc_recipe_edit_repoint_step (VcRecipeEdit *edit, const char *source,
+                                      const char *dependency, const VcStep *step, const char *path,
+                                      guint strip, GError **error);
+
+/* The text so far (borrowed), and the recipe that it gives. Step files need not exist yet. */
+GBytes *vc_recipe_edit_text (const VcRecipeEdit *edit);
+VcRecipe *vc_recipe_edit_load (const VcRecipeEdit *edit, GError **error);
+
+/* Writes the file in one step, if it loads and nobody has changed it since the edit began. */
+gboolean vc_recipe_edit_save (VcRecipeEdit *edit, GError **error);
