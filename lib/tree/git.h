@@ -1,9 +1,20 @@
-/* A git commit as a tree, with files exactly as stored. */
+/* A git commit as a tree, with files exactly as stored. Reading a Git LFS pointer, or a folder with
+ * an unsafe name in it, gives VC_ERROR_REFUSED. */
 #pragma once
 
 #include "fetch/git.h"
-#include "tree/tree.h"
+#include "tree/overlay.h"
 
-/* Fetches @commit, and with @submodules those that it pins. Reading a Git LFS pointer fails. */
+/* Fetches all files of @commit, and with @submodules those of the commits that it pins. */
 VcTree *vc_git_tree_new (VcGitRepo *repo, const VcCommitId *commit, gboolean submodules,
                          GError **error);
+
+/* The same for a job that reads few files: they are fetched when they are read, together with all
+ * that vc_tree_want has named. Cheap enough to make one for each commit of a history. */
+VcTree *vc_git_tree_new_sparse (VcGitRepo *repo, const VcCommitId *commit, gboolean submodules,
+                                GError **error);
+
+/* The VcChanges from @commit's first parent to @commit, in byte order, of the files that match
+ * @patterns (NULL for all). A rename is a deletion and an addition: patch/rename.h pairs them. */
+GPtrArray *vc_git_changes (VcGitRepo *repo, const VcCommitId *commit, char *const *patterns,
+                           GError **error);

@@ -1,0 +1,37 @@
+#include "fetch/libgit2.h"
+
+#include "base/error.h"
+
+static gpointer
+start (G_GNUC_UNUSED gpointer data)
+{
+  git_libgit2_init ();
+  for (int level = GIT_CONFIG_LEVEL_PROGRAMDATA; level <= GIT_CONFIG_LEVEL_GLOBAL; level++)
+    git_libgit2_opts (GIT_OPT_SET_SEARCH_PATH, level, "");
+  /* git distrusts another user's repository because its settings can start programs. Here they
+   * cannot, and shared clones are common on clusters. */
+  git_libgit2_opts (GIT_OPT_SET_OWNER_VALIDATION, 0);
+  /* Neither changes how objects and refs are stored. */
+  const char *extensions[] = { "partialclone", "worktreeconfig" };
+  git_libgit2_opts (GIT_OPT_SET_EXTENSIONS, extensions, G_N_ELEMENTS (extensions));
+  return NULL;
+}
+
+void
+vc_libgit2_init (void)
+{
+  static GOnce once = G_ONCE_INIT;
+  g_once (&once, start, NULL);
+}
+
+gboolean
+vc_libgit2_fail (GError **error, const char *format, ...)
+{
+  va_list arguments;
+  va_start (arguments, format);
+  g_autofree char *what = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+  const git_error *cause = git_error_last ();
+  return vc_fail (error, VC_ERROR_SYSTEM, "%s: %s", what,
+                  cause != NULL ? cause->message : "libgit2 gave no reason");
+}

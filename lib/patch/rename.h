@@ -1,0 +1,16 @@
+/* Renames, told by content as git does: at least half of a file stays the same. */
+#pragma once
+
+#include "tree/overlay.h"
+
+/* Past this many pairs of files, only equal content or an equal file name makes a candidate. */
+#define VC_MAX_RENAME_PAIRS 4000000
+
+/* Pairs the deletions among @changes with the additions. Maps each old path to the VcChange that
+ * adds its new path; both are borrowed from @changes. */
+GHashTable *vc_renames_among (const GPtrArray *changes);
+
+/* Finds where the files at @paths of @before, which @after lacks, have gone. Maps old paths to new
+ * ones, both new strings. It reads the files that only @after has. */
+GHashTable *vc_renames_between (VcTree *before, VcTree *after, const GPtrArray *paths,
+                                GError **error);
