@@ -1,0 +1,36 @@
+#include "base/arena.h"
+
+#include <string.h>
+
+#define SMALLEST_BLOCK 4096
+#define LARGEST_BLOCK (1 << 20)
+
+gpointer
+vc_arena_alloc (VcArena *arena, gsize size)
+{
+  size = (MAX (size, 1) + 7) & ~(gsize) 7;
+  if (size > arena->left)
+    {
+      arena->left = MAX (size, CLAMP (arena->used / 2, SMALLEST_BLOCK, LARGEST_BLOCK));
+      arena->next = g_malloc0 (arena->left);
+      arena->blocks = g_slist_prepend (arena->blocks, arena->next);
+    }
+  arena->used += size;
+  arena->left -= size;
+  arena->next += size;
+  return arena->next - size;
+}
+
+gpointer
+vc_arena_copy (VcArena *arena, const void *data, gsize size)
+{
+  gpointer copy = vc_arena_alloc (arena, size + 1);
+  return size > 0 ? memcpy (copy, data, size) : copy;
+}
+
+void
+vc_arena_clear (VcArena *arena)
+{
+  g_slist_free_full (arena->blocks, g_free);
+  *arena = (VcArena){ 0 };
+}
