@@ -113,14 +113,23 @@ remove_at (int parent, const char *name)
   if (errno != EISDIR && errno != EPERM)
     return FALSE;
 
-  int fd = openat (parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-  DIR *folder = fd >= 0 ? fdopendir (fd) : NULL;
+  VC_AUTO_FD int fd = openat (parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+  if (fd >= 0)
+    (void) fchmod (fd, 0700);
+  return (fd >= 0 && vc_empty_folder (fd) && unlinkat (parent, name, AT_REMOVEDIR) == 0)
+         || errno == ENOENT;
+}
+
+gboolean
+vc_empty_folder (int fd)
+{
+  int own = openat (fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  DIR *folder = own >= 0 ? fdopendir (own) : NULL;
   if (folder == NULL)
     {
-      vc_close (&fd);
-      return errno == ENOENT;
+      vc_close (&own);
+      return FALSE;
     }
-  (void) fchmod (fd, 0700);
   gboolean emptied = TRUE;
   for (const struct dirent *entry; emptied && (entry = readdir (folder)) != NULL;)
     if (strcmp (entry->d_name, ".") != 0 && strcmp (entry->d_name, "..") != 0)
@@ -128,7 +137,7 @@ remove_at (int parent, const char *name)
   int cause = errno;
   closedir (folder);
   errno = cause;
-  return emptied && (unlinkat (parent, name, AT_REMOVEDIR) == 0 || errno == ENOENT);
+  return emptied;
 }
 
 gboolean

@@ -25,3 +25,6 @@ gboolean vc_make_folders (const char *path, GError **error);
 
 /* Removes a file or a whole folder, never following symlinks. What is not there is no failure. */
 gboolean vc_remove_all (const char *path, GError **error);
+
+/* The same for all that is in the folder @fd. Leaves the cause of a failure in errno. */
+gboolean vc_empty_folder (int fd);

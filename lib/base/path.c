@@ -47,6 +47,33 @@ vc_path_has_git (const char *path)
   return FALSE;
 }
 
+gboolean
+vc_path_is_reserved (const char *path)
+{
+  return vc_path_has_git (path)
+         || (*path == '.'
+             && (vc_path_below (path, VC_STAMP_NAME) != NULL
+                 || vc_path_below (path, VC_LOCK_NAME) != NULL
+                 || vc_path_below (path, VC_STAGING_NAME) != NULL));
+}
+
+gboolean
+vc_path_is_valid (const char *path)
+{
+  const char *part = path;
+  for (guint depth = 0; depth < VC_MAX_PATH_DEPTH; depth++)
+    {
+      const char *slash = strchr (part, '/');
+      gsize length = slash != NULL ? (gsize) (slash - part) : strlen (part);
+      if (length <= 2 && strncmp (part, "..", length) == 0)
+        return FALSE;
+      if (slash == NULL)
+        return !vc_path_is_reserved (path);
+      part = slash + 1;
+    }
+  return FALSE;
+}
+
 const char *
 vc_path_below (const char *path, const char *folder)
 {
@@ -104,6 +131,9 @@ part_matches (const char *pattern, const char *path)
     return TRUE;
   if (strcspn (pattern, "*?[\\") >= pattern_length)
     return FALSE;
+  gsize ending = pattern_length - 1;
+  if (*pattern == '*' && strcspn (pattern + 1, "*?[\\") >= ending)
+    return length >= ending && memcmp (path + length - ending, pattern + 1, ending) == 0;
   g_autofree char *wanted = g_strndup (pattern, pattern_length);
   g_autofree char *name = g_strndup (path, length);
   return fnmatch (wanted, name, 0) == 0;

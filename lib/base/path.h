@@ -7,6 +7,9 @@
 
 /* The stamp at the root of an applied tree. It is never one of the tree's files. */
 #define VC_STAMP_NAME ".vendorctl"
+/* These two exist only while a tree is being changed. */
+#define VC_LOCK_NAME ".vendorctl-lock"
+#define VC_STAGING_NAME ".vendorctl-staging"
 
 /* Drops "." and empty parts. Fails with VC_ERROR_REFUSED if @path is absolute, has "..", or is
  * nested too deep. */
@@ -14,6 +17,12 @@ char *vc_path_clean (const char *path, GError **error);
 
 /* Is a part of @path ".git", in any letter case? No tree holds such a path. */
 gboolean vc_path_has_git (const char *path);
+
+/* The same, or is it one of our own three names at the root? */
+gboolean vc_path_is_reserved (const char *path);
+
+/* Is @path clean, not "" and not reserved? */
+gboolean vc_path_is_valid (const char *path);
 
 /* The rest of @path if it is @folder (giving "") or lies below it; else NULL. */
 const char *vc_path_below (const char *path, const char *folder);

@@ -145,12 +145,10 @@ vc_overlay_set (VcOverlay *overlay, const char *path, VcFile *file, GError **err
   g_autofree char *clean = vc_path_clean (path, error);
   if (clean == NULL)
     return FALSE;
-  if (*path == '\0' || strcmp (clean, path) != 0)
-    return vc_fail (error, VC_ERROR_REFUSED, "\"%s\" is not the path of a file", path);
-  if (vc_path_has_git (path) || vc_path_below (path, VC_STAMP_NAME) != NULL)
-    return vc_fail (error, VC_ERROR_REFUSED,
-                    "%s is unsafe to write: .git and " VC_STAMP_NAME " are no part of a tree",
-                    path);
+  if (!vc_path_is_valid (path))
+    return vc_fail (error, VC_ERROR_REFUSED, "\"%s\" is unsafe to write: %s", path,
+                    vc_path_is_reserved (clean) ? ".git and " VC_STAMP_NAME " are no part of a tree"
+                                                : "it is not the path of a file");
   if (file != NULL && file->mode == VC_MODE_LINK)
     {
       gsize size;

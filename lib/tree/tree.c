@@ -1,6 +1,8 @@
 #include "tree/tree.h"
 
+#include "base/error.h"
 #include "base/path.h"
+#include "tree/writer.h"
 
 VcFile *
 vc_file_new (VcMode mode, GBytes *data)
@@ -86,6 +88,23 @@ vc_tree_want (VcTree *tree, const char *pattern)
 {
   if (tree->class->want != NULL)
     tree->class->want (tree, pattern);
+}
+
+gboolean
+vc_tree_write_out (VcTree *tree, VcWriter *writer, GError **error)
+{
+  if (tree->class->write_out != NULL)
+    return tree->class->write_out (tree, writer, error);
+  return vc_writer_copy (writer, tree, NULL, error);
+}
+
+gboolean
+vc_tree_check_size (const char *path, guint64 size, GError **error)
+{
+  return size <= VC_MAX_READ_BYTES
+         || vc_fail (error, VC_ERROR_REFUSED,
+                     "%s is past the limit of %u GiB for a file that is read into memory", path,
+                     (guint) (VC_MAX_READ_BYTES >> 30));
 }
 
 static gboolean
