@@ -1,9 +1,12 @@
-/* Gets pinned files from the cache, the mirrors or their origins, in that order. */
+/* Gets files from the cache, the mirrors or their origins, in that order. */
 #pragma once
 
 #include "base/digest.h"
 #include "base/progress.h"
+#include "fetch/http.h"
 #include "store/cache.h"
+
+typedef struct VcFetchWatcher VcFetchWatcher;
 
 /* All borrowed. The lists are NULL-terminated, or NULL. */
 typedef struct
@@ -13,7 +16,8 @@ typedef struct
   char *const *mirrors;  /* folders and URLs */
   char *const *rewrites; /* "FROM=TO" */
   gboolean offline;
-  guint jobs; /* 0 unless the user asked for a number */
+  guint jobs;              /* 0 unless the user asked for a number */
+  VcFetchWatcher *watcher; /* or NULL */
 } VcFetchSettings;
 
 typedef struct VcFetcher VcFetcher;
@@ -21,7 +25,17 @@ typedef struct VcFetcher VcFetcher;
 /* Touches neither disk nor network until it is used. Any thread may fetch. */
 VcFetcher *vc_fetcher_new (const VcFetchSettings *settings);
 void vc_fetcher_free (VcFetcher *fetcher);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcFetcher, vc_fetcher_free)
+
 const VcFetchSettings *vc_fetcher_settings (const VcFetcher *fetcher);
+VcHttp *vc_fetcher_http (const VcFetcher *fetcher);
+
+/* @location under the longest --rewrite that fits it. The result may be a local path. */
+char *vc_fetcher_rewrite (const VcFetcher *fetcher, const char *location);
+
+/* The locations of the mirrors' bare repositories that were filled from @url, then of those that
+ * hold a commit whose id starts with @commit (which may be NULL). */
+GStrv vc_fetcher_mirrored_repos (VcFetcher *fetcher, const char *url, const char *commit);
 
 typedef enum
 {
@@ -39,9 +53,17 @@ typedef struct
   GStrv urls;      /* URLs and local paths, tried in order */
   gboolean pinned; /* if not, fetching sets @sha256 to what came */
   VcDigest sha256;
+  char *integrity; /* a hash of another kind that it must have (base/integrity.h), or NULL */
+  /* With no hash, a download comes from a mirror's record of its URL, else from the origin, and
+   * from the cache only when offline. One that never changes is taken from the cache first. */
+  gboolean immutable;
 
   char *path;    /* set by fetching: a local file with the content */
   GError *error; /* or why there is none */
+  /* With @error: each origin says that it has no such file. Offline: each said so before, or a
+   * mirror holds the registry that it would be in. */
+  gboolean absent;
+  char *wrong_path; /* with VC_ERROR_MISMATCH: the last archive that came instead, or NULL */
 } VcDownload;
 
 /* @sha256 may be NULL. */
@@ -49,9 +71,22 @@ VcDownload *vc_download_new (const char *label, char *const *urls, const VcDiges
 void vc_download_free (VcDownload *download);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcDownload, vc_download_free)
 
-/* Fetches side by side and goes on after a failure; @error then names every failure. */
+/* Pins it to a hash of any kind, such as "sha512-<base64>". NULL does nothing. */
+void vc_download_set_integrity (VcDownload *download, const char *integrity);
+
+/* Fetches side by side and goes on after a failure; @error then names every failure. Wrong content
+ * gives VC_ERROR_MISMATCH, and none VC_ERROR_MISSING. */
 gboolean vc_fetch_all (VcFetcher *fetcher, VcDownload *const *downloads, gsize count,
                        VcFetchFlags flags, GError **error);
 
 /* Fetches one small file, and gives its verified content. */
 GBytes *vc_fetch_bytes (VcFetcher *fetcher, VcDownload *download, GError **error);
+
+/* Is told what a job asks for, which is how a mirror learns what to hold. Any thread may call. */
+struct VcFetchWatcher
+{
+  /* After each fetch, whatever its outcome. */
+  void (*download) (VcFetchWatcher *self, const VcDownload *download);
+  /* Before each fetch of a commit. @location is as given to vc_git_open; @depth is a VcGitDepth. */
+  void (*commit) (VcFetchWatcher *self, const char *location, const char *commit, guint depth);
+};

@@ -1,8 +1,42 @@
+/* Under the cache's folder:
+ *
+ *   v1/AREA/KEY        an entry; its time says when it was last used
+ *   v1/AREA/KEY.lock   held while it is written
+ *   runs/ID            a lock that a running job holds; ID starts with the time it began
+ *   runs/ID.N          that job's scratch
+ *   clean.lock         held during a clean-up
+ *
+ * A clean-up spares what was used since the oldest running job began. A job marks an entry as used
+ * and then looks for clean.lock, so either the clean-up sees the mark or the job waits for it. */
 #include "store/cache.h"
+
+#include "base/error.h"
+#include "base/file.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define ENTRIES "v1"
+#define RUNS "runs"
+#define CLEAN_LOCK "clean.lock"
+
+enum
+{
+  RECORD_TOUCH_SECONDS = 3600,
+};
 
 struct VcCache
 {
   char *path;
+  pthread_mutex_t mutex;
+  VcLock *run;
+  char *run_path;
+  atomic_uint scratches;
 };
 
 VcCache *
@@ -11,12 +45,285 @@ vc_cache_new (const char *path)
   VcCache *cache = g_new0 (VcCache, 1);
   cache->path = path != NULL ? g_canonicalize_filename (path, NULL)
                              : g_build_filename (g_get_user_cache_dir (), "vendorctl", NULL);
+  pthread_mutex_init (&cache->mutex, NULL);
   return cache;
+}
+
+const char *
+vc_cache_path (const VcCache *cache)
+{
+  return cache->path;
+}
+
+/* Removes what ended jobs left. Gives the time at which the oldest running one began. */
+static gint64
+sweep_runs (const VcCache *cache)
+{
+  gint64 oldest = G_MAXINT64;
+  g_autofree char *runs = g_build_filename (cache->path, RUNS, NULL);
+  g_autoptr (GDir) folder = g_dir_open (runs, 0, NULL);
+  for (const char *name; folder != NULL && (name = g_dir_read_name (folder)) != NULL;)
+    {
+      g_autofree char *run = g_strdup_printf ("%s/%.*s", runs, (int) strcspn (name, "."), name);
+      g_autofree char *path = g_build_filename (runs, name, NULL);
+      if (vc_lock_is_held (run))
+        oldest = MIN (oldest, g_ascii_strtoll (name, NULL, 10));
+      else
+        vc_remove_all (path, NULL);
+    }
+  return oldest;
 }
 
 void
 vc_cache_free (VcCache *cache)
 {
+  g_clear_pointer (&cache->run, vc_lock_release);
+  if (cache->scratches > 0)
+    sweep_runs (cache);
+  pthread_mutex_destroy (&cache->mutex);
+  g_free (cache->run_path);
   g_free (cache->path);
   g_free (cache);
+}
+
+static gboolean
+begin_run (VcCache *cache, GError **error)
+{
+  g_autofree char *runs = g_build_filename (cache->path, RUNS, NULL);
+  g_autofree char *id = g_uuid_string_random ();
+  /* File times lag behind the clock by a tick. */
+  gint64 began = g_get_real_time () / G_USEC_PER_SEC - 1;
+  g_autofree char *path = g_strdup_printf ("%s/%" G_GINT64_FORMAT "-%s", runs, began, id);
+  sweep_runs (cache);
+  if (!vc_make_folders (runs, error) || (cache->run = vc_lock_take (path, NULL, error)) == NULL)
+    {
+      vc_error_hint (error, "--cache DIR puts the cache in another place");
+      return FALSE;
+    }
+  cache->run_path = g_steal_pointer (&path);
+  return TRUE;
+}
+
+static gboolean
+join (VcCache *cache, GError **error)
+{
+  pthread_mutex_lock (&cache->mutex);
+  gboolean joined = cache->run != NULL || begin_run (cache, error);
+  pthread_mutex_unlock (&cache->mutex);
+  return joined;
+}
+
+static char *
+entry_path (const VcCache *cache, const char *area, const VcDigest *key)
+{
+  return g_build_filename (cache->path, ENTRIES, area, vc_digest_hex (key).text, NULL);
+}
+
+static VcLock *
+lock_for_cleaning (const VcCache *cache, VcProgress *progress, GError **error)
+{
+  g_autofree char *path = g_build_filename (cache->path, CLEAN_LOCK, NULL);
+  return vc_lock_take (path, progress, error);
+}
+
+static void
+mark_used (VcCache *cache, const char *path)
+{
+  g_autofree char *cleaning = g_build_filename (cache->path, CLEAN_LOCK, NULL);
+  if (access (path, F_OK) != 0 || !join (cache, NULL))
+    return;
+  utimensat (AT_FDCWD, path, NULL, 0);
+  VcLock *turn = access (cleaning, F_OK) == 0 ? lock_for_cleaning (cache, NULL, NULL) : NULL;
+  g_clear_pointer (&turn, vc_lock_release);
+}
+
+char *
+vc_cache_entry (VcCache *cache, const char *area, const VcDigest *key)
+{
+  char *path = entry_path (cache, area, key);
+  mark_used (cache, path);
+  return path;
+}
+
+static gboolean
+make_area (VcCache *cache, const char *area, GError **error)
+{
+  g_autofree char *folder = g_build_filename (cache->path, ENTRIES, area, NULL);
+  return join (cache, error) && vc_make_folders (folder, error);
+}
+
+VcLock *
+vc_cache_lock (VcCache *cache, const char *area, const VcDigest *key, VcProgress *progress,
+               GError **error)
+{
+  g_autofree char *entry = entry_path (cache, area, key);
+  g_autofree char *path = g_strconcat (entry, ".lock", NULL);
+  return make_area (cache, area, error) ? vc_lock_take (path, progress, error) : NULL;
+}
+
+char *
+vc_cache_scratch (VcCache *cache, GError **error)
+{
+  if (!join (cache, error))
+    return NULL;
+  return g_strdup_printf ("%s.%u", cache->run_path, atomic_fetch_add (&cache->scratches, 1));
+}
+
+char *
+vc_cache_publish (VcCache *cache, const char *draft, const char *area, const VcDigest *key,
+                  GError **error)
+{
+  g_autofree char *path = entry_path (cache, area, key);
+  if (rename (draft, path) != 0)
+    {
+      if (!make_area (cache, area, error) || !vc_remove_all (path, error))
+        return NULL;
+      if (rename (draft, path) != 0)
+        return vc_fail_errno_null (error, "cannot write %s", path);
+    }
+  mark_used (cache, path);
+  return g_steal_pointer (&path);
+}
+
+/* A record ends with the digest of its data. */
+GBytes *
+vc_cache_get_record (VcCache *cache, const char *area, const VcDigest *key)
+{
+  g_autofree char *path = entry_path (cache, area, key);
+  VC_AUTO_FD int fd = open (path, O_RDONLY | O_CLOEXEC);
+  g_autoptr (GBytes) record = fd >= 0 ? vc_read_fd (fd, path, NULL) : NULL;
+  if (record == NULL || g_bytes_get_size (record) < sizeof (VcDigest))
+    return NULL;
+  gsize size = g_bytes_get_size (record) - sizeof (VcDigest);
+  const char *data = g_bytes_get_data (record, NULL);
+  VcDigest digest = vc_digest_of (data, size);
+  if (memcmp (digest.bytes, data + size, sizeof digest) != 0)
+    return NULL;
+
+  struct stat status;
+  if (fstat (fd, &status) == 0
+      && g_get_real_time () / G_USEC_PER_SEC - status.st_mtime > RECORD_TOUCH_SECONDS)
+    futimens (fd, NULL);
+  return g_bytes_new_from_bytes (record, 0, size);
+}
+
+void
+vc_cache_put_record (VcCache *cache, const char *area, const VcDigest *key, GBytes *data)
+{
+  g_autofree char *draft = vc_cache_scratch (cache, NULL);
+  int fd = draft != NULL ? open (draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666) : -1;
+  if (fd < 0)
+    return;
+  VcDigest digest = vc_digest_of_bytes (data);
+  gboolean written = vc_write_all (fd, g_bytes_get_data (data, NULL), g_bytes_get_size (data))
+                     && vc_write_all (fd, digest.bytes, sizeof digest);
+  if (close (fd) == 0 && written)
+    g_free (vc_cache_publish (cache, draft, area, key, NULL));
+  else
+    unlink (draft);
+}
+
+typedef struct
+{
+  char *path;
+  gint64 used;
+  guint64 bytes;
+  VcCacheSize *kind;
+} Entry;
+
+static void
+clear_entry (gpointer entry)
+{
+  g_free (((Entry *) entry)->path);
+}
+
+static int
+compare_use (gconstpointer a, gconstpointer b)
+{
+  gint64 left = ((const Entry *) a)->used, right = ((const Entry *) b)->used;
+  return (left > right) - (left < right);
+}
+
+static void
+measure (const char *path, Entry *entry)
+{
+  struct stat status;
+  if (lstat (path, &status) != 0)
+    return;
+  entry->used = MAX (entry->used, status.st_mtime);
+  entry->bytes += S_ISREG (status.st_mode) ? (guint64) status.st_size : 0;
+  g_autoptr (GDir) folder = S_ISDIR (status.st_mode) ? g_dir_open (path, 0, NULL) : NULL;
+  for (const char *name; folder != NULL && (name = g_dir_read_name (folder)) != NULL;)
+    {
+      g_autofree char *child = g_build_filename (path, name, NULL);
+      measure (child, entry);
+    }
+}
+
+static void
+list_area (const char *root, const char *area, VcCacheUsage *usage, GArray *entries)
+{
+  g_autofree char *path = g_build_filename (root, area, NULL);
+  g_autoptr (GDir) folder = g_dir_open (path, 0, NULL);
+  VcCacheSize *kind = g_str_has_prefix (area, VC_CACHE_DOWNLOADS) ? &usage->downloads
+                      : strcmp (area, VC_CACHE_GIT) == 0          ? &usage->repositories
+                                                                  : &usage->records;
+  for (const char *name; folder != NULL && (name = g_dir_read_name (folder)) != NULL;)
+    {
+      Entry entry = { .path = g_build_filename (path, name, NULL), .kind = kind };
+      measure (entry.path, &entry);
+      kind->entries++;
+      kind->bytes += entry.bytes;
+      g_array_append_val (entries, entry);
+    }
+}
+
+/* A folder is renamed first, so that a kill never leaves half of it as an entry. */
+static gboolean
+discard (const VcCache *cache, const char *path, GError **error)
+{
+  g_autofree char *bin = g_build_filename (cache->path, RUNS, "discarded", NULL);
+  return vc_remove_all (rename (path, bin) == 0 ? bin : path, error);
+}
+
+gboolean
+vc_cache_survey (VcCache *cache, const VcCacheLimits *limits, gboolean dry_run,
+                 VcProgress *progress, VcCacheUsage *usage, GError **error)
+{
+  *usage = (VcCacheUsage){ 0 };
+  g_autofree char *root = g_build_filename (cache->path, ENTRIES, NULL);
+  g_autoptr (GDir) areas = g_dir_open (root, 0, NULL);
+  g_autoptr (VcLock) lock = NULL;
+  if (areas != NULL && limits != NULL && !dry_run
+      && (lock = lock_for_cleaning (cache, progress, error)) == NULL)
+    return FALSE;
+
+  g_autoptr (GArray) entries = g_array_new (FALSE, FALSE, sizeof (Entry));
+  g_array_set_clear_func (entries, clear_entry);
+  for (const char *area; areas != NULL && (area = g_dir_read_name (areas)) != NULL;)
+    list_area (root, area, usage, entries);
+  if (limits == NULL || areas == NULL)
+    return TRUE;
+
+  g_array_sort (entries, compare_use);
+  gint64 spare_since = sweep_runs (cache), now = g_get_real_time () / G_USEC_PER_SEC;
+  guint64 total = usage->downloads.bytes + usage->repositories.bytes + usage->records.bytes;
+  for (guint i = 0; i < entries->len; i++)
+    {
+      const Entry *entry = &g_array_index (entries, Entry, i);
+      if (total <= limits->max_bytes
+          && (guint64) MAX (now - entry->used, 0) < limits->max_idle_seconds)
+        break;
+      VcCacheSize *fate = entry->used >= spare_since ? &usage->in_use : &usage->removed;
+      fate->entries++;
+      fate->bytes += entry->bytes;
+      if (fate == &usage->in_use)
+        continue;
+      if (!dry_run && !discard (cache, entry->path, error))
+        return FALSE;
+      total -= entry->bytes;
+      entry->kind->entries--;
+      entry->kind->bytes -= entry->bytes;
+    }
+  return TRUE;
 }

@@ -1,7 +1,11 @@
-/* Locks between processes, also on file systems where flock(2) does not work. */
+/* Locks between processes and threads. They need no flock(2), so they also hold on NFS and Lustre.
+ */
 #pragma once
 
 #include "base/progress.h"
+
+/* A holder on another machine counts as dead once it has given no sign of life for this long. */
+#define VC_LOCK_SILENCE_SECONDS 30
 
 typedef struct VcLock VcLock;
 
@@ -10,3 +14,6 @@ typedef struct VcLock VcLock;
 VcLock *vc_lock_take (const char *path, VcProgress *progress, GError **error);
 void vc_lock_release (VcLock *lock);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcLock, vc_lock_release)
+
+/* Does a live process hold the lock at @path just now? */
+gboolean vc_lock_is_held (const char *path);

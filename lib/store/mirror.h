@@ -1,0 +1,92 @@
+/* A mirror's index, and where things lie in a mirror. vendorctl-mirror(5) has the format.
+ *
+ *   vendorctl-index.json
+ *   sha256/HASH/NAME    a download; further names for the same content are symlinks beside it
+ *   git/SLUG.git        a bare repository for each URL
+ *   registry/SLUG/...   a Bazel registry, as symlinks to downloads */
+#pragma once
+
+#include "base/digest.h"
+
+#define VC_MIRROR_INDEX "vendorctl-index.json"
+#define VC_MIRROR_FILES "sha256"
+#define VC_MIRROR_REPOS "git"
+#define VC_MIRROR_REGISTRIES "registry"
+
+#define VC_MAX_MIRROR_INDEX_BYTES (256 << 20)
+
+/* Who asks for it. */
+typedef enum
+{
+  VC_FOR_RECIPE,
+  VC_FOR_BAZEL,
+  VC_FOR_CMAKE,
+} VcMirrorUser;
+
+/* One download as it was declared. URLs are as the declaration gives them, less credentials.
+ * Paths start at the mirror's root; in a URL they need escaping. */
+typedef struct
+{
+  char *name;
+  VcMirrorUser user;
+  GStrv urls; /* never empty */
+  VcDigest sha256;
+  gboolean pinned; /* its declaration has a hash; if not, @sha256 is what was first seen */
+  char *integrity; /* that hash, if it is no SHA-256 */
+  guint64 size;
+  char *path;     /* ends with the file name of the first URL */
+  char *registry; /* the registry that it is a file of, or NULL */
+} VcMirrorFile;
+
+/* One commit as it was asked for. */
+typedef struct
+{
+  char *name;
+  VcMirrorUser user;
+  char *url;
+  char *commit;
+  char *ref;   /* the tag or branch by which it was named, or NULL */
+  char *depth; /* how much of it is there: "commit", "parent" or "clone" */
+  char *path;  /* of the repository */
+} VcMirrorCommit;
+
+/* The lists are in the order in which things were added. Only the functions below change them. */
+typedef struct
+{
+  GPtrArray *files;   /* VcMirrorFiles */
+  GPtrArray *commits; /* VcMirrorCommits */
+  GHashTable *lookup;
+} VcMirrorIndex;
+
+VcMirrorIndex *vc_mirror_index_new (void);
+void vc_mirror_index_free (VcMirrorIndex *index);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcMirrorIndex, vc_mirror_index_free)
+
+/* A damaged index gives VC_ERROR_MISMATCH, and one of a later format VC_ERROR_INVALID. */
+VcMirrorIndex *vc_mirror_index_parse (GBytes *text, const char *name, GError **error);
+GBytes *vc_mirror_index_print (const VcMirrorIndex *index);
+
+/* These copy the entry and work out its path. One for the same declaration is replaced. They give
+ * the index's own entry. */
+const VcMirrorFile *vc_mirror_index_add_file (VcMirrorIndex *index, const VcMirrorFile *file);
+const VcMirrorCommit *vc_mirror_index_add_commit (VcMirrorIndex *index,
+                                                  const VcMirrorCommit *commit);
+
+/* The entry for the same declaration, or NULL. */
+const VcMirrorFile *vc_mirror_index_find_file (const VcMirrorIndex *index,
+                                               const VcMirrorFile *file);
+const VcMirrorCommit *vc_mirror_index_find_commit (const VcMirrorIndex *index,
+                                                   const VcMirrorCommit *commit);
+
+/* The VcMirrorFiles that have @text as a URL, an integrity or their SHA-256 in hex; or NULL. */
+const GPtrArray *vc_mirror_index_files_with (const VcMirrorIndex *index, const char *text);
+
+/* The folder of the registry at @url, and the place of one of its files (NULL for other files). */
+char *vc_mirror_registry_path (const char *url);
+char *vc_mirror_registry_file_path (const VcMirrorFile *file);
+
+/* The repository for @url. */
+char *vc_mirror_repo_path (const char *url);
+
+/* Where @path is in the mirror at @location, which is a folder or a URL. */
+char *vc_mirror_locate (const char *location, const char *path);
