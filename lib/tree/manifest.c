@@ -120,6 +120,15 @@ vc_manifest_below (const VcManifest *manifest, const char *folder, guint *first)
   return lower_bound (manifest, bound) - *first;
 }
 
+void
+vc_manifest_list (const VcManifest *manifest, const char *folder, GPtrArray *paths)
+{
+  guint first;
+  guint count = vc_manifest_below (manifest, folder, &first);
+  for (guint i = first; i < first + count; i++)
+    g_ptr_array_add (paths, g_strdup (vc_manifest_at (manifest, i)->path));
+}
+
 gboolean
 vc_join_next (VcJoin *join)
 {

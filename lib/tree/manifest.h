@@ -60,6 +60,9 @@ VcEntry *vc_manifest_find (const VcManifest *manifest, const char *path);
 /* The entries below @folder are those from *@first, and this many. */
 guint vc_manifest_below (const VcManifest *manifest, const char *folder, guint *first);
 
+/* Adds their paths to @paths, as new strings. */
+void vc_manifest_list (const VcManifest *manifest, const char *folder, GPtrArray *paths);
+
 /* @manifest after @changes (VcChanges in byte order). */
 VcManifest *vc_manifest_change (const VcManifest *manifest, const GPtrArray *changes);
 

@@ -1,0 +1,22 @@
+/* The bytes of a file, decompressed if its content says gzip, xz, bzip2 or zstd. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct VcStream VcStream;
+
+/* @fd is borrowed, and its offset is left alone. */
+VcStream *vc_stream_new (int fd, guint jobs, GError **error);
+void vc_stream_free (VcStream *stream);
+
+gboolean vc_stream_is_compressed (const VcStream *stream);
+
+/* The size of the next block, which lasts until the next call; 0 at the end, or -1. */
+gssize vc_stream_next (VcStream *stream, const void **block, GError **error);
+
+/* Goes on from @offset of a stream that is not compressed. */
+void vc_stream_seek (VcStream *stream, gint64 offset);
+gint64 vc_stream_tell (const VcStream *stream);
+
+/* Sets the error for an archive that cannot be read because of @cause. Gives FALSE. */
+gboolean vc_archive_damaged (const char *cause, GError **error);
