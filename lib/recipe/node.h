@@ -1,4 +1,4 @@
-/* YAML (and so JSON) values that know where they were written. The one user of libyaml. */
+/* YAML (and so JSON) values that know where they were written. */
 #pragma once
 
 #include "base/text.h"
@@ -63,3 +63,14 @@ const VcNode *vc_node_key (const VcNode *map, guint index);
 /* Sets VC_ERROR_INVALID, with @node's file and line before the message. Gives FALSE. */
 gboolean vc_node_fail (const VcNode *node, GError **error, const char *format, ...)
     G_GNUC_PRINTF (3, 4);
+
+/* Was nothing written here; was it an unquoted `null` or `~`? */
+gboolean vc_node_is_blank (const VcNode *node);
+gboolean vc_node_is_null (const VcNode *node);
+
+/* For many look-ups: the keys of @map (borrowed), each to its position plus one. */
+GHashTable *vc_node_index (const VcNode *map);
+
+/* Adds a hint with the one of @words (or of @table's keys) that @word misspells, or else all. */
+void vc_hint_nearest (GError **error, const char *word, const char *const *words);
+void vc_hint_nearest_key (GError **error, const char *word, GHashTable *table);

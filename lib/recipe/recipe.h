@@ -5,6 +5,7 @@
 #include "base/digest.h"
 #include "recipe/node.h"
 
+#define VC_DEFAULT_RECIPE "vendor.yaml"
 #define VC_MAX_RECIPE_EXTENDS 32
 #define VC_MAX_RECIPE_VARIANTS 1024
 
@@ -24,6 +25,7 @@ typedef struct
 {
   VcStepKind kind;
   char *name;         /* in reports */
+  guint order;        /* its position, counting the steps that `when` or `drop` leave out */
   const VcNode *node; /* the step's keys; its file and line are the step's place */
   /* The value of the kind's own key. patch and copy: an absolute path or a URL; backport: the
    * commit; delete: NULL (see the node); the others: a clean path in the tree. */
@@ -35,9 +37,10 @@ typedef struct
   char *dir;         /* patch: a clean path, or "" */
   char *series;      /* patch: the series file that lists it, or NULL */
   guint series_line;
-  char *from;  /* backport: a fork's location, or NULL */
-  char *to;    /* copy: a clean path in the tree */
-  guint count; /* replace: how many; 0 for all */
+  gboolean reverse; /* patch: its series says -R */
+  char *from;       /* backport: a fork's location, or NULL */
+  char *to;         /* copy: a clean path in the tree */
+  guint count;      /* replace: how many; 0 for all */
 
   char *fixed_by;    /* a commit, or NULL */
   char *fixed_by_in; /* the source or dependency whose upstream has it; NULL for the step's own */
@@ -106,6 +109,9 @@ typedef struct
  * ./vendor.yaml. */
 char *vc_recipe_find (const char *name, GError **error);
 
+/* The name of the recipe at @path. */
+char *vc_recipe_name (const char *path);
+
 /* The paths of all recipes that can be found by name, in order of their names. */
 GPtrArray *vc_recipe_list (void);
 
@@ -127,5 +133,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcRecipe, vc_recipe_free)
 /* The source called @name, even if it was narrowed away. The error names the nearest. */
 VcSource *vc_recipe_source (const VcRecipe *recipe, const char *name, GError **error);
 
+/* The set of the names (borrowed) of all sources and, if asked, of their `dependencies`. */
+GHashTable *vc_recipe_names (const VcRecipe *recipe, gboolean dependencies);
+
 /* Keeps only the sources in @names; NULL keeps all. */
-gboolean vc_recipe_narrow (VcRecipe *recipe, char *const *names, GError **error);
+void vc_recipe_narrow (VcRecipe *recipe, char *const *names);

@@ -1,0 +1,109 @@
+/* Loads the recipes of a call. A flag that names nothing in them would be passed over without a
+ * word, so it is an error. */
+#include "call-recipe.h"
+
+#include "base/error.h"
+
+#include <string.h>
+
+typedef struct
+{
+  const char *flag;
+  const char *noun;
+  gboolean options, dependencies;
+} NamingFlag;
+
+static const NamingFlag naming_flags[] = {
+  { "set", "option", TRUE, FALSE },
+  { "only", "source", FALSE, FALSE },
+  { "source", "source or dependency", FALSE, TRUE },
+  { "upstream", "source or dependency", FALSE, TRUE },
+};
+
+static void
+add_name (gpointer name, G_GNUC_UNUSED gpointer value, gpointer names)
+{
+  g_hash_table_add (names, name);
+}
+
+static gboolean
+check_flag (const VcCall *call, const NamingFlag *flag, const GPtrArray *recipes, GError **error)
+{
+  char *const *values = vc_call_values (call, flag->flag);
+  if (values == NULL)
+    return TRUE;
+  g_autoptr (GHashTable) known = g_hash_table_new (g_str_hash, g_str_equal);
+  if (flag->dependencies && vc_call_has (call, "dependency"))
+    g_hash_table_add (known, (char *) vc_call_value (call, "dependency", NULL));
+  for (guint i = 0; i < recipes->len; i++)
+    {
+      const VcRecipe *recipe = recipes->pdata[i];
+      g_autoptr (GHashTable) names = flag->options ? g_hash_table_ref (recipe->options)
+                                                   : vc_recipe_names (recipe, flag->dependencies);
+      g_hash_table_foreach (names, add_name, known);
+    }
+  for (; *values != NULL; values++)
+    {
+      g_autofree char *name
+          = g_strndup (*values, strcspn (*values, flag->options || flag->dependencies ? "=" : ""));
+      if (g_hash_table_contains (known, name))
+        continue;
+      vc_error_set (error, VC_ERROR_INVALID, "--%s: the recipe has no %s called \"%s\"", flag->flag,
+                    flag->noun, name);
+      vc_hint_nearest_key (error, name, known);
+      return FALSE;
+    }
+  return TRUE;
+}
+
+static gboolean
+apply_flags (const VcCall *call, const GPtrArray *recipes, GError **error)
+{
+  for (gsize i = 0; i < G_N_ELEMENTS (naming_flags); i++)
+    if (!check_flag (call, &naming_flags[i], recipes, error))
+      return FALSE;
+  for (guint i = 0; i < recipes->len; i++)
+    vc_recipe_narrow (recipes->pdata[i], vc_call_values (call, "only"));
+  return TRUE;
+}
+
+VcRecipe *
+vc_call_recipe (const VcCall *call, const char *name, GError **error)
+{
+  g_autofree char *path = vc_recipe_find (name, error);
+  g_autoptr (VcRecipe) recipe
+      = path != NULL ? vc_recipe_load (path, call->context.settings, error) : NULL;
+  if (recipe == NULL)
+    return NULL;
+  g_autoptr (GPtrArray) recipes = g_ptr_array_new ();
+  g_ptr_array_add (recipes, recipe);
+  return apply_flags (call, recipes, error) ? g_steal_pointer (&recipe) : NULL;
+}
+
+static GPtrArray *
+load_variants (const VcCall *call, const char *const *names, guint count, GError **error)
+{
+  g_autoptr (GPtrArray) recipes = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_recipe_free);
+  for (guint i = 0; i < count; i++)
+    {
+      g_autofree char *path = vc_recipe_find (names[i], error);
+      GPtrArray *variants
+          = path != NULL ? vc_recipe_load_variants (path, call->context.settings, error) : NULL;
+      if (variants == NULL)
+        return NULL;
+      g_ptr_array_extend_and_steal (recipes, variants);
+    }
+  return apply_flags (call, recipes, error) ? g_steal_pointer (&recipes) : NULL;
+}
+
+GPtrArray *
+vc_call_recipe_variants (const VcCall *call, const char *name, GError **error)
+{
+  return load_variants (call, &name, 1, error);
+}
+
+GPtrArray *
+vc_call_recipes (const VcCall *call, char *const *names, GError **error)
+{
+  return load_variants (call, (const char *const *) names, g_strv_length ((char **) names), error);
+}

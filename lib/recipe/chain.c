@@ -1,0 +1,213 @@
+/* Reads a recipe and those that it extends, and merges them into one value. */
+#include "recipe/loader.h"
+
+#include "base/error.h"
+#include "base/file.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+static VcNode *merge_value (const VcKey *key, VcNode *inner, VcNode *outer);
+
+/* A source that changes its kind forgets its old pin. */
+static void
+forget_pin (VcNode *inner, const VcNode *outer)
+{
+  const VcKey *old = vc_key_kind (VC_IN_SOURCE, inner);
+  const VcKey *new = vc_key_kind (VC_IN_SOURCE, outer);
+  for (const VcKey *key = vc_keys; old != NULL && new != NULL &&old != new && key->name != NULL;
+       key++)
+    if ((key->places & old->places) != 0 && (key->places & VC_IN_SOURCE) != VC_IN_SOURCE)
+      vc_node_set (inner, key->name, NULL);
+}
+
+/* These take over both values, and give the result. With @by_name the keys are the user's names,
+ * and their values stand in @places. */
+static VcNode *
+merge_maps (VcPlace places, gboolean by_name, VcNode *inner, VcNode *outer)
+{
+  if (inner->kind != VC_NODE_MAP || outer->kind != VC_NODE_MAP)
+    {
+      vc_node_free (inner);
+      return outer;
+    }
+  if (places == VC_IN_SOURCE && !by_name)
+    forget_pin (inner, outer);
+  g_autoptr (GHashTable) index = vc_node_index (inner);
+  for (guint i = 0; i < outer->keys->len; i++)
+    {
+      const char *name = vc_node_key (outer, i)->text;
+      VcNode *value = g_steal_pointer (&outer->items->pdata[i]);
+      guint at = GPOINTER_TO_UINT (g_hash_table_lookup (index, name));
+      if (at == 0)
+        {
+          g_ptr_array_add (inner->keys, g_steal_pointer (&outer->keys->pdata[i]));
+          g_ptr_array_add (inner->items, value);
+          continue;
+        }
+      gpointer *slot = &inner->items->pdata[at - 1];
+      *slot = by_name ? merge_maps (places, FALSE, *slot, value)
+                      : merge_value (vc_key_find (places, name), *slot, value);
+    }
+  vc_node_free (outer);
+  return inner;
+}
+
+static VcNode *
+as_list (VcNode *node)
+{
+  if (node->kind == VC_NODE_LIST)
+    return node;
+  VcNode *list = vc_node_new (VC_NODE_LIST);
+  list->file = node->file;
+  list->line = node->line;
+  g_ptr_array_add (list->items, node);
+  return list;
+}
+
+static VcNode *
+merge_value (const VcKey *key, VcNode *inner, VcNode *outer)
+{
+  gboolean combines = key != NULL && (key->flags & (VC_KEY_APPENDS | VC_KEY_MERGES)) != 0;
+  /* An empty `steps:` adds nothing, and JSON has only null to say so. */
+  if (combines
+      && (vc_node_is_blank (outer)
+          || (vc_node_is_null (outer) && key->shape != VC_SHAPE_TEXT_OR_MAP)))
+    {
+      vc_node_free (outer);
+      return inner;
+    }
+  if (!combines || vc_node_is_blank (inner) || vc_node_is_null (inner))
+    {
+      vc_node_free (inner);
+      return outer;
+    }
+  if ((key->flags & VC_KEY_MERGES) != 0)
+    return merge_maps (key->inner, key->shape != VC_SHAPE_TEXT_OR_MAP, inner, outer);
+  inner = as_list (inner);
+  outer = as_list (outer);
+  g_ptr_array_extend_and_steal (inner->items, g_steal_pointer (&outer->items));
+  vc_node_free (outer);
+  return inner;
+}
+
+static VcNode *
+parse_layer (const char *path, GBytes *given, GError **error)
+{
+  struct stat status;
+  if (given == NULL && stat (path, &status) == 0
+      && (status.st_size > VC_MAX_YAML_BYTES || S_ISCHR (status.st_mode)))
+    return vc_fail_null (error, VC_ERROR_INVALID, "%s is past the limit of 16 MiB for a recipe",
+                         path);
+  g_autoptr (GBytes) text = given != NULL ? g_bytes_ref (given) : vc_read_file (path, error);
+  g_autoptr (VcNode) root = text != NULL ? vc_node_parse (text, path, error) : NULL;
+  if (root == NULL)
+    return NULL;
+
+  const char *format = vc_node_text (root, "format");
+  if (root->kind != VC_NODE_MAP)
+    vc_node_fail (root, error, "%s\nhint: a recipe has the keys `format` and `sources`",
+                  vc_node_is_blank (root) ? "the file is empty" : "this is not a recipe");
+  else if (format != NULL && strcmp (format, "1") != 0)
+    vc_node_fail (vc_node_get (root, "format"), error,
+                  "this vendorctl reads `format: 1`, not \"%s\"\nhint: try a newer release",
+                  format);
+  else
+    return g_steal_pointer (&root);
+  return NULL;
+}
+
+/* Checks the keys that belong to one file, and are not inherited. */
+static gboolean
+check_own_keys (VcNode *root, GError **error)
+{
+  /* Checking would take out the nulls by which this file removes inherited sources. */
+  int index = vc_node_find (root, "sources");
+  g_autoptr (VcNode) key = index >= 0 ? g_ptr_array_steal_index (root->keys, (guint) index) : NULL;
+  g_autoptr (VcNode) sources
+      = index >= 0 ? g_ptr_array_steal_index (root->items, (guint) index) : NULL;
+  if (!vc_keys_check (VC_IN_RECIPE, root, error))
+    return FALSE;
+  if (index >= 0)
+    {
+      g_ptr_array_add (root->keys, g_steal_pointer (&key));
+      g_ptr_array_add (root->items, g_steal_pointer (&sources));
+    }
+  return TRUE;
+}
+
+static VcNode *read_layers (VcChain *chain, const char *path, GBytes *text, GError **error);
+
+static VcNode *
+read_parent (VcChain *chain, const VcNode *extends, GError **error)
+{
+  g_autofree char *path = vc_recipe_find_parent (extends->text, extends->file, error);
+  if (path == NULL)
+    {
+      g_prefix_error (error, "%s:%u: ", extends->file, extends->line);
+      return NULL;
+    }
+  gboolean circle = FALSE;
+  for (guint i = 0; i < chain->layers->len; i++)
+    circle |= strcmp (g_array_index (chain->layers, VcLayer, i).path, path) == 0;
+  if (circle)
+    vc_node_fail (extends, error, "`extends` goes in a circle, back to %s", path);
+  else if (chain->layers->len > VC_MAX_RECIPE_EXTENDS)
+    vc_node_fail (extends, error, "`extends` is nested deeper than the limit of %d",
+                  VC_MAX_RECIPE_EXTENDS);
+  else
+    return read_layers (chain, path, NULL, error);
+  return NULL;
+}
+
+static VcNode *
+read_layers (VcChain *chain, const char *path, GBytes *text, GError **error)
+{
+  g_autoptr (VcNode) root = parse_layer (path, text, error);
+  if (root == NULL || !check_own_keys (root, error))
+    return NULL;
+  const char *patch_dir = vc_node_text (root, "patch_dir");
+  VcLayer layer = { root->file, g_path_get_dirname (path), NULL };
+  layer.patch_dir = g_canonicalize_filename (patch_dir != NULL ? patch_dir : ".", layer.folder);
+  g_array_append_val (chain->layers, layer);
+
+  const VcNode *extends = vc_node_get (root, "extends");
+  if (extends == NULL)
+    return g_steal_pointer (&root);
+  VcNode *inner = read_parent (chain, extends, error);
+  return inner != NULL ? merge_maps (VC_IN_RECIPE, FALSE, inner, g_steal_pointer (&root)) : NULL;
+}
+
+VcChain *
+vc_chain_read (const char *path, GBytes *text, GError **error)
+{
+  g_autofree char *absolute = vc_recipe_absolute (path);
+  g_autoptr (VcChain) chain = g_new0 (VcChain, 1);
+  chain->layers = g_array_new (FALSE, FALSE, sizeof (VcLayer));
+  chain->root = read_layers (chain, absolute, text, error);
+  if (chain->root == NULL || !vc_keys_check (VC_IN_RECIPE, chain->root, error))
+    return NULL;
+  return g_steal_pointer (&chain);
+}
+
+void
+vc_chain_free (VcChain *chain)
+{
+  for (guint i = 0; i < chain->layers->len; i++)
+    {
+      g_free (g_array_index (chain->layers, VcLayer, i).folder);
+      g_free (g_array_index (chain->layers, VcLayer, i).patch_dir);
+    }
+  g_array_unref (chain->layers);
+  vc_node_free (chain->root);
+  g_free (chain);
+}
+
+const VcLayer *
+vc_chain_layer (const VcChain *chain, const VcNode *node)
+{
+  const VcLayer *layer = &g_array_index (chain->layers, VcLayer, 0);
+  while (layer->path != node->file)
+    layer++;
+  return layer;
+}

@@ -1,0 +1,70 @@
+/* What the parts of the loader share. Nothing outside recipe/ includes this. */
+#pragma once
+
+#include "recipe/keys.h"
+#include "recipe/recipe.h"
+
+/* One file of an `extends` chain. */
+typedef struct
+{
+  const char *path;
+  char *folder;
+  char *patch_dir;
+} VcLayer;
+
+typedef struct
+{
+  GArray *layers; /* VcLayers, outermost first */
+  VcNode *root;   /* all of them merged; checked but for the sources */
+} VcChain;
+
+/* @text, unless NULL, stands in for the file at @path. */
+VcChain *vc_chain_read (const char *path, GBytes *text, GError **error);
+void vc_chain_free (VcChain *chain);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcChain, vc_chain_free)
+
+/* The file that @node was written in. A later layer is further inside. */
+const VcLayer *vc_chain_layer (const VcChain *chain, const VcNode *node);
+
+/* The absolute form of @path, with the symlinks of its folder resolved. */
+char *vc_recipe_absolute (const char *path);
+/* A URL as it is; a path made absolute from @folder. */
+char *vc_recipe_locate (const char *location, const char *folder);
+/* The recipe that `extends: @name` means in the file at @from. */
+char *vc_recipe_find_parent (const char *name, const char *from, GError **error);
+gboolean vc_recipe_is_shipped (const char *path);
+
+/* Turning a chain into one recipe. */
+typedef struct
+{
+  const VcChain *chain;
+  VcRecipe *recipe;
+  VcSource *source;       /* the one in hand */
+  GHashTable *dropped;    /* the names (VcNodes) under `drop` that matched a step */
+  GHashTable *step_names; /* all that were met, for hints */
+  gsize filled_bytes, series_patches;
+} VcLoader;
+
+/* Every option, `os` and `arch`, to its value. */
+GHashTable *vc_options_settle (const VcChain *chain, GHashTable *settings);
+/* Fills in `${...}` below @node, the source in hand. */
+gboolean vc_options_fill (VcLoader *loader, VcNode *node, GError **error);
+/* Does the `when` of @step hold? */
+gboolean vc_options_decide (VcLoader *loader, const VcNode *step, gboolean *holds, GError **error);
+/* Tables of settings: @settings first, then one for each other mix of values that `when`s name. */
+GPtrArray *vc_options_mixes (const VcRecipe *recipe, GHashTable *settings, GError **error);
+
+/* The VcSteps of @owner, a source or a dependency. */
+GPtrArray *vc_steps_load (VcLoader *loader, const VcNode *owner, GError **error);
+/* Fails if a name under @owner's `drop` has matched no step. */
+gboolean vc_steps_check_drops (const VcLoader *loader, const VcNode *owner, GError **error);
+
+/* The text under @key as vc_recipe_locate gives it, as a clean path, or in lower case. NULL if
+ * there is none. */
+char *vc_loader_location (const VcLoader *loader, const VcNode *map, const char *key);
+char *vc_loader_path (const VcNode *map, const char *key);
+char *vc_loader_commit (const VcNode *map, const char *key);
+
+/* Adds the source called @name to the recipe. */
+gboolean vc_source_load (VcLoader *loader, const VcNode *name, const VcNode *node, GError **error);
+void vc_source_free (VcSource *source);

@@ -1,0 +1,223 @@
+/* Options: their values, `${...}` and `when`. */
+#include "recipe/loader.h"
+
+#include "base/error.h"
+
+#include <string.h>
+#include <sys/utsname.h>
+
+static GHashTable *
+table_new (void)
+{
+  return g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+}
+
+static void
+put (gpointer name, gpointer value, gpointer table)
+{
+  g_hash_table_replace (table, g_strdup (name), g_strdup (value));
+}
+
+/* One machine goes by several names, and a `when` that used another would fail without a word. */
+static gboolean
+same_value (const char *name, const char *a, const char *b)
+{
+  static const char *const twins[][2]
+      = { { "x86_64", "amd64" }, { "aarch64", "arm64" }, { "darwin", "macos" } };
+  if (strcmp (name, "os") != 0 && strcmp (name, "arch") != 0)
+    return strcmp (a, b) == 0;
+  for (gsize i = 0; i < G_N_ELEMENTS (twins); i++)
+    {
+      a = g_ascii_strcasecmp (a, twins[i][1]) == 0 ? twins[i][0] : a;
+      b = g_ascii_strcasecmp (b, twins[i][1]) == 0 ? twins[i][0] : b;
+    }
+  return g_ascii_strcasecmp (a, b) == 0;
+}
+
+GHashTable *
+vc_options_settle (const VcChain *chain, GHashTable *settings)
+{
+  GHashTable *options = table_new ();
+  struct utsname machine = { 0 };
+  uname (&machine);
+  g_hash_table_insert (options, g_strdup ("os"), g_ascii_strdown (machine.sysname, -1));
+  put ("arch", machine.machine, options);
+  const VcNode *defaults = vc_node_get (chain->root, "options");
+  for (guint i = 0; i < vc_node_count (defaults); i++)
+    put (vc_node_key (defaults, i)->text, vc_node_item (defaults, i)->text, options);
+
+  GHashTableIter iter;
+  g_hash_table_iter_init (&iter, options);
+  for (gpointer name; settings != NULL && g_hash_table_iter_next (&iter, &name, NULL);)
+    if (g_hash_table_contains (settings, name))
+      g_hash_table_iter_replace (&iter, g_strdup (g_hash_table_lookup (settings, name)));
+  return options;
+}
+
+/* The value of an option, noted as used by the source in hand; NULL if there is no such option. */
+static const char *
+use (VcLoader *loader, const char *name)
+{
+  char *value = g_hash_table_lookup (loader->recipe->options, name);
+  if (value != NULL && !g_hash_table_contains (loader->source->options, name))
+    put ((char *) name, value, loader->source->options);
+  return value;
+}
+
+static gboolean
+fill_text (VcLoader *loader, VcNode *node, const char *version, GError **error)
+{
+  const char *rest = node->text;
+  if (strstr (rest, "${") == NULL)
+    return TRUE;
+  g_autoptr (GString) filled = g_string_new (NULL);
+  for (const char *open; (open = strstr (rest, "${")) != NULL;)
+    {
+      gsize length = strcspn (open + 2, "${}");
+      g_autofree char *name = g_strndup (open + 2, length);
+      const char *value = NULL;
+      if (open[2 + length] == '}')
+        value = version != NULL && strcmp (name, "version") == 0 ? version : use (loader, name);
+      g_string_append_len (filled, rest, open - rest);
+      if (value == NULL || (open > rest && open[-1] == '$'))
+        {
+          g_string_append (filled, value == NULL ? "${" : "{");
+          rest = open + 2;
+          continue;
+        }
+      if ((loader->filled_bytes += strlen (value)) > VC_MAX_YAML_BYTES)
+        return vc_node_fail (node, error,
+                             "with ${...} filled in, the recipe is past the limit of 16 MiB");
+      g_string_append (filled, value);
+      rest = open + 2 + length + 1;
+    }
+  if (strcmp (g_string_append (filled, rest)->str, node->text) != 0)
+    {
+      node->raw = node->text;
+      node->text = g_string_free (g_steal_pointer (&filled), FALSE);
+    }
+  return TRUE;
+}
+
+static gboolean
+fill (VcLoader *loader, VcNode *node, const VcNode *version, GError **error)
+{
+  if (node->kind == VC_NODE_TEXT)
+    return node == version
+           || fill_text (loader, node, version != NULL ? version->text : NULL, error);
+  for (guint i = 0; i < node->items->len; i++)
+    if (!fill (loader, node->items->pdata[i], version, error))
+      return FALSE;
+  return TRUE;
+}
+
+gboolean
+vc_options_fill (VcLoader *loader, VcNode *node, GError **error)
+{
+  VcNode *version = (VcNode *) vc_node_get (node, "version");
+  if (version != NULL && (version->kind != VC_NODE_TEXT || vc_node_is_null (version)))
+    version = NULL;
+  return (version == NULL || fill_text (loader, version, NULL, error))
+         && fill (loader, node, version, error);
+}
+
+gboolean
+vc_options_decide (VcLoader *loader, const VcNode *step, gboolean *holds, GError **error)
+{
+  const VcNode *when = vc_node_get (step, "when");
+  *holds = TRUE;
+  for (guint i = 0; i < vc_node_count (when); i++)
+    {
+      const VcNode *name = vc_node_key (when, i);
+      const char *value = use (loader, name->text);
+      if (value == NULL)
+        {
+          vc_node_fail (name, error, "`when` names \"%s\", which is not under `options`",
+                        name->text);
+          vc_hint_nearest_key (error, name->text, loader->recipe->options);
+          return FALSE;
+        }
+      const VcNode *wanted = vc_node_item (when, i);
+      gboolean any = FALSE;
+      for (guint j = 0; j < vc_node_count (wanted); j++)
+        any |= same_value (name->text, value, vc_node_item (wanted, j)->text);
+      *holds &= any;
+    }
+  return TRUE;
+}
+
+typedef struct
+{
+  GHashTable *settings;
+  GHashTable *options;
+  GPtrArray *mixes;
+  GHashTable *values; /* an option's name to the values so far, a list */
+} Mixer;
+
+/* Adds a mix with @value for each mix so far that leaves @name at its default. */
+static gboolean
+add_value (Mixer *mixer, const VcNode *name, const char *value, GError **error)
+{
+  const char *usual = g_hash_table_lookup (mixer->options, name->text);
+  GPtrArray *known = g_hash_table_lookup (mixer->values, name->text);
+  if (known == NULL)
+    g_hash_table_insert (mixer->values, name->text, known = g_ptr_array_new ());
+  if (g_hash_table_contains (mixer->settings, name->text) || same_value (name->text, usual, value))
+    return TRUE;
+  for (guint i = 0; i < known->len; i++)
+    if (same_value (name->text, known->pdata[i], value))
+      return TRUE;
+  g_ptr_array_add (known, (char *) value);
+
+  for (guint i = 0, count = mixer->mixes->len; i < count; i++)
+    if (!g_hash_table_contains (mixer->mixes->pdata[i], name->text))
+      {
+        GHashTable *mix = table_new ();
+        g_hash_table_foreach (mixer->mixes->pdata[i], put, mix);
+        put (name->text, (char *) value, mix);
+        g_ptr_array_add (mixer->mixes, mix);
+      }
+  return mixer->mixes->len <= VC_MAX_RECIPE_VARIANTS
+         || vc_node_fail (name, error,
+                          "the values that `when` names have more mixes than the limit of %d\n"
+                          "hint: fix some options with --set",
+                          VC_MAX_RECIPE_VARIANTS);
+}
+
+/* @owner is a source or a dependency of a recipe that has loaded. */
+static gboolean
+add_values (Mixer *mixer, const VcNode *owner, GError **error)
+{
+  const VcNode *steps = vc_node_get (owner, "steps");
+  for (guint i = 0; i < vc_node_count (steps); i++)
+    {
+      const VcNode *when = vc_node_get (vc_node_item (steps, i), "when");
+      for (guint j = 0; j < vc_node_count (when); j++)
+        for (guint k = 0; k < vc_node_count (vc_node_item (when, j)); k++)
+          if (!add_value (mixer, vc_node_key (when, j),
+                          vc_node_item (vc_node_item (when, j), k)->text, error))
+            return FALSE;
+    }
+  const VcNode *dependencies = vc_node_get (owner, "dependencies");
+  for (guint i = 0; i < vc_node_count (dependencies); i++)
+    if (!add_values (mixer, vc_node_item (dependencies, i), error))
+      return FALSE;
+  return TRUE;
+}
+
+GPtrArray *
+vc_options_mixes (const VcRecipe *recipe, GHashTable *settings, GError **error)
+{
+  g_autoptr (GPtrArray) mixes
+      = g_ptr_array_new_with_free_func ((GDestroyNotify) g_hash_table_unref);
+  g_autoptr (GHashTable) values
+      = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, (GDestroyNotify) g_ptr_array_unref);
+  Mixer mixer = { table_new (), recipe->options, mixes, values };
+  if (settings != NULL)
+    g_hash_table_foreach (settings, put, mixer.settings);
+  g_ptr_array_add (mixes, mixer.settings);
+  for (guint i = 0; i < recipe->sources->len; i++)
+    if (!add_values (&mixer, ((const VcSource *) recipe->sources->pdata[i])->node, error))
+      return NULL;
+  return g_steal_pointer (&mixes);
+}

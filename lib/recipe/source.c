@@ -1,0 +1,187 @@
+/* One source of a recipe, with its dependencies. */
+#include "recipe/loader.h"
+
+#include "base/error.h"
+#include "base/forge.h"
+#include "base/path.h"
+
+#include <string.h>
+
+static char *
+locate (const VcLoader *loader, const VcNode *value)
+{
+  return vc_recipe_locate (value->text, vc_chain_layer (loader->chain, value)->folder);
+}
+
+char *
+vc_loader_location (const VcLoader *loader, const VcNode *map, const char *key)
+{
+  return vc_node_text (map, key) != NULL ? locate (loader, vc_node_get (map, key)) : NULL;
+}
+
+char *
+vc_loader_path (const VcNode *map, const char *key)
+{
+  const char *text = vc_node_text (map, key);
+  return text != NULL ? vc_path_clean (text, NULL) : NULL;
+}
+
+char *
+vc_loader_commit (const VcNode *map, const char *key)
+{
+  const char *text = vc_node_text (map, key);
+  return text != NULL ? g_ascii_strdown (text, -1) : NULL;
+}
+
+static GStrv
+locations (const VcLoader *loader, const VcNode *value)
+{
+  GStrv urls = vc_node_count (value) > 0 ? g_new0 (char *, vc_node_count (value) + 1) : NULL;
+  for (guint i = 0; i < vc_node_count (value); i++)
+    urls[i] = locate (loader, vc_node_item (value, i));
+  return urls;
+}
+
+static void
+read_upstream (const VcLoader *loader, const VcNode *owner, char **git, char **ref)
+{
+  const VcNode *upstream = vc_node_get (owner, "upstream");
+  *git = vc_node_text (owner, "upstream") != NULL ? locate (loader, upstream)
+                                                  : vc_loader_location (loader, upstream, "git");
+  *ref = g_strdup (vc_node_text (upstream, "ref"));
+}
+
+static void
+dependency_free (VcDependency *dependency)
+{
+  g_free (dependency->name);
+  g_strfreev (dependency->also);
+  g_clear_pointer (&dependency->steps, g_ptr_array_unref);
+  g_strfreev (dependency->pin_urls);
+  g_free (dependency->pin_commit);
+  g_free (dependency->pin_strip_prefix);
+  g_strfreev (dependency->drop_patches);
+  g_free (dependency->vendor);
+  g_free (dependency->upstream);
+  g_free (dependency->upstream_ref);
+  g_free (dependency);
+}
+
+static gboolean
+load_dependency (VcLoader *loader, const char *name, const VcNode *node, GError **error)
+{
+  VcDependency *dependency = g_new0 (VcDependency, 1);
+  g_ptr_array_add (loader->source->dependencies, dependency);
+  dependency->name = g_strdup (name);
+  dependency->node = node;
+  dependency->also = vc_node_texts (vc_node_get (node, "also"));
+  dependency->drop_patches = vc_node_texts (vc_node_get (node, "drop_patches"));
+  dependency->vendor = vc_loader_path (node, "vendor");
+  dependency->skip = vc_text_is_true (vc_node_text (node, "skip"));
+  read_upstream (loader, node, &dependency->upstream, &dependency->upstream_ref);
+
+  const VcNode *pin = vc_node_get (node, "pin");
+  const char *sha256 = vc_node_text (pin, "sha256");
+  dependency->pin_urls = locations (loader, vc_node_get (pin, "archive"));
+  dependency->pin_hashed = sha256 != NULL && vc_digest_parse (sha256, &dependency->pin_sha256);
+  dependency->pin_commit = vc_loader_commit (pin, "commit");
+  dependency->pin_strip_prefix = vc_loader_path (pin, "strip_prefix");
+  if (pin != NULL && dependency->pin_urls == NULL && dependency->pin_commit == NULL)
+    return vc_node_fail (pin, error, "`pin` needs `archive` and `sha256`, or `commit`");
+  if (dependency->pin_urls != NULL && !dependency->pin_hashed)
+    return vc_node_fail (pin, error, "a `pin` with an `archive` needs its `sha256`");
+
+  dependency->steps = vc_steps_load (loader, node, error);
+  return dependency->steps != NULL && vc_steps_check_drops (loader, node, error);
+}
+
+static gboolean
+read_pin (const VcLoader *loader, VcSource *source, GError **error)
+{
+  const VcNode *node = source->node;
+  const VcKey *key = vc_key_kind (VC_IN_SOURCE, node);
+  const VcNode *urls = vc_node_get (node, key->name);
+  for (guint i = 0; source->version == NULL && i < vc_node_count (urls); i++)
+    if (vc_node_item (urls, i)->raw == NULL && strstr (vc_node_item (urls, i)->text, "${version}"))
+      return vc_node_fail (urls, error, "`%s` uses ${version}, but the source has no `version`",
+                           key->name);
+
+  /* The bits of the sources' places are in the order of VcSourceKind. */
+  source->kind = (VcSourceKind) g_bit_nth_lsf (key->places / VC_IN_ARCHIVE, -1);
+  source->urls = locations (loader, urls);
+  if (source->kind != VC_SOURCE_GIT)
+    vc_digest_parse (vc_node_text (node, "sha256"), &source->sha256);
+  source->commit = vc_loader_commit (node, "commit");
+  source->ref = g_strdup (vc_node_text (node, "ref"));
+  source->submodules = vc_text_is_true (vc_node_text (node, "submodules"));
+  source->strip_prefix = vc_loader_path (node, "strip_prefix");
+
+  read_upstream (loader, node, &source->upstream_git, &source->upstream_ref);
+  g_autoptr (VcForgeUrl) forge = vc_forge_parse_any (source->urls);
+  if (source->upstream_git == NULL && (source->kind == VC_SOURCE_GIT || forge != NULL))
+    source->upstream_git = g_strdup (forge != NULL ? forge->git : source->urls[0]);
+  if (source->upstream_ref == NULL)
+    source->upstream_ref = g_strdup (forge != NULL ? forge->ref : source->commit);
+  return TRUE;
+}
+
+gboolean
+vc_source_load (VcLoader *loader, const VcNode *name, const VcNode *written, GError **error)
+{
+  VcSource *source = loader->source = g_new0 (VcSource, 1);
+  g_ptr_array_add (loader->recipe->all_sources, source);
+  g_ptr_array_add (loader->recipe->sources, source);
+  VcNode *node = vc_node_copy (written);
+  source->name = g_strdup (name->text);
+  source->node = node;
+  source->options = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+  source->dependencies = g_ptr_array_new_with_free_func ((GDestroyNotify) dependency_free);
+  if (!vc_options_fill (loader, node, error) || !vc_keys_check (VC_IN_SOURCE, node, error))
+    return FALSE;
+
+  source->into = vc_loader_path (node, "into");
+  if (source->into == NULL && !vc_text_rules[VC_TEXT_INSIDE].accepts (source->name))
+    return vc_node_fail (name, error,
+                         "the source's name \"%s\" is no folder inside the output\n"
+                         "hint: rename it, or give it an `into`",
+                         source->name);
+  if (source->into == NULL)
+    source->into = vc_path_clean (source->name, NULL);
+  source->version = g_strdup (vc_node_text (node, "version"));
+  source->license = g_strdup (vc_node_text (node, "license"));
+  source->include = vc_node_texts (vc_node_get (node, "include"));
+  source->exclude = vc_node_texts (vc_node_get (node, "exclude"));
+  source->ignore = vc_node_texts (vc_node_get (node, "ignore"));
+  if (!read_pin (loader, source, error) || !(source->steps = vc_steps_load (loader, node, error)))
+    return FALSE;
+
+  const VcNode *dependencies = vc_node_get (node, "dependencies");
+  for (guint i = 0; i < vc_node_count (dependencies); i++)
+    if (!load_dependency (loader, vc_node_key (dependencies, i)->text,
+                          vc_node_item (dependencies, i), error))
+      return FALSE;
+  return vc_steps_check_drops (loader, node, error);
+}
+
+void
+vc_source_free (VcSource *source)
+{
+  g_free (source->name);
+  vc_node_free ((VcNode *) source->node);
+  g_free (source->version);
+  g_strfreev (source->urls);
+  g_free (source->commit);
+  g_free (source->ref);
+  g_free (source->strip_prefix);
+  g_free (source->into);
+  g_strfreev (source->include);
+  g_strfreev (source->exclude);
+  g_strfreev (source->ignore);
+  g_free (source->license);
+  g_free (source->upstream_git);
+  g_free (source->upstream_ref);
+  g_clear_pointer (&source->steps, g_ptr_array_unref);
+  g_ptr_array_unref (source->dependencies);
+  g_hash_table_unref (source->options);
+  g_free (source);
+}

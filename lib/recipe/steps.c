@@ -1,0 +1,285 @@
+/* A list of steps: series expanded, `drop` and `replaces` carried out, `when` decided. */
+#include "recipe/loader.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/url.h"
+#include "patch/series.h"
+
+#include <string.h>
+
+/* The steps in the making. `replaces` puts several in the place of one, so they are linked. */
+typedef struct
+{
+  VcLoader *loader;
+  GQueue steps;
+  GHashTable *by_name; /* a name to the links of @steps that answer to it; a gone one has no data */
+} List;
+
+static void
+step_free (VcStep *step)
+{
+  if (step == NULL)
+    return;
+  g_free (step->name);
+  g_free (step->subject);
+  g_free (step->dir);
+  g_free (step->series);
+  g_free (step->from);
+  g_free (step->to);
+  g_free (step->fixed_by);
+  g_free (step->fixed_by_in);
+  g_free (step);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcStep, step_free)
+
+static guint
+number (const VcNode *map, const char *key, guint otherwise)
+{
+  const char *text = vc_node_text (map, key);
+  return text != NULL ? (guint) g_ascii_strtoull (text, NULL, 10) : otherwise;
+}
+
+static char *
+step_file (const VcLoader *loader, const VcNode *value)
+{
+  return vc_url_has_scheme (value->text)
+             ? g_strdup (value->text)
+             : g_canonicalize_filename (value->text,
+                                        vc_chain_layer (loader->chain, value)->patch_dir);
+}
+
+/* All but the subject and the name. */
+static VcStep *
+step_new (const VcLoader *loader, const VcNode *node, VcStepKind kind)
+{
+  VcStep *step = g_new0 (VcStep, 1);
+  step->kind = kind;
+  step->node = node;
+  const char *sha256 = vc_node_text (node, "sha256");
+  step->pinned = sha256 != NULL && vc_digest_parse (sha256, &step->sha256);
+  step->strip = number (node, "strip", 1);
+  step->fuzz = number (node, "fuzz", 0);
+  step->count = number (node, "count", 1);
+  step->dir = vc_node_get (node, "dir") != NULL ? vc_loader_path (node, "dir") : g_strdup ("");
+  step->to = vc_loader_path (node, "to");
+  step->from = vc_loader_location (loader, node, "from");
+  const VcNode *fixed_by = vc_node_get (node, "fixed_by");
+  step->fixed_by = vc_node_get (fixed_by, "commit") != NULL ? vc_loader_commit (fixed_by, "commit")
+                                                            : vc_loader_commit (node, "fixed_by");
+  step->fixed_by_in = g_strdup (vc_node_text (fixed_by, "in"));
+  return step;
+}
+
+static VcStep *
+read_step (const VcLoader *loader, const VcNode *node, const VcKey *key)
+{
+  /* The bits of the steps' places are in the order of VcStepKind. */
+  VcStep *step
+      = step_new (loader, node, (VcStepKind) g_bit_nth_lsf (key->places / VC_IN_PATCH, -1));
+  const VcNode *value = vc_node_get (node, key->name);
+  if (step->kind == VC_STEP_PATCH || step->kind == VC_STEP_COPY)
+    step->subject = step_file (loader, value);
+  else if (step->kind == VC_STEP_BACKPORT)
+    step->subject = vc_loader_commit (node, key->name);
+  else
+    step->subject = step->kind != VC_STEP_DELETE ? vc_loader_path (node, key->name) : NULL;
+
+  if (vc_node_get (node, "name") != NULL)
+    step->name = g_strdup (vc_node_text (node, "name"));
+  else if (step->kind == VC_STEP_PATCH)
+    step->name = vc_url_file_name (step->subject);
+  else if (step->kind == VC_STEP_BACKPORT)
+    step->name = g_strdup (step->subject);
+  else
+    step->name = g_strjoin (" ", key->name,
+                            step->to != NULL ? step->to : vc_node_item (value, 0)->text, NULL);
+  return step;
+}
+
+/* What the table of keys cannot say. */
+static gboolean
+check_step (const VcNode *node, const VcKey *key, GError **error)
+{
+  const char *subject = vc_node_text (node, key->name);
+  gboolean remote = subject != NULL && vc_url_has_scheme (subject);
+  if (key->places == VC_IN_SERIES && remote)
+    return vc_node_fail (node, error, "`series` takes a local file, not a URL");
+  if ((key->places & (VC_IN_PATCH | VC_IN_COPY)) != 0 && remote && !vc_node_get (node, "sha256"))
+    return vc_node_fail (node, error, "a `%s` from a URL needs its `sha256`", key->name);
+  if (key->places == VC_IN_BAZEL
+      && !vc_node_get (node, "target") == !vc_node_get (node, "variable"))
+    return vc_node_fail (node, error, "a `bazel` step needs either `target` or `variable`");
+  if ((key->places & (VC_IN_BAZEL | VC_IN_CMAKE)) != 0 && !vc_node_get (node, "add")
+      && !vc_node_get (node, "remove") && !vc_node_get (node, "set"))
+    return vc_node_fail (node, error, "a `%s` step needs `add`, `remove` or `set`", key->name);
+  const VcNode *needle = vc_node_get (node, key->places == VC_IN_APPEND ? "text" : "old");
+  if (needle != NULL && *needle->text == '\0')
+    return vc_node_fail (needle, error,
+                         "`%s` is empty\nhint: put a text that starts with # in quotes",
+                         key->places == VC_IN_APPEND ? "text" : "old");
+  return TRUE;
+}
+
+static void
+file_under (List *list, const char *name, GList *link)
+{
+  if (name == NULL)
+    return;
+  GPtrArray *links = g_hash_table_lookup (list->by_name, name);
+  if (links == NULL)
+    {
+      g_hash_table_insert (list->by_name, g_strdup (name), links = g_ptr_array_new ());
+      g_hash_table_add (list->loader->step_names, g_strdup (name));
+    }
+  g_ptr_array_add (links, link);
+}
+
+/* Puts @step before @place (NULL for the end). It answers to its name, to its file as @written, and
+ * to the names of its series. */
+static void
+insert (List *list, GList *place, VcStep *step, const char *written)
+{
+  g_queue_insert_before (&list->steps, place, step);
+  GList *link = place != NULL ? place->prev : list->steps.tail;
+  file_under (list, step->name, link);
+  file_under (list, written, link);
+  file_under (list, vc_node_text (step->node, "name"), link);
+  file_under (list, vc_node_text (step->node, "series"), link);
+}
+
+static gboolean
+insert_series (List *list, GList *place, const VcNode *node, GError **error)
+{
+  g_autofree char *path = step_file (list->loader, vc_node_get (node, "series"));
+  g_autoptr (GBytes) text = NULL;
+  if (g_file_test (path, G_FILE_TEST_IS_REGULAR))
+    text = vc_read_file (path, error);
+  else
+    vc_node_fail (node, error, "there is no series file at %s", path);
+  g_autoptr (GPtrArray) entries = text != NULL ? vc_series_parse (text, path, error) : NULL;
+  if (entries == NULL)
+    return FALSE;
+  if ((list->loader->series_patches += entries->len) > VC_MAX_YAML_NODES)
+    return vc_node_fail (node, error, "the series list more patches than the limit of %d",
+                         VC_MAX_YAML_NODES);
+  g_ptr_array_add (list->loader->recipe->files, g_strdup (path));
+
+  g_autofree char *folder = g_path_get_dirname (path);
+  for (guint i = 0; i < entries->len; i++)
+    {
+      const VcSeriesEntry *entry = entries->pdata[i];
+      VcStep *step = step_new (list->loader, node, VC_STEP_PATCH);
+      step->subject = g_canonicalize_filename (entry->name, folder);
+      step->name = g_strdup (vc_path_name (step->subject));
+      step->strip = entry->strip >= 0 ? (guint) entry->strip : step->strip;
+      step->reverse = entry->reverse;
+      step->series = g_strdup (path);
+      step->series_line = entry->line;
+      insert (list, place, step, entry->name);
+    }
+  return TRUE;
+}
+
+/* Takes out the steps that answer to @name; gives the place of the first, or NULL. A `drop` does
+ * not reach the steps that its own file lists, so that it can list another of the same name. */
+static GList *
+take_out (List *list, const VcNode *name, gboolean own_too)
+{
+  const VcChain *chain = list->loader->chain;
+  const GPtrArray *links = g_hash_table_lookup (list->by_name, name->text);
+  GList *first = NULL;
+  for (guint i = 0; links != NULL && i < links->len; i++)
+    {
+      GList *link = links->pdata[i];
+      const VcStep *step = link->data;
+      if (step == NULL)
+        continue;
+      gssize inside = vc_chain_layer (chain, step->node) - vc_chain_layer (chain, name);
+      if (own_too || inside > 0 || (inside == 0 && step->series != NULL))
+        {
+          g_clear_pointer (&link->data, step_free);
+          first = first != NULL ? first : link;
+        }
+    }
+  return first;
+}
+
+static gboolean
+add_step (List *list, const VcNode *node, GError **error)
+{
+  const VcKey *key = vc_key_kind (VC_IN_STEP, node);
+  const VcNode *replaces = vc_node_get (node, "replaces");
+  gboolean holds;
+  if (!check_step (node, key, error) || !vc_options_decide (list->loader, node, &holds, error))
+    return FALSE;
+  GList *place = replaces != NULL && holds ? take_out (list, replaces, TRUE) : NULL;
+  if (replaces != NULL && holds && place == NULL)
+    {
+      vc_node_fail (replaces, error, "`replaces` names \"%s\", which is no earlier step",
+                    replaces->text);
+      vc_hint_nearest_key (error, replaces->text, list->by_name);
+      return FALSE;
+    }
+  /* A step that does not hold is listed all the same, so that `drop` can name it. */
+  if (key->places == VC_IN_SERIES)
+    return insert_series (list, place, node, holds ? error : NULL) || !holds;
+  insert (list, place, read_step (list->loader, node, key), vc_node_text (node, key->name));
+  return TRUE;
+}
+
+static void
+drop (List *list, const VcNode *owner)
+{
+  const VcNode *names = vc_node_get (owner, "drop");
+  for (guint i = 0; i < vc_node_count (names); i++)
+    if (take_out (list, vc_node_item (names, i), FALSE) != NULL)
+      g_hash_table_add (list->loader->dropped, (gpointer) vc_node_item (names, i));
+}
+
+GPtrArray *
+vc_steps_load (VcLoader *loader, const VcNode *owner, GError **error)
+{
+  g_autoptr (GHashTable) by_name
+      = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_ptr_array_unref);
+  List list = { loader, G_QUEUE_INIT, by_name };
+  const VcNode *nodes = vc_node_get (owner, "steps");
+  gboolean fine = TRUE;
+  for (guint i = 0; fine && i < vc_node_count (nodes); i++)
+    fine = add_step (&list, vc_node_item (nodes, i), error);
+  drop (&list, owner);
+  if (owner != loader->source->node)
+    drop (&list, loader->source->node);
+  drop (&list, loader->chain->root);
+
+  g_autoptr (GPtrArray) steps = g_ptr_array_new_with_free_func ((GDestroyNotify) step_free);
+  for (guint order = 0; !g_queue_is_empty (&list.steps); order++)
+    {
+      g_autoptr (VcStep) step = g_queue_pop_head (&list.steps);
+      gboolean holds;
+      if (step == NULL || !vc_options_decide (loader, step->node, &holds, NULL) || !holds)
+        continue;
+      step->order = order;
+      g_ptr_array_add (steps, g_steal_pointer (&step));
+    }
+  return fine ? g_steal_pointer (&steps) : NULL;
+}
+
+gboolean
+vc_steps_check_drops (const VcLoader *loader, const VcNode *owner, GError **error)
+{
+  const VcNode *names = vc_node_get (owner, "drop");
+  for (guint i = 0; i < vc_node_count (names); i++)
+    {
+      const VcNode *name = vc_node_item (names, i);
+      if (g_hash_table_contains (loader->dropped, name))
+        continue;
+      vc_node_fail (name, error, "`drop` names \"%s\", which is no inherited step here",
+                    name->text);
+      if (!g_hash_table_contains (loader->step_names, name->text))
+        vc_hint_nearest_key (error, name->text, loader->step_names);
+      return FALSE;
+    }
+  return TRUE;
+}

@@ -1,0 +1,42 @@
+#include "report/recipes.h"
+
+#include "base/json.h"
+
+#include <string.h>
+
+static json_t *
+recipe_json (const VcRecipe *recipe)
+{
+  json_t *sources = json_array ();
+  for (guint i = 0; i < recipe->sources->len; i++)
+    json_array_append_new (sources, vc_json_text (((VcSource *) recipe->sources->pdata[i])->name));
+  return json_pack ("{so so so sb so}", "name", vc_json_text (recipe->name), "description",
+                    vc_json_text (recipe->description), "path", vc_json_text (recipe->path),
+                    "shipped", recipe->shipped, "sources", sources);
+}
+
+char *
+vc_report_recipes (const GPtrArray *recipes, gboolean json)
+{
+  if (json)
+    {
+      g_autoptr (json_t) root = json_pack ("{s[]}", "recipes");
+      for (guint i = 0; i < recipes->len; i++)
+        json_array_append_new (json_object_get (root, "recipes"), recipe_json (recipes->pdata[i]));
+      return vc_json_dump (root);
+    }
+  int width = 0;
+  for (guint i = 0; i < recipes->len; i++)
+    width = MAX (width, (int) strlen (((VcRecipe *) recipes->pdata[i])->name));
+  GString *text = g_string_new (NULL);
+  for (guint i = 0; i < recipes->len; i++)
+    {
+      const VcRecipe *recipe = recipes->pdata[i];
+      g_autofree char *line = g_strdup_printf (
+          "%-*s  %s", width, recipe->name, recipe->description != NULL ? recipe->description : "");
+      for (char *at = line; *at != '\0'; at++)
+        *at = g_ascii_iscntrl (*at) ? ' ' : *at;
+      g_string_append_printf (text, "%s\n", g_strchomp (line));
+    }
+  return g_string_free (text, FALSE);
+}
