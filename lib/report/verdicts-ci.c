@@ -1,0 +1,149 @@
+/* Verdicts for CI systems: JUnit, SARIF and GitHub's workflow commands. */
+#include "report/verdicts.h"
+
+#include "base/digest.h"
+
+#include <string.h>
+
+/* The title, then the details or else what the verdict means. */
+static char *
+describe (const VcStepResult *result)
+{
+  g_autofree char *title = vc_result_title (result);
+  g_autofree char *details = g_strchomp (vc_result_details (result, FALSE, FALSE));
+  if (*details != '\0')
+    return g_strconcat (title, "\n", details, NULL);
+  return g_strconcat (title, "\nIt ", vc_verdict_meaning (result->verdict), ".", NULL);
+}
+
+/* Passing steps that ask nothing of anyone get no annotation. */
+static gboolean
+is_notable (const VcVerdictReport *report, const VcStepResult *result)
+{
+  return result->verdict > VC_VERDICT_MOVED || vc_verdict_in (result->verdict, report->failing);
+}
+
+static void G_GNUC_PRINTF (2, 3) append_xml (GString *out, const char *format, ...)
+{
+  va_list arguments;
+  va_start (arguments, format);
+  g_autofree char *text = g_markup_vprintf_escaped (format, arguments);
+  va_end (arguments);
+  g_string_append (out, text);
+}
+
+static void
+append_test_case (const VcVerdictReport *report, const VcStepResult *result, GString *out)
+{
+  g_autofree char *owner = vc_result_owner (result), *path = vc_result_path (result);
+  g_autofree char *group = g_strconcat (owner, " against ", result->against, NULL);
+  g_autofree char *class = vc_printable (group, ""), *name = vc_printable (result->step, "");
+  g_autofree char *place = vc_printable (path, ""), *text = describe (result);
+  append_xml (out, "    <testcase classname=\"%s\" name=\"%s\" time=\"0\">\n", class, name);
+  if (vc_verdict_in (result->verdict, report->failing))
+    append_xml (out, "      <failure type=\"%s\" message=\"%s:%u: %s\">%s</failure>\n",
+                vc_verdict_name (result->verdict), place, result->line,
+                vc_verdict_name (result->verdict), text);
+  else
+    append_xml (out, "      <system-out>%s:%u: %s</system-out>\n", place, result->line, text);
+  g_string_append (out, "    </testcase>\n");
+}
+
+void
+vc_verdicts_as_junit (const VcVerdictReport *report, GString *out)
+{
+  guint failures = 0, tests = report->results->len;
+  for (guint i = 0; i < tests; i++)
+    failures
+        += vc_verdict_in (((VcStepResult *) report->results->pdata[i])->verdict, report->failing);
+  append_xml (out,
+              "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+              "<testsuites tests=\"%u\" failures=\"%u\" errors=\"0\">\n"
+              "  <testsuite name=\"vendorctl check\" tests=\"%u\" failures=\"%u\" errors=\"0\">\n",
+              tests, failures, tests, failures);
+  for (guint i = 0; i < tests; i++)
+    append_test_case (report, report->results->pdata[i], out);
+  g_string_append (out, "  </testsuite>\n</testsuites>\n");
+}
+
+/* Lets a viewer know the result again after its line has moved. */
+static VcHex
+fingerprint (const VcStepResult *result)
+{
+  g_autoptr (VcHasher) hasher = vc_hasher_new ();
+  const char *const parts[] = { result->source, result->dependency, result->step, result->against };
+  for (gsize i = 0; i < G_N_ELEMENTS (parts); i++)
+    vc_hasher_add_text (hasher, parts[i]);
+  VcDigest digest = vc_hasher_finish (hasher);
+  return vc_digest_hex (&digest);
+}
+
+static json_t *
+sarif_result (const VcVerdictReport *report, const VcStepResult *result)
+{
+  g_autofree char *path = vc_result_path (result), *plain = describe (result);
+  g_autofree char *escaped = g_uri_escape_string (path, "/", FALSE);
+  g_autofree char *uri = g_strconcat (g_path_is_absolute (path) ? "file://" : "", escaped, NULL);
+  /* In SARIF's plain text, "[text](target)" is a link. */
+  g_autoptr (GString) text = g_string_new (plain);
+  g_string_replace (text, "](", "] (", 0);
+  return json_pack ("{ss si ss s{ss} s[{s{s{ss} s{si}}}] s{ss}}", "ruleId",
+                    vc_verdict_name (result->verdict), "ruleIndex", result->verdict, "level",
+                    vc_verdict_in (result->verdict, report->failing) ? "error" : "note", "message",
+                    "text", text->str, "locations", "physicalLocation", "artifactLocation", "uri",
+                    uri, "region", "startLine", MAX (result->line, 1), "partialFingerprints",
+                    "step/v1", fingerprint (result).text);
+}
+
+void
+vc_verdicts_as_sarif (const VcVerdictReport *report, GString *out)
+{
+  json_t *rules = json_array (), *results = json_array ();
+  for (guint verdict = 0; verdict < VC_VERDICT_COUNT; verdict++)
+    json_array_append_new (rules, json_pack ("{ss s{ss++}}", "id", vc_verdict_name (verdict),
+                                             "shortDescription", "text", "The step ",
+                                             vc_verdict_meaning (verdict), "."));
+  for (guint i = 0; i < report->results->len; i++)
+    if (is_notable (report, report->results->pdata[i]))
+      json_array_append_new (results, sarif_result (report, report->results->pdata[i]));
+  g_autoptr (json_t) log = json_pack (
+      "{ss ss s[{s{s{ss ss so}} so}]}", "$schema",
+      "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
+      "version", "2.1.0", "runs", "tool", "driver", "name", "vendorctl", "version", VC_VERSION,
+      "rules", rules, "results", results);
+  g_autofree char *text = vc_json_dump (log);
+  g_string_append (out, text);
+}
+
+static void
+append_percent_encoded (GString *out, const char *text, const char *special)
+{
+  for (; *text != '\0'; text++)
+    if (strchr (special, *text) != NULL)
+      g_string_append_printf (out, "%%%02X", *text);
+    else
+      g_string_append_c (out, *text);
+}
+
+void
+vc_verdicts_as_github (const VcVerdictReport *report, GString *out)
+{
+  for (guint i = 0; i < report->results->len; i++)
+    {
+      const VcStepResult *result = report->results->pdata[i];
+      if (!is_notable (report, result))
+        continue;
+      g_autofree char *path = vc_result_path (result), *file = vc_printable (path, "\r\n");
+      g_autofree char *title = vc_result_title (result), *text = describe (result);
+      g_string_append_printf (
+          out, "::%s file=", vc_verdict_in (result->verdict, report->failing) ? "error" : "notice");
+      append_percent_encoded (out, file, "%\r\n:,");
+      g_string_append_printf (out, ",line=%u,title=", MAX (result->line, 1));
+      append_percent_encoded (out, title, "%:,");
+      g_string_append (out, "::");
+      append_percent_encoded (out, text, "%\n");
+      g_string_append_c (out, '\n');
+    }
+  g_autofree char *summary = vc_results_summary (report->results);
+  g_string_append_printf (out, "%s\n", summary);
+}

@@ -1,0 +1,236 @@
+/* Verdicts for people: in a terminal, and as Markdown. */
+#include "report/verdicts.h"
+
+#include <string.h>
+
+/* How much of a long conflict is shown without -v. */
+enum
+{
+  SHOWN_CLASHES = 3,
+  SHOWN_LINES = 8,
+};
+
+#define PLAIN NULL
+#define BOLD "1"
+#define RED "31"
+#define GREEN "32"
+#define YELLOW "33"
+#define CYAN "36"
+
+typedef struct
+{
+  GString *out;
+  gboolean color, verbose;
+} Page;
+
+static void G_GNUC_PRINTF (3, 4) put (const Page *page, const char *style, const char *format, ...)
+{
+  va_list arguments;
+  va_start (arguments, format);
+  g_autofree char *text = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+  g_autofree char *safe = vc_printable (text, "\t");
+  if (page->color && style != PLAIN)
+    g_string_append_printf (page->out, "\033[%sm%s\033[0m", style, safe);
+  else
+    g_string_append (page->out, safe);
+}
+
+#define put_line(page, ...) (put (page, __VA_ARGS__), g_string_append_c ((page)->out, '\n'))
+
+static void
+put_lines (const Page *page, const char *style, char sign, char *const *lines, guint count)
+{
+  guint shown = page->verbose || count <= SHOWN_LINES + 1 ? count : SHOWN_LINES;
+  for (guint i = 0; i < shown; i++)
+    put_line (page, style, "%c %s", sign, lines[i]);
+  if (shown < count)
+    put_line (page, PLAIN, "  (%u more lines)", count - shown);
+}
+
+/* One side of a clash, as a diff from the pinned lines. */
+static void
+put_side (const Page *page, const char *who, const VcClash *clash, GStrv side)
+{
+  guint old = g_strv_length (clash->base), new = g_strv_length (side), head = 0, tail = 0;
+  while (head < MIN (old, new) && strcmp (clash->base[head], side[head]) == 0)
+    head++;
+  while (head + tail < MIN (old, new)
+         && strcmp (clash->base[old - 1 - tail], side[new - 1 - tail]) == 0)
+    tail++;
+  put_line (page, CYAN, "@@ %s:%u: %s", clash->path, clash->line, who);
+  guint before = MIN (head, 2);
+  put_lines (page, PLAIN, ' ', side + head - before, before);
+  put_lines (page, RED, '-', clash->base + head, old - head - tail);
+  put_lines (page, GREEN, '+', side + head, new - head - tail);
+  put_lines (page, PLAIN, ' ', side + new - tail, MIN (tail, 2));
+}
+
+char *
+vc_result_details (const VcStepResult *result, gboolean color, gboolean verbose)
+{
+  Page page = { g_string_new (NULL), color, verbose };
+  g_auto (GStrv) lines = g_strsplit (result->message != NULL ? result->message : "", "\n", -1);
+  for (char **line = lines; *line != NULL; line++)
+    put_line (&page, PLAIN, "%s", *line);
+
+  guint shown = verbose ? result->clashes->len : MIN (result->clashes->len, SHOWN_CLASHES);
+  for (guint i = 0; i < shown; i++)
+    {
+      const VcClash *clash = result->clashes->pdata[i];
+      put_side (&page, "our change", clash, clash->step);
+      put_side (&page, "upstream's change", clash, clash->upstream);
+    }
+  if (shown < result->clashes->len)
+    put_line (&page, PLAIN, "(-v shows %u more)", result->clashes->len - shown);
+
+  for (guint i = 0; i < result->needs->len; i++)
+    {
+      const VcCitation *need = result->needs->pdata[i];
+      put_line (&page, PLAIN, "needs %s %s", need->commit, need->subject);
+    }
+  for (guint i = 0; i < result->history->len; i++)
+    {
+      const VcCitation *turn = result->history->pdata[i];
+      put_line (&page, PLAIN, "%s since %.12s %s", vc_verdict_name (turn->verdict), turn->commit,
+                turn->subject);
+    }
+  return g_string_free (page.out, FALSE);
+}
+
+static const char *
+style_of (const char *name)
+{
+  for (guint verdict = 0; verdict < VC_VERDICT_COUNT; verdict++)
+    if (strcmp (name, vc_verdict_name (verdict)) == 0)
+      return verdict <= VC_VERDICT_MOVED                    ? GREEN
+             : vc_verdict_in (verdict, VC_VERDICTS_FAILING) ? RED
+                                                            : YELLOW;
+  return PLAIN;
+}
+
+static void
+put_table (const Page *page, const GPtrArray *rows)
+{
+  GStrv *cells = (GStrv *) rows->pdata;
+  guint columns = g_strv_length (cells[0]);
+  g_autofree glong *widths = g_new0 (glong, columns);
+  for (guint row = 0; row < rows->len; row++)
+    for (guint column = 0; column < columns; column++)
+      widths[column] = MAX (widths[column], g_utf8_strlen (cells[row][column], -1));
+
+  for (guint row = 0; row < rows->len; row++)
+    for (guint column = 0; column < columns; column++)
+      {
+        const char *cell = cells[row][column];
+        put (page, row == 0 ? BOLD : column > 0 ? style_of (cell) : PLAIN, "%s", cell);
+        if (column + 1 < columns)
+          put (page, PLAIN, "%*s", (int) (widths[column] + 2 - g_utf8_strlen (cell, -1)), "");
+        else
+          g_string_append_c (page->out, '\n');
+      }
+}
+
+static void
+append_indented (GString *out, const char *text, const char *indent)
+{
+  for (const char *end; (end = strchr (text, '\n')) != NULL; text = end + 1)
+    g_string_append_printf (out, "%s%.*s\n", indent, (int) (end - text), text);
+}
+
+void
+vc_verdicts_as_text (const VcVerdictReport *report, GString *out)
+{
+  Page page = { out, report->color, report->verbose };
+  for (guint i = 0; i < report->results->len; i++)
+    {
+      const VcStepResult *result = report->results->pdata[i];
+      g_autofree char *details = vc_result_details (result, report->color, report->verbose);
+      if (*details == '\0')
+        continue;
+      g_autofree char *path = vc_result_path (result), *title = vc_result_title (result);
+      put (&page, BOLD, "%s:%u: ", path, result->line);
+      put_line (&page, style_of (vc_verdict_name (result->verdict)), "%s", title);
+      append_indented (out, details, "    ");
+      g_string_append_c (out, '\n');
+    }
+  /* The tables come last, where a terminal leaves them in view. */
+  for (guint next = 0; next < report->results->len; g_string_append_c (out, '\n'))
+    {
+      g_autoptr (GPtrArray) rows = vc_results_table (report->results, &next);
+      put_table (&page, rows);
+    }
+  g_autofree char *summary = vc_results_summary (report->results);
+  put_line (&page, PLAIN, "%s", summary);
+}
+
+static void
+append_markdown (GString *out, const char *text)
+{
+  for (const char *at = text; *at != '\0'; at++)
+    {
+      gboolean in_word = *at == '_' && at > text && g_ascii_isalnum (at[-1]);
+      if (*at == '<' || *at == '&')
+        g_string_append (out, *at == '<' ? "&lt;" : "&amp;");
+      else
+        g_string_append_printf (out, "%s%c",
+                                !in_word && strchr ("\\`*_[]|~#$", *at) != NULL ? "\\" : "", *at);
+    }
+}
+
+static void
+append_markdown_table (GString *out, const GPtrArray *rows)
+{
+  for (guint row = 0; row < rows->len; row++)
+    {
+      for (char **cell = rows->pdata[row]; *cell != NULL; cell++)
+        {
+          g_string_append (out, "| ");
+          append_markdown (out, *cell);
+          g_string_append_c (out, ' ');
+        }
+      g_string_append (out, "|\n");
+      for (char **cell = rows->pdata[0]; row == 0 && *cell != NULL; cell++)
+        g_string_append (out, cell[1] != NULL ? "|---" : "|---|\n");
+    }
+}
+
+/* A fence that is longer than any run of backticks in @text. */
+static char *
+fence_for (const char *text)
+{
+  gsize longest = 2;
+  for (gsize run; (text = strchr (text, '`')) != NULL; text += run)
+    {
+      run = strspn (text, "`");
+      longest = MAX (longest, run);
+    }
+  return g_strnfill (longest + 1, '`');
+}
+
+void
+vc_verdicts_as_markdown (const VcVerdictReport *report, GString *out)
+{
+  g_autofree char *summary = vc_results_summary (report->results);
+  g_string_append_printf (out, "**vendorctl check**: %s\n", summary);
+  for (guint next = 0; next < report->results->len;)
+    {
+      g_autoptr (GPtrArray) rows = vc_results_table (report->results, &next);
+      g_string_append_c (out, '\n');
+      append_markdown_table (out, rows);
+    }
+  for (guint i = 0; i < report->results->len; i++)
+    {
+      const VcStepResult *result = report->results->pdata[i];
+      g_autofree char *details = vc_result_details (result, FALSE, report->verbose);
+      if (*details == '\0')
+        continue;
+      g_autofree char *path = vc_result_path (result), *place = vc_printable (path, "");
+      g_autofree char *title = vc_result_title (result), *fence = fence_for (details);
+      g_string_append (out, "\n#### ");
+      append_markdown (out, title);
+      g_string_append (out, "\n\nAt ");
+      append_markdown (out, place);
+      g_string_append_printf (out, ":%u\n\n%sdiff\n%s%s\n", result->line, fence, details, fence);
+    }
+}

@@ -1,0 +1,51 @@
+/* The results of `check`, in each of its formats. Names and messages stay text in all of them. */
+#pragma once
+
+#include "base/json.h"
+#include "vendor/verdict.h"
+
+typedef struct
+{
+  const GPtrArray *results; /* VcStepResults; those of one step follow each other */
+  VcVerdicts failing;
+  gboolean color;
+  gboolean verbose; /* text and Markdown show long conflicts in full */
+} VcVerdictReport;
+
+#define VC_VERDICT_FORMATS(ROW)                                                                    \
+  ROW (text) ROW (json) ROW (junit) ROW (sarif) ROW (github) ROW (markdown)
+
+#define VC_DECLARE_FORMAT(name)                                                                    \
+  void vc_verdicts_as_##name (const VcVerdictReport *report, GString *out);
+VC_VERDICT_FORMATS (VC_DECLARE_FORMAT)
+
+extern const char *const vc_verdict_formats[]; /* ends with NULL */
+
+/* @format is one of vc_verdict_formats. */
+char *vc_report_verdicts (const VcVerdictReport *report, const char *format);
+
+/* The rest is what the formats share. */
+
+json_t *vc_results_json (const GPtrArray *results);
+
+/* The table of steps by targets for the results from *@next on that have one source and
+ * dependency; *@next moves past them. Rows are GStrvs, and the first holds the heads. */
+GPtrArray *vc_results_table (const GPtrArray *results, guint *next);
+
+/* Such as "3 clean, 1 conflict". */
+char *vc_results_summary (const GPtrArray *results);
+
+/* "source", "dependency" or "source/dependency". */
+char *vc_result_owner (const VcStepResult *result);
+
+/* One line that names the step, the target and the verdict. */
+char *vc_result_title (const VcStepResult *result);
+
+/* Its file, relative to the current folder if it lies below. */
+char *vc_result_path (const VcStepResult *result);
+
+/* Lines that explain the verdict, with conflicts as diffs; "" if there is nothing to add. */
+char *vc_result_details (const VcStepResult *result, gboolean color, gboolean verbose);
+
+/* @text as UTF-8, with U+FFFD for each control character that is not one of @keep. */
+char *vc_printable (const char *text, const char *keep);
