@@ -211,6 +211,7 @@ prepare_context (VcCall *call, const char *color, GError **error)
   VcSay least = vc_call_has (call, "verbose") ? VC_SAY_DETAIL : VC_SAY_STATUS;
   context->progress = vc_terminal_new (vc_call_has (call, "quiet") ? VC_SAY_NOTICE : least,
                                        wants_color (color, STDERR_FILENO));
+  context->registries = vc_call_values (call, "registry");
   context->jobs = jobs != 0 ? jobs : MIN (g_get_num_processors (), 16);
   context->cache = vc_cache_new (vc_call_value (call, "cache", environment ("VENDORCTL_CACHE")));
   if (environment ("VENDORCTL_MIRROR") != NULL)

@@ -35,6 +35,15 @@ vc_text_line_end (GBytes *bytes)
   return end != NULL && end > text && end[-1] == '\r' ? "\r\n" : "\n";
 }
 
+char *
+vc_text_for (GBytes *bytes, const char *text)
+{
+  GString *fitted = g_string_new (text);
+  if (strchr (text, '\r') == NULL)
+    g_string_replace (fitted, "\n", vc_text_line_end (bytes), 0);
+  return g_string_free (fitted, FALSE);
+}
+
 guint
 vc_text_line_at (GBytes *bytes, gsize offset)
 {

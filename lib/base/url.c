@@ -68,3 +68,11 @@ vc_url_file_name (const char *location)
   g_autofree char *path = g_strndup (location, length);
   return g_path_get_basename (path);
 }
+
+void
+vc_hash_location (VcHasher *hasher, const char *location)
+{
+  g_autofree char *path = vc_url_local_path (location);
+  g_autofree char *text = path != NULL ? g_path_get_basename (path) : vc_url_redact (location);
+  vc_hasher_add_text (hasher, text);
+}

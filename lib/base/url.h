@@ -1,7 +1,7 @@
 /* Locations: URLs, git's `host:path`, and local paths. */
 #pragma once
 
-#include <glib.h>
+#include "base/digest.h"
 
 /* Does @location start with `scheme://`? */
 gboolean vc_url_has_scheme (const char *location);
@@ -14,3 +14,7 @@ char *vc_url_redact (const char *location);
 
 /* The last part of the path, without query or fragment. */
 char *vc_url_file_name (const char *location);
+
+/* Adds what is the same about @location on every machine: a URL less its secrets, or the file name
+ * of a path. */
+void vc_hash_location (VcHasher *hasher, const char *location);

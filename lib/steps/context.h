@@ -9,7 +9,8 @@ typedef struct
   VcFetcher *fetcher;
   VcProgress *progress;
   guint jobs;
-  GHashTable *sources;   /* --source: name to absolute path */
-  GHashTable *upstreams; /* --upstream: name to location */
-  GHashTable *settings;  /* --set: key to value */
+  GHashTable *sources;     /* --source: name to absolute path */
+  GHashTable *upstreams;   /* --upstream: name to location */
+  GHashTable *settings;    /* --set: key to value */
+  char *const *registries; /* --registry: NULL-terminated, or NULL */
 } VcContext;

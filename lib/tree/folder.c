@@ -142,18 +142,14 @@ move_changes (VcStage *stage, const GPtrArray *changes, GError **error)
 }
 
 gboolean
-vc_folder_change (const char *path, GPtrArray *changes, GError **error)
+vc_folder_change_locked (const char *path, const GPtrArray *changes, gint64 time, GError **error)
 {
   if (changes->len == 0)
     return TRUE;
-  g_autofree char *lock_path = g_build_filename (path, VC_LOCK_NAME, NULL);
   g_autofree char *staging = g_build_filename (path, VC_STAGING_NAME, NULL);
-  g_autoptr (VcLock) lock = vc_lock_take (lock_path, NULL, error);
-  g_autoptr (VcStage) stage = lock != NULL ? vc_stage_new (path, staging, error) : NULL;
+  g_autoptr (VcStage) stage = vc_stage_new (path, staging, error);
   if (stage == NULL)
     return FALSE;
-
-  gint64 time = g_get_real_time ();
   for (guint i = 0; i < changes->len; i++)
     {
       const VcChange *change = changes->pdata[i];
@@ -164,4 +160,14 @@ vc_folder_change (const char *path, GPtrArray *changes, GError **error)
     return TRUE;
   vc_stage_undo (stage);
   return FALSE;
+}
+
+gboolean
+vc_folder_change (const char *path, const GPtrArray *changes, GError **error)
+{
+  if (changes->len == 0)
+    return TRUE;
+  g_autofree char *lock_path = g_build_filename (path, VC_LOCK_NAME, NULL);
+  g_autoptr (VcLock) lock = vc_lock_take (lock_path, NULL, error);
+  return lock != NULL && vc_folder_change_locked (path, changes, g_get_real_time (), error);
 }

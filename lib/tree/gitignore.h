@@ -1,0 +1,7 @@
+/* What a tree's own .gitignore files would keep out of a commit. */
+#pragma once
+
+#include "tree/manifest.h"
+
+/* The paths, borrowed from @files. The .gitignore files are read from @tree. */
+GPtrArray *vc_gitignored (const VcManifest *files, VcTree *tree, GError **error);
