@@ -91,15 +91,19 @@ merge_value (const VcKey *key, VcNode *inner, VcNode *outer)
   return inner;
 }
 
-static VcNode *
-parse_layer (const char *path, GBytes *given, GError **error)
+static GBytes *
+read_text (const char *path, GError **error)
 {
   struct stat status;
-  if (given == NULL && stat (path, &status) == 0
-      && (status.st_size > VC_MAX_YAML_BYTES || S_ISCHR (status.st_mode)))
+  if (stat (path, &status) == 0 && (status.st_size > VC_MAX_YAML_BYTES || S_ISCHR (status.st_mode)))
     return vc_fail_null (error, VC_ERROR_INVALID, "%s is past the limit of 16 MiB for a recipe",
                          path);
-  g_autoptr (GBytes) text = given != NULL ? g_bytes_ref (given) : vc_read_file (path, error);
+  return vc_read_file (path, error);
+}
+
+static VcNode *
+parse_layer (const char *path, GBytes *text, GError **error)
+{
   g_autoptr (VcNode) root = text != NULL ? vc_node_parse (text, path, error) : NULL;
   if (root == NULL)
     return NULL;
@@ -156,7 +160,10 @@ read_parent (VcChain *chain, const VcNode *extends, GError **error)
     vc_node_fail (extends, error, "`extends` is nested deeper than the limit of %d",
                   VC_MAX_RECIPE_EXTENDS);
   else
-    return read_layers (chain, path, NULL, error);
+    {
+      g_autoptr (GBytes) text = read_text (path, error);
+      return read_layers (chain, path, text, error);
+    }
   return NULL;
 }
 
@@ -184,7 +191,8 @@ vc_chain_read (const char *path, GBytes *text, GError **error)
   g_autofree char *absolute = vc_recipe_absolute (path);
   g_autoptr (VcChain) chain = g_new0 (VcChain, 1);
   chain->layers = g_array_new (FALSE, FALSE, sizeof (VcLayer));
-  chain->root = read_layers (chain, absolute, text, error);
+  chain->text = text != NULL ? g_bytes_ref (text) : read_text (absolute, error);
+  chain->root = read_layers (chain, absolute, chain->text, error);
   if (chain->root == NULL || !vc_keys_check (VC_IN_RECIPE, chain->root, error))
     return NULL;
   return g_steal_pointer (&chain);
@@ -199,6 +207,7 @@ vc_chain_free (VcChain *chain)
       g_free (g_array_index (chain->layers, VcLayer, i).patch_dir);
     }
   g_array_unref (chain->layers);
+  g_bytes_unref (chain->text);
   vc_node_free (chain->root);
   g_free (chain);
 }

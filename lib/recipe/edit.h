@@ -1,14 +1,14 @@
 /* Edits to the outermost file of a recipe. Every byte outside an edit stays, new text follows the
  * style around it, and each edit is checked by reading the result again. What the recipe inherits
- * is overridden or dropped from the outermost file. Nothing is written before the save. */
+ * is overridden or dropped from the outermost file. Nothing is written before the commit,
+ * and after a failure the edit can only be freed. */
 #pragma once
 
+#include "recipe/document.h"
 #include "recipe/recipe.h"
+#include "store/batch.h"
 
 typedef struct VcRecipeEdit VcRecipeEdit;
-
-/* The keys that lead to a value: VC_KEYS ("sources", name, "sha256"). */
-#define VC_KEYS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
 /* @recipe must outlive the edit. With @copy NULL it is edited in place, which a shipped one
  * refuses. Otherwise the result goes to the new file @copy, with its relative paths changed so that
@@ -42,7 +42,7 @@ gboolean vc_recipe_edit_remove_step (VcRecipeEdit *edit, const char *source, con
                                      const VcStep *step, GError **error);
 
 /* Makes @step a patch step that reads the file at the absolute @path with strip level @strip. It
- * keeps its place, name, `why`, `when`, `fixed_by` and `dir`. For a step that is inherited, or
+ * keeps its place, `name`, `why`, `when`, `fixed_by` and `dir`. For a step that is inherited, or
  * comes from a series file, that is a new step with `replaces`. */
 gboolean vc_recipe_edit_repoint_step (VcRecipeEdit *edit, const char *source,
                                       const char *dependency, const VcStep *step, const char *path,
@@ -52,5 +52,6 @@ gboolean vc_recipe_edit_repoint_step (VcRecipeEdit *edit, const char *source,
 GBytes *vc_recipe_edit_text (const VcRecipeEdit *edit);
 VcRecipe *vc_recipe_edit_load (const VcRecipeEdit *edit, GError **error);
 
-/* Writes the file in one step, if it loads and nobody has changed it since the edit began. */
-gboolean vc_recipe_edit_save (VcRecipeEdit *edit, GError **error);
+/* Adds the file to @batch and commits that, if the result loads, nobody has changed the file since
+ * it was read, and a new file is not there yet. */
+gboolean vc_recipe_edit_commit (const VcRecipeEdit *edit, VcBatch *batch, GError **error);

@@ -136,8 +136,7 @@ char *
 vc_recipe_find_parent (const char *name, const char *from, GError **error)
 {
   g_autofree char *folder = g_path_get_dirname (from != NULL ? from : ".");
-  g_autofree char *path
-      = g_path_is_absolute (name) ? g_strdup (name) : g_build_filename (folder, name, NULL);
+  g_autofree char *path = from != NULL ? g_canonicalize_filename (name, folder) : g_strdup (name);
   gboolean bare = strchr (name, '/') == NULL && name[stem_length (name)] == '\0';
   g_autoptr (GPtrArray) folders = search_folders ();
   if (from != NULL)
@@ -152,7 +151,7 @@ vc_recipe_find_parent (const char *name, const char *from, GError **error)
   if (!bare)
     return vc_fail_null (error, VC_ERROR_INVALID,
                          is_folder ? "%s is a folder, not a recipe" : "there is no recipe at %s",
-                         from != NULL ? path : name);
+                         path);
   g_autoptr (GPtrArray) names = known_names (folders);
   vc_error_set (error, VC_ERROR_INVALID, "there is no recipe called \"%s\"", name);
   if (names->len > 0)

@@ -1,6 +1,7 @@
-/* What the parts of the loader share. Nothing outside recipe/ includes this. */
+/* What the parts of the loader and the editor share. Nothing outside recipe/ includes this. */
 #pragma once
 
+#include "recipe/document.h"
 #include "recipe/keys.h"
 #include "recipe/recipe.h"
 
@@ -15,6 +16,7 @@ typedef struct
 typedef struct
 {
   GArray *layers; /* VcLayers, outermost first */
+  GBytes *text;   /* of the outermost */
   VcNode *root;   /* all of them merged; checked but for the sources */
 } VcChain;
 
@@ -33,6 +35,9 @@ char *vc_recipe_locate (const char *location, const char *folder);
 /* The recipe that `extends: @name` means in the file at @from. */
 char *vc_recipe_find_parent (const char *name, const char *from, GError **error);
 gboolean vc_recipe_is_shipped (const char *path);
+/* Changes the relative paths in @document, a copy of @recipe's outermost file, for its new place.
+ */
+gboolean vc_recipe_relocate (const VcRecipe *recipe, VcDocument *document, GError **error);
 
 /* Turning a chain into one recipe. */
 typedef struct
@@ -49,6 +54,8 @@ typedef struct
 GHashTable *vc_options_settle (const VcChain *chain, GHashTable *settings);
 /* Fills in `${...}` below @node, the source in hand. */
 gboolean vc_options_fill (VcLoader *loader, VcNode *node, GError **error);
+/* What must be written in @recipe (NULL for a new one) for @text to stay as it is. */
+char *vc_options_escape (const VcRecipe *recipe, const char *text);
 /* Does the `when` of @step hold? */
 gboolean vc_options_decide (VcLoader *loader, const VcNode *step, gboolean *holds, GError **error);
 /* Tables of settings: @settings first, then one for each other mix of values that `when`s name. */

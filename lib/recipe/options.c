@@ -64,6 +64,29 @@ use (VcLoader *loader, const char *name)
   return value;
 }
 
+/* The name in the `${...}` at @open, if it is one that gets filled in; else NULL. */
+static char *
+name_at (const VcRecipe *recipe, const char *open)
+{
+  gsize length = strcspn (open + 2, "${}");
+  g_autofree char *name = g_strndup (open + 2, length);
+  gboolean known = g_strv_contains (VC_KEYS ("version", "os", "arch"), name)
+                   || (recipe != NULL && g_hash_table_contains (recipe->options, name));
+  return known && open[2 + length] == '}' ? g_steal_pointer (&name) : NULL;
+}
+
+char *
+vc_options_escape (const VcRecipe *recipe, const char *text)
+{
+  GString *escaped = g_string_new (NULL);
+  for (; *text != '\0'; text++)
+    {
+      g_autofree char *name = g_str_has_prefix (text, "${") ? name_at (recipe, text) : NULL;
+      g_string_append_c (g_string_append (escaped, name != NULL ? "$" : ""), *text);
+    }
+  return g_string_free (escaped, FALSE);
+}
+
 static gboolean
 fill_text (VcLoader *loader, VcNode *node, const char *version, GError **error)
 {
@@ -73,15 +96,15 @@ fill_text (VcLoader *loader, VcNode *node, const char *version, GError **error)
   g_autoptr (GString) filled = g_string_new (NULL);
   for (const char *open; (open = strstr (rest, "${")) != NULL;)
     {
-      gsize length = strcspn (open + 2, "${}");
-      g_autofree char *name = g_strndup (open + 2, length);
+      g_autofree char *name = name_at (loader->recipe, open);
+      gboolean escaped = name != NULL && open > rest && open[-1] == '$';
       const char *value = NULL;
-      if (open[2 + length] == '}')
+      if (name != NULL && !escaped)
         value = version != NULL && strcmp (name, "version") == 0 ? version : use (loader, name);
       g_string_append_len (filled, rest, open - rest);
-      if (value == NULL || (open > rest && open[-1] == '$'))
+      if (value == NULL)
         {
-          g_string_append (filled, value == NULL ? "${" : "{");
+          g_string_append (filled, escaped ? "{" : "${");
           rest = open + 2;
           continue;
         }
@@ -89,7 +112,7 @@ fill_text (VcLoader *loader, VcNode *node, const char *version, GError **error)
         return vc_node_fail (node, error,
                              "with ${...} filled in, the recipe is past the limit of 16 MiB");
       g_string_append (filled, value);
-      rest = open + 2 + length + 1;
+      rest = strchr (open, '}') + 1;
     }
   if (strcmp (g_string_append (filled, rest)->str, node->text) != 0)
     {

@@ -84,6 +84,7 @@ recipe_new (const VcChain *chain, GHashTable *settings)
   const VcLayer *layers = &g_array_index (chain->layers, VcLayer, 0);
   VcRecipe *recipe = g_new0 (VcRecipe, 1);
   recipe->path = g_strdup (layers->path);
+  recipe->text = g_bytes_ref (chain->text);
   recipe->name = vc_recipe_name (recipe->path);
   recipe->shipped = vc_recipe_is_shipped (recipe->path);
   recipe->description = g_strdup (vc_node_text (chain->root, "description"));
@@ -156,6 +157,7 @@ vc_recipe_free (VcRecipe *recipe)
 {
   g_free (recipe->name);
   g_free (recipe->path);
+  g_bytes_unref (recipe->text);
   g_free (recipe->description);
   g_free (recipe->patch_dir);
   g_ptr_array_unref (recipe->sources);

@@ -94,8 +94,9 @@ typedef struct
 
 typedef struct
 {
-  char *name; /* the file's name without its ending */
-  char *path; /* of the outermost file */
+  char *name;   /* the file's name without its ending */
+  char *path;   /* of the outermost file */
+  GBytes *text; /* of that file */
   gboolean shipped;
   char *description;
   char *patch_dir;        /* of the outermost file */

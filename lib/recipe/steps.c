@@ -249,8 +249,6 @@ vc_steps_load (VcLoader *loader, const VcNode *owner, GError **error)
   for (guint i = 0; fine && i < vc_node_count (nodes); i++)
     fine = add_step (&list, vc_node_item (nodes, i), error);
   drop (&list, owner);
-  if (owner != loader->source->node)
-    drop (&list, loader->source->node);
   drop (&list, loader->chain->root);
 
   g_autoptr (GPtrArray) steps = g_ptr_array_new_with_free_func ((GDestroyNotify) step_free);

@@ -1,0 +1,285 @@
+#include "recipe/edit.h"
+
+#include "base/between.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "recipe/loader.h"
+
+#include <string.h>
+
+struct VcRecipeEdit
+{
+  const VcRecipe *recipe; /* NULL for a new one */
+  char *path;
+  char *patch_dir;
+  VcDocument *document;
+  VcNode *original;    /* the file as the recipe's steps know it; NULL if none is the file's own */
+  GHashTable *removed; /* the steps of @original that are gone */
+};
+
+static VcRecipeEdit *
+edit_new (const VcRecipe *recipe, const char *path, GBytes *text, GError **error)
+{
+  g_autoptr (VcRecipeEdit) edit = g_new0 (VcRecipeEdit, 1);
+  edit->recipe = recipe;
+  edit->path = vc_recipe_absolute (path);
+  edit->patch_dir = g_path_get_dirname (edit->path);
+  edit->removed = g_hash_table_new (NULL, NULL);
+  edit->document = vc_document_new (text, edit->path, error);
+  return edit->document != NULL ? g_steal_pointer (&edit) : NULL;
+}
+
+VcRecipeEdit *
+vc_recipe_edit_new_empty (const char *path)
+{
+  const char *start = g_str_has_suffix (path, ".json") ? "{\n  \"format\": 1\n}\n" : "format: 1\n";
+  g_autoptr (GBytes) text = g_bytes_new_static (start, strlen (start));
+  return edit_new (NULL, path, text, NULL);
+}
+
+VcRecipeEdit *
+vc_recipe_edit_new (const VcRecipe *recipe, const char *copy, GError **error)
+{
+  if (recipe->shipped && copy == NULL)
+    return vc_fail_null (error, VC_ERROR_INVALID,
+                         "%s is a shipped recipe, which is never changed\n"
+                         "hint: start a recipe of your own with the line `extends: %s`",
+                         recipe->path, recipe->name);
+  if (recipe->shipped)
+    {
+      g_autoptr (VcRecipeEdit) edit = vc_recipe_edit_new_empty (copy);
+      edit->recipe = recipe;
+      return vc_recipe_edit_set_text (edit, VC_KEYS ("extends"), recipe->name, error)
+                 ? g_steal_pointer (&edit)
+                 : NULL;
+    }
+  g_autoptr (VcRecipeEdit) edit
+      = edit_new (recipe, copy != NULL ? copy : recipe->path, recipe->text, error);
+  if (edit == NULL)
+    return NULL;
+  edit->original = vc_node_copy (edit->document->root);
+  g_free (edit->patch_dir);
+  edit->patch_dir = g_strdup (recipe->patch_dir);
+  return vc_recipe_relocate (recipe, edit->document, error) ? g_steal_pointer (&edit) : NULL;
+}
+
+void
+vc_recipe_edit_free (VcRecipeEdit *edit)
+{
+  g_free (edit->path);
+  g_free (edit->patch_dir);
+  g_clear_pointer (&edit->document, vc_document_free);
+  vc_node_free (edit->original);
+  g_hash_table_unref (edit->removed);
+  g_free (edit);
+}
+
+const char *
+vc_recipe_edit_patch_dir (const VcRecipeEdit *edit)
+{
+  return edit->patch_dir;
+}
+
+/* Turns the texts below @node into what must be written for them. */
+static void
+unfill (const VcRecipeEdit *edit, VcNode *node)
+{
+  for (guint i = 0; node->items != NULL && i < node->items->len; i++)
+    unfill (edit, node->items->pdata[i]);
+  if (node->text == NULL)
+    return;
+  g_autofree char *text = node->text;
+  node->text
+      = node->raw != NULL ? g_steal_pointer (&node->raw) : vc_options_escape (edit->recipe, text);
+}
+
+gboolean
+vc_recipe_edit_set (VcRecipeEdit *edit, const char *const *keys, const VcNode *value,
+                    GError **error)
+{
+  g_autoptr (VcNode) written = value != NULL ? vc_node_copy (value) : NULL;
+  if (written != NULL && strcmp (*keys, "sources") == 0)
+    unfill (edit, written);
+  return vc_document_set (edit->document, keys, written, error);
+}
+
+gboolean
+vc_recipe_edit_set_text (VcRecipeEdit *edit, const char *const *keys, const char *text,
+                         GError **error)
+{
+  g_autoptr (VcNode) value = text != NULL ? vc_node_new_text (text) : NULL;
+  return vc_recipe_edit_set (edit, keys, value, error);
+}
+
+/* The keys of a source or of its dependency, and up to three below it. */
+typedef struct
+{
+  const char *keys[8];
+} Keys;
+
+static Keys
+keys_in (const char *source, const char *dependency, const char *a, const char *b, const char *c)
+{
+  if (dependency == NULL)
+    return (Keys){ { "sources", source, a, b, c } };
+  return (Keys){ { "sources", source, "dependencies", dependency, a, b, c } };
+}
+
+gboolean
+vc_recipe_edit_append_step (VcRecipeEdit *edit, const char *source, const char *dependency,
+                            const VcNode *step, GError **error)
+{
+  return vc_recipe_edit_set (edit, keys_in (source, dependency, "steps", VC_KEY_END, NULL).keys,
+                             step, error);
+}
+
+/* The position that @step now has in the file's own list, as a key; NULL if it is not written
+ * there. *@written becomes its entry. */
+static char *
+own_position (const VcRecipeEdit *edit, const char *source, const char *dependency,
+              const VcStep *step, const VcNode **written)
+{
+  if (step->series != NULL || strcmp (step->node->file, edit->recipe->path) != 0)
+    return NULL;
+  const VcNode *steps
+      = vc_node_follow (edit->original, keys_in (source, dependency, "steps", NULL, NULL).keys);
+  for (guint i = 0, position = 0; i < vc_node_count (steps); i++)
+    {
+      *written = vc_node_item (steps, i);
+      if (g_hash_table_contains (edit->removed, *written))
+        continue;
+      if ((*written)->span.start == step->node->span.start)
+        return g_strdup_printf ("%u", position);
+      position++;
+    }
+  return NULL;
+}
+
+/* `drop` and `replaces` go by name, and must not take a second step with them. */
+static gboolean
+check_unique (const VcRecipeEdit *edit, const char *source_name, const char *dependency_name,
+              const VcStep *step, GError **error)
+{
+  const VcSource *source = vc_recipe_source (edit->recipe, source_name, error);
+  if (source == NULL)
+    return FALSE;
+  const GPtrArray *steps = dependency_name == NULL ? source->steps : NULL;
+  for (guint i = 0; i < source->dependencies->len; i++)
+    if (g_strcmp0 (((VcDependency *) source->dependencies->pdata[i])->name, dependency_name) == 0)
+      steps = ((VcDependency *) source->dependencies->pdata[i])->steps;
+  for (guint i = 0; steps != NULL && i < steps->len; i++)
+    {
+      const VcStep *other = steps->pdata[i];
+      if (other->order != step->order && strcmp (other->name, step->name) == 0)
+        return vc_node_fail (step->node, error,
+                             "two steps are called \"%s\", so %s cannot leave out just one\n"
+                             "hint: give each its own `name`",
+                             step->name, edit->path);
+    }
+  return TRUE;
+}
+
+gboolean
+vc_recipe_edit_remove_step (VcRecipeEdit *edit, const char *source, const char *dependency,
+                            const VcStep *step, GError **error)
+{
+  const VcNode *written;
+  g_autofree char *position = own_position (edit, source, dependency, step, &written);
+  const char *dropped = position != NULL ? vc_node_text (step->node, "replaces") : step->name;
+  if (position == NULL && !check_unique (edit, source, dependency, step, error))
+    return FALSE;
+  if (position != NULL)
+    {
+      g_hash_table_add (edit->removed, (gpointer) written);
+      if (!vc_recipe_edit_set (edit, keys_in (source, dependency, "steps", position, NULL).keys,
+                               NULL, error))
+        return FALSE;
+    }
+  return dropped == NULL
+         || vc_recipe_edit_set_text (
+             edit, keys_in (source, dependency, "drop", VC_KEY_END, NULL).keys, dropped, error);
+}
+
+static VcNode *
+number_new (guint number)
+{
+  VcNode *node = vc_node_new (VC_NODE_TEXT);
+  node->text = g_strdup_printf ("%u", number);
+  node->plain = TRUE;
+  return node;
+}
+
+static gboolean
+append_replacement (VcRecipeEdit *edit, const char *source, const char *dependency,
+                    const VcStep *step, const char *file, guint strip, GError **error)
+{
+  static const char *const kept[] = { "name", "why", "when", "fixed_by", "dir", "fuzz" };
+  g_autoptr (VcNode) node = vc_node_new_map ("patch", file, "replaces", step->name, NULL);
+  vc_node_set (node, "strip", strip != 1 ? number_new (strip) : NULL);
+  /* A series' name is not that of its patches. */
+  for (gsize i = step->series != NULL; i < G_N_ELEMENTS (kept); i++)
+    if (vc_node_get (step->node, kept[i]) != NULL)
+      vc_node_set (node, kept[i], vc_node_copy (vc_node_get (step->node, kept[i])));
+  return check_unique (edit, source, dependency, step, error)
+         && vc_recipe_edit_append_step (edit, source, dependency, node, error);
+}
+
+gboolean
+vc_recipe_edit_repoint_step (VcRecipeEdit *edit, const char *source, const char *dependency,
+                             const VcStep *step, const char *path, guint strip, GError **error)
+{
+  g_autofree char *file = vc_path_between (edit->patch_dir, path);
+  const VcNode *written;
+  g_autofree char *position = own_position (edit, source, dependency, step, &written);
+  if (position == NULL)
+    return append_replacement (edit, source, dependency, step, file, strip, error);
+
+  const VcKey *kind = vc_key_kind (VC_IN_STEP, step->node);
+  for (const VcKey *key = vc_keys; key->name != NULL; key++)
+    if ((key->places & kind->places) != 0 && key != kind
+        && ((key->places & VC_IN_PATCH) == 0 || key->form == VC_TEXT_SHA256)
+        && !vc_recipe_edit_set (
+            edit, keys_in (source, dependency, "steps", position, key->name).keys, NULL, error))
+      return FALSE;
+  g_autoptr (VcNode) level = strip != 1 ? number_new (strip) : NULL;
+  return (step->kind == VC_STEP_PATCH
+          || vc_document_rename (edit->document,
+                                 keys_in (source, dependency, "steps", position, kind->name).keys,
+                                 "patch", error))
+         && vc_recipe_edit_set_text (
+             edit, keys_in (source, dependency, "steps", position, "patch").keys, file, error)
+         && (strip == step->strip
+             || vc_recipe_edit_set (edit,
+                                    keys_in (source, dependency, "steps", position, "strip").keys,
+                                    level, error));
+}
+
+GBytes *
+vc_recipe_edit_text (const VcRecipeEdit *edit)
+{
+  return edit->document->text;
+}
+
+VcRecipe *
+vc_recipe_edit_load (const VcRecipeEdit *edit, GError **error)
+{
+  return vc_recipe_load_text (edit->path, edit->document->text,
+                              edit->recipe != NULL ? edit->recipe->options : NULL, error);
+}
+
+gboolean
+vc_recipe_edit_commit (const VcRecipeEdit *edit, VcBatch *batch, GError **error)
+{
+  g_autoptr (VcRecipe) result = vc_recipe_edit_load (edit, error);
+  if (result == NULL)
+    return FALSE;
+  gboolean in_place = edit->recipe != NULL && strcmp (edit->path, edit->recipe->path) == 0;
+  g_autoptr (GBytes) now = vc_read_file (edit->path, NULL);
+  if (in_place ? now == NULL || !g_bytes_equal (now, edit->recipe->text) : now != NULL)
+    return vc_fail (error, VC_ERROR_REFUSED,
+                    in_place ? "%s has changed since it was read\nhint: run the command again"
+                             : "%s is there already\nhint: choose another name",
+                    edit->path);
+  vc_batch_put (batch, edit->path, edit->document->text);
+  return vc_batch_commit (batch, error);
+}

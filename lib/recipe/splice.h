@@ -1,0 +1,24 @@
+/* The smallest changes to a YAML text that replace, add or remove one item of a list or map. They
+ * follow the usual layouts; document.c checks the result. */
+#pragma once
+
+#include "recipe/emit.h"
+
+typedef struct
+{
+  const char *text;
+  gsize start, size; /* @start is after any byte order mark */
+  VcYamlStyle style;
+  VcEdits *edits;
+} VcSplicer;
+
+void vc_splice_replace (const VcSplicer *splicer, const VcNode *parent, guint index,
+                        const VcNode *value);
+/* @key is NULL for a list. */
+void vc_splice_append (const VcSplicer *splicer, const VcNode *parent, const VcNode *key,
+                       const VcNode *value);
+/* Not for the only item of a block list or map. */
+void vc_splice_remove (const VcSplicer *splicer, const VcNode *parent, guint index);
+
+/* The blanks that start the line which holds @offset. */
+char *vc_splice_indent (const VcSplicer *splicer, gsize offset);
