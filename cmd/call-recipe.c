@@ -63,7 +63,14 @@ apply_flags (const VcCall *call, const GPtrArray *recipes, GError **error)
     if (!check_flag (call, &naming_flags[i], recipes, error))
       return FALSE;
   for (guint i = 0; i < recipes->len; i++)
-    vc_recipe_narrow (recipes->pdata[i], vc_call_values (call, "only"));
+    {
+      VcRecipe *recipe = recipes->pdata[i];
+      if (recipe->sources->len == 0)
+        return vc_fail (error, VC_ERROR_INVALID,
+                        "%s:1: the recipe has no `sources`\nhint: `vendorctl add URL` pins one",
+                        recipe->path);
+      vc_recipe_narrow (recipe, vc_call_values (call, "only"));
+    }
   return TRUE;
 }
 

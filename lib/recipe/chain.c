@@ -110,8 +110,8 @@ parse_layer (const char *path, GBytes *text, GError **error)
 
   const char *format = vc_node_text (root, "format");
   if (root->kind != VC_NODE_MAP)
-    vc_node_fail (root, error, "%s\nhint: a recipe has the keys `format` and `sources`",
-                  vc_node_is_blank (root) ? "the file is empty" : "this is not a recipe");
+    vc_node_fail (root, error,
+                  "this is not a recipe\nhint: a recipe has the keys `format` and `sources`");
   else if (format != NULL && strcmp (format, "1") != 0)
     vc_node_fail (vc_node_get (root, "format"), error,
                   "this vendorctl reads `format: 1`, not \"%s\"\nhint: try a newer release",

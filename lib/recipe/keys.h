@@ -45,16 +45,17 @@ typedef enum
   VC_TEXT_NUMBER,
   VC_TEXT_COUNT,
   VC_TEXT_BOOLEAN,
+  VC_TEXT_FORMS,
 } VcTextForm;
 
 typedef struct
 {
-  const char *pattern; /* for the schema; NULL for any */
+  const char *name, *pattern; /* for the schema; NULL for any */
   const char *what;    /* for messages */
   gboolean (*accepts) (const char *text);
 } VcTextRule;
 
-extern const VcTextRule vc_text_rules[]; /* by VcTextForm */
+extern const VcTextRule vc_text_rules[VC_TEXT_FORMS];
 
 typedef enum
 {

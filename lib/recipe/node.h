@@ -32,7 +32,7 @@ typedef struct
 } VcNode;
 
 /* Reads one document. Aliases and `<<` are expanded, and a repeated key is an error. An empty
- * document gives an empty plain text. */
+ * document gives an empty map. */
 VcNode *vc_node_parse (GBytes *text, const char *file, GError **error);
 
 VcNode *vc_node_new (VcNodeKind kind);

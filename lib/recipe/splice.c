@@ -180,6 +180,15 @@ static void
 append_block (const VcSplicer *splicer, const VcNode *parent, const VcNode *key,
               const VcNode *value)
 {
+  g_autoptr (GString) out = g_string_new (NULL);
+  if (parent->items->len == 0)
+    {
+      /* Only a document with nothing in it is empty without brackets. */
+      g_string_append (out, starts_line (splicer, splicer->size) ? "" : splicer->style.eol);
+      vc_emit_block_item (out, &splicer->style, key, value, "");
+      put (splicer, splicer->size, splicer->size, g_string_append (out, splicer->style.eol)->str);
+      return;
+    }
   g_autofree char *indent = column_of (splicer, body_start (splicer, parent));
   /* Comments that are indented further belong to the last item. */
   gsize end = line_end (splicer, parent->span.end);
@@ -189,8 +198,8 @@ append_block (const VcSplicer *splicer, const VcNode *parent, const VcNode *key,
 
   VcNode styled = *value;
   styled.flow |= key == NULL && vc_node_item (parent, parent->items->len - 1)->flow;
-  g_autoptr (GString) out = g_string_new (splicer->style.eol);
-  vc_emit_block_item (g_string_append (out, indent), &splicer->style, key, &styled, indent);
+  g_string_printf (out, "%s%s", splicer->style.eol, indent);
+  vc_emit_block_item (out, &splicer->style, key, &styled, indent);
   put (splicer, end, end, out->str);
 }
 

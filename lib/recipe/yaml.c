@@ -250,12 +250,11 @@ read_document (Reader *reader, GError **error)
     return NULL;
   if (reader->event.type == YAML_STREAM_END_EVENT)
     {
-      VcNode *blank = vc_node_new_text ("");
-      blank->plain = TRUE;
-      blank->file = reader->file;
-      blank->line = 1;
-      blank->span = (VcSpan){ reader->size, reader->size };
-      return blank;
+      VcNode *empty = vc_node_new (VC_NODE_MAP);
+      empty->file = reader->file;
+      empty->line = 1;
+      empty->span = (VcSpan){ reader->size, reader->size };
+      return empty;
     }
   g_autoptr (VcNode) root = next (reader, error) ? read_node (reader, 0, error) : NULL;
   if (root == NULL || !skip (reader, 2, error))

@@ -1,0 +1,4 @@
+#pragma once
+
+/* Prints a line in capitals. */
+void shout (const char *text);
