@@ -6,7 +6,20 @@
 #include "fetch/http.h"
 #include "store/cache.h"
 
+#define VC_DOWNLOADS_AT_ONCE 64 /* unless -j says otherwise */
+
+typedef struct VcDownload VcDownload;
 typedef struct VcFetchWatcher VcFetchWatcher;
+
+/* Explains a wrong hash. That takes trees, so it is given from above: see steps/explain.h. */
+typedef struct
+{
+  /* What kind of thing the file at @path is. Sets *@archive if it is a whole archive. */
+  char *(*describe) (const char *path, gboolean *archive);
+  /* How that archive's files compare with the upstream commit; NULL if none is known. */
+  char *(*compare) (const VcDownload *download, const char *path, gconstpointer data);
+  gconstpointer data;
+} VcExplainer;
 
 /* All borrowed. The lists are NULL-terminated, or NULL. */
 typedef struct
@@ -18,6 +31,7 @@ typedef struct
   gboolean offline;
   guint jobs;              /* 0 unless the user asked for a number */
   VcFetchWatcher *watcher; /* or NULL */
+  VcExplainer explainer;   /* may be all NULL */
 } VcFetchSettings;
 
 typedef struct VcFetcher VcFetcher;
@@ -30,12 +44,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcFetcher, vc_fetcher_free)
 const VcFetchSettings *vc_fetcher_settings (const VcFetcher *fetcher);
 VcHttp *vc_fetcher_http (const VcFetcher *fetcher);
 
+/* How many transfers to run at once. */
+guint vc_fetcher_jobs (const VcFetcher *fetcher);
+
 /* @location under the longest --rewrite that fits it. The result may be a local path. */
 char *vc_fetcher_rewrite (const VcFetcher *fetcher, const char *location);
 
-/* The locations of the mirrors' bare repositories that were filled from @url, then of those that
- * hold a commit whose id starts with @commit (which may be NULL). */
-GStrv vc_fetcher_mirrored_repos (VcFetcher *fetcher, const char *url, const char *commit);
+/* Keeps @value under @key for as long as the fetcher lives, unless one is there already; then it
+ * frees @value. Gives the one that is kept. */
+gpointer vc_fetcher_share (VcFetcher *fetcher, const char *key, gpointer value,
+                           GDestroyNotify free_value);
 
 typedef enum
 {
@@ -47,7 +65,7 @@ typedef enum
   VC_FETCH_KEEP = 1 << 1,
 } VcFetchFlags;
 
-typedef struct
+struct VcDownload
 {
   char *label;     /* what it is for, in messages */
   GStrv urls;      /* URLs and local paths, tried in order */
@@ -57,14 +75,14 @@ typedef struct
   /* With no hash, a download comes from a mirror's record of its URL, else from the origin, and
    * from the cache only when offline. One that never changes is taken from the cache first. */
   gboolean immutable;
+  const char *upstream_git, *upstream_ref; /* borrowed; NULL to guess them from the URLs */
 
   char *path;    /* set by fetching: a local file with the content */
   GError *error; /* or why there is none */
   /* With @error: each origin says that it has no such file. Offline: each said so before, or a
    * mirror holds the registry that it would be in. */
   gboolean absent;
-  char *wrong_path; /* with VC_ERROR_MISMATCH: the last archive that came instead, or NULL */
-} VcDownload;
+};
 
 /* @sha256 may be NULL. */
 VcDownload *vc_download_new (const char *label, char *const *urls, const VcDigest *sha256);

@@ -38,6 +38,7 @@ typedef struct
   gboolean resume;            /* go on after a cut; the caller checks the whole by its hash */
   guint64 offset;             /* with @resume: how much the sink holds already */
   gboolean decode;            /* undo a Content-Encoding */
+  guint64 limit;              /* of the body; 0 for VC_MAX_DOWNLOAD_BYTES */
 } VcHttpRequest;
 
 /* Of the last answer, also after a failure. Start with { 0 }. */
@@ -45,7 +46,7 @@ typedef struct
 {
   guint status; /* 0 if none came */
   char *url;    /* after redirects; it keeps credentials only if the host is the same */
-  char *content_type, *etag;
+  char *content_type;
   guint64 length;   /* as announced; 0 if it was not */
   gboolean encoded; /* it has a Content-Encoding */
   gboolean resumed; /* the sink holds parts of several answers */

@@ -4,7 +4,5 @@
 #include <curl/curl.h>
 #include <glib.h>
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (CURLU, curl_url_cleanup)
-
 typedef struct curl_slist VcCurlList;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcCurlList, curl_slist_free_all)

@@ -127,14 +127,20 @@ lock_for_cleaning (const VcCache *cache, VcProgress *progress, GError **error)
 }
 
 static void
+wait_for_cleaning (const VcCache *cache)
+{
+  g_autofree char *path = g_build_filename (cache->path, CLEAN_LOCK, NULL);
+  VcLock *turn = access (path, F_OK) == 0 ? lock_for_cleaning (cache, NULL, NULL) : NULL;
+  g_clear_pointer (&turn, vc_lock_release);
+}
+
+static void
 mark_used (VcCache *cache, const char *path)
 {
-  g_autofree char *cleaning = g_build_filename (cache->path, CLEAN_LOCK, NULL);
   if (access (path, F_OK) != 0 || !join (cache, NULL))
     return;
   utimensat (AT_FDCWD, path, NULL, 0);
-  VcLock *turn = access (cleaning, F_OK) == 0 ? lock_for_cleaning (cache, NULL, NULL) : NULL;
-  g_clear_pointer (&turn, vc_lock_release);
+  wait_for_cleaning (cache);
 }
 
 char *
@@ -145,20 +151,25 @@ vc_cache_entry (VcCache *cache, const char *area, const VcDigest *key)
   return path;
 }
 
-static gboolean
-make_area (VcCache *cache, const char *area, GError **error)
+char *
+vc_cache_folder (VcCache *cache, const char *area, GError **error)
 {
   g_autofree char *folder = g_build_filename (cache->path, ENTRIES, area, NULL);
-  return join (cache, error) && vc_make_folders (folder, error);
+  if (!join (cache, error) || !vc_make_folders (folder, error))
+    return NULL;
+  wait_for_cleaning (cache);
+  return g_steal_pointer (&folder);
 }
 
 VcLock *
 vc_cache_lock (VcCache *cache, const char *area, const VcDigest *key, VcProgress *progress,
                GError **error)
 {
-  g_autofree char *entry = entry_path (cache, area, key);
-  g_autofree char *path = g_strconcat (entry, ".lock", NULL);
-  return make_area (cache, area, error) ? vc_lock_take (path, progress, error) : NULL;
+  g_autofree char *folder = vc_cache_folder (cache, area, error);
+  if (folder == NULL)
+    return NULL;
+  g_autofree char *path = g_strconcat (folder, "/", vc_digest_hex (key).text, ".lock", NULL);
+  return vc_lock_take (path, progress, error);
 }
 
 char *
@@ -176,7 +187,8 @@ vc_cache_publish (VcCache *cache, const char *draft, const char *area, const VcD
   g_autofree char *path = entry_path (cache, area, key);
   if (rename (draft, path) != 0)
     {
-      if (!make_area (cache, area, error) || !vc_remove_all (path, error))
+      g_autofree char *folder = vc_cache_folder (cache, area, error);
+      if (folder == NULL)
         return NULL;
       if (rename (draft, path) != 0)
         return vc_fail_errno_null (error, "cannot write %s", path);
@@ -265,9 +277,9 @@ list_area (const char *root, const char *area, VcCacheUsage *usage, GArray *entr
 {
   g_autofree char *path = g_build_filename (root, area, NULL);
   g_autoptr (GDir) folder = g_dir_open (path, 0, NULL);
-  VcCacheSize *kind = g_str_has_prefix (area, VC_CACHE_DOWNLOADS) ? &usage->downloads
-                      : strcmp (area, VC_CACHE_GIT) == 0          ? &usage->repositories
-                                                                  : &usage->records;
+  VcCacheSize *kind = strcmp (area, VC_CACHE_DOWNLOADS) == 0 ? &usage->downloads
+                      : strcmp (area, VC_CACHE_GIT) == 0     ? &usage->repositories
+                                                             : &usage->records;
   for (const char *name; folder != NULL && (name = g_dir_read_name (folder)) != NULL;)
     {
       Entry entry = { .path = g_build_filename (path, name, NULL), .kind = kind };

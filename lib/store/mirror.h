@@ -2,7 +2,7 @@
  *
  *   vendorctl-index.json
  *   sha256/HASH/NAME    a download; further names for the same content are symlinks beside it
- *   git/SLUG.git        a bare repository for each URL
+ *   git/                see fetch/git-mirror.h
  *   registry/SLUG/...   a Bazel registry, as symlinks to downloads */
 #pragma once
 
@@ -10,7 +10,6 @@
 
 #define VC_MIRROR_INDEX "vendorctl-index.json"
 #define VC_MIRROR_FILES "sha256"
-#define VC_MIRROR_REPOS "git"
 #define VC_MIRROR_REGISTRIES "registry"
 
 #define VC_MAX_MIRROR_INDEX_BYTES (256 << 20)
@@ -38,23 +37,10 @@ typedef struct
   char *registry; /* the registry that it is a file of, or NULL */
 } VcMirrorFile;
 
-/* One commit as it was asked for. */
 typedef struct
 {
-  char *name;
-  VcMirrorUser user;
-  char *url;
-  char *commit;
-  char *ref;   /* the tag or branch by which it was named, or NULL */
-  char *depth; /* how much of it is there: "commit", "parent" or "clone" */
-  char *path;  /* of the repository */
-} VcMirrorCommit;
-
-/* The lists are in the order in which things were added. Only the functions below change them. */
-typedef struct
-{
-  GPtrArray *files;   /* VcMirrorFiles */
-  GPtrArray *commits; /* VcMirrorCommits */
+  GPtrArray *files;    /* VcMirrorFiles, in the order that they were added; read only */
+  GPtrArray *clonable; /* the URLs that real git can clone from the mirror; free to change */
   GHashTable *lookup;
 } VcMirrorIndex;
 
@@ -66,17 +52,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcMirrorIndex, vc_mirror_index_free)
 VcMirrorIndex *vc_mirror_index_parse (GBytes *text, const char *name, GError **error);
 GBytes *vc_mirror_index_print (const VcMirrorIndex *index);
 
-/* These copy the entry and work out its path. One for the same declaration is replaced. They give
- * the index's own entry. */
-const VcMirrorFile *vc_mirror_index_add_file (VcMirrorIndex *index, const VcMirrorFile *file);
-const VcMirrorCommit *vc_mirror_index_add_commit (VcMirrorIndex *index,
-                                                  const VcMirrorCommit *commit);
+/* Copies @file and works out its path. An entry for the same declaration is replaced. */
+const VcMirrorFile *vc_mirror_index_add (VcMirrorIndex *index, const VcMirrorFile *file);
 
 /* The entry for the same declaration, or NULL. */
-const VcMirrorFile *vc_mirror_index_find_file (const VcMirrorIndex *index,
-                                               const VcMirrorFile *file);
-const VcMirrorCommit *vc_mirror_index_find_commit (const VcMirrorIndex *index,
-                                                   const VcMirrorCommit *commit);
+const VcMirrorFile *vc_mirror_index_find (const VcMirrorIndex *index, const VcMirrorFile *file);
 
 /* The VcMirrorFiles that have @text as a URL, an integrity or their SHA-256 in hex; or NULL. */
 const GPtrArray *vc_mirror_index_files_with (const VcMirrorIndex *index, const char *text);
@@ -84,9 +64,6 @@ const GPtrArray *vc_mirror_index_files_with (const VcMirrorIndex *index, const c
 /* The folder of the registry at @url, and the place of one of its files (NULL for other files). */
 char *vc_mirror_registry_path (const char *url);
 char *vc_mirror_registry_file_path (const VcMirrorFile *file);
-
-/* The repository for @url. */
-char *vc_mirror_repo_path (const char *url);
 
 /* Where @path is in the mirror at @location, which is a folder or a URL. */
 char *vc_mirror_locate (const char *location, const char *path);

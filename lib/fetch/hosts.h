@@ -1,0 +1,17 @@
+/* Turns at each host, and the libcurl handles that keep its connections open. For http.c alone. */
+#pragma once
+
+#include "fetch/libcurl.h"
+
+typedef struct VcHosts VcHosts;
+
+VcHosts *vc_hosts_new (void);
+void vc_hosts_free (VcHosts *hosts);
+
+/* Waits until @host may be asked. Gives a handle with no options set, or NULL if libcurl fails. */
+CURL *vc_hosts_enter (VcHosts *hosts, const char *host);
+
+/* If the host was @busy, it gets fewer requests at once from now on. It gets none for
+ * @pause_seconds. */
+void vc_hosts_leave (VcHosts *hosts, const char *host, CURL *handle, gboolean busy,
+                     gint64 pause_seconds);
