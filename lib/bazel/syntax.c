@@ -21,11 +21,11 @@ typedef struct
   guint line, base;
 } Mark;
 
-typedef VcNode *(*Rule) (Parser *parser);
+typedef VcExpr *(*Rule) (Parser *parser);
 
-static VcNode *parse_test (Parser *parser);
-static VcNode *parse_binary (Parser *parser, int least);
-static VcNode *parse_primary (Parser *parser);
+static VcExpr *parse_test (Parser *parser);
+static VcExpr *parse_binary (Parser *parser, int least);
+static VcExpr *parse_primary (Parser *parser);
 static void parse_statement (Parser *parser);
 
 static Mark
@@ -34,20 +34,20 @@ mark_here (const Parser *parser)
   return (Mark){ parser->lexer.token.span.start, parser->lexer.token.line, parser->stack->len };
 }
 
-static VcNode *
-push (Parser *parser, VcNode *node)
+static VcExpr *
+push (Parser *parser, VcExpr *node)
 {
   g_ptr_array_add (parser->stack, node);
   return node;
 }
 
 /* Makes a node of what was read and pushed since @mark. */
-static VcNode *
-finish (Parser *parser, Mark mark, VcNodeKind kind)
+static VcExpr *
+finish (Parser *parser, Mark mark, VcExprKind kind)
 {
   guint count = parser->stack->len - mark.base;
-  VcNode *node
-      = vc_arena_alloc (&parser->lexer.syntax->arena, sizeof *node + count * sizeof (VcNode *));
+  VcExpr *node
+      = vc_arena_alloc (&parser->lexer.syntax->arena, sizeof *node + count * sizeof (VcExpr *));
   node->kind = kind;
   node->span = (VcSpan){ mark.start, MAX (mark.start, parser->lexer.last_end) };
   node->line = mark.line;
@@ -61,23 +61,23 @@ finish (Parser *parser, Mark mark, VcNodeKind kind)
   return node;
 }
 
-static VcNode *
-with_op (VcNode *node, VcOp op)
+static VcExpr *
+with_op (VcExpr *node, VcOp op)
 {
   node->op = op;
   return node;
 }
 
-static VcNode *
-with_text (VcNode *node, const char *text)
+static VcExpr *
+with_text (VcExpr *node, const char *text)
 {
   node->text = text != NULL ? text : "";
   node->length = strlen (node->text);
   return node;
 }
 
-static VcNode *
-with_bracket (VcNode *node, gsize open)
+static VcExpr *
+with_bracket (VcExpr *node, gsize open)
 {
   node->open = open;
   return node;
@@ -138,7 +138,7 @@ expect_name (Parser *parser)
 }
 
 static gboolean
-take_comma (Parser *parser, VcNode *item)
+take_comma (Parser *parser, VcExpr *item)
 {
   if (at (parser, ','))
     item->comma = parser->lexer.token.span.start;
@@ -155,11 +155,11 @@ parse_items (Parser *parser, Rule item, char close)
 }
 
 /* One @item, or a tuple of them without parentheses. */
-static VcNode *
+static VcExpr *
 parse_tuple (Parser *parser, Rule item)
 {
   Mark mark = mark_here (parser);
-  VcNode *node = item (parser);
+  VcExpr *node = item (parser);
   if (!at (parser, ','))
     return node;
   push (parser, node);
@@ -167,10 +167,10 @@ parse_tuple (Parser *parser, Rule item)
          && !at (parser, ':') && !at (parser, VC_TOKEN_NEWLINE)
          && operator_here (parser) != VC_OP_IN)
     node = push (parser, item (parser));
-  return finish (parser, mark, VC_NODE_TUPLE);
+  return finish (parser, mark, VC_EXPR_TUPLE);
 }
 
-static VcNode *
+static VcExpr *
 parse_expression (Parser *parser)
 {
   return parse_tuple (parser, parse_test);
@@ -185,75 +185,75 @@ parse_loop_target (Parser *parser)
   take (parser, VC_TOKEN_OPERATOR);
 }
 
-static VcNode *
+static VcExpr *
 parse_entry (Parser *parser)
 {
   Mark mark = mark_here (parser);
   push (parser, parse_test (parser));
   expect (parser, ':');
   push (parser, parse_test (parser));
-  return finish (parser, mark, VC_NODE_ENTRY);
+  return finish (parser, mark, VC_EXPR_ENTRY);
 }
 
 /* A list, a dict, or a comprehension of either, after its bracket. */
-static VcNode *
-parse_collection (Parser *parser, Mark mark, VcNodeKind kind, Rule item, char close)
+static VcExpr *
+parse_collection (Parser *parser, Mark mark, VcExprKind kind, Rule item, char close)
 {
   if (at (parser, close) || take_comma (parser, push (parser, item (parser))))
     parse_items (parser, item, close);
   else
     {
       if (at (parser, VC_TOKEN_FOR))
-        kind = VC_NODE_COMPREHENSION;
-      while (kind == VC_NODE_COMPREHENSION
+        kind = VC_EXPR_COMPREHENSION;
+      while (kind == VC_EXPR_COMPREHENSION
              && (at (parser, VC_TOKEN_FOR) || at (parser, VC_TOKEN_IF)))
         {
           Mark clause = mark_here (parser);
           if (!take (parser, VC_TOKEN_IF) && take (parser, VC_TOKEN_FOR))
             parse_loop_target (parser);
           push (parser, parse_binary (parser, 1));
-          push (parser, finish (parser, clause, VC_NODE_CLAUSE));
+          push (parser, finish (parser, clause, VC_EXPR_CLAUSE));
         }
       expect (parser, close);
     }
   return with_bracket (finish (parser, mark, kind), mark.start);
 }
 
-static VcNode *
+static VcExpr *
 parse_operand (Parser *parser)
 {
   Mark mark = mark_here (parser);
   VcToken token = parser->lexer.token;
   if (take (parser, VC_TOKEN_NAME) || take (parser, VC_TOKEN_STRING))
     {
-      VcNode *node
-          = finish (parser, mark, token.kind == VC_TOKEN_NAME ? VC_NODE_NAME : VC_NODE_STRING);
+      VcExpr *node
+          = finish (parser, mark, token.kind == VC_TOKEN_NAME ? VC_EXPR_NAME : VC_EXPR_STRING);
       node->text = token.text;
       node->length = token.length;
       return node;
     }
   if (take (parser, '['))
-    return parse_collection (parser, mark, VC_NODE_LIST, parse_test, ']');
+    return parse_collection (parser, mark, VC_EXPR_LIST, parse_test, ']');
   if (take (parser, '{'))
-    return parse_collection (parser, mark, VC_NODE_DICT, parse_entry, '}');
+    return parse_collection (parser, mark, VC_EXPR_DICT, parse_entry, '}');
   if (take (parser, '('))
     {
       gboolean empty = at (parser, ')');
       if (!empty)
         push (parser, parse_expression (parser));
       expect (parser, ')');
-      return with_bracket (finish (parser, mark, empty ? VC_NODE_TUPLE : VC_NODE_PARENS),
+      return with_bracket (finish (parser, mark, empty ? VC_EXPR_TUPLE : VC_EXPR_PARENS),
                            mark.start);
     }
   if (!take (parser, VC_TOKEN_INT) && !take (parser, VC_TOKEN_FLOAT))
     unexpected (parser, "a value");
-  VcNode *node = finish (parser, mark, token.kind == VC_TOKEN_INT ? VC_NODE_INT : VC_NODE_FLOAT);
+  VcExpr *node = finish (parser, mark, token.kind == VC_TOKEN_INT ? VC_EXPR_INT : VC_EXPR_FLOAT);
   node->number = token.number;
   return node;
 }
 
 /* Gives NULL if there is no * or ** here. */
-static VcNode *
+static VcExpr *
 parse_spread (Parser *parser, Rule value)
 {
   Mark mark = mark_here (parser);
@@ -263,60 +263,60 @@ parse_spread (Parser *parser, Rule value)
   take (parser, VC_TOKEN_OPERATOR);
   push (parser,
         op == VC_OP_STAR && at (parser, ',') && value != parse_test ? NULL : value (parser));
-  return with_op (finish (parser, mark, VC_NODE_SPREAD), op);
+  return with_op (finish (parser, mark, VC_EXPR_SPREAD), op);
 }
 
 /* What @head reads, as the keyword of a value if that is a name and `=` follows. */
-static VcNode *
+static VcExpr *
 parse_keyword (Parser *parser, Rule head)
 {
   Mark mark = mark_here (parser);
-  VcNode *node = parse_spread (parser, head);
+  VcExpr *node = parse_spread (parser, head);
   if (node != NULL)
     return node;
   node = head (parser);
-  if (node->kind != VC_NODE_NAME || !take (parser, '='))
+  if (node->kind != VC_EXPR_NAME || !take (parser, '='))
     return node;
   push (parser, parse_test (parser));
-  return with_text (finish (parser, mark, VC_NODE_KEYWORD), node->text);
+  return with_text (finish (parser, mark, VC_EXPR_KEYWORD), node->text);
 }
 
-static VcNode *
+static VcExpr *
 parse_argument (Parser *parser)
 {
   return parse_keyword (parser, parse_test);
 }
 
-static VcNode *
+static VcExpr *
 parse_name (Parser *parser)
 {
   Mark mark = mark_here (parser);
   const char *name = expect_name (parser);
-  return with_text (finish (parser, mark, VC_NODE_NAME), name);
+  return with_text (finish (parser, mark, VC_EXPR_NAME), name);
 }
 
-static VcNode *
+static VcExpr *
 parse_typed_name (Parser *parser)
 {
-  VcNode *name = parse_name (parser);
+  VcExpr *name = parse_name (parser);
   if (take (parser, ':'))
     parse_test (parser);
   return name;
 }
 
-static VcNode *
+static VcExpr *
 parse_def_parameter (Parser *parser)
 {
   return parse_keyword (parser, parse_typed_name);
 }
 
-static VcNode *
+static VcExpr *
 parse_lambda_parameter (Parser *parser)
 {
   return parse_keyword (parser, parse_name);
 }
 
-static VcNodeKind
+static VcExprKind
 parse_subscript (Parser *parser)
 {
   push (parser, at (parser, ':') ? NULL : parse_expression (parser));
@@ -325,7 +325,7 @@ parse_subscript (Parser *parser)
     push (parser, take (parser, ':') && !at (parser, ':') && !at (parser, ']') ? parse_test (parser)
                                                                                : NULL);
   expect (parser, ']');
-  return slice ? VC_NODE_SLICE : VC_NODE_INDEX;
+  return slice ? VC_EXPR_SLICE : VC_EXPR_INDEX;
 }
 
 static void
@@ -335,12 +335,12 @@ descend (Parser *parser)
     vc_lexer_too_deep (&parser->lexer);
 }
 
-static VcNode *
+static VcExpr *
 parse_primary (Parser *parser)
 {
   Mark mark = mark_here (parser);
   descend (parser);
-  VcNode *node = parse_operand (parser);
+  VcExpr *node = parse_operand (parser);
   while (at (parser, '.') || at (parser, '(') || at (parser, '['))
     {
       gsize open = parser->lexer.token.span.start;
@@ -348,12 +348,12 @@ parse_primary (Parser *parser)
       if (take (parser, '.'))
         {
           const char *name = expect_name (parser);
-          node = with_text (finish (parser, mark, VC_NODE_DOT), name);
+          node = with_text (finish (parser, mark, VC_EXPR_DOT), name);
         }
       else if (take (parser, '('))
         {
           parse_items (parser, parse_argument, ')');
-          node = with_bracket (finish (parser, mark, VC_NODE_CALL), open);
+          node = with_bracket (finish (parser, mark, VC_EXPR_CALL), open);
         }
       else if (take (parser, '['))
         node = finish (parser, mark, parse_subscript (parser));
@@ -377,7 +377,7 @@ precedence (VcOp op)
   return levels[op];
 }
 
-static VcNode *
+static VcExpr *
 parse_unary (Parser *parser)
 {
   Mark mark = mark_here (parser);
@@ -388,14 +388,14 @@ parse_unary (Parser *parser)
   descend (parser);
   push (parser, op == VC_OP_NOT ? parse_binary (parser, precedence (op)) : parse_unary (parser));
   parser->depth--;
-  return with_op (finish (parser, mark, VC_NODE_UNARY), op);
+  return with_op (finish (parser, mark, VC_EXPR_UNARY), op);
 }
 
-static VcNode *
+static VcExpr *
 parse_binary (Parser *parser, int least)
 {
   Mark mark = mark_here (parser);
-  VcNode *node = parse_unary (parser);
+  VcExpr *node = parse_unary (parser);
   for (VcOp op; precedence (op = operator_here (parser)) >= least;)
     {
       push (parser, node);
@@ -406,16 +406,16 @@ parse_binary (Parser *parser, int least)
             unexpected (parser, "`in`");
           push (parser, parse_binary (parser, precedence (op) + 1));
         }
-      node = with_op (finish (parser, mark, VC_NODE_BINARY), op == VC_OP_NOT ? VC_OP_NOT_IN : op);
+      node = with_op (finish (parser, mark, VC_EXPR_BINARY), op == VC_OP_NOT ? VC_OP_NOT_IN : op);
     }
   return node;
 }
 
-static VcNode *
+static VcExpr *
 parse_test (Parser *parser)
 {
   Mark mark = mark_here (parser);
-  VcNode *node;
+  VcExpr *node;
   descend (parser);
   if (take (parser, VC_TOKEN_LAMBDA))
     {
@@ -423,7 +423,7 @@ parse_test (Parser *parser)
       parse_items (parser, parse_lambda_parameter, ':');
       node = parse_test (parser);
       parser->stack->pdata[mark.base] = node;
-      node = finish (parser, mark, VC_NODE_FUNCTION);
+      node = finish (parser, mark, VC_EXPR_FUNCTION);
     }
   else if ((node = parse_binary (parser, 1), take (parser, VC_TOKEN_IF)))
     {
@@ -432,22 +432,22 @@ parse_test (Parser *parser)
       if (!take (parser, VC_TOKEN_ELSE))
         unexpected (parser, "`else`");
       push (parser, parse_test (parser));
-      node = finish (parser, mark, VC_NODE_CONDITIONAL);
+      node = finish (parser, mark, VC_EXPR_CONDITIONAL);
     }
   parser->depth--;
   return node;
 }
 
-static VcNode *
+static VcExpr *
 parse_load_argument (Parser *parser)
 {
-  VcNode *node = parse_argument (parser);
-  if ((node->kind == VC_NODE_KEYWORD ? node->children[0] : node)->kind != VC_NODE_STRING)
+  VcExpr *node = parse_argument (parser);
+  if ((node->kind == VC_EXPR_KEYWORD ? node->children[0] : node)->kind != VC_EXPR_STRING)
     vc_lexer_fail (&parser->lexer, "load takes only strings");
   return node;
 }
 
-static VcNode *
+static VcExpr *
 parse_load (Parser *parser, Mark mark)
 {
   gsize open = parser->lexer.token.span.start;
@@ -455,36 +455,36 @@ parse_load (Parser *parser, Mark mark)
   if (!at (parser, VC_TOKEN_STRING))
     unexpected (parser, "the label of a file");
   parse_items (parser, parse_load_argument, ')');
-  return with_bracket (finish (parser, mark, VC_NODE_LOAD), open);
+  return with_bracket (finish (parser, mark, VC_EXPR_LOAD), open);
 }
 
-static VcNode *
+static VcExpr *
 parse_small_statement (Parser *parser)
 {
   Mark mark = mark_here (parser);
   if (take (parser, VC_TOKEN_PASS))
-    return finish (parser, mark, VC_NODE_PASS);
+    return finish (parser, mark, VC_EXPR_PASS);
   if (take (parser, VC_TOKEN_BREAK))
-    return finish (parser, mark, VC_NODE_BREAK);
+    return finish (parser, mark, VC_EXPR_BREAK);
   if (take (parser, VC_TOKEN_CONTINUE))
-    return finish (parser, mark, VC_NODE_CONTINUE);
+    return finish (parser, mark, VC_EXPR_CONTINUE);
   if (take (parser, VC_TOKEN_LOAD))
     return parse_load (parser, mark);
   if (take (parser, VC_TOKEN_RETURN))
     {
       gboolean bare = at (parser, VC_TOKEN_NEWLINE) || at (parser, ';');
       push (parser, bare ? NULL : parse_expression (parser));
-      return finish (parser, mark, VC_NODE_RETURN);
+      return finish (parser, mark, VC_EXPR_RETURN);
     }
-  VcNode *node = parse_expression (parser);
-  if (node->kind == VC_NODE_NAME && take (parser, ':'))
+  VcExpr *node = parse_expression (parser);
+  if (node->kind == VC_EXPR_NAME && take (parser, ':'))
     parse_test (parser); /* a type */
   VcOp op = parser->lexer.token.op;
   if (!take (parser, '=') && !take (parser, VC_TOKEN_UPDATE))
     return node;
   push (parser, node);
   push (parser, parse_expression (parser));
-  return with_op (finish (parser, mark, VC_NODE_ASSIGN), op);
+  return with_op (finish (parser, mark, VC_EXPR_ASSIGN), op);
 }
 
 static void
@@ -497,7 +497,7 @@ parse_line (Parser *parser)
     unexpected (parser, "the end of the line");
 }
 
-static VcNode *
+static VcExpr *
 parse_suite (Parser *parser)
 {
   expect (parser, ':');
@@ -509,10 +509,10 @@ parse_suite (Parser *parser)
     parse_line (parser);
   while (below && !take (parser, VC_TOKEN_OUTDENT) && !at (parser, VC_TOKEN_END))
     parse_statement (parser);
-  return finish (parser, mark, VC_NODE_BLOCK);
+  return finish (parser, mark, VC_EXPR_BLOCK);
 }
 
-static VcNode *
+static VcExpr *
 parse_def (Parser *parser, Mark mark)
 {
   const char *name = expect_name (parser);
@@ -521,9 +521,9 @@ parse_def (Parser *parser, Mark mark)
   parse_items (parser, parse_def_parameter, ')');
   if (take (parser, VC_TOKEN_ARROW))
     parse_test (parser);
-  VcNode *body = parse_suite (parser);
+  VcExpr *body = parse_suite (parser);
   parser->stack->pdata[mark.base] = body;
-  return with_text (finish (parser, mark, VC_NODE_FUNCTION), name);
+  return with_text (finish (parser, mark, VC_EXPR_FUNCTION), name);
 }
 
 static void
@@ -542,14 +542,14 @@ parse_statement (Parser *parser)
       while (take (parser, VC_TOKEN_ELIF));
       if (take (parser, VC_TOKEN_ELSE))
         push (parser, parse_suite (parser));
-      push (parser, finish (parser, mark, VC_NODE_IF));
+      push (parser, finish (parser, mark, VC_EXPR_IF));
     }
   else if (take (parser, VC_TOKEN_FOR))
     {
       parse_loop_target (parser);
       push (parser, parse_expression (parser));
       push (parser, parse_suite (parser));
-      push (parser, finish (parser, mark, VC_NODE_FOR));
+      push (parser, finish (parser, mark, VC_EXPR_FOR));
     }
   else
     parse_line (parser);
@@ -574,7 +574,7 @@ vc_syntax_parse (GBytes *text, const char *name, GError **error)
   Mark mark = mark_here (&parser);
   while (!at (&parser, VC_TOKEN_END))
     parse_statement (&parser);
-  syntax->root = finish (&parser, mark, VC_NODE_BLOCK);
+  syntax->root = finish (&parser, mark, VC_EXPR_BLOCK);
   if (parser.lexer.error == NULL)
     return g_steal_pointer (&syntax);
   g_propagate_error (error, parser.lexer.error);
@@ -590,11 +590,11 @@ vc_syntax_free (VcSyntax *syntax)
   g_free (syntax);
 }
 
-const VcNode *
-vc_node_keyword (const VcNode *call, const char *name)
+const VcExpr *
+vc_expr_keyword (const VcExpr *call, const char *name)
 {
   for (guint i = 1; i < call->count; i++)
-    if (call->children[i]->kind == VC_NODE_KEYWORD && strcmp (call->children[i]->text, name) == 0)
+    if (call->children[i]->kind == VC_EXPR_KEYWORD && strcmp (call->children[i]->text, name) == 0)
       return call->children[i];
   return NULL;
 }

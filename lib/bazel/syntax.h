@@ -12,39 +12,39 @@
 /* With each kind, its children. Those in [brackets] are NULL when left out. */
 typedef enum
 {
-  VC_NODE_NAME,          /* @text; True, False and None too */
-  VC_NODE_STRING,        /* @text is the value; the span has the quotes */
-  VC_NODE_INT,           /* @number */
-  VC_NODE_FLOAT,         /* also integers past 64 bits */
-  VC_NODE_LIST,          /* item... */
-  VC_NODE_TUPLE,         /* item...; without its parentheses, but for () */
-  VC_NODE_PARENS,        /* expression */
-  VC_NODE_DICT,          /* ENTRY... */
-  VC_NODE_ENTRY,         /* key, value */
-  VC_NODE_COMPREHENSION, /* item or ENTRY, then CLAUSE... */
-  VC_NODE_CLAUSE,        /* `for`: target, sequence; `if`: condition */
-  VC_NODE_CALL,          /* function, then expression, KEYWORD or SPREAD... */
-  VC_NODE_KEYWORD,       /* value; @text is the name */
-  VC_NODE_SPREAD,        /* [value]; @op is STAR or STARS */
-  VC_NODE_DOT,           /* object; @text is the member */
-  VC_NODE_INDEX,         /* object, index */
-  VC_NODE_SLICE,         /* object, [start], [end], [step] */
-  VC_NODE_UNARY,         /* operand; @op */
-  VC_NODE_BINARY,        /* two or more operands of one @op: a + b + c is one node */
-  VC_NODE_CONDITIONAL,   /* value, condition, other value */
-  VC_NODE_FUNCTION,      /* body, then NAME, KEYWORD or SPREAD...; a def has @text and a BLOCK */
+  VC_EXPR_NAME,          /* @text; True, False and None too */
+  VC_EXPR_STRING,        /* @text is the value; the span has the quotes */
+  VC_EXPR_INT,           /* @number */
+  VC_EXPR_FLOAT,         /* also integers past 64 bits */
+  VC_EXPR_LIST,          /* item... */
+  VC_EXPR_TUPLE,         /* item...; without its parentheses, but for () */
+  VC_EXPR_PARENS,        /* expression */
+  VC_EXPR_DICT,          /* ENTRY... */
+  VC_EXPR_ENTRY,         /* key, value */
+  VC_EXPR_COMPREHENSION, /* item or ENTRY, then CLAUSE... */
+  VC_EXPR_CLAUSE,        /* `for`: target, sequence; `if`: condition */
+  VC_EXPR_CALL,          /* function, then expression, KEYWORD or SPREAD... */
+  VC_EXPR_KEYWORD,       /* value; @text is the name */
+  VC_EXPR_SPREAD,        /* [value]; @op is STAR or STARS */
+  VC_EXPR_DOT,           /* object; @text is the member */
+  VC_EXPR_INDEX,         /* object, index */
+  VC_EXPR_SLICE,         /* object, [start], [end], [step] */
+  VC_EXPR_UNARY,         /* operand; @op */
+  VC_EXPR_BINARY,        /* two or more operands of one @op: a + b + c is one node */
+  VC_EXPR_CONDITIONAL,   /* value, condition, other value */
+  VC_EXPR_FUNCTION,      /* body, then NAME, KEYWORD or SPREAD...; a def has @text and a BLOCK */
 
   /* Statements. An expression or a def is one too. */
-  VC_NODE_BLOCK,  /* statement... */
-  VC_NODE_ASSIGN, /* target, value; @op is NONE, or PLUS for += and so on */
-  VC_NODE_IF,     /* pairs of condition and BLOCK, then a BLOCK if there is an else */
-  VC_NODE_FOR,    /* target, sequence, BLOCK */
-  VC_NODE_LOAD,   /* STRING, then STRING or KEYWORD with a STRING... */
-  VC_NODE_RETURN, /* [value] */
-  VC_NODE_BREAK,
-  VC_NODE_CONTINUE,
-  VC_NODE_PASS,
-} VcNodeKind;
+  VC_EXPR_BLOCK,  /* statement... */
+  VC_EXPR_ASSIGN, /* target, value; @op is NONE, or PLUS for += and so on */
+  VC_EXPR_IF,     /* pairs of condition and BLOCK, then a BLOCK if there is an else */
+  VC_EXPR_FOR,    /* target, sequence, BLOCK */
+  VC_EXPR_LOAD,   /* STRING, then STRING or KEYWORD with a STRING... */
+  VC_EXPR_RETURN, /* [value] */
+  VC_EXPR_BREAK,
+  VC_EXPR_CONTINUE,
+  VC_EXPR_PASS,
+} VcExprKind;
 
 typedef enum
 {
@@ -75,10 +75,10 @@ typedef enum
   VC_OP_STARS,
 } VcOp;
 
-typedef struct VcNode VcNode;
-struct VcNode
+typedef struct VcExpr VcExpr;
+struct VcExpr
 {
-  VcNodeKind kind;
+  VcExprKind kind;
   VcOp op;
   VcSpan span; /* from its first token to its last; a LIST, DICT or CALL ends with its bracket */
   gsize comma; /* of an item, entry or argument: the offset of the comma after it, or 0 */
@@ -92,14 +92,14 @@ struct VcNode
     gint64 number;
   };
   guint count;
-  const VcNode *children[];
+  const VcExpr *children[];
 };
 
 typedef struct
 {
   char *name;
   GBytes *text;
-  const VcNode *root; /* a BLOCK */
+  const VcExpr *root; /* a BLOCK */
   VcArena arena;
 } VcSyntax;
 
@@ -110,7 +110,7 @@ void vc_syntax_free (VcSyntax *syntax);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcSyntax, vc_syntax_free)
 
 /* The KEYWORD node called @name among the arguments of @call, or NULL. */
-const VcNode *vc_node_keyword (const VcNode *call, const char *name);
+const VcExpr *vc_expr_keyword (const VcExpr *call, const char *name);
 
 /* @text as a string literal in double quotes. */
 char *vc_starlark_quote (const char *text);
