@@ -36,6 +36,6 @@ gboolean vc_patch_apply (const VcPatch *patch, const VcPatchOptions *options, Vc
                          VcPatchFit *fit, GPtrArray *placements, GError **error);
 
 /* The same for VcPatches that may build on each other, of which the first few or all may be there
- * already. @fits gets one value for each. */
+ * already. @options and @fits have one item for each. */
 gboolean vc_patches_apply (const GPtrArray *patches, const VcPatchOptions *options,
                            VcOverlay *overlay, VcPatchFit *fits, GError **error);

@@ -4,12 +4,13 @@
 #include "tree/tree.h"
 
 #define VC_MAX_PATCH_BYTES (G_GUINT64_CONSTANT (1) << 30) /* also of a binary change, unpacked */
+#define VC_MAX_FUZZ 100
 
 /* The program whose way with patches is meant. */
 typedef enum
 {
   VC_APPLIER_OWN,
-  VC_APPLIER_GNU,   /* GNU patch */
+  VC_APPLIER_GNU,   /* GNU patch, which has a fuzz of 2 unless told otherwise */
   VC_APPLIER_GIT,   /* git apply */
   VC_APPLIER_BAZEL, /* the one built into Bazel */
 } VcApplier;
@@ -31,6 +32,8 @@ typedef enum
   VC_NEW,
 } VcSide;
 
+#define VC_OTHER_SIDE(side) ((side) == VC_OLD ? VC_NEW : VC_OLD)
+
 typedef struct
 {
   const char *text; /* in the patch's text, without the sign and the "\n" */
@@ -39,12 +42,14 @@ typedef struct
   guint8 unended; /* it ends its file, with no newline */
 } VcHunkLine;
 
+#define VC_LINE_IS_ON(line, side) ((line)->sign != ((side) == VC_OLD ? '+' : '-'))
+
 typedef struct
 {
   guint line;     /* in the patch, from 1 */
   guint start[2]; /* how many lines of the file come before it */
   guint count[2];
-  guint lost;    /* lines of trailing context that its header counts and that were trimmed away */
+  guint padded;  /* how many blank lines of context its header counts past the patch's end */
   GArray *lines; /* VcHunkLines */
 } VcHunk;
 
@@ -64,16 +69,30 @@ typedef enum
   VC_DIFF_COPY,
 } VcDiffKind;
 
+/* Ways of writing a diff that not every applier understands. */
+typedef enum
+{
+  VC_FORM_GIT = 1 << 0,         /* it has a `diff --git` line */
+  VC_FORM_CONTEXT = 1 << 1,     /* diff -c */
+  VC_FORM_CRLF = 1 << 2,        /* even its header ends in CRLF; its lines are held without */
+  VC_FORM_BINARY = 1 << 3,      /* with or without the data */
+  VC_FORM_SYMLINK = 1 << 4,     /* on either side */
+  VC_FORM_COPY = 1 << 5,        /* `copy from` */
+  VC_FORM_QUOTED = 1 << 6,      /* a name is in quotes */
+  VC_FORM_SPACED_TIME = 1 << 7, /* a time follows a name after a space */
+  VC_FORM_JOINED = 1 << 8,      /* its `---` line comes right after a hunk */
+  VC_FORM_SLOPPY = 1 << 9,      /* a line of context is missing, or starts with a tab */
+  VC_FORM_GAP = 1 << 10,        /* other lines stand before a hunk */
+  VC_FORM_INNER_MARK = 1 << 11, /* "\ No newline" stands inside a hunk */
+} VcForm;
+
 /* What a patch says about one file. */
 typedef struct
 {
   guint line;   /* in the patch, from 1 */
   guint commit; /* which mail of the patch holds it */
   VcDiffKind kind;
-  gboolean git;       /* it has a `diff --git` line */
-  gboolean crlf;      /* its header ends in CRLF, so the patch's line ends were converted */
-  gboolean opaque;    /* it says only that binary files differ */
-  gboolean bare;      /* its names come from rename or copy lines, which lack a/ and b/ */
+  guint forms;        /* VcForms */
   char *name[2];      /* not yet stripped; NULL for /dev/null */
   VcMode mode[2];     /* 0 where none is given */
   char *blob[2];      /* git's ids, perhaps shortened; or NULL */
@@ -95,8 +114,10 @@ VcPatch *vc_patch_parse (GBytes *text, const char *name, GError **error);
 void vc_patch_free (VcPatch *patch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcPatch, vc_patch_free)
 
-/* The path in a tree that one side of @file names; NULL if it names none that is safe. */
-char *vc_file_diff_path (const VcFileDiff *file, VcSide side, const VcPatchOptions *options);
+/* The path in a tree that one side of @file names. NULL for /dev/null and for a name with too few
+ * parts to strip; also, with @error set, for one that is unsafe. */
+char *vc_file_diff_path (const VcFileDiff *file, VcSide side, const VcPatchOptions *options,
+                         GError **error);
 
 /* Adds each path that applying @patch may read or write to @paths, as new strings. */
 void vc_patch_paths (const VcPatch *patch, const VcPatchOptions *options, GPtrArray *paths);

@@ -18,5 +18,5 @@ void vc_batch_put (VcBatch *batch, const char *path, GBytes *data);
 /* A failure, such as a full disk, changes nothing. */
 gboolean vc_batch_commit (VcBatch *batch, GError **error);
 
-/* Settles a batch on @anchor that was cut short. Costs one system call if there is none. */
+/* Settles a batch on @anchor that was cut short. Costs next to nothing if there is none. */
 gboolean vc_batch_recover (const char *anchor, GError **error);

@@ -1,0 +1,453 @@
+/* What a diff does to its file as a whole: which file it is, and making, moving or deleting it. */
+#include "base/error.h"
+#include "base/path.h"
+#include "patch/binary.h"
+#include "patch/run.h"
+
+#include <string.h>
+
+/* A diff, turned the way that it is being applied. */
+typedef struct
+{
+  const VcFileDiff *diff;
+  VcDiffKind kind;
+  char *source, *target; /* the same path, except in a rename or copy */
+  VcFile *before;        /* at @source */
+  VcFile *after;         /* for @target; NULL for nothing */
+  gboolean vacates;      /* @source is to be deleted */
+} Job;
+
+/* The diffs of one git commit all read the tree as it was before it, so that files can swap names.
+ * Their results wait here. */
+typedef struct
+{
+  VcRun *run;
+  GPtrArray *jobs;
+  GHashTable *sources, *targets;
+} Group;
+
+static void
+job_free (Job *job)
+{
+  g_free (job->source);
+  g_free (job->target);
+  vc_file_unref (job->before);
+  vc_file_unref (job->after);
+  g_free (job);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Job, job_free)
+
+static gboolean
+read_file (const VcRun *run, const char *path, VcFile **file, GError **error)
+{
+  return vc_tree_read (vc_overlay_tree (run->overlay), path, file, error);
+}
+
+static void
+count (VcRun *run, const Job *job, VcPatchFit fit)
+{
+  vc_run_note (run, job->diff, NULL, job->target, fit);
+  run->tally[fit]++;
+}
+
+#define FAIL(run, job, ...) vc_run_fail (run, (job)->diff, NULL, (job)->target, __VA_ARGS__)
+
+static gboolean
+set_file (VcRun *run, const Job *job, const char *path, VcFile *file, GError **error)
+{
+  g_autoptr (GError) problem = NULL;
+  if (vc_overlay_set (run->overlay, path, file, &problem))
+    return TRUE;
+  gboolean unsafe = g_error_matches (problem, VC_ERROR, VC_ERROR_REFUSED);
+  if (!unsafe && !g_error_matches (problem, VC_ERROR, VC_ERROR_CONFLICT))
+    {
+      g_propagate_error (error, g_steal_pointer (&problem));
+      return FALSE;
+    }
+  run->unsafe |= unsafe;
+  FAIL (run, job, "%s", problem->message);
+  return TRUE;
+}
+
+/* Writes a file that its diff takes to be new. */
+static gboolean
+put_new_file (VcRun *run, const Job *job, GError **error)
+{
+  g_autoptr (VcFile) there = NULL;
+  if (!read_file (run, job->target, &there, error))
+    return FALSE;
+  gboolean same = there != NULL && job->kind != VC_DIFF_RENAME
+                  && (there->mode == VC_MODE_LINK) == (job->after->mode == VC_MODE_LINK)
+                  && g_bytes_equal (there->data, job->after->data);
+  gboolean blank = there != NULL && job->kind == VC_DIFF_CREATE && there->mode != VC_MODE_LINK
+                   && g_bytes_get_size (there->data) == 0;
+  if (there != NULL && !same && !blank)
+    {
+      FAIL (run, job, "%s already exists, with other content", job->target);
+      return TRUE;
+    }
+  count (run, job, same ? VC_PATCH_ALREADY : VC_PATCH_CLEAN);
+  return same || set_file (run, job, job->target, job->after, error);
+}
+
+static gboolean
+flush (Group *group, GError **error)
+{
+  VcRun *run = group->run;
+  for (guint i = 0; i < group->jobs->len; i++)
+    {
+      const Job *job = group->jobs->pdata[i];
+      if (job->vacates && !set_file (run, job, job->source, NULL, error))
+        return FALSE;
+    }
+  for (guint i = 0; i < group->jobs->len; i++)
+    {
+      const Job *job = group->jobs->pdata[i];
+      if (job->after != NULL
+          && !(job->kind == VC_DIFF_CHANGE ? set_file (run, job, job->target, job->after, error)
+                                           : put_new_file (run, job, error)))
+        return FALSE;
+    }
+  g_hash_table_remove_all (group->sources);
+  g_hash_table_remove_all (group->targets);
+  g_ptr_array_set_size (group->jobs, 0);
+  return TRUE;
+}
+
+/* GNU patch's order among names that both exist: it puts `x.c` before `x.c.orig`. */
+static gint64
+name_rank (const char *path)
+{
+  gint64 depth = 0;
+  for (const char *at = path; (at = strchr (at, '/')) != NULL; at++)
+    depth++;
+  return depth << 40 | (gint64) strlen (vc_path_name (path)) << 20 | (gint64) strlen (path);
+}
+
+/* A plain diff has two names for one file. Leaves that file's path in both @source and @target. */
+static gboolean
+choose_name (VcRun *run, Job *job, gboolean *chosen, GError **error)
+{
+  char **old = run->from == VC_OLD ? &job->source : &job->target;
+  char **new = run->from == VC_OLD ? &job->target : &job->source;
+  g_autoptr (VcFile) old_file = NULL;
+  g_autoptr (VcFile) new_file = NULL;
+  if (!read_file (run, *old, &old_file, error) || !read_file (run, *new, &new_file, error))
+    return FALSE;
+
+  gboolean take_old = old_file != NULL;
+  if (old_file != NULL && new_file != NULL && run->options->applier != VC_APPLIER_BAZEL)
+    {
+      take_old = name_rank (*old) <= name_rank (*new);
+      *chosen = name_rank (*old) != name_rank (*new) || !run->rules->careful;
+    }
+  if (job->diff->kind == VC_DIFF_CREATE || job->diff->kind == VC_DIFF_DELETE)
+    take_old = job->diff->kind == VC_DIFF_DELETE;
+  if (!*chosen)
+    FAIL (run, job, "the diff is ambiguous: it names %s and %s, and both exist", *old, *new);
+  g_free (take_old ? *new : *old);
+  *(take_old ? new : old) = g_strdup (take_old ? *old : *new);
+  return TRUE;
+}
+
+/* Gives FALSE, with a failure noted, if the diff names no file that may be touched. */
+static gboolean
+find_paths (VcRun *run, Job *job)
+{
+  g_autoptr (GError) unsafe = NULL;
+  const VcFileDiff *diff = job->diff;
+  job->source = vc_file_diff_path (diff, run->from, run->options, &unsafe);
+  job->target = vc_file_diff_path (diff, VC_OTHER_SIDE (run->from), run->options,
+                                   unsafe == NULL ? &unsafe : NULL);
+  if (job->kind != VC_DIFF_RENAME && job->kind != VC_DIFF_COPY)
+    {
+      if (job->source == NULL)
+        job->source = g_strdup (job->target);
+      if (job->target == NULL)
+        job->target = g_strdup (job->source);
+    }
+  if (job->source != NULL && job->target != NULL)
+    return TRUE;
+
+  const char *name = diff->name[diff->name[VC_NEW] != NULL ? VC_NEW : VC_OLD];
+  run->unsafe |= unsafe != NULL;
+  if (unsafe != NULL)
+    vc_run_fail (run, diff, NULL, name, "%s", unsafe->message);
+  else if (name == NULL)
+    vc_run_fail (run, diff, NULL, "", "the diff names no file");
+  else
+    vc_run_fail (run, diff, NULL, name, "strip level %u leaves nothing of the name %s",
+                 run->options->strip, name);
+  return FALSE;
+}
+
+/* Adds what may help: a symlink in the way, or the strip level at which the file is found. */
+static void
+fail_missing (VcRun *run, const Job *job)
+{
+  g_autoptr (GString) why = g_string_new (NULL);
+  for (const char *slash = job->source; !run->undo && (slash = strchr (slash, '/')); slash++)
+    {
+      g_autofree char *above = g_strndup (job->source, (gsize) (slash - job->source));
+      g_autoptr (VcFile) file = NULL;
+      if (read_file (run, above, &file, NULL) && file != NULL && file->mode == VC_MODE_LINK)
+        g_string_printf (why, "\n  %s is a symlink, and symlinks are never followed", above);
+    }
+  vc_run_fail (run, job->diff, NULL, job->source, "there is no file %s%s", job->source, why->str);
+  run->missing++;
+}
+
+static GBytes *
+new_binary_content (VcRun *run, const Job *job, GBytes *data)
+{
+  const VcFileDiff *diff = job->diff;
+  VcSide to = VC_OTHER_SIDE (run->from);
+  gboolean is_old = job->kind == VC_DIFF_CREATE || vc_blob_is (data, diff->blob[run->from]);
+  if (!is_old && vc_blob_is (data, diff->blob[to]))
+    {
+      count (run, job, VC_PATCH_ALREADY);
+      return g_bytes_ref (data);
+    }
+  if (is_old && job->kind == VC_DIFF_DELETE)
+    return g_bytes_new (NULL, 0);
+
+  g_autoptr (GBytes) result = NULL;
+  if (diff->binary[to].data == NULL)
+    FAIL (run, job,
+          "the patch lacks the content of the binary file %s\n  `git diff --binary` includes it",
+          job->target);
+  else if (!is_old || (result = vc_binary_apply (&diff->binary[to], data)) == NULL
+           || !vc_blob_is (result, diff->blob[to]))
+    FAIL (run, job, "the binary file %s differs from the one that the patch was made for",
+          job->target);
+  else
+    {
+      if (job->kind != VC_DIFF_CREATE)
+        count (run, job, VC_PATCH_CLEAN);
+      return g_steal_pointer (&result);
+    }
+  return NULL;
+}
+
+/* NULL if that fails. */
+static GBytes *
+new_content (VcRun *run, const Job *job, GBytes *data)
+{
+  if ((job->diff->forms & VC_FORM_BINARY) != 0)
+    return new_binary_content (run, job, data);
+  if (job->kind != VC_DIFF_CREATE && job->kind != VC_DIFF_DELETE)
+    return vc_run_hunks (run, job->diff, job->target, data);
+
+  /* A whole file counts once, so its hunks are tried on the side. */
+  g_autoptr (GPtrArray) unheard = vc_placements_new ();
+  VcRun aside = { run->patch, run->options, run->rules, .from = run->from, .placements = unheard };
+  return vc_run_hunks (&aside, job->diff, job->target, data);
+}
+
+static void
+create_file (VcRun *run, Job *job)
+{
+  g_autoptr (GBytes) empty = g_bytes_new (NULL, 0);
+  GBytes *data = new_content (run, job, empty);
+  VcMode mode = job->diff->mode[VC_OTHER_SIDE (run->from)];
+  if (data != NULL && job->diff->hunks->len > 0 && g_bytes_get_size (data) == 0)
+    FAIL (run, job, "the hunks of the new file %s do not start at its first line", job->target);
+  if (data != NULL)
+    job->after = vc_file_new (mode != 0 ? mode : VC_MODE_FILE, data);
+}
+
+static void
+delete_file (VcRun *run, Job *job)
+{
+  if (job->before == NULL)
+    {
+      count (run, job, VC_PATCH_ALREADY);
+      run->missing++;
+      return;
+    }
+  const VcFileDiff *diff = job->diff;
+  g_autoptr (GBytes) rest = new_content (run, job, job->before->data);
+  if (rest == NULL)
+    return;
+  if (diff->hunks->len == 0)
+    job->vacates = vc_blob_is (job->before->data, diff->blob[run->from]);
+  if (g_bytes_get_size (rest) == 0)
+    job->vacates = TRUE;
+  if (job->vacates)
+    count (run, job, VC_PATCH_CLEAN);
+  else
+    FAIL (run, job, "%s differs from the file that the patch deletes", job->source);
+}
+
+static void
+change_file (VcRun *run, Job *job)
+{
+  const VcMode *modes = job->diff->mode;
+  VcMode mode = modes[VC_OTHER_SIDE (run->from)];
+  GBytes *data = new_content (run, job, job->before->data);
+  if (data == NULL)
+    return;
+  if (mode == 0 || mode == modes[run->from])
+    mode = job->before->mode;
+  else if (mode != job->before->mode)
+    count (run, job, VC_PATCH_CLEAN);
+  else if (run->undo && job->diff->hunks->len == 0)
+    count (run, job, VC_PATCH_ALREADY);
+  else /* Archives often have the mode already, which does not make the patch partly there. */
+    vc_run_note (run, job->diff, NULL, job->target, VC_PATCH_ALREADY);
+  job->after = vc_file_new (mode, data);
+  job->vacates = job->kind == VC_DIFF_RENAME;
+}
+
+/* Renames and copies whose target is there. */
+static gboolean
+move_file (VcRun *run, Job *job, GError **error)
+{
+  g_autoptr (VcFile) there = NULL;
+  if (!read_file (run, job->target, &there, error))
+    return FALSE;
+  if (job->kind == VC_DIFF_COPY && run->from == VC_NEW)
+    {
+      /* Backwards, the copy goes. Its original may change in the same patch, so is no guide. */
+      g_free (job->target);
+      job->target = g_strdup (job->source);
+      g_autoptr (GBytes) rest = job->before ? new_content (run, job, job->before->data) : NULL;
+      gboolean plain = job->diff->hunks->len == 0 && job->diff->blob[VC_NEW] == NULL;
+      if (plain && rest != NULL && (there == NULL || !g_bytes_equal (rest, there->data))
+          && !run->undo)
+        FAIL (run, job, "%s differs from the file that it was copied from", job->source);
+      else
+        count (run, job, job->before != NULL ? VC_PATCH_CLEAN : VC_PATCH_ALREADY);
+      job->vacates = job->before != NULL;
+    }
+  else if (job->before != NULL)
+    {
+      /* Files that only trade names look the same before and after. */
+      run->doubtful += there != NULL && job->diff->hunks->len == 0;
+      change_file (run, job);
+    }
+  else if (there != NULL && job->kind == VC_DIFF_RENAME)
+    {
+      count (run, job, VC_PATCH_ALREADY);
+      g_autoptr (GBytes) unused = new_content (run, job, there->data);
+    }
+  else
+    fail_missing (run, job);
+  return TRUE;
+}
+
+/* `@@ -0,0` under two ordinary names: a new file, or lines for the top of one. */
+static gboolean
+starts_from_nothing (const VcFileDiff *diff, VcSide side)
+{
+  const VcHunk *hunk = diff->hunks->len == 1 ? diff->hunks->pdata[0] : NULL;
+  return diff->kind == VC_DIFF_CHANGE && hunk != NULL && hunk->count[side] == 0
+         && hunk->start[side] == 0;
+}
+
+static VcDiffKind
+kind_of (const VcRun *run, const Job *job)
+{
+  const VcFileDiff *diff = job->diff;
+  gboolean open = (diff->forms & VC_FORM_GIT) == 0 && run->rules->careful;
+  if (starts_from_nothing (diff, VC_OLD) && (job->before == NULL || open))
+    return run->from == VC_OLD ? VC_DIFF_CREATE : VC_DIFF_DELETE;
+  return job->kind;
+}
+
+static gboolean
+do_job (VcRun *run, Job *job, GError **error)
+{
+  const VcFileDiff *diff = job->diff;
+  const char *form = vc_rules_unknown_form (run->rules, diff->forms);
+  gboolean edits = diff->hunks->len > 0 || diff->mode[VC_OLD] != diff->mode[VC_NEW];
+  job->kind = kind_of (run, job);
+  if (form != NULL)
+    FAIL (run, job, "%s cannot apply the diff of %s: it has %s", run->rules->name, job->target,
+          form);
+  else if (job->kind == VC_DIFF_CREATE)
+    create_file (run, job);
+  else if (job->before != NULL && edits
+           && (job->before->mode == VC_MODE_LINK) != (diff->mode[run->from] == VC_MODE_LINK))
+    FAIL (run, job, "%s is %s", job->source,
+          job->before->mode == VC_MODE_LINK ? "a symlink, and symlinks are never followed"
+                                            : "a file, where the patch expects a symlink");
+  else if (job->kind == VC_DIFF_DELETE)
+    delete_file (run, job);
+  else if (job->kind != VC_DIFF_CHANGE)
+    return move_file (run, job, error);
+  else if (job->before == NULL)
+    fail_missing (run, job);
+  else
+    change_file (run, job);
+  return TRUE;
+}
+
+/* One commit changes a path once. A diff that goes further builds on those before it. */
+static gboolean
+builds_on (const Group *group, const Job *job)
+{
+  if (job->kind != VC_DIFF_COPY && job->kind != VC_DIFF_CREATE
+      && g_hash_table_contains (group->sources, job->source))
+    return TRUE;
+  return g_hash_table_contains (group->targets, job->target)
+         || (job->before == NULL && g_hash_table_contains (group->targets, job->source));
+}
+
+static gboolean
+try_diff (Group *group, const VcFileDiff *diff, GError **error)
+{
+  VcRun *run = group->run;
+  g_autoptr (Job) job = g_new0 (Job, 1);
+  job->diff = diff;
+  job->kind = diff->kind;
+  if (run->from == VC_NEW && (diff->kind == VC_DIFF_CREATE || diff->kind == VC_DIFF_DELETE))
+    job->kind = diff->kind == VC_DIFF_CREATE ? VC_DIFF_DELETE : VC_DIFF_CREATE;
+  if (!find_paths (run, job))
+    return TRUE;
+
+  gboolean chosen = TRUE;
+  if (job->kind != VC_DIFF_RENAME && job->kind != VC_DIFF_COPY
+      && strcmp (job->source, job->target) != 0
+      && (!flush (group, error) || !choose_name (run, job, &chosen, error)))
+    return FALSE;
+  if (!chosen)
+    return TRUE;
+  if (!read_file (run, job->source, &job->before, error))
+    return FALSE;
+  if (builds_on (group, job))
+    {
+      g_clear_pointer (&job->before, vc_file_unref);
+      if (!flush (group, error) || !read_file (run, job->source, &job->before, error))
+        return FALSE;
+    }
+  if (!do_job (run, job, error))
+    return FALSE;
+
+  if (job->vacates || job->kind == VC_DIFF_CHANGE)
+    g_hash_table_add (group->sources, job->source);
+  if (job->after != NULL)
+    g_hash_table_add (group->targets, job->target);
+  g_ptr_array_add (group->jobs, g_steal_pointer (&job));
+  return TRUE;
+}
+
+gboolean
+vc_run_files (VcRun *run, GError **error)
+{
+  g_autoptr (GPtrArray) jobs = g_ptr_array_new_with_free_func ((GDestroyNotify) job_free);
+  g_autoptr (GHashTable) sources = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autoptr (GHashTable) targets = g_hash_table_new (g_str_hash, g_str_equal);
+  Group group = { run, jobs, sources, targets };
+  const GPtrArray *files = run->patch->files;
+  const VcFileDiff *last = NULL;
+  for (guint i = 0; i < files->len && !vc_run_is_over (run); i++)
+    {
+      const VcFileDiff *diff = files->pdata[run->from == VC_OLD ? i : files->len - 1 - i];
+      if ((last != NULL && last->commit != diff->commit && !flush (&group, error))
+          || !try_diff (&group, diff, error))
+        return FALSE;
+      last = diff;
+    }
+  return flush (&group, error);
+}

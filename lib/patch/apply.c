@@ -1,0 +1,286 @@
+/* Judges a patch, or a stack of them, as a whole. */
+#include "patch/apply.h"
+
+#include "base/error.h"
+#include "patch/run.h"
+
+#include <string.h>
+
+#define MOST_SHOWN 10
+#define MOST_STRIP_TRIED 4
+
+static void
+placement_free (gpointer data)
+{
+  VcPlacement *placement = data;
+  g_free (placement->path);
+  g_free (placement->problem);
+  g_free (placement);
+}
+
+GPtrArray *
+vc_placements_new (void)
+{
+  return g_ptr_array_new_with_free_func (placement_free);
+}
+
+VcPlacement *
+vc_run_note (VcRun *run, const VcFileDiff *file, const VcHunk *hunk, const char *path,
+             VcPatchFit fit)
+{
+  VcPlacement *placement = g_new (VcPlacement, 1);
+  *placement = (VcPlacement){ fit, file, hunk, g_strdup (path),
+                              .patch_line = hunk != NULL ? hunk->line : file->line };
+  g_ptr_array_add (run->placements, placement);
+  return placement;
+}
+
+VcPlacement *
+vc_run_fail (VcRun *run, const VcFileDiff *file, const VcHunk *hunk, const char *path,
+             const char *format, ...)
+{
+  va_list arguments;
+  va_start (arguments, format);
+  g_autofree char *text = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+  VcPlacement *placement = vc_run_note (run, file, hunk, path, VC_PATCH_FAILED);
+  placement->problem = g_strdup_printf ("%s:%u: %s", run->patch->name, placement->patch_line, text);
+  run->tally[VC_PATCH_FAILED]++;
+  return placement;
+}
+
+gboolean
+vc_run_is_over (const VcRun *run)
+{
+  return run->undo && run->tally[VC_PATCH_ALREADY] + run->tally[VC_PATCH_FAILED] > 0;
+}
+
+static void
+run_clear (VcRun *run)
+{
+  g_clear_pointer (&run->overlay, vc_overlay_unref);
+  g_clear_pointer (&run->placements, g_ptr_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (VcRun, run_clear)
+
+static gboolean
+run_on (VcRun *run, const VcPatch *patch, const VcPatchOptions *options, gboolean undo,
+        VcOverlay *base, GError **error)
+{
+  *run = (VcRun){ patch,
+                  options,
+                  vc_rules_of (options->applier),
+                  undo,
+                  !options->reverse == !undo ? VC_OLD : VC_NEW,
+                  vc_overlay_new (vc_overlay_tree (base)),
+                  .placements = vc_placements_new () };
+  return vc_run_files (run, error);
+}
+
+static guint
+applied (const VcRun *run)
+{
+  return run->tally[VC_PATCH_CLEAN] + run->tally[VC_PATCH_MOVED];
+}
+
+static VcPatchFit
+fit_of (const VcRun *run)
+{
+  if (run->tally[VC_PATCH_FAILED] > 0 || (applied (run) > 0 && run->tally[VC_PATCH_ALREADY] > 0))
+    return VC_PATCH_FAILED;
+  if (applied (run) == 0)
+    return VC_PATCH_ALREADY;
+  return run->tally[VC_PATCH_MOVED] > 0 ? VC_PATCH_MOVED : VC_PATCH_CLEAN;
+}
+
+/* Another strip level at which the patch applies, or -1. */
+static int
+better_strip (const VcRun *failed, VcOverlay *base)
+{
+  VcPatchOptions options = *failed->options;
+  for (options.strip = 0; options.strip <= MOST_STRIP_TRIED; options.strip++)
+    {
+      g_auto (VcRun) run = { 0 };
+      if (options.strip != failed->options->strip
+          && run_on (&run, failed->patch, &options, FALSE, base, NULL)
+          && fit_of (&run) <= VC_PATCH_MOVED)
+        return (int) options.strip;
+    }
+  return -1;
+}
+
+/* Fails a try whose success rests on nothing: files that are "deleted already" because the strip
+ * level is wrong, or lines that may be the look-alikes which an earlier run left. */
+static void
+reject_guesses (VcRun *run, VcOverlay *base)
+{
+  if (run->tally[VC_PATCH_FAILED] > 0 || run->placements->len == 0 || !run->rules->careful)
+    return;
+  const VcPlacement *first = run->placements->pdata[0];
+  if (run->missing == run->patch->files->len && better_strip (run, base) >= 0)
+    vc_run_fail (run, first->file, NULL, first->path, "there is no file %s", first->path);
+  else if (run->guessed > 0 && run->guessed == applied (run))
+    vc_run_fail (run, first->file, first->hunk, first->path,
+                 "the lines to remove from %s are not where the patch says, and it has no context "
+                 "to tell them from look-alikes",
+                 first->path);
+  else
+    return;
+  run->tally[VC_PATCH_ALREADY] = 0;
+}
+
+static void
+describe_failure (const VcRun *run, VcOverlay *base, GError **error)
+{
+  g_autoptr (GString) text = g_string_new (NULL);
+  const VcPlacement *there = NULL;
+  guint failures = 0;
+  for (guint i = 0; i < run->placements->len; i++)
+    {
+      const VcPlacement *placement = run->placements->pdata[i];
+      if (placement->fit == VC_PATCH_ALREADY && there == NULL)
+        there = placement;
+      if (placement->fit == VC_PATCH_FAILED && failures++ < MOST_SHOWN)
+        g_string_append_printf (text, "%s%s", failures > 1 ? "\nerror: " : "", placement->problem);
+    }
+  if (failures > MOST_SHOWN)
+    g_string_append_printf (text, "\n  and %u more", failures - MOST_SHOWN);
+
+  gboolean partly = there != NULL && run->tally[VC_PATCH_ALREADY] > 0 && !run->unsafe;
+  if (partly)
+    g_string_append_printf (text,
+                            "%s%s:%u: the patch is partly applied: this change to %s is already "
+                            "there, and others are not",
+                            failures > 0 ? "\nerror: " : "", run->patch->name, there->patch_line,
+                            there->path);
+  VcError code = run->unsafe ? VC_ERROR_REFUSED : partly ? VC_ERROR_PARTLY : VC_ERROR_CONFLICT;
+  vc_error_set (error, code, "%s", text->str);
+
+  int strip = run->missing > 0 && applied (run) == 0 ? better_strip (run, base) : -1;
+  if (strip >= 0)
+    vc_error_hint (error, "it applies with strip level %d (-p%d, or `strip: %d` in a recipe)",
+                   strip, strip, strip);
+  else if (partly)
+    vc_error_hint (error, "take the changes that are there out of the patch");
+}
+
+typedef struct
+{
+  const VcPatch *const *patches;
+  const VcPatchOptions *options; /* one for each */
+  guint count;
+  VcPatchFit *fits;
+  GPtrArray *placements; /* or NULL */
+} Stack;
+
+/* Applies the patches from @first on. Sets *@sure if all fit so well that they cannot have been
+ * there before. A patch that does not fit sets @misfit, and is no failure of this function. */
+static gboolean
+push (const Stack *stack, guint first, VcOverlay *overlay, gboolean *sure, GError **misfit,
+      GError **error)
+{
+  *sure = TRUE;
+  for (guint i = first; i < stack->count && *misfit == NULL; i++)
+    {
+      g_auto (VcRun) run = { 0 };
+      if (!run_on (&run, stack->patches[i], &stack->options[i], FALSE, overlay, error))
+        return FALSE;
+      reject_guesses (&run, overlay);
+      stack->fits[i] = fit_of (&run);
+      *sure &= (stack->fits[i] == VC_PATCH_CLEAN && run.doubtful == 0)
+               || (stack->fits[i] == VC_PATCH_ALREADY && stack->count == 1);
+      if (stack->fits[i] == VC_PATCH_FAILED)
+        describe_failure (&run, overlay, misfit);
+      else if (stack->fits[i] != VC_PATCH_ALREADY)
+        vc_overlay_fold (run.overlay, overlay);
+      if (stack->placements != NULL)
+        g_ptr_array_extend_and_steal (stack->placements, g_steal_pointer (&run.placements));
+    }
+  return TRUE;
+}
+
+/* A later patch may hide an earlier one's lines. So to count how many of the first patches are
+ * there, take them out again from the top, starting afresh below any that is not. */
+static gboolean
+count_present (const Stack *stack, VcOverlay *base, guint *present, GError **error)
+{
+  g_autoptr (VcOverlay) undone = NULL;
+  *present = 0;
+  for (guint i = stack->count; i > 0;)
+    {
+      if (*present == 0)
+        {
+          g_clear_pointer (&undone, vc_overlay_unref);
+          undone = vc_overlay_new (vc_overlay_tree (base));
+        }
+      g_auto (VcRun) run = { 0 };
+      if (!run_on (&run, stack->patches[i - 1], &stack->options[i - 1], TRUE, undone, error))
+        return FALSE;
+      if (!vc_run_is_over (&run) && (*present > 0 || applied (&run) > run.doubtful))
+        {
+          vc_overlay_fold (run.overlay, undone);
+          *present = MAX (*present, i);
+        }
+      else if (*present > 0)
+        {
+          *present = 0;
+          continue;
+        }
+      i--;
+    }
+  return TRUE;
+}
+
+static gboolean
+apply_stack (const Stack *stack, VcOverlay *overlay, GError **error)
+{
+  g_autoptr (VcOverlay) result = vc_overlay_new (vc_overlay_tree (overlay));
+  g_autoptr (GError) misfit = NULL;
+  guint noted = stack->placements != NULL ? stack->placements->len : 0;
+  guint present = 0;
+  gboolean sure;
+  if (!push (stack, 0, result, &sure, &misfit, error))
+    return FALSE;
+  gboolean careful = stack->count > 0 && vc_rules_of (stack->options->applier)->careful;
+  if (!sure && (careful || misfit != NULL) && !count_present (stack, overlay, &present, error))
+    return FALSE;
+
+  if (present > 0)
+    {
+      for (guint i = 0; i < present; i++)
+        stack->fits[i] = VC_PATCH_ALREADY;
+      for (guint i = noted; stack->placements != NULL && i < stack->placements->len; i++)
+        {
+          VcPlacement *placement = stack->placements->pdata[i];
+          placement->fit = VC_PATCH_ALREADY;
+          g_clear_pointer (&placement->problem, g_free);
+        }
+      g_clear_error (&misfit);
+      vc_overlay_unref (result);
+      result = vc_overlay_new (vc_overlay_tree (overlay));
+      if (!push (stack, present, result, &sure, &misfit, error))
+        return FALSE;
+    }
+  if (misfit != NULL)
+    {
+      g_propagate_error (error, g_steal_pointer (&misfit));
+      return FALSE;
+    }
+  vc_overlay_fold (result, overlay);
+  return TRUE;
+}
+
+gboolean
+vc_patch_apply (const VcPatch *patch, const VcPatchOptions *options, VcOverlay *overlay,
+                VcPatchFit *fit, GPtrArray *placements, GError **error)
+{
+  return apply_stack (&(Stack){ &patch, options, 1, fit, placements }, overlay, error);
+}
+
+gboolean
+vc_patches_apply (const GPtrArray *patches, const VcPatchOptions *options, VcOverlay *overlay,
+                  VcPatchFit *fits, GError **error)
+{
+  Stack stack = { (const VcPatch *const *) patches->pdata, options, patches->len, fits, NULL };
+  return apply_stack (&stack, overlay, error);
+}

@@ -1,0 +1,405 @@
+#include "patch/diff.h"
+
+#include "base/error.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "fetch/libgit2.h"
+#include "patch/binary.h"
+#include "patch/reader.h"
+#include "patch/rename.h"
+#include "patch/rules.h"
+
+#include <string.h>
+
+#define SHORT_ID 12
+
+typedef struct
+{
+  GString *out;
+  const VcPatchOptions *options;
+  const VcRules *rules;
+} Writer;
+
+/* One diff. The paths start at the options' `dir`; a file is NULL where there is none. */
+typedef struct
+{
+  const char *path[2];
+  const VcFile *file[2];
+} Pair;
+
+static gsize
+size_of (const VcFile *file)
+{
+  return file != NULL ? g_bytes_get_size (file->data) : 0;
+}
+
+static const char *
+text_of (const VcFile *file)
+{
+  return size_of (file) > 0 ? g_bytes_get_data (file->data, NULL) : "";
+}
+
+static gboolean
+holds (const VcFile *file, const char *bytes, gsize size)
+{
+  return memmem (text_of (file), size_of (file), bytes, size) != NULL;
+}
+
+static gboolean
+is_link (const VcFile *file)
+{
+  return file != NULL && file->mode == VC_MODE_LINK;
+}
+
+static gboolean
+is_unended (const VcFile *file)
+{
+  return size_of (file) > 0 && text_of (file)[size_of (file) - 1] != '\n';
+}
+
+static gboolean
+content_differs (const Pair *pair)
+{
+  return size_of (pair->file[VC_OLD]) != size_of (pair->file[VC_NEW])
+         || memcmp (text_of (pair->file[VC_OLD]), text_of (pair->file[VC_NEW]),
+                    size_of (pair->file[VC_OLD]))
+                != 0;
+}
+
+static gboolean
+is_binary (const Pair *pair)
+{
+  return holds (pair->file[VC_OLD], "", 1) || holds (pair->file[VC_NEW], "", 1);
+}
+
+static gboolean
+is_plain (char c)
+{
+  return g_ascii_isprint (c) && c != '"' && c != '\\';
+}
+
+static gboolean
+needs_quotes (const char *path)
+{
+  for (const char *at = path; *at != '\0'; at++)
+    if (!is_plain (*at))
+      return TRUE;
+  return *path == ' ' || g_str_has_suffix (path, " ");
+}
+
+/* @path under @depth made-up folders. Where no tab can follow a name, a space needs quotes. */
+static void
+put_name (const Writer *writer, const char *path, VcSide side, guint depth, gboolean guard_spaces)
+{
+  gboolean quoted = needs_quotes (path) || (guard_spaces && strchr (path, ' ') != NULL);
+  g_string_append (writer->out, quoted ? "\"" : "");
+  for (guint i = 0; i < depth; i++)
+    g_string_append (writer->out, side == VC_OLD ? "a/" : "b/");
+  for (const char *at = path; *at != '\0'; at++)
+    if (is_plain (*at))
+      g_string_append_c (writer->out, *at);
+    else
+      g_string_append_printf (writer->out, "\\%03o", (guchar) *at);
+  g_string_append (writer->out, quoted ? "\"" : "");
+}
+
+static void
+put_index (const Writer *writer, const Pair *pair, int length)
+{
+  g_string_append (writer->out, "index ");
+  for (VcSide side = VC_OLD; side <= VC_NEW; side++)
+    {
+      g_autofree char *id
+          = pair->file[side] != NULL ? vc_blob_id (pair->file[side]->data) : g_strnfill (40, '0');
+      g_string_append_printf (writer->out, "%.*s%s", length, id, side == VC_OLD ? ".." : "");
+    }
+  if (pair->file[VC_OLD] != NULL && pair->file[VC_NEW] != NULL
+      && pair->file[VC_OLD]->mode == pair->file[VC_NEW]->mode)
+    g_string_append_printf (writer->out, " %o", pair->file[VC_OLD]->mode);
+  g_string_append_c (writer->out, '\n');
+}
+
+static void
+put_header (const Writer *writer, const Pair *pair)
+{
+  GString *out = writer->out;
+  const VcFile *old = pair->file[VC_OLD];
+  const VcFile *new = pair->file[VC_NEW];
+  guint strip = writer->options->strip;
+  g_string_append (out, "diff --git");
+  for (VcSide side = VC_OLD; side <= VC_NEW; side++)
+    {
+      g_string_append_c (out, ' ');
+      put_name (writer, pair->path[side], side, strip, !writer->rules->normalises);
+    }
+  g_string_append_c (out, '\n');
+
+  if (old == NULL)
+    g_string_append_printf (out, "new file mode %o\n", new->mode);
+  else if (new == NULL)
+    g_string_append_printf (out, "deleted file mode %o\n", old->mode);
+  else if (old->mode != new->mode)
+    g_string_append_printf (out, "old mode %o\nnew mode %o\n", old->mode, new->mode);
+  for (VcSide side = VC_OLD; side <= VC_NEW && pair->path[VC_OLD] != pair->path[VC_NEW]; side++)
+    {
+      g_string_append (out, side == VC_OLD ? "rename from " : "rename to ");
+      put_name (writer, pair->path[side], side, MAX (strip, 1) - 1, TRUE);
+      g_string_append_c (out, '\n');
+    }
+}
+
+static void
+put_names (const Writer *writer, const Pair *pair)
+{
+  for (VcSide side = VC_OLD; side <= VC_NEW; side++)
+    {
+      gboolean spaced = pair->file[side] != NULL && strchr (pair->path[side], ' ') != NULL;
+      g_string_append (writer->out, side == VC_OLD ? "--- " : "+++ ");
+      if (pair->file[side] != NULL)
+        put_name (writer, pair->path[side], side, writer->options->strip, FALSE);
+      else
+        g_string_append (writer->out, "/dev/null");
+      g_string_append (writer->out, spaced ? "\t\n" : "\n");
+    }
+}
+
+static int
+put_hunk_header (G_GNUC_UNUSED const git_diff_delta *delta, const git_diff_hunk *hunk, void *out)
+{
+  g_string_append_len (out, hunk->header, (gssize) hunk->header_len);
+  return 0;
+}
+
+static int
+put_line (G_GNUC_UNUSED const git_diff_delta *delta, G_GNUC_UNUSED const git_diff_hunk *hunk,
+          const git_diff_line *line, void *out)
+{
+  /* Other origins carry the "\ No newline" note, with the line end before it. */
+  if (strchr (" +-", line->origin) != NULL)
+    g_string_append_c (out, line->origin);
+  g_string_append_len (out, line->content, (gssize) line->content_len);
+  return 0;
+}
+
+static gboolean
+put_diff (const Writer *writer, const Pair *pair, GError **error)
+{
+  put_header (writer, pair);
+  gboolean differs = content_differs (pair);
+  gboolean binary = differs && is_binary (pair);
+  if (differs || pair->file[VC_OLD] == NULL || pair->file[VC_NEW] == NULL
+      || is_link (pair->file[VC_OLD]))
+    put_index (writer, pair, binary ? 40 : SHORT_ID);
+  if (binary)
+    {
+      g_string_append (writer->out, "GIT binary patch\n");
+      vc_binary_write (writer->out, text_of (pair->file[VC_NEW]), size_of (pair->file[VC_NEW]));
+      vc_binary_write (writer->out, text_of (pair->file[VC_OLD]), size_of (pair->file[VC_OLD]));
+    }
+  if (binary || !differs)
+    return TRUE;
+
+  put_names (writer, pair);
+  vc_libgit2_init ();
+  git_diff_options options;
+  git_diff_options_init (&options, GIT_DIFF_OPTIONS_VERSION);
+  options.flags = GIT_DIFF_FORCE_TEXT;
+  return git_diff_buffers (text_of (pair->file[VC_OLD]), size_of (pair->file[VC_OLD]), NULL,
+                           text_of (pair->file[VC_NEW]), size_of (pair->file[VC_NEW]), NULL,
+                           &options, NULL, NULL, put_hunk_header, put_line, writer->out)
+             == 0
+         || vc_libgit2_fail (error, "cannot compare the lines of %s", pair->path[VC_NEW]);
+}
+
+static gboolean
+put_step (const Writer *writer, const char *path, const VcFile *old, const VcFile *new,
+          GError **error)
+{
+  return put_diff (writer, &(Pair){ { path, path }, { old, new } }, error);
+}
+
+/* Bazel skips a diff with no hunk, so an empty file comes and goes by way of one with a line. */
+static gboolean
+put_for_bazel (const Writer *writer, const char *path, const VcFile *old, const VcFile *new,
+               GError **error)
+{
+  const VcFile *only = old == NULL ? new : new == NULL ? old : NULL;
+  if (only == NULL || size_of (only) > 0)
+    return put_step (writer, path, old, new, error);
+  g_autoptr (VcFile) between = vc_file_new (only->mode, g_bytes_new_static ("x\n", 2));
+  return put_step (writer, path, old, between, error)
+         && put_step (writer, path, between, new, error);
+}
+
+/* What an applier that rewrites whole files would do to this one. */
+static const char *
+damage_to (const VcFile *file)
+{
+  if (holds (file, "\r\n", 2))
+    return "it would turn CRLF into LF";
+  if (!g_utf8_validate_len (text_of (file), size_of (file), NULL))
+    return "it would damage text that is not UTF-8";
+  return is_unended (file) ? "it would add a newline to the last line; give the file one" : NULL;
+}
+
+static gboolean
+check_pair (const Writer *writer, const Pair *pair, GError **error)
+{
+  const VcRules *rules = writer->rules;
+  guint forms = 0;
+  if (is_binary (pair) && (rules->normalises || content_differs (pair)))
+    forms |= VC_FORM_BINARY;
+  if (is_link (pair->file[VC_OLD]) || is_link (pair->file[VC_NEW]))
+    forms |= VC_FORM_SYMLINK;
+  if (needs_quotes (pair->path[VC_NEW]))
+    forms |= VC_FORM_QUOTED;
+  const char *form = vc_rules_unknown_form (rules, forms);
+  const char *damage = rules->normalises ? damage_to (pair->file[VC_NEW]) : NULL;
+  if (form != NULL)
+    return vc_fail (error, VC_ERROR_REFUSED, "%s cannot patch %s: it does not know %s", rules->name,
+                    pair->path[VC_NEW], form);
+  return damage == NULL
+         || vc_fail (error, VC_ERROR_REFUSED, "%s cannot patch %s: %s", rules->name,
+                     pair->path[VC_NEW], damage);
+}
+
+static gboolean
+put_pair (const Writer *writer, const Pair *pair, GError **error)
+{
+  const char *path = pair->path[VC_NEW];
+  const VcFile *old = pair->file[VC_OLD];
+  const VcFile *new = pair->file[VC_NEW];
+  gboolean both = old != NULL && new != NULL;
+  if (!check_pair (writer, pair, error))
+    return FALSE;
+  if (!writer->rules->normalises)
+    return both && is_link (old) != is_link (new) ? put_step (writer, path, old, NULL, error)
+                                                        && put_step (writer, path, NULL, new, error)
+                                                  : put_diff (writer, pair, error);
+
+  /* Bazel stumbles over a "\ No newline" inside a hunk, and needs `---` for a name with spaces. */
+  gboolean afresh = both && (is_unended (old) || (!content_differs (pair) && strchr (path, ' ')));
+  return (!afresh || put_for_bazel (writer, path, old, NULL, error))
+         && put_for_bazel (writer, path, afresh ? NULL : old, new, error);
+}
+
+/* Only git takes a file away in time for a folder to have its name, or the other way round. */
+static gboolean
+check_places (const Writer *writer, const GPtrArray *changes, GError **error)
+{
+  const char *dir = writer->options->dir != NULL ? writer->options->dir : "";
+  gboolean swaps
+      = writer->options->applier == VC_APPLIER_OWN || writer->options->applier == VC_APPLIER_GIT;
+  g_autoptr (GHashTable) paths = g_hash_table_new (g_str_hash, g_str_equal);
+  for (guint i = 0; i < changes->len; i++)
+    {
+      char *path = ((const VcChange *) changes->pdata[i])->path;
+      const char *below = vc_path_below (path, dir);
+      if (below == NULL || *below == '\0')
+        return vc_fail (error, VC_ERROR_REFUSED, "%s lies outside the patch's folder %s", path,
+                        dir);
+      g_hash_table_add (paths, path);
+      for (const char *slash = path; !swaps && (slash = strchr (slash, '/')) != NULL; slash++)
+        {
+          g_autofree char *above = g_strndup (path, (gsize) (slash - path));
+          if (g_hash_table_contains (paths, above))
+            return vc_fail (error, VC_ERROR_REFUSED,
+                            "%s cannot patch %s: it turns from a file into a folder, or back",
+                            writer->rules->name, above);
+        }
+    }
+  return TRUE;
+}
+
+/* Maps each change that adds a renamed file to the one that deletes it, and that one to NULL. */
+static GHashTable *
+pair_renames (const Writer *writer, const GPtrArray *changes)
+{
+  GHashTable *partners = g_hash_table_new (NULL, NULL);
+  g_autoptr (GHashTable) renames = writer->rules->normalises ? NULL : vc_renames_among (changes);
+  for (guint i = 0; renames != NULL && i < changes->len; i++)
+    {
+      VcChange *gone = changes->pdata[i];
+      VcChange *made = g_hash_table_lookup (renames, gone->path);
+      if (made != NULL && !is_link (gone->before) && !is_link (made->after))
+        {
+          g_hash_table_insert (partners, made, gone);
+          g_hash_table_insert (partners, gone, NULL);
+        }
+    }
+  return partners;
+}
+
+static gboolean
+put_changes (const Writer *writer, const GPtrArray *changes, GError **error)
+{
+  if (!check_places (writer, changes, error))
+    return FALSE;
+  const char *dir = writer->options->dir != NULL ? writer->options->dir : "";
+  VcSide from = writer->options->reverse ? VC_NEW : VC_OLD;
+  g_autoptr (GHashTable) partners = pair_renames (writer, changes);
+  for (guint i = 0; i < changes->len; i++)
+    {
+      const VcChange *change = changes->pdata[i];
+      const VcChange *source = g_hash_table_contains (partners, change)
+                                   ? g_hash_table_lookup (partners, change)
+                                   : change;
+      if (source == NULL)
+        continue;
+      Pair pair;
+      pair.path[from] = vc_path_below (source->path, dir);
+      pair.file[from] = source->before;
+      pair.path[VC_OTHER_SIDE (from)] = vc_path_below (change->path, dir);
+      pair.file[VC_OTHER_SIDE (from)] = change->after;
+      if (!put_pair (writer, &pair, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+static GBytes *
+finish (GString *start, const GPtrArray *changes, const VcPatchOptions *options, GError **error)
+{
+  g_autoptr (GString) out = start;
+  if (changes->len == 0)
+    g_string_truncate (out, 0);
+  if (!put_changes (&(Writer){ out, options, vc_rules_of (options->applier) }, changes, error))
+    return NULL;
+  return g_string_free_to_bytes (g_steal_pointer (&out));
+}
+
+/* A line that some applier could take for a part of a diff is marked as a comment. */
+static void
+put_preamble (GString *out, const char *preamble)
+{
+  static const char *const starts[]
+      = { "---", "+++", "***", "@@", "diff ", "Index:", "Prereq:", "Binary files", "<", ">" };
+  for (VcReader line = vc_reader_start ("", preamble, strlen (preamble)); !vc_reader_done (&line);
+       vc_reader_advance (&line))
+    {
+      const char *text = line.text + strspn (line.text, " \tX");
+      gboolean risky = g_ascii_isdigit (*text);
+      for (gsize i = 0; i < G_N_ELEMENTS (starts); i++)
+        risky |= g_str_has_prefix (text, starts[i]);
+      g_string_append_printf (out, "%s%.*s\n", risky ? "# " : "", (int) line.width, line.text);
+    }
+  if (out->len > 0 && !g_str_has_suffix (out->str, "\n\n"))
+    g_string_append_c (out, '\n');
+}
+
+GBytes *
+vc_diff_write (const GPtrArray *changes, const char *preamble, const VcPatchOptions *options,
+               GError **error)
+{
+  GString *out = g_string_new (NULL);
+  put_preamble (out, preamble != NULL ? preamble : "");
+  return finish (out, changes, options, error);
+}
+
+GBytes *
+vc_diff_refresh (const GPtrArray *changes, const VcPatch *patch, const VcPatchOptions *options,
+                 GError **error)
+{
+  const char *text = g_bytes_get_data (patch->text, NULL);
+  return finish (g_string_new_len (text, (gssize) patch->preamble), changes, options, error);
+}

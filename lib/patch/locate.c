@@ -1,0 +1,275 @@
+#include "patch/locate.h"
+
+/* One side of a hunk, as it is looked for at some fuzz. */
+typedef struct
+{
+  VcNeedle needle;
+  guint skipped; /* leading lines that the fuzz leaves out */
+  gint64 reach;  /* how far from the expected line it still counts; -1 for nowhere */
+  VcMatch match;
+} Probe;
+
+typedef struct
+{
+  const VcLocator *locator;
+  const VcHunk *hunk;
+  VcSpot spot;
+  VcPlace near;
+  GArray *sides[2];
+} Search;
+
+GArray *
+vc_hunk_side (const VcHunk *hunk, VcSide side)
+{
+  GArray *lines = g_array_sized_new (FALSE, FALSE, sizeof (VcHunkLine), hunk->count[side] + 1);
+  for (guint i = 0; i < hunk->lines->len; i++)
+    if (VC_LINE_IS_ON (&g_array_index (hunk->lines, VcHunkLine, i), side))
+      g_array_append_val (lines, g_array_index (hunk->lines, VcHunkLine, i));
+  return lines;
+}
+
+/* A hunk with both kinds of line end is about them, and so must match them. */
+static gboolean
+has_one_line_end (const VcHunk *hunk)
+{
+  gboolean seen[2] = { FALSE, FALSE };
+  for (guint i = 0; i < hunk->lines->len - hunk->padded; i++)
+    {
+      const VcHunkLine *line = &g_array_index (hunk->lines, VcHunkLine, i);
+      if (!line->unended && line->size > 0)
+        seen[vc_line_has_cr (line)] = TRUE;
+      else if (!line->unended && line->sign != ' ')
+        seen[FALSE] = TRUE;
+    }
+  return !seen[FALSE] || !seen[TRUE];
+}
+
+static VcSpot
+measure (const VcLocator *locator, const VcHunk *hunk)
+{
+  const VcHunkLine *lines = &g_array_index (hunk->lines, VcHunkLine, 0);
+  VcSpot spot = { .expected = hunk->start[locator->from] + locator->shift };
+  while (lines[spot.lead].sign == ' ')
+    spot.lead++;
+  while (lines[hunk->lines->len - 1 - spot.trail].sign == ' ')
+    spot.trail++;
+  spot.loose = locator->rules->normalises || (locator->rules->loose && has_one_line_end (hunk));
+  return spot;
+}
+
+/* As in GNU patch, fuzz first uses up the difference between the two amounts of context. */
+static Probe
+probe_for (const Search *search, VcSide side, guint fuzz)
+{
+  const VcSpot *spot = &search->spot;
+  const VcLocator *locator = search->locator;
+  gint64 context = MAX (spot->lead, spot->trail);
+  gint64 front = (gint64) fuzz + spot->lead - context;
+  gint64 back = (gint64) fuzz + spot->trail - context;
+  Probe probe = { .skipped = (guint) MAX (front, 0), .reach = G_MAXINT64 };
+  probe.needle = (VcNeedle){
+    .lines = &g_array_index (search->sides[side], VcHunkLine, probe.skipped),
+    .count = search->sides[side]->len - probe.skipped - (guint) MAX (back, 0),
+    .loose = spot->loose,
+  };
+
+  gboolean first = search->hunk->start[locator->from] == 0;
+  if (locator->rules->anchor == VC_ANCHOR_UNEVEN)
+    {
+      probe.needle.at_start = first && front < 0;
+      probe.needle.at_end = back < 0;
+    }
+  else if (locator->rules->anchor == VC_ANCHOR_BARE)
+    {
+      probe.needle.at_start = first;
+      probe.needle.at_end = spot->trail == 0;
+    }
+  /* A line with no newline can only be put at the end. */
+  const GArray *other = search->sides[VC_OTHER_SIDE (side)];
+  if (spot->trail == 0 && other->len > 0
+      && g_array_index (other, VcHunkLine, other->len - 1).unended)
+    probe.needle.at_end = TRUE;
+  return probe;
+}
+
+/* The patched side. The less there is of it, the less a likeness elsewhere proves. */
+static Probe
+done_probe_for (const Search *search, guint fuzz)
+{
+  const VcSpot *spot = &search->spot;
+  VcSide side = VC_OTHER_SIDE (search->locator->from);
+  Probe probe = probe_for (search, side, fuzz);
+  guint added = search->sides[side]->len - spot->lead - spot->trail;
+  guint lead = spot->lead - probe.skipped;
+  guint trail = probe.needle.count - lead - added;
+  guint least = MIN (lead + probe.needle.at_start * 2, trail + probe.needle.at_end * 2);
+  gboolean inserts = search->sides[search->locator->from]->len == 0;
+
+  if (added == 0 && (probe.needle.count == 0 || (fuzz > 0 && least == 0)))
+    probe.reach = -1;
+  else if (inserts || (fuzz > 0 && least < (added > 0 ? 1 : 2)))
+    probe.reach = 0;
+  /* Added lines speak for themselves, also when the file has since grown past them. */
+  if (added > 0 && search->sides[side]->len > search->sides[search->locator->from]->len)
+    probe.needle.at_start = probe.needle.at_end = FALSE;
+  return probe;
+}
+
+static gint64
+line_of (const Probe *probe)
+{
+  return probe->match.place.line - probe->skipped;
+}
+
+/* Looks for all @probes in ever wider circles, until none can come within @slack lines of the
+ * nearest. So one that is not in the file costs no more than one that is. */
+static void
+look_for (const Search *search, Probe *probes, guint count, gint64 slack)
+{
+  gboolean whole[2] = { FALSE, FALSE };
+  gint64 enough = G_MAXINT64;
+  for (gint64 radius = 0;; radius = MIN (radius * 4 + slack + 16, enough))
+    {
+      gboolean more = FALSE;
+      for (guint i = 0; i < count; i++)
+        {
+          Probe *probe = &probes[i];
+          if (whole[i] || radius > probe->reach)
+            continue;
+          VcRange range = { search->locator->floor, search->near,
+                            search->spot.expected + probe->skipped, radius };
+          probe->match
+              = vc_haystack_find (search->locator->haystack, &probe->needle, &range, &whole[i]);
+          probe->match.found &= probe->match.distance <= probe->reach;
+          if (probe->match.found)
+            enough = MIN (enough, probe->match.distance == 0 ? 0 : probe->match.distance + slack);
+          more |= !whole[i];
+        }
+      if (!more || radius >= enough)
+        return;
+    }
+}
+
+static gboolean
+covers (const Probe *outer, const Probe *inner)
+{
+  gint64 lead = inner->match.place.line - outer->match.place.line;
+  return lead >= 0 && lead + inner->needle.count <= outer->needle.count;
+}
+
+/* The file shows both sides of the hunk. */
+static VcSpotKind
+weigh (const Search *search, const Probe *todo, const Probe *done)
+{
+  gint64 to_todo = todo->match.distance;
+  gint64 to_done = done->match.distance;
+  if ((to_todo == 0) != (to_done == 0) && todo->needle.count > 0)
+    return to_todo == 0 ? VC_SPOT_TODO : VC_SPOT_DONE;
+  /* Where one side is a part of the other, the longer is the better evidence. */
+  if (covers (todo, done))
+    return covers (done, todo) ? VC_SPOT_EITHER : VC_SPOT_TODO;
+  if (covers (done, todo) || to_done < to_todo || todo->needle.count == 0)
+    return VC_SPOT_DONE;
+
+  /* Patching the place above may be what brought a look-alike below it nearer. */
+  VcSide from = search->locator->from;
+  gint64 removed = (gint64) search->hunk->count[from] - search->hunk->count[VC_OTHER_SIDE (from)];
+  gboolean drawn_near = line_of (done) < line_of (todo)
+                        && ABS (line_of (todo) + removed - search->spot.expected) > to_done;
+  return to_todo == to_done || drawn_near ? VC_SPOT_AMBIGUOUS : VC_SPOT_TODO;
+}
+
+static void
+settle (Search *search, const Probe *todo, const Probe *done)
+{
+  VcSpot *spot = &search->spot;
+  gboolean careful = search->locator->rules->careful;
+  if (todo->match.found && done->match.found && careful)
+    spot->kind = weigh (search, todo, done);
+  else if (todo->match.found || done->match.found)
+    spot->kind = todo->match.found ? VC_SPOT_TODO : VC_SPOT_DONE;
+  else
+    return;
+
+  const Probe *chosen = spot->kind == VC_SPOT_DONE ? done : todo;
+  spot->line = line_of (chosen);
+  spot->rival = line_of (done);
+  spot->change
+      = vc_haystack_seek (search->locator->haystack, chosen->match.place, spot->line + spot->lead);
+  if (spot->kind == VC_SPOT_TODO && todo->match.rival >= 0 && careful)
+    {
+      spot->kind = VC_SPOT_AMBIGUOUS;
+      spot->rival = todo->match.rival - todo->skipped;
+    }
+}
+
+/* Finds each side at the least fuzz that it needs. */
+static void
+find_with_fuzz (Search *search)
+{
+  const VcLocator *locator = search->locator;
+  guint most = MIN (locator->fuzz, MAX (search->spot.lead, search->spot.trail));
+  Probe probes[2] = { 0 };
+  guint needed[2] = { 0, 0 };
+  for (guint i = 0; i < 2; i++)
+    while (!probes[i].match.found && needed[i] < most)
+      {
+        needed[i]++;
+        probes[i] = i == 0 ? probe_for (search, locator->from, needed[i])
+                           : done_probe_for (search, needed[i]);
+        look_for (search, &probes[i], 1, probes[i].needle.count);
+      }
+  settle (search, &probes[0], &probes[1]);
+  search->spot.fuzz = needed[search->spot.kind == VC_SPOT_DONE];
+}
+
+/* A hunk with no context and an empty side: that side is found everywhere. */
+static void
+judge_bare (Search *search, const Probe *todo, const Probe *done)
+{
+  VcSpot *spot = &search->spot;
+  if (spot->kind == VC_SPOT_NONE && done->needle.count == 0 && search->near.line == spot->expected
+      && search->near.line >= search->locator->floor.line
+      && !vc_haystack_is_spent (search->locator->haystack))
+    {
+      spot->kind = VC_SPOT_DONE;
+      spot->line = spot->expected;
+      spot->change = search->near;
+    }
+  else if (spot->kind == VC_SPOT_TODO || spot->kind == VC_SPOT_AMBIGUOUS)
+    spot->doubtful = todo->needle.count == 0 || todo->match.distance > 0;
+}
+
+VcSpot
+vc_locator_find (const VcLocator *locator, const VcHunk *hunk)
+{
+  g_autoptr (GArray) old = vc_hunk_side (hunk, VC_OLD);
+  g_autoptr (GArray) new = vc_hunk_side (hunk, VC_NEW);
+  Search search = { locator, hunk, measure (locator, hunk), .sides = { old, new } };
+  for (VcSide side = VC_OLD; side <= VC_NEW && locator->rules->normalises; side++)
+    if (search.sides[side]->len > 0)
+      g_array_index (search.sides[side], VcHunkLine, search.sides[side]->len - 1).unended = FALSE;
+  search.near = vc_haystack_seek (locator->haystack, locator->floor, search.spot.expected);
+
+  Probe probes[] = { probe_for (&search, locator->from, 0), done_probe_for (&search, 0) };
+  if (locator->rules->careful)
+    look_for (&search, probes, 2, hunk->lines->len);
+  else
+    for (guint i = 0; i < 2 && !probes[0].match.found; i++)
+      look_for (&search, &probes[i], 1, hunk->lines->len);
+  settle (&search, &probes[0], &probes[1]);
+
+  if (old->len == 0 || new->len == 0)
+    judge_bare (&search, &probes[0], &probes[1]);
+  else if (search.spot.kind == VC_SPOT_NONE && locator->rules->fuzzy)
+    find_with_fuzz (&search);
+  return search.spot;
+}
+
+void
+vc_locator_pass (VcLocator *locator, const VcHunk *hunk, const VcSpot *spot, VcSide shown)
+{
+  gint64 end = spot->line + hunk->count[shown];
+  locator->floor = vc_haystack_seek (locator->haystack, spot->change, end - spot->trail);
+  locator->shift = end - hunk->start[locator->from] - hunk->count[locator->from];
+}

@@ -1,0 +1,51 @@
+/* Decides where in a file a hunk belongs, and whether its change is there already. */
+#pragma once
+
+#include "patch/rules.h"
+#include "patch/search.h"
+
+/* Walks down one file, hunk by hunk. */
+typedef struct
+{
+  VcHaystack *haystack;
+  const VcRules *rules;
+  VcSide from; /* the side that an unpatched file shows */
+  guint fuzz;
+  VcPlace floor; /* the end of the last change */
+  gint64 shift;  /* how far lines here are from where the patch has them on side @from */
+} VcLocator;
+
+typedef enum
+{
+  VC_SPOT_NONE,
+  VC_SPOT_TODO,      /* the file shows the hunk unpatched */
+  VC_SPOT_DONE,      /* it shows it patched */
+  VC_SPOT_EITHER,    /* the two sides of the hunk are the same */
+  VC_SPOT_AMBIGUOUS, /* two places have an equal claim */
+} VcSpotKind;
+
+typedef struct
+{
+  VcSpotKind kind;
+  gint64 expected;   /* the line, from 0, where the hunk should start */
+  gint64 line;       /* where it does */
+  gint64 rival;      /* if ambiguous: the other place */
+  VcPlace change;    /* its first changed line */
+  guint lead, trail; /* its lines of context */
+  guint fuzz;
+  gboolean loose;    /* the file's line ends win over the hunk's */
+  gboolean doubtful; /* it has no context, and a patched file could look the same */
+} VcSpot;
+
+/* The lines of one side of @hunk. */
+GArray *vc_hunk_side (const VcHunk *hunk, VcSide side);
+
+VcSpot vc_locator_find (const VcLocator *locator, const VcHunk *hunk);
+
+/* Moves past @hunk, whose side @shown is at @spot. */
+void vc_locator_pass (VcLocator *locator, const VcHunk *hunk, const VcSpot *spot, VcSide shown);
+
+/* Why @hunk has no place: lines to follow a message. Sets *@line (from 1) to where the nearest
+ * likeness differs, if there is one. */
+char *vc_locator_explain (const VcLocator *locator, const VcHunk *hunk, const VcSpot *spot,
+                          const char *path, guint *line);

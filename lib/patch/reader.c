@@ -1,0 +1,88 @@
+#include "patch/reader.h"
+
+#include "base/error.h"
+
+#include <string.h>
+
+static void
+measure (VcReader *reader)
+{
+  const char *newline = memchr (reader->text, '\n', (gsize) (reader->end - reader->text));
+  reader->size = (gsize) ((newline != NULL ? newline : reader->end) - reader->text);
+  reader->width = reader->size;
+  while (reader->width > 0 && g_ascii_isspace (reader->text[reader->width - 1]))
+    reader->width--;
+}
+
+VcReader
+vc_reader_start (const char *name, const char *text, gsize size)
+{
+  VcReader reader = { .name = name, .text = text, .end = text + size, .line = 1 };
+  measure (&reader);
+  return reader;
+}
+
+void
+vc_reader_advance (VcReader *reader)
+{
+  reader->text += MIN (reader->size + 1, (gsize) (reader->end - reader->text));
+  reader->line++;
+  measure (reader);
+}
+
+VcReader
+vc_reader_next (const VcReader *reader)
+{
+  VcReader next = *reader;
+  vc_reader_advance (&next);
+  return next;
+}
+
+gboolean
+vc_reader_done (const VcReader *reader)
+{
+  return reader->text == reader->end;
+}
+
+gboolean
+vc_reader_starts (const VcReader *reader, const char *prefix)
+{
+  gsize length = strlen (prefix);
+  return reader->size >= length && memcmp (reader->text, prefix, length) == 0;
+}
+
+gboolean
+vc_reader_ends (const VcReader *reader, const char *suffix)
+{
+  gsize length = strlen (suffix);
+  return reader->width >= length
+         && memcmp (reader->text + reader->width - length, suffix, length) == 0;
+}
+
+char *
+vc_reader_after (const VcReader *reader, const char *prefix)
+{
+  if (!vc_reader_starts (reader, prefix))
+    return NULL;
+  gsize length = MIN (strlen (prefix), reader->width);
+  return g_strndup (reader->text + length, reader->width - length);
+}
+
+gboolean
+vc_reader_at_names (const VcReader *reader)
+{
+  if (!vc_reader_starts (reader, "--- "))
+    return FALSE;
+  VcReader next = vc_reader_next (reader);
+  return vc_reader_starts (&next, "+++ ");
+}
+
+gboolean
+vc_reader_fail (const VcReader *reader, GError **error, const char *format, ...)
+{
+  va_list arguments;
+  va_start (arguments, format);
+  g_autofree char *message = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+  return vc_fail (error, VC_ERROR_INVALID, "%s:%u: %s", reader->name, reader->line, message);
+}

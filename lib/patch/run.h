@@ -1,0 +1,41 @@
+/* One try of one patch: what apply.c, apply-file.c and apply-hunks.c share. */
+#pragma once
+
+#include "patch/apply.h"
+#include "patch/rules.h"
+
+typedef struct
+{
+  const VcPatch *patch;
+  const VcPatchOptions *options;
+  const VcRules *rules;
+  /* Takes the patch out again, to learn whether it is there. Every part must be found in its
+   * patched form; the try stops at the first that is not. */
+  gboolean undo;
+  VcSide from;        /* the side that is replaced */
+  VcOverlay *overlay; /* the try's own */
+  GPtrArray *placements;
+
+  guint tally[VC_PATCH_FAILED + 1]; /* parts, by fit; those that say nothing are left out */
+  guint doubtful;                   /* of those, how many a patched tree could show as well */
+  guint guessed;                    /* of those, hunks with no context that were found elsewhere */
+  guint missing;                    /* diffs whose file is not there */
+  gboolean unsafe;
+} VcRun;
+
+/* Records how a part went. The caller keeps the tally. */
+VcPlacement *vc_run_note (VcRun *run, const VcFileDiff *file, const VcHunk *hunk, const char *path,
+                          VcPatchFit fit);
+
+/* Records and counts a failure. */
+VcPlacement *vc_run_fail (VcRun *run, const VcFileDiff *file, const VcHunk *hunk, const char *path,
+                          const char *format, ...) G_GNUC_PRINTF (5, 6);
+
+/* Has an undo met a part that is not there? */
+gboolean vc_run_is_over (const VcRun *run);
+
+/* Tries every diff. An error is one of the tree's, and says nothing about the fit. */
+gboolean vc_run_files (VcRun *run, GError **error);
+
+/* @data with those hunks of @file that fit. */
+GBytes *vc_run_hunks (VcRun *run, const VcFileDiff *file, const char *path, GBytes *data);

@@ -1,0 +1,207 @@
+/* A journal beside the anchor lists the files. Each gets a draft beside it, or a mark that it is to
+ * go. Changing the journal's first byte is the moment at which the batch takes effect. A journal
+ * can touch only a file that has such a neighbour, so one that a stranger committed is harmless. */
+#include "store/batch.h"
+
+#include "base/between.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "store/lock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define JOURNAL ".vendorctl-batch"
+#define LOCK ".vendorctl-lock"
+#define DRAFT ".vendorctl-new"
+#define MARK ".vendorctl-gone"
+
+/* The journal is this, then paths relative to it; each ends with a NUL. */
+#define OPEN_HEADER "- batch 1"
+#define DONE_HEADER "+ batch 1"
+
+struct VcBatch
+{
+  char *folder;
+  char *journal;
+  VcLock *lock;
+  GHashTable *files; /* path to GBytes, or to NULL */
+};
+
+static gboolean
+exists (const char *path)
+{
+  struct stat status;
+  return lstat (path, &status) == 0;
+}
+
+static gboolean
+remove_file (const char *path)
+{
+  return unlink (path) == 0 || errno == ENOENT || errno == ENOTDIR;
+}
+
+static gboolean
+settle_file (const char *path, gboolean done, GError **error)
+{
+  g_autofree char *draft = g_strconcat (path, DRAFT, NULL);
+  g_autofree char *mark = g_strconcat (path, MARK, NULL);
+  gboolean moved
+      = !done
+        || (exists (mark) ? remove_file (path) : rename (draft, path) == 0 || errno == ENOENT);
+  return (moved && remove_file (draft) && remove_file (mark))
+         || vc_fail_errno (error, "cannot finish changing %s", path);
+}
+
+/* Carries out the journal if it took effect, and else clears its drafts away. */
+static gboolean
+settle (const VcBatch *batch, GError **error)
+{
+  if (!exists (batch->journal))
+    return TRUE;
+  g_autoptr (GBytes) journal = vc_read_file (batch->journal, error);
+  if (journal == NULL)
+    return FALSE;
+  gsize size;
+  const char *text = vc_text_of (journal, &size);
+  gboolean done = strcmp (text, DONE_HEADER) == 0;
+  for (gsize at = strlen (text) + 1; at < size; at += strlen (text + at) + 1)
+    {
+      g_autofree char *path = g_build_filename (batch->folder, text + at, NULL);
+      if (!settle_file (path, done, error))
+        return FALSE;
+    }
+  return remove_file (batch->journal) || vc_fail_errno (error, "cannot remove %s", batch->journal);
+}
+
+/* With symlinks resolved, as far as the path exists. */
+static char *
+resolve (const char *path)
+{
+  char *real = realpath (path, NULL);
+  if (real != NULL)
+    return real;
+  g_autofree char *absolute = g_canonicalize_filename (path, NULL);
+  g_autofree char *folder = g_path_get_dirname (absolute);
+  g_autofree char *name = g_path_get_basename (absolute);
+  g_autofree char *real_folder = resolve (folder);
+  return g_build_filename (real_folder, name, NULL);
+}
+
+static void
+unref_bytes (gpointer bytes)
+{
+  g_clear_pointer (&bytes, g_bytes_unref);
+}
+
+VcBatch *
+vc_batch_begin (const char *anchor, VcProgress *progress, GError **error)
+{
+  g_autoptr (VcBatch) batch = g_new0 (VcBatch, 1);
+  g_autofree char *folder = g_path_get_dirname (anchor);
+  g_autofree char *lock = g_strconcat (anchor, LOCK, NULL);
+  batch->journal = g_strconcat (anchor, JOURNAL, NULL);
+  batch->files = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, unref_bytes);
+  if (!vc_make_folders (folder, error)
+      || (batch->lock = vc_lock_take (lock, progress, error)) == NULL)
+    return NULL;
+  batch->folder = resolve (folder);
+  return settle (batch, error) ? g_steal_pointer (&batch) : NULL;
+}
+
+void
+vc_batch_free (VcBatch *batch)
+{
+  g_clear_pointer (&batch->lock, vc_lock_release);
+  g_hash_table_unref (batch->files);
+  g_free (batch->journal);
+  g_free (batch->folder);
+  g_free (batch);
+}
+
+void
+vc_batch_put (VcBatch *batch, const char *path, GBytes *data)
+{
+  /* Deleting a symlink must leave what it points to. */
+  g_autofree char *folder = g_path_get_dirname (path);
+  g_autofree char *name = g_path_get_basename (path);
+  g_autofree char *real_folder = resolve (folder);
+  g_hash_table_insert (batch->files,
+                       data != NULL ? resolve (path) : g_build_filename (real_folder, name, NULL),
+                       data != NULL ? g_bytes_ref (data) : NULL);
+}
+
+/* Gives the open file, or -1. Some file systems report a full disk only when asked to flush. */
+static int
+create (const char *path, const void *data, gsize size)
+{
+  int fd = remove_file (path) ? open (path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666) : -1;
+  if (fd >= 0 && (!vc_write_all (fd, data, size) || fsync (fd) != 0))
+    vc_close (&fd);
+  return fd;
+}
+
+static gboolean
+write_draft (const char *path, GBytes *data, GError **error)
+{
+  struct stat old;
+  gboolean there = lstat (path, &old) == 0;
+  if (there && S_ISDIR (old.st_mode))
+    return vc_fail (error, VC_ERROR_INVALID, "cannot write %s: it is a folder", path);
+  g_autofree char *folder = g_path_get_dirname (path);
+  if (data == NULL ? !there : !vc_make_folders (folder, error))
+    return data == NULL;
+
+  gsize size = 0;
+  const char *text = data != NULL ? vc_text_of (data, &size) : "";
+  g_autofree char *draft = g_strconcat (path, data != NULL ? DRAFT : MARK, NULL);
+  VC_AUTO_FD int fd = create (draft, text, size);
+  return (fd >= 0 && (!there || !S_ISREG (old.st_mode) || fchmod (fd, old.st_mode & 0777) == 0))
+         || vc_fail_errno (error, "cannot write %s", path);
+}
+
+static gboolean
+prepare (const VcBatch *batch, GError **error)
+{
+  g_autoptr (GString) journal = g_string_new_len (OPEN_HEADER, sizeof OPEN_HEADER);
+  g_autofree gpointer *paths = g_hash_table_get_keys_as_array (batch->files, NULL);
+  for (gpointer *path = paths; *path != NULL; path++)
+    {
+      g_autofree char *relative = vc_path_between (batch->folder, *path);
+      g_string_append_len (journal, relative, (gssize) strlen (relative) + 1);
+    }
+  VC_AUTO_FD int fd = create (batch->journal, journal->str, journal->len);
+  if (fd < 0)
+    return vc_fail_errno (error, "cannot write %s", batch->journal);
+  for (gpointer *path = paths; *path != NULL; path++)
+    if (!write_draft (*path, g_hash_table_lookup (batch->files, *path), error))
+      return FALSE;
+  return pwrite (fd, DONE_HEADER, 1, 0) == 1
+         || vc_fail_errno (error, "cannot write %s", batch->journal);
+}
+
+gboolean
+vc_batch_commit (VcBatch *batch, GError **error)
+{
+  gboolean prepared = prepare (batch, error);
+  g_hash_table_remove_all (batch->files);
+  return settle (batch, prepared ? error : NULL) && prepared;
+}
+
+gboolean
+vc_batch_recover (const char *anchor, GError **error)
+{
+  g_autofree char *journal = g_strconcat (anchor, JOURNAL, NULL);
+  g_autofree char *lock = g_strconcat (anchor, LOCK, NULL);
+  gboolean needed = exists (journal);
+  if (!needed && (!exists (lock) || vc_lock_is_held (lock)))
+    return TRUE;
+  g_autoptr (VcBatch) batch = vc_batch_begin (anchor, NULL, needed ? error : NULL);
+  return batch != NULL || !needed;
+}
