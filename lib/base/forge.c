@@ -99,6 +99,16 @@ replace_group (GString *url, const GMatchInfo *found, const char *name, const ch
     g_string_insert (g_string_erase (url, start, end - start), start, text);
 }
 
+static gboolean
+replace_last (GString *text, const char *old, const char *new)
+{
+  const char *found = g_strrstr (text->str, old);
+  gssize at = found != NULL ? found - text->str : -1;
+  if (at >= 0)
+    g_string_insert (g_string_erase (text, at, (gssize) strlen (old)), at, new);
+  return at >= 0;
+}
+
 char *
 vc_forge_url_at (const char *url, const char *ref)
 {
@@ -113,9 +123,9 @@ vc_forge_url_at (const char *url, const char *ref)
   /* A file's name holds the ref with dashes for slashes, or only its version. */
   g_autoptr (GString) file = g_string_new (old_file);
   g_autofree char *flat = g_strdelimit (g_strdup (new), "/", '-');
-  if (g_string_replace (file, g_strdelimit (old, "/", '-'), flat, 0) == 0
-      && vc_forge_version (old) != NULL && vc_forge_version (flat) != NULL)
-    g_string_replace (file, vc_forge_version (old), vc_forge_version (flat), 0);
+  if (!replace_last (file, g_strdelimit (old, "/", '-'), flat) && vc_forge_version (old) != NULL
+      && vc_forge_version (flat) != NULL)
+    replace_last (file, vc_forge_version (old), vc_forge_version (flat));
 
   GString *moved = g_string_new (url);
   replace_group (moved, found, "file", file->str);

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "store/batch.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -191,6 +192,8 @@ vc_chain_read (const char *path, GBytes *text, GError **error)
   g_autofree char *absolute = vc_recipe_absolute (path);
   g_autoptr (VcChain) chain = g_new0 (VcChain, 1);
   chain->layers = g_array_new (FALSE, FALSE, sizeof (VcLayer));
+  if (text == NULL && !vc_batch_recover (absolute, error))
+    return NULL;
   chain->text = text != NULL ? g_bytes_ref (text) : read_text (absolute, error);
   chain->root = read_layers (chain, absolute, chain->text, error);
   if (chain->root == NULL || !vc_keys_check (VC_IN_RECIPE, chain->root, error))

@@ -203,10 +203,8 @@ vc_recipe_edit_remove_step (VcRecipeEdit *edit, const char *source, const char *
 static VcNode *
 number_new (guint number)
 {
-  VcNode *node = vc_node_new (VC_NODE_TEXT);
-  node->text = g_strdup_printf ("%u", number);
-  node->plain = TRUE;
-  return node;
+  g_autofree char *text = g_strdup_printf ("%u", number);
+  return vc_node_new_plain (text);
 }
 
 static gboolean

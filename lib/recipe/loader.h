@@ -28,10 +28,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcChain, vc_chain_free)
 /* The file that @node was written in. A later layer is further inside. */
 const VcLayer *vc_chain_layer (const VcChain *chain, const VcNode *node);
 
-/* The absolute form of @path, with the symlinks of its folder resolved. */
-char *vc_recipe_absolute (const char *path);
-/* A URL as it is; a path made absolute from @folder. */
-char *vc_recipe_locate (const char *location, const char *folder);
 /* The recipe that `extends: @name` means in the file at @from. */
 char *vc_recipe_find_parent (const char *name, const char *from, GError **error);
 gboolean vc_recipe_is_shipped (const char *path);

@@ -27,6 +27,14 @@ vc_node_new_text (const char *text)
 }
 
 VcNode *
+vc_node_new_plain (const char *text)
+{
+  VcNode *node = vc_node_new_text (text);
+  node->plain = TRUE;
+  return node;
+}
+
+VcNode *
 vc_node_new_map (const char *key, ...)
 {
   VcNode *map = vc_node_new (VC_NODE_MAP);

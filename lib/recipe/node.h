@@ -37,6 +37,8 @@ VcNode *vc_node_parse (GBytes *text, const char *file, GError **error);
 
 VcNode *vc_node_new (VcNodeKind kind);
 VcNode *vc_node_new_text (const char *text);
+/* A number or a boolean, which is written without quotes. */
+VcNode *vc_node_new_plain (const char *text);
 /* A map of texts from key, value, key, value, ..., NULL. Keys with a NULL value are left out. */
 VcNode *vc_node_new_map (const char *key, ...) G_GNUC_NULL_TERMINATED;
 VcNode *vc_node_copy (const VcNode *node);

@@ -110,6 +110,11 @@ typedef struct
  * ./vendor.yaml. */
 char *vc_recipe_find (const char *name, GError **error);
 
+/* The absolute form of @path, with the symlinks of its folder resolved. */
+char *vc_recipe_absolute (const char *path);
+/* A URL as it is; a path made absolute from @folder (NULL for the current one). */
+char *vc_recipe_locate (const char *location, const char *folder);
+
 /* The name of the recipe at @path. */
 char *vc_recipe_name (const char *path);
 

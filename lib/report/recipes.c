@@ -1,6 +1,8 @@
 #include "report/recipes.h"
 
 #include "base/json.h"
+#include "base/path.h"
+#include "recipe/emit.h"
 
 #include <string.h>
 
@@ -39,4 +41,32 @@ vc_report_recipes (const GPtrArray *recipes, gboolean json)
       g_string_append_printf (text, "%s\n", g_strchomp (line));
     }
   return g_string_free (text, FALSE);
+}
+
+static json_t *
+node_json (const VcNode *node)
+{
+  if (node->kind == VC_NODE_TEXT)
+    return vc_json_text (node->text);
+  json_t *object = json_object ();
+  for (guint i = 0; i < vc_node_count (node); i++)
+    json_object_set_new (object, vc_node_key (node, i)->text, node_json (vc_node_item (node, i)));
+  return object;
+}
+
+char *
+vc_report_addition (const VcRecipe *recipe, gboolean json)
+{
+  const VcSource *source = recipe->sources->pdata[recipe->sources->len - 1];
+  if (json)
+    {
+      g_autoptr (json_t) root = json_pack ("{so so}", "recipe", vc_json_text (recipe->path), "name",
+                                           vc_json_text (source->name));
+      json_object_update_new (root, node_json (source->node));
+      return vc_json_dump (root);
+    }
+  GString *text = g_string_new (NULL);
+  g_string_printf (text, "added %s to %s", source->name, vc_path_name (recipe->path));
+  vc_emit_block (text, &(VcYamlStyle){ "\n", "  ", FALSE }, source->node, "  ");
+  return g_string_free (g_string_append_c (text, '\n'), FALSE);
 }
