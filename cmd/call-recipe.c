@@ -10,14 +10,15 @@ typedef struct
 {
   const char *flag;
   const char *noun;
+  const char *ends; /* the characters that end the name */
   gboolean options, dependencies;
 } NamingFlag;
 
 static const NamingFlag naming_flags[] = {
-  { "set", "option", TRUE, FALSE },
-  { "only", "source", FALSE, FALSE },
-  { "source", "source or dependency", FALSE, TRUE },
-  { "upstream", "source or dependency", FALSE, TRUE },
+  { "set", "option", "=", TRUE, FALSE },
+  { "only", "source", "", FALSE, FALSE },
+  { "source", "source", "=", FALSE, FALSE },
+  { "upstream", "source or dependency", "=", FALSE, TRUE },
 };
 
 static void
@@ -44,8 +45,7 @@ check_flag (const VcCall *call, const NamingFlag *flag, const GPtrArray *recipes
     }
   for (; *values != NULL; values++)
     {
-      g_autofree char *name
-          = g_strndup (*values, strcspn (*values, flag->options || flag->dependencies ? "=" : ""));
+      g_autofree char *name = g_strndup (*values, strcspn (*values, flag->ends));
       if (g_hash_table_contains (known, name))
         continue;
       vc_error_set (error, VC_ERROR_INVALID, "--%s: the recipe has no %s called \"%s\"", flag->flag,

@@ -207,17 +207,24 @@ number_new (guint number)
   return vc_node_new_plain (text);
 }
 
-static gboolean
-append_replacement (VcRecipeEdit *edit, const char *source, const char *dependency,
-                    const VcStep *step, const char *file, guint strip, GError **error)
+static VcNode *
+patch_step_like (const VcStep *step, const char *file, guint strip)
 {
   static const char *const kept[] = { "name", "why", "when", "fixed_by", "dir", "fuzz" };
-  g_autoptr (VcNode) node = vc_node_new_map ("patch", file, "replaces", step->name, NULL);
+  VcNode *node = vc_node_new_map ("patch", file, NULL);
   vc_node_set (node, "strip", strip != 1 ? number_new (strip) : NULL);
   /* A series' name is not that of its patches. */
   for (gsize i = step->series != NULL; i < G_N_ELEMENTS (kept); i++)
     if (vc_node_get (step->node, kept[i]) != NULL)
       vc_node_set (node, kept[i], vc_node_copy (vc_node_get (step->node, kept[i])));
+  return node;
+}
+
+static gboolean
+append_replacement (VcRecipeEdit *edit, const char *source, const char *dependency,
+                    const VcStep *step, VcNode *node, GError **error)
+{
+  vc_node_set (node, "replaces", vc_node_new_text (step->name));
   return check_unique (edit, source, dependency, step, error)
          && vc_recipe_edit_append_step (edit, source, dependency, node, error);
 }
@@ -230,7 +237,10 @@ vc_recipe_edit_repoint_step (VcRecipeEdit *edit, const char *source, const char 
   const VcNode *written;
   g_autofree char *position = own_position (edit, source, dependency, step, &written);
   if (position == NULL)
-    return append_replacement (edit, source, dependency, step, file, strip, error);
+    {
+      g_autoptr (VcNode) node = patch_step_like (step, file, strip);
+      return append_replacement (edit, source, dependency, step, node, error);
+    }
 
   const VcKey *kind = vc_key_kind (VC_IN_STEP, step->node);
   for (const VcKey *key = vc_keys; key->name != NULL; key++)
@@ -250,6 +260,21 @@ vc_recipe_edit_repoint_step (VcRecipeEdit *edit, const char *source, const char 
              || vc_recipe_edit_set (edit,
                                     keys_in (source, dependency, "steps", position, "strip").keys,
                                     level, error));
+}
+
+gboolean
+vc_recipe_edit_retarget_step (VcRecipeEdit *edit, const char *source, const char *dependency,
+                              const VcStep *step, const char *subject, GError **error)
+{
+  const char *key = vc_key_kind (VC_IN_STEP, step->node)->name;
+  const VcNode *written;
+  g_autofree char *position = own_position (edit, source, dependency, step, &written);
+  if (position != NULL)
+    return vc_recipe_edit_set_text (edit, keys_in (source, dependency, "steps", position, key).keys,
+                                    subject, error);
+  g_autoptr (VcNode) node = vc_node_copy (step->node);
+  vc_node_set (node, key, vc_node_new_text (subject));
+  return append_replacement (edit, source, dependency, step, node, error);
 }
 
 GBytes *

@@ -48,6 +48,12 @@ gboolean vc_recipe_edit_repoint_step (VcRecipeEdit *edit, const char *source,
                                       const char *dependency, const VcStep *step, const char *path,
                                       guint strip, GError **error);
 
+/* Makes a step that edits one file of the tree edit the file at @subject instead, in the same way.
+ */
+gboolean vc_recipe_edit_retarget_step (VcRecipeEdit *edit, const char *source,
+                                       const char *dependency, const VcStep *step,
+                                       const char *subject, GError **error);
+
 /* The text so far (borrowed), and the recipe that it gives. Step files need not exist yet. */
 GBytes *vc_recipe_edit_text (const VcRecipeEdit *edit);
 VcRecipe *vc_recipe_edit_load (const VcRecipeEdit *edit, GError **error);

@@ -141,7 +141,7 @@ test_inherited_steps_are_dropped_and_replaced (gconstpointer folder)
   assert_text (
       vc_recipe_edit_text (edit),
       "extends: base\nsources:\n  s:\n    steps:\n      - patch: new # c\n        strip: 0\n"
-      "      - patch: new\n        replaces: a\n        why: w\n    drop:\n      - b\n");
+      "      - patch: new\n        why: w\n        replaces: a\n    drop:\n      - b\n");
   g_autoptr (VcRecipe) result = vc_recipe_edit_load (edit, NULL);
   g_assert_cmpstr (step_at (result, 0)->subject, ==, file);
   g_assert_cmpstr (step_at (result, 1)->name, ==, "c");
