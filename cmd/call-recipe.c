@@ -56,12 +56,28 @@ check_flag (const VcCall *call, const NamingFlag *flag, const GPtrArray *recipes
   return TRUE;
 }
 
+/* `--set x=true` does nothing where the recipe says "yes". */
+static void
+notice_idle_settings (const VcCall *call, const VcRecipe *recipe)
+{
+  GHashTableIter iter;
+  g_hash_table_iter_init (&iter, call->context.settings);
+  for (gpointer name, value; g_hash_table_iter_next (&iter, &name, &value);)
+    if (g_hash_table_contains (recipe->options, name)
+        && !g_hash_table_contains (recipe->heeded, name))
+      vc_say (call->context.progress, VC_SAY_NOTICE,
+              "--set %s: no `when` names the value \"%s\", and it is not the default",
+              (char *) name, (char *) value);
+}
+
 static gboolean
 apply_flags (const VcCall *call, const GPtrArray *recipes, GError **error)
 {
   for (gsize i = 0; i < G_N_ELEMENTS (naming_flags); i++)
     if (!check_flag (call, &naming_flags[i], recipes, error))
       return FALSE;
+  if (recipes->len > 0)
+    notice_idle_settings (call, recipes->pdata[0]);
   for (guint i = 0; i < recipes->len; i++)
     {
       VcRecipe *recipe = recipes->pdata[i];

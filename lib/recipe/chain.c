@@ -72,8 +72,7 @@ merge_value (const VcKey *key, VcNode *inner, VcNode *outer)
   gboolean combines = key != NULL && (key->flags & (VC_KEY_APPENDS | VC_KEY_MERGES)) != 0;
   /* An empty `steps:` adds nothing, and JSON has only null to say so. */
   if (combines
-      && (vc_node_is_blank (outer)
-          || (vc_node_is_null (outer) && key->shape != VC_SHAPE_TEXT_OR_MAP)))
+      && (vc_node_is_blank (outer) || (vc_node_is_null (outer) && key->shape != VC_SHAPE_MAP)))
     {
       vc_node_free (outer);
       return inner;
@@ -84,7 +83,7 @@ merge_value (const VcKey *key, VcNode *inner, VcNode *outer)
       return outer;
     }
   if ((key->flags & VC_KEY_MERGES) != 0)
-    return merge_maps (key->inner, key->shape != VC_SHAPE_TEXT_OR_MAP, inner, outer);
+    return merge_maps (key->inner, key->shape != VC_SHAPE_MAP, inner, outer);
   inner = as_list (inner);
   outer = as_list (outer);
   g_ptr_array_extend_and_steal (inner->items, g_steal_pointer (&outer->items));
@@ -114,9 +113,10 @@ parse_layer (const char *path, GBytes *text, GError **error)
     vc_node_fail (root, error,
                   "this is not a recipe\nhint: a recipe has the keys `format` and `sources`");
   else if (format != NULL && strcmp (format, "1") != 0)
-    vc_node_fail (vc_node_get (root, "format"), error,
-                  "this vendorctl reads `format: 1`, not \"%s\"\nhint: try a newer release",
-                  format);
+    vc_node_fail (
+        vc_node_get (root, "format"), error,
+        "this vendorctl reads `format: 1`, not \"%s\"\nhint: a later format needs a newer release",
+        format);
   else
     return g_steal_pointer (&root);
   return NULL;

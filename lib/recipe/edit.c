@@ -100,7 +100,18 @@ vc_recipe_edit_set (VcRecipeEdit *edit, const char *const *keys, const VcNode *v
   g_autoptr (VcNode) written = value != NULL ? vc_node_copy (value) : NULL;
   if (written != NULL && strcmp (*keys, "sources") == 0)
     unfill (edit, written);
-  return vc_document_set (edit->document, keys, written, error);
+  if (!vc_document_set (edit->document, keys, written, error))
+    return FALSE;
+
+  /* What is inherited stays unless this file says null. Steps never inherit keys. */
+  if (value != NULL || g_strv_contains (keys, "steps")
+      || !vc_node_get (edit->document->root, "extends"))
+    return TRUE;
+  g_autoptr (VcChain) chain = vc_chain_read (edit->path, edit->document->text, error);
+  g_autoptr (VcNode) null = vc_node_new_plain ("null");
+  return chain != NULL
+         && (vc_node_follow (chain->root, keys) == NULL
+             || vc_document_set (edit->document, keys, null, error));
 }
 
 gboolean

@@ -24,8 +24,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcRecipeEdit, vc_recipe_edit_free)
 /* The absolute folder in which the result looks for its step files. */
 const char *vc_recipe_edit_patch_dir (const VcRecipeEdit *edit);
 
-/* Puts a copy of @value under @keys, making the maps on the way; NULL takes the key out. Texts are
- * written so that they read back the same, except that a node with `raw` set is written as that. */
+/* Puts a copy of @value under @keys, making the maps on the way; NULL takes the key out, even an
+ * inherited one. Texts are written so that they read back the same, except that a node with `raw`
+ * set is written as that. */
 gboolean vc_recipe_edit_set (VcRecipeEdit *edit, const char *const *keys, const VcNode *value,
                              GError **error);
 gboolean vc_recipe_edit_set_text (VcRecipeEdit *edit, const char *const *keys, const char *text,

@@ -36,7 +36,7 @@ const VcKey vc_keys[] = {
   { "ignore", VC_IN_SOURCE, 0, TEXTS (WORD), "Patterns of what builds write into the tree" },
   { "license", VC_IN_SOURCE, 0, TEXT (WORD), "An SPDX expression, or a licence's name" },
   { "upstream", VC_IN_SOURCE | VC_IN_DEPENDENCY, VC_KEY_MERGES,
-    OF (TEXT_OR_MAP, LOCATION, VC_IN_UPSTREAM), "The git repository that holds the history" },
+    OF (MAP, ANY, VC_IN_UPSTREAM), "The git repository that holds the history" },
   { "steps", VC_IN_SOURCE | VC_IN_DEPENDENCY, VC_KEY_APPENDS, OF (MAPS, ANY, VC_IN_STEP),
     "The changes, in order" },
   { "dependencies", VC_IN_SOURCE, VC_KEY_MERGES, OF (MAP_BY_NAME, ANY, VC_IN_DEPENDENCY),

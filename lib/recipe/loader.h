@@ -46,8 +46,8 @@ typedef struct
   gsize filled_bytes, series_patches;
 } VcLoader;
 
-/* Every option, `os` and `arch`, to its value. */
-GHashTable *vc_options_settle (const VcChain *chain, GHashTable *settings);
+/* Gives @recipe its options. */
+void vc_options_settle (VcRecipe *recipe, const VcChain *chain, GHashTable *settings);
 /* Fills in `${...}` below @node, the source in hand. */
 gboolean vc_options_fill (VcLoader *loader, VcNode *node, GError **error);
 /* What must be written in @recipe (NULL for a new one) for @text to stay as it is. */

@@ -18,13 +18,19 @@ put (gpointer name, gpointer value, gpointer table)
   g_hash_table_replace (table, g_strdup (name), g_strdup (value));
 }
 
+static gboolean
+is_machine (const char *name)
+{
+  return strcmp (name, "os") == 0 || strcmp (name, "arch") == 0;
+}
+
 /* One machine goes by several names, and a `when` that used another would fail without a word. */
 static gboolean
 same_value (const char *name, const char *a, const char *b)
 {
   static const char *const twins[][2]
       = { { "x86_64", "amd64" }, { "aarch64", "arm64" }, { "darwin", "macos" } };
-  if (strcmp (name, "os") != 0 && strcmp (name, "arch") != 0)
+  if (!is_machine (name))
     return strcmp (a, b) == 0;
   for (gsize i = 0; i < G_N_ELEMENTS (twins); i++)
     {
@@ -34,24 +40,28 @@ same_value (const char *name, const char *a, const char *b)
   return g_ascii_strcasecmp (a, b) == 0;
 }
 
-GHashTable *
-vc_options_settle (const VcChain *chain, GHashTable *settings)
+static void
+settle (VcRecipe *recipe, const char *name, const char *usual, GHashTable *settings)
 {
-  GHashTable *options = table_new ();
+  const char *given = settings != NULL ? g_hash_table_lookup (settings, name) : NULL;
+  put ((char *) name, (char *) (given != NULL ? given : usual), recipe->options);
+  if (given == NULL || strcmp (given, usual) == 0 || is_machine (name))
+    put ((char *) name, NULL, recipe->heeded);
+}
+
+void
+vc_options_settle (VcRecipe *recipe, const VcChain *chain, GHashTable *settings)
+{
+  recipe->options = table_new ();
+  recipe->heeded = table_new ();
   struct utsname machine = { 0 };
   uname (&machine);
-  g_hash_table_insert (options, g_strdup ("os"), g_ascii_strdown (machine.sysname, -1));
-  put ("arch", machine.machine, options);
+  g_autofree char *os = g_ascii_strdown (machine.sysname, -1);
+  settle (recipe, "os", os, settings);
+  settle (recipe, "arch", machine.machine, settings);
   const VcNode *defaults = vc_node_get (chain->root, "options");
   for (guint i = 0; i < vc_node_count (defaults); i++)
-    put (vc_node_key (defaults, i)->text, vc_node_item (defaults, i)->text, options);
-
-  GHashTableIter iter;
-  g_hash_table_iter_init (&iter, options);
-  for (gpointer name; settings != NULL && g_hash_table_iter_next (&iter, &name, NULL);)
-    if (g_hash_table_contains (settings, name))
-      g_hash_table_iter_replace (&iter, g_strdup (g_hash_table_lookup (settings, name)));
-  return options;
+    settle (recipe, vc_node_key (defaults, i)->text, vc_node_item (defaults, i)->text, settings);
 }
 
 /* The value of an option, noted as used by the source in hand; NULL if there is no such option. */
@@ -112,6 +122,7 @@ fill_text (VcLoader *loader, VcNode *node, const char *version, GError **error)
         return vc_node_fail (node, error,
                              "with ${...} filled in, the recipe is past the limit of 16 MiB");
       g_string_append (filled, value);
+      put (name, NULL, loader->recipe->heeded);
       rest = strchr (open, '}') + 1;
     }
   if (strcmp (g_string_append (filled, rest)->str, node->text) != 0)
@@ -164,6 +175,8 @@ vc_options_decide (VcLoader *loader, const VcNode *step, gboolean *holds, GError
       gboolean any = FALSE;
       for (guint j = 0; j < vc_node_count (wanted); j++)
         any |= same_value (name->text, value, vc_node_item (wanted, j)->text);
+      if (any)
+        put (name->text, NULL, loader->recipe->heeded);
       *holds &= any;
     }
   return TRUE;

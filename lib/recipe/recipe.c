@@ -91,7 +91,7 @@ recipe_new (const VcChain *chain, GHashTable *settings)
   recipe->patch_dir = g_strdup (layers->patch_dir);
   recipe->sources = g_ptr_array_new ();
   recipe->all_sources = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_source_free);
-  recipe->options = vc_options_settle (chain, settings);
+  vc_options_settle (recipe, chain, settings);
   recipe->files = g_ptr_array_new_with_free_func (g_free);
   for (guint i = 0; i < chain->layers->len; i++)
     g_ptr_array_add (recipe->files, g_strdup (layers[i].path));
@@ -163,6 +163,7 @@ vc_recipe_free (VcRecipe *recipe)
   g_ptr_array_unref (recipe->sources);
   g_ptr_array_unref (recipe->all_sources);
   g_hash_table_unref (recipe->options);
+  g_hash_table_unref (recipe->heeded);
   g_ptr_array_unref (recipe->files);
   g_free (recipe);
 }

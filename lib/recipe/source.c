@@ -46,8 +46,7 @@ static void
 read_upstream (const VcLoader *loader, const VcNode *owner, char **git, char **ref)
 {
   const VcNode *upstream = vc_node_get (owner, "upstream");
-  *git = vc_node_text (owner, "upstream") != NULL ? locate (loader, upstream)
-                                                  : vc_loader_location (loader, upstream, "git");
+  *git = vc_loader_location (loader, upstream, "git");
   *ref = g_strdup (vc_node_text (upstream, "ref"));
 }
 

@@ -76,16 +76,21 @@ const VcTextRule vc_text_rules[] = {
   [VC_TEXT_NOTE] = { "note", NULL, "a text", NULL },
   [VC_TEXT_WORD] = { "word", ".", "a text that is not empty", is_word },
   [VC_TEXT_LOCATION] = { "location", ".", "a URL or a path", is_word },
-  [VC_TEXT_INSIDE] = { "inside", "^(?!/|\\.$|(.*/)?\\.(\\.|git)(/|$)).",
+  [VC_TEXT_INSIDE]
+  = { "inside", "^(?!/|\\.$|(.*/)?\\.(\\.|git)(/|$)).",
       "a relative path that stays inside the output, with no \"..\" or \".git\"", is_inside },
-  [VC_TEXT_FOLDER] = { "folder", "^(?!/|(.*/)?\\.(\\.|git)(/|$))",
+  [VC_TEXT_FOLDER]
+  = { "folder", "^(?!/|(.*/)?\\.(\\.|git)(/|$))",
       "a relative path that stays inside the tree, with no \"..\" or \".git\"", is_folder },
   [VC_TEXT_SHA256] = { "sha256", "^[0-9a-fA-F]{64}$", "64 hex digits", is_sha256 },
-  [VC_TEXT_COMMIT] = { "commit", "^[0-9a-fA-F]{40}$", "a full commit id of 40 hex digits", is_commit },
-  [VC_TEXT_SHORT_COMMIT] = { "short-commit", "^[0-9a-fA-F]{7,40}$", "a commit id", is_short_commit },
+  [VC_TEXT_COMMIT]
+  = { "commit", "^[0-9a-fA-F]{40}$", "a full commit id of 40 hex digits", is_commit },
+  [VC_TEXT_SHORT_COMMIT]
+  = { "short-commit", "^[0-9a-fA-F]{7,40}$", "a commit id", is_short_commit },
   [VC_TEXT_NUMBER] = { "number", "^[0-9]{1,9}$", "a whole number", is_number },
   [VC_TEXT_COUNT] = { "count", "^(all|[1-9][0-9]{0,8})$", "a number above 0, or `all`", is_count },
-  [VC_TEXT_BOOLEAN] = { "boolean", "^([Tt]rue|[Ff]alse|[Yy]es|[Nn]o)$", "true or false", is_boolean },
+  [VC_TEXT_BOOLEAN]
+  = { "boolean", "^([Tt]rue|[Ff]alse|[Yy]es|[Nn]o)$", "true or false", is_boolean },
 };
 
 static gboolean
@@ -119,7 +124,7 @@ static gboolean
 check_map (const VcKey *key, VcNode *value, GError **error)
 {
   if (value->kind != VC_NODE_MAP)
-    return refuse_value (key->name, value, "maps of keys and values", error);
+    return refuse_value (key->name, value, "keys with values", error);
   return key->inner == VC_IN_SOURCE || vc_keys_check (key->inner, value, error);
 }
 

@@ -2,6 +2,7 @@
 #include "recipe/node.h"
 
 #include "base/error.h"
+#include "base/json.h"
 
 #include <string.h>
 #include <yaml.h>
@@ -18,6 +19,7 @@ typedef struct
   GHashTable *anchors;     /* name to VcNode */
   GPtrArray *merged;       /* what stood under `<<`, which anchors may point into */
   gsize nodes, text_bytes;
+  char *masked; /* see mask_surrogates */
 } Reader;
 
 static gboolean
@@ -43,6 +45,8 @@ explain (const Reader *reader, GError **error)
   char found = at < reader->text + reader->size ? *at : '\0';
   if (found == '\t')
     vc_error_hint (error, "indent with spaces, not tabs");
+  else if (memmem (reader->text, reader->size, ":\xc2\xa0", 3) != NULL)
+    vc_error_hint (error, "a colon is followed by a no-break space; type an ordinary one");
   else if (found == '{' && at > reader->text && at[-1] == '$')
     vc_error_hint (error, "inside [] or {}, put a value that has ${...} in quotes");
   else if (parser->context != NULL)
@@ -175,6 +179,30 @@ place (Reader *reader, VcNode *node)
     node->span.end--;
 }
 
+/* JSON writes an emoji as two \u escapes, which libyaml refuses. It gets a copy of such a file with
+ * harmless escapes of the same length, and Jansson decodes the strings. NULL for any other file. */
+static char *
+mask_surrogates (const char *text, gsize size)
+{
+  if (memmem (text, size, "\\ud", 3) == NULL && memmem (text, size, "\\uD", 3) == NULL)
+    return NULL;
+  g_autoptr (json_t) json = json_loadb (text, size, 0, NULL);
+  char *masked = json != NULL ? g_strndup (text, size) : NULL;
+  for (char *at = masked; at != NULL && (at = strstr (at, "\\u")) != NULL; at += 2)
+    if (g_ascii_tolower (at[2]) == 'd')
+      at[2] = 'e';
+  return masked;
+}
+
+static void
+decode_json_string (const Reader *reader, VcNode *node)
+{
+  g_autoptr (json_t) string = json_loadb (reader->text + node->span.start,
+                                          node->span.end - node->span.start, JSON_DECODE_ANY, NULL);
+  g_free (node->text);
+  node->text = g_strdup (json_string_value (string));
+}
+
 static VcNode *
 read_alias (Reader *reader, guint depth, GError **error)
 {
@@ -220,9 +248,12 @@ read_node (Reader *reader, guint depth, GError **error)
       node->plain = tag == NULL && event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
     }
   place (reader, node);
+  gboolean has_nul = node->text != NULL && strlen (node->text) != event->data.scalar.length;
+  if (reader->masked != NULL && node->text != NULL && !node->plain)
+    decode_json_string (reader, node);
 
   g_autofree char *name = g_strdup ((const char *) anchor);
-  if (node->text != NULL && strlen (node->text) != event->data.scalar.length)
+  if (has_nul)
     fail (reader, error, "a text cannot hold a NUL character");
   else if (tag != NULL && strcmp ((const char *) tag, YAML_STR_TAG) != 0)
     fail (reader, error,
@@ -280,12 +311,16 @@ vc_node_parse (GBytes *text, const char *file, GError **error)
 
   yaml_parser_initialize (&reader.parser);
   yaml_parser_set_encoding (&reader.parser, YAML_UTF8_ENCODING);
-  yaml_parser_set_input_string (&reader.parser, (const guchar *) reader.text + reader.start,
+  const char *body = reader.text + reader.start;
+  reader.masked = mask_surrogates (body, reader.size - reader.start);
+  yaml_parser_set_input_string (&reader.parser,
+                                (const guchar *) (reader.masked != NULL ? reader.masked : body),
                                 reader.size - reader.start);
   VcNode *root = read_document (&reader, error);
   yaml_event_delete (&reader.event);
   yaml_parser_delete (&reader.parser);
   g_hash_table_unref (reader.anchors);
   g_ptr_array_unref (reader.merged);
+  g_free (reader.masked);
   return root;
 }

@@ -127,7 +127,8 @@ test_inherited_steps_are_dropped_and_replaced (gconstpointer folder)
 {
   g_autoptr (VcRecipe) base
       = load (folder, "base.yaml",
-              "sources:\n  s: {" PIN ", steps: [{patch: a, why: w}, {patch: b}, {patch: c}]}\n");
+              "sources:\n  s: {" PIN
+              ", license: MIT, steps: [{patch: a, why: w}, {patch: b}, {patch: c}]}\n");
   g_autoptr (VcRecipe) recipe
       = load (folder, "site.yaml",
               "extends: base\nsources:\n  s:\n    steps:\n      - patch: d\n"
@@ -145,15 +146,19 @@ test_inherited_steps_are_dropped_and_replaced (gconstpointer folder)
   g_autoptr (VcRecipe) result = vc_recipe_edit_load (edit, NULL);
   g_assert_cmpstr (step_at (result, 0)->subject, ==, file);
   g_assert_cmpstr (step_at (result, 1)->name, ==, "c");
+
+  g_assert_true (vc_recipe_edit_set (edit, VC_KEYS ("sources", "s", "license"), NULL, NULL));
+  g_autoptr (VcRecipe) bare = vc_recipe_edit_load (edit, NULL);
+  g_assert_null (((const VcSource *) bare->sources->pdata[0])->license);
 }
 
 static void
 test_a_moved_copy_names_the_same_files (gconstpointer folder)
 {
   g_autoptr (VcRecipe) base = load (folder, "old/base.yaml", "format: 1\n");
-  g_autoptr (VcRecipe) recipe
-      = load (folder, "old/r.yaml",
-              "extends: base\nsources:\n  s: {" PIN ", upstream: ../git, steps: [{patch: a}]}\n");
+  g_autoptr (VcRecipe) recipe = load (folder, "old/r.yaml",
+                                      "extends: base\nsources:\n  s: {" PIN
+                                      ", upstream: {git: ../git}, steps: [{patch: a}]}\n");
   g_autofree char *copy = g_build_filename (folder, "new", "deep", "r.yaml", NULL);
   g_autoptr (VcRecipeEdit) edit = vc_recipe_edit_new (recipe, copy, NULL);
   g_autoptr (VcRecipe) result = vc_recipe_edit_load (edit, NULL);

@@ -49,7 +49,7 @@ sources:
         pin: {archive: lib.tgz, sha256: *hash, strip_prefix: lib}
         drop_patches: [old.patch]
         vendor: third_party/lib
-        upstream: lib.git
+        upstream: {git: lib.git}
         steps: []
       curl: {skip: true}
   fmt: {git: "git@example.org:fmt.git", commit: cccccccccccccccccccccccccccccccccccccccc, ref: v1, submodules: true}
