@@ -4,6 +4,7 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
 
 typedef enum
 {
@@ -44,6 +45,10 @@ main (int argc, char **argv)
 {
   /* Past a file size limit, a write then fails and is cleaned up like any other. */
   signal (SIGXFSZ, SIG_IGN);
+  /* Each source that is being changed holds a few descriptors. */
+  struct rlimit files;
+  if (getrlimit (RLIMIT_NOFILE, &files) == 0)
+    setrlimit (RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
 
   g_autoptr (GError) error = NULL;
   g_autoptr (VcCall) call = vc_call_parse (argc, argv, &error);

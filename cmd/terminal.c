@@ -1,5 +1,7 @@
 #include "terminal.h"
 
+#include "base/text.h"
+
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
@@ -35,21 +37,16 @@ vc_terminal_is_live (int fd)
   return isatty (fd) && g_strcmp0 (g_getenv ("TERM"), "dumb") != 0;
 }
 
-/* Messages quote other people's files, which must not be able to steer the terminal. */
 static void
 print_line (const Terminal *terminal, const char *style, const char *word, const char *text)
 {
-  g_autoptr (GString) line = g_string_new (NULL);
-  if (word != NULL && terminal != NULL && terminal->color)
-    g_string_printf (line, "\033[%sm%s:\033[0m ", style, word);
-  else if (word != NULL)
-    g_string_printf (line, "%s: ", word);
-  for (; *text != '\0'; text++)
-    if (g_ascii_iscntrl (*text) && *text != '\n' && *text != '\t')
-      g_string_append_printf (line, "\\x%02x", (guint) *text);
-    else
-      g_string_append_c (line, *text);
-  fprintf (stderr, "%s\n", line->str);
+  g_autofree char *shown = vc_text_printable (text, "\n\t");
+  if (word == NULL)
+    fprintf (stderr, "%s\n", shown);
+  else if (terminal != NULL && terminal->color)
+    fprintf (stderr, "\033[%sm%s:\033[0m %s\n", style, word, shown);
+  else
+    fprintf (stderr, "%s: %s\n", word, shown);
 }
 
 static void

@@ -56,6 +56,18 @@ vc_text_line_at (GBytes *bytes, gsize offset)
   return line;
 }
 
+char *
+vc_text_printable (const char *text, const char *kept)
+{
+  GString *shown = g_string_new (NULL);
+  for (; *text != '\0'; text++)
+    if (g_ascii_iscntrl (*text) && strchr (kept, *text) == NULL)
+      g_string_append_printf (shown, "\\x%02x", (guint) *text);
+    else
+      g_string_append_c (shown, *text);
+  return g_string_free (shown, FALSE);
+}
+
 gboolean
 vc_text_is_hex (const char *text, gsize length)
 {

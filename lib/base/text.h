@@ -26,6 +26,10 @@ char *vc_text_for (GBytes *bytes, const char *text);
 /* The line, from 1, that holds @offset. Takes time in proportion to @offset. */
 guint vc_text_line_at (GBytes *bytes, gsize offset);
 
+/* @text with its control characters, but those in @kept, written as \xNN, so that other people's
+ * files cannot steer a terminal. */
+char *vc_text_printable (const char *text, const char *kept);
+
 /* Is @text exactly @length hex digits? */
 gboolean vc_text_is_hex (const char *text, gsize length);
 

@@ -81,16 +81,23 @@ vc_origin_open_path (const VcContext *context, const VcSource *source, const cha
 }
 
 static VcTree *
-open_commit (const VcContext *context, const VcSource *source, GError **error)
+open_commit (const VcContext *context, const VcSource *source, gboolean check_ref, GError **error)
 {
   VcCommitId commit;
   g_autoptr (VcGitRepo) repo = vc_git_open (context->fetcher, source->urls[0], error);
   if (repo == NULL || !vc_git_resolve (repo, source->commit, &commit, error))
     return NULL;
   VcTree *tree = vc_git_tree_new (repo, &commit, source->submodules, error);
-  if (tree != NULL && source->ref != NULL)
+  if (tree != NULL && check_ref && source->ref != NULL)
     vc_git_notice_moved_tag (repo, source->ref, &commit);
   return tree;
+}
+
+gboolean
+vc_origin_fetch_commit (const VcContext *context, const VcSource *source, GError **error)
+{
+  g_autoptr (VcTree) tree = open_commit (context, source, TRUE, error);
+  return tree != NULL;
 }
 
 static VcTree *
@@ -116,7 +123,7 @@ open_pin (Origin *origin, GError **error)
   const char *override = override_of (origin->context, origin->source);
   if (override != NULL)
     return open_path (origin->context, origin->source, override, error);
-  return open_commit (origin->context, origin->source, error);
+  return open_commit (origin->context, origin->source, FALSE, error);
 }
 
 /* The real tree. @damaged is one that failed its hash, to be fetched again; else NULL. */

@@ -18,3 +18,6 @@ VcTree *vc_origin_open_archive (const VcContext *context, VcDownload *download,
 /* A folder or an archive at @path, standing in for @source's pin, with its filters. */
 VcTree *vc_origin_open_path (const VcContext *context, const VcSource *source, const char *path,
                              GError **error);
+
+/* Fetches the commit of a git source, with its submodules. */
+gboolean vc_origin_fetch_commit (const VcContext *context, const VcSource *source, GError **error);

@@ -1,0 +1,120 @@
+#include "report/trees.h"
+
+#include "base/json.h"
+#include "base/text.h"
+#include "vendor/apply.h"
+#include "vendor/status.h"
+
+static const struct
+{
+  const char *name, *done, *planned;
+} actions[] = {
+  [VC_APPLIED_UNCHANGED] = { "unchanged", "up to date", "up to date" },
+  [VC_APPLIED_CREATED] = { "created", "created", "would be created" },
+  [VC_APPLIED_UPDATED] = { "updated", "updated", "would be updated" },
+  [VC_APPLIED_ADOPTED] = { "adopted", "adopted as it is", "would be adopted as it is" },
+};
+
+static const struct
+{
+  const char *name, *text;
+} states[] = {
+  [VC_TREE_CURRENT] = { "current", "up to date" },
+  [VC_TREE_EDITED] = { "edited", "differs from what the recipe gives" },
+  [VC_TREE_STALE] = { "stale", "out of date: the recipe has changed; run `vendorctl apply`" },
+  [VC_TREE_UNFINISHED] = { "unfinished", "unfinished: a run was cut short; run `vendorctl apply`" },
+  [VC_TREE_UNSTAMPED] = { "unstamped", "not made by vendorctl: it has no valid stamp" },
+  [VC_TREE_ABSENT] = { "absent", "missing; run `vendorctl apply`" },
+};
+
+static json_t *
+paths_json (const GPtrArray *paths)
+{
+  return vc_json_texts ((char *const *) paths->pdata, paths->len);
+}
+
+static char *
+applied_json (const GPtrArray *applied, const GPtrArray *inputs, gboolean dry_run)
+{
+  json_t *sources = json_array ();
+  for (guint i = 0; i < applied->len; i++)
+    {
+      const VcApplied *one = applied->pdata[i];
+      json_array_append_new (
+          sources, json_pack ("{so so ss si si}", "name", vc_json_text (one->name), "path",
+                              vc_json_text (one->root), "action", actions[one->as].name, "written",
+                              one->written, "removed", one->removed));
+    }
+  g_autoptr (json_t) json = json_pack ("{so so sb}", "sources", sources, "inputs",
+                                       paths_json (inputs), "dry_run", dry_run);
+  return vc_json_dump (json);
+}
+
+char *
+vc_report_applied (const GPtrArray *applied, const GPtrArray *inputs, gboolean dry_run,
+                   gboolean json)
+{
+  if (json)
+    return applied_json (applied, inputs, dry_run);
+  GString *text = g_string_new (NULL);
+  for (guint i = 0; i < applied->len; i++)
+    {
+      const VcApplied *one = applied->pdata[i];
+      g_string_append_printf (text, "%s: %s", one->root,
+                              dry_run ? actions[one->as].planned : actions[one->as].done);
+      if (one->written + one->removed > 0)
+        g_string_append_printf (text, ", %u file%s", one->written, one->written == 1 ? "" : "s");
+      if (one->as == VC_APPLIED_UPDATED)
+        g_string_append_printf (text, " written, %u removed", one->removed);
+      g_string_append_c (text, '\n');
+    }
+  return g_string_free (text, FALSE);
+}
+
+static char *
+statuses_json (const GPtrArray *statuses)
+{
+  json_t *sources = json_array ();
+  for (guint i = 0; i < statuses->len; i++)
+    {
+      const VcTreeStatus *one = statuses->pdata[i];
+      json_array_append_new (
+          sources, json_pack ("{so so ss sb so so so so}", "name", vc_json_text (one->name), "path",
+                              vc_json_text (one->root), "state", states[one->state].name,
+                              "overridden", one->overridden, "edited", paths_json (one->edited),
+                              "added", paths_json (one->added), "missing",
+                              paths_json (one->missing), "unnamed", vc_json_text (one->unnamed)));
+    }
+  g_autoptr (json_t) json = json_pack ("{so}", "sources", sources);
+  return vc_json_dump (json);
+}
+
+static void
+add_paths (GString *text, const char *word, const GPtrArray *paths)
+{
+  for (guint i = 0; i < paths->len; i++)
+    {
+      g_autofree char *shown = vc_text_printable (paths->pdata[i], "");
+      g_string_append_printf (text, "  %-8s %s\n", word, shown);
+    }
+}
+
+char *
+vc_report_statuses (const GPtrArray *statuses, gboolean json)
+{
+  if (json)
+    return statuses_json (statuses);
+  GString *text = g_string_new (NULL);
+  for (guint i = 0; i < statuses->len; i++)
+    {
+      const VcTreeStatus *one = statuses->pdata[i];
+      g_string_append_printf (text, "%s: %s%s\n", one->root, states[one->state].text,
+                              one->overridden ? " (made with --source, not from its pin)" : "");
+      add_paths (text, "edited", one->edited);
+      add_paths (text, "added", one->added);
+      add_paths (text, "missing", one->missing);
+      if (one->unnamed != NULL)
+        g_string_append_printf (text, "  the files cannot be named: %s\n", one->unnamed);
+    }
+  return g_string_free (text, FALSE);
+}
