@@ -1,0 +1,23 @@
+"""docs/architecture.md tells the truth about the folders."""
+
+import re
+
+from support import ROOT
+
+
+def test_each_folder_uses_only_those_below_it():
+    page = (ROOT / "docs/architecture.md").read_text()
+    rows = re.findall(r"^\| ((?:`lib/\w+`,? )+)\|", page, re.MULTILINE)
+    depth = {name: n for n, row in enumerate(rows) for name in re.findall(r"lib/(\w+)", row)}
+    assert set(depth) == {path.name for path in (ROOT / "lib").iterdir()}
+    upward = [(str(path), used) for path in ROOT.glob("lib/*/*.[ch]")
+              for used in re.findall(r'#include "(\w+)/', path.read_text())
+              if used != path.parent.name and depth[used] <= depth[path.parent.name]]
+    assert not upward
+
+
+def test_the_library_never_prints_exits_or_starts_a_program():
+    calls = r"\b(printf|puts|g_print|g_printerr|exit|system|popen|fork|g_spawn\w*|execv\w*) \("
+    assert not [path for path in ROOT.glob("lib/*/*.c")
+                if re.search(calls, re.sub(r'(?s)/\*.*?\*/|"(?:\\.|[^"\\\n])*"', "",
+                                           path.read_text()))]

@@ -1,0 +1,77 @@
+"""The steps that need no parser: copy, delete, replace and append."""
+
+import pytest
+
+from support import Exec, Link, archive_source, read_files, write_files, write_recipe
+
+
+@pytest.fixture
+def run(vc, tmp_path):
+    """Applies steps to files. Gives the tree, or with an exit code the message."""
+    def apply(files, *steps, exit=0):
+        source = archive_source(tmp_path / "a.tgz", files, steps=list(steps))
+        write_recipe(tmp_path / "vendor.yaml", {"lib": source})
+        apply.said = vc("apply", exit=exit).stderr
+        return apply.said if exit else read_files(tmp_path / "lib")
+    return apply
+
+
+@pytest.mark.parametrize("before, keys, after", [
+    ("a x b\n", {"old": "x", "new": "y"}, "a y b\n"),
+    ("x x x", {"old": "x", "new": "", "count": "all"}, "  "),
+    ("x x", {"old": "x", "new": "xx", "count": 2}, "xx xx"),
+    ("a\r\nb\r\n", {"old": "a\nb", "new": "a\nc\nd"}, "a\r\nc\r\nd\r\n"),
+    (b"\xe9\0x", {"old": "x", "new": "y"}, b"\xe9\0y"),
+])
+def test_replace(run, before, keys, after):
+    assert run({"f": Exec(before)}, {"replace": "f", **keys}) == {"f": Exec(after)}
+
+
+@pytest.mark.parametrize("text, old, new", [
+    ("level = 5\n", "level = 1", "level = 5"), ("'gast',\n", "gast <= 0.4.0", "gast"),
+    ("-O2 -g\n", "-O2", "-O2 -g")])
+def test_a_replacement_that_is_there_is_skipped_with_a_notice(run, text, old, new):
+    assert run({"f": text}, {"replace": "f", "old": old, "new": new}) == {"f": text}
+    assert "can go" in run.said
+
+
+@pytest.mark.parametrize("text, says", [
+    ("'gast <= 0.5.0',\n", "does not have"), ("gast <= 0.4.0\n" * 2, "2 times"),
+    ("gast <= 0.4.0".encode("utf-16"), "UTF-16")])
+def test_replace_never_guesses(run, text, says):
+    step = {"replace": "f", "old": "gast <= 0.4.0", "new": "gast"}
+    said = run({"f": text}, step, exit=2 if says == "UTF-16" else 1)
+    assert says in said and "vendor.yaml:" in said
+
+
+@pytest.mark.parametrize("before, after", [
+    ("", "x\ny\n"), ("a", "a\nx\ny\n"), ("a\r\n", "a\r\nx\r\ny\r\n"), ("a\nx\ny", "a\nx\ny"),
+    ("ax\ny\n", "ax\ny\nx\ny\n")])
+def test_append_adds_whole_lines_once(run, before, after):
+    assert run({"f": before}, {"append": "f", "text": "x\ny"}) == {"f": after}
+
+
+@pytest.mark.parametrize("step", [
+    {"append": "nope", "text": "x"}, {"append": "link", "text": "x"}, {"delete": ["f", "nope/**"]},
+    {"replace": "nope", "old": "a", "new": "b"}])
+def test_a_step_that_matches_nothing_is_an_error(run, step):
+    assert "hint:" in run({"f": "a", "link": Link("f")}, step, exit=1)
+
+
+def test_delete_takes_files_folders_and_globs(run):
+    files = dict.fromkeys(["a.o", "s/b.o", "s/b.c", "doc/x/y", "z/w", "zz"], "")
+    assert list(run(files, {"delete": ["**/*.o", "doc/**", "doc/x", "z"]})) in (
+        ["s/b.c", "zz"], ["zz", "s/b.c"])
+
+
+def test_copy_takes_a_file_or_a_folder_and_follows_its_changes(run, tmp_path):
+    write_files(tmp_path, {"tool": Exec("t"), "more/a/b": "b"})
+    steps = [{"copy": "tool", "to": "f"}, {"copy": "more", "to": "x/y"}]
+    assert run({"f": "old"}, *steps) == {"f": Exec("t"), "x/y/a/b": "b"}
+    write_files(tmp_path, {"more/c": "c"})
+    assert run({"f": "old"}, *steps)["x/y/c"] == "c"
+
+
+def test_copy_does_not_write_through_a_symlink(run, tmp_path):
+    write_files(tmp_path, {"tool": "t"})
+    assert "symlink" in run({"up": Link("..")}, {"copy": "tool", "to": "up/x"}, exit=1)
