@@ -23,7 +23,7 @@ typedef struct
   const char *magic;
   gboolean (*start) (VcStream *stream, GError **error);
   gssize (*next) (VcStream *stream, const void **block, GError **error);
-  int (*filter) (struct archive *archive);
+  int filter; /* libarchive's code */
 } Codec;
 
 struct VcStream
@@ -78,7 +78,7 @@ start_filter (VcStream *stream, GError **error)
   struct archive_entry *entry;
   stream->filtered = archive_read_new ();
   /* Anything but OK means that libarchive would start an outside program. */
-  if (stream->codec->filter (stream->filtered) != ARCHIVE_OK)
+  if (archive_read_support_filter_by_code (stream->filtered, stream->codec->filter) != ARCHIVE_OK)
     return vc_fail (error, VC_ERROR_SYSTEM, "libarchive was built without this compression");
   archive_read_support_format_raw (stream->filtered);
   return (archive_read_open (stream->filtered, stream, NULL, feed_filter, NULL) == ARCHIVE_OK
@@ -180,15 +180,15 @@ next_gzip (VcStream *stream, const void **block, GError **error)
 
 static const Codec codecs[] = {
 #ifdef VC_HAVE_ISAL
-  { "\x1f\x8b", start_gzip, next_gzip, NULL },
+  { "\x1f\x8b", start_gzip, next_gzip, 0 },
 #else
-  { "\x1f\x8b", start_filter, next_filtered, archive_read_support_filter_gzip },
+  { "\x1f\x8b", start_filter, next_filtered, ARCHIVE_FILTER_GZIP },
 #endif
-  { "\3757zXZ", start_xz, next_xz, NULL },
-  { "BZh", start_filter, next_filtered, archive_read_support_filter_bzip2 },
-  { "\x28\xb5\x2f\xfd", start_filter, next_filtered, archive_read_support_filter_zstd },
-  { "\x50\x2a\x4d\x18", start_filter, next_filtered, archive_read_support_filter_zstd }, /* pzstd */
-  { "", NULL, next_plain, NULL },
+  { "\3757zXZ", start_xz, next_xz, 0 },
+  { "BZh", start_filter, next_filtered, ARCHIVE_FILTER_BZIP2 },
+  { "\x28\xb5\x2f\xfd", start_filter, next_filtered, ARCHIVE_FILTER_ZSTD },
+  { "\x50\x2a\x4d\x18", start_filter, next_filtered, ARCHIVE_FILTER_ZSTD }, /* pzstd */
+  { "", NULL, next_plain, 0 },
 };
 
 VcStream *

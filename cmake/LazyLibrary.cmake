@@ -1,0 +1,18 @@
+# Compiles TARGET against a pkg-config module without linking it (see lib/base/lazy.h).
+# Defines VC_<NAME>_SONAME for the code, and adds the library's path to VENDORCTL_LAZY_LIBRARIES.
+function(vendorctl_load_lazily target name module)
+  pkg_check_modules(${name} REQUIRED ${module})
+  list(GET ${name}_LINK_LIBRARIES 0 library)
+  execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${library} OUTPUT_VARIABLE headers)
+  if(NOT headers MATCHES "SONAME +([^\n]+)")
+    message(FATAL_ERROR "${library} is not a shared library")
+  endif()
+  get_filename_component(folder ${library} DIRECTORY)
+  set(VENDORCTL_LAZY_LIBRARIES ${VENDORCTL_LAZY_LIBRARIES} ${folder}/${CMAKE_MATCH_1} PARENT_SCOPE)
+  target_compile_definitions(${target} PUBLIC VC_${name}_SONAME="${CMAKE_MATCH_1}")
+  target_include_directories(${target} SYSTEM PUBLIC ${${name}_INCLUDE_DIRS})
+  target_link_libraries(${target} PUBLIC ${CMAKE_DL_LIBS})
+  if(NOT folder IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
+    set(CMAKE_BUILD_RPATH ${CMAKE_BUILD_RPATH} ${folder} PARENT_SCOPE)
+  endif()
+endfunction()
