@@ -43,6 +43,17 @@ if(ISAL_FOUND)
   target_link_libraries(vc PUBLIC PkgConfig::ISAL)
 endif()
 
+# CMake scripts that the program writes out are compiled in, as NAME.cmake.inc.
+file(GLOB scripts CONFIGURE_DEPENDS lib/*/*.cmake)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scripts})
+foreach(script IN LISTS scripts)
+  get_filename_component(name ${script} NAME)
+  file(READ ${script} bytes HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+  file(CONFIGURE OUTPUT generated/${name}.inc CONTENT "${bytes}0\n")
+endforeach()
+target_include_directories(vc PRIVATE ${PROJECT_BINARY_DIR}/generated)
+
 # Each file in cmd/commands is one row of the command table.
 file(GLOB command_sources CONFIGURE_DEPENDS cmd/commands/*.c)
 set(rows "")

@@ -348,7 +348,7 @@ def test_fetch_makes_apply_independent_of_local_archives(vc, recipe, lib, tmp_pa
     vc("fetch")
     shutil.rmtree(tmp_path / "in")
     vc("apply", "--offline")
-    [entry] = [p for p in (vc.cache / "downloads").rglob("*") if p.is_file()]
+    [entry] = [p for p in (vc.cache / "v1/downloads").rglob("*") if p.is_file()]
     entry.chmod(0o644)
     entry.write_bytes(write_tar(tmp_path / "evil.tgz", {"a.txt": "one evil\n"}).read_bytes())
     shutil.rmtree(lib)
