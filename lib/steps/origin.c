@@ -111,8 +111,10 @@ open_download (Origin *origin, GError **error)
   if (!vc_fetch_all (context->fetcher, &download, 1,
                      origin->verified ? VC_FETCH_DEFAULT : VC_FETCH_CALLER_VERIFIES, error))
     return NULL;
-  return vc_archive_tree_new (download->path, &download->sha256, origin->strip_prefix,
-                              context->jobs);
+  VcTree *tree = vc_archive_tree_new (download->path, &download->sha256, origin->strip_prefix,
+                                      context->jobs);
+  vc_archive_tree_use_cache (tree, context->cache);
+  return tree;
 }
 
 static VcTree *
@@ -244,4 +246,16 @@ vc_origin_open (const VcContext *context, const VcSource *source)
                                                     source->strip_prefix);
   ((Origin *) tree)->source = source;
   return vc_narrow_tree_new (tree, NULL, source->include, source->exclude);
+}
+
+GBytes *
+vc_origin_peek (const VcContext *context, const VcSource *source, const char *path, guint64 size)
+{
+  VcDownload *download
+      = source->kind == VC_SOURCE_ARCHIVE ? vc_origin_download (context, source) : NULL;
+  if (download == NULL)
+    return NULL;
+  g_autoptr (VcTree) origin = vc_origin_open_archive (context, download, source->strip_prefix);
+  g_autoptr (VcTree) archive = opened ((Origin *) origin, NULL, NULL);
+  return archive != NULL ? vc_archive_tree_peek (archive, path, size) : NULL;
 }

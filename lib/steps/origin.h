@@ -21,3 +21,8 @@ VcTree *vc_origin_open_path (const VcContext *context, const VcSource *source, c
 
 /* Fetches the commit of a git source, with its submodules. */
 gboolean vc_origin_fetch_commit (const VcContext *context, const VcSource *source, GError **error);
+
+/* What is probably the content of @path, if that can be had much faster than by reading the origin;
+ * else NULL. It is not verified. */
+GBytes *vc_origin_peek (const VcContext *context, const VcSource *source, const char *path,
+                        guint64 size);

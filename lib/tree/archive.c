@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/path.h"
-#include "tree/pass.h"
+#include "tree/landmarks.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -22,6 +22,7 @@ typedef struct
   VcTree tree;
   VcSink sink;
   VcArchiveFile file;
+  VcCache *cache;            /* for landmarks, or NULL */
   pthread_mutex_t lock;      /* guards the rest, and is held through a pass */
   pthread_mutex_t kept_lock; /* within a pass */
   GHashTable *kept;          /* path to VcFile */
@@ -70,12 +71,10 @@ static gboolean
 keep_take (VcSink *sink, const VcIncoming *incoming, GError **error)
 {
   Archive *archive = archive_of (sink);
-  g_autofree char *data = g_malloc (incoming->size + 1);
-  if (!vc_incoming_read (incoming, data, error))
+  GBytes *data = vc_incoming_bytes (incoming, error);
+  if (data == NULL)
     return FALSE;
-  data[incoming->size] = '\0';
-  VcFile *file
-      = vc_file_new (incoming->mode, g_bytes_new_take (g_steal_pointer (&data), incoming->size));
+  VcFile *file = vc_file_new (incoming->mode, data);
   pthread_mutex_lock (&archive->kept_lock);
   g_hash_table_insert (archive->kept, g_strdup (incoming->path), file);
   pthread_mutex_unlock (&archive->kept_lock);
@@ -200,7 +199,12 @@ archive_tree_write_out (VcTree *tree, VcWriter *writer, GError **error)
   Archive *archive = (Archive *) tree;
   WriterSink sink = { { write_wants, write_take, write_drop }, writer };
   pthread_mutex_lock (&archive->lock);
+  if (archive->cache != NULL)
+    archive->file.marks = g_byte_array_new ();
   gboolean fine = vc_archive_pass (&archive->file, &sink.sink, error);
+  if (fine && archive->cache != NULL)
+    vc_landmarks_save (archive->cache, &archive->file);
+  g_clear_pointer (&archive->file.marks, g_byte_array_unref);
   pthread_mutex_unlock (&archive->lock);
   return fine;
 }
@@ -250,4 +254,17 @@ vc_archive_tree_prefix (VcTree *tree, GError **error)
   gboolean fine = have_listing (archive, error);
   pthread_mutex_unlock (&archive->lock);
   return fine ? vc_members_prefix (archive->file.members) : NULL;
+}
+
+void
+vc_archive_tree_use_cache (VcTree *tree, VcCache *cache)
+{
+  ((Archive *) tree)->cache = cache;
+}
+
+GBytes *
+vc_archive_tree_peek (VcTree *tree, const char *path, guint64 size)
+{
+  const Archive *archive = (Archive *) tree;
+  return vc_landmarks_peek (archive->cache, &archive->file, path, size);
 }

@@ -1,7 +1,7 @@
 /* A tar (plain, gzip, xz, bzip2 or zstd) or zip archive as a tree. The kind is told by content. */
 #pragma once
 
-#include "base/digest.h"
+#include "store/cache.h"
 #include "tree/tree.h"
 
 /* Opens nothing until the tree is used. Every pass over the archive checks @sha256 (unless NULL),
@@ -12,3 +12,8 @@ VcTree *vc_archive_tree_new (const char *path, const VcDigest *sha256, const cha
 
 /* The folder that was stripped, or "". Borrowed. */
 const char *vc_archive_tree_prefix (VcTree *tree, GError **error);
+
+/* For a pinned archive: writing it out leaves landmarks in @cache. With them, a peek quickly gives
+ * what is probably the content of @path, unverified; else NULL. See tree/landmarks.h. */
+void vc_archive_tree_use_cache (VcTree *tree, VcCache *cache);
+GBytes *vc_archive_tree_peek (VcTree *tree, const char *path, guint64 size);

@@ -81,7 +81,9 @@ guess_prefix (VcMembers *members, const char *name, gboolean is_folder)
 static gboolean
 find_content (const VcMembers *members, const VcHeader *header, VcMember *content, GError **error)
 {
-  *content = (VcMember){ NULL, header->file.mode, header->file.size, members->count - 1, FALSE };
+  *content = (VcMember){
+    NULL, header->file.mode, header->file.size, members->count - 1, header->position, FALSE
+  };
   if (header->kind != VC_MEMBER_HARD_LINK)
     return TRUE;
   g_autofree char *target = vc_path_clean (header->target, NULL);
@@ -151,7 +153,9 @@ vc_members_add (VcMembers *members, const VcHeader *header, VcMember **member, G
     return FALSE;
 
   VcMember *named = member_called (members, name);
-  *named = (VcMember){ named->path, content.mode, content.size, content.source, named->handed };
+  content.path = named->path;
+  content.handed = named->handed;
+  *named = content;
   *member = named->path != NULL ? named : NULL;
   return TRUE;
 }

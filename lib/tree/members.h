@@ -9,8 +9,9 @@ typedef struct
   const char *path; /* below the prefix; NULL if the member is outside it */
   VcMode mode;
   guint64 size;
-  guint source;    /* the number of the entry that has its content */
-  gboolean handed; /* for the one who reads the archive */
+  guint source;     /* the number of the entry that has its content */
+  guint64 position; /* of that entry in a tar */
+  gboolean handed;  /* for the one who reads the archive */
 } VcMember;
 
 typedef struct VcMembers VcMembers;

@@ -126,3 +126,15 @@ vc_incoming_read (const VcIncoming *incoming, void *buffer, GError **error)
     }
   return done == incoming->size || fail_on_size (incoming, error);
 }
+
+GBytes *
+vc_incoming_bytes (const VcIncoming *incoming, GError **error)
+{
+  if (!vc_tree_check_size (incoming->path, incoming->size, error))
+    return NULL;
+  g_autofree char *data = g_malloc (incoming->size + 1);
+  if (!vc_incoming_read (incoming, data, error))
+    return NULL;
+  data[incoming->size] = '\0';
+  return g_bytes_new_take (g_steal_pointer (&data), incoming->size);
+}

@@ -43,7 +43,10 @@ list_members (Pass *pass, const char *prefix, GError **error)
 {
   g_clear_pointer (&pass->members, vc_members_free);
   pass->members = vc_members_new (prefix);
-  g_autoptr (VcUnpacker) unpacker = vc_unpacker_new (pass->fd, pass->archive->jobs, error);
+  VcStream *stream = vc_stream_new (pass->fd, pass->archive->jobs, error);
+  if (stream != NULL && pass->archive->marks != NULL)
+    vc_stream_note_marks (stream, g_byte_array_set_size (pass->archive->marks, 0));
+  g_autoptr (VcUnpacker) unpacker = vc_unpacker_new (pass->fd, stream, error);
   if (unpacker == NULL)
     return FALSE;
   pass->can_skip = vc_unpacker_can_skip (unpacker);
@@ -91,14 +94,12 @@ hand_to_all (Pass *pass, gpointer *members, guint count, VcIncoming incoming, GE
 {
   if (count == 1)
     return hand_over (pass, members[0], incoming, error);
-  if (!vc_tree_check_size (incoming.path, incoming.size, error))
-    return FALSE;
-  g_autofree char *data = g_malloc (incoming.size + 1);
-  if (!vc_incoming_read (&incoming, data, error))
+  g_autoptr (GBytes) data = vc_incoming_bytes (&incoming, error);
+  if (data == NULL)
     return FALSE;
   for (guint i = 0; i < count; i++)
     {
-      Memory memory = { data, incoming.size };
+      Memory memory = { g_bytes_get_data (data, NULL), incoming.size };
       incoming.read = read_memory;
       incoming.source = &memory;
       if (!hand_over (pass, members[i], incoming, error))
@@ -117,7 +118,8 @@ static gboolean
 collect_runs (G_GNUC_UNUSED gsize thread, gpointer data, GError **error)
 {
   Pass *pass = data;
-  g_autoptr (VcUnpacker) unpacker = vc_unpacker_new (pass->fd, pass->archive->jobs, error);
+  g_autoptr (VcUnpacker) unpacker
+      = vc_unpacker_new (pass->fd, vc_stream_new (pass->fd, pass->archive->jobs, error), error);
   if (unpacker == NULL)
     return FALSE;
   VcHeader header = { 0 };

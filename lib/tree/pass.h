@@ -20,6 +20,7 @@ typedef struct
   VcDigest sha256;
   char *strip_prefix;
   guint jobs;
+  GByteArray *marks; /* if set, the first pass notes its stream's marks here */
 
   VcMembers *members; /* once a pass has succeeded */
   VcSeen seen;        /* the file that they are of */

@@ -15,6 +15,7 @@ enum
   IN_BYTES = 128 * 1024,
   OUT_BYTES = 256 * 1024,
   AFTER_SEEK_BYTES = 4096,
+  MARK_EVERY_BYTES = 12 * 1024 * 1024,
   XZ_THREADS_MEMORY = 256 * 1024 * 1024,
 };
 
@@ -37,6 +38,9 @@ struct VcStream
   struct archive *filtered;
   lzma_stream xz;
   struct inflate_state *gzip;
+  GByteArray *marks;
+  guint64 position, marked; /* in the decompressed bytes */
+  guint64 wanted;           /* where a resumed stream starts */
   guint8 in[IN_BYTES], out[OUT_BYTES];
 };
 
@@ -151,9 +155,46 @@ start_gzip (VcStream *stream, GError **error)
   return got >= 0;
 }
 
+/* Between calls, ISA-L's state holds its history and points to nothing but the caller's buffers. */
+typedef struct
+{
+  guint64 position;
+  gint64 offset;
+  struct inflate_state state;
+} Mark;
+
+static void
+note_mark (VcStream *stream)
+{
+  if (stream->marks == NULL || stream->ended
+      || stream->position - stream->marked < MAX (MARK_EVERY_BYTES, stream->position / 32))
+    return;
+  g_byte_array_set_size (stream->marks, stream->marks->len + sizeof (Mark));
+  Mark *mark = (Mark *) (void *) (stream->marks->data + stream->marks->len) - 1;
+  mark->position = stream->marked = stream->position;
+  mark->offset = stream->offset - stream->gzip->avail_in;
+  mark->state = *stream->gzip;
+}
+
+static void
+resume_gzip (VcStream *stream, GBytes *marks)
+{
+  gsize size;
+  const Mark *mark = g_bytes_get_data (marks, &size);
+  for (gsize left = size / sizeof (Mark); left > 0 && mark->position <= stream->wanted;
+       left--, mark++)
+    {
+      stream->position = mark->position;
+      stream->offset = mark->offset;
+      *stream->gzip = mark->state;
+      stream->gzip->avail_in = 0;
+    }
+}
+
 static gssize
 next_gzip (VcStream *stream, const void **block, GError **error)
 {
+  note_mark (stream);
   struct inflate_state *gzip = stream->gzip;
   gsize size = 0;
   while (size < OUT_BYTES && !stream->ended)
@@ -229,7 +270,41 @@ vc_stream_is_compressed (const VcStream *stream)
 gssize
 vc_stream_next (VcStream *stream, const void **block, GError **error)
 {
-  return stream->codec->next (stream, block, error);
+  for (;;)
+    {
+      gssize size = stream->codec->next (stream, block, error);
+      if (size <= 0)
+        return size;
+      guint64 unwanted = stream->wanted - MIN (stream->wanted, stream->position);
+      stream->position += (guint64) size;
+      if (unwanted < (guint64) size)
+        {
+          *block = (const char *) *block + unwanted;
+          return size - (gssize) unwanted;
+        }
+    }
+}
+
+void
+vc_stream_note_marks (VcStream *stream, GByteArray *marks)
+{
+  stream->marks = marks;
+}
+
+const char *
+vc_stream_mark_format (void)
+{
+  return VC_MARK_FORMAT;
+}
+
+void
+vc_stream_resume (VcStream *stream, G_GNUC_UNUSED GBytes *marks, guint64 position)
+{
+  stream->wanted = position;
+#ifdef VC_HAVE_ISAL
+  if (stream->gzip != NULL)
+    resume_gzip (stream, marks);
+#endif
 }
 
 void

@@ -18,5 +18,13 @@ gssize vc_stream_next (VcStream *stream, const void **block, GError **error);
 void vc_stream_seek (VcStream *stream, gint64 offset);
 gint64 vc_stream_tell (const VcStream *stream);
 
+/* Has marks appended to @marks now and then, from which the stream can be resumed. Only gzip gives
+ * any, and only a build with the same vc_stream_mark_format can use them. */
+void vc_stream_note_marks (VcStream *stream, GByteArray *marks);
+const char *vc_stream_mark_format (void);
+
+/* Makes a new stream start at @position of its decompressed bytes. */
+void vc_stream_resume (VcStream *stream, GBytes *marks, guint64 position);
+
 /* Sets the error for an archive that cannot be read because of @cause. Gives FALSE. */
 gboolean vc_archive_damaged (const char *cause, GError **error);

@@ -57,9 +57,8 @@ fail (const VcUnpacker *unpacker, GError **error)
 }
 
 VcUnpacker *
-vc_unpacker_new (int fd, guint jobs, GError **error)
+vc_unpacker_new (int fd, VcStream *stream, GError **error)
 {
-  VcStream *stream = vc_stream_new (fd, jobs, error);
   if (stream == NULL)
     return NULL;
   g_autoptr (VcUnpacker) unpacker = g_new0 (VcUnpacker, 1);
@@ -161,6 +160,7 @@ describe (VcUnpacker *unpacker, struct archive_entry *entry, VcHeader *header, G
     name = stored_zip_name (unpacker, name);
 
   mode_t mode = archive_entry_mode (entry);
+  header->position = (guint64) archive_read_header_position (unpacker->archive);
   header->target = archive_entry_hardlink (entry);
   header->file = (VcIncoming){ name, (mode & S_IXUSR) ? VC_MODE_EXEC : VC_MODE_FILE,
                                (guint64) archive_entry_size (entry), read_data, unpacker };

@@ -1,6 +1,7 @@
 /* The entries of a tar or zip file, one after the other, as they are stored. */
 #pragma once
 
+#include "tree/stream.h"
 #include "tree/writer.h"
 
 typedef enum
@@ -17,12 +18,13 @@ typedef struct
   VcMemberKind kind;
   VcIncoming file;    /* its path is the stored name, or NULL after the last entry */
   const char *target; /* of a hard link */
+  guint64 position;   /* of the entry in a tar */
 } VcHeader;
 
 typedef struct VcUnpacker VcUnpacker;
 
-/* Borrows @fd, which several unpackers may share. */
-VcUnpacker *vc_unpacker_new (int fd, guint jobs, GError **error);
+/* Takes over @stream, a stream of @fd. If that is NULL, so is the result. */
+VcUnpacker *vc_unpacker_new (int fd, VcStream *stream, GError **error);
 void vc_unpacker_free (VcUnpacker *unpacker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcUnpacker, vc_unpacker_free)
 

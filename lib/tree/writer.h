@@ -32,6 +32,9 @@ typedef struct
 /* Reads all of @incoming into @buffer, which has room for its size. */
 gboolean vc_incoming_read (const VcIncoming *incoming, void *buffer, GError **error);
 
+/* The same into new memory, with a NUL after the data. */
+GBytes *vc_incoming_bytes (const VcIncoming *incoming, GError **error);
+
 /* Reads @incoming now and has it written, maybe later. Any thread may add, but each path once. */
 gboolean vc_writer_add (VcWriter *writer, const VcIncoming *incoming, GError **error);
 

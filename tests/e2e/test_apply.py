@@ -378,3 +378,24 @@ def test_a_stamp_survives_a_checkout_with_other_line_ends(vc, recipe, lib):
     stamp = lib / ".vendorctl"
     stamp.write_bytes(b"\xef\xbb\xbf" + stamp.read_bytes().replace(b"\n", b"\r\n"))
     vc("status")
+
+
+def test_in_place_recognises_stacked_patches_that_another_tool_applied(vc, recipe, tmp_path):
+    hunk = "--- a/a.txt\n+++ b/a.txt\n@@ -1 +1 @@\n-{}\n+{}\n"
+    write_files(tmp_path, {"1.patch": hunk.format("one", "two"), "tree/a.txt": "three\n",
+                           "2.patch": hunk.format("two", "three")})
+    recipe(steps=[{"patch": "1.patch"}, {"patch": "2.patch"}, {"append": "a.txt", "text": "4"}])
+    assert "already" in vc("apply", "--in-place", "tree").stderr
+    assert read_files(tmp_path / "tree") == {"a.txt": "three\n4\n"}
+
+
+def test_one_file_is_restored_from_the_middle_of_a_large_archive(vc, tmp_path, lib):
+    files = {f"f{n}": f"line of file {n}\n" * 60_000 for n in range(30)}
+    write_recipe(tmp_path / "vendor.yaml", {"lib": archive_source(tmp_path / "a.tgz", files)})
+    vc("apply")
+    (lib / "f28").unlink()
+    with open(tmp_path / "a.tgz", "r+b") as archive:
+        archive.seek(2000)
+        archive.write(b"damage that a whole pass would stop at")
+    vc("apply", "--force")
+    assert read_files(lib) == files
