@@ -22,8 +22,8 @@ find_matches (VcTree *tree, const char *pattern, GError **error)
 }
 
 static gboolean
-run (G_GNUC_UNUSED const VcStepScope *scope, const VcStep *step, VcOverlay *overlay,
-     G_GNUC_UNUSED VcFit *fit, GError **error)
+run (const VcStepScope *scope, const VcStep *step, VcOverlay *overlay, G_GNUC_UNUSED VcFit *fit,
+     GError **error)
 {
   /* All are matched first, because patterns may overlap. */
   g_auto (GStrv) patterns = vc_node_texts (vc_node_get (step->node, "delete"));
@@ -33,7 +33,7 @@ run (G_GNUC_UNUSED const VcStepScope *scope, const VcStep *step, VcOverlay *over
       g_autoptr (GPtrArray) matches = find_matches (vc_overlay_tree (overlay), *pattern, error);
       if (matches == NULL)
         return FALSE;
-      if (matches->len == 0)
+      if (matches->len == 0 && !scope->proven)
         return vc_fail (error, VC_ERROR_CONFLICT,
                         "delete: %s matches nothing\n"
                         "hint: patterns start at the root of the tree; **/ stands for any folders",

@@ -50,16 +50,15 @@ static guint
 count_done (const Search *search)
 {
   guint done = 0;
-  for (const char *at = search->data;
-       *search->new != '\0' && (at = find (search, at, search->new)) != NULL;
+  for (const char *at = search->data; (at = find (search, at, search->new)) != NULL;
        at += strlen (search->new))
     done += stands_alone (search, at);
   return done;
 }
 
 static gboolean
-run (G_GNUC_UNUSED const VcStepScope *scope, const VcStep *step, VcOverlay *overlay,
-     G_GNUC_UNUSED VcFit *fit, GError **error)
+run (const VcStepScope *scope, const VcStep *step, VcOverlay *overlay, G_GNUC_UNUSED VcFit *fit,
+     GError **error)
 {
   g_autoptr (GBytes) content = vc_step_read_subject (step, overlay, error);
   if (content == NULL)
@@ -93,7 +92,7 @@ run (G_GNUC_UNUSED const VcStepScope *scope, const VcStep *step, VcOverlay *over
                     "%s has \"%s\" %u time%s, but the step's count is %u\n"
                     "hint: make `old` longer, or set `count`",
                     step->subject, old, found, found == 1 ? "" : "s", step->count);
-  if (count_done (&search) >= MAX (step->count, 1))
+  if (*new == '\0' ? scope->proven : count_done (&search) >= MAX (step->count, 1))
     return TRUE;
   return vc_text_start (content, step->subject, &start, error)
          && vc_fail (error, VC_ERROR_CONFLICT,

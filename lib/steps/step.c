@@ -28,7 +28,10 @@ static const Kind kinds[] = {
 VcStepScope
 vc_step_scope (const VcContext *context, const VcSource *source)
 {
-  return (VcStepScope){ context, source->name, source->upstream_git, source->upstream_ref };
+  return (VcStepScope){ .context = context,
+                        .name = source->name,
+                        .upstream_git = source->upstream_git,
+                        .upstream_ref = source->upstream_ref };
 }
 
 static gboolean

@@ -12,6 +12,7 @@ typedef struct
   const char *name;         /* of the source or dependency, as --upstream names it */
   const char *upstream_git; /* NULL if unknown; --upstream comes first */
   const char *upstream_ref; /* the pin there, or NULL */
+  gboolean proven;          /* the step matches the pin, so what it removes may be gone already */
 } VcStepScope;
 
 VcStepScope vc_step_scope (const VcContext *context, const VcSource *source);
