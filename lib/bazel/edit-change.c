@@ -558,7 +558,7 @@ vc_bazel_change (GBytes *text, const char *name, const VcBazelChange *change, GE
     return NULL;
 
   gboolean was_made = g_bytes_equal (text, result) && (change->set != NULL || change->add != NULL);
-  if (absent == NULL || was_made)
+  if (absent == NULL || was_made || change->may_be_gone)
     return g_steal_pointer (&result);
   return vc_fail_null (error, removed_some ? VC_ERROR_PARTLY : VC_ERROR_CONFLICT,
                        "%s\nhint: if it is gone for good, take it out of the step",

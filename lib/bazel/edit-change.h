@@ -11,6 +11,7 @@ typedef struct
   /* Starlark literals, or NULL. A dict names attributes of the target, or keys of the variable.
    * They are carried out in this order. */
   const char *remove, *set, *add;
+  gboolean may_be_gone; /* an item to remove that is absent is no error */
 } VcBazelChange;
 
 /* @text with @change; @name is its path in the tree. What is there already is left alone. Gives

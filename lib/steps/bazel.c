@@ -90,8 +90,8 @@ read_operand (const VcStep *step, const char *verb, char **literal, GError **err
 }
 
 static gboolean
-run (G_GNUC_UNUSED const VcStepScope *scope, const VcStep *step, VcOverlay *overlay,
-     G_GNUC_UNUSED VcFit *fit, GError **error)
+run (const VcStepScope *scope, const VcStep *step, VcOverlay *overlay, G_GNUC_UNUSED VcFit *fit,
+     GError **error)
 {
   g_autofree char *remove = NULL;
   g_autofree char *set = NULL;
@@ -106,6 +106,7 @@ run (G_GNUC_UNUSED const VcStepScope *scope, const VcStep *step, VcOverlay *over
     .remove = remove,
     .set = set,
     .add = add,
+    .may_be_gone = scope->proven,
   };
   g_autoptr (GBytes) text = vc_step_read_subject (step, overlay, error);
   GBytes *changed = text != NULL ? vc_bazel_change (text, step->subject, &change, error) : NULL;
