@@ -21,7 +21,15 @@ typedef enum
   VC_GIT_PARENT,  /* the same for its parents too, and the files that it changes */
   VC_GIT_HISTORY, /* the names in all its ancestors; content comes when it is read */
   VC_GIT_CLONE,   /* all its ancestors with all their files */
+  VC_GIT_LOOSE,   /* no commit, but single files; only the cache holds such */
 } VcGitDepth;
+
+/* Is all of @wanted a part of @held? */
+gboolean vc_git_depth_covers (VcGitDepth held, VcGitDepth wanted);
+
+/* Its name in stored files, and back. */
+const char *vc_git_depth_name (VcGitDepth depth);
+gboolean vc_git_depth_parse (const char *name, VcGitDepth *depth);
 
 typedef struct VcGitRepo VcGitRepo;
 

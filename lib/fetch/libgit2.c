@@ -14,6 +14,11 @@ start (G_GNUC_UNUSED gpointer data)
   /* Neither changes how objects and refs are stored. */
   const char *extensions[] = { "partialclone", "worktreeconfig" };
   git_libgit2_opts (GIT_OPT_SET_EXTENSIONS, extensions, G_N_ELEMENTS (extensions));
+  /* Mapped packs count as memory, and the defaults would map whole gigabytes. */
+  git_libgit2_opts (GIT_OPT_SET_MWINDOW_SIZE, (size_t) 16 << 20);
+  git_libgit2_opts (GIT_OPT_SET_MWINDOW_MAPPED_LIMIT, (size_t) 128 << 20);
+  /* We keep what we read twice in parsed form. */
+  git_libgit2_opts (GIT_OPT_ENABLE_CACHING, 0);
   return NULL;
 }
 

@@ -2,17 +2,18 @@
  * "ours" is the tree that takes it. */
 #pragma once
 
-#include "base/digest.h"
 #include "tree/overlay.h"
 
 /* A file that needs a person. A side that has no such file is NULL. */
 typedef struct
 {
-  char *path;         /* where the result belongs */
-  const char *reason; /* follows the path in a sentence, such as "is not in the tree" */
+  char *path;   /* where the result belongs */
+  char *source; /* the file's path in the changes; before a rename that they make */
+  char *reason; /* follows the path in a sentence, such as "is not in the tree" */
   VcFile *base, *ours, *theirs;
-  VcFile *marked; /* text with conflict markers; where there can be none, theirs or else ours */
-  guint line;     /* of the first marker, or 0 */
+  VcFile
+      *marked; /* text with markers in diff3 style; where there can be none, theirs or else ours */
+  guint line;  /* of the first marker, or 0 */
 } VcConflict;
 
 /* From best to worst; a merge has the worst of its files. */
@@ -39,7 +40,3 @@ VcMerge *vc_merge (VcTree *base, const GPtrArray *changes, VcOverlay *overlay,
                    const char *ours_label, const char *theirs_label, GError **error);
 void vc_merge_free (VcMerge *merge);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcMerge, vc_merge_free)
-
-/* A patch id: equal for changes that remove and add the same lines in the same files, whatever
- * their places and white space. With @reverse, the id of the changes that undo these. */
-VcDigest vc_changes_id (const GPtrArray *changes, gboolean reverse);

@@ -14,3 +14,7 @@ GHashTable *vc_renames_among (const GPtrArray *changes);
  * ones, both new strings. It reads the files that only @after has. */
 GHashTable *vc_renames_between (VcTree *before, VcTree *after, const GPtrArray *paths,
                                 GError **error);
+
+/* The same for @folders, told by names alone: most of a folder's files turn up in a new one. */
+GHashTable *vc_folder_renames_between (VcTree *before, VcTree *after, const GPtrArray *folders,
+                                       GError **error);

@@ -14,7 +14,12 @@ VcTree *vc_git_tree_new (VcGitRepo *repo, const VcCommitId *commit, gboolean sub
 VcTree *vc_git_tree_new_sparse (VcGitRepo *repo, const VcCommitId *commit, gboolean submodules,
                                 GError **error);
 
+/* The sparse tree of @commit's first parent; an empty one if it has none. */
+VcTree *vc_git_parent_tree_new (VcGitRepo *repo, const VcCommitId *commit, GError **error);
+
 /* The VcChanges from @commit's first parent to @commit, in byte order, of the files that match
- * @patterns (NULL for all). A rename is a deletion and an addition: patch/rename.h pairs them. */
+ * @patterns (NULL for all). A rename is a deletion and an addition: patch/rename.h pairs them.
+ * Submodules are left out; the path of one that changes goes to *@submodule, unless that is NULL.
+ */
 GPtrArray *vc_git_changes (VcGitRepo *repo, const VcCommitId *commit, char *const *patterns,
-                           GError **error);
+                           char **submodule, GError **error);

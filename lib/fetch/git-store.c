@@ -1,0 +1,177 @@
+#include "fetch/git-store.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+#include <pthread.h>
+#include <string.h>
+
+gboolean
+vc_commit_id_parse (const char *hex, VcCommitId *commit)
+{
+  if (!vc_text_is_hex (hex, GIT_OID_HEXSZ))
+    return FALSE;
+  for (gsize i = 0; i < sizeof commit->text; i++)
+    commit->text[i] = g_ascii_tolower (hex[i]);
+  return TRUE;
+}
+
+git_oid
+vc_oid_of (const VcCommitId *commit)
+{
+  git_oid id = { 0 };
+  git_oid_fromstr (&id, commit->text);
+  return id;
+}
+
+VcCommitId
+vc_oid_text (const git_oid *id)
+{
+  VcCommitId commit;
+  git_oid_tostr (commit.text, sizeof commit.text, id);
+  return commit;
+}
+
+guint
+vc_oid_hash (gconstpointer id)
+{
+  guint hash;
+  memcpy (&hash, ((const git_oid *) id)->id, sizeof hash);
+  return hash;
+}
+
+gboolean
+vc_oid_equal (gconstpointer a, gconstpointer b)
+{
+  return git_oid_equal (a, b);
+}
+
+/* libgit2 lets one thread at a time into a git_odb, so each reader borrows its own. */
+typedef struct
+{
+  git_odb *odb;
+  guint path_count; /* how many of the store's paths it knows */
+} Handle;
+
+struct VcGitStore
+{
+  pthread_mutex_t mutex;
+  GPtrArray *paths;
+  GArray *idle; /* Handles */
+};
+
+VcGitStore *
+vc_git_store_new (void)
+{
+  VcGitStore *store = g_new (VcGitStore, 1);
+  pthread_mutex_init (&store->mutex, NULL);
+  store->paths = g_ptr_array_new_with_free_func (g_free);
+  store->idle = g_array_new (FALSE, FALSE, sizeof (Handle));
+  return store;
+}
+
+void
+vc_git_store_free (VcGitStore *store)
+{
+  for (guint i = 0; i < store->idle->len; i++)
+    git_odb_free (g_array_index (store->idle, Handle, i).odb);
+  g_array_unref (store->idle);
+  g_ptr_array_unref (store->paths);
+  pthread_mutex_destroy (&store->mutex);
+  g_free (store);
+}
+
+void
+vc_git_store_add (VcGitStore *store, const char *path)
+{
+  pthread_mutex_lock (&store->mutex);
+  g_ptr_array_add (store->paths, g_strdup (path));
+  pthread_mutex_unlock (&store->mutex);
+}
+
+/* What cannot be opened shows as absent objects, which every caller deals with. */
+static void
+attach (git_odb *odb, const char *path)
+{
+  git_odb_backend *pack;
+  if (!g_str_has_suffix (path, ".idx"))
+    git_odb_add_disk_alternate (odb, path);
+  else if (git_odb_backend_one_pack (&pack, path) == 0)
+    git_odb_add_backend (odb, pack, 1);
+}
+
+static Handle
+borrow (VcGitStore *store)
+{
+  Handle handle = { 0 };
+  vc_libgit2_init ();
+  pthread_mutex_lock (&store->mutex);
+  if (store->idle->len > 0)
+    {
+      handle = g_array_index (store->idle, Handle, store->idle->len - 1);
+      g_array_set_size (store->idle, store->idle->len - 1);
+    }
+  else if (git_odb_new (&handle.odb) != 0)
+    g_error ("out of memory");
+  while (handle.path_count < store->paths->len)
+    attach (handle.odb, store->paths->pdata[handle.path_count++]);
+  pthread_mutex_unlock (&store->mutex);
+  return handle;
+}
+
+static void
+give_back (VcGitStore *store, Handle handle)
+{
+  pthread_mutex_lock (&store->mutex);
+  g_array_append_val (store->idle, handle);
+  pthread_mutex_unlock (&store->mutex);
+}
+
+git_odb *
+vc_git_store_open (VcGitStore *store)
+{
+  return borrow (store).odb;
+}
+
+gboolean
+vc_git_store_has (VcGitStore *store, const git_oid *id)
+{
+  Handle handle = borrow (store);
+  gboolean found = git_odb_exists (handle.odb, id) == 1;
+  give_back (store, handle);
+  return found;
+}
+
+gboolean
+vc_git_store_complete (VcGitStore *store, const char *prefix, git_oid *id)
+{
+  Handle handle = borrow (store);
+  git_oid start;
+  gboolean found = git_oid_fromstrp (&start, prefix) == 0
+                   && git_odb_exists_prefix (id, handle.odb, &start, strlen (prefix)) == 0;
+  give_back (store, handle);
+  return found;
+}
+
+gboolean
+vc_git_store_read (VcGitStore *store, const git_oid *id, git_object_t *type, GBytes **data,
+                   GError **error)
+{
+  Handle handle = borrow (store);
+  git_odb_object *object;
+  int status = git_odb_read (&object, handle.odb, id);
+  give_back (store, handle);
+  *data = NULL;
+  if (status == GIT_ENOTFOUND)
+    return TRUE;
+  if (status != 0)
+    {
+      const git_error *cause = git_error_last ();
+      return vc_fail (error, VC_ERROR_MISMATCH, "object %s is damaged: %s", vc_oid_text (id).text,
+                      cause != NULL ? cause->message : "it cannot be read");
+    }
+  *type = git_odb_object_type (object);
+  *data = g_bytes_new_with_free_func (git_odb_object_data (object), git_odb_object_size (object),
+                                      (GDestroyNotify) git_odb_object_free, object);
+  return TRUE;
+}
