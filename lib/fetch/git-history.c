@@ -275,9 +275,25 @@ note_touch (const char *path, const VcGitEntry *before, const VcGitEntry *after,
   return vc_git_collect_blobs (path, before, after, touches->blobs, error);
 }
 
+static gboolean
+mentions (const VcGitNode *node, const char *const *phrases)
+{
+  for (; phrases != NULL && *phrases != NULL; phrases++)
+    if (strstr (node->message, *phrases) != NULL)
+      return TRUE;
+  return FALSE;
+}
+
 GPtrArray *
 vc_git_log (VcGitRepo *repo, const VcCommitId *since, const VcCommitId *until, VcGitWalk walk,
             const GPtrArray *paths, GError **error)
+{
+  return vc_git_search (repo, since, until, walk, paths, NULL, error);
+}
+
+GPtrArray *
+vc_git_search (VcGitRepo *repo, const VcCommitId *since, const VcCommitId *until, VcGitWalk walk,
+               const GPtrArray *paths, const char *const *phrases, GError **error)
 {
   g_auto (Graph) graph = { 0 };
   if (!graph_load (&graph, repo, since, until, error) || !check_whole (&graph, FROM_TIP, error))
@@ -299,7 +315,7 @@ vc_git_log (VcGitRepo *repo, const VcCommitId *since, const VcCommitId *until, V
           && !vc_git_diff_commit (&(VcGitDiff){ repo, patterns, note_touch, &touches }, node,
                                   error))
         return NULL;
-      if (touches.touched)
+      if (touches.touched || mentions (node, phrases))
         g_ptr_array_add (commits, new_commit (node));
     }
   return vc_git_fetch_blobs (repo, blobs, NULL, VC_GIT_LOOSE, error) ? g_steal_pointer (&commits)

@@ -1,0 +1,148 @@
+/* Whether an upstream has taken a change, and kept it. */
+#include "steps/backport.h"
+
+#include "base/error.h"
+#include "fetch/git-object.h"
+#include "patch/merge-lines.h"
+#include "tree/git.h"
+
+#include <string.h>
+
+#define REVERTS "This reverts commit "
+#define PICKED "(cherry picked from commit "
+
+/* A change, or a part of it, and its patch ids. */
+typedef struct
+{
+  GStrv paths;
+  VcDigest key; /* of the paths */
+  VcDigest id, undo_id;
+} Part;
+
+static void
+part_clear (Part *part)
+{
+  g_strfreev (part->paths);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Part, part_clear)
+
+static Part
+first_files (const GPtrArray *changes, guint count)
+{
+  g_autoptr (GPtrArray) some = g_ptr_array_new ();
+  g_autoptr (VcHasher) hasher = vc_hasher_new ();
+  Part part = { .paths = g_new0 (char *, count + 1) };
+  for (guint i = 0; i < MIN (count, changes->len); i++)
+    {
+      g_ptr_array_add (some, changes->pdata[i]);
+      part.paths[i] = g_strdup (((const VcChange *) changes->pdata[i])->path);
+      vc_hasher_add_text (hasher, part.paths[i]);
+    }
+  part.key = vc_hasher_finish (hasher);
+  part.id = vc_changes_id (some, FALSE);
+  part.undo_id = vc_changes_id (some, TRUE);
+  return part;
+}
+
+typedef enum
+{
+  UNRELATED,
+  MAKES,
+  UNDOES,
+} Effect;
+
+/* What @commit does in the files of @part. */
+static gboolean
+compare (VcGitRepo *repo, const VcCommit *commit, const Part *part, Effect *effect, GError **error)
+{
+  guint8 key[sizeof part->key + sizeof commit->id];
+  memcpy (mempcpy (key, &part->key, sizeof part->key), &commit->id, sizeof commit->id);
+  const VcDigest *id = vc_git_recall (repo, key, sizeof key);
+  if (id == NULL)
+    {
+      g_autoptr (GPtrArray) changes = vc_git_changes (repo, &commit->id, part->paths, NULL, error);
+      if (changes == NULL)
+        return FALSE;
+      VcDigest made = vc_changes_id (changes, FALSE);
+      id = vc_git_remember (repo, key, sizeof key, g_memdup2 (&made, sizeof made));
+    }
+  *effect = *part->paths == NULL                   ? UNRELATED
+            : vc_digest_equal (id, &part->id)      ? MAKES
+            : vc_digest_equal (id, &part->undo_id) ? UNDOES
+                                                   : UNRELATED;
+  return TRUE;
+}
+
+/* Does @commit's message follow @phrase with the id, perhaps short, of one of @commits? */
+static gboolean
+names_one (const VcCommit *commit, const char *phrase, const GArray *commits)
+{
+  for (const char *id = commit->message; (id = strstr (id, phrase)) != NULL;)
+    {
+      id += strlen (phrase);
+      gsize length = strspn (id, "0123456789abcdef");
+      for (guint i = 0; length >= 7 && i < commits->len; i++)
+        if (strncmp (g_array_index (commits, VcCommitId, i).text, id, length) == 0)
+          return TRUE;
+    }
+  return FALSE;
+}
+
+/* Plays @since..@target through. *@answer starts as whether the change is there at first. */
+static gboolean
+follow (VcGitRepo *repo, const VcCommitId *commit, const GPtrArray *changes,
+        const VcCommitId *since, const VcCommitId *target, gboolean *answer, GError **error)
+{
+  /* A commit with the same patch id has it for the first file too, and few others touch that. */
+  g_auto (Part) first = first_files (changes, 1);
+  g_auto (Part) whole = first_files (changes, changes->len);
+  g_autoptr (GPtrArray) paths = g_ptr_array_new ();
+  if (*first.paths != NULL)
+    g_ptr_array_add (paths, *first.paths);
+  g_autoptr (GPtrArray) later
+      = vc_git_search (repo, since, target, VC_WALK_NO_MERGES, paths,
+                       (const char *const[]){ REVERTS, PICKED, NULL }, error);
+  g_autoptr (GArray) makers = g_array_new (FALSE, FALSE, sizeof (VcCommitId));
+  g_autoptr (GArray) undoers = g_array_new (FALSE, FALSE, sizeof (VcCommitId));
+  g_array_append_vals (makers, commit, commit != NULL);
+  for (guint i = 0; later != NULL && i < later->len; i++)
+    {
+      const VcCommit *next = later->pdata[i];
+      Effect effect;
+      if (names_one (next, PICKED, makers) || names_one (next, REVERTS, undoers))
+        effect = MAKES;
+      else if (names_one (next, REVERTS, makers) || names_one (next, PICKED, undoers))
+        effect = UNDOES;
+      else if (!compare (repo, next, &first, &effect, error)
+               || (effect != UNRELATED && !compare (repo, next, &whole, &effect, error)))
+        return FALSE;
+      if (effect != UNRELATED)
+        {
+          *answer = effect == MAKES;
+          g_array_append_val (*answer ? makers : undoers, next->id);
+        }
+    }
+  return later != NULL;
+}
+
+gboolean
+vc_upstream_has (VcGitRepo *repo, const VcCommitId *commit, const GPtrArray *changes,
+                 const VcCommitId *since, const VcCommitId *target, gboolean *answer,
+                 GError **error)
+{
+  *answer = FALSE;
+  g_autoptr (GPtrArray) own = NULL;
+  if (changes == NULL && (changes = own = vc_git_changes (repo, commit, NULL, NULL, error)) == NULL)
+    return FALSE;
+  /* With the target's history at hand, a commit that is not to be had is no part of it. */
+  if (!vc_git_fetch (repo, target, VC_GIT_HISTORY, error))
+    return FALSE;
+  if (commit != NULL && vc_git_fetch (repo, commit, VC_GIT_HISTORY, NULL))
+    {
+      since = commit;
+      if (!vc_git_is_ancestor (repo, commit, target, answer, error))
+        return FALSE;
+    }
+  return follow (repo, commit, changes, since, target, answer, error);
+}
