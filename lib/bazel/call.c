@@ -114,7 +114,7 @@ bind_other_keywords (VcEval *eval, const VcInvocation *call, const char *functio
                      const VcExpr *rest)
 {
   VcValue *others = rest != NULL ? vc_value_new (eval, VC_VALUE_DICT) : NULL;
-  for (VcEntry *entry = NULL; (entry = vc_table_next (&call->keywords, entry)) != NULL;)
+  for (VcBinding *entry = NULL; (entry = vc_table_next (&call->keywords, entry)) != NULL;)
     if (vc_table_get (&scope->names, entry->text) != NULL)
       continue;
     else if (others != NULL)
@@ -177,7 +177,7 @@ call_function (VcEval *eval, VcValue *function, const VcInvocation *call)
         eval->host->skipped_call (eval, result, call);
       return result;
     }
-  VcPlace caller = eval->here;
+  VcWhere caller = eval->here;
   const VcExpr *body = function->origin.node->children[0];
   eval->here = function->origin;
   function->function.running = TRUE;
@@ -234,8 +234,8 @@ spread (VcEval *eval, VcOp op, VcValue *value, VcValue *positional, VcTable *key
   else if (value->kind != VC_VALUE_DICT)
     return vc_eval_mistake (eval, "** needs a dict, not %s", vc_value_type (value));
   VcValue *unknown = NULL;
-  for (VcEntry *entry = NULL; op == VC_OP_STARS && unknown == NULL
-                              && (entry = vc_table_next (&value->table, entry)) != NULL;)
+  for (VcBinding *entry = NULL; op == VC_OP_STARS && unknown == NULL
+                                && (entry = vc_table_next (&value->table, entry)) != NULL;)
     unknown = add_keyword (eval, keywords, entry->text, entry->value);
   return unknown;
 }

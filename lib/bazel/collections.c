@@ -100,9 +100,9 @@ dict_get (VcEval *eval, const VcInvocation *call)
 }
 
 static VcValue *
-pair_of (VcEval *eval, VcEntry *entry)
+pair_of (VcEval *eval, VcBinding *entry)
 {
-  VcValue *pair[] = { vc_entry_key (eval, entry), entry->value };
+  VcValue *pair[] = { vc_binding_key (eval, entry), entry->value };
   return vc_value_sequence (eval, VC_VALUE_TUPLE, pair, 2);
 }
 
@@ -110,10 +110,10 @@ static VcValue *
 dict_list (VcEval *eval, const VcInvocation *call)
 {
   VcValue *list = vc_value_new (eval, VC_VALUE_LIST);
-  for (VcEntry *entry = NULL;
+  for (VcBinding *entry = NULL;
        eval->error == NULL && (entry = vc_table_next (&call->self->table, entry)) != NULL;)
     vc_list_append (eval, list,
-                    call->variant == KEYS     ? vc_entry_key (eval, entry)
+                    call->variant == KEYS     ? vc_binding_key (eval, entry)
                     : call->variant == VALUES ? entry->value
                                               : pair_of (eval, entry));
   return list;
@@ -132,7 +132,7 @@ dict_pop (VcEval *eval, const VcInvocation *call)
 static VcValue *
 dict_popitem (VcEval *eval, const VcInvocation *call)
 {
-  VcEntry *first = vc_table_next (&call->self->table, NULL);
+  VcBinding *first = vc_table_next (&call->self->table, NULL);
   if (first == NULL)
     return vc_eval_mistake (eval, "the dict is empty");
   VcValue *pair = pair_of (eval, first);

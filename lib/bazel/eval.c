@@ -62,15 +62,15 @@ vc_scope_assign (VcEval *eval, VcScope *scope, const char *name, VcValue *value)
     g_array_append_vals (eval->trail, &(Variable){ scope, name }, 1);
 }
 
-VcPlace
+VcWhere
 vc_eval_user_place (const VcEval *eval)
 {
-  VcPlace place = eval->here;
+  VcWhere place = eval->here;
   for (const VcFrame *frame = eval->frame; place.script == NULL || place.script->home == NULL;
        frame = frame->caller)
     {
       if (frame == NULL)
-        return (VcPlace){ 0 };
+        return (VcWhere){ 0 };
       place = frame->place;
     }
   return place;
@@ -93,7 +93,7 @@ vc_eval_mistake (VcEval *eval, const char *format, ...)
 static gboolean
 stop (VcEval *eval, int limit, const char *unit)
 {
-  VcPlace place = vc_eval_user_place (eval);
+  VcWhere place = vc_eval_user_place (eval);
   if (eval->error != NULL)
     return FALSE;
   return vc_fail (&eval->error, VC_ERROR_REFUSED,

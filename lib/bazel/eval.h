@@ -16,7 +16,7 @@
 typedef struct VcFrame VcFrame;
 struct VcFrame
 {
-  VcPlace place;
+  VcWhere place;
   const VcFrame *caller;
   VcValue *values[]; /* beside the children of the node */
 };
@@ -58,7 +58,7 @@ struct VcEval
   VcValue *stopped; /* the value of everything after an error */
   GError *error;    /* a limit was passed */
 
-  VcPlace here;
+  VcWhere here;
   const VcFrame *frame;
   VcDoubt doubt;
   guint32 doubts;
@@ -83,7 +83,7 @@ VcValue *vc_eval_member (VcEval *eval, VcValue *value, const char *name);
 gboolean vc_is_method_name (const char *name);
 
 /* The innermost place that is in a user's file. Its node is NULL if there is none. */
-VcPlace vc_eval_user_place (const VcEval *eval);
+VcWhere vc_eval_user_place (const VcEval *eval);
 
 /* Tells the host, and gives an unknown value. */
 VcValue *vc_eval_mistake (VcEval *eval, const char *format, ...) G_GNUC_PRINTF (2, 3);

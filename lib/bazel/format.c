@@ -40,11 +40,11 @@ add_table (VcBuilder *builder, const VcTable *table, gboolean fields)
 {
   add_words (builder, fields ? "struct(" : "{");
   guint count = 0;
-  for (VcEntry *entry = NULL;
+  for (VcBinding *entry = NULL;
        builder->unknown == NULL && (entry = vc_table_next (table, entry)) != NULL;)
     {
       add_words (builder, count++ > 0 ? ", " : "");
-      vc_builder_add (builder, vc_entry_key (builder->eval, entry), !fields);
+      vc_builder_add (builder, vc_binding_key (builder->eval, entry), !fields);
       add_words (builder, fields ? " = " : ": ");
       vc_builder_add (builder, entry->value, TRUE);
     }

@@ -142,16 +142,21 @@ run_for (Run *run, const VcExpr *node)
       = vc_eval_iterable (eval, vc_eval_expression (eval, run->scope, node->children[1]));
   VcDoubt outer = vc_doubt_now (eval);
   Flow flow = FLOW_NEXT;
-  if (vc_is_unknown (sequence))
-    {
-      vc_doubt_begin (eval, sequence);
-      vc_eval_assign (eval, run->scope, node->children[0], sequence);
-      flow = run_block (run, node->children[2]);
-    }
-  VcValue *item;
-  for (gsize i = 0; flow < FLOW_BREAK && (item = vc_eval_nth (eval, sequence, i)) != NULL; i++)
+  VcValue *unknown = vc_is_unknown (sequence) ? sequence : NULL, *item;
+  for (gsize i = 0;
+       unknown == NULL && flow < FLOW_BREAK && (item = vc_eval_nth (eval, sequence, i)) != NULL;
+       i++)
     {
       vc_eval_assign (eval, run->scope, node->children[0], item);
+      flow = run_block (run, node->children[2]);
+      /* A huge range with a `break` is Starlark's `while`. */
+      if (eval->doubt.age != outer.age && sequence->kind == VC_VALUE_RANGE)
+        unknown = eval->doubt.cause;
+    }
+  if (unknown != NULL && flow < FLOW_BREAK)
+    {
+      vc_doubt_begin (eval, unknown);
+      vc_eval_assign (eval, run->scope, node->children[0], unknown);
       flow = run_block (run, node->children[2]);
     }
 
@@ -245,9 +250,9 @@ vc_eval_body (VcEval *eval, VcScope *scope, const VcExpr *block)
 void
 vc_eval_script (VcEval *eval, const VcScript *script)
 {
-  VcPlace here = eval->here;
+  VcWhere here = eval->here;
   const VcFrame *frame = eval->frame;
-  eval->here = (VcPlace){ script, script->syntax->root };
+  eval->here = (VcWhere){ script, script->syntax->root };
   eval->frame = NULL;
   vc_eval_body (eval, script->globals, script->syntax->root);
   eval->here = here;

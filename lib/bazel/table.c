@@ -15,18 +15,18 @@ hash_text (const char *text, gsize length)
   return hash;
 }
 
-static VcEntry
+static VcBinding
 entry_for_name (const char *name)
 {
   gsize length = strlen (name);
-  return (VcEntry){ .text = name, .length = length, .hash = hash_text (name, length) };
+  return (VcBinding){ .text = name, .length = length, .hash = hash_text (name, length) };
 }
 
 /* Gives an unknown value if @key cannot be one. */
 static VcValue *
-entry_for_key (VcEval *eval, VcValue *key, VcEntry *entry)
+entry_for_key (VcEval *eval, VcValue *key, VcBinding *entry)
 {
-  *entry = (VcEntry){ .key = key };
+  *entry = (VcBinding){ .key = key };
   if (vc_is_unknown (key) || !vc_eval_enter (eval))
     return vc_is_unknown (key) ? key : eval->stopped;
   VcValue *unknown = NULL;
@@ -34,7 +34,7 @@ entry_for_key (VcEval *eval, VcValue *key, VcEntry *entry)
   if (key->kind == VC_VALUE_STRING)
     {
       vc_eval_spend (eval, key->length / 16, 0);
-      *entry = (VcEntry){ text, key, NULL, key->length, hash_text (text, key->length) };
+      *entry = (VcBinding){ text, key, NULL, key->length, hash_text (text, key->length) };
     }
   else if (text != NULL)
     unknown = entry_for_key (eval, key->string, entry);
@@ -44,7 +44,7 @@ entry_for_key (VcEval *eval, VcValue *key, VcEntry *entry)
     unknown = vc_eval_mistake (eval, "a %s cannot be a key", vc_value_type (key));
   for (gsize i = 0; key->kind == VC_VALUE_TUPLE && unknown == NULL && i < key->length; i++)
     {
-      VcEntry item;
+      VcBinding item;
       unknown = entry_for_key (eval, key->items[i], &item);
       entry->hash = entry->hash * 31 + item.hash;
     }
@@ -55,7 +55,7 @@ entry_for_key (VcEval *eval, VcValue *key, VcEntry *entry)
 }
 
 static gboolean
-matches (VcEval *eval, const VcEntry *entry, const VcEntry *wanted)
+matches (VcEval *eval, const VcBinding *entry, const VcBinding *wanted)
 {
   if (entry->hash != wanted->hash || entry->value == NULL)
     return FALSE;
@@ -66,8 +66,8 @@ matches (VcEval *eval, const VcEntry *entry, const VcEntry *wanted)
 }
 
 /* @eval is NULL for a name. */
-static VcEntry *
-find (VcEval *eval, const VcTable *table, const VcEntry *wanted)
+static VcBinding *
+find (VcEval *eval, const VcTable *table, const VcBinding *wanted)
 {
   for (guint32 i = 0; table->slots == NULL && i < table->end; i++)
     if (matches (eval, &table->entries[i], wanted))
@@ -87,7 +87,7 @@ find (VcEval *eval, const VcTable *table, const VcEntry *wanted)
 }
 
 static void
-append (VcEval *eval, VcTable *table, const VcEntry *entry)
+append (VcEval *eval, VcTable *table, const VcBinding *entry)
 {
   table->entries[table->end++] = *entry;
   table->count++;
@@ -106,17 +106,17 @@ make_room (VcEval *eval, VcTable *table)
   *table = (VcTable){ .size = 4 };
   while (table->size < 2 * old.count)
     table->size *= 2;
-  table->entries = vc_arena_new (&eval->arena, VcEntry, table->size);
+  table->entries = vc_arena_new (&eval->arena, VcBinding, table->size);
   if (table->size > SMALL_TABLE)
     table->slots = vc_arena_new (&eval->arena, guint32, 2 * table->size);
-  for (VcEntry *entry = NULL; (entry = vc_table_next (&old, entry)) != NULL;)
+  for (VcBinding *entry = NULL; (entry = vc_table_next (&old, entry)) != NULL;)
     append (eval, table, entry);
 }
 
 static void
-put (VcEval *eval, VcTable *table, VcEntry wanted, VcValue *value)
+put (VcEval *eval, VcTable *table, VcBinding wanted, VcValue *value)
 {
-  VcEntry *entry = find (eval, table, &wanted);
+  VcBinding *entry = find (eval, table, &wanted);
   if (entry != NULL)
     {
       entry->value = value;
@@ -139,16 +139,16 @@ put (VcEval *eval, VcTable *table, VcEntry wanted, VcValue *value)
 VcValue *
 vc_table_get (const VcTable *table, const char *name)
 {
-  VcEntry wanted = entry_for_name (name);
-  const VcEntry *entry = find (NULL, table, &wanted);
+  VcBinding wanted = entry_for_name (name);
+  const VcBinding *entry = find (NULL, table, &wanted);
   return entry != NULL ? entry->value : NULL;
 }
 
 VcValue *
 vc_scope_lookup (const VcScope *scope, const char *name)
 {
-  VcEntry wanted = entry_for_name (name);
-  for (const VcEntry *entry; scope != NULL; scope = scope->parent)
+  VcBinding wanted = entry_for_name (name);
+  for (const VcBinding *entry; scope != NULL; scope = scope->parent)
     if ((entry = find (NULL, &scope->names, &wanted)) != NULL)
       return entry->value;
   return NULL;
@@ -163,16 +163,16 @@ vc_table_set (VcEval *eval, VcTable *table, const char *name, VcValue *value)
 VcValue *
 vc_table_lookup (VcEval *eval, const VcTable *table, VcValue *key)
 {
-  VcEntry wanted;
+  VcBinding wanted;
   VcValue *unknown = entry_for_key (eval, key, &wanted);
-  const VcEntry *entry = unknown == NULL ? find (eval, table, &wanted) : NULL;
+  const VcBinding *entry = unknown == NULL ? find (eval, table, &wanted) : NULL;
   return entry != NULL ? entry->value : unknown;
 }
 
 VcValue *
 vc_table_insert (VcEval *eval, VcTable *table, VcValue *key, VcValue *value)
 {
-  VcEntry wanted;
+  VcBinding wanted;
   VcValue *unknown = entry_for_key (eval, key, &wanted);
   if (unknown == NULL)
     put (eval, table, wanted, value);
@@ -182,13 +182,13 @@ vc_table_insert (VcEval *eval, VcTable *table, VcValue *key, VcValue *value)
 void
 vc_table_update (VcEval *eval, VcTable *table, const VcTable *more)
 {
-  for (VcEntry *entry = NULL;
+  for (VcBinding *entry = NULL;
        (entry = vc_table_next (more, entry)) != NULL && vc_eval_spend (eval, 1, 0);)
     put (eval, table, *entry, entry->value);
 }
 
-VcEntry *
-vc_table_next (const VcTable *table, const VcEntry *entry)
+VcBinding *
+vc_table_next (const VcTable *table, const VcBinding *entry)
 {
   for (gsize i = entry != NULL ? (gsize) (entry - table->entries) + 1 : table->first;
        i < table->end; i++)
@@ -198,7 +198,7 @@ vc_table_next (const VcTable *table, const VcEntry *entry)
 }
 
 VcValue *
-vc_entry_key (VcEval *eval, VcEntry *entry)
+vc_binding_key (VcEval *eval, VcBinding *entry)
 {
   if (entry->key == NULL)
     entry->key = vc_value_string (eval, entry->text);

@@ -131,9 +131,10 @@ static VcValue *
 equal_tables (VcEval *eval, const VcTable *a, const VcTable *b)
 {
   VcValue *equal = vc_value_bool (eval, a->count == b->count);
-  for (VcEntry *entry = NULL; vc_value_truth (equal) && (entry = vc_table_next (a, entry)) != NULL;)
+  for (VcBinding *entry = NULL;
+       vc_value_truth (equal) && (entry = vc_table_next (a, entry)) != NULL;)
     {
-      VcValue *other = vc_table_lookup (eval, b, vc_entry_key (eval, entry));
+      VcValue *other = vc_table_lookup (eval, b, vc_binding_key (eval, entry));
       equal = other != NULL ? vc_value_equal (eval, entry->value, other) : eval->truths[FALSE];
     }
   return equal;
@@ -229,8 +230,8 @@ vc_value_items (VcEval *eval, VcValue *value)
     return value;
   VcValue *list = vc_value_new (eval, VC_VALUE_LIST);
   if (value->kind == VC_VALUE_DICT)
-    for (VcEntry *entry = NULL; (entry = vc_table_next (&value->table, entry)) != NULL;)
-      vc_list_append (eval, list, vc_entry_key (eval, entry));
+    for (VcBinding *entry = NULL; (entry = vc_table_next (&value->table, entry)) != NULL;)
+      vc_list_append (eval, list, vc_binding_key (eval, entry));
   else if (value->kind != VC_VALUE_RANGE)
     return vc_eval_mistake (eval, "cannot loop over a value of type %s", vc_value_type (value));
   else if (vc_eval_spend (eval, (gsize) value->range.count, 0))

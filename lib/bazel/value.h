@@ -22,7 +22,7 @@ typedef struct
 {
   const VcScript *script;
   const VcExpr *node;
-} VcPlace;
+} VcWhere;
 
 typedef struct
 {
@@ -30,12 +30,12 @@ typedef struct
   VcValue *key;
   VcValue *value; /* NULL once removed */
   guint32 length, hash;
-} VcEntry;
+} VcBinding;
 
 /* A hash table that keeps its order. Starts zeroed. */
 typedef struct
 {
-  VcEntry *entries;
+  VcBinding *entries;
   guint32 *slots;
   guint32 first, end, size, count;
 } VcTable;
@@ -97,9 +97,10 @@ struct VcValue
 {
   guint8 kind;
   guint8 piece_count;
-  guint8 shared; /* its items or entries are another value's too */
-  guint32 age;   /* VcEval.doubts when it was made */
-  VcPlace origin;
+  guint8 shared;   /* its items or entries are another value's too */
+  guint8 harmless; /* of an unknown value, for the host: calling it needs no report */
+  guint32 age;     /* VcEval.doubts when it was made */
+  VcWhere origin;
   union
   {
     const char *why; /* a clause, such as "x.bzl is not there" */
@@ -160,6 +161,8 @@ vc_is_sequence (const VcValue *value)
   return value != NULL && (value->kind == VC_VALUE_LIST || value->kind == VC_VALUE_TUPLE);
 }
 
+VcValue *vc_value_from_json (VcEval *eval, const char *text, gsize length);
+
 const char *vc_value_type (const VcValue *value);
 /* FALSE for NULL and for an unknown value too. */
 gboolean vc_value_truth (const VcValue *value);
@@ -190,8 +193,8 @@ VcValue *vc_table_lookup (VcEval *eval, const VcTable *table, VcValue *key);
 VcValue *vc_table_insert (VcEval *eval, VcTable *table, VcValue *key, VcValue *value);
 void vc_table_update (VcEval *eval, VcTable *table, const VcTable *more);
 /* The entry after @entry, the first for NULL, and NULL at the end. */
-VcEntry *vc_table_next (const VcTable *table, const VcEntry *entry);
-VcValue *vc_entry_key (VcEval *eval, VcEntry *entry);
+VcBinding *vc_table_next (const VcTable *table, const VcBinding *entry);
+VcValue *vc_binding_key (VcEval *eval, VcBinding *entry);
 
 /* A string that is being put together. Start it as { .eval = eval }. */
 #define VC_MAX_PIECES 16
