@@ -1,11 +1,11 @@
-/* The git half of a mirror: below its folder `git`, a bare repository for each origin. Any thread
+/* The git half of a mirror, below its folder `git`: packs, and bare repositories. Any thread
  * and several processes may write. vendorctl-mirror(5) has the layout. */
 #pragma once
 
 #include "fetch/git.h"
 
 #define VC_GIT_MIRROR_FOLDER "git"
-/* The file of a repository that lists all the rest, so it is copied last. */
+/* The file in that folder that lists all the rest, so it is copied last. */
 #define VC_GIT_MIRROR_INDEX "pins"
 
 /* Something that a mirror should hold. */

@@ -1,0 +1,443 @@
+/* A kill leaves the index true: a writer adds files before it lists them, and removes them after.
+ */
+#include "fetch/git-mirror.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/url.h"
+#include "fetch/git-bare.h"
+#include "fetch/git-export.h"
+#include "fetch/git-repo.h"
+#include "fetch/git-submodule.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define INDEX VC_GIT_MIRROR_FOLDER "/" VC_GIT_MIRROR_INDEX
+#define LOCK VC_GIT_MIRROR_FOLDER "/pins.lock"
+#define INCOMING VC_GIT_MIRROR_FOLDER "/incoming"
+
+/* A writer's turn at a mirror. */
+typedef struct
+{
+  VcLock *lock;
+  char *incoming; /* a folder for drafts */
+  VcGitPins *pins;
+} Turn;
+
+static void
+turn_end (Turn *turn)
+{
+  if (turn->lock != NULL)
+    vc_remove_all (turn->incoming, NULL);
+  g_clear_pointer (&turn->lock, vc_lock_release);
+  g_clear_pointer (&turn->incoming, g_free);
+  g_clear_pointer (&turn->pins, vc_git_pins_free);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Turn, turn_end)
+
+/* With @repair, a damaged index is started afresh. */
+static gboolean
+turn_begin (Turn *turn, const char *folder, gboolean repair, GError **error)
+{
+  g_autofree char *ours = g_build_filename (folder, VC_GIT_MIRROR_FOLDER, NULL);
+  g_autofree char *lock = g_build_filename (folder, LOCK, NULL);
+  g_autoptr (GError) fault = NULL;
+  turn->incoming = g_build_filename (folder, INCOMING, NULL);
+  if (!vc_make_folders (ours, error) || (turn->lock = vc_lock_take (lock, NULL, error)) == NULL)
+    return FALSE;
+  turn->pins = vc_git_pins_read (NULL, folder, &fault);
+  if (turn->pins == NULL && repair && fault->code == VC_ERROR_MISMATCH)
+    turn->pins = vc_git_pins_new (folder);
+  else if (turn->pins == NULL)
+    g_propagate_error (error, g_steal_pointer (&fault));
+  return turn->pins != NULL;
+}
+
+/* Leaves a file alone that has this text. */
+static gboolean
+put_file (const Turn *turn, const char *name, const char *text, GError **error)
+{
+  g_autofree char *path = g_build_filename (turn->pins->mirror, name, NULL);
+  g_autofree char *folder = g_path_get_dirname (path);
+  g_autofree char *draft = g_build_filename (turn->incoming, "draft", NULL);
+  g_autoptr (GBytes) old = vc_read_file (path, NULL);
+  g_autoptr (GBytes) new = g_bytes_new_static (text, strlen (text));
+  return (old != NULL && g_bytes_equal (old, new))
+         || (vc_write_file (draft, text, strlen (text), error) && vc_make_folders (folder, error)
+             && (rename (draft, path) == 0 || vc_fail_errno (error, "cannot write %s", path)));
+}
+
+static gboolean
+put_index (const Turn *turn, GError **error)
+{
+  g_autofree char *text = vc_git_pins_print (turn->pins);
+  return put_file (turn, INDEX, text, error);
+}
+
+static gboolean
+put_bare_files (const Turn *turn, const char *location, GError **error)
+{
+  g_autoptr (GHashTable) files = vc_git_bare_files (turn->pins, location);
+  GHashTableIter each;
+  g_hash_table_iter_init (&each, files);
+  for (gpointer name, text; g_hash_table_iter_next (&each, &name, &text);)
+    if (!put_file (turn, name, ((GString *) text)->str, error))
+      return FALSE;
+  return TRUE;
+}
+
+static char *
+describe (const char *location, const char *revision, VcGitDepth depth)
+{
+  g_autofree char *shown = vc_url_redact (location);
+  return g_strdup_printf ("%s at %s (%s)", shown, revision, vc_git_depth_name (depth));
+}
+
+static gboolean
+is_same_place (const char *a, const char *b)
+{
+  g_autofree char *left = vc_git_mirror_path (a);
+  g_autofree char *right = vc_git_mirror_path (b);
+  return strcmp (left, right) == 0;
+}
+
+/* Real git finds a repository by its location, and we find a commit by its id alone. */
+static gboolean
+answers (const VcGitPin *pin, const VcGitNeed *need)
+{
+  VcCommitId commit;
+  if (need->depth != VC_GIT_CLONE && vc_commit_id_parse (need->revision, &commit))
+    return vc_git_pin_holds (pin, &commit, need->depth);
+  if (strcmp (pin->revision, need->revision) != 0 || !vc_git_depth_covers (pin->depth, need->depth))
+    return FALSE;
+  g_autofree char *location = vc_url_redact (need->location);
+  return need->depth == VC_GIT_CLONE ? strcmp (pin->location, location) == 0
+                                     : is_same_place (pin->location, location);
+}
+
+static VcGitPin *
+find_pin (const VcGitPins *pins, const VcGitNeed *need)
+{
+  for (guint i = 0; i < pins->list->len; i++)
+    {
+      VcGitPin *pin = pins->list->pdata[i];
+      if ((pin->submodules != NULL || !need->submodules) && answers (pin, need))
+        return pin;
+    }
+  return NULL;
+}
+
+static gboolean
+verify_pin (const VcGitPins *pins, const VcGitPin *pin, GError **error)
+{
+  g_autofree char *folder = vc_git_pin_folder (pin, pins->mirror);
+  return vc_git_pack_verify (&pin->pack, folder, error);
+}
+
+/* Is @need there, with its submodules? With @hash, their packs must be sound too. */
+static gboolean
+look_for (const VcGitPins *pins, const VcGitNeed *need, gboolean hash, GHashTable *used,
+          GError **error)
+{
+  const VcGitPin *pin = find_pin (pins, need);
+  if (pin == NULL)
+    {
+      g_autofree char *what = describe (need->location, need->revision, need->depth);
+      return vc_fail (error, VC_ERROR_MISSING, "%s is not in the mirror", what);
+    }
+  if (used != NULL)
+    g_hash_table_add (used, describe (pin->location, pin->revision, pin->depth));
+  gboolean whole = !hash || verify_pin (pins, pin, error);
+  for (char **line = pin->submodules; whole && need->submodules && *line != NULL; line++)
+    {
+      g_autofree char *commit = g_strndup (*line, GIT_OID_HEXSZ);
+      const char *location = *line + GIT_OID_HEXSZ + strspn (*line + GIT_OID_HEXSZ, " ");
+      VcGitNeed inner = { .location = location, .revision = commit, .depth = need->depth };
+      whole = look_for (pins, &inner, hash, used, error);
+    }
+  return whole;
+}
+
+gboolean
+vc_git_mirror_find (VcFetcher *fetcher, const char *mirror, const VcGitNeed *need, GHashTable *used,
+                    GError **error)
+{
+  g_autoptr (VcGitPins) pins = vc_git_pins_read (fetcher, mirror, error);
+  return pins != NULL && look_for (pins, need, FALSE, used, error);
+}
+
+/* Gives @pin the pack of another pin, if there is a sound one beside it that holds its commit. */
+static gboolean
+share_pack (const char *mirror, VcGitPin *pin)
+{
+  g_autoptr (VcGitPins) pins = vc_git_pins_read (NULL, mirror, NULL);
+  g_autofree char *folder = vc_git_pin_folder (pin, mirror);
+  git_oid id = vc_oid_of (&pin->commit);
+  for (guint i = 0; pins != NULL && i < pins->list->len; i++)
+    {
+      const VcGitPin *other = pins->list->pdata[i];
+      if (other->depth != pin->depth
+          || (strcmp (other->commit.text, pin->commit.text) != 0
+              && !(vc_git_depth_covers (pin->depth, VC_GIT_HISTORY)
+                   && is_same_place (other->location, pin->location))))
+        continue;
+      g_autofree char *index = vc_git_pack_path (&other->pack, folder, VC_PACK_INDEX);
+      g_autoptr (VcGitStore) store = vc_git_store_new ();
+      vc_git_store_add (store, index);
+      if (vc_git_store_has (store, &id) && vc_git_pack_verify (&other->pack, folder, NULL))
+        {
+          pin->pack = other->pack;
+          pin->shallow = g_strdupv (other->shallow);
+          return TRUE;
+        }
+    }
+  return FALSE;
+}
+
+static gboolean
+is_pack_listed (const VcGitPins *pins, const VcGitPack *pack)
+{
+  for (guint i = 0; i < pins->list->len; i++)
+    if (strcmp (((const VcGitPin *) pins->list->pdata[i])->pack.name, pack->name) == 0)
+      return TRUE;
+  return FALSE;
+}
+
+/* Takes over @pin, in place of those for the same need. @export is NULL if its pack is there. */
+static gboolean
+enter (const Turn *turn, VcFetcher *fetcher, const VcGitNeed *need, VcGitPin *pin,
+       const VcGitExport *export, GError **error)
+{
+  GPtrArray *list = turn->pins->list;
+  g_autoptr (GPtrArray) replaced
+      = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_git_pin_free);
+  for (guint i = list->len; i-- > 0;)
+    {
+      VcGitPin *old = list->pdata[i];
+      if (old->depth != pin->depth || strcmp (old->revision, pin->revision) != 0
+          || !answers (old, need))
+        continue;
+      if (pin->submodules == NULL && strcmp (old->commit.text, pin->commit.text) == 0)
+        pin->submodules = g_steal_pointer (&old->submodules);
+      g_ptr_array_add (replaced, g_ptr_array_steal_index (list, i));
+    }
+  g_ptr_array_add (list, pin);
+
+  g_autofree char *folder = vc_git_pin_folder (pin, turn->pins->mirror);
+  if ((export != NULL
+       && !(vc_git_pack_copy (&pin->pack, fetcher, export->folder, turn->incoming, error)
+            && vc_git_pack_move (&pin->pack, turn->incoming, folder, error)))
+      || !put_bare_files (turn, pin->location, error) || !put_index (turn, error))
+    return FALSE;
+  for (guint i = 0; i < replaced->len; i++)
+    {
+      const VcGitPack *pack = &((const VcGitPin *) replaced->pdata[i])->pack;
+      if (!is_pack_listed (turn->pins, pack))
+        vc_git_pack_move (pack, folder, turn->incoming, NULL);
+    }
+  return TRUE;
+}
+
+static gboolean
+store (VcGitRepo *repo, const char *folder, const VcGitNeed *need, const VcCommitId *commit,
+       const char *ref, char *const *submodules, GError **error)
+{
+  g_autoptr (VcGitPin) pin = g_new (VcGitPin, 1);
+  *pin = (VcGitPin){ .location = vc_url_redact (need->location),
+                     .revision = g_strdup (need->revision),
+                     .ref = g_strdup (ref),
+                     .commit = *commit,
+                     .depth = need->depth,
+                     .submodules = g_strdupv ((char **) submodules) };
+  g_auto (VcGitExport) export = { 0 };
+  if (!share_pack (folder, pin))
+    {
+      if (!vc_git_export (repo, commit, need->depth, &export, error))
+        return FALSE;
+      pin->pack = export.pack;
+      pin->shallow = g_steal_pointer (&export.shallow);
+      if (pin->shallow != NULL && pin->depth == VC_GIT_CLONE)
+        vc_say (repo->settings->progress, VC_SAY_NOTICE,
+                "%s lacks older history, so git can clone it from the mirror as a folder only",
+                repo->name);
+    }
+  g_auto (Turn) turn = { 0 };
+  return turn_begin (&turn, folder, TRUE, error)
+         && enter (&turn, repo->fetcher, need, g_steal_pointer (&pin),
+                   export.folder != NULL ? &export : NULL, error);
+}
+
+/* Gives the lines for the pin. */
+static GStrv
+store_submodules (VcGitRepo *repo, const char *folder, const VcGitNeed *need,
+                  const VcCommitId *commit, GError **error)
+{
+  g_autoptr (GPtrArray) found
+      = vc_git_submodules (repo, need->location, commit, need->depth, error);
+  g_auto (GStrv) lines = found != NULL ? g_new0 (char *, found->len + 1) : NULL;
+  for (guint i = 0; found != NULL && i < found->len; i++)
+    {
+      const VcSubmodule *submodule = found->pdata[i];
+      g_autofree char *shown = vc_url_redact (submodule->location);
+      VcGitNeed inner = { .location = submodule->location,
+                          .revision = submodule->commit.text,
+                          .depth = need->depth };
+      if (!store (submodule->repo, folder, &inner, &submodule->commit, "", NULL, error))
+        return NULL;
+      lines[i] = g_strconcat (submodule->commit.text, " ", shown, NULL);
+    }
+  return g_steal_pointer (&lines);
+}
+
+gboolean
+vc_git_mirror_add (VcFetcher *fetcher, const char *folder, const VcGitNeed *need, gboolean *stored,
+                   GError **error)
+{
+  g_auto (Turn) turn = { 0 };
+  if (!turn_begin (&turn, folder, TRUE, error) || !put_bare_files (&turn, NULL, error))
+    return FALSE;
+  g_autoptr (VcGitPins) pins = g_steal_pointer (&turn.pins);
+  turn_end (&turn);
+  *stored = !look_for (pins, need, TRUE, NULL, NULL);
+  if (!*stored)
+    return TRUE;
+
+  g_autoptr (VcGitRepo) repo
+      = vc_git_open (fetcher, need->origin != NULL ? need->origin : need->location, error);
+  const VcGitTarget *target = repo != NULL ? vc_git_target (repo, need->revision, error) : NULL;
+  g_auto (GStrv) submodules = NULL;
+  return target != NULL
+         && (!need->submodules
+             || (submodules = store_submodules (repo, folder, need, &target->commit, error)))
+         && store (repo, folder, need, &target->commit, target->ref, submodules, error);
+}
+
+gboolean
+vc_git_mirror_verify (VcFetcher *fetcher, const char *folder, GPtrArray *faults, guint *count,
+                      GError **error)
+{
+  g_autoptr (GError) fault = NULL;
+  g_autoptr (VcGitPins) pins = vc_git_pins_read (fetcher, folder, &fault);
+  if (pins == NULL && fault->code != VC_ERROR_MISMATCH)
+    {
+      g_propagate_error (error, g_steal_pointer (&fault));
+      return FALSE;
+    }
+  if (pins == NULL)
+    {
+      g_ptr_array_add (faults, g_strdup (fault->message));
+      return TRUE;
+    }
+  *count += pins->list->len;
+  for (guint i = 0; i < pins->list->len; i++, g_clear_error (&fault))
+    {
+      const VcGitPin *pin = pins->list->pdata[i];
+      g_autofree char *what = describe (pin->location, pin->revision, pin->depth);
+      if (!verify_pin (pins, pin, &fault))
+        g_ptr_array_add (faults, g_strconcat (what, ": ", fault->message, NULL));
+    }
+  g_autoptr (GHashTable) files = vc_git_bare_files (pins, NULL);
+  GHashTableIter each;
+  g_hash_table_iter_init (&each, files);
+  for (gpointer name, text; g_hash_table_iter_next (&each, &name, &text);)
+    {
+      g_autofree char *path = g_build_filename (folder, name, NULL);
+      if (!vc_git_bare_file_serves (path, text))
+        g_ptr_array_add (faults, g_strconcat (path, " is missing or damaged", NULL));
+    }
+  return TRUE;
+}
+
+/* The full paths of the files that @pins accounts for. */
+static GHashTable *
+files_of (const VcGitPins *pins)
+{
+  GHashTable *paths = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr (GHashTable) bare = vc_git_bare_files (pins, NULL);
+  GHashTableIter each;
+  g_hash_table_iter_init (&each, bare);
+  for (gpointer name; g_hash_table_iter_next (&each, &name, NULL);)
+    g_hash_table_add (paths, g_build_filename (pins->mirror, name, NULL));
+  for (guint i = 0; i < pins->list->len; i++)
+    {
+      const VcGitPin *pin = pins->list->pdata[i];
+      g_autofree char *folder = vc_git_pin_folder (pin, pins->mirror);
+      g_hash_table_add (paths, vc_git_pack_path (&pin->pack, folder, VC_PACK_DATA));
+      g_hash_table_add (paths, vc_git_pack_path (&pin->pack, folder, VC_PACK_INDEX));
+    }
+  return paths;
+}
+
+static gboolean
+sweep (const char *path, GHashTable *kept, gboolean dry_run, guint64 *bytes, GError **error)
+{
+  struct stat status;
+  if (g_hash_table_contains (kept, path) || lstat (path, &status) != 0)
+    return TRUE;
+  if (!S_ISDIR (status.st_mode))
+    {
+      *bytes += (guint64) status.st_size;
+      return dry_run || vc_remove_all (path, error);
+    }
+  g_autoptr (GDir) folder = g_dir_open (path, 0, NULL);
+  for (const char *name; folder != NULL && (name = g_dir_read_name (folder)) != NULL;)
+    {
+      g_autofree char *below = g_build_filename (path, name, NULL);
+      if (!sweep (below, kept, dry_run, bytes, error))
+        return FALSE;
+    }
+  if (!dry_run)
+    (void) rmdir (path); /* if that has left it empty */
+  return TRUE;
+}
+
+gboolean
+vc_git_mirror_prune (const char *given, GHashTable *used, gboolean dry_run, GPtrArray *dropped,
+                     guint64 *bytes, GError **error)
+{
+  g_autofree char *folder = g_canonicalize_filename (given, NULL);
+  g_autofree char *index = g_build_filename (folder, INDEX, NULL);
+  g_auto (Turn) turn = { 0 };
+  if (!g_file_test (index, G_FILE_TEST_EXISTS))
+    return TRUE;
+  if (dry_run ? (turn.pins = vc_git_pins_read (NULL, folder, error)) == NULL
+              : !turn_begin (&turn, folder, FALSE, error))
+    return FALSE;
+  for (guint i = turn.pins->list->len; i-- > 0;)
+    {
+      const VcGitPin *pin = turn.pins->list->pdata[i];
+      g_autofree char *what = describe (pin->location, pin->revision, pin->depth);
+      if (g_hash_table_contains (used, what))
+        continue;
+      g_ptr_array_add (dropped, g_steal_pointer (&what));
+      g_ptr_array_remove_index (turn.pins->list, i);
+    }
+  g_autoptr (GHashTable) kept = files_of (turn.pins);
+  g_autofree char *packs = g_build_filename (folder, VC_GIT_MIRROR_FOLDER, "packs", NULL);
+  g_autofree char *repos = g_build_filename (folder, VC_GIT_MIRROR_FOLDER, "repos", NULL);
+  return (dry_run || (put_index (&turn, error) && put_bare_files (&turn, NULL, error)))
+         && sweep (packs, kept, dry_run, bytes, error)
+         && sweep (repos, kept, dry_run, bytes, error);
+}
+
+GStrv
+vc_git_mirror_clonable (const char *folder, GError **error)
+{
+  g_autoptr (VcGitPins) pins = vc_git_pins_read (NULL, folder, error);
+  if (pins == NULL)
+    return NULL;
+  GPtrArray *locations = g_ptr_array_new ();
+  for (guint i = 0; i < pins->list->len; i++)
+    {
+      const VcGitPin *pin = pins->list->pdata[i];
+      if (pin->depth == VC_GIT_CLONE
+          && !g_ptr_array_find_with_equal_func (locations, pin->location, g_str_equal, NULL))
+        g_ptr_array_add (locations, g_strdup (pin->location));
+    }
+  g_ptr_array_add (locations, NULL);
+  return (GStrv) g_ptr_array_free (locations, FALSE);
+}
