@@ -281,6 +281,13 @@ vc_cmake_file_free (VcCmakeFile *file)
   g_free (file);
 }
 
+gboolean
+vc_cmake_is_definition (const VcCmakeCall *call)
+{
+  return call->partner != 0 && call->count > 0
+         && (strcmp (call->name, "function") == 0 || strcmp (call->name, "macro") == 0);
+}
+
 char
 vc_cmake_read_character (const char *text, gsize *at, gsize end, VcCmakeQuoting quoting)
 {

@@ -50,6 +50,9 @@ VcCmakeFile *vc_cmake_parse (GBytes *bytes, const char *path, GError **error);
 void vc_cmake_file_free (VcCmakeFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcCmakeFile, vc_cmake_file_free)
 
+/* Does @call open the body of a function or a macro? */
+gboolean vc_cmake_is_definition (const VcCmakeCall *call);
+
 /* Reads the escape sequence or line end at *@at, which lies before @end, and moves past it. Gives
  * the character that it stands for (any other character stands for itself), or 0 for none. `\;`
  * is left for the splitting of lists. */

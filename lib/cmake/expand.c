@@ -1,0 +1,139 @@
+/* From arguments as they are written to their values. */
+#include "cmake/machine.h"
+
+#include <string.h>
+
+typedef struct
+{
+  VcMachine *m;
+  const char *text;
+  gsize at, end;
+  VcCmakeQuoting quoting;
+} Reader;
+
+static void expand_into (Reader *reader, VcCmakeValue *value, guint depth);
+
+static void
+add_written (const Reader *reader, VcCmakeValue *value, gsize start, gsize end)
+{
+  const VcCmakeSource *source = reader->m->place.source;
+  if (source->generated != NULL)
+    vc_cmake_value_add_slice (value, source->generated, start, end);
+  else
+    vc_cmake_value_add_text (value, reader->text + start, end - start, source->origin + start);
+}
+
+/* Takes over @found. */
+static void
+add_variable (VcCmakeValue *value, VcCmakeValue *found, const char *name)
+{
+  g_autoptr (VcCmakeValue) part = found ? found : vc_cmake_value_new_gap (VC_GAP_UNSET, name);
+  vc_cmake_value_add (value, part);
+}
+
+static gboolean
+take (Reader *reader, const char *word)
+{
+  gsize length = strlen (word);
+  if (length > reader->end - reader->at || memcmp (reader->text + reader->at, word, length) != 0)
+    return FALSE;
+  reader->at += length;
+  return TRUE;
+}
+
+static gboolean
+expand_reference (Reader *reader, VcCmakeValue *value, guint depth)
+{
+  VcMachine *m = reader->m;
+  gboolean environment = take (reader, "$ENV{");
+  gboolean cached = !environment && take (reader, "$CACHE{");
+  if (!environment && !cached && !take (reader, "${"))
+    return FALSE;
+
+  g_autoptr (VcCmakeValue) written = vc_cmake_value_new (environment ? "ENV{" : "");
+  if (depth < VC_MAX_CMAKE_DEPTH)
+    expand_into (reader, written, depth + 1);
+  vc_cmake_value_add_text (written, "}", environment, 0);
+  g_autoptr (VcCmakeValue) name = vc_cmake_value_settle (written);
+
+  VcCmakeValue *parameter
+      = m->place.parameters != NULL ? g_hash_table_lookup (m->place.parameters, name->text) : NULL;
+  add_variable (value,
+                parameter != NULL ? vc_cmake_value_ref (parameter)
+                : cached          ? vc_machine_get_in (m, m->place.cache, name->text)
+                                  : vc_machine_get (m, name->text),
+                name->text);
+  return TRUE;
+}
+
+/* @NAME@, in a template or in a file that looks like one. */
+static gboolean
+expand_placeholder (Reader *reader, VcCmakeValue *value)
+{
+  VcMachine *m = reader->m;
+  gsize end = reader->at + 1;
+  while (end < reader->end && (g_ascii_isalnum (reader->text[end]) || reader->text[end] == '_'))
+    end++;
+  if (reader->text[reader->at] != '@' || end == reader->at + 1 || end == reader->end
+      || reader->text[end] != '@')
+    return FALSE;
+
+  g_autofree char *name = g_strndup (reader->text + reader->at + 1, end - reader->at - 1);
+  VcScope *scope = m->place.scope;
+  m->place.scope = m->place.template;
+  add_variable (value, m->place.template != NULL ? vc_machine_get (m, name) : NULL, name);
+  m->place.scope = scope;
+  reader->at = end + 1;
+  return TRUE;
+}
+
+/* Reads to the end; or, inside a reference, past its closing brace. */
+static void
+expand_into (Reader *reader, VcCmakeValue *value, guint depth)
+{
+  while (reader->at < reader->end)
+    {
+      gsize start = reader->at;
+      while (reader->at < reader->end && strchr ("$@\\\r}", reader->text[reader->at]) == NULL)
+        reader->at++;
+      add_written (reader, value, start, reader->at);
+      if (reader->at == reader->end || (depth > 0 && take (reader, "}")))
+        return;
+      if (reader->quoting != VC_CMAKE_BRACKET
+          && (expand_reference (reader, value, depth) || expand_placeholder (reader, value)))
+        continue;
+
+      start = reader->at;
+      char c = vc_cmake_read_character (reader->text, &reader->at, reader->end, reader->quoting);
+      if (c != '\0' && c == reader->text[reader->at - 1])
+        add_written (reader, value, reader->at - 1, reader->at);
+      else
+        vc_cmake_value_add_text (value, &c, c != '\0', 0);
+    }
+}
+
+GPtrArray *
+vc_machine_expand (VcMachine *m, const VcCmakeCall *call, GPtrArray *written)
+{
+  GPtrArray *values = vc_cmake_list_new ();
+  for (guint i = 0; i < call->count && m->budget >= 0; i++)
+    {
+      const VcCmakeArgument *argument = &call->arguments[i];
+      Reader reader = { m, m->place.source->file->text, argument->inside.start,
+                        argument->inside.end, argument->quoting };
+      g_autoptr (VcCmakeValue) value = vc_cmake_value_new ("");
+      expand_into (&reader, value, 0);
+      m->budget -= (value->length + reader.end - argument->inside.start) / 16;
+
+      if (value->length > VC_MAX_CMAKE_VALUE_BYTES)
+        g_ptr_array_add (values, vc_cmake_value_new_gap (VC_GAP_UNKNOWN, "a very long text"));
+      else if (argument->quoting == VC_CMAKE_UNQUOTED)
+        vc_cmake_list_split (values, value, FALSE);
+      else
+        g_ptr_array_add (values, g_steal_pointer (&value));
+      while (written != NULL && written->len < values->len)
+        g_ptr_array_add (written, (gpointer) argument);
+    }
+  m->budget -= values->len;
+  return values;
+}

@@ -1,0 +1,294 @@
+/* Commands that lead into other files. */
+#include "base/path.h"
+#include "cmake/machine.h"
+
+#include <string.h>
+
+#define TEXT(index) vc_cmake_list_text (arguments, index)
+
+static const char *
+folder_of (VcMachine *m, const VcCmakeSource *source)
+{
+  g_autofree char *folder = vc_path_parent (source->path);
+  return g_string_chunk_insert_const (m->trace->strings, folder);
+}
+
+static void
+set_path (VcMachine *m, const char *name, const char *root, const char *path)
+{
+  g_autofree char *absolute = vc_path_join (root, path);
+  vc_machine_set_text (m, name, absolute);
+}
+
+void
+vc_machine_set_folder (VcMachine *m, const char *name, const VcCmakeSource *source)
+{
+  set_path (m, name, VC_CMAKE_TREE, folder_of (m, source));
+}
+
+static void
+set_list_file (VcMachine *m, const VcCmakeSource *source)
+{
+  vc_machine_set_folder (m, "CMAKE_CURRENT_LIST_DIR", source);
+  set_path (m, "CMAKE_CURRENT_LIST_FILE", VC_CMAKE_TREE, source->path);
+}
+
+static gboolean
+can_enter (const VcMachine *m, const VcCmakeSource *source)
+{
+  for (guint i = 0; i < m->frames->len; i++)
+    if (g_array_index (m->frames, VcCmakeFrame, i).source == source)
+      return FALSE;
+  return source != NULL && source->file != NULL;
+}
+
+static void
+run_source (VcMachine *m, const VcCmakeSource *source)
+{
+  VcPlace outer = m->place;
+  m->place.source = source;
+  m->place.parameters = NULL;
+  m->place.wrapped = FALSE;
+  vc_machine_run_body (m, 0, source->file->count);
+  m->place = outer;
+}
+
+static void
+run_file (VcMachine *m, const VcCmakeSource *source)
+{
+  VcPlace outer = m->place;
+  g_autoptr (VcCmakeValue) folder = vc_machine_get (m, "CMAKE_CURRENT_LIST_DIR");
+  g_autoptr (VcCmakeValue) file = vc_machine_get (m, "CMAKE_CURRENT_LIST_FILE");
+  set_list_file (m, source);
+  m->place.list_folder = folder_of (m, source);
+  m->place.template = NULL;
+  run_source (m, source);
+  m->place = outer;
+  vc_machine_set (m, "CMAKE_CURRENT_LIST_DIR", g_steal_pointer (&folder));
+  vc_machine_set (m, "CMAKE_CURRENT_LIST_FILE", g_steal_pointer (&file));
+}
+
+static void
+include (VcMachine *m, VcCmakeSource *source)
+{
+  if (!can_enter (m, source))
+    return;
+  source->reached = TRUE;
+  run_file (m, source);
+}
+
+static void
+enter_folder (VcMachine *m, const VcCmakeSource *source)
+{
+  vc_machine_set_folder (m, "CMAKE_CURRENT_SOURCE_DIR", source);
+  set_path (m, "CMAKE_CURRENT_BINARY_DIR", VC_CMAKE_BUILD, folder_of (m, source));
+}
+
+static void
+set_where (VcMachine *m, const char *name, VcWhen holds)
+{
+  VcWhen whole = m->when;
+  vc_machine_set (m, name, NULL);
+  m->when = vc_when_and (m->logic, whole, holds);
+  vc_machine_set_text (m, name, "1");
+  m->when = whole;
+}
+
+static void
+start_process (VcMachine *m)
+{
+  VcWhen windows = vc_when_is (m->logic, "platform", "WIN32");
+  set_where (m, "WIN32", windows);
+  set_where (m, "APPLE", vc_when_is (m->logic, "platform", "APPLE"));
+  set_where (m, "UNIX", vc_when_without (m->logic, VC_ALWAYS, windows));
+  vc_machine_set_text (m, "CMAKE_BINARY_DIR", VC_CMAKE_BUILD);
+  vc_machine_set_text (m, "CMAKE_CURRENT_BINARY_DIR", VC_CMAKE_BUILD);
+  vc_machine_set_text (m, "CMAKE_MODULE_PATH", "");
+}
+
+void
+vc_machine_run_top (VcMachine *m, const VcCmakeSource *source)
+{
+  start_process (m);
+  if (strcmp (vc_path_name (source->path), "CMakeLists.txt") == 0)
+    {
+      vc_machine_set_folder (m, "CMAKE_SOURCE_DIR", source);
+      enter_folder (m, source);
+    }
+  /* Where a template ends up is not known. */
+  if (g_str_has_suffix (source->path, ".in"))
+    run_source (m, source);
+  else
+    run_file (m, source);
+}
+
+/* Runs @source in a CMake process of its own, which starts with @variables (may be NULL). */
+static void
+run_child (VcMachine *m, VcCmakeSource *source, VcScope *variables, VcScope *template)
+{
+  if (!can_enter (m, source))
+    return;
+  VcPlace outer = m->place;
+  g_autoptr (VcScope) scope = m->place.scope = vc_scope_new (variables);
+  g_autoptr (VcScope) cache = m->place.cache = vc_scope_new (outer.cache);
+  scope->sealed = source->reached = TRUE;
+  m->place.template = template;
+  m->place.list_folder = template != NULL ? outer.list_folder : NULL;
+  if (variables == NULL)
+    start_process (m);
+  run_source (m, source);
+  m->place = outer;
+}
+
+void
+vc_machine_run_code (VcMachine *m, VcCmakeValue *code, gboolean child)
+{
+  VcCmakeSource *source = vc_machine_generate (m, code);
+  if (source == NULL && m->watcher->text (code->text, code->length))
+    vc_machine_problem (m, "the code that is put together here cannot be read");
+  else if (source != NULL && child)
+    run_child (m, source, NULL, NULL);
+  else if (source != NULL)
+    {
+      const VcCmakeSource *outer = m->place.source;
+      m->place.source = source;
+      vc_machine_run (m, 0, source->file->count);
+      m->place.source = outer;
+    }
+}
+
+static VcCmakeSource *
+find_module (VcMachine *m, const char *prefix, const char *name)
+{
+  g_autofree char *file = g_strconcat (prefix, name, ".cmake", NULL);
+  if (!g_hash_table_contains (m->by_name, vc_path_name (file)))
+    return NULL;
+  g_autoptr (GPtrArray) folders = vc_machine_get_list (m, "CMAKE_MODULE_PATH");
+  for (guint i = 0; i < folders->len; i++)
+    {
+      g_autofree char *path = vc_path_join (vc_cmake_list_text (folders, i), file);
+      VcCmakeSource *source = vc_machine_open (m, path, TRUE);
+      if (source != NULL)
+        return source;
+    }
+  /* The search path may have been set by a file that was not followed. */
+  return *prefix == '\0' ? g_hash_table_lookup (m->by_name, file) : NULL;
+}
+
+static void
+run_include (VcMachine *m, GPtrArray *arguments)
+{
+  VcCmakeSource *module = find_module (m, "", TEXT (0));
+  include (m, module != NULL ? module : vc_machine_open (m, TEXT (0), TRUE));
+}
+
+static void
+run_find_package (VcMachine *m, GPtrArray *arguments)
+{
+  if (vc_cmake_list_find (arguments, 1, "CONFIG") == arguments->len
+      && vc_cmake_list_find (arguments, 1, "NO_MODULE") == arguments->len)
+    include (m, find_module (m, "Find", TEXT (0)));
+}
+
+static void
+run_add_subdirectory (VcMachine *m, GPtrArray *arguments)
+{
+  g_autofree char *path = vc_path_join (TEXT (0), "CMakeLists.txt");
+  VcCmakeSource *source = vc_machine_open (m, path, TRUE);
+  if (!can_enter (m, source))
+    return;
+  g_autoptr (VcScope) scope = m->place.scope = vc_scope_new (m->place.scope);
+  enter_folder (m, source);
+  include (m, source);
+  m->place.scope = scope->parent;
+}
+
+static void
+run_include_guard (VcMachine *m, GPtrArray *arguments)
+{
+  g_autofree char *name = g_strconcat ("included ", m->place.source->path, NULL);
+  VcScope *scope = strcmp (TEXT (0), "GLOBAL") == 0 ? m->place.cache : m->place.scope;
+  g_autoptr (VcCmakeValue) seen = vc_machine_get_in (m, scope, name);
+  if (seen != NULL)
+    m->returned = vc_when_or (m->logic, m->returned, m->when);
+  else
+    vc_machine_set_in (m, scope, name, vc_cmake_value_new ("1"));
+}
+
+/* A template with a download in it is there for a child process to run. */
+static void
+run_configure_file (VcMachine *m, GPtrArray *arguments)
+{
+  if (!g_str_has_suffix (TEXT (1), "CMakeLists.txt") && !g_str_has_suffix (TEXT (1), ".cmake"))
+    return;
+  VcCmakeSource *source = vc_machine_open (m, TEXT (0), TRUE);
+  gboolean copied = vc_cmake_list_find (arguments, 2, "COPYONLY") < arguments->len;
+  gboolean only_at = vc_cmake_list_find (arguments, 2, "@ONLY") < arguments->len;
+  if (source != NULL && source->watched)
+    run_child (m, source, copied || only_at ? NULL : m->place.scope,
+               copied ? NULL : m->place.scope);
+}
+
+/* cmake -DNAME=VALUE -P SCRIPT */
+static void
+run_script (VcMachine *m, const GPtrArray *arguments, guint option)
+{
+  VcCmakeSource *source = vc_machine_open (m, TEXT (option + 1), TRUE);
+  if (source == NULL || !source->watched)
+    return;
+  VcPlace outer = m->place;
+  g_autoptr (VcScope) scope = m->place.scope = vc_scope_new (NULL);
+  g_autoptr (VcScope) cache = m->place.cache = vc_scope_new (NULL);
+  start_process (m);
+  for (guint i = 1; i < option; i++)
+    {
+      const VcCmakeValue *word = arguments->pdata[i];
+      gsize start = g_str_has_prefix (word->text, "-D") ? 2 : 0;
+      const char *equals = strchr (word->text, '=');
+      if (equals == NULL || (start == 0 && strcmp (TEXT (i - 1), "-D") != 0))
+        continue;
+      g_autofree char *name = g_strndup (word->text + start, strcspn (word->text + start, ":="));
+      vc_machine_set (m, name, vc_cmake_value_slice (word, equals + 1 - word->text, word->length));
+    }
+  include (m, source);
+  m->place = outer;
+}
+
+static void
+run_process (VcMachine *m, GPtrArray *arguments)
+{
+  for (guint i = 0; i + 1 < arguments->len; i++)
+    if (strcmp (TEXT (i), "-P") == 0)
+      run_script (m, arguments, i);
+    else if (g_str_has_suffix (TEXT (i), "_VARIABLE"))
+      vc_machine_forget (m, TEXT (i + 1));
+}
+
+static void
+run_cmake_language (VcMachine *m, GPtrArray *arguments)
+{
+  g_autoptr (GPtrArray) rest = vc_cmake_list_new ();
+  for (guint i = 2; i < arguments->len; i++)
+    g_ptr_array_add (rest, vc_cmake_value_ref (arguments->pdata[i]));
+  if (strcmp (TEXT (0), "EVAL") == 0)
+    {
+      g_autoptr (VcCmakeValue) code = vc_cmake_list_join (rest, 0, rest->len, " ");
+      vc_machine_run_code (m, code, FALSE);
+    }
+  else if (strcmp (TEXT (0), "CALL") == 0)
+    {
+      g_autofree char *name = g_ascii_strdown (TEXT (1), -1);
+      if (m->watcher->call (NULL, &(VcCmakeCall){ .name = name }) == VC_WATCH_YES)
+        vc_machine_sight (m, name, rest);
+      else if (strcmp (name, "cmake_language") != 0)
+        vc_machine_invoke (m, name, rest);
+    }
+}
+
+const VcCommandRow vc_cmake_file_commands[] = {
+  { "add_custom_command", run_process, 0 },        { "add_custom_target", run_process, 0 },
+  { "add_subdirectory", run_add_subdirectory, 1 }, { "cmake_language", run_cmake_language, 2 },
+  { "configure_file", run_configure_file, 2 },     { "execute_process", run_process, 0 },
+  { "find_package", run_find_package, 1 },         { "include", run_include, 1 },
+  { "include_guard", run_include_guard, 0 },       { 0 },
+};

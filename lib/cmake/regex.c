@@ -1,0 +1,132 @@
+/* CMake's regular expressions, on top of GRegex. */
+#include "cmake/machine.h"
+
+#include <string.h>
+
+#define GROUPS 10
+
+/* To CMake a backslash only takes the meaning from a character, and between brackets not even that;
+ * braces are plain. */
+static GRegex *
+compile (const char *pattern)
+{
+  g_autoptr (GString) pcre = g_string_new ("(*LIMIT_MATCH=100000)");
+  const char *set = NULL; /* the first character between brackets */
+  for (const char *c = pattern; *c != '\0'; c++)
+    {
+      gboolean plain;
+      if (set != NULL)
+        {
+          plain = *c == '\\' || *c == '[';
+          set = *c == ']' && c > set ? NULL : set;
+        }
+      else if (*c == '\\' && c[1] != '\0')
+        plain = !g_ascii_isalnum (*++c);
+      else
+        {
+          plain = *c == '{';
+          set = *c == '[' ? c + 1 + (c[1] == '^') : NULL;
+        }
+      if (plain)
+        g_string_append_c (pcre, '\\');
+      g_string_append_c (pcre, *c);
+    }
+  return g_regex_new (pcre->str, G_REGEX_RAW | G_REGEX_DOTALL | G_REGEX_DOLLAR_ENDONLY, 0, NULL);
+}
+
+static void
+set_group (VcMachine *m, int group, VcCmakeValue *value)
+{
+  char name[] = "CMAKE_MATCH_0";
+  name[sizeof name - 2] = (char) ('0' + group);
+  vc_machine_set (m, name, value);
+}
+
+int
+vc_machine_match (VcMachine *m, const char *pattern, const VcCmakeValue *text, VcSpan *span)
+{
+  gboolean known
+      = vc_cmake_gap (pattern) == VC_GAP_NONE && vc_cmake_gap (text->text) == VC_GAP_NONE;
+  GRegex *regex = known ? g_hash_table_lookup (m->regexes, pattern) : NULL;
+  if (known && regex == NULL && (regex = compile (pattern)) != NULL)
+    {
+      m->budget -= 100 + strlen (pattern);
+      g_hash_table_insert (m->regexes, g_strdup (pattern), regex);
+    }
+
+  g_autoptr (GMatchInfo) match = NULL;
+  g_autoptr (GError) failure = NULL;
+  gboolean found = regex != NULL
+                   && g_regex_match_full (regex, text->text, (gssize) text->length, (int) span->end,
+                                          0, &match, &failure);
+  m->budget -= failure != NULL ? 100000 : 10 + (found ? 0 : text->length / 4);
+  if (!found && regex != NULL && failure == NULL)
+    return 0;
+
+  int groups = strchr (pattern, '(') != NULL ? GROUPS : 1;
+  for (int group = groups - 1, start, end; group >= 0; group--)
+    if (!found)
+      set_group (m, group, vc_cmake_value_new_gap (VC_GAP_UNKNOWN, "CMAKE_MATCH"));
+    else if (g_match_info_fetch_pos (match, group, &start, &end) && start >= 0)
+      {
+        *span = (VcSpan){ start, end };
+        set_group (m, group, vc_cmake_value_slice (text, start, end));
+      }
+    else
+      set_group (m, group, vc_cmake_value_new (""));
+  return found ? 1 : -1;
+}
+
+static void
+add_replacement (VcMachine *m, VcCmakeValue *result, const VcCmakeValue *replacement)
+{
+  for (gsize at = 0; at < replacement->length; at++)
+    {
+      gboolean escaped = replacement->text[at] == '\\' && at + 1 < replacement->length;
+      char c = replacement->text[at += escaped];
+      if (escaped && g_ascii_isdigit (c))
+        {
+          g_autofree char *name = g_strdup_printf ("CMAKE_MATCH_%c", c);
+          g_autoptr (VcCmakeValue) group = vc_machine_get (m, name);
+          if (group != NULL)
+            vc_cmake_value_add (result, group);
+        }
+      else if (escaped && c == 'n')
+        vc_cmake_value_add_text (result, "\n", 1, 0);
+      else
+        vc_cmake_value_add_slice (result, replacement, at, at + 1);
+    }
+}
+
+VcCmakeValue *
+vc_machine_regex (VcMachine *m, const GPtrArray *arguments)
+{
+  const char *mode = vc_cmake_list_text (arguments, 1);
+  gboolean replacing = strcmp (mode, "REPLACE") == 0;
+  if (arguments->len < 5u + replacing)
+    return NULL;
+  g_autoptr (VcCmakeValue) input = vc_cmake_list_join (arguments, 4 + replacing, G_MAXUINT, "");
+  g_autoptr (VcCmakeValue) result = vc_cmake_value_new ("");
+  VcSpan span = { 0, 0 };
+  for (gsize done = 0; m->budget >= 0; done = span.end)
+    {
+      int found = done > 0 && (done == input->length || strcmp (mode, "MATCH") == 0)
+                      ? 0
+                      : vc_machine_match (m, vc_cmake_list_text (arguments, 2), input, &span);
+      if (found < 0 || (found && span.start == span.end && input->length > 0))
+        break;
+      if (replacing)
+        vc_cmake_value_add_slice (result, input, done, found ? span.start : input->length);
+      if (!found || input->length == 0)
+        return g_steal_pointer (&result);
+
+      if (replacing)
+        add_replacement (m, result, arguments->pdata[3]);
+      else
+        {
+          vc_cmake_value_add_text (result, ";", done > 0, 0);
+          vc_cmake_value_add_slice (result, input, span.start, span.end);
+        }
+    }
+  return NULL;
+}

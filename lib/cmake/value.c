@@ -1,0 +1,265 @@
+#include "cmake/value.h"
+
+#include "base/path.h"
+
+#include <string.h>
+
+#define GAP_STARTS "\001\002\003\004"
+
+/* Makes room for @more bytes, and gives where they start. */
+static gsize
+extend (VcCmakeValue *value, gsize more)
+{
+  gsize start = value->length;
+  value->length += more;
+  if (value->length >= value->room)
+    {
+      value->room = MAX (value->length + 8, value->room * 2);
+      value->text = g_realloc (value->text, value->room);
+      value->origins = g_renew (VcOrigin, value->origins, value->room);
+    }
+  value->text[value->length] = '\0';
+  return start;
+}
+
+void
+vc_cmake_value_add_text (VcCmakeValue *value, const char *text, gsize length, VcOrigin origin)
+{
+  if (value->length > VC_MAX_CMAKE_VALUE_BYTES)
+    return;
+  gsize start = extend (value, length);
+  memcpy (value->text + start, text, length);
+  for (gsize i = 0; i < length; i++)
+    value->origins[start + i] = origin != 0 ? origin + i : 0;
+}
+
+void
+vc_cmake_value_add_slice (VcCmakeValue *value, const VcCmakeValue *more, gsize start, gsize end)
+{
+  if (value->length > VC_MAX_CMAKE_VALUE_BYTES)
+    return;
+  gsize at = extend (value, end - start);
+  memcpy (value->text + at, more->text + start, end - start);
+  memcpy (value->origins + at, more->origins + start, (end - start) * sizeof (VcOrigin));
+}
+
+void
+vc_cmake_value_add (VcCmakeValue *value, const VcCmakeValue *more)
+{
+  vc_cmake_value_add_slice (value, more, 0, more->length);
+}
+
+void
+vc_cmake_value_add_element (VcCmakeValue *value, const VcCmakeValue *more)
+{
+  for (gsize at = 0; at < more->length; at++)
+    {
+      vc_cmake_value_add_text (value, "\\", more->text[at] == ';', 0);
+      vc_cmake_value_add_slice (value, more, at, at + 1);
+    }
+}
+
+static VcCmakeValue *
+allocate (void)
+{
+  VcCmakeValue *value = g_new0 (VcCmakeValue, 1);
+  value->holders = 1;
+  return value;
+}
+
+VcCmakeValue *
+vc_cmake_value_new (const char *text)
+{
+  VcCmakeValue *value = allocate ();
+  vc_cmake_value_add_text (value, text, strlen (text), 0);
+  return value;
+}
+
+VcCmakeValue *
+vc_cmake_value_new_number (gint64 number)
+{
+  char text[24];
+  g_snprintf (text, sizeof text, "%" G_GINT64_FORMAT, number);
+  return vc_cmake_value_new (text);
+}
+
+VcCmakeValue *
+vc_cmake_value_new_gap (VcGap gap, const char *name)
+{
+  VcCmakeValue *value = vc_cmake_value_new ((char[]){ (char) gap, '\0' });
+  for (const char *c = name; *c != '\0' && c < name + 200; c++)
+    if ((guchar) *c >= ' ' && strchr (";/[]\\", *c) == NULL)
+      vc_cmake_value_add_text (value, c, 1, 0);
+  vc_cmake_value_add_text (value, (char[]){ VC_GAP_END }, 1, 0);
+  return value;
+}
+
+VcCmakeValue *
+vc_cmake_value_slice (const VcCmakeValue *value, gsize start, gsize end)
+{
+  VcCmakeValue *slice = allocate ();
+  vc_cmake_value_add_slice (slice, value, start, end);
+  return slice;
+}
+
+VcCmakeValue *
+vc_cmake_value_ref (VcCmakeValue *value)
+{
+  value->holders++;
+  return value;
+}
+
+void
+vc_cmake_value_unref (VcCmakeValue *value)
+{
+  if (value == NULL || --value->holders > 0)
+    return;
+  g_free (value->text);
+  g_free (value->origins);
+  g_free (value);
+}
+
+VcGap
+vc_cmake_gap (const char *text)
+{
+  return (VcGap) text[strcspn (text, GAP_STARTS)];
+}
+
+gboolean
+vc_cmake_is_all_unknown (const char *text)
+{
+  if (*text != VC_GAP_UNKNOWN && *text != VC_GAP_GIVEN && *text != VC_GAP_PARAMETER)
+    return FALSE;
+  const char *end = strchr (text, VC_GAP_END);
+  return end != NULL && end[1] == '\0';
+}
+
+static const char *
+skip_unset (const char *text)
+{
+  for (const char *end; *text == VC_GAP_UNSET && (end = strchr (text, VC_GAP_END)) != NULL;)
+    text = end + 1;
+  return text;
+}
+
+gboolean
+vc_cmake_is_blank (const char *text)
+{
+  return *skip_unset (text) == '\0';
+}
+
+VcCmakeValue *
+vc_cmake_value_settle (VcCmakeValue *value)
+{
+  if (strchr (value->text, VC_GAP_UNSET) == NULL)
+    return vc_cmake_value_ref (value);
+  VcCmakeValue *settled = vc_cmake_value_new ("");
+  for (const char *at = value->text; *(at = skip_unset (at)) != '\0'; at++)
+    vc_cmake_value_add_slice (settled, value, at - value->text, at - value->text + 1);
+  return settled;
+}
+
+char *
+vc_cmake_show (const char *text)
+{
+  GString *shown = g_string_new (text);
+  for (const char *gap = GAP_STARTS; *gap != '\0'; gap++)
+    g_string_replace (shown, (char[]){ *gap, '\0' }, "${", 0);
+  g_string_replace (shown, (char[]){ VC_GAP_END, '\0' }, "}", 0);
+  g_string_replace (shown, VC_CMAKE_TREE "/", "", 0);
+  g_string_replace (shown, VC_CMAKE_TREE, ".", 0);
+  g_string_replace (shown, VC_CMAKE_BUILD, "${CMAKE_BINARY_DIR}", 0);
+  return g_string_free (shown, FALSE);
+}
+
+GPtrArray *
+vc_cmake_list_new (void)
+{
+  return g_ptr_array_new_with_free_func ((GDestroyNotify) vc_cmake_value_unref);
+}
+
+static void
+add_element (GPtrArray *list, VcCmakeValue *element, gboolean keep_blank)
+{
+  if (keep_blank || !vc_cmake_is_blank (element->text))
+    g_ptr_array_add (list, element);
+  else
+    vc_cmake_value_unref (element);
+}
+
+void
+vc_cmake_list_split (GPtrArray *list, VcCmakeValue *value, gboolean keep_blank)
+{
+  if (strchr (value->text, ';') == NULL)
+    {
+      add_element (list, vc_cmake_value_ref (value), FALSE);
+      return;
+    }
+
+  VcCmakeValue *element = allocate ();
+  gssize brackets = 0;
+  for (gsize start = 0, at = 0;; at++)
+    {
+      char c = value->text[at];
+      brackets += (c == '[') - (c == ']');
+      gboolean escape = c == '\\' && value->text[at + 1] == ';';
+      if (!escape && c != '\0' && (c != ';' || brackets != 0))
+        continue;
+      vc_cmake_value_add_slice (element, value, start, at);
+      start = at + 1;
+      at += escape;
+      if (escape)
+        continue;
+      add_element (list, element, keep_blank);
+      if (c == '\0')
+        return;
+      element = allocate ();
+    }
+}
+
+VcCmakeValue *
+vc_cmake_list_join (const GPtrArray *list, guint first, guint end, const char *glue)
+{
+  VcCmakeValue *joined = vc_cmake_value_new ("");
+  for (guint i = first; i < MIN (end, list->len); i++)
+    {
+      if (i > first)
+        vc_cmake_value_add_text (joined, glue, strlen (glue), 0);
+      vc_cmake_value_add (joined, list->pdata[i]);
+    }
+  return joined;
+}
+
+const char *
+vc_cmake_list_text (const GPtrArray *list, guint index)
+{
+  return index < list->len ? ((const VcCmakeValue *) list->pdata[index])->text : "";
+}
+
+guint
+vc_cmake_list_find (const GPtrArray *list, guint first, const char *text)
+{
+  while (first < list->len && strcmp (vc_cmake_list_text (list, first), text) != 0)
+    first++;
+  return MIN (first, list->len);
+}
+
+char *
+vc_cmake_tree_path (const char *path)
+{
+  if (path[0] != '/' || vc_cmake_gap (path) != VC_GAP_NONE)
+    return NULL;
+  g_autofree char *canonical = g_canonicalize_filename (path, NULL);
+  return g_strdup (vc_path_below (canonical, VC_CMAKE_TREE));
+}
+
+int
+vc_cmake_constant (const char *text)
+{
+  static const char *const words[]
+      = { "1", "ON", "YES", "TRUE", "Y", "0", "OFF", "NO", "FALSE", "N", "IGNORE", "NOTFOUND", "" };
+  for (gsize i = 0; i < G_N_ELEMENTS (words); i++)
+    if (g_ascii_strcasecmp (text, words[i]) == 0)
+      return i < 5;
+  return g_str_has_suffix (text, "-NOTFOUND") ? 0 : -1;
+}

@@ -1,0 +1,297 @@
+#include "cmake/machine.h"
+
+#include <string.h>
+
+/* A variable is a GArray of these, whose sets do not overlap. Where none holds, the scope's parent
+ * decides. */
+typedef struct
+{
+  VcWhen when;
+  VcCmakeValue *value; /* NULL if it was unset */
+  gboolean is_default; /* the user may have given another */
+} Case;
+
+static void
+clear_case (gpointer data)
+{
+  vc_cmake_value_unref (((Case *) data)->value);
+}
+
+VcScope *
+vc_scope_new (VcScope *parent)
+{
+  VcScope *scope = g_new0 (VcScope, 1);
+  scope->parent = parent;
+  scope->variables
+      = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_array_unref);
+  return scope;
+}
+
+void
+vc_scope_free (VcScope *scope)
+{
+  g_hash_table_unref (scope->variables);
+  g_free (scope);
+}
+
+VcPasses
+vc_passes_begin (const VcMachine *m)
+{
+  return (VcPasses){ m->when, m->when, 0, m->blurred };
+}
+
+gboolean
+vc_passes_next (VcMachine *m, VcPasses *passes)
+{
+  if (passes->count++ > 0)
+    passes->left = vc_when_without (m->logic, passes->left, m->when);
+  gboolean more = --m->budget >= 0 && passes->left != VC_NEVER;
+  m->when = more ? passes->left : passes->whole;
+  m->blurred = more ? passes->count > VC_MAX_CMAKE_CASES : passes->blurred;
+  return more;
+}
+
+/* The case that the current pass is about, or NULL. Sets *@blurred if there is no single one. */
+static Case *
+find_case (VcMachine *m, VcScope *scope, const char *name, gboolean *blurred)
+{
+  for (; scope != NULL; scope = scope->parent)
+    {
+      GArray *cases = g_hash_table_lookup (scope->variables, name);
+      for (guint i = 0; cases != NULL && i < cases->len; i++)
+        {
+          Case *found = &g_array_index (cases, Case, i);
+          VcWhen narrower = vc_when_and (m->logic, m->when, found->when);
+          if (narrower == VC_NEVER)
+            continue;
+          *blurred = m->blurred && narrower != m->when;
+          m->when = *blurred ? m->when : narrower;
+          return found;
+        }
+    }
+  return NULL;
+}
+
+static gboolean
+same_case (const Case *a, const Case *b)
+{
+  return a->is_default == b->is_default
+         && (a->value == NULL || b->value == NULL ? a->value == b->value
+                                                  : strcmp (a->value->text, b->value->text) == 0);
+}
+
+static void
+put_case (VcMachine *m, VcScope *scope, const char *name, Case new)
+{
+  GArray *cases = g_hash_table_lookup (scope->variables, name);
+  if (cases == NULL)
+    {
+      cases = g_array_new (FALSE, FALSE, sizeof (Case));
+      g_array_set_clear_func (cases, clear_case);
+      g_hash_table_insert (scope->variables, g_strdup (name), cases);
+    }
+  gboolean too_long = new.value != NULL &&new.value->length > VC_MAX_CMAKE_VALUE_BYTES;
+  m->budget -= new.value != NULL ? new.value->length / 16 : 0;
+
+  VcWhen when = new.when;
+  gboolean too_many = cases->len >= VC_MAX_CMAKE_CASES;
+  for (guint i = cases->len; i-- > 0;)
+    {
+      Case *old = &g_array_index (cases, Case, i);
+      gboolean merged = too_many || same_case (old, &new);
+      if (merged)
+        new.when = vc_when_or (m->logic, new.when, old->when);
+      if (merged || (old->when = vc_when_without (m->logic, old->when, when)) == VC_NEVER)
+        g_array_remove_index (cases, i);
+    }
+  if (too_long || too_many)
+    {
+      vc_cmake_value_unref (new.value);
+      new.value = vc_cmake_value_new_gap (VC_GAP_UNKNOWN, name);
+    }
+  g_array_append_val (cases, new);
+}
+
+/* Is it a variable that CMake or one of its modules may set? */
+static gboolean
+is_cmakes (const char *name)
+{
+  static const char *const names[]
+      = { "MSVC",        "MSVC_VERSION", "MINGW", "MSYS", "CYGWIN",     "ANDROID",
+          "ANDROID_ABI", "IOS",          "XCODE", "BSD",  "EMSCRIPTEN", NULL };
+  return g_str_has_prefix (name, "CMAKE_")
+             ? !g_str_has_prefix (name, "CMAKE_MATCH_")
+             : g_str_has_suffix (name, "_FOUND") || g_str_has_suffix (name, "_POPULATED")
+                   || g_strv_contains (names, name);
+}
+
+/* A condition is about to read a variable that the user may have set. From now on it has a case
+ * for that too. @usual is NULL if it is not set otherwise. */
+static void
+allow_for_user (VcMachine *m, const char *name, VcCmakeValue *usual)
+{
+  int truth = usual != NULL && usual->length > 0 ? vc_cmake_constant (usual->text) : -1;
+  VcWhen given = vc_when_is (m->logic, name, "given");
+  Case cases[] = {
+    { vc_when_without (m->logic, m->when, given), usual ? vc_cmake_value_ref (usual) : NULL,
+      FALSE },
+    { vc_when_and (m->logic, m->when, given),
+      truth < 0 ? vc_cmake_value_new_gap (VC_GAP_GIVEN, name)
+                : vc_cmake_value_new (truth ? "OFF" : "ON"),
+      FALSE },
+  };
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    put_case (m, m->place.cache, name, cases[i]);
+}
+
+static VcCmakeValue *
+value_of (const Case *found, gboolean blurred, const char *name)
+{
+  if (blurred)
+    return vc_cmake_value_new_gap (VC_GAP_UNKNOWN, name);
+  return found != NULL && found->value != NULL ? vc_cmake_value_ref (found->value) : NULL;
+}
+
+VcCmakeValue *
+vc_machine_get_in (VcMachine *m, VcScope *scope, const char *name)
+{
+  gboolean blurred = FALSE;
+  const Case *found = find_case (m, scope, name, &blurred);
+  return value_of (found, blurred, name);
+}
+
+VcCmakeValue *
+vc_machine_get (VcMachine *m, const char *name)
+{
+  gboolean blurred = vc_cmake_gap (name) != VC_GAP_NONE;
+  const Case *local = blurred ? NULL : find_case (m, m->place.scope, name, &blurred);
+  if (blurred || (local != NULL && local->value != NULL))
+    return value_of (local, blurred, name);
+
+  const Case *cached = find_case (m, m->place.cache, name, &blurred);
+  gboolean never_set = local == NULL && cached == NULL;
+  if (never_set && is_cmakes (name))
+    return vc_cmake_value_new_gap (VC_GAP_UNKNOWN, name);
+
+  /* Wrappers are full of switches for users who want another source than the one declared.
+   * Following those would list downloads that the project does not make. */
+  m->assumed |= never_set;
+  if (m->testing && !blurred && (never_set ? !m->place.wrapped : cached && cached->is_default))
+    {
+      allow_for_user (m, name, never_set ? NULL : cached->value);
+      return vc_machine_get_in (m, m->place.cache, name);
+    }
+  return value_of (cached, blurred, name);
+}
+
+GPtrArray *
+vc_machine_get_list (VcMachine *m, const char *name)
+{
+  g_autoptr (VcCmakeValue) value = vc_machine_get (m, name);
+  GPtrArray *list = vc_cmake_list_new ();
+  if (value != NULL)
+    vc_cmake_list_split (list, value, TRUE);
+  m->budget -= list->len + (value != NULL ? value->length / 16 : 0);
+  return list;
+}
+
+void
+vc_machine_set_in (VcMachine *m, VcScope *scope, const char *name, VcCmakeValue *value)
+{
+  put_case (m, scope, name, (Case){ m->when, value, FALSE });
+}
+
+void
+vc_machine_set (VcMachine *m, const char *name, VcCmakeValue *value)
+{
+  vc_machine_set_in (m, m->place.scope, name, value);
+}
+
+void
+vc_machine_set_default (VcMachine *m, const char *name, VcCmakeValue *value)
+{
+  put_case (m, m->place.cache, name, (Case){ m->when, value, TRUE });
+}
+
+void
+vc_machine_set_parent (VcMachine *m, const char *name, VcCmakeValue *value)
+{
+  VcScope *scope = m->place.scope;
+  if (scope->parent == NULL || scope->sealed)
+    {
+      vc_cmake_value_unref (value);
+      return;
+    }
+  /* This scope goes on seeing the old value. */
+  for (VcPasses passes = vc_passes_begin (m); vc_passes_next (m, &passes);)
+    vc_machine_set (m, name, vc_machine_get_in (m, scope, name));
+  vc_machine_set_in (m, scope->parent, name, value);
+}
+
+void
+vc_machine_propagate (VcMachine *m, const char *name)
+{
+  for (VcPasses passes = vc_passes_begin (m); vc_passes_next (m, &passes);)
+    vc_machine_set_parent (m, name, vc_machine_get_in (m, m->place.scope, name));
+}
+
+void
+vc_machine_append (VcMachine *m, const char *name, const char *glue, VcCmakeValue *more)
+{
+  VcCmakeValue *value = vc_machine_get (m, name);
+  if (value == NULL || vc_cmake_is_blank (value->text))
+    {
+      vc_cmake_value_unref (value);
+      vc_machine_set (m, name, more);
+      return;
+    }
+
+  /* Growing a value that nothing else sees in place keeps long lists linear. */
+  const GArray *cases = g_hash_table_lookup (m->place.scope->variables, name);
+  const Case *last = cases != NULL ? &g_array_index (cases, Case, cases->len - 1) : NULL;
+  gboolean in_place = last != NULL && last->value == value && last->when == m->when
+                      && value->holders == 2
+                      && value->length + more->length < VC_MAX_CMAKE_VALUE_BYTES;
+  VcCmakeValue *grown = in_place ? value : vc_cmake_value_slice (value, 0, value->length);
+  vc_cmake_value_add_text (grown, glue, strlen (glue), 0);
+  vc_cmake_value_add (grown, more);
+  vc_cmake_value_unref (value);
+  vc_cmake_value_unref (more);
+  if (!in_place)
+    vc_machine_set (m, name, grown);
+}
+
+void
+vc_machine_set_text (VcMachine *m, const char *name, const char *text)
+{
+  vc_machine_set (m, name, vc_cmake_value_new (text));
+}
+
+void
+vc_machine_set_result (VcMachine *m, const char *name, VcCmakeValue *result)
+{
+  if (result != NULL)
+    vc_machine_set (m, name, result);
+  else
+    vc_machine_forget (m, name);
+}
+
+void
+vc_machine_forget (VcMachine *m, const char *name)
+{
+  /* The place tells this result from others of the same name when conditions ask about it. */
+  const VcCmakeFrame *frame = &g_array_index (m->frames, VcCmakeFrame, m->frames->len - 1);
+  g_autofree char *label = g_strdup_printf ("%s from line %u", name, frame->call->line);
+  vc_machine_set (m, name, vc_cmake_value_new_gap (VC_GAP_UNKNOWN, label));
+}
+
+void
+vc_machine_forget_all (VcMachine *m, const GPtrArray *arguments, guint first)
+{
+  for (guint i = first; i < arguments->len; i++)
+    {
+      const char *word = vc_cmake_list_text (arguments, i);
+      if ((g_ascii_isalpha (*word) || *word == '_') && strpbrk (word, "/*; ") == NULL)
+        vc_machine_forget (m, word);
+    }
+}

@@ -1,0 +1,177 @@
+#include "cmake/when.h"
+
+#define MEMO_SIZE (1 << 14)
+/* Operations recurse once for each question. */
+#define MAX_NESTING 4000
+
+typedef struct
+{
+  guint question; /* later questions lie nearer the root; 0 in the two leaves */
+  VcWhen no, yes;
+  guint distance;
+  VcWhen self;
+} Node;
+
+typedef struct
+{
+  VcWhen test, yes, no, result;
+} Memo;
+
+struct VcLogic
+{
+  GPtrArray *nodes;
+  GHashTable *unique;   /* the set of Nodes */
+  GHashTable *answers;  /* subject and answer to VcWhen */
+  GHashTable *answered; /* subject to where it has one of the answers asked about so far */
+  guint questions, nesting;
+  gint64 *budget;
+  Memo memos[MEMO_SIZE];
+};
+
+static guint
+mix (guint a, guint b, guint c)
+{
+  guint64 hash = ((guint64) a * 0x9e3779b1u + b) * 0x85ebca6bu + c;
+  return (guint) ((hash * G_GUINT64_CONSTANT (0x9e3779b97f4a7c15)) >> 32);
+}
+
+static guint
+hash_node (gconstpointer data)
+{
+  const Node *node = data;
+  return mix (node->question, node->no, node->yes);
+}
+
+static gboolean
+same_node (gconstpointer left, gconstpointer right)
+{
+  const Node *a = left, *b = right;
+  return a->question == b->question && a->no == b->no && a->yes == b->yes;
+}
+
+static Node *
+add_node (VcLogic *logic, Node node)
+{
+  node.self = logic->nodes->len;
+  g_ptr_array_add (logic->nodes, g_memdup2 (&node, sizeof node));
+  return logic->nodes->pdata[node.self];
+}
+
+VcLogic *
+vc_logic_new (gint64 *budget)
+{
+  VcLogic *logic = g_new0 (VcLogic, 1);
+  logic->nodes = g_ptr_array_new_with_free_func (g_free);
+  logic->unique = g_hash_table_new (hash_node, same_node);
+  logic->answers = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  logic->answered = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  logic->budget = budget;
+  add_node (logic, (Node){ .distance = G_MAXINT });
+  add_node (logic, (Node){ .distance = 0 });
+  return logic;
+}
+
+void
+vc_logic_free (VcLogic *logic)
+{
+  g_hash_table_unref (logic->answered);
+  g_hash_table_unref (logic->answers);
+  g_hash_table_unref (logic->unique);
+  g_ptr_array_unref (logic->nodes);
+  g_free (logic);
+}
+
+guint
+vc_when_distance (const VcLogic *logic, VcWhen when)
+{
+  return ((const Node *) logic->nodes->pdata[when])->distance;
+}
+
+static VcWhen
+find_node (VcLogic *logic, guint question, VcWhen no, VcWhen yes)
+{
+  if (no == yes)
+    return no;
+  Node wanted = { question, no, yes,
+                  MIN (vc_when_distance (logic, no), vc_when_distance (logic, yes) + 1), 0 };
+  Node *node = g_hash_table_lookup (logic->unique, &wanted);
+  if (node == NULL)
+    {
+      *logic->budget -= 4;
+      g_hash_table_add (logic->unique, node = add_node (logic, wanted));
+    }
+  return node->self;
+}
+
+static VcWhen
+given (const Node *node, guint question, gboolean answer)
+{
+  return node->question != question ? node->self : answer ? node->yes : node->no;
+}
+
+/* @yes where @test holds, and @no elsewhere. */
+static VcWhen
+choose (VcLogic *logic, VcWhen test, VcWhen yes, VcWhen no)
+{
+  yes = yes == test ? VC_ALWAYS : yes;
+  no = no == test ? VC_NEVER : no;
+  if (test <= VC_ALWAYS || yes == no)
+    return test == VC_NEVER ? no : yes;
+  if (yes == VC_ALWAYS && no == VC_NEVER)
+    return test;
+  Memo *memo = &logic->memos[mix (test, yes, no) % MEMO_SIZE];
+  if (memo->test == test && memo->yes == yes && memo->no == no)
+    return memo->result;
+  if (logic->nesting == MAX_NESTING)
+    *logic->budget = -1;
+  if (--*logic->budget < 0)
+    return VC_NEVER;
+
+  const Node *a = logic->nodes->pdata[test];
+  const Node *b = logic->nodes->pdata[yes];
+  const Node *c = logic->nodes->pdata[no];
+  guint question = MAX (a->question, MAX (b->question, c->question));
+  VcWhen sides[2];
+  logic->nesting++;
+  for (int side = 0; side < 2; side++)
+    sides[side] = choose (logic, given (a, question, side), given (b, question, side),
+                          given (c, question, side));
+  logic->nesting--;
+  *memo = (Memo){ test, yes, no, find_node (logic, question, sides[0], sides[1]) };
+  return memo->result;
+}
+
+VcWhen
+vc_when_and (VcLogic *logic, VcWhen a, VcWhen b)
+{
+  return choose (logic, a, b, VC_NEVER);
+}
+
+VcWhen
+vc_when_or (VcLogic *logic, VcWhen a, VcWhen b)
+{
+  return choose (logic, a, VC_ALWAYS, b);
+}
+
+VcWhen
+vc_when_without (VcLogic *logic, VcWhen a, VcWhen b)
+{
+  return a == b ? VC_NEVER : choose (logic, b, VC_NEVER, a);
+}
+
+VcWhen
+vc_when_is (VcLogic *logic, const char *subject, const char *answer)
+{
+  g_autofree char *key = g_strconcat (subject, "\n", answer, NULL);
+  VcWhen when = GPOINTER_TO_UINT (g_hash_table_lookup (logic->answers, key));
+  if (when != VC_NEVER)
+    return when;
+
+  VcWhen others = GPOINTER_TO_UINT (g_hash_table_lookup (logic->answered, subject));
+  VcWhen fresh = find_node (logic, ++logic->questions, VC_NEVER, VC_ALWAYS);
+  when = vc_when_without (logic, fresh, others);
+  g_hash_table_insert (logic->answers, g_steal_pointer (&key), GUINT_TO_POINTER (when));
+  g_hash_table_insert (logic->answered, g_strdup (subject),
+                       GUINT_TO_POINTER (vc_when_or (logic, others, fresh)));
+  return when;
+}

@@ -1,0 +1,26 @@
+/* Sets of configurations, as formulas over yes-or-no questions that reading cannot answer, such as
+ * "is this Windows?". They are binary decision diagrams, so equal sets have equal numbers. */
+#pragma once
+
+#include <glib.h>
+
+typedef guint32 VcWhen;
+#define VC_NEVER 0u
+#define VC_ALWAYS 1u
+
+typedef struct VcLogic VcLogic;
+
+/* Each operation takes from *@budget. Once that is negative, results mean nothing. */
+VcLogic *vc_logic_new (gint64 *budget);
+void vc_logic_free (VcLogic *logic);
+
+/* Where @subject is @answer. A subject has at most one of its answers, and by default none. */
+VcWhen vc_when_is (VcLogic *logic, const char *subject, const char *answer);
+
+VcWhen vc_when_and (VcLogic *logic, VcWhen a, VcWhen b);
+VcWhen vc_when_or (VcLogic *logic, VcWhen a, VcWhen b);
+/* Where @a holds and @b does not. */
+VcWhen vc_when_without (VcLogic *logic, VcWhen a, VcWhen b);
+
+/* The fewest answers that must differ from the default for @when to hold. */
+guint vc_when_distance (const VcLogic *logic, VcWhen when);
