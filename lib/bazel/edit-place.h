@@ -1,4 +1,4 @@
-/* Finding the places that edit-change.c changes, and comparing what is there. */
+/* Finding the places that a `bazel` step changes, and comparing what is there. */
 #pragma once
 
 #include "bazel/syntax.h"

@@ -10,7 +10,7 @@
 enum
 {
   COLUMNS = 6,
-  MAX_PADDED_WIDTH = 48, /* one long cell must not push a whole column aside */
+  MAX_PADDED_WIDTH = 28, /* one long cell must not push a whole column aside */
   SHOWN_DIGITS = 12,
 };
 
