@@ -29,11 +29,9 @@ take_pin (VcGitRepo *repo, const char *mirror, const VcGitPin *pin, GError **err
   g_autofree char *scratch = vc_cache_scratch (repo->settings->cache, error);
   g_autofree char *folder = vc_git_pin_folder (pin, mirror);
   git_oid commit = vc_oid_of (&pin->commit);
-  /* The cache counts on a clone having all its history. */
-  VcGitDepth depth
-      = pin->shallow != NULL && pin->depth == VC_GIT_CLONE ? VC_GIT_COMMIT : pin->depth;
   return scratch != NULL && vc_git_pack_copy (&pin->pack, repo->fetcher, folder, scratch, error)
-         && vc_git_cache_add (repo->cache, &pin->pack, scratch, &commit, depth, error);
+         && vc_git_cache_add (repo->cache, &pin->pack, scratch, &commit, vc_git_pin_depth (pin),
+                              error);
 }
 
 /* What goes wrong with a mirror is said, and the next place is tried. */

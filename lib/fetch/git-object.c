@@ -97,18 +97,18 @@ GBytes *
 vc_git_read (VcGitRepo *repo, const git_oid *id, git_object_t type, const char *what,
              GError **error)
 {
-  git_object_t found;
+  git_object_t actual;
   g_autoptr (GBytes) data = NULL;
-  if (!vc_git_store_read (repo->store, id, &found, &data, error))
+  if (!vc_git_store_read (repo->store, id, &actual, &data, error))
     g_prefix_error (error, "%s: ", repo->name);
   else if (data == NULL)
     fail_absent (repo, id, type, what, error);
-  else if (found != type)
+  else if (actual != type)
     {
       vc_error_set (error, VC_ERROR_INVALID, "%s: %s is a %s, not a %s", repo->name,
-                    vc_oid_text (id).text, git_object_type2string (found),
+                    vc_oid_text (id).text, git_object_type2string (actual),
                     git_object_type2string (type));
-      if (found == GIT_OBJECT_TAG)
+      if (actual == GIT_OBJECT_TAG)
         vc_error_hint (error, "that tag leads to the %.47s",
                        (char *) g_bytes_get_data (data, NULL));
     }

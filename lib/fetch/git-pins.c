@@ -27,10 +27,16 @@ vc_git_pin_free (VcGitPin *pin)
   g_free (pin);
 }
 
+VcGitDepth
+vc_git_pin_depth (const VcGitPin *pin)
+{
+  return pin->depth == VC_GIT_CLONE && pin->shallow != NULL ? VC_GIT_COMMIT : pin->depth;
+}
+
 gboolean
 vc_git_pin_holds (const VcGitPin *pin, const VcCommitId *commit, VcGitDepth depth)
 {
-  VcGitDepth held = pin->shallow != NULL && depth != VC_GIT_CLONE ? VC_GIT_COMMIT : pin->depth;
+  VcGitDepth held = depth == VC_GIT_CLONE ? pin->depth : vc_git_pin_depth (pin);
   return strcmp (pin->commit.text, commit->text) == 0 && vc_git_depth_covers (held, depth);
 }
 

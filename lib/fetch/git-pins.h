@@ -19,6 +19,9 @@ typedef struct
 void vc_git_pin_free (VcGitPin *pin);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcGitPin, vc_git_pin_free)
 
+/* What its pack is sure to hold, which for a shallow clone is less than was asked for. */
+VcGitDepth vc_git_pin_depth (const VcGitPin *pin);
+
 /* Can its pack give @commit to @depth? */
 gboolean vc_git_pin_holds (const VcGitPin *pin, const VcCommitId *commit, VcGitDepth depth);
 

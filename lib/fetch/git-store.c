@@ -137,9 +137,9 @@ gboolean
 vc_git_store_has (VcGitStore *store, const git_oid *id)
 {
   Handle handle = borrow (store);
-  gboolean found = git_odb_exists (handle.odb, id) == 1;
+  gboolean there = git_odb_exists (handle.odb, id) == 1;
   give_back (store, handle);
-  return found;
+  return there;
 }
 
 gboolean
@@ -147,10 +147,10 @@ vc_git_store_complete (VcGitStore *store, const char *prefix, git_oid *id)
 {
   Handle handle = borrow (store);
   git_oid start;
-  gboolean found = git_oid_fromstrp (&start, prefix) == 0
+  gboolean there = git_oid_fromstrp (&start, prefix) == 0
                    && git_odb_exists_prefix (id, handle.odb, &start, strlen (prefix)) == 0;
   give_back (store, handle);
-  return found;
+  return there;
 }
 
 gboolean
