@@ -129,21 +129,20 @@ ask_server (VcGitRepo *repo, const VcCommitId *commit, VcGitDepth depth, gboolea
   const VcGitRef *ref = offer->version_2
                             ? NULL
                             : g_hash_table_find (offer->refs, leads_to, (gpointer) commit->text);
-  if (ref != NULL || offer->any_commit)
+  g_autoptr (GArray) wants = g_array_append_vals (new_ids (), ref != NULL ? &ref->id : commit, 1);
+  g_autoptr (GError) fault = NULL;
+  if (ask_for (repo, offer, wants, commit, depth, all_files, &fault))
+    return TRUE;
+  /* Before version 2, a server need not give a commit that no ref names, and may just hang up. */
+  if (fault->code != VC_ERROR_REFUSED
+      && (fault->code != VC_ERROR_MISSING || offer->version_2 || ref != NULL))
     {
-      g_autoptr (GArray) wants = g_array_append_vals (new_ids (), ref ? &ref->id : commit, 1);
-      g_autoptr (GError) fault = NULL;
-      if (ask_for (repo, offer, wants, commit, depth, all_files, &fault))
-        return TRUE;
-      if (fault->code != VC_ERROR_REFUSED)
-        {
-          g_propagate_error (error, g_steal_pointer (&fault));
-          return FALSE;
-        }
-      /* In version 2, git says this only of what it does not have. */
-      if (offer->version_2 && strstr (fault->message, "not our ref") != NULL)
-        return TRUE;
+      g_propagate_error (error, g_steal_pointer (&fault));
+      return FALSE;
     }
+  /* In version 2, git says this only of what it does not have. */
+  if (offer->version_2 && strstr (fault->message, "not our ref") != NULL)
+    return TRUE;
   vc_say (repo->settings->progress, VC_SAY_STATUS,
           "%s does not give single commits, so all of it is fetched", repo->name);
   return ask_for_every_ref (repo, commit, VC_GIT_CLONE, error);

@@ -168,7 +168,7 @@ take_offer (VcGitReply *reply, const char *line, const char *features, GError **
     return reply->in_preamble = TRUE;
   if (reply->line_count == 1 && g_str_has_prefix (line, "version "))
     {
-      offer->version_2 = offer->any_commit = offer->side_band = strcmp (line, "version 2") == 0;
+      offer->version_2 = offer->side_band = strcmp (line, "version 2") == 0;
       return TRUE;
     }
   if (offer->version_2)
@@ -186,8 +186,6 @@ take_offer (VcGitReply *reply, const char *line, const char *features, GError **
       offer->shallow = has_word (features, "shallow");
       offer->side_band = has_word (features, "side-band-64k");
       offer->offsets = has_word (features, "ofs-delta");
-      offer->any_commit = has_word (features, "allow-reachable-sha1-in-want")
-                          || has_word (features, "allow-tip-sha1-in-want");
     }
   return check_format (features, error)
          && (g_str_has_prefix (line, "shallow ") || take_ref (offer, line, error));

@@ -17,7 +17,6 @@ typedef struct
 {
   gboolean version_2;
   gboolean shallow, filter; /* it can leave out older commits; the content of files */
-  gboolean any_commit;      /* it may give one that no ref names */
   gboolean side_band, offsets;
   GHashTable *refs; /* full name to VcGitRef. Version 2 lists only those that it is asked for. */
 } VcGitOffer;
