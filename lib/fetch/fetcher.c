@@ -22,6 +22,7 @@ struct VcFetcher
   VcMirrors *mirrors;
   pthread_mutex_t mutex;
   GHashTable *shared;
+  GHashTable *failed; /* a VcDownload for each search that failed, so that it is not run again */
 };
 
 static void
@@ -40,6 +41,8 @@ vc_fetcher_new (const VcFetchSettings *settings)
   fetcher->http = vc_http_new (settings->progress, settings->offline);
   fetcher->mirrors = vc_mirrors_new (fetcher);
   fetcher->shared = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, free_shared);
+  fetcher->failed
+      = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) vc_download_free);
   pthread_mutex_init (&fetcher->mutex, NULL);
   return fetcher;
 }
@@ -48,6 +51,7 @@ void
 vc_fetcher_free (VcFetcher *fetcher)
 {
   g_hash_table_unref (fetcher->shared);
+  g_hash_table_unref (fetcher->failed);
   pthread_mutex_destroy (&fetcher->mutex);
   vc_mirrors_free (fetcher->mirrors);
   vc_http_free (fetcher->http);
@@ -148,6 +152,44 @@ vc_download_set_integrity (VcDownload *download, const char *integrity)
     }
 }
 
+char *
+vc_download_key (const VcDownload *download)
+{
+  g_autofree char *urls = g_strjoinv ("\n", download->urls);
+  return g_strjoin ("\n", download->pinned ? vc_digest_hex (&download->sha256).text : "", urls,
+                    download->integrity, NULL);
+}
+
+static void
+copy_failure (const VcDownload *from, VcDownload *to)
+{
+  to->error = g_error_copy (from->error);
+  to->absent = from->absent;
+}
+
+static void
+search_once (VcFetcher *fetcher, VcDownload *download, VcFetchFlags flags)
+{
+  g_autofree char *content = vc_download_key (download);
+  g_autofree char *key = g_strjoin ("\n", download->label, content, NULL);
+  pthread_mutex_lock (&fetcher->mutex);
+  const VcDownload *earlier = g_hash_table_lookup (fetcher->failed, key);
+  if (earlier != NULL)
+    copy_failure (earlier, download);
+  pthread_mutex_unlock (&fetcher->mutex);
+  if (download->error != NULL)
+    return;
+
+  vc_search (fetcher, fetcher->mirrors, download, flags);
+  if (download->error == NULL)
+    return;
+  VcDownload *record = vc_download_new (NULL, NULL, NULL);
+  copy_failure (download, record);
+  pthread_mutex_lock (&fetcher->mutex);
+  g_hash_table_insert (fetcher->failed, g_steal_pointer (&key), record);
+  pthread_mutex_unlock (&fetcher->mutex);
+}
+
 typedef struct
 {
   VcFetcher *fetcher;
@@ -167,7 +209,7 @@ fetch_one (gsize index, gpointer data, G_GNUC_UNUSED GError **error)
     vc_error_set (&download->error, VC_ERROR_INVALID, "%s: \"%s\" is no hash", download->label,
                   download->integrity);
   else
-    vc_search (batch->fetcher, batch->fetcher->mirrors, download, batch->flags);
+    search_once (batch->fetcher, download, batch->flags);
   VcFetchWatcher *watcher = batch->fetcher->settings.watcher;
   if (watcher != NULL)
     watcher->download (watcher, download);

@@ -89,6 +89,9 @@ VcDownload *vc_download_new (const char *label, char *const *urls, const VcDiges
 void vc_download_free (VcDownload *download);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcDownload, vc_download_free)
 
+/* Equal for downloads with the same URLs and hashes. */
+char *vc_download_key (const VcDownload *download);
+
 /* Pins it to a hash of any kind, such as "sha512-<base64>". NULL does nothing. */
 void vc_download_set_integrity (VcDownload *download, const char *integrity);
 

@@ -1,8 +1,10 @@
 #include "fetch/hosts.h"
 
+#include "base/setting.h"
 #include "fetch/http.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 enum
 {
@@ -23,6 +25,7 @@ struct VcHosts
   GHashTable *by_name;
   guint idle_count;
   gboolean started;
+  const char *bundle; /* of certificates to trust */
 };
 
 static void
@@ -56,11 +59,36 @@ vc_hosts_free (VcHosts *hosts)
   g_free (hosts);
 }
 
+/* A libcurl that was moved, as in a relocatable build, has lost the bundle that it was built with.
+ */
+static const char *
+find_bundle (void)
+{
+  static const char *const usual[]
+      = { "/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+          "/etc/ssl/ca-bundle.pem" };
+  const char *bundle = curl_version_info (CURLVERSION_NOW)->cainfo;
+  for (gsize i = 0; bundle != NULL && access (bundle, R_OK) != 0 && i < G_N_ELEMENTS (usual); i++)
+    bundle = usual[i];
+  return vc_setting ("CURL_CA_BUNDLE", vc_setting ("SSL_CERT_FILE", bundle));
+}
+
+static void
+set_trust (CURL *handle, const char *bundle)
+{
+  const char *folder = vc_setting ("SSL_CERT_DIR", NULL);
+  curl_easy_setopt (handle, CURLOPT_CAINFO, bundle);
+  curl_easy_setopt (handle, CURLOPT_PROXY_CAINFO, bundle);
+  if (folder != NULL)
+    curl_easy_setopt (handle, CURLOPT_CAPATH, folder);
+}
+
 CURL *
 vc_hosts_enter (VcHosts *hosts, const char *name)
 {
   pthread_mutex_lock (&hosts->mutex);
-  hosts->started = hosts->started || curl_global_init (CURL_GLOBAL_DEFAULT) == CURLE_OK;
+  if (!hosts->started && (hosts->started = curl_global_init (CURL_GLOBAL_DEFAULT) == CURLE_OK))
+    hosts->bundle = find_bundle ();
   Host *host = g_hash_table_lookup (hosts->by_name, name);
   if (host == NULL)
     {
@@ -76,6 +104,8 @@ vc_hosts_enter (VcHosts *hosts, const char *name)
   hosts->idle_count -= handle != NULL;
   if (handle == NULL && hosts->started)
     handle = curl_easy_init ();
+  if (handle != NULL)
+    set_trust (handle, hosts->bundle);
   host->active += handle != NULL;
   gint64 pause = host->paused_until - g_get_monotonic_time ();
   pthread_mutex_unlock (&hosts->mutex);

@@ -8,7 +8,8 @@ typedef struct VcHosts VcHosts;
 VcHosts *vc_hosts_new (void);
 void vc_hosts_free (VcHosts *hosts);
 
-/* Waits until @host may be asked. Gives a handle with no options set, or NULL if libcurl fails. */
+/* Waits until @host may be asked. Gives a handle that knows only which certificates to trust, or
+ * NULL if libcurl fails. */
 CURL *vc_hosts_enter (VcHosts *hosts, const char *host);
 
 /* If the host was @busy, it gets fewer requests at once from now on. It gets none for

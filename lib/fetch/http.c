@@ -2,6 +2,7 @@
 #include "fetch/http.h"
 
 #include "base/error.h"
+#include "base/setting.h"
 #include "base/url.h"
 #include "fetch/hosts.h"
 #include "fetch/s3.h"
@@ -65,8 +66,8 @@ vc_http_new (VcProgress *progress, gboolean offline)
 {
   VcHttp *http = g_new (VcHttp, 1);
   *http = (VcHttp){ progress, offline, VC_STALL_SECONDS, vc_hosts_new () };
-  const char *seconds = g_getenv ("VENDORCTL_TIMEOUT");
-  if (seconds != NULL && *seconds != '\0'
+  const char *seconds = vc_setting ("VENDORCTL_TIMEOUT", NULL);
+  if (seconds != NULL
       && !g_ascii_string_to_signed (seconds, 10, 1, G_MAXINT32, &http->stall_seconds, NULL))
     vc_say (progress, VC_SAY_NOTICE, "VENDORCTL_TIMEOUT is no number of seconds, so %d are used",
             VC_STALL_SECONDS);
@@ -165,9 +166,9 @@ on_body (char *bytes, G_GNUC_UNUSED size_t one, size_t size, void *data)
   if (MAX (transfer->held + size, transfer->answer->length) > limit)
     {
       g_autofree char *shown = vc_url_redact (transfer->request->url);
-      g_autofree char *most = g_format_size_full (limit, G_FORMAT_SIZE_IEC_UNITS);
-      return vc_fail (&transfer->error, VC_ERROR_REFUSED, "%s: it is larger than the limit of %s",
-                      shown, most);
+      return vc_fail (&transfer->error, VC_ERROR_REFUSED,
+                      "%s is larger than the limit of %" G_GUINT64_FORMAT " MiB", shown,
+                      limit >> 20);
     }
   if (!transfer->sink->write (bytes, size, transfer->sink->data, &transfer->error))
     return 0;
@@ -196,14 +197,6 @@ on_tick (void *data, G_GNUC_UNUSED curl_off_t to_get, curl_off_t got, curl_off_t
 }
 
 static void
-set_from_environment (CURL *handle, CURLoption option, const char *name)
-{
-  const char *value = g_getenv (name);
-  if (value != NULL && *value != '\0')
-    curl_easy_setopt (handle, option, value);
-}
-
-static void
 set_options (Transfer *transfer, const char *url)
 {
   CURL *handle = transfer->handle;
@@ -216,10 +209,7 @@ set_options (Transfer *transfer, const char *url)
   curl_easy_setopt (handle, CURLOPT_PROXYAUTH, CURLAUTH_ANY);
   curl_easy_setopt (handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
   curl_easy_setopt (handle, CURLOPT_NETRC, (long) CURL_NETRC_OPTIONAL);
-  set_from_environment (handle, CURLOPT_NETRC_FILE, "NETRC");
-  set_from_environment (handle, CURLOPT_CAPATH, "SSL_CERT_DIR");
-  set_from_environment (handle, CURLOPT_CAINFO, "SSL_CERT_FILE");
-  set_from_environment (handle, CURLOPT_CAINFO, "CURL_CA_BUNDLE");
+  curl_easy_setopt (handle, CURLOPT_NETRC_FILE, vc_setting ("NETRC", NULL));
   curl_easy_setopt (handle, CURLOPT_HEADERFUNCTION, on_header);
   curl_easy_setopt (handle, CURLOPT_HEADERDATA, transfer);
   curl_easy_setopt (handle, CURLOPT_WRITEFUNCTION, on_body);

@@ -67,6 +67,19 @@ vc_mirror_read_index (VcFetcher *fetcher, const char *location, VcMirrorIndex **
   return FALSE;
 }
 
+VcMirrorIndex *
+vc_mirror_require_index (VcFetcher *fetcher, const char *location, GError **error)
+{
+  VcMirrorIndex *index = NULL;
+  g_autofree char *shown = vc_url_redact (location);
+  if (vc_mirror_read_index (fetcher, location, &index, error) && index == NULL)
+    vc_error_set (
+        error, g_file_test (location, G_FILE_TEST_IS_DIR) ? VC_ERROR_MISMATCH : VC_ERROR_INVALID,
+        "%s is no mirror: it has no " VC_MIRROR_INDEX "\nhint: `vendorctl mirror add` makes one",
+        shown);
+  return index;
+}
+
 static void
 clear_mirror (gpointer data)
 {

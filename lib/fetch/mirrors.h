@@ -11,6 +11,9 @@ char *vc_mirror_resolve (VcFetcher *fetcher, const char *location);
 gboolean vc_mirror_read_index (VcFetcher *fetcher, const char *location, VcMirrorIndex **index,
                                GError **error);
 
+/* The same, but a mirror with no index is an error. */
+VcMirrorIndex *vc_mirror_require_index (VcFetcher *fetcher, const char *location, GError **error);
+
 /* The mirrors of one fetcher. Each index is read once, when it is first needed. */
 typedef struct VcMirrors VcMirrors;
 

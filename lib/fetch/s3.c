@@ -1,20 +1,14 @@
 #include "fetch/s3.h"
 
 #include "base/digest.h"
+#include "base/setting.h"
 
 #include <string.h>
 
 static const char *
-setting (const char *name, const char *otherwise)
-{
-  const char *value = g_getenv (name);
-  return value != NULL && *value != '\0' ? value : otherwise;
-}
-
-static const char *
 region (void)
 {
-  return setting ("AWS_REGION", setting ("AWS_DEFAULT_REGION", "us-east-1"));
+  return vc_setting ("AWS_REGION", vc_setting ("AWS_DEFAULT_REGION", "us-east-1"));
 }
 
 char *
@@ -26,7 +20,7 @@ vc_s3_endpoint (const char *url)
   g_autofree char *plain = g_uri_unescape_string (bucket + length, NULL);
   g_autofree char *key = g_uri_escape_string (plain != NULL ? plain : bucket + length, "/", FALSE);
 
-  const char *endpoint = setting ("AWS_ENDPOINT_URL_S3", setting ("AWS_ENDPOINT_URL", NULL));
+  const char *endpoint = vc_setting ("AWS_ENDPOINT_URL_S3", vc_setting ("AWS_ENDPOINT_URL", NULL));
   if (endpoint != NULL)
     return g_strdup_printf ("%s%s%.*s%s", endpoint, g_str_has_suffix (endpoint, "/") ? "" : "/",
                             length, bucket, key);
@@ -46,10 +40,10 @@ add_header (VcCurlList **headers, const char *name, const char *value)
 gboolean
 vc_s3_sign (CURL *handle, const char *upload, VcCurlList **headers, GError **error)
 {
-  if (setting ("AWS_CA_BUNDLE", NULL) != NULL)
-    curl_easy_setopt (handle, CURLOPT_CAINFO, setting ("AWS_CA_BUNDLE", NULL));
+  if (vc_setting ("AWS_CA_BUNDLE", NULL) != NULL)
+    curl_easy_setopt (handle, CURLOPT_CAINFO, vc_setting ("AWS_CA_BUNDLE", NULL));
   curl_easy_setopt (handle, CURLOPT_NETRC, (long) CURL_NETRC_IGNORED);
-  if (setting ("AWS_ACCESS_KEY_ID", NULL) == NULL)
+  if (vc_setting ("AWS_ACCESS_KEY_ID", NULL) == NULL)
     return TRUE;
 
   /* With the true hash in the signature, the server refuses an upload that was damaged. */
@@ -57,12 +51,12 @@ vc_s3_sign (CURL *handle, const char *upload, VcCurlList **headers, GError **err
   if (upload != NULL && !vc_digest_of_file (upload, &payload, error))
     return FALSE;
   add_header (headers, "x-amz-content-sha256", vc_digest_hex (&payload).text);
-  if (setting ("AWS_SESSION_TOKEN", NULL) != NULL)
-    add_header (headers, "x-amz-security-token", setting ("AWS_SESSION_TOKEN", NULL));
+  if (vc_setting ("AWS_SESSION_TOKEN", NULL) != NULL)
+    add_header (headers, "x-amz-security-token", vc_setting ("AWS_SESSION_TOKEN", NULL));
 
   g_autofree char *scope = g_strconcat ("aws:amz:", region (), ":s3", NULL);
   curl_easy_setopt (handle, CURLOPT_AWS_SIGV4, scope);
-  curl_easy_setopt (handle, CURLOPT_USERNAME, setting ("AWS_ACCESS_KEY_ID", NULL));
-  curl_easy_setopt (handle, CURLOPT_PASSWORD, setting ("AWS_SECRET_ACCESS_KEY", ""));
+  curl_easy_setopt (handle, CURLOPT_USERNAME, vc_setting ("AWS_ACCESS_KEY_ID", NULL));
+  curl_easy_setopt (handle, CURLOPT_PASSWORD, vc_setting ("AWS_SECRET_ACCESS_KEY", ""));
   return TRUE;
 }

@@ -89,8 +89,8 @@ list_under (VcMirrorIndex *index, const char *text)
 }
 
 /* Bazel looks for the last part of the first URL, undecoded. */
-static char *
-content_path (const VcMirrorFile *file)
+char *
+vc_mirror_content_path (const VcMirrorFile *file)
 {
   g_autofree char *name = vc_url_file_name (file->urls[0]);
   gboolean usable = strlen (name) <= LONGEST_NAME && name[strspn (name, "./")] != '\0';
@@ -125,7 +125,7 @@ vc_mirror_index_add (VcMirrorIndex *index, const VcMirrorFile *file)
   entry->sha256 = file->sha256;
   entry->size = file->size;
   g_free (entry->path);
-  entry->path = content_path (entry);
+  entry->path = vc_mirror_content_path (entry);
   g_ptr_array_add (list_under (index, vc_digest_hex (&entry->sha256).text), entry);
   return entry;
 }
@@ -146,6 +146,35 @@ vc_mirror_registry_file_path (const VcMirrorFile *file)
   g_autofree char *clean = vc_path_clean (rest + strspn (rest, "/"), NULL);
   g_autofree char *folder = vc_mirror_registry_path (file->registry);
   return clean != NULL && *clean != '\0' ? vc_path_join (folder, clean) : NULL;
+}
+
+static void
+free_place (gpointer place)
+{
+  g_free (((VcMirrorPlace *) place)->path);
+  g_free (place);
+}
+
+GPtrArray *
+vc_mirror_index_places (const VcMirrorIndex *index)
+{
+  GPtrArray *places = g_ptr_array_new_with_free_func (free_place);
+  g_autoptr (GHashTable) seen = g_hash_table_new (g_str_hash, g_str_equal);
+  for (guint i = 0; i < index->files->len; i++)
+    {
+      const VcMirrorFile *file = index->files->pdata[i];
+      char *paths[] = { g_strdup (file->path), vc_mirror_registry_file_path (file) };
+      for (gsize k = 0; k < G_N_ELEMENTS (paths); k++)
+        if (paths[k] == NULL || g_hash_table_contains (seen, paths[k]))
+          g_free (paths[k]);
+        else
+          {
+            g_hash_table_add (seen, paths[k]);
+            g_ptr_array_add (
+                places, g_memdup2 (&(VcMirrorPlace){ paths[k], file }, sizeof (VcMirrorPlace)));
+          }
+    }
+  return places;
 }
 
 char *
@@ -180,12 +209,12 @@ read_file_entry (VcMirrorIndex *index, json_t *json)
                    "integrity", &file.integrity, "registry", &file.registry)
       != 0)
     return FALSE;
-  while (file.user < G_N_ELEMENTS (user_names) && strcmp (user_names[file.user], user) != 0)
+  while (file.user < VC_MIRROR_USERS && strcmp (user_names[file.user], user) != 0)
     file.user++;
   g_autofree char **texts = borrow_texts (urls);
   file.urls = texts;
   file.size = (guint64) size;
-  return file.user < G_N_ELEMENTS (user_names) && texts != NULL && *texts != NULL && size >= 0
+  return file.user < VC_MIRROR_USERS && texts != NULL && *texts != NULL && size >= 0
          && vc_digest_parse (sha256, &file.sha256)
          && (file.integrity == NULL || vc_integrity_is_valid (file.integrity))
          && vc_mirror_index_add (index, &file) != NULL;

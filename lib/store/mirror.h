@@ -20,6 +20,7 @@ typedef enum
   VC_FOR_RECIPE,
   VC_FOR_BAZEL,
   VC_FOR_CMAKE,
+  VC_MIRROR_USERS,
 } VcMirrorUser;
 
 /* One download as it was declared. URLs are as the declaration gives them, less credentials.
@@ -60,6 +61,19 @@ const VcMirrorFile *vc_mirror_index_find (const VcMirrorIndex *index, const VcMi
 
 /* The VcMirrorFiles that have @text as a URL, an integrity or their SHA-256 in hex; or NULL. */
 const GPtrArray *vc_mirror_index_files_with (const VcMirrorIndex *index, const char *text);
+
+/* A path in the mirror, and an entry whose content belongs there. */
+typedef struct
+{
+  char *path;
+  const VcMirrorFile *file;
+} VcMirrorPlace;
+
+/* The VcMirrorPlaces of all entries, each path once. */
+GPtrArray *vc_mirror_index_places (const VcMirrorIndex *index);
+
+/* The path that an entry gets. */
+char *vc_mirror_content_path (const VcMirrorFile *file);
 
 /* The folder of the registry at @url, and the place of one of its files (NULL for other files). */
 char *vc_mirror_registry_path (const char *url);
