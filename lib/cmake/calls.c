@@ -107,7 +107,7 @@ vc_machine_run_definition (VcMachine *m, const VcDefinition *definition, GPtrArr
     }
   else
     {
-      g_autoptr (VcScope) scope = m->place.scope = vc_scope_new (outer.scope);
+      g_autoptr (VcCmakeScope) scope = m->place.scope = vc_cmake_scope_new (outer.scope);
       GHashTableIter iter;
       g_hash_table_iter_init (&iter, bound);
       for (gpointer name, value; g_hash_table_iter_next (&iter, &name, &value);)

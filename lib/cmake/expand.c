@@ -79,7 +79,7 @@ expand_placeholder (Reader *reader, VcCmakeValue *value)
     return FALSE;
 
   g_autofree char *name = g_strndup (reader->text + reader->at + 1, end - reader->at - 1);
-  VcScope *scope = m->place.scope;
+  VcCmakeScope *scope = m->place.scope;
   m->place.scope = m->place.template;
   add_variable (value, m->place.template != NULL ? vc_machine_get (m, name) : NULL, name);
   m->place.scope = scope;

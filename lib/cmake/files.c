@@ -124,13 +124,13 @@ vc_machine_run_top (VcMachine *m, const VcCmakeSource *source)
 
 /* Runs @source in a CMake process of its own, which starts with @variables (may be NULL). */
 static void
-run_child (VcMachine *m, VcCmakeSource *source, VcScope *variables, VcScope *template)
+run_child (VcMachine *m, VcCmakeSource *source, VcCmakeScope *variables, VcCmakeScope *template)
 {
   if (!can_enter (m, source))
     return;
   VcPlace outer = m->place;
-  g_autoptr (VcScope) scope = m->place.scope = vc_scope_new (variables);
-  g_autoptr (VcScope) cache = m->place.cache = vc_scope_new (outer.cache);
+  g_autoptr (VcCmakeScope) scope = m->place.scope = vc_cmake_scope_new (variables);
+  g_autoptr (VcCmakeScope) cache = m->place.cache = vc_cmake_scope_new (outer.cache);
   scope->sealed = source->reached = TRUE;
   m->place.template = template;
   m->place.list_folder = template != NULL ? outer.list_folder : NULL;
@@ -197,7 +197,7 @@ run_add_subdirectory (VcMachine *m, GPtrArray *arguments)
   VcCmakeSource *source = vc_machine_open (m, path, TRUE);
   if (!can_enter (m, source))
     return;
-  g_autoptr (VcScope) scope = m->place.scope = vc_scope_new (m->place.scope);
+  g_autoptr (VcCmakeScope) scope = m->place.scope = vc_cmake_scope_new (m->place.scope);
   enter_folder (m, source);
   include (m, source);
   m->place.scope = scope->parent;
@@ -207,7 +207,7 @@ static void
 run_include_guard (VcMachine *m, GPtrArray *arguments)
 {
   g_autofree char *name = g_strconcat ("included ", m->place.source->path, NULL);
-  VcScope *scope = strcmp (TEXT (0), "GLOBAL") == 0 ? m->place.cache : m->place.scope;
+  VcCmakeScope *scope = strcmp (TEXT (0), "GLOBAL") == 0 ? m->place.cache : m->place.scope;
   g_autoptr (VcCmakeValue) seen = vc_machine_get_in (m, scope, name);
   if (seen != NULL)
     m->returned = vc_when_or (m->logic, m->returned, m->when);
@@ -237,8 +237,8 @@ run_script (VcMachine *m, const GPtrArray *arguments, guint option)
   if (source == NULL || !source->watched)
     return;
   VcPlace outer = m->place;
-  g_autoptr (VcScope) scope = m->place.scope = vc_scope_new (NULL);
-  g_autoptr (VcScope) cache = m->place.cache = vc_scope_new (NULL);
+  g_autoptr (VcCmakeScope) scope = m->place.scope = vc_cmake_scope_new (NULL);
+  g_autoptr (VcCmakeScope) cache = m->place.cache = vc_cmake_scope_new (NULL);
   start_process (m);
   for (guint i = 1; i < option; i++)
     {

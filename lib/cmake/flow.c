@@ -38,8 +38,8 @@ static void
 run_aside (VcMachine *m, guint first, guint end)
 {
   VcPlace outer = m->place;
-  g_autoptr (VcScope) scope = m->place.scope = vc_scope_new (outer.scope);
-  g_autoptr (VcScope) cache = m->place.cache = vc_scope_new (outer.cache);
+  g_autoptr (VcCmakeScope) scope = m->place.scope = vc_cmake_scope_new (outer.scope);
+  g_autoptr (VcCmakeScope) cache = m->place.cache = vc_cmake_scope_new (outer.cache);
   scope->sealed = m->place.aside = TRUE;
   vc_machine_run_body (m, first, end);
   m->place = outer;
@@ -215,8 +215,8 @@ run_block (VcMachine *m, guint index)
       g_autoptr (GPtrArray) words = vc_machine_expand (m, call, NULL);
       gboolean scoped = vc_cmake_list_find (words, 0, "SCOPE_FOR") == words->len
                         || vc_cmake_list_find (words, 0, "VARIABLES") < words->len;
-      VcScope *outer = m->place.scope;
-      g_autoptr (VcScope) scope = vc_scope_new (outer);
+      VcCmakeScope *outer = m->place.scope;
+      g_autoptr (VcCmakeScope) scope = vc_cmake_scope_new (outer);
       m->place.scope = scoped ? scope : outer;
       vc_machine_run (m, index + 1, call->partner);
       for (guint i = vc_cmake_list_find (words, 0, "PROPAGATE") + 1; i < words->len; i++)

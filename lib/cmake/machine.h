@@ -9,10 +9,10 @@
 #include "cmake/trace.h"
 #include "cmake/when.h"
 
-typedef struct VcScope VcScope;
-struct VcScope
+typedef struct VcCmakeScope VcCmakeScope;
+struct VcCmakeScope
 {
-  VcScope *parent;
+  VcCmakeScope *parent;
   GHashTable *variables;
   gboolean sealed; /* nothing done in it reaches its parent */
 };
@@ -29,9 +29,10 @@ typedef struct
 typedef struct
 {
   const VcCmakeSource *source;
-  VcScope *scope;
-  VcScope *cache; /* also holds properties and the environment, under names that no variable has */
-  VcScope *template;      /* in a template: the variables that fill it in */
+  VcCmakeScope *scope;
+  VcCmakeScope
+      *cache; /* also holds properties and the environment, under names that no variable has */
+  VcCmakeScope *template; /* in a template: the variables that fill it in */
   GHashTable *parameters; /* in a macro: name to VcCmakeValue */
   const char *list_folder;
   VcWhen entered;   /* what reached the start of this function or macro */
@@ -88,9 +89,9 @@ extern const VcCommandRow vc_cmake_file_commands[];
 
 /* variables.c */
 
-VcScope *vc_scope_new (VcScope *parent);
-void vc_scope_free (VcScope *scope);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcScope, vc_scope_free)
+VcCmakeScope *vc_cmake_scope_new (VcCmakeScope *parent);
+void vc_cmake_scope_free (VcCmakeScope *scope);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcCmakeScope, vc_cmake_scope_free)
 
 /* Goes through the cases of whatever is read in its body:
  *   for (VcPasses passes = vc_passes_begin (m); vc_passes_next (m, &passes);) */
@@ -106,13 +107,13 @@ gboolean vc_passes_next (VcMachine *m, VcPasses *passes);
 /* A variable's value, or NULL if it is not defined. */
 VcCmakeValue *vc_machine_get (VcMachine *m, const char *name);
 /* The same from @scope and its parents alone. */
-VcCmakeValue *vc_machine_get_in (VcMachine *m, VcScope *scope, const char *name);
+VcCmakeValue *vc_machine_get_in (VcMachine *m, VcCmakeScope *scope, const char *name);
 /* A variable's elements. */
 GPtrArray *vc_machine_get_list (VcMachine *m, const char *name);
 
 /* These take over @value. NULL unsets. */
 void vc_machine_set (VcMachine *m, const char *name, VcCmakeValue *value);
-void vc_machine_set_in (VcMachine *m, VcScope *scope, const char *name, VcCmakeValue *value);
+void vc_machine_set_in (VcMachine *m, VcCmakeScope *scope, const char *name, VcCmakeValue *value);
 void vc_machine_set_parent (VcMachine *m, const char *name, VcCmakeValue *value);
 /* A cache entry that the user may have set otherwise. */
 void vc_machine_set_default (VcMachine *m, const char *name, VcCmakeValue *value);

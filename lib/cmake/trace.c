@@ -246,8 +246,8 @@ run_uncalled (VcMachine *m, const VcCmakeSource *source)
 static void
 run_top (VcMachine *m, const VcCmakeSource *source, gboolean uncalled)
 {
-  g_autoptr (VcScope) scope = vc_scope_new (NULL);
-  g_autoptr (VcScope) cache = vc_scope_new (NULL);
+  g_autoptr (VcCmakeScope) scope = vc_cmake_scope_new (NULL);
+  g_autoptr (VcCmakeScope) cache = vc_cmake_scope_new (NULL);
   gint64 allowed = m->budget = MIN (m->tree_budget, VC_MAX_CMAKE_STEPS);
   m->place = (VcPlace){ .source = source, .scope = scope, .cache = cache };
   m->logic = vc_logic_new (&m->budget);

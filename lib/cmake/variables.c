@@ -17,10 +17,10 @@ clear_case (gpointer data)
   vc_cmake_value_unref (((Case *) data)->value);
 }
 
-VcScope *
-vc_scope_new (VcScope *parent)
+VcCmakeScope *
+vc_cmake_scope_new (VcCmakeScope *parent)
 {
-  VcScope *scope = g_new0 (VcScope, 1);
+  VcCmakeScope *scope = g_new0 (VcCmakeScope, 1);
   scope->parent = parent;
   scope->variables
       = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_array_unref);
@@ -28,7 +28,7 @@ vc_scope_new (VcScope *parent)
 }
 
 void
-vc_scope_free (VcScope *scope)
+vc_cmake_scope_free (VcCmakeScope *scope)
 {
   g_hash_table_unref (scope->variables);
   g_free (scope);
@@ -53,7 +53,7 @@ vc_passes_next (VcMachine *m, VcPasses *passes)
 
 /* The case that the current pass is about, or NULL. Sets *@blurred if there is no single one. */
 static Case *
-find_case (VcMachine *m, VcScope *scope, const char *name, gboolean *blurred)
+find_case (VcMachine *m, VcCmakeScope *scope, const char *name, gboolean *blurred)
 {
   for (; scope != NULL; scope = scope->parent)
     {
@@ -81,7 +81,7 @@ same_case (const Case *a, const Case *b)
 }
 
 static void
-put_case (VcMachine *m, VcScope *scope, const char *name, Case new)
+put_case (VcMachine *m, VcCmakeScope *scope, const char *name, Case new)
 {
   GArray *cases = g_hash_table_lookup (scope->variables, name);
   if (cases == NULL)
@@ -153,7 +153,7 @@ value_of (const Case *found, gboolean blurred, const char *name)
 }
 
 VcCmakeValue *
-vc_machine_get_in (VcMachine *m, VcScope *scope, const char *name)
+vc_machine_get_in (VcMachine *m, VcCmakeScope *scope, const char *name)
 {
   gboolean blurred = FALSE;
   const Case *found = find_case (m, scope, name, &blurred);
@@ -196,7 +196,7 @@ vc_machine_get_list (VcMachine *m, const char *name)
 }
 
 void
-vc_machine_set_in (VcMachine *m, VcScope *scope, const char *name, VcCmakeValue *value)
+vc_machine_set_in (VcMachine *m, VcCmakeScope *scope, const char *name, VcCmakeValue *value)
 {
   put_case (m, scope, name, (Case){ m->when, value, FALSE });
 }
@@ -216,7 +216,7 @@ vc_machine_set_default (VcMachine *m, const char *name, VcCmakeValue *value)
 void
 vc_machine_set_parent (VcMachine *m, const char *name, VcCmakeValue *value)
 {
-  VcScope *scope = m->place.scope;
+  VcCmakeScope *scope = m->place.scope;
   if (scope->parent == NULL || scope->sealed)
     {
       vc_cmake_value_unref (value);
