@@ -1,0 +1,77 @@
+#include "report/deps.h"
+#include "call.h"
+#include "steps/origin.h"
+#include "tree/folder.h"
+#include "vendor/declared.h"
+#include "vendor/result.h"
+
+#include <stdio.h>
+
+static void
+clear_listing (gpointer listing)
+{
+  vc_deps_free (((VcDepsListing *) listing)->deps);
+}
+
+static gboolean
+list_tree (const VcCall *call, VcTree *tree, const char *source, GArray *listings, GError **error)
+{
+  VcDepsListing listing
+      = { source, vc_declared_find (&call->context, tree, vc_call_has (call, "recursive"), error) };
+  if (listing.deps != NULL)
+    g_array_append_val (listings, listing);
+  return listing.deps != NULL;
+}
+
+static gboolean
+list_recipe (const VcCall *call, const VcRecipe *recipe, GArray *listings, GError **error)
+{
+  for (guint i = 0; i < recipe->sources->len; i++)
+    {
+      const VcSource *source = recipe->sources->pdata[i];
+      g_autoptr (VcTree) origin = vc_origin_open (&call->context, source);
+      vc_deps_want (origin);
+      g_autoptr (VcOverlay) result = vc_result_build (&call->context, source, origin, error);
+      if (result == NULL
+          || !list_tree (call, vc_overlay_tree (result), source->name, listings, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+static gboolean
+run (VcCall *call, GError **error)
+{
+  const char *name = call->operands[0];
+  g_autoptr (GArray) listings = g_array_new (FALSE, FALSE, sizeof (VcDepsListing));
+  g_array_set_clear_func (listings, clear_listing);
+  g_autoptr (VcRecipe) recipe = NULL;
+  if (name != NULL && g_file_test (name, G_FILE_TEST_IS_DIR))
+    {
+      g_autoptr (VcTree) tree = vc_folder_tree_new (name, error);
+      if (tree == NULL || !list_tree (call, tree, NULL, listings, error))
+        return FALSE;
+    }
+  else if ((recipe = vc_call_recipe (call, name, error)) == NULL
+           || !list_recipe (call, recipe, listings, error))
+    return FALSE;
+
+  g_autofree char *text
+      = vc_report_deps ((VcDepsListing *) (gpointer) listings->data, listings->len, call->json);
+  fputs (text, stdout);
+  return TRUE;
+}
+
+static const VcFlag flags[] = {
+  { "recursive", 0, NULL, "fetch the downloads, and list what they declare too" },
+  { NULL },
+};
+
+const VcCommand vc_command_deps = {
+  .name = "deps",
+  .operands = "[RECIPE|TREE]",
+  .summary = "List the downloads that Bazel and CMake files declare",
+  .flags = flags,
+  .max_operands = 1,
+  .run = run,
+};
