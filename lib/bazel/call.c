@@ -169,7 +169,7 @@ call_function (VcEval *eval, VcValue *function, const VcInvocation *call)
   /* Our own functions, such as `maybe`, may be on the way to any of the user's. */
   if (function->function.running && function->origin.script->home != NULL)
     return vc_eval_mistake (eval, "Starlark allows no recursion");
-  VcScope *scope = vc_scope_new (eval, function->function.scope);
+  VcScope *scope = vc_eval_scope (eval, function->function.scope);
   VcValue *result = bind_parameters (eval, function, call, scope);
   if (result != NULL)
     {

@@ -36,7 +36,7 @@ vc_eval_clear (VcEval *eval)
 }
 
 VcScope *
-vc_scope_new (VcEval *eval, VcScope *parent)
+vc_eval_scope (VcEval *eval, VcScope *parent)
 {
   VcScope *scope = vc_arena_new (&eval->arena, VcScope, 1);
   scope->parent = parent;

@@ -70,7 +70,7 @@ struct VcEval
 void vc_eval_init (VcEval *eval, const VcHost *host);
 void vc_eval_clear (VcEval *eval);
 
-VcScope *vc_scope_new (VcEval *eval, VcScope *parent);
+VcScope *vc_eval_scope (VcEval *eval, VcScope *parent);
 VcValue *vc_scope_lookup (const VcScope *scope, const char *name);
 /* Defines each of @builtins, up to one with no name. */
 void vc_scope_define (VcEval *eval, VcScope *scope, const VcBuiltin *builtins);

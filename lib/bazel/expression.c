@@ -192,7 +192,7 @@ evaluate (VcEval *eval, VcScope *scope, const VcExpr *node)
     case VC_EXPR_COMPREHENSION:
       value = vc_value_new (eval, node->children[0]->kind == VC_EXPR_ENTRY ? VC_VALUE_DICT
                                                                            : VC_VALUE_LIST);
-      run_clauses (eval, vc_scope_new (eval, scope), node, 1, value);
+      run_clauses (eval, vc_eval_scope (eval, scope), node, 1, value);
       return value;
     case VC_EXPR_CALL:
       return vc_eval_call_node (eval, scope, node);
