@@ -1,0 +1,48 @@
+#include "vendor/apply.h"
+#include "base/error.h"
+#include "call.h"
+#include "report/trees.h"
+
+#include <stdio.h>
+
+static gboolean
+run (VcCall *call, GError **error)
+{
+  const VcApplyOptions options = {
+    .output = vc_call_value (call, "in-place", vc_call_value (call, "output", ".")),
+    .in_place = vc_call_has (call, "in-place"),
+    .force = vc_call_has (call, "force"),
+    .dry_run = vc_call_has (call, "dry-run"),
+  };
+  if (options.in_place && (vc_call_has (call, "output") || vc_call_has (call, "source")))
+    return vc_fail (error, VC_ERROR_INVALID, "--in-place goes with neither -o nor --source");
+
+  g_autoptr (VcRecipe) recipe = vc_call_recipe (call, call->operands[0], error);
+  g_autoptr (GPtrArray) applied
+      = recipe != NULL ? vc_apply (&call->context, recipe, &options, error) : NULL;
+  if (applied == NULL)
+    return FALSE;
+
+  g_autoptr (GPtrArray) inputs = vc_apply_inputs (&call->context, recipe);
+  g_autofree char *report = vc_report_applied (applied, inputs, options.dry_run, call->json);
+  if (call->json || options.dry_run || !vc_call_has (call, "quiet"))
+    fputs (report, stdout);
+  return TRUE;
+}
+
+static const VcFlag flags[] = {
+  VC_FLAG_OUTPUT,
+  { "in-place", 0, "TREE", "only run the steps, on a tree that another tool unpacked" },
+  { "force", 0, NULL, "discard edits, and replace a folder that vendorctl did not make" },
+  { "dry-run", 'n', NULL, "say what would change, and change no tree" },
+  { 0 },
+};
+
+const VcCommand vc_command_apply = {
+  .name = "apply",
+  .operands = "[RECIPE]",
+  .summary = "Fetch, verify and unpack the sources, and run their steps",
+  .flags = flags,
+  .max_operands = 1,
+  .run = run,
+};
