@@ -46,8 +46,8 @@ if(ISAL_FOUND)
   target_link_libraries(vc PUBLIC PkgConfig::ISAL)
 endif()
 
-# CMake scripts that the program writes out are compiled in, as NAME.cmake.inc.
-file(GLOB scripts CONFIGURE_DEPENDS lib/*/*.cmake)
+# The CMake and Starlark files under lib/ are compiled in, as FILE.inc.
+file(GLOB scripts CONFIGURE_DEPENDS lib/*/*.cmake lib/*/*.bzl)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scripts})
 foreach(script IN LISTS scripts)
   get_filename_component(name ${script} NAME)
