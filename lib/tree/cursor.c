@@ -13,11 +13,35 @@
 
 #define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
 
+static int
+last_fd (const VcCursor *cursor)
+{
+  return cursor->fds->len > 0 ? g_array_index (cursor->fds, int, cursor->fds->len - 1)
+                              : cursor->root;
+}
+
+static void
+go_up (VcCursor *cursor)
+{
+  close (last_fd (cursor));
+  g_array_set_size (cursor->fds, cursor->fds->len - 1);
+  g_string_truncate (cursor->folder, cursor->folder->len - 1);
+  g_string_truncate (cursor->folder,
+                     (gsize) (vc_path_name (cursor->folder->str) - cursor->folder->str));
+}
+
 void
 vc_cursor_clear (VcCursor *cursor)
 {
-  vc_close (&cursor->fd);
-  g_clear_pointer (&cursor->folder, g_free);
+  if (cursor->fds == NULL)
+    return;
+  int cause = errno;
+  while (cursor->fds->len > 0)
+    go_up (cursor);
+  g_array_unref (cursor->fds);
+  g_string_free (cursor->folder, TRUE);
+  *cursor = VC_CURSOR (cursor->root);
+  errno = cause;
 }
 
 static int
@@ -39,25 +63,29 @@ enter (VcCursor *cursor, const char *path, gsize length, gboolean create)
 {
   if (length == 0)
     return cursor->root;
-  if (cursor->folder != NULL && strncmp (cursor->folder, path, length) == 0
-      && cursor->folder[length] == '\0')
-    return cursor->fd;
+  if (cursor->fds == NULL)
+    *cursor
+        = (VcCursor){ cursor->root, g_string_new (NULL), g_array_new (FALSE, FALSE, sizeof (int)) };
+  GString *folder = cursor->folder;
+  while (folder->len > 0
+         && (folder->len - 1 > length || memcmp (folder->str, path, folder->len - 1) != 0
+             || (folder->len - 1 < length && path[folder->len - 1] != '/')))
+    go_up (cursor);
 
-  g_autofree char *folder = g_strndup (path, length);
-  const char *rest = cursor->folder != NULL ? vc_path_below (folder, cursor->folder) : NULL;
-  if (rest == NULL)
-    vc_cursor_clear (cursor);
-  g_autofree char *parts = g_strdup (rest != NULL ? rest : folder);
-  for (char *next = parts, *name; (name = strsep (&next, "/")) != NULL;)
+  while (folder->len < length)
     {
-      int child = open_child (cursor->fd >= 0 ? cursor->fd : cursor->root, name, create);
-      vc_cursor_clear (cursor);
-      cursor->fd = child;
+      gsize start = folder->len;
+      g_string_append_len (folder, path + start, (gssize) strcspn (path + start, "/"));
+      int child = open_child (last_fd (cursor), folder->str + start, create);
       if (child < 0)
-        return -1;
+        {
+          g_string_truncate (folder, start);
+          return -1;
+        }
+      g_string_append_c (folder, '/');
+      g_array_append_val (cursor->fds, child);
     }
-  cursor->folder = g_steal_pointer (&folder);
-  return cursor->fd;
+  return last_fd (cursor);
 }
 
 int

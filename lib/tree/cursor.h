@@ -1,17 +1,17 @@
 /* Reaches folders below a root one part at a time, so that no symlink is ever followed and no path
- * is too long. It keeps the last folder open. One thread uses a cursor. */
+ * is too long. It keeps the way to the last folder open. One thread uses a cursor. */
 #pragma once
 
 #include "tree/manifest.h"
 
 typedef struct
 {
-  int root; /* borrowed */
-  int fd;
-  char *folder;
+  int root;        /* borrowed */
+  GString *folder; /* the last one, with a slash after each part */
+  GArray *fds;     /* one for each part */
 } VcCursor;
 
-#define VC_CURSOR(root) ((VcCursor){ (root), -1, NULL })
+#define VC_CURSOR(root) ((VcCursor){ (root), NULL, NULL })
 
 void vc_cursor_clear (VcCursor *cursor);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (VcCursor, vc_cursor_clear)

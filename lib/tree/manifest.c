@@ -38,12 +38,26 @@ vc_entry_equal (const VcEntry *a, const VcEntry *b)
   return a->mode == b->mode && vc_digest_equal (&a->digest, &b->digest);
 }
 
+static VcManifest *
+new_with_room (guint count)
+{
+  VcManifest *manifest = g_atomic_rc_box_new0 (VcManifest);
+  manifest->entries = g_array_sized_new (FALSE, FALSE, sizeof (VcEntry), count);
+  manifest->paths = g_string_chunk_new (16384);
+  return manifest;
+}
+
 VcManifest *
 vc_manifest_new (void)
 {
-  VcManifest *manifest = g_atomic_rc_box_new0 (VcManifest);
-  manifest->entries = g_array_new (FALSE, FALSE, sizeof (VcEntry));
-  manifest->paths = g_string_chunk_new (16384);
+  return new_with_room (0);
+}
+
+VcManifest *
+vc_manifest_new_like (VcManifest *lender)
+{
+  VcManifest *manifest = new_with_room (lender->entries->len);
+  manifest->lender = vc_manifest_ref (lender);
   return manifest;
 }
 
@@ -60,6 +74,7 @@ clear_manifest (gpointer data)
   g_array_unref (manifest->entries);
   g_string_chunk_free (manifest->paths);
   g_bytes_unref (manifest->stored);
+  g_clear_pointer (&manifest->lender, vc_manifest_unref);
 }
 
 void
@@ -74,6 +89,12 @@ vc_manifest_add (VcManifest *manifest, const VcEntry *entry)
   VcEntry copy = *entry;
   copy.path = g_string_chunk_insert (manifest->paths, entry->path);
   g_array_append_val (manifest->entries, copy);
+}
+
+void
+vc_manifest_borrow (VcManifest *manifest, const VcEntry *entry)
+{
+  g_array_append_vals (manifest->entries, entry, 1);
 }
 
 void
@@ -139,7 +160,9 @@ vc_join_next (VcJoin *join)
       if (join->of[i] == NULL || join->next[i] == join->of[i]->entries->len)
         continue;
       VcEntry *entry = vc_manifest_at (join->of[i], join->next[i]);
-      int order = join->path != NULL ? strcmp (entry->path, join->path) : -1;
+      int order = -1;
+      if (join->path != NULL)
+        order = entry->path == join->path ? 0 : strcmp (entry->path, join->path);
       if (order < 0)
         {
           memset (join->entry, 0, sizeof join->entry);
@@ -154,7 +177,7 @@ vc_join_next (VcJoin *join)
 }
 
 VcManifest *
-vc_manifest_change (const VcManifest *manifest, const GPtrArray *changes)
+vc_manifest_change (VcManifest *manifest, const GPtrArray *changes)
 {
   g_autoptr (VcManifest) changed = vc_manifest_new ();
   for (guint i = 0; i < changes->len; i++)
@@ -166,13 +189,12 @@ vc_manifest_change (const VcManifest *manifest, const GPtrArray *changes)
       vc_manifest_add (changed, &entry);
     }
 
-  VcManifest *result = vc_manifest_new ();
+  VcManifest *result = vc_manifest_new_like (manifest);
   for (VcJoin join = { .of = { manifest, changed } }; vc_join_next (&join);)
-    {
-      const VcEntry *entry = join.entry[join.entry[1] != NULL];
-      if (entry->mode != VC_MODE_OTHER)
-        vc_manifest_add (result, entry);
-    }
+    if (join.entry[1] == NULL)
+      vc_manifest_borrow (result, join.entry[0]);
+    else if (join.entry[1]->mode != VC_MODE_OTHER)
+      vc_manifest_add (result, join.entry[1]);
   return result;
 }
 

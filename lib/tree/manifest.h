@@ -37,22 +37,30 @@ VcEntry vc_entry_of (const char *path, const VcFile *file);
 /* The same mode and content? NULL stands for no file. */
 gboolean vc_entry_equal (const VcEntry *a, const VcEntry *b);
 
-typedef struct
+typedef struct VcManifest VcManifest;
+struct VcManifest
 {
   GArray *entries; /* VcEntries */
+
+  /* What holds their paths. */
   GStringChunk *paths;
-  GBytes *stored; /* what it was parsed from */
-} VcManifest;
+  GBytes *stored;
+  VcManifest *lender;
+};
 
 #define vc_manifest_at(manifest, index) (&g_array_index ((manifest)->entries, VcEntry, index))
 
 VcManifest *vc_manifest_new (void);
+/* An empty one with room for as many entries as @lender has, which it can take without copying. */
+VcManifest *vc_manifest_new_like (VcManifest *lender);
 VcManifest *vc_manifest_ref (VcManifest *manifest);
 void vc_manifest_unref (VcManifest *manifest);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcManifest, vc_manifest_unref)
 
 /* Copies @entry and its path. After adding out of order, sort. */
 void vc_manifest_add (VcManifest *manifest, const VcEntry *entry);
+/* The same for an entry whose path is the lender's. */
+void vc_manifest_borrow (VcManifest *manifest, const VcEntry *entry);
 void vc_manifest_sort (VcManifest *manifest);
 
 VcEntry *vc_manifest_find (const VcManifest *manifest, const char *path);
@@ -64,7 +72,7 @@ guint vc_manifest_below (const VcManifest *manifest, const char *folder, guint *
 void vc_manifest_list (const VcManifest *manifest, const char *folder, GPtrArray *paths);
 
 /* @manifest after @changes (VcChanges in byte order). */
-VcManifest *vc_manifest_change (const VcManifest *manifest, const GPtrArray *changes);
+VcManifest *vc_manifest_change (VcManifest *manifest, const GPtrArray *changes);
 
 /* One digest of the paths, modes and contents of all entries that @ignore does not match. */
 VcDigest vc_manifest_digest (const VcManifest *manifest, char *const *ignore);

@@ -13,7 +13,7 @@
 
 enum
 {
-  FOLDERS_PER_TASK = 16,
+  FOLDERS_PER_TASK = 32,
 };
 
 #define NO_FILE G_MAXUINT
@@ -34,7 +34,7 @@ typedef struct
   GPtrArray *folders;
   GHashTable *folder_at; /* path to Folder */
   guint *next;
-  VcEntry *found; /* beside the known entries; a NULL path where there is nothing */
+  VcManifest *found; /* beside the known entries; a NULL path where there is nothing */
   pthread_mutex_t lock;
   VcManifest *others;
   atomic_bool learned;
@@ -182,6 +182,8 @@ static gboolean
 scan_folder (Scanner *scanner, VcCursor *cursor, Folder *folder, GError **error)
 {
   const VcScanOptions *options = scanner->options;
+  for (guint i = folder->first; i != NO_FILE; i = scanner->next[i])
+    vc_manifest_at (scanner->found, i)->path = NULL;
   struct stat status;
   int fd = vc_cursor_enter (cursor, folder->path);
   if (fd < 0 || fstat (fd, &status) != 0)
@@ -204,7 +206,7 @@ scan_folder (Scanner *scanner, VcCursor *cursor, Folder *folder, GError **error)
   for (guint i = folder->first; i != NO_FILE; i = scanner->next[i])
     {
       const VcEntry *known = vc_manifest_at (options->known, i);
-      if (!look_at (scanner, fd, known->path, known, &scanner->found[i], error))
+      if (!look_at (scanner, fd, known->path, known, vc_manifest_at (scanner->found, i), error))
         return FALSE;
     }
   return TRUE;
@@ -225,12 +227,15 @@ scan_folders (gsize task, gpointer data, GError **error)
 static void
 gather (Scanner *scanner, VcScan *scan)
 {
-  *scan = (VcScan){ vc_manifest_ref (scanner->others), vc_manifest_new (), scanner->learned };
-  gboolean in_order = scan->files->entries->len == 0;
-  for (guint i = 0; i < scanner->options->known->entries->len; i++)
-    if (scanner->found[i].path != NULL)
-      vc_manifest_add (scan->files, &scanner->found[i]);
-  if (!in_order)
+  *scan = (VcScan){ vc_manifest_ref (scanner->found), vc_manifest_new (), scanner->learned };
+  guint present = 0;
+  for (guint i = 0; i < scan->files->entries->len; i++)
+    if (vc_manifest_at (scan->files, i)->path != NULL)
+      *vc_manifest_at (scan->files, present++) = *vc_manifest_at (scan->files, i);
+  g_array_set_size (scan->files->entries, present);
+  for (guint i = 0; i < scanner->others->entries->len; i++)
+    vc_manifest_add (scan->files, vc_manifest_at (scanner->others, i));
+  if (scanner->others->entries->len > 0)
     vc_manifest_sort (scan->files);
 
   for (guint i = 0; i < scanner->folders->len; i++)
@@ -251,7 +256,8 @@ vc_scan (const char *root, const VcScanOptions *options, VcScan *scan, GError **
   g_autoptr (GPtrArray) folders = g_ptr_array_new_with_free_func (free_folder);
   g_autoptr (GHashTable) folder_at = g_hash_table_new (g_str_hash, g_str_equal);
   g_autofree guint *next = g_new (guint, options->known->entries->len + 1);
-  g_autofree VcEntry *found = g_new0 (VcEntry, options->known->entries->len + 1);
+  g_autoptr (VcManifest) found = vc_manifest_new_like (options->known);
+  g_array_set_size (found->entries, options->known->entries->len);
   g_autoptr (VcManifest) others = vc_manifest_new ();
   Scanner scanner = { options, fd,    g_get_real_time (),        folders, folder_at,
                       next,    found, PTHREAD_MUTEX_INITIALIZER, others,  FALSE };

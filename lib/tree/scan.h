@@ -5,7 +5,7 @@
 
 typedef struct
 {
-  const VcManifest *known;   /* the paths to look for, with how they were last seen */
+  VcManifest *known;         /* the paths to look for, with how they were last seen */
   const VcManifest *folders; /* how folders that held nothing else were last seen; may be NULL */
   char *const *ignore;       /* other paths that match are listed as VC_MODE_OTHER, unopened */
   gboolean hash_others;      /* else other files are listed with no digest */
