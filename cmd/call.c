@@ -1,8 +1,10 @@
 #include "call.h"
 
 #include "base/error.h"
+#include "base/setting.h"
 #include "base/text.h"
 #include "base/url.h"
+#include "steps/explain.h"
 #include "terminal.h"
 
 #include <getopt.h>
@@ -181,19 +183,12 @@ read_pairs (const VcCall *call, const char *flag, char *(*convert) (const char *
   return g_steal_pointer (&pairs);
 }
 
-static const char *
-environment (const char *name)
-{
-  const char *value = g_getenv (name);
-  return value != NULL && *value != '\0' ? value : NULL;
-}
-
 static gboolean
 wants_color (const char *when, int fd)
 {
   if (strcmp (when, "auto") != 0)
     return strcmp (when, "always") == 0;
-  return environment ("NO_COLOR") == NULL && vc_terminal_is_live (fd);
+  return vc_setting ("NO_COLOR", NULL) == NULL && vc_terminal_is_live (fd);
 }
 
 static gboolean
@@ -213,10 +208,11 @@ prepare_context (VcCall *call, const char *color, GError **error)
                                        wants_color (color, STDERR_FILENO));
   context->registries = vc_call_values (call, "registry");
   context->jobs = jobs != 0 ? jobs : MIN (g_get_num_processors (), 16);
-  context->cache = vc_cache_new (vc_call_value (call, "cache", environment ("VENDORCTL_CACHE")));
-  if (environment ("VENDORCTL_MIRROR") != NULL)
-    add_value (call, "mirror", environment ("VENDORCTL_MIRROR"));
-  const char *offline = environment ("VENDORCTL_OFFLINE");
+  context->cache
+      = vc_cache_new (vc_call_value (call, "cache", vc_setting ("VENDORCTL_CACHE", NULL)));
+  if (vc_setting ("VENDORCTL_MIRROR", NULL) != NULL)
+    add_value (call, "mirror", vc_setting ("VENDORCTL_MIRROR", NULL));
+  const char *offline = vc_setting ("VENDORCTL_OFFLINE", NULL);
   context->fetcher = vc_fetcher_new (&(VcFetchSettings){
       .cache = context->cache,
       .progress = context->progress,
@@ -224,6 +220,7 @@ prepare_context (VcCall *call, const char *color, GError **error)
       .rewrites = vc_call_values (call, "rewrite"),
       .offline = vc_call_has (call, "offline") || (offline != NULL && strcmp (offline, "0") != 0),
       .jobs = jobs,
+      .explainer = vc_explainer (context),
   });
   return TRUE;
 }

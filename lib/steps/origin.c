@@ -38,7 +38,10 @@ vc_origin_download (const VcContext *context, const VcSource *source)
 {
   if (source->kind == VC_SOURCE_GIT || override_of (context, source) != NULL)
     return NULL;
-  return vc_download_new (source->name, source->urls, &source->sha256);
+  VcDownload *download = vc_download_new (source->name, source->urls, &source->sha256);
+  download->upstream_git = source->upstream_git;
+  download->upstream_ref = source->upstream_ref;
+  return download;
 }
 
 /* A tree of the one file of a `file` source. It takes over @data. */
