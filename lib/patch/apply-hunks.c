@@ -1,5 +1,4 @@
 /* Puts one file's hunks in. */
-#include "base/text.h"
 #include "patch/locate.h"
 #include "patch/run.h"
 
@@ -168,8 +167,8 @@ static GBytes *
 run_in_order (VcRun *run, const VcFileDiff *file, const char *path, GBytes *data,
               const GArray *order)
 {
-  g_auto (VcHaystack) haystack = { .hunks = file->hunks };
-  haystack.text = vc_text_of (data, &haystack.size);
+  g_auto (VcHaystack) haystack = vc_haystack_of (data);
+  haystack.hunks = file->hunks;
   VcSide unpatched = run->undo ? VC_OTHER_SIDE (run->from) : run->from;
   Splice splice = { run, file, path,
                     .locator = { &haystack, run->rules, unpatched, .fuzz = run->options->fuzz } };
@@ -187,8 +186,7 @@ run_in_order (VcRun *run, const VcFileDiff *file, const char *path, GBytes *data
 static GBytes *
 normalise (GBytes *data)
 {
-  VcHaystack haystack = { 0 };
-  haystack.text = vc_text_of (data, &haystack.size);
+  VcHaystack haystack = vc_haystack_of (data);
   GString *out = g_string_sized_new (haystack.size + 1);
   for (VcPlace place = { 0, 0 }; place.offset < haystack.size;)
     {

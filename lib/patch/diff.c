@@ -373,12 +373,13 @@ static void
 put_preamble (GString *out, const char *preamble)
 {
   static const char *const starts[]
-      = { "---", "+++", "***", "@@", "diff ", "Index:", "Prereq:", "Binary files", "<", ">" };
+      = { "--- ", "+++ ", "*** ", "@@", "diff -", "Index:", "Prereq:", "Binary files " };
   for (VcReader line = vc_reader_start ("", preamble, strlen (preamble)); !vc_reader_done (&line);
        vc_reader_advance (&line))
     {
       const char *text = line.text + strspn (line.text, " \tX");
-      gboolean risky = g_ascii_isdigit (*text);
+      gsize range = strspn (text, "0123456789,");
+      gboolean risky = range > 0 && text[range] >= 'a' && text[range] <= 'd';
       for (gsize i = 0; i < G_N_ELEMENTS (starts); i++)
         risky |= g_str_has_prefix (text, starts[i]);
       g_string_append_printf (out, "%s%.*s\n", risky ? "# " : "", (int) line.width, line.text);

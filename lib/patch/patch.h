@@ -84,6 +84,7 @@ typedef enum
   VC_FORM_SLOPPY = 1 << 9,      /* a line of context is missing, or starts with a tab */
   VC_FORM_GAP = 1 << 10,        /* other lines stand before a hunk */
   VC_FORM_INNER_MARK = 1 << 11, /* "\ No newline" stands inside a hunk */
+  VC_FORM_ODD_NAMES = 1 << 12,  /* the `---` or `+++` line is missing, or they are swapped */
 } VcForm;
 
 /* What a patch says about one file. */

@@ -92,14 +92,19 @@ read_name (const VcReader *reader, VcFileDiff *file, gboolean *epoch)
 void
 vc_read_names (VcReader *reader, VcFileDiff *file, gboolean *epoch)
 {
+  VcReader lines[] = { *reader, vc_reader_next (reader) };
+  if (vc_reader_starts (&lines[VC_NEW], "@@"))
+    lines[VC_NEW] = *reader;
+  if (*lines[VC_OLD].text == '+' || lines[VC_NEW].line == reader->line)
+    file->forms |= VC_FORM_ODD_NAMES;
+  if (lines[VC_NEW].text[lines[VC_NEW].size - 1] == '\r')
+    file->forms |= VC_FORM_CRLF;
   for (VcSide side = VC_OLD; side <= VC_NEW; side++)
     {
       g_free (file->name[side]);
-      file->name[side] = read_name (reader, file, &epoch[side]);
-      if (side == VC_NEW && reader->text[reader->size - 1] == '\r')
-        file->forms |= VC_FORM_CRLF;
-      vc_reader_advance (reader);
+      file->name[side] = read_name (&lines[side], file, &epoch[side]);
     }
+  *reader = vc_reader_next (&lines[VC_NEW]);
 }
 
 /* The space between the two names of a `diff --git` line, which may hold spaces themselves.

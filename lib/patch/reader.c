@@ -71,10 +71,15 @@ vc_reader_after (const VcReader *reader, const char *prefix)
 gboolean
 vc_reader_at_names (const VcReader *reader)
 {
-  if (!vc_reader_starts (reader, "--- "))
+  gboolean minus = vc_reader_starts (reader, "--- ");
+  if (!minus && !vc_reader_starts (reader, "+++ "))
     return FALSE;
   VcReader next = vc_reader_next (reader);
-  return vc_reader_starts (&next, "+++ ");
+  if (minus && vc_reader_starts (&next, "+++ "))
+    return TRUE;
+  if (!minus && vc_reader_starts (&next, "--- "))
+    vc_reader_advance (&next);
+  return vc_reader_starts (&next, "@@ -");
 }
 
 gboolean

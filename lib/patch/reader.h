@@ -25,7 +25,8 @@ gboolean vc_reader_ends (const VcReader *reader, const char *suffix);
 /* The rest of the line after @prefix, without trailing white space; NULL if it starts otherwise. */
 char *vc_reader_after (const VcReader *reader, const char *prefix);
 
-/* Is this a `---` line with a `+++` line after it? */
+/* Is this a `---` line with a `+++` line after it? Above a hunk, one of them or the other order
+ * will do. */
 gboolean vc_reader_at_names (const VcReader *reader);
 
 /* Sets VC_ERROR_INVALID at the reader's line, and gives FALSE. */

@@ -8,13 +8,14 @@ vc_rules_of (VcApplier applier)
     = { "vendorctl", VC_ANCHOR_UNEVEN, .careful = TRUE, .fuzzy = TRUE, .loose = TRUE },
     [VC_APPLIER_GNU]
     = { "GNU patch", VC_ANCHOR_UNEVEN, .fuzzy = TRUE, .unknown_forms = VC_FORM_BINARY },
-    [VC_APPLIER_GIT] = { "git apply", VC_ANCHOR_BARE,
-                         .unknown_forms = VC_FORM_CONTEXT | VC_FORM_SLOPPY | VC_FORM_GAP },
+    [VC_APPLIER_GIT]
+    = { "git apply", VC_ANCHOR_BARE,
+        .unknown_forms = VC_FORM_CONTEXT | VC_FORM_SLOPPY | VC_FORM_GAP | VC_FORM_ODD_NAMES },
     [VC_APPLIER_BAZEL]
     = { "Bazel", VC_ANCHOR_NONE, .loose = TRUE, .normalises = TRUE,
         .unknown_forms = VC_FORM_CONTEXT | VC_FORM_BINARY | VC_FORM_SYMLINK | VC_FORM_COPY
                          | VC_FORM_QUOTED | VC_FORM_SPACED_TIME | VC_FORM_JOINED | VC_FORM_SLOPPY
-                         | VC_FORM_GAP | VC_FORM_INNER_MARK },
+                         | VC_FORM_GAP | VC_FORM_INNER_MARK | VC_FORM_ODD_NAMES },
   };
   return &rules[applier];
 }
@@ -35,6 +36,7 @@ vc_rules_unknown_form (const VcRules *rules, guint forms)
     { VC_FORM_SPACED_TIME, "a time that follows the name without a tab" },
     { VC_FORM_JOINED, "a diff that follows another with no line between" },
     { VC_FORM_SLOPPY, "context that was trimmed or has lost its space" },
+    { VC_FORM_ODD_NAMES, "a header that is not a `---` line and a `+++` line" },
     { VC_FORM_GAP, "a hunk with stray lines before it" },
     { VC_FORM_INNER_MARK, "a change to a last line that has no newline" },
   };

@@ -1,8 +1,18 @@
 #include "patch/search.h"
 
+#include "base/text.h"
+
 #include <string.h>
 
 #define BLOCK 128
+
+VcHaystack
+vc_haystack_of (GBytes *data)
+{
+  VcHaystack haystack = { 0 };
+  haystack.text = vc_text_of (data, &haystack.size);
+  return haystack;
+}
 
 void
 vc_haystack_clear (VcHaystack *haystack)

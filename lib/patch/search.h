@@ -24,6 +24,8 @@ typedef struct
   GHashTable *present; /* made once searches go far: which of the hunks' lines the file has */
 } VcHaystack;
 
+/* It borrows @data. */
+VcHaystack vc_haystack_of (GBytes *data);
 void vc_haystack_clear (VcHaystack *haystack);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (VcHaystack, vc_haystack_clear)
 

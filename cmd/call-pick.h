@@ -1,0 +1,20 @@
+/* The flags with which `diff` and `save` pick edits. */
+#pragma once
+
+#include "call.h"
+#include "vendor/edited.h"
+
+/* clang-format off */
+#define VC_FLAGS_PICK                                                                              \
+  VC_FLAG_OUTPUT,                                                                                  \
+  { "path", 0, "PATTERN", "only edits to these files or folders; repeatable" },                    \
+  { "exclude", 0, "PATTERN", "not edits to these; repeatable" },                                   \
+  { "dependency", 0, "NAME", "only edits in this dependency's checkout" }
+/* clang-format on */
+
+static inline VcPick
+vc_call_pick (const VcCall *call)
+{
+  return (VcPick){ vc_call_value (call, "output", "."), vc_call_value (call, "dependency", NULL),
+                   vc_call_values (call, "path"), vc_call_values (call, "exclude") };
+}
