@@ -29,13 +29,13 @@ def crlf(text):
 
 
 @pytest.fixture
-def patch(vendorctl, tmp_path):
+def patch(vc, tmp_path):
     """Runs the command on the folder `tree`, which it first fills if it is given files."""
     def run(files, *patches, flags=(), exit=0):
         write_files(tmp_path / "tree", files)
         before = read_files(tmp_path / "tree")
         write_files(tmp_path, {f"{n}.patch": text for n, text in enumerate(patches)})
-        result = vendorctl("patch", "-d", "tree", *flags,
+        result = vc("patch", "-d", "tree", *flags,
                            *(f"{n}.patch" for n in range(len(patches))), exit=exit)
         after = read_files(tmp_path / "tree")
         assert exit == 0 or after == before
@@ -224,25 +224,25 @@ def test_files_swap_names(patch):
 
 
 @pytest.mark.parametrize("operands", [[], ["-"], ["-i", "fix"], ["-N", "fix"]])
-def test_takes_the_patch_as_gnu_patch_does(vendorctl, tmp_path, operands):
+def test_takes_the_patch_as_gnu_patch_does(vc, tmp_path, operands):
     write_files(tmp_path, {"f": ABC, "fix": CHANGE})
     with open(tmp_path / "fix") as text:
-        vendorctl("patch", "-p1", *operands, stdin=text)
+        vc("patch", "-p1", *operands, stdin=text)
     assert (tmp_path / "f").read_text() == ABX
 
 
-def test_dry_run_reports_and_writes_nothing(vendorctl, tmp_path):
+def test_dry_run_reports_and_writes_nothing(vc, tmp_path):
     write_files(tmp_path, {"f": "z\n" + ABC, "fix": CHANGE})
-    assert vendorctl.json("patch", "--dry-run", "fix") == {
+    assert vc.json("patch", "--dry-run", "fix") == {
         "patches": [{"patch": "fix", "fit": "moved"}], "files": [{"path": "f", "change": "edited"}]}
     assert (tmp_path / "f").read_text() == "z\n" + ABC
 
 
-def test_runs_at_once_lose_no_change(vendorctl, tmp_path):
+def test_runs_at_once_lose_no_change(vc, tmp_path):
     text = "".join(f"line {n}\n" for n in range(80))
     write_files(tmp_path, {"f": text, **{
         str(n): diff(text, text.replace(f"line {n}5\n", "X\n")) for n in range(1, 7)}})
-    for process in [vendorctl.start("patch", n) for n in range(1, 7)]:
+    for process in [vc.start("patch", n) for n in range(1, 7)]:
         process.communicate()
         assert process.returncode == 0
     assert (tmp_path / "f").read_text().count("X") == 6
