@@ -110,23 +110,26 @@ better_strip (const VcRun *failed, VcOverlay *base)
 }
 
 /* Fails a try whose success rests on nothing: files that are "deleted already" because the strip
- * level is wrong, or lines that may be the look-alikes which an earlier run left. */
-static void
+ * level is wrong, or lines that may be the look-alikes which an earlier run left. Gives TRUE for
+ * the first, which no earlier run explains. */
+static gboolean
 reject_guesses (VcRun *run, VcOverlay *base)
 {
   if (run->tally[VC_PATCH_FAILED] > 0 || run->placements->len == 0 || !run->rules->careful)
-    return;
+    return FALSE;
   const VcPlacement *first = run->placements->pdata[0];
   if (run->missing == run->patch->files->len && better_strip (run, base) >= 0)
-    vc_run_fail (run, first->file, NULL, first->path, "there is no file %s", first->path);
-  else if (run->guessed > 0 && run->guessed == applied (run))
+    {
+      vc_run_fail (run, first->file, NULL, first->path, "there is no file %s", first->path);
+      run->tally[VC_PATCH_ALREADY] = 0;
+      return TRUE;
+    }
+  if (run->guessed > 0 && run->guessed == applied (run))
     vc_run_fail (run, first->file, first->hunk, first->path,
                  "the lines to remove from %s are not where the patch says, and it has no context "
                  "to tell them from look-alikes",
                  first->path);
-  else
-    return;
-  run->tally[VC_PATCH_ALREADY] = 0;
+  return FALSE;
 }
 
 static void
@@ -185,9 +188,9 @@ push (const Stack *stack, guint first, VcOverlay *overlay, gboolean *sure, GErro
       g_auto (VcRun) run = { 0 };
       if (!run_on (&run, stack->patches[i], &stack->options[i], FALSE, overlay, error))
         return FALSE;
-      reject_guesses (&run, overlay);
+      gboolean misplaced = reject_guesses (&run, overlay);
       stack->fits[i] = fit_of (&run);
-      *sure &= (stack->fits[i] == VC_PATCH_CLEAN && run.doubtful == 0)
+      *sure &= misplaced || (stack->fits[i] == VC_PATCH_CLEAN && run.doubtful == 0)
                || (stack->fits[i] == VC_PATCH_ALREADY && stack->count == 1);
       if (stack->fits[i] == VC_PATCH_FAILED)
         describe_failure (&run, overlay, misfit);
