@@ -87,6 +87,52 @@ test_an_edit_never_reaches_through_an_anchor (void)
   check_set ("a: &x [1]\nb: *x\n", "a/-", "2", NULL);
 }
 
+/* Replaces, removes and adds to every value below @node, each time in a new document. */
+static void
+edit_everywhere (GBytes *text, const VcNode *node, GPtrArray *keys)
+{
+  g_autoptr (VcNode) map = vc_node_new_map ("k", "v", "l", "w", NULL);
+  const VcNode *values[] = { NULL, map, vc_node_item (map, 0) };
+  for (guint i = 0; node->items != NULL && i <= node->items->len; i++)
+    {
+      gboolean is_new = i == node->items->len;
+      g_autofree char *position = is_new ? g_strdup (VC_KEY_END) : g_strdup_printf ("%u", i);
+      const char *name = is_new || node->keys == NULL ? "new" : vc_node_key (node, i)->text;
+      g_ptr_array_add (keys, node->keys != NULL ? (char *) name : position);
+      for (gsize j = 0; j < G_N_ELEMENTS (values); j++)
+        {
+          g_autoptr (VcDocument) document = vc_document_new (text, "recipe", NULL);
+          g_autofree char *path = g_strjoinv ("/", (char **) keys->pdata);
+          if (!vc_document_set (document, (const char *const *) keys->pdata, values[j], NULL))
+            g_error ("value %zu at %s in\n%s", j, path, vc_text_of (text, NULL));
+        }
+      if (!is_new)
+        edit_everywhere (text, vc_node_item (node, i), keys);
+      g_ptr_array_remove_index (keys, keys->len - 1);
+    }
+}
+
+static void
+test_no_ordinary_place_is_refused (void)
+{
+  static const char *const texts[] = {
+    "# é\na: 1 # c\nb:\n    c:\n    -   d: 'x' # c\n        e: [1, {f: 2}, []]\n\n    # c\n    - "
+    "g\n"
+    "    -\n      h: >-\n        one\n        two\n    i: {}\n    j:\nk: one\n  two\nl:\n  - m: "
+    "|\n      n\n",
+    "---\r\na:\r\n  b:\r\n    - c: d\r\n    - [e,\r\n       f] # c\r\nz:\r\n  y: x",
+    "a: {b: [\n    1, # c\n    2\n  ], c: {d: e,}, \"f\": ''}\ng: [ ]\nh: [ # c\n]\n...\n",
+    "{\n  \"a\": [\n    {\n      \"b\": 1\n    },\n    {\"c\":[]}\n  ],\n  \"d\": {}\n}\n",
+  };
+  for (gsize i = 0; i < G_N_ELEMENTS (texts); i++)
+    {
+      g_autoptr (GBytes) text = g_bytes_new_static (texts[i], strlen (texts[i]));
+      g_autoptr (VcNode) root = vc_node_parse (text, "recipe", NULL);
+      g_autoptr (GPtrArray) keys = g_ptr_array_new_null_terminated (0, NULL, TRUE);
+      edit_everywhere (text, root, keys);
+    }
+}
+
 static VcRecipe *
 load (const char *folder, const char *name, const char *text)
 {
@@ -179,6 +225,7 @@ main (int argc, char **argv)
   g_test_add_func ("/edit/removing", test_removing_takes_only_the_item);
   g_test_add_func ("/edit/json", test_json_stays_json);
   g_test_add_func ("/edit/anchors", test_an_edit_never_reaches_through_an_anchor);
+  g_test_add_func ("/edit/everywhere", test_no_ordinary_place_is_refused);
   g_test_add_data_func ("/edit/text", folder, test_text_stays_text);
   g_test_add_data_func ("/edit/inherited", folder, test_inherited_steps_are_dropped_and_replaced);
   g_test_add_data_func ("/edit/moved", folder, test_a_moved_copy_names_the_same_files);
