@@ -19,6 +19,12 @@ foreach(section 1 5)
           FILES_MATCHING PATTERN *.${section})
 endforeach()
 
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(VendorctlConfigVersion.cmake COMPATIBILITY AnyNewerVersion
+                                 ARCH_INDEPENDENT)
+install(FILES cmake/VendorctlConfig.cmake ${PROJECT_BINARY_DIR}/VendorctlConfigVersion.cmake
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/cmake/Vendorctl OPTIONAL)
+
 # The program writes its own completions. This runs at installation, so that it is enough to have
 # built the program.
 if(NOT CMAKE_CROSSCOMPILING)
@@ -26,10 +32,6 @@ if(NOT CMAKE_CROSSCOMPILING)
                 set(share \"${CMAKE_INSTALL_DATADIR}\")")
   install(SCRIPT cmake/InstallCompletions.cmake)
 endif()
-
-# These may be opened at run time, so the program's list of needed libraries does not show them.
-set(opened_libraries ${LIBS_LINK_LIBRARIES})
-list(FILTER opened_libraries INCLUDE REGEX "/lib(archive|curl|git2)\\.")
 
 option(VENDORCTL_BUNDLE "Install the libraries too, for a tarball that runs from anywhere" OFF)
 if(VENDORCTL_BUNDLE)
@@ -41,14 +43,15 @@ if(VENDORCTL_BUNDLE)
   set_target_properties(vendorctl PROPERTIES INSTALL_RPATH $ORIGIN/${libraries_from_program})
   install(CODE "set(program \"$<TARGET_FILE:vendorctl>\")
                 set(installed \"${CMAKE_INSTALL_BINDIR}/vendorctl\")
-                set(opened \"${opened_libraries}\")
+                set(opened \"${VENDORCTL_LAZY_LIBRARIES}\")
                 set(folder \"${CMAKE_INSTALL_LIBDIR}/vendorctl\")
                 set(rpath \"\$ORIGIN/${libraries_from_program}\")")
   install(SCRIPT cmake/InstallLibraries.cmake)
   set(CPACK_GENERATOR TGZ)
 else()
   # Libraries outside the system's folders, such as conda's, are found where they were at the build.
-  set_target_properties(vendorctl PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  set_target_properties(vendorctl PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON
+                                             INSTALL_RPATH "${CMAKE_INSTALL_RPATH};${CMAKE_BUILD_RPATH}")
   set(CPACK_GENERATOR DEB)
 endif()
 
@@ -63,6 +66,6 @@ set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates)
-set(CPACK_VENDORCTL_OPENED ${opened_libraries})
+set(CPACK_VENDORCTL_OPENED ${VENDORCTL_LAZY_LIBRARIES})
 set(CPACK_PROJECT_CONFIG_FILE ${PROJECT_SOURCE_DIR}/cmake/PackageDebian.cmake)
 include(CPack)

@@ -6,7 +6,7 @@ sources:
   demo:
     version: "1.0"
     archive: demo/greeter-${version}.tar.gz
-    sha256: 04ec7d19fe2510b76487f1e86948c13a57d06b9e002434a3eb2d882dcc410a00
+    sha256: d551b3badade0c565d8ecc2e94fe1227246ca7d755be1bfe8cbc3a26d48b38d4
     ignore: [build/**, bazel-*]
     steps:
       - patch: fix-greeting.patch
@@ -21,3 +21,9 @@ sources:
         why: The same for Bazel
         target: greeter
         add: {copts: [-DGREETER_GOODBYE]}
+
+    dependencies:
+      shout:
+        steps:
+          - patch: exclaim.patch
+            why: A shout is no question

@@ -36,3 +36,13 @@ sources:
             - //tensorflow/cc:client_session
             - //tensorflow/cc:ops
             - //tensorflow/cc:scope
+
+    dependencies:
+      mkl_dnn_v1:
+        steps:
+          - backport: 54c3d053175c3fa02ad02aad7dc504baf4f859db
+            why: The next commit builds on this one's lines
+            when: {onednn_unwind: "yes"}
+          - backport: 2ae24507835242a8d217b40fde629ef671b904de
+            why: Lets debuggers and profilers unwind the stack through oneDNN's JIT code
+            when: {onednn_unwind: "yes"}

@@ -4,7 +4,7 @@ project(greeter C)
 include(FetchContent)
 FetchContent_Declare(shout
   URL ${CMAKE_CURRENT_SOURCE_DIR}/third_party/shout-1.0.tar.gz
-  URL_HASH SHA256=15c3e9972293ff80463b40c0af8d1e8f135f98933347d7e44fc817ccb1f13ef1)
+  URL_HASH SHA256=ecfefbec7359911877d63bc7297a835068932d301b63caeb1a1d6e95f1b91164)
 FetchContent_MakeAvailable(shout)
 
 add_executable(greeter greeter.c)
