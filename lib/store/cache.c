@@ -151,8 +151,8 @@ vc_cache_entry (VcCache *cache, const char *area, const VcDigest *key)
   return path;
 }
 
-char *
-vc_cache_folder (VcCache *cache, const char *area, GError **error)
+static char *
+make_area (VcCache *cache, const char *area, GError **error)
 {
   g_autofree char *folder = g_build_filename (cache->path, ENTRIES, area, NULL);
   if (!join (cache, error) || !vc_make_folders (folder, error))
@@ -165,7 +165,7 @@ VcLock *
 vc_cache_lock (VcCache *cache, const char *area, const VcDigest *key, VcProgress *progress,
                GError **error)
 {
-  g_autofree char *folder = vc_cache_folder (cache, area, error);
+  g_autofree char *folder = make_area (cache, area, error);
   if (folder == NULL)
     return NULL;
   g_autofree char *path = g_strconcat (folder, "/", vc_digest_hex (key).text, ".lock", NULL);
@@ -187,7 +187,7 @@ vc_cache_publish (VcCache *cache, const char *draft, const char *area, const VcD
   g_autofree char *path = entry_path (cache, area, key);
   if (rename (draft, path) != 0)
     {
-      g_autofree char *folder = vc_cache_folder (cache, area, error);
+      g_autofree char *folder = make_area (cache, area, error);
       if (folder == NULL)
         return NULL;
       if (rename (draft, path) != 0)

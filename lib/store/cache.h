@@ -28,10 +28,6 @@ char *vc_cache_entry (VcCache *cache, const char *area, const VcDigest *key);
 VcLock *vc_cache_lock (VcCache *cache, const char *area, const VcDigest *key, VcProgress *progress,
                        GError **error);
 
-/* Makes an area's folder, for files with names of the caller's choice. A clean-up may remove any
- * single one whose time is older than this run. */
-char *vc_cache_folder (VcCache *cache, const char *area, GError **error);
-
 /* An unused path for a file or folder. What is there goes when @cache is freed or, after a kill,
  * when the next run uses the cache. */
 char *vc_cache_scratch (VcCache *cache, GError **error);

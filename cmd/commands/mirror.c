@@ -1,0 +1,185 @@
+#include "base/error.h"
+#include "base/json.h"
+#include "call-recipe.h"
+#include "report/store.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static const VcFlag flags[] = {
+  { "skip", 0, "GLOB", "leave out the downloads with such a name; repeatable" },
+  { "dry-run", 'n', NULL, "add, prune, push: only list what would be done" },
+  { "force", 0, NULL, "prune: also if a recipe cannot be read in full; push: replace the index" },
+  { "yes", 'y', NULL, "prune: do not ask, even on a terminal" },
+  { "for", 0, "TOOL", "config: bazel or cmake" },
+  { "to", 0, "DIR", "config: where to put files that the settings name (default: the cache)" },
+  { 0 },
+};
+
+static void
+print (const VcCall *call, const VcMirrorReport *report)
+{
+  g_autofree char *text = vc_report_mirror (report, call->json);
+  fputs (text, stdout);
+  fflush (stdout);
+}
+
+static gboolean
+conclude (const VcCall *call, const VcMirrorReport *report)
+{
+  print (call, report);
+  return vc_call_has (call, "dry-run") || vc_mirror_report_is_fine (report);
+}
+
+static gboolean
+add (const VcCall *call, const VcMirrorInputs *inputs, VcMirrorReport *report, GError **error)
+{
+  const char *mirror = call->operands[1];
+  return (vc_call_has (call, "dry-run")
+              ? vc_mirror_plan (&call->context, mirror, inputs, report, error)
+              : vc_mirror_add (&call->context, mirror, inputs, call->operand_count == 2, report,
+                               error))
+         && conclude (call, report);
+}
+
+static gboolean
+verify (const VcCall *call, const VcMirrorInputs *inputs, VcMirrorReport *report, GError **error)
+{
+  if (!vc_mirror_verify (&call->context, call->operands[1], inputs, report, error))
+    return FALSE;
+  if (conclude (call, report))
+    return TRUE;
+  vc_say (call->context.progress, VC_SAY_STATUS,
+          "hint: `vendorctl mirror add` repairs and fills a mirror, and --skip leaves a name out");
+  return FALSE;
+}
+
+static gboolean
+show_and_ask (const VcMirrorReport *report, gpointer data)
+{
+  const VcCall *call = data;
+  print (call, report);
+  if (vc_call_has (call, "dry-run"))
+    return FALSE;
+  if (vc_call_has (call, "yes") || !isatty (STDIN_FILENO) || !isatty (STDERR_FILENO)
+      || report->items[VC_ITEM_UNNEEDED]->len == 0)
+    return TRUE;
+  fputs ("Drop these? [y/N] ", stderr);
+  return g_ascii_tolower ((char) getchar ()) == 'y';
+}
+
+static gboolean
+prune (const VcCall *call, const VcMirrorInputs *inputs, G_GNUC_UNUSED VcMirrorReport *report,
+       GError **error)
+{
+  if (vc_call_has (call, "only"))
+    return vc_fail (error, VC_ERROR_INVALID,
+                    "with --only, `mirror prune` would drop what the other sources need\n"
+                    "hint: --skip names what should go");
+  return vc_mirror_prune (&call->context, call->operands[1], inputs, vc_call_has (call, "force"),
+                          show_and_ask, (gpointer) call, error);
+}
+
+static gboolean
+config (const VcCall *call, G_GNUC_UNUSED const VcMirrorInputs *inputs,
+        G_GNUC_UNUSED VcMirrorReport *report, GError **error)
+{
+  g_autoptr (GPtrArray) unserved = g_ptr_array_new_with_free_func (g_free);
+  g_autofree char *text
+      = vc_mirror_config (&call->context, call->operands[1], vc_call_value (call, "for", ""),
+                          vc_call_value (call, "to", NULL), unserved, error);
+  if (text == NULL)
+    return FALSE;
+  g_autoptr (json_t) json = json_pack ("{so so}", "config", vc_json_text (text), "unserved",
+                                       vc_json_texts ((char **) unserved->pdata, unserved->len));
+  g_autofree char *dump = vc_json_dump (json);
+  fputs (call->json ? dump : text, stdout);
+  for (guint i = 0; i < unserved->len; i++)
+    vc_error_collect (error, g_error_new_literal (VC_ERROR, VC_ERROR_REFUSED, unserved->pdata[i]));
+  return unserved->len == 0;
+}
+
+static gboolean
+push (const VcCall *call, G_GNUC_UNUSED const VcMirrorInputs *inputs, VcMirrorReport *report,
+      GError **error)
+{
+  VcPushFlags how = (vc_call_has (call, "dry-run") ? VC_PUSH_DRY_RUN : 0)
+                    | (vc_call_has (call, "force") ? VC_PUSH_FORCE : 0);
+  return vc_mirror_push (&call->context, call->operands[1], call->operands[2], how, report, error)
+         && conclude (call, report);
+}
+
+typedef struct
+{
+  const char *name;
+  const char *usage; /* it names each of the flags above that the job takes */
+  guint min_operands, max_operands;
+  gboolean (*run) (const VcCall *call, const VcMirrorInputs *inputs, VcMirrorReport *report,
+                   GError **error);
+} Job;
+
+static const Job jobs[] = {
+  { "add", "[--skip GLOB] [--dry-run] MIRROR [RECIPE|TREE...]", 2, VC_ANY_OPERANDS, add },
+  { "verify", "[--skip GLOB] MIRROR [RECIPE|TREE...]", 2, VC_ANY_OPERANDS, verify },
+  { "prune", "[--skip GLOB] [--dry-run] [--force] [--yes] MIRROR RECIPE|TREE...", 3,
+    VC_ANY_OPERANDS, prune },
+  { "config", "MIRROR --for bazel|cmake [--to DIR]", 2, 2, config },
+  { "push", "[--dry-run] [--force] MIRROR s3://BUCKET/PREFIX", 3, 3, push },
+};
+
+static const Job *
+choose_job (const VcCall *call, GError **error)
+{
+  const Job *job = jobs;
+  while (job < jobs + G_N_ELEMENTS (jobs) && strcmp (job->name, call->operands[0]) != 0)
+    job++;
+  if (job == jobs + G_N_ELEMENTS (jobs))
+    return vc_fail_null (error, VC_ERROR_INVALID,
+                         "`mirror` cannot \"%s\"\nhint: it can add, verify, prune, config and push",
+                         call->operands[0]);
+  gboolean fine
+      = call->operand_count >= job->min_operands && call->operand_count <= job->max_operands;
+  for (const VcFlag *flag = flags; flag->name != NULL; flag++)
+    {
+      g_autofree char *bare = g_strconcat ("--", flag->name, flag->value != NULL ? " " : "]", NULL);
+      fine &= !vc_call_has (call, flag->name) || strstr (job->usage, bare) != NULL;
+    }
+  return fine ? job
+              : vc_fail_null (error, VC_ERROR_INVALID, "usage: vendorctl mirror %s %s", job->name,
+                              job->usage);
+}
+
+static gboolean
+run (VcCall *call, GError **error)
+{
+  const Job *job = choose_job (call, error);
+  if (job == NULL)
+    return FALSE;
+  g_autoptr (GPtrArray) names = g_ptr_array_new_null_terminated (1, NULL, TRUE);
+  g_autoptr (GPtrArray) trees = g_ptr_array_new ();
+  for (guint i = 2; job->max_operands == VC_ANY_OPERANDS && i < call->operand_count; i++)
+    g_ptr_array_add (g_file_test (call->operands[i], G_FILE_TEST_IS_DIR) ? trees : names,
+                     call->operands[i]);
+  /* With no recipe, `add` repairs a mirror that is there. */
+  if (job->run == add && call->operand_count == 2
+      && (access (VC_DEFAULT_RECIPE, F_OK) == 0 || access (call->operands[1], F_OK) != 0))
+    g_ptr_array_add (names, VC_DEFAULT_RECIPE);
+
+  g_autoptr (GPtrArray) recipes
+      = names->len > 0 ? vc_call_recipes (call, (char **) names->pdata, error) : g_ptr_array_new ();
+  g_autoptr (VcMirrorReport) report = vc_mirror_report_new ();
+  return recipes != NULL
+         && job->run (call, &(VcMirrorInputs){ recipes, trees, vc_call_values (call, "skip") },
+                      report, error);
+}
+
+const VcCommand vc_command_mirror = {
+  .name = "mirror",
+  .operands = "add|verify|prune|config|push MIRROR [RECIPE|TREE...|s3://BUCKET/PREFIX]",
+  .summary = "Fill, check and use an offline mirror",
+  .flags = flags,
+  .min_operands = 1,
+  .max_operands = VC_ANY_OPERANDS,
+  .run = run,
+};
