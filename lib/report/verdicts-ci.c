@@ -32,38 +32,46 @@ static void G_GNUC_PRINTF (2, 3) append_xml (GString *out, const char *format, .
   g_string_append (out, text);
 }
 
+/* What passed is told in @notes, since Ant's schema gives a test case no place for it. */
 static void
-append_test_case (const VcVerdictReport *report, const VcStepResult *result, GString *out)
+append_test_case (const VcVerdictReport *report, const VcStepResult *result, GString *out,
+                  GString *notes)
 {
-  g_autofree char *owner = vc_result_owner (result), *path = vc_result_path (result);
+  g_autofree char *owner = vc_result_owner (result), *path = vc_shown_path (result->file);
   g_autofree char *group = g_strconcat (owner, " against ", result->against, NULL);
   g_autofree char *class = vc_printable (group, ""), *name = vc_printable (result->step, "");
   g_autofree char *place = vc_printable (path, ""), *text = describe (result);
-  append_xml (out, "    <testcase classname=\"%s\" name=\"%s\" time=\"0\">\n", class, name);
+  const char *verdict = vc_verdict_name (result->verdict);
+  append_xml (out, "    <testcase classname=\"%s\" name=\"%s\" time=\"0\"", class, name);
   if (vc_verdict_in (result->verdict, report->failing))
-    append_xml (out, "      <failure type=\"%s\" message=\"%s:%u: %s\">%s</failure>\n",
-                vc_verdict_name (result->verdict), place, result->line,
-                vc_verdict_name (result->verdict), text);
+    append_xml (
+        out, ">\n      <failure type=\"%s\" message=\"%s:%u: %s\">%s</failure>\n    </testcase>\n",
+        verdict, place, result->line, verdict, text);
   else
-    append_xml (out, "      <system-out>%s:%u: %s</system-out>\n", place, result->line, text);
-  g_string_append (out, "    </testcase>\n");
+    {
+      g_string_append (out, "/>\n");
+      append_xml (notes, "%s:%u: %s\n", place, result->line, text);
+    }
 }
 
+/* It has all that Ant's schema demands, and nothing that Jenkins's forbids. */
 void
 vc_verdicts_as_junit (const VcVerdictReport *report, GString *out)
 {
-  guint failures = 0, tests = report->results->len;
-  for (guint i = 0; i < tests; i++)
-    failures
-        += vc_verdict_in (((VcStepResult *) report->results->pdata[i])->verdict, report->failing);
+  g_autoptr (GDateTime) now = g_date_time_new_now_utc ();
+  g_autofree char *time = g_date_time_format (now, "%Y-%m-%dT%H:%M:%S");
+  g_autoptr (GString) notes = g_string_new (NULL);
   append_xml (out,
-              "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-              "<testsuites tests=\"%u\" failures=\"%u\" errors=\"0\">\n"
-              "  <testsuite name=\"vendorctl check\" tests=\"%u\" failures=\"%u\" errors=\"0\">\n",
-              tests, failures, tests, failures);
-  for (guint i = 0; i < tests; i++)
-    append_test_case (report, report->results->pdata[i], out);
-  g_string_append (out, "  </testsuite>\n</testsuites>\n");
+              "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
+              "  <testsuite name=\"vendorctl check\" tests=\"%u\" failures=\"%u\" errors=\"0\" "
+              "time=\"0\" timestamp=\"%s\" hostname=\"localhost\" package=\"vendorctl\" id=\"0\">\n"
+              "    <properties/>\n",
+              report->results->len, vc_results_count (report->results, report->failing), time);
+  for (guint i = 0; i < report->results->len; i++)
+    append_test_case (report, report->results->pdata[i], out, notes);
+  g_string_append_printf (
+      out, "    <system-out>%s</system-out>\n    <system-err/>\n  </testsuite>\n</testsuites>\n",
+      notes->str);
 }
 
 /* Lets a viewer know the result again after its line has moved. */
@@ -81,7 +89,7 @@ fingerprint (const VcStepResult *result)
 static json_t *
 sarif_result (const VcVerdictReport *report, const VcStepResult *result)
 {
-  g_autofree char *path = vc_result_path (result), *plain = describe (result);
+  g_autofree char *path = vc_shown_path (result->file), *plain = describe (result);
   g_autofree char *escaped = g_uri_escape_string (path, "/", FALSE);
   g_autofree char *uri = g_strconcat (g_path_is_absolute (path) ? "file://" : "", escaped, NULL);
   /* In SARIF's plain text, "[text](target)" is a link. */
@@ -133,7 +141,7 @@ vc_verdicts_as_github (const VcVerdictReport *report, GString *out)
       const VcStepResult *result = report->results->pdata[i];
       if (!is_notable (report, result))
         continue;
-      g_autofree char *path = vc_result_path (result), *file = vc_printable (path, "\r\n");
+      g_autofree char *path = vc_shown_path (result->file), *file = vc_printable (path, "\r\n");
       g_autofree char *title = vc_result_title (result), *text = describe (result);
       g_string_append_printf (
           out, "::%s file=", vc_verdict_in (result->verdict, report->failing) ? "error" : "notice");

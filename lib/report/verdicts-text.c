@@ -1,6 +1,8 @@
 /* Verdicts for people: in a terminal, and as Markdown. */
 #include "report/verdicts.h"
 
+#include "patch/merge-lines.h"
+
 #include <string.h>
 
 /* How much of a long conflict is shown without -v. */
@@ -8,6 +10,7 @@ enum
 {
   SHOWN_CLASHES = 3,
   SHOWN_LINES = 8,
+  CONTEXT_LINES = 2,
 };
 
 #define PLAIN NULL
@@ -48,22 +51,49 @@ put_lines (const Page *page, const char *style, char sign, char *const *lines, g
     put_line (page, PLAIN, "  (%u more lines)", count - shown);
 }
 
-/* One side of a clash, as a diff from the pinned lines. */
+static VcFile *
+as_file (char *const *lines)
+{
+  GString *text = g_string_new (NULL);
+  for (; *lines != NULL; lines++)
+    g_string_append_c (g_string_append (text, *lines), '\n');
+  return vc_file_new (VC_MODE_FILE, g_string_free_to_bytes (text));
+}
+
+/* Shows a few of @count unchanged lines next to the change that they follow or precede. */
+static void
+put_context (const Page *page, char *const *lines, gsize count, gboolean follows, gboolean precedes)
+{
+  gsize head = follows ? MIN (count, CONTEXT_LINES) : 0;
+  gsize tail = precedes ? MIN (count - head, CONTEXT_LINES) : 0;
+  put_lines (page, PLAIN, ' ', lines, head);
+  if (follows && precedes && head + tail < count)
+    put_line (page, CYAN, "  ...");
+  put_lines (page, PLAIN, ' ', lines + count - tail, tail);
+}
+
+/* One side of a clash, as a diff from the base's lines. */
 static void
 put_side (const Page *page, const char *who, const VcClash *clash, GStrv side)
 {
-  guint old = g_strv_length (clash->base), new = g_strv_length (side), head = 0, tail = 0;
-  while (head < MIN (old, new) && strcmp (clash->base[head], side[head]) == 0)
-    head++;
-  while (head + tail < MIN (old, new)
-         && strcmp (clash->base[old - 1 - tail], side[new - 1 - tail]) == 0)
-    tail++;
+  g_autoptr (VcFile) before = as_file (clash->base), after = as_file (side);
+  g_autoptr (GArray) changes = vc_lines_compare (before, after, 0);
+  guint shown = page->verbose ? changes->len : MIN (changes->len, SHOWN_CLASHES);
   put_line (page, CYAN, "@@ %s:%u: %s", clash->path, clash->line, who);
-  guint before = MIN (head, 2);
-  put_lines (page, PLAIN, ' ', side + head - before, before);
-  put_lines (page, RED, '-', clash->base + head, old - head - tail);
-  put_lines (page, GREEN, '+', side + head, new - head - tail);
-  put_lines (page, PLAIN, ' ', side + new - tail, MIN (tail, 2));
+  gsize done = 0;
+  for (guint i = 0; i < shown; i++)
+    {
+      const VcLineChange *change = &g_array_index (changes, VcLineChange, i);
+      VcLineRange old = change->before, new = change->after;
+      put_context (page, clash->base + done, old.start - done, i > 0, TRUE);
+      put_lines (page, RED, '-', clash->base + old.start, old.end - old.start);
+      put_lines (page, GREEN, '+', side + new.start, new.end - new.start);
+      done = old.end;
+    }
+  if (shown < changes->len)
+    put_line (page, PLAIN, "  (%u more changes)", changes->len - shown);
+  else
+    put_context (page, clash->base + done, g_strv_length (clash->base) - done, TRUE, FALSE);
 }
 
 char *
@@ -131,11 +161,19 @@ put_table (const Page *page, const GPtrArray *rows)
       }
 }
 
-static void
-append_indented (GString *out, const char *text, const char *indent)
+char *
+vc_result_paragraph (const VcStepResult *result, gboolean color, gboolean verbose)
 {
-  for (const char *end; (end = strchr (text, '\n')) != NULL; text = end + 1)
-    g_string_append_printf (out, "%s%.*s\n", indent, (int) (end - text), text);
+  g_autofree char *details = vc_result_details (result, color, verbose);
+  if (*details == '\0')
+    return g_steal_pointer (&details);
+  Page page = { g_string_new (NULL), color, verbose };
+  g_autofree char *path = vc_shown_path (result->file), *title = vc_result_title (result);
+  put (&page, BOLD, "%s:%u: ", path, result->line);
+  put_line (&page, style_of (vc_verdict_name (result->verdict)), "%s", title);
+  for (const char *line = details, *end; (end = strchr (line, '\n')) != NULL; line = end + 1)
+    g_string_append_printf (page.out, "    %.*s\n", (int) (end - line), line);
+  return g_string_free (g_string_append_c (page.out, '\n'), FALSE);
 }
 
 void
@@ -144,15 +182,9 @@ vc_verdicts_as_text (const VcVerdictReport *report, GString *out)
   Page page = { out, report->color, report->verbose };
   for (guint i = 0; i < report->results->len; i++)
     {
-      const VcStepResult *result = report->results->pdata[i];
-      g_autofree char *details = vc_result_details (result, report->color, report->verbose);
-      if (*details == '\0')
-        continue;
-      g_autofree char *path = vc_result_path (result), *title = vc_result_title (result);
-      put (&page, BOLD, "%s:%u: ", path, result->line);
-      put_line (&page, style_of (vc_verdict_name (result->verdict)), "%s", title);
-      append_indented (out, details, "    ");
-      g_string_append_c (out, '\n');
+      g_autofree char *text
+          = vc_result_paragraph (report->results->pdata[i], report->color, report->verbose);
+      g_string_append (out, text);
     }
   /* The tables come last, where a terminal leaves them in view. */
   for (guint next = 0; next < report->results->len; g_string_append_c (out, '\n'))
@@ -225,7 +257,7 @@ vc_verdicts_as_markdown (const VcVerdictReport *report, GString *out)
       g_autofree char *details = vc_result_details (result, FALSE, report->verbose);
       if (*details == '\0')
         continue;
-      g_autofree char *path = vc_result_path (result), *place = vc_printable (path, "");
+      g_autofree char *path = vc_shown_path (result->file), *place = vc_printable (path, "");
       g_autofree char *title = vc_result_title (result), *fence = fence_for (details);
       g_string_append (out, "\n#### ");
       append_markdown (out, title);

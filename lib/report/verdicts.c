@@ -54,24 +54,24 @@ vc_result_title (const VcStepResult *result)
 }
 
 char *
-vc_result_path (const VcStepResult *result)
+vc_shown_path (const char *path)
 {
   g_autofree char *here = g_get_current_dir ();
-  const char *below = vc_path_below (result->file, here);
-  return g_strdup (below != NULL ? below : result->file);
+  const char *below = vc_path_below (path, here);
+  return g_strdup (below != NULL ? below : path);
 }
 
 char *
 vc_results_summary (const GPtrArray *results)
 {
-  guint counts[VC_VERDICT_COUNT] = { 0 };
-  for (guint i = 0; i < results->len; i++)
-    counts[((const VcStepResult *) results->pdata[i])->verdict]++;
   GString *out = g_string_new (results->len == 0 ? "no steps to check" : "");
   for (guint verdict = 0; verdict < VC_VERDICT_COUNT; verdict++)
-    if (counts[verdict] > 0)
-      g_string_append_printf (out, "%s%u %s", out->len > 0 ? ", " : "", counts[verdict],
-                              vc_verdict_name (verdict));
+    {
+      guint count = vc_results_count (results, 1U << verdict);
+      if (count > 0)
+        g_string_append_printf (out, "%s%u %s", out->len > 0 ? ", " : "", count,
+                                vc_verdict_name (verdict));
+    }
   return g_string_free (out, FALSE);
 }
 
@@ -158,7 +158,7 @@ vc_results_json (const GPtrArray *results)
   for (guint i = 0; i < results->len; i++)
     {
       const VcStepResult *result = results->pdata[i];
-      g_autofree char *path = vc_result_path (result);
+      g_autofree char *path = vc_shown_path (result->file);
       json_t *json = json_object ();
       json_object_set_new (json, "source", vc_json_text (result->source));
       json_object_set_new (json, "dependency", vc_json_text (result->dependency));

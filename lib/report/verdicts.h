@@ -41,11 +41,14 @@ char *vc_result_owner (const VcStepResult *result);
 /* One line that names the step, the target and the verdict. */
 char *vc_result_title (const VcStepResult *result);
 
-/* Its file, relative to the current folder if it lies below. */
-char *vc_result_path (const VcStepResult *result);
+/* The absolute @path, relative to the current folder if it lies below. */
+char *vc_shown_path (const char *path);
 
 /* Lines that explain the verdict, with conflicts as diffs; "" if there is nothing to add. */
 char *vc_result_details (const VcStepResult *result, gboolean color, gboolean verbose);
+
+/* Its place, title and details, and an empty line; "" if it has no details. */
+char *vc_result_paragraph (const VcStepResult *result, gboolean color, gboolean verbose);
 
 /* @text as UTF-8, with U+FFFD for each control character that is not one of @keep. */
 char *vc_printable (const char *text, const char *keep);

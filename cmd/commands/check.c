@@ -1,0 +1,51 @@
+#include "vendor/check.h"
+#include "call.h"
+#include "report/verdicts.h"
+
+#include <stdio.h>
+
+static GPtrArray *
+check (VcCall *call, GError **error)
+{
+  const char *operand = call->operands[0];
+  VcCheckOptions options
+      = { .against = vc_call_values (call, "against"), .history = vc_call_has (call, "history") };
+  /* An applied tree often has the name of its recipe, which then comes first. */
+  g_autofree char *recipe = vc_recipe_find (operand, NULL);
+  if (operand != NULL && g_file_test (operand, G_FILE_TEST_IS_DIR)
+      && (recipe == NULL || !g_file_test (recipe, G_FILE_TEST_IS_REGULAR)))
+    return vc_check_tree (&call->context, operand, vc_call_values (call, "only"), &options, error);
+  g_autoptr (GPtrArray) variants = vc_call_recipe_variants (call, operand, error);
+  return variants != NULL ? vc_check (&call->context, variants, &options, error) : NULL;
+}
+
+static gboolean
+run (VcCall *call, GError **error)
+{
+  VcVerdicts failing = VC_VERDICTS_FAILING;
+  if (vc_call_has (call, "fail-on")
+      && !vc_verdicts_parse (vc_call_values (call, "fail-on"), &failing, error))
+    return FALSE;
+  g_autoptr (GPtrArray) results = check (call, error);
+  if (results == NULL)
+    return FALSE;
+  VcVerdictReport report = { results, failing, call->color, vc_call_has (call, "verbose") };
+  g_autofree char *text = vc_report_verdicts (&report, call->format);
+  fputs (text, stdout);
+  return vc_results_count (results, failing) == 0;
+}
+
+const VcCommand vc_command_check = {
+  .name = "check",
+  .operands = "[RECIPE|TREE]",
+  .summary = "Give a verdict for each step against other versions of upstream",
+  .flags = (const VcFlag[]){
+      { "against", 0, "[NAME=]TARGET", "a ref, `latest`, an archive or a folder; may be repeated" },
+      { "history", 0, NULL, "name the upstream commits at which a verdict turned" },
+      { "fail-on", 0, "VERDICT,...", "the verdicts that give exit 1, or `none`" },
+      { NULL },
+  },
+  .max_operands = 1,
+  .formats = vc_verdict_formats,
+  .run = run,
+};

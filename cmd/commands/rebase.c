@@ -1,0 +1,48 @@
+#include "base/error.h"
+#include "call.h"
+#include "report/upgrade.h"
+
+#include <stdio.h>
+
+static gboolean
+run (VcCall *call, GError **error)
+{
+  gboolean starts = vc_call_has (call, "to"), aborts = vc_call_has (call, "abort");
+  if (starts + aborts + vc_call_has (call, "continue") != 1
+      || (vc_call_has (call, "as") && !starts))
+    return vc_fail (error, VC_ERROR_INVALID,
+                    "rebase takes one of --to, --continue and --abort, and --as only with --to\n"
+                    "hint: `vendorctl rebase --to latest` moves to the newest release");
+  g_autoptr (GPtrArray) variants = vc_call_recipe_variants (call, call->operands[0], error);
+  if (variants == NULL || (aborts && !vc_rebase_abort (&call->context, variants->pdata[0], error)))
+    return FALSE;
+  if (aborts)
+    {
+      puts (call->json ? "{\"aborted\": true}"
+                       : "aborted; the recipe and its patches are as they were");
+      return TRUE;
+    }
+  g_autoptr (VcRebase) rebase = vc_rebase (&call->context, variants, vc_call_values (call, "to"),
+                                           vc_call_value (call, "as", NULL), error);
+  if (rebase == NULL)
+    return FALSE;
+  g_autofree char *text
+      = vc_report_rebase (rebase, call->json, call->color, vc_call_has (call, "verbose"));
+  fputs (text, stdout);
+  return rebase->unresolved->len == 0;
+}
+
+const VcCommand vc_command_rebase = {
+  .name = "rebase",
+  .operands = "[RECIPE]",
+  .summary = "Move a pin, refresh its patches, and drop those that upstream took",
+  .flags = (const VcFlag[]){
+      { "to", 0, "[NAME=]TARGET", "the new pin: a ref, a version, `latest` or an archive" },
+      { "as", 0, "FILE", "write a new recipe, and leave the old one and its patches alone" },
+      { "continue", 0, NULL, "go on once the conflicts are resolved" },
+      { "abort", 0, NULL, "give up a rebase that has stopped" },
+      { NULL },
+  },
+  .max_operands = 1,
+  .run = run,
+};

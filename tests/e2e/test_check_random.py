@@ -1,0 +1,81 @@
+"""`check` and `rebase` beside real `git cherry-pick`, on seeded random histories."""
+
+import itertools
+import os
+import random
+
+import pytest
+
+from support import read_files
+from upstream import Upstream, verdicts
+
+SEEDS = int(os.environ.get("VENDORCTL_TEST_SEEDS", 25))
+APPLIES = {"clean", "moved", "merges"}
+
+
+class Editor:
+    """Random changes. No line is ever written twice, so that each has one right place."""
+
+    def __init__(self, seed):
+        self.chance = random.Random(seed)
+        self.numbers = itertools.count()
+
+    def text(self, count):
+        return [f"text number {next(self.numbers)}\n" for _ in range(count)]
+
+    def change(self, files, reshapes):
+        name = self.chance.choice(sorted(files))
+        rows = files[name].splitlines(True)
+        roll = self.chance.random() if reshapes else 1
+        if roll < 0.12:
+            return {name: None, f"moved/{next(self.numbers)}.c": files[name]}
+        if roll < 0.16 and len(files) > 1:
+            return {name: None}
+        for _ in range(self.chance.randint(1, 2)):
+            at = self.chance.randint(0, len(rows))
+            rows[at:at + self.chance.randint(0, 2)] = self.text(self.chance.randint(1, 2))
+        return {name: "".join(rows)}
+
+
+def cherry_pick(up, commit):
+    """What git makes of it: "applies", "empty" or "fails". Only the first moves HEAD."""
+    up.git("cherry-pick", "--no-commit", commit, check=False)
+    outcome = ("fails" if up.git("ls-files", "--unmerged")
+               else "applies" if up.git("diff", "--cached", "--name-only") else "empty")
+    up.git(*(["commit", "-q", "-m", "Picked"] if outcome == "applies" else ["reset", "-q", "--hard"]))
+    return outcome
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_agrees_with_cherry_pick(vc, tmp_path, seed):
+    editor = Editor(seed)
+    chance = editor.chance
+    up = Upstream(tmp_path, {f"{name}.c": "".join(editor.text(40)) for name in "ab"})
+    up.git("checkout", "-q", "-b", "ours")
+    ours = [up.commit(editor.change(read_files(up.repo), False)) for _ in range(4)]
+    patches = {f"{n}.patch": up.git("format-patch", "--stdout", "-1", commit) + "\n"
+               for n, commit in enumerate(ours)}
+    up.recipe(patches, [{"patch": name} if chance.random() < 0.7 else {"backport": commit}
+                        for name, commit in zip(patches, ours)])
+
+    up.git("checkout", "-q", "main")
+    for _ in range(chance.randint(1, 5)):
+        up.commit(editor.change(read_files(up.repo), True))
+    taken = [commit for commit in ours if chance.random() < 0.25 and cherry_pick(up, commit) != "fails"]
+    up.release("2.0")
+    up.git("checkout", "-q", "--detach")
+    expected = [cherry_pick(up, commit) for commit in ours]
+
+    for target in ("v2.0", "engine-2.0.tar.gz"):
+        for commit, outcome, verdict in zip(ours, expected, verdicts(vc, "--against", target)):
+            if outcome == "fails" and commit in taken and verdict == "upstreamed":
+                expected[ours.index(commit)] = "fails, but is there"
+            elif outcome != "fails, but is there":
+                assert verdict in {"applies": APPLIES, "empty": {"upstreamed"},
+                                   "fails": {"conflict", "blocked", "partly-upstreamed"}}[outcome]
+
+    vc("rebase", "--to", "v2.0", exit=int("fails" in expected))
+    if "fails" not in expected:
+        vc("apply", "-o", "out")
+        assert read_files(tmp_path / "out/engine") == read_files(up.repo)
+        assert len(verdicts(vc, exit=0)) == expected.count("applies")
