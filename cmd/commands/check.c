@@ -1,5 +1,6 @@
 #include "vendor/check.h"
 #include "call.h"
+#include "operand.h"
 #include "report/verdicts.h"
 
 #include <stdio.h>
@@ -10,10 +11,7 @@ check (VcCall *call, GError **error)
   const char *operand = call->operands[0];
   VcCheckOptions options
       = { .against = vc_call_values (call, "against"), .history = vc_call_has (call, "history") };
-  /* An applied tree often has the name of its recipe, which then comes first. */
-  g_autofree char *recipe = vc_recipe_find (operand, NULL);
-  if (operand != NULL && g_file_test (operand, G_FILE_TEST_IS_DIR)
-      && (recipe == NULL || !g_file_test (recipe, G_FILE_TEST_IS_REGULAR)))
+  if (vc_operand_is_tree (operand))
     return vc_check_tree (&call->context, operand, vc_call_values (call, "only"), &options, error);
   g_autoptr (GPtrArray) variants = vc_call_recipe_variants (call, operand, error);
   return variants != NULL ? vc_check (&call->context, variants, &options, error) : NULL;

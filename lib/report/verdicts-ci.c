@@ -72,6 +72,9 @@ vc_verdicts_as_junit (const VcVerdictReport *report, GString *out)
   g_string_append_printf (
       out, "    <system-out>%s</system-out>\n    <system-err/>\n  </testsuite>\n</testsuites>\n",
       notes->str);
+  /* XML has no way to write these two. */
+  g_string_replace (out, "\xef\xbf\xbe", "\xef\xbf\xbd", 0);
+  g_string_replace (out, "\xef\xbf\xbf", "\xef\xbf\xbd", 0);
 }
 
 /* Lets a viewer know the result again after its line has moved. */

@@ -1,6 +1,7 @@
 #include "report/verdicts.h"
 
 #include "base/path.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -25,15 +26,7 @@ char *
 vc_printable (const char *text, const char *keep)
 {
   g_autofree char *valid = g_utf8_make_valid (text, -1);
-  GString *out = g_string_new (NULL);
-  for (const char *at = valid; *at != '\0'; at = g_utf8_next_char (at))
-    {
-      gunichar c = g_utf8_get_char (at);
-      gboolean control = g_unichar_iscntrl (c) && strchr (keep, *at) == NULL;
-      /* XML has no way to write the last two. */
-      g_string_append_unichar (out, control || c == 0xfffe || c == 0xffff ? 0xfffd : c);
-    }
-  return g_string_free (out, FALSE);
+  return vc_text_printable (valid, keep);
 }
 
 char *

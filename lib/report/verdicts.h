@@ -50,5 +50,5 @@ char *vc_result_details (const VcStepResult *result, gboolean color, gboolean ve
 /* Its place, title and details, and an empty line; "" if it has no details. */
 char *vc_result_paragraph (const VcStepResult *result, gboolean color, gboolean verbose);
 
-/* @text as UTF-8, with U+FFFD for each control character that is not one of @keep. */
+/* vc_text_printable, for formats that must also be UTF-8. */
 char *vc_printable (const char *text, const char *keep);

@@ -10,7 +10,7 @@ import pytest
 from upstream import Upstream, change, lines
 
 NAME = 'a "<b>" & ]]> |`c`|, 100%: ü.patch'
-NASTY = "]]></failure> ``` \x1b[31m \x01 %0A ::error::no"
+NASTY = "]]></failure> ``` \x1b[31m \x01 \uffff %0A ::error::no"
 
 
 @pytest.fixture
