@@ -66,8 +66,8 @@ notice_idle_settings (const VcCall *call, const VcRecipe *recipe)
     if (g_hash_table_contains (recipe->options, name)
         && !g_hash_table_contains (recipe->heeded, name))
       vc_say (call->context.progress, VC_SAY_NOTICE,
-              "--set %s: no `when` names the value \"%s\", and it is not the default",
-              (char *) name, (char *) value);
+              "--set %s changes nothing: no `when` names the value \"%s\"", (char *) name,
+              (char *) value);
 }
 
 static gboolean

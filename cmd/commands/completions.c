@@ -164,7 +164,8 @@ write_zsh (GString *out)
       zsh_word (out, name, vc_commands[i]->summary, "");
     }
   g_string_append (out, ")\n"
-                        "  local at=${words[(i)(${(j:|:)known%%:*})]}\n"
+                        "  local -a names=(${known%%:*})\n"
+                        "  local at=${words[(i)(${(j:|:)names})]}\n"
                         "  if ((at >= CURRENT)); then\n"
                         "    _describe command known\n"
                         "    return\n"

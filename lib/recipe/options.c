@@ -155,10 +155,20 @@ vc_options_fill (VcLoader *loader, VcNode *node, GError **error)
          && fill (loader, node, version, error);
 }
 
+static gboolean
+names_value (const char *name, const VcNode *values, const char *value)
+{
+  for (guint i = 0; i < vc_node_count (values); i++)
+    if (same_value (name, value, vc_node_item (values, i)->text))
+      return TRUE;
+  return FALSE;
+}
+
 gboolean
 vc_options_decide (VcLoader *loader, const VcNode *step, gboolean *holds, GError **error)
 {
   const VcNode *when = vc_node_get (step, "when");
+  const VcNode *defaults = vc_node_get (loader->chain->root, "options");
   *holds = TRUE;
   for (guint i = 0; i < vc_node_count (when); i++)
     {
@@ -171,13 +181,13 @@ vc_options_decide (VcLoader *loader, const VcNode *step, gboolean *holds, GError
           vc_hint_nearest_key (error, name->text, loader->recipe->options);
           return FALSE;
         }
-      const VcNode *wanted = vc_node_item (when, i);
-      gboolean any = FALSE;
-      for (guint j = 0; j < vc_node_count (wanted); j++)
-        any |= same_value (name->text, value, vc_node_item (wanted, j)->text);
-      if (any)
+      gboolean suits = names_value (name->text, vc_node_item (when, i), value);
+      *holds &= suits;
+      if (!g_hash_table_contains (loader->recipe->heeded, name->text)
+          && (suits
+              || names_value (name->text, vc_node_item (when, i),
+                              vc_node_text (defaults, name->text))))
         put (name->text, NULL, loader->recipe->heeded);
-      *holds &= any;
     }
   return TRUE;
 }

@@ -103,8 +103,8 @@ typedef struct
   GPtrArray *sources;     /* VcSources, in order */
   GPtrArray *all_sources; /* the same before vc_recipe_narrow */
   GHashTable *options;    /* name to value, of every option, `os` and `arch` */
-  GHashTable *heeded; /* the options whose value is the default, is filled in, or suits a `when` */
-  GPtrArray *files;   /* the paths that it was read from: recipes, outermost first, then series */
+  GHashTable *heeded;     /* the options that are at their default, or whose value has an effect */
+  GPtrArray *files; /* the paths that it was read from: recipes, outermost first, then series */
 } VcRecipe;
 
 /* The path of the recipe that @name stands for: a path, a name to look up, or NULL for
