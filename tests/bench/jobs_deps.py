@@ -1,0 +1,96 @@
+"""`deps` beside `bazel query`, and the growth of the Starlark evaluator."""
+
+import ast
+import json
+import os
+import subprocess
+import xml.etree.ElementTree as xml
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from timing import PROGRAM, Bench, Row, Runner
+
+# TensorFlow's WORKSPACE as far as Bazel gets without a network: the macros of its workspace*.bzl
+# files run, and what they load from downloads is replaced by functions that do nothing.
+STAND_IN = "def _nothing(*args, **kwargs):\n    pass\n\n"
+
+
+def ours(tree: Path, name: str = "vendorctl") -> Runner:
+    return Runner(name, [PROGRAM, "deps", tree, "--offline", "--format", "json"])
+
+
+def write_stand_ins(tree: Path, folder: Path) -> list[str]:
+    """Gives the flags that put empty macros in the place of the repositories that are loaded."""
+    symbols: dict[tuple[str, str], set[str]] = {}
+    for path in [*tree.glob("tensorflow/workspace?.bzl"), *tree.glob("third_party/*/*.bzl")]:
+        for call in ast.walk(ast.parse(path.read_text())):
+            if isinstance(call, ast.Call) and getattr(call.func, "id", "") == "load":
+                label, *names = map(ast.literal_eval, [*call.args, *(k.value for k in call.keywords)])
+                repo, _, file = label.partition("//")
+                if repo not in ("", "@", "@bazel_tools", "@org_tensorflow") and repo[0] == "@":
+                    symbols.setdefault((repo[1:], file), set()).update(names)
+    for (repo, file), wanted in symbols.items():
+        package, _, name = file.partition(":")
+        (folder / repo / package / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / repo / "WORKSPACE").touch()
+        (folder / repo / package / "BUILD").touch()
+        (folder / repo / package / name).write_text(STAND_IN + "".join(
+            f"{n} = {'struct(check = _nothing)' if n == 'versions' else '_nothing'}\n" for n in wanted))
+    return [f"--override_repository={repo}={folder / repo}" for repo in {r for r, _ in symbols}]
+
+
+def pins_of_query(output: bytes) -> dict[str, tuple[list[str], str]]:
+    pins = {}
+    for rule in xml.fromstring(output):
+        given = {child.get("name"): child for child in rule}
+        urls = [item.get("value", "") for name in ("url", "urls", "artifact_urls") if name in given
+                for item in (list(given[name]) or [given[name]])]
+        hashes = [given[name].get("value", "") for name in ("sha256", "artifact_sha256") if name in given]
+        if urls and hashes:
+            pins[rule.get("name", "").removeprefix("//external:")] = (urls, hashes[0])
+    return pins
+
+
+def against_query(bench: Bench) -> list[Row]:
+    prefix, tree = bench.input("bazel"), bench.tmpfs / "tensorflow"
+    tree.mkdir()
+    subprocess.run(["tar", "xf", bench.input("tf-archive"), "-C", tree, "--strip-components=1"], check=True)
+    bazel: list[str | Path] = [
+        "unshare", "-rn", "env", f"JAVA_HOME={prefix}/lib/jvm", f"LD_LIBRARY_PATH={prefix}/lib",
+        f"USER={os.getuid()}", prefix / "bin/bazel-real", "--batch", "--ignore_all_rc_files",
+        f"--output_user_root={bench.tmpfs}/bazel", "query", "//external:*", "--output=xml",
+        *write_stand_ins(tree, bench.tmpfs / "stand-ins")]
+    mine, peer = bench.race(ours(tree), Runner("bazel query", bazel, cwd=tree))
+
+    found = {d["name"]: (d["urls"], d["sha256"]) for d in json.loads(mine.output)["dependencies"]
+             if d["system"] == "bazel"}
+    queried = pins_of_query(peer.output)
+    assert len(found) > 100 and found == {name: queried[name] for name in found}
+    # The rest are those that Bazel adds to every workspace.
+    assert all(name.startswith(("remote", "android_", "bazel_j2objc", "rules_"))
+               for name in queried.keys() - found.keys()), queried.keys() - found.keys()
+    return [Row("`deps`", mine, peer, 20)]
+
+
+def write_workspace(folder: Path, count: int) -> Path:
+    folder.mkdir()
+    (folder / "macro.bzl").write_text(
+        'load("@bazel_tools//tools/build_defs/repo:http.bzl", "http_archive")\n'
+        "def library(name, version, sha256):\n"
+        "    if name not in native.existing_rules().keys():\n"
+        "        http_archive(name = name, sha256 = sha256, strip_prefix = name + '-' + version,\n"
+        "                     urls = ['https://example.org/{}/{}.zip'.format(name, version)])\n")
+    (folder / "WORKSPACE").write_text('load(":macro.bzl", "library")\n' + "".join(
+        f'library("lib{i}", "1.{i}", "{i:064x}")\n' for i in range(count)))
+    return folder
+
+
+def growth(bench: Bench) -> list[Row]:
+    large, small = bench.race(ours(write_workspace(bench.tmpfs / "large", 30000)),
+                              ours(write_workspace(bench.tmpfs / "small", 3000), "10 x 3,000"))
+    assert len(json.loads(large.output)["dependencies"]) == 30000
+    return [Row("`deps`, 30,000 downloads", large, replace(small, seconds=10 * small.seconds), 0.8)]
+
+
+JOBS: dict[str, Callable[[Bench], list[Row]]] = {"deps": against_query, "deps-growth": growth}
