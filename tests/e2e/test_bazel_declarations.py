@@ -96,7 +96,7 @@ def check(project, text, entry):
     'forge("lib", "«1→2»"«→, sha256 = "<2>"»)',
     'http_archive(name = "lib", sha256 = "«<1>→<2>»", urls = [\n'
     '    "https://mirror/h/lib-«1→2».tar.gz",  # kept\n    "https://h/lib-«1→2».tar.gz",\n'
-    ']«→, strip_prefix = "lib-2"»)',
+    '], strip_prefix = "lib-«1→2»")',
     'http_archive(name = "lib", sha256 = "«<1>→<2>»", strip_prefix = "lib-«1→2»",\n'
     '    urls = [«"https://x/old.tar.gz", →»"https://h/lib-«1→2».tar.gz"])',
 ], ids=["variables", "macro", "shared argument", "shared variable", "table", "integrity", "no hash",

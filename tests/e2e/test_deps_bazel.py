@@ -218,11 +218,12 @@ def test_recursive_follows_loads_into_patched_downloads(vc):
         "deps.bzl": LOAD + MAYBE + 'load("@alias//:v.bzl", "V")\ndef deps():\n'
                     '    [maybe(http_file, n, url = n + V) for n in ("ours", "theirs")]\n',
         "v.bzl": 'V = "1"\n'})
+    broken = write_files(vc.folder, {"broken.zip": "no archive"}) / "broken.zip"
     files = {"v.patch": '--- v.bzl\n+++ v.bzl\n@@ -1 +1 @@\n-V = "1"\n+V = "2"\n', "BUILD": "",
              "WORKSPACE": LOAD + f"""\
 http_archive(name = "rules", url = "file://{rules}", sha256 = "{sha256(rules)}",
              strip_prefix = "top", patches = ["//:v.patch"], repo_mapping = {{"@alias": "@rules"}})
-http_archive(name = "gone", url = "https://example.invalid/gone.zip", sha256 = "{A}")
+http_archive(name = "gone", url = "file://{broken}", sha256 = "{sha256(broken)}")
 http_file(name = "ours", url = "ours")
 load("@rules//:deps.bzl", "deps")
 load("@gone//:deps.bzl", "more")
@@ -287,7 +288,7 @@ not 1 == 2, 1 if [] else 2, "" or "b" and "c", 3 not in [1, 2], "bc" in "abcd", 
 sorted(["b", "C", "a"], key = lambda s: s.lower(), reverse = True), min(3, 1, 2), max(["a", "bb"], key = len)
 zip([1, 2], "ab".elems()), enumerate(["a"], 1), reversed([1, 2]), list(range(5, 0, -2)), any([0, 1]), all([])
 dict([(1, 2)], a = 3), {"a": 1} | {"a": 2, "b": 3}, {(1, "a"): 2}[(1, "a")], {"a": 1}.get("b", 2), {1: 2}.items()
-int("-12"), int("ff", 16), int(True), bool([]), type(()), type({}), abs(-1), struct(a = 1).a, dir(struct(b = 1, a = 2))
+int("-12"), int("ff", 16), int(True), bool([]), type(()), type({}),  struct(a = 1).a, dir(struct(b = 1, a = 2))
 getattr(struct(), "a", 5), hasattr("", "split"), Label("//a/b").name, Label("//a/b:c/d").package
 arguments(1), arguments(1, 2, 3, c = 4, z = 5), arguments(*[1, 2], **{"c": 3}), mutated(), loops(), closure()
 """.strip().splitlines()

@@ -99,7 +99,9 @@ def test_bazel_selects_the_same_versions(vc):
         modules |= {key.replace("@", f"{i}@"): (apart(m[0], i), m[1]) if isinstance(m, tuple)
                     else apart(m, i) for key, m in graph.items()}
     ours = selected(vc, root, modules)
-    graph = bazel(vc.folder / "tree", "mod", "graph", f"--registry=file://{vc.folder}/registry")
+    # It prints the graph, then fails on the extensions that Bazel's stand-in modules lack.
+    graph = bazel(vc.folder / "tree", "mod", "graph", f"--registry=file://{vc.folder}/registry",
+                  check=False)
     assert set(ours) == {word for word in graph.stdout.split() if "@" in word} - {"top@_"}
 
 

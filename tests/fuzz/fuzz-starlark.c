@@ -47,8 +47,8 @@ edit (const VcDeclaration *declaration, VcTree *tree, gsize choice)
 int
 LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
 {
-  static const char *const names[]
-      = { "WORKSPACE", "a.bzl", "MODULE.bazel", "modules/m/1/MODULE.bazel", "modules/m/1/source.json" };
+  static const char *const names[] = { "WORKSPACE", "a.bzl", "MODULE.bazel",
+                                       "modules/m/1/MODULE.bazel", "modules/m/1/source.json" };
   g_autoptr (VcTree) empty = vc_empty_tree_new ();
   g_autoptr (VcOverlay) files = vc_overlay_new (empty);
   for (gsize i = 0, at = 0; i < G_N_ELEMENTS (names) && at < size; i++)
@@ -64,8 +64,11 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
     }
 
   g_autoptr (VcDeps) deps = vc_deps_new ();
-  VcDepsOptions options = { .registries = (char *[]){ "%workspace%/.", NULL }, .for_mirror = size % 8 == 0 };
-  if (vc_deps_find_bazel (deps, vc_overlay_tree (files), &options, NULL) && deps->declarations->len > 0)
-    edit (deps->declarations->pdata[size / 4 % deps->declarations->len], vc_overlay_tree (files), size % 4);
+  VcDepsOptions options
+      = { .registries = (char *[]){ "%workspace%/.", NULL }, .for_mirror = size % 8 == 0 };
+  if (vc_deps_find_bazel (deps, vc_overlay_tree (files), &options, NULL)
+      && deps->declarations->len > 0)
+    edit (deps->declarations->pdata[size / 4 % deps->declarations->len], vc_overlay_tree (files),
+          size % 4);
   return 0;
 }
