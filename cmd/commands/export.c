@@ -16,6 +16,7 @@ typedef struct
 static const Kind kinds[] = {
   { "series", vc_export_series },
   { "bazel", vc_export_bazel },
+  { "cmake", vc_export_cmake },
 };
 
 static const Kind *

@@ -142,7 +142,7 @@ void
 vc_machine_call (VcMachine *m, const VcCmakeCall *call)
 {
   gboolean defined = g_hash_table_contains (m->definitions, call->name)
-                     || g_hash_table_lookup (m->elsewhere, call->name) != NULL;
+                     || g_hash_table_contains (m->elsewhere, call->name);
   VcWatch watch
       = m->place.source->watched ? m->watcher->call (m->place.source->file, call) : VC_WATCH_NO;
   gboolean watched = watch == VC_WATCH_YES || (watch == VC_WATCH_IF_UNDEFINED && !defined);

@@ -255,20 +255,28 @@ vc_machine_run (VcMachine *m, guint first, guint end)
     }
   m->depth++;
   VcWhen whole = m->when;
+  gboolean after_block = FALSE;
   for (guint index = first; index < end && --m->budget >= 0; index++)
     {
+      const gboolean *needed = m->place.source->needed;
+      if (needed != NULL && !needed[index])
+        {
+          while (call_at (m, index)->partner != 0)
+            index = call_at (m, index)->partner;
+          continue;
+        }
       if ((m->when = still_here (m, whole)) == VC_NEVER)
         {
           /* What follows `if(...) return() endif()` is the other branch. */
           m->when = whole;
-          if (index > first && call_at (m, index - 1)->name[0] == 'e' && !m->place.looping
-              && !m->place.wrapped)
+          if (after_block && !m->place.looping && !m->place.wrapped)
             run_aside (m, index, end);
           break;
         }
       VcCmakeFrame frame = { m->place.source, call_at (m, index), FALSE, m->place.template != NULL,
                              m->place.list_folder };
       g_array_append_val (m->frames, frame);
+      after_block = frame.call->partner != 0;
       index = run_one (m, index);
       if (m->budget < 0)
         vc_machine_problem (

@@ -6,7 +6,7 @@
  * @when to its set; the call is then run again for the rest. So commands see plain strings. */
 #pragma once
 
-#include "cmake/trace.h"
+#include "cmake/relevance.h"
 #include "cmake/when.h"
 
 typedef struct VcCmakeScope VcCmakeScope;
@@ -47,6 +47,7 @@ typedef struct
   GPtrArray *paths; /* all of its files */
   const VcCmakeWatcher *watcher;
   VcCmakeTrace *trace;
+  VcRelevance *relevance;
   GError *error;
   VcOrigin next_origin;
   gint64 tree_budget;

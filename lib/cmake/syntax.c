@@ -288,6 +288,27 @@ vc_cmake_is_definition (const VcCmakeCall *call)
          && (strcmp (call->name, "function") == 0 || strcmp (call->name, "macro") == 0);
 }
 
+char *
+vc_cmake_defined_name (const VcCmakeFile *file, const VcCmakeCall *call)
+{
+  VcSpan span = call->arguments->inside;
+  return g_ascii_strdown (file->text + span.start, (gssize) (span.end - span.start));
+}
+
+gboolean
+vc_cmake_is_written (const VcCmakeFile *file, const VcCmakeCall *call, guint index,
+                     const char *const *words)
+{
+  for (; index < call->count && *words != NULL; words++)
+    {
+      VcSpan span = call->arguments[index].inside;
+      if (strlen (*words) == span.end - span.start
+          && memcmp (file->text + span.start, *words, strlen (*words)) == 0)
+        return TRUE;
+    }
+  return FALSE;
+}
+
 char
 vc_cmake_read_character (const char *text, gsize *at, gsize end, VcCmakeQuoting quoting)
 {

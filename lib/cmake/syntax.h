@@ -53,6 +53,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcCmakeFile, vc_cmake_file_free)
 /* Does @call open the body of a function or a macro? */
 gboolean vc_cmake_is_definition (const VcCmakeCall *call);
 
+/* The name, in lower case, that such a call defines. */
+char *vc_cmake_defined_name (const VcCmakeFile *file, const VcCmakeCall *call);
+
+/* Is there an argument at @index that is written as one of the NULL-terminated @words? */
+gboolean vc_cmake_is_written (const VcCmakeFile *file, const VcCmakeCall *call, guint index,
+                              const char *const *words);
+#define VC_WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
 /* Reads the escape sequence or line end at *@at, which lies before @end, and moves past it. Gives
  * the character that it stands for (any other character stands for itself), or 0 for none. `\;`
  * is left for the splitting of lists. */

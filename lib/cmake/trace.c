@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* How often the work is done, with more of the calls that were skipped each time. */
+#define MAX_ROUNDS 6
+
 static void
 free_source (gpointer data)
 {
@@ -12,6 +15,7 @@ free_source (gpointer data)
   g_clear_pointer (&source->file, vc_cmake_file_free);
   vc_cmake_value_unref (source->generated);
   g_bytes_unref (source->bytes);
+  g_free (source->needed);
   g_free (source->path);
   g_free (source);
 }
@@ -140,8 +144,7 @@ index_calls (VcMachine *m, VcCmakeSource *source)
       source->watched |= m->watcher->call (file, call) != VC_WATCH_NO;
       if (source->generated != NULL || !vc_cmake_is_definition (call))
         continue;
-      g_autofree char *written = vc_cmake_argument_text (file, call->arguments);
-      g_autofree char *name = g_ascii_strdown (written, -1);
+      g_autofree char *name = vc_cmake_defined_name (file, call);
       source->library |= m->watcher->call (NULL, &(VcCmakeCall){ .name = name }) == VC_WATCH_YES;
       VcDefinition definition = { source, call, VC_ALWAYS };
       gboolean first = !g_hash_table_contains (m->elsewhere, name);
@@ -316,9 +319,8 @@ load_all (VcMachine *m)
 }
 
 static void
-run_all (VcMachine *m)
+run_tops (VcMachine *m, const GPtrArray *tops)
 {
-  g_autoptr (GPtrArray) tops = load_all (m);
   for (guint i = 0; i < tops->len; i++)
     if (!((VcCmakeSource *) tops->pdata[i])->reached)
       run_top (m, tops->pdata[i], FALSE);
@@ -336,6 +338,30 @@ run_all (VcMachine *m)
   for (guint i = 0; i < tops->len; i++)
     if (next_uncalled (m, tops->pdata[i], &(guint){ 0 }) != NULL)
       run_top (m, tops->pdata[i], TRUE);
+}
+
+static void
+run_all (VcMachine *m)
+{
+  g_autoptr (GPtrArray) tops = load_all (m);
+  g_autoptr (VcRelevance) relevance = m->relevance
+      = vc_relevance_new (tops, m->watcher, m->by_name);
+  guint unreadable = m->trace->problems->len, loaded = m->trace->sources->len;
+  run_tops (m, tops);
+  for (guint round = 1; round < MAX_ROUNDS && m->tree_budget > 0 && vc_relevance_widen (relevance);
+       round++)
+    {
+      g_ptr_array_set_size (m->trace->sightings, 0);
+      g_ptr_array_set_size (m->trace->problems, (int) unreadable);
+      g_hash_table_remove_all (m->visited);
+      for (guint i = 0; i < m->trace->sources->len; i++)
+        {
+          VcCmakeSource *source = m->trace->sources->pdata[i];
+          source->reached = FALSE;
+          source->parsed &= source->file != NULL || i < loaded;
+        }
+      run_tops (m, tops);
+    }
 }
 
 VcCmakeTrace *

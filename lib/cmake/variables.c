@@ -163,7 +163,7 @@ vc_machine_get_in (VcMachine *m, VcCmakeScope *scope, const char *name)
 VcCmakeValue *
 vc_machine_get (VcMachine *m, const char *name)
 {
-  gboolean blurred = vc_cmake_gap (name) != VC_GAP_NONE;
+  gboolean blurred = vc_cmake_gap (name) != VC_GAP_NONE || vc_relevance_misses (m->relevance, name);
   const Case *local = blurred ? NULL : find_case (m, m->place.scope, name, &blurred);
   if (blurred || (local != NULL && local->value != NULL))
     return value_of (local, blurred, name);
