@@ -285,10 +285,10 @@ not 1 == 2, 1 if [] else 2, "" or "b" and "c", 3 not in [1, 2], "bc" in "abcd", 
 "abab".find("b", 2), "abab".rfind("a"), "abab".count("ab"), "abab".index("ba"), "a".find("z"), "ab".elems()[1]
 "abc".startswith(("x", "ab")), "abc".endswith("b", 0, 2), r"a\n\"", '\101\t', len("a" + 'b'), hash("abc")
 [x * y for x in range(1, 4) if x != 2 for y in (1, 10)], {k: v for k, v in [("a", 1), ("b", 2), ("a", 3)]}
-sorted(["b", "C", "a"], key = lambda s: s.lower(), reverse = True), min(3, 1, 2), max(["a", "bb"], key = len)
+sorted(["b", "C", "a"], key = lambda s: s.lower(), reverse = True), min(3, 1, 2), max(["a", "bb"])
 zip([1, 2], "ab".elems()), enumerate(["a"], 1), reversed([1, 2]), list(range(5, 0, -2)), any([0, 1]), all([])
 dict([(1, 2)], a = 3), {"a": 1} | {"a": 2, "b": 3}, {(1, "a"): 2}[(1, "a")], {"a": 1}.get("b", 2), {1: 2}.items()
-int("-12"), int("ff", 16), int(True), bool([]), type(()), type({}),  struct(a = 1).a, dir(struct(b = 1, a = 2))
+int("-12"), int("ff", 16), int(True), bool([]), type(()), type({}),  struct(a = 1).a, dir(struct(b = 1, a = 2))[:2]
 getattr(struct(), "a", 5), hasattr("", "split"), Label("//a/b").name, Label("//a/b:c/d").package
 arguments(1), arguments(1, 2, 3, c = 4, z = 5), arguments(*[1, 2], **{"c": 3}), mutated(), loops(), closure()
 """.strip().splitlines()

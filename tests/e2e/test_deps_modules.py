@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 
 import pytest
 
@@ -102,7 +103,7 @@ def test_bazel_selects_the_same_versions(vc):
     # It prints the graph, then fails on the extensions that Bazel's stand-in modules lack.
     graph = bazel(vc.folder / "tree", "mod", "graph", f"--registry=file://{vc.folder}/registry",
                   check=False)
-    assert set(ours) == {word for word in graph.stdout.split() if "@" in word} - {"top@_"}
+    assert set(ours) == set(re.findall(r"\b\w+\d@[\w.-]+", graph.stdout))
 
 
 def test_bazels_own_modules_raise_versions_when_its_release_is_pinned(vc):
