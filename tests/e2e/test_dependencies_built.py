@@ -98,8 +98,8 @@ def test_bazel_gets_the_tree_of_apply_from_an_export(vc, version, bzlmod):
     vc("export", "--as", "bazel", "--to", "app/third_party/x")
 
     top = "MODULE.bazel" if bzlmod else "WORKSPACE"
-    lines = (vc.folder / "app/third_party/x" / top).read_text().replace("//:", "//third_party/x:")
-    app = write_files(vc.folder / "app", {top: lines})
+    lines = (vc.folder / f"app/third_party/x/{top}.snippet").read_text()
+    app = write_files(vc.folder / "app", {top: lines.replace('"//', '"//third_party/x')})
     folders = bazel.fetch(app, "packed", "cloned")
     for name, folder in folders.items():
         got = {k: v for k, v in read_files(folder).items() if k not in ("WORKSPACE", "REPO.bazel")}
