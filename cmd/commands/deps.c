@@ -1,5 +1,6 @@
 #include "report/deps.h"
 #include "call.h"
+#include "operand.h"
 #include "steps/origin.h"
 #include "tree/folder.h"
 #include "vendor/declared.h"
@@ -46,7 +47,7 @@ run (VcCall *call, GError **error)
   g_autoptr (GArray) listings = g_array_new (FALSE, FALSE, sizeof (VcDepsListing));
   g_array_set_clear_func (listings, clear_listing);
   g_autoptr (VcRecipe) recipe = NULL;
-  if (name != NULL && g_file_test (name, G_FILE_TEST_IS_DIR))
+  if (vc_operand_is_tree (name))
     {
       g_autoptr (VcTree) tree = vc_folder_tree_new (name, error);
       if (tree == NULL || !list_tree (call, tree, NULL, listings, error))
