@@ -12,7 +12,6 @@ file(CREATE_LINK ${recipes_from_build} ${PROJECT_BINARY_DIR}/shipped-recipes SYM
 install(TARGETS vendorctl)
 install(DIRECTORY recipes patches DESTINATION ${data_dir} PATTERN pack.sh EXCLUDE)
 install(FILES docs/recipe.schema.json DESTINATION ${data_dir})
-install(FILES README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC FILES_MATCHING PATTERN *.md)
 foreach(section 1 5)
   install(DIRECTORY man/ DESTINATION ${CMAKE_INSTALL_MANDIR}/man${section}
@@ -23,7 +22,7 @@ include(CMakePackageConfigHelpers)
 write_basic_package_version_file(VendorctlConfigVersion.cmake COMPATIBILITY AnyNewerVersion
                                  ARCH_INDEPENDENT)
 install(FILES cmake/VendorctlConfig.cmake ${PROJECT_BINARY_DIR}/VendorctlConfigVersion.cmake
-        DESTINATION ${CMAKE_INSTALL_DATADIR}/cmake/Vendorctl OPTIONAL)
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/cmake/Vendorctl)
 
 # The program writes its own completions. This runs at installation, so that it is enough to have
 # built the program.

@@ -8,11 +8,13 @@
 
 #define RECIPES "$(\"$program\" list 2>/dev/null | cut -d' ' -f1)"
 
-/* The words, with spaces between, of a @form that starts like "add|verify"; else NULL. */
+/* The words, with spaces between, of a @form that starts like "add|verify" or "[clean]"; else NULL.
+ */
 static char *
 choices_in (const char *form)
 {
-  g_autofree char *first = g_strndup (form, strcspn (form, " "));
+  form += *form == '[';
+  g_autofree char *first = g_strndup (form, strcspn (form, " ]"));
   return g_ascii_islower (*first) ? g_strdelimit (g_steal_pointer (&first), "|", ' ') : NULL;
 }
 
