@@ -153,7 +153,7 @@ def small(bench: Bench) -> list[Row]:
 def formats(bench: Bench) -> list[Row]:
     source = tensorflow(bench)
     packers = {
-        "Zip": ("a.zip", f"tar xf {source.archive}; zip -qry a.zip tensorflow-*/; rm -r tensorflow-*/"),
+        "Zip": ("a.zip", f"mkdir z; cd z; tar xf {source.archive}; zip -qrym ../a.zip ."),
         "Zstd": ("a.tar.zst", f"gzip -dc {source.archive} | zstd -q > a.tar.zst"),
         "Many-block xz": ("a.tar.xz", f"gzip -dc {source.archive} | xz -3 -T2 > a.tar.xz")}
     rows = []
