@@ -19,5 +19,6 @@ vc_lazy_find (_Atomic VcAnyFunction *found, const char *soname, const char *name
       _Exit (3);
     }
   memcpy (&function, &symbol, sizeof function);
-  return *found = function;
+  *found = function;
+  return function;
 }

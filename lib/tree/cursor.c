@@ -63,7 +63,7 @@ enter (VcCursor *cursor, const char *path, gsize length, gboolean create)
 {
   if (length == 0)
     return cursor->root;
-  if (cursor->fds == NULL)
+  if (cursor->fds == NULL || cursor->folder == NULL)
     *cursor
         = (VcCursor){ cursor->root, g_string_new (NULL), g_array_new (FALSE, FALSE, sizeof (int)) };
   GString *folder = cursor->folder;
