@@ -60,6 +60,7 @@ def against_query(bench: Bench) -> list[Row]:
         "unshare", "-rn", "env", f"JAVA_HOME={prefix}/lib/jvm", f"LD_LIBRARY_PATH={prefix}/lib",
         f"USER={os.getuid()}", prefix / "bin/bazel-real", "--batch", "--ignore_all_rc_files",
         f"--output_user_root={bench.tmpfs}/bazel", "query", "//external:*", "--output=xml",
+        "--experimental_repo_remote_exec",
         *write_stand_ins(tree, bench.tmpfs / "stand-ins")]
     mine, peer = bench.race(ours(tree), Runner("bazel query", bazel, cwd=tree))
 
