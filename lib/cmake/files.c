@@ -161,8 +161,10 @@ static VcCmakeSource *
 find_module (VcMachine *m, const char *prefix, const char *name)
 {
   g_autofree char *file = g_strconcat (prefix, name, ".cmake", NULL);
-  if (!g_hash_table_contains (m->by_name, vc_path_name (file)))
-    return NULL;
+  /* If the tree has one such file, the search path does not matter, and may not be known. */
+  gpointer only = NULL;
+  if (!g_hash_table_lookup_extended (m->by_name, vc_path_name (file), NULL, &only) || only != NULL)
+    return only;
   g_autoptr (GPtrArray) folders = vc_machine_get_list (m, "CMAKE_MODULE_PATH");
   for (guint i = 0; i < folders->len; i++)
     {
@@ -171,8 +173,7 @@ find_module (VcMachine *m, const char *prefix, const char *name)
       if (source != NULL)
         return source;
     }
-  /* The search path may have been set by a file that was not followed. */
-  return *prefix == '\0' ? g_hash_table_lookup (m->by_name, file) : NULL;
+  return NULL;
 }
 
 static void
@@ -196,6 +197,10 @@ run_add_subdirectory (VcMachine *m, GPtrArray *arguments)
   g_autofree char *path = vc_path_join (TEXT (0), "CMakeLists.txt");
   VcCmakeSource *source = vc_machine_open (m, path, TRUE);
   if (!can_enter (m, source))
+    return;
+  /* An example that takes in the project around it: that was read already, on its own terms. */
+  const VcCmakeSource *top = g_array_index (m->frames, VcCmakeFrame, 0).source;
+  if (vc_path_below (top->path, folder_of (m, source)) != NULL)
     return;
   g_autoptr (VcCmakeScope) scope = m->place.scope = vc_cmake_scope_new (m->place.scope);
   enter_folder (m, source);

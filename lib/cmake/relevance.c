@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+/* Past this, names that are put together are left to vc_relevance_misses. */
+#define MAX_PARTS 200
+
 typedef struct Node Node;
 struct Node
 {
@@ -18,7 +21,7 @@ struct VcRelevance
   GPtrArray *files;    /* an array of Nodes for each source */
   GHashTable *setters; /* variables that are not needed yet, to the Nodes that set them */
   GHashTable *callers; /* the same for functions and macros */
-  GHashTable *missed;
+  GHashTable *missed, *parts;
   GPtrArray *queue; /* Nodes that have become needed */
 };
 
@@ -51,6 +54,20 @@ want_all (VcRelevance *relevance, GHashTable *table, const char *name)
     g_hash_table_remove (table, name);
 }
 
+/* For references such as ${${name}_URL} and ${ARG_${key}}. */
+static void
+want_like (VcRelevance *relevance, const char *part, gboolean at_end)
+{
+  if (g_hash_table_size (relevance->parts) == MAX_PARTS
+      || !g_hash_table_add (relevance->parts, g_strconcat (at_end ? "*" : "", part, NULL)))
+    return;
+  g_autofree const char **names
+      = (const char **) g_hash_table_get_keys_as_array (relevance->setters, NULL);
+  for (const char **name = names; *name != NULL; name++)
+    if (at_end ? g_str_has_suffix (*name, part) : g_str_has_prefix (*name, part))
+      want_all (relevance, relevance->setters, *name);
+}
+
 /* Any word of a needed call may be a variable that it reads. */
 static void
 want_words (VcRelevance *relevance, const Node *node)
@@ -65,6 +82,9 @@ want_words (VcRelevance *relevance, const Node *node)
       else if (word->len > 0)
         {
           want_all (relevance, relevance->setters, word->str);
+          char before = node->source->file->text[at - word->len - 1];
+          if ((before == '}' && c == '}') || (before == '{' && c == '$'))
+            want_like (relevance, word->str, c == '}');
           if (g_str_has_prefix (word->str, "CMAKE_MATCH_"))
             want (relevance, node->matcher);
           g_string_truncate (word, 0);
@@ -201,7 +221,14 @@ classify (VcRelevance *relevance, Node *node, const VcCmakeWatcher *watcher, GHa
   gboolean global
       = strcmp (name, "set_property") == 0 && has_word (node, VC_WORDS ("GLOBAL", "VALUE"));
   gboolean propagates = node->call->count > 0 && strcmp (name, "return") == 0;
-  if (global || propagates || watcher->call (node->source->file, node->call) != VC_WATCH_NO
+  if (global)
+    {
+      /* Any get_property() that reads it has the word GLOBAL. */
+      file_under (relevance->setters, "GLOBAL", node);
+      node->function = NULL;
+    }
+  if (propagates || (global && !has_word (node, VC_WORDS ("GLOBAL")))
+      || watcher->call (node->source->file, node->call) != VC_WATCH_NO
       || leads_on (node, watcher, modules))
     {
       node->wanted = TRUE;
@@ -259,6 +286,7 @@ vc_relevance_new (const GPtrArray *sources, const VcCmakeWatcher *watcher, GHash
     g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_ptr_array_unref),
     g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_ptr_array_unref),
     g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
+    g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
     g_ptr_array_new (),
   };
   for (guint i = 0; i < sources->len; i++)
@@ -279,6 +307,7 @@ void
 vc_relevance_free (VcRelevance *relevance)
 {
   g_ptr_array_unref (relevance->queue);
+  g_hash_table_unref (relevance->parts);
   g_hash_table_unref (relevance->missed);
   g_hash_table_unref (relevance->callers);
   g_hash_table_unref (relevance->setters);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#define GIVEN_UP ", which varies too much"
+
 /* A variable is a GArray of these, whose sets do not overlap. Where none holds, the scope's parent
  * decides. */
 typedef struct
@@ -51,33 +53,39 @@ vc_passes_next (VcMachine *m, VcPasses *passes)
   return more;
 }
 
-/* The case that the current pass is about, or NULL. Sets *@blurred if there is no single one. */
-static Case *
-find_case (VcMachine *m, VcCmakeScope *scope, const char *name, gboolean *blurred)
-{
-  for (; scope != NULL; scope = scope->parent)
-    {
-      GArray *cases = g_hash_table_lookup (scope->variables, name);
-      for (guint i = 0; cases != NULL && i < cases->len; i++)
-        {
-          Case *found = &g_array_index (cases, Case, i);
-          VcWhen narrower = vc_when_and (m->logic, m->when, found->when);
-          if (narrower == VC_NEVER)
-            continue;
-          *blurred = m->blurred && narrower != m->when;
-          m->when = *blurred ? m->when : narrower;
-          return found;
-        }
-    }
-  return NULL;
-}
-
 static gboolean
 same_case (const Case *a, const Case *b)
 {
   return a->is_default == b->is_default
          && (a->value == NULL || b->value == NULL ? a->value == b->value
                                                   : strcmp (a->value->text, b->value->text) == 0);
+}
+
+/* The case that the current pass is about, or NULL. Sets *@blurred if there is no single one. */
+static const Case *
+find_case (VcMachine *m, VcCmakeScope *scope, const char *name, gboolean *blurred)
+{
+  const Case *found = NULL;
+  VcWhen open = m->when, same = VC_NEVER;
+  for (; scope != NULL && open != VC_NEVER; scope = scope->parent)
+    {
+      const GArray *cases = g_hash_table_lookup (scope->variables, name);
+      for (guint i = 0; cases != NULL && i < cases->len && open != VC_NEVER; i++)
+        {
+          const Case *next = &g_array_index (cases, Case, i);
+          VcWhen part = vc_when_and (m->logic, open, next->when);
+          if (part == VC_NEVER)
+            continue;
+          found = found != NULL ? found : next;
+          same
+              = found == next || same_case (found, next) ? vc_when_or (m->logic, same, part) : same;
+          open = vc_when_without (m->logic, open, part);
+        }
+    }
+  *blurred = found != NULL && m->blurred && same != m->when;
+  if (found != NULL && !*blurred)
+    m->when = same;
+  return found;
 }
 
 static void
@@ -94,7 +102,10 @@ put_case (VcMachine *m, VcCmakeScope *scope, const char *name, Case new)
   m->budget -= new.value != NULL ? new.value->length / 16 : 0;
 
   VcWhen when = new.when;
-  gboolean too_many = cases->len >= VC_MAX_CMAKE_CASES;
+  /* A list that grows under many conditions is given up for good, not again and again. */
+  gboolean too_many
+      = cases->len >= VC_MAX_CMAKE_CASES
+        || (cases->len > 1 && new.value != NULL &&strstr (new.value->text, GIVEN_UP) != NULL);
   for (guint i = cases->len; i-- > 0;)
     {
       Case *old = &g_array_index (cases, Case, i);
@@ -107,7 +118,8 @@ put_case (VcMachine *m, VcCmakeScope *scope, const char *name, Case new)
   if (too_long || too_many)
     {
       vc_cmake_value_unref (new.value);
-      new.value = vc_cmake_value_new_gap (VC_GAP_UNKNOWN, name);
+      g_autofree char *label = g_strconcat (name, GIVEN_UP, NULL);
+      new.value = vc_cmake_value_new_gap (VC_GAP_UNKNOWN, label);
     }
   g_array_append_val (cases, new);
 }

@@ -10,8 +10,9 @@ typedef struct
 {
   const VcCmakeFile *file;
   const VcCmakeCall *call;
-  guint leading; /* the arguments that name it */
-  GStrv texts;   /* of all its arguments */
+  gboolean may_be_gone; /* what is to be removed */
+  guint leading;        /* the arguments that name it */
+  GStrv texts;          /* of all its arguments */
   VcEdits *edits;
 } Target;
 
@@ -195,18 +196,25 @@ static gboolean
 remove_values (const Target *target, const VcNode *values, GError **error)
 {
   g_autofree gboolean *gone = g_new0 (gboolean, target->call->count + 1);
+  const char *absent = NULL;
+  gboolean found = FALSE;
   for (guint v = 0; v < count_values (values); v++)
     {
       const VcNode *value = value_at (values, v);
-      if (!has_value (target, target->leading, value))
-        {
-          vc_error_set (error, VC_ERROR_CONFLICT, "%s:%u: this call has no %s to remove",
-                        target->file->path, target->call->line, text_of (value));
-          vc_hint_nearest (error, text_of (value), (const char **) target->texts + target->leading);
-          return FALSE;
-        }
+      if (has_value (target, target->leading, value))
+        found = TRUE;
+      else if (absent == NULL)
+        absent = text_of (value);
       for (guint i = target->leading; i < target->call->count; i++)
         gone[i] |= holds (target, i, value);
+    }
+  if (absent != NULL && (found || !target->may_be_gone))
+    {
+      vc_error_set (error, found ? VC_ERROR_PARTLY : VC_ERROR_CONFLICT,
+                    "%s:%u: this call has no %s to remove", target->file->path, target->call->line,
+                    absent);
+      vc_hint_nearest (error, absent, (const char **) target->texts + target->leading);
+      return FALSE;
     }
   vc_cmake_remove (target->edits, target->file, target->call, gone);
   return TRUE;
@@ -372,7 +380,9 @@ run (const VcStepScope *scope, const VcStep *step, VcOverlay *overlay, VcFit *fi
     return FALSE;
 
   /* Each action reads what the one before it wrote. The call keeps its index throughout. */
+  g_autoptr (GBytes) original = g_bytes_ref (text);
   guint index = G_MAXUINT;
+  gboolean acted = FALSE;
   for (gsize i = 0; i < G_N_ELEMENTS (actions); i++)
     {
       const VcNode *values = vc_node_get (step->node, actions[i].key);
@@ -384,7 +394,11 @@ run (const VcStepScope *scope, const VcStep *step, VcOverlay *overlay, VcFit *fi
 
       g_auto (GStrv) texts = argument_texts (file, &file->calls[index]);
       g_autoptr (VcEdits) edits = vc_edits_new ();
-      Target target = { file, &file->calls[index], g_strv_length (words) - 1, texts, edits };
+      /* If the rest of the step is there already, so is its removal. */
+      gboolean may_be_gone = scope->proven || (acted && g_bytes_equal (text, original));
+      acted = TRUE;
+      Target target
+          = { file, &file->calls[index], may_be_gone, g_strv_length (words) - 1, texts, edits };
       g_clear_pointer (&text, g_bytes_unref);
       if (!actions[i].edit (&target, values, error)
           || (text = vc_edits_apply (edits, file->bytes, error)) == NULL)
