@@ -1,6 +1,6 @@
 #include "fetch/git-bare.h"
 
-#include "base/file.h"
+#include "base/text.h"
 #include "fetch/git-mirror.h"
 
 #include <string.h>
@@ -80,18 +80,17 @@ vc_git_bare_files (const VcGitPins *pins, const char *location)
 }
 
 gboolean
-vc_git_bare_file_serves (const char *path, const GString *text)
+vc_git_bare_file_serves (GBytes *held, const GString *text)
 {
-  g_autoptr (GBytes) bytes = vc_read_file (path, NULL);
-  if (bytes == NULL)
-    return FALSE;
-  const char *found = g_bytes_get_data (bytes, NULL);
-  if (g_str_has_suffix (path, "/HEAD"))
-    return g_regex_match_simple ("^ref: refs/heads/vendorctl/[0-9a-f]{40}$", found, G_REGEX_RAW, 0);
-  g_auto (GStrv) lines = g_strsplit (text->str, "\n", -1);
-  g_auto (GStrv) held = g_strsplit (found, "\n", -1);
-  for (char **line = lines; *line != NULL; line++)
-    if (!g_strv_contains ((const char *const *) held, *line))
+  gsize size;
+  const char *data = vc_text_of (held, &size);
+  g_autofree char *whole = g_strndup (data, size);
+  if (g_str_has_prefix (text->str, "ref: "))
+    return g_regex_match_simple ("^ref: refs/heads/vendorctl/[0-9a-f]{40}$", whole, G_REGEX_RAW, 0);
+  g_auto (GStrv) wanted = g_strsplit (text->str, "\n", -1);
+  g_auto (GStrv) lines = g_strsplit (whole, "\n", -1);
+  for (char **line = wanted; *line != NULL; line++)
+    if (!g_strv_contains ((const char *const *) lines, *line))
       return FALSE;
   return TRUE;
 }

@@ -8,6 +8,6 @@
  * and may be NULL. */
 GHashTable *vc_git_bare_files (const VcGitPins *pins, const char *location);
 
-/* Does the file at @path do the job of @text? It may say more, as it does while a writer is between
- * these files and the index. */
-gboolean vc_git_bare_file_serves (const char *path, const GString *text);
+/* Does a file with the content @held do the job of @text? It may say more, as it does while a
+ * writer is between these files and the index. */
+gboolean vc_git_bare_file_serves (GBytes *held, const GString *text);

@@ -28,10 +28,14 @@ take_pin (VcGitRepo *repo, const char *mirror, const VcGitPin *pin, GError **err
 {
   g_autofree char *scratch = vc_cache_scratch (repo->settings->cache, error);
   g_autofree char *folder = vc_git_pin_folder (pin, mirror);
+  if (scratch == NULL || !vc_git_pack_copy (&pin->pack, repo->fetcher, folder, scratch, error))
+    return FALSE;
+  /* A mirror is trusted no more than a server, so the pack gets an index of our own. */
+  g_autofree char *path = vc_git_pack_path (&pin->pack, scratch, VC_PACK_DATA);
   git_oid commit = vc_oid_of (&pin->commit);
-  return scratch != NULL && vc_git_pack_copy (&pin->pack, repo->fetcher, folder, scratch, error)
-         && vc_git_cache_add (repo->cache, &pin->pack, scratch, &commit, vc_git_pin_depth (pin),
-                              error);
+  VcGitPack pack;
+  return vc_git_pack_adopt (path, repo->settings->jobs, &pack, error)
+         && vc_git_cache_add (repo->cache, &pack, scratch, &commit, vc_git_pin_depth (pin), error);
 }
 
 /* What goes wrong with a mirror is said, and the next place is tried. */

@@ -97,14 +97,6 @@ describe (const char *location, const char *revision, VcGitDepth depth)
   return g_strdup_printf ("%s at %s (%s)", shown, revision, vc_git_depth_name (depth));
 }
 
-static gboolean
-is_same_place (const char *a, const char *b)
-{
-  g_autofree char *left = vc_git_mirror_path (a);
-  g_autofree char *right = vc_git_mirror_path (b);
-  return strcmp (left, right) == 0;
-}
-
 /* Real git finds a repository by its location, and we find a commit by its id alone. */
 static gboolean
 answers (const VcGitPin *pin, const VcGitNeed *need)
@@ -115,8 +107,9 @@ answers (const VcGitPin *pin, const VcGitNeed *need)
   if (strcmp (pin->revision, need->revision) != 0 || !vc_git_depth_covers (pin->depth, need->depth))
     return FALSE;
   g_autofree char *location = vc_url_redact (need->location);
-  return need->depth == VC_GIT_CLONE ? strcmp (pin->location, location) == 0
-                                     : is_same_place (pin->location, location);
+  return need->depth == VC_GIT_CLONE
+             ? strcmp (pin->location, location) == 0
+             : vc_git_pin_is_short_id (pin) || vc_git_pin_is_from (pin, location);
 }
 
 static VcGitPin *
@@ -183,7 +176,7 @@ share_pack (const char *mirror, VcGitPin *pin)
       if (other->depth != pin->depth
           || (strcmp (other->commit.text, pin->commit.text) != 0
               && !(vc_git_depth_covers (pin->depth, VC_GIT_HISTORY)
-                   && is_same_place (other->location, pin->location))))
+                   && vc_git_pin_is_from (other, pin->location))))
         continue;
       g_autofree char *index = vc_git_pack_path (&other->pack, folder, VC_PACK_INDEX);
       g_autoptr (VcGitStore) store = vc_git_store_new ();
@@ -316,38 +309,58 @@ vc_git_mirror_add (VcFetcher *fetcher, const char *folder, const VcGitNeed *need
          && store (repo, folder, need, &target->commit, target->ref, submodules, error);
 }
 
-gboolean
-vc_git_mirror_verify (VcFetcher *fetcher, const char *folder, GPtrArray *faults, guint *count,
-                      GError **error)
+/* Notes @fault, which it takes over, if it is one of the mirror's; else passes it on. */
+static gboolean
+note_fault (const char *what, GError *fault, GPtrArray *faults, GError **error)
 {
-  g_autoptr (GError) fault = NULL;
-  g_autoptr (VcGitPins) pins = vc_git_pins_read (fetcher, folder, &fault);
-  if (pins == NULL && fault->code != VC_ERROR_MISMATCH)
+  if (fault->code != VC_ERROR_MISMATCH)
     {
-      g_propagate_error (error, g_steal_pointer (&fault));
+      g_propagate_error (error, fault);
       return FALSE;
     }
+  g_ptr_array_add (faults, g_strconcat (what, ": ", fault->message, NULL));
+  g_error_free (fault);
+  return TRUE;
+}
+
+static gboolean
+verify_anywhere (VcFetcher *fetcher, const VcGitPins *pins, const VcGitPin *pin, GError **error)
+{
+  if (!vc_url_has_scheme (pins->mirror))
+    return verify_pin (pins, pin, error);
+  g_autofree char *folder = vc_git_pin_folder (pin, pins->mirror);
+  g_autofree char *scratch = vc_cache_scratch (vc_fetcher_settings (fetcher)->cache, error);
+  return scratch != NULL && vc_git_pack_copy (&pin->pack, fetcher, folder, scratch, error)
+         && vc_remove_all (scratch, error);
+}
+
+gboolean
+vc_git_mirror_verify (VcFetcher *fetcher, const char *mirror, GPtrArray *faults, guint *count,
+                      GError **error)
+{
+  GError *fault = NULL;
+  g_autoptr (VcGitPins) pins = vc_git_pins_read (fetcher, mirror, &fault);
   if (pins == NULL)
-    {
-      g_ptr_array_add (faults, g_strdup (fault->message));
-      return TRUE;
-    }
+    return note_fault ("the list of commits", fault, faults, error);
   *count += pins->list->len;
-  for (guint i = 0; i < pins->list->len; i++, g_clear_error (&fault))
+  for (guint i = 0; i < pins->list->len; i++)
     {
       const VcGitPin *pin = pins->list->pdata[i];
       g_autofree char *what = describe (pin->location, pin->revision, pin->depth);
-      if (!verify_pin (pins, pin, &fault))
-        g_ptr_array_add (faults, g_strconcat (what, ": ", fault->message, NULL));
+      if (!verify_anywhere (fetcher, pins, pin, &fault)
+          && !note_fault (what, g_steal_pointer (&fault), faults, error))
+        return FALSE;
     }
   g_autoptr (GHashTable) files = vc_git_bare_files (pins, NULL);
   GHashTableIter each;
   g_hash_table_iter_init (&each, files);
-  for (gpointer name, text; g_hash_table_iter_next (&each, &name, &text);)
+  for (gpointer path, text; g_hash_table_iter_next (&each, &path, &text);)
     {
-      g_autofree char *path = g_build_filename (folder, name, NULL);
-      if (!vc_git_bare_file_serves (path, text))
-        g_ptr_array_add (faults, g_strconcat (path, " is missing or damaged", NULL));
+      g_autoptr (GBytes) held = NULL;
+      if (!vc_git_pins_get (pins, fetcher, path, &held, error))
+        return FALSE;
+      if (held == NULL || !vc_git_bare_file_serves (held, text))
+        g_ptr_array_add (faults, g_strconcat (path, held ? " is damaged" : " is missing", NULL));
     }
   return TRUE;
 }

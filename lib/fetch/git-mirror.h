@@ -32,7 +32,7 @@ gboolean vc_git_mirror_find (VcFetcher *fetcher, const char *mirror, const VcGit
 
 /* Hashes everything again, and adds a new string to @faults for each fault. *@count grows by the
  * number of entries. */
-gboolean vc_git_mirror_verify (VcFetcher *fetcher, const char *folder, GPtrArray *faults,
+gboolean vc_git_mirror_verify (VcFetcher *fetcher, const char *mirror, GPtrArray *faults,
                                guint *count, GError **error);
 
 /* Drops what is not in @used, or with @dry_run only finds it. Adds a new string that describes each

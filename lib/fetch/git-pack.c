@@ -4,9 +4,11 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/url.h"
+#include "fetch/git-index.h"
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <unistd.h>
 
 /* git takes a pack to be there once its index is, so the index comes last. */
 static const char *const endings[] = { VC_PACK_DATA, VC_PACK_INDEX };
@@ -64,15 +66,37 @@ write_to_fd (const void *bytes, gsize size, gpointer fd, GError **error)
 }
 
 static gboolean
+empty_fd (gpointer fd, GError **error)
+{
+  return ftruncate (*(int *) fd, 0) == 0 || vc_fail_errno (error, "cannot store a pack");
+}
+
+gboolean
+vc_git_pack_sink (const char *path, int *fd, VcHttpSink *sink, GError **error)
+{
+  g_autofree char *folder = g_path_get_dirname (path);
+  *sink = (VcHttpSink){ empty_fd, write_to_fd, fd };
+  return vc_make_folders (folder, error)
+         && ((*fd = open (path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666)) >= 0
+             || vc_fail_errno (error, "cannot write %s", path));
+}
+
+static gboolean
 copy_file (VcFetcher *fetcher, const char *from, const char *to, GError **error)
 {
-  VC_AUTO_FD int out = open (to, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-  if (out < 0)
-    return vc_fail_errno (error, "cannot write %s", to);
+  VC_AUTO_FD int out = -1;
+  VcHttpSink sink;
+  if (!vc_git_pack_sink (to, &out, &sink, error))
+    return FALSE;
   if (vc_url_has_scheme (from))
-    return vc_http_send (vc_fetcher_http (fetcher),
-                         &(VcHttpRequest){ .url = from, .to_mirror = TRUE, .resume = TRUE },
-                         &(VcHttpSink){ .write = write_to_fd, .data = &out }, NULL, error);
+    {
+      g_auto (VcHttpAnswer) answer = { 0 };
+      VcHttpRequest request = { .url = from, .to_mirror = TRUE, .resume = TRUE };
+      gboolean came = vc_http_send (vc_fetcher_http (fetcher), &request, &sink, &answer, error);
+      if (answer.absent && error != NULL)
+        (*error)->code = VC_ERROR_MISMATCH;
+      return came;
+    }
 
   VC_AUTO_FD int in = open (from, O_RDONLY | O_CLOEXEC);
   char buffer[1 << 16];
@@ -87,8 +111,6 @@ gboolean
 vc_git_pack_copy (const VcGitPack *pack, VcFetcher *fetcher, const char *from, const char *to,
                   GError **error)
 {
-  if (!vc_make_folders (to, error))
-    return FALSE;
   for (gsize i = 0; i < G_N_ELEMENTS (endings); i++)
     {
       g_autofree char *source = vc_git_pack_path (pack, from, endings[i]);
@@ -114,13 +136,6 @@ vc_git_pack_move (const VcGitPack *pack, const char *from, const char *to, GErro
   return TRUE;
 }
 
-static gboolean
-describe (const char *name, const char *folder, VcGitPack *pack, GError **error)
-{
-  g_strlcpy (pack->name, name, sizeof pack->name);
-  return measure (pack, folder, &pack->digest, error);
-}
-
 gboolean
 vc_git_pack_build (VcGitStore *store, const GArray *ids, const GPtrArray *hints, const char *folder,
                    VcGitPack *pack, GError **error)
@@ -138,58 +153,28 @@ vc_git_pack_build (VcGitStore *store, const GArray *ids, const GPtrArray *hints,
         = git_packbuilder_insert (builder, &g_array_index (ids, git_oid, i), hints->pdata[i]) == 0;
   if (!built || git_packbuilder_write (builder, folder, 0, NULL, NULL) != 0)
     return vc_libgit2_fail (error, "cannot write a pack");
-  return describe (git_packbuilder_name (builder), folder, pack, error);
-}
-
-struct VcGitIntake
-{
-  char *folder;
-  git_indexer *indexer; /* NULL before the first bytes */
-  git_indexer_progress progress;
-};
-
-VcGitIntake *
-vc_git_intake_new (const char *folder)
-{
-  VcGitIntake *intake = g_new0 (VcGitIntake, 1);
-  intake->folder = g_strdup (folder);
-  return intake;
-}
-
-void
-vc_git_intake_reset (VcGitIntake *intake)
-{
-  g_clear_pointer (&intake->indexer, git_indexer_free);
-  intake->progress = (git_indexer_progress){ 0 };
-}
-
-void
-vc_git_intake_free (VcGitIntake *intake)
-{
-  vc_git_intake_reset (intake);
-  g_free (intake->folder);
-  g_free (intake);
+  g_strlcpy (pack->name, git_packbuilder_name (builder), sizeof pack->name);
+  return measure (pack, folder, &pack->digest, error);
 }
 
 gboolean
-vc_git_intake_add (VcGitIntake *intake, const void *bytes, gsize size, GError **error)
+vc_git_pack_adopt (const char *path, guint jobs, VcGitPack *pack, GError **error)
 {
-  vc_libgit2_init ();
-  if (intake->indexer == NULL
-      && (!vc_remove_all (intake->folder, error) || !vc_make_folders (intake->folder, error)))
+  g_autoptr (GMappedFile) file = g_mapped_file_new (path, FALSE, NULL);
+  if (file == NULL)
+    return vc_fail_errno (error, "cannot read %s", path);
+  g_autoptr (GBytes) data = g_mapped_file_get_bytes (file);
+  git_oid checksum;
+  g_autoptr (GBytes) index
+      = vc_git_index (data, TRUE, jobs > 0 ? jobs : g_get_num_processors (), &checksum, error);
+  if (index == NULL)
     return FALSE;
-  return ((intake->indexer != NULL
-           || git_indexer_new (&intake->indexer, intake->folder, 0, NULL, NULL) == 0)
-          && git_indexer_append (intake->indexer, bytes, size, &intake->progress) == 0)
-         || vc_libgit2_fail (error, "cannot take the pack");
-}
-
-gboolean
-vc_git_intake_finish (VcGitIntake *intake, VcGitPack *pack, GError **error)
-{
-  if (intake->indexer == NULL)
-    return vc_fail (error, VC_ERROR_MISSING, "the server sent no pack");
-  if (git_indexer_commit (intake->indexer, &intake->progress) != 0)
-    return vc_libgit2_fail (error, "cannot take the pack");
-  return describe (git_indexer_name (intake->indexer), intake->folder, pack, error);
+  git_oid_tostr (pack->name, sizeof pack->name, &checksum);
+  g_autofree char *folder = g_path_get_dirname (path);
+  g_autofree char *data_path = vc_git_pack_path (pack, folder, VC_PACK_DATA);
+  g_autofree char *index_path = vc_git_pack_path (pack, folder, VC_PACK_INDEX);
+  return (rename (path, data_path) == 0 || vc_fail_errno (error, "cannot write %s", data_path))
+         && vc_write_file (index_path, g_bytes_get_data (index, NULL), g_bytes_get_size (index),
+                           error)
+         && measure (pack, folder, &pack->digest, error);
 }

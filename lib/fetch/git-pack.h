@@ -33,15 +33,9 @@ gboolean vc_git_pack_move (const VcGitPack *pack, const char *from, const char *
 gboolean vc_git_pack_build (VcGitStore *store, const GArray *ids, const GPtrArray *hints,
                             const char *folder, VcGitPack *pack, GError **error);
 
-/* Takes a pack as it arrives, and works out the id of each object from its content. */
-typedef struct VcGitIntake VcGitIntake;
+/* Indexes the file @path, which came from outside, and gives it its place in the same folder. */
+gboolean vc_git_pack_adopt (const char *path, guint jobs, VcGitPack *pack, GError **error);
 
-/* @folder is made, or emptied, when the first bytes come. */
-VcGitIntake *vc_git_intake_new (const char *folder);
-void vc_git_intake_free (VcGitIntake *intake);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcGitIntake, vc_git_intake_free)
-
-/* Forgets what came so far. */
-void vc_git_intake_reset (VcGitIntake *intake);
-gboolean vc_git_intake_add (VcGitIntake *intake, const void *bytes, gsize size, GError **error);
-gboolean vc_git_intake_finish (VcGitIntake *intake, VcGitPack *pack, GError **error);
+/* Empties the file @path in a folder that it makes. The sink then writes to it, and its data is
+ * @fd, for the caller to close. */
+gboolean vc_git_pack_sink (const char *path, int *fd, VcHttpSink *sink, GError **error);

@@ -179,26 +179,35 @@ vc_git_pins_print (const VcGitPins *pins)
   return vc_json_dump (root);
 }
 
+gboolean
+vc_git_pins_get (const VcGitPins *pins, VcFetcher *fetcher, const char *path, GBytes **text,
+                 GError **error)
+{
+  g_autofree char *place = vc_mirror_locate (pins->mirror, path);
+  g_auto (VcHttpAnswer) answer = { 0 };
+  g_autoptr (GError) fault = NULL;
+  *text = vc_url_has_scheme (place)
+              ? vc_http_read (vc_fetcher_http (fetcher),
+                              &(VcHttpRequest){ .url = place, .to_mirror = TRUE, .decode = TRUE },
+                              VC_MAX_MIRROR_INDEX_BYTES, &answer, &fault)
+              : vc_read_file (place, &fault);
+  if (*text != NULL
+      || (vc_url_has_scheme (place) ? answer.absent : fault->code == VC_ERROR_INVALID))
+    return TRUE;
+  g_propagate_error (error, g_steal_pointer (&fault));
+  return FALSE;
+}
+
 VcGitPins *
 vc_git_pins_read (VcFetcher *fetcher, const char *mirror, GError **error)
 {
   g_autofree char *local = vc_url_local_path (mirror);
   g_autoptr (VcGitPins) pins = vc_git_pins_new (local != NULL ? local : mirror);
-  g_autofree char *place
-      = vc_mirror_locate (pins->mirror, VC_GIT_MIRROR_FOLDER "/" VC_GIT_MIRROR_INDEX);
-  g_auto (VcHttpAnswer) answer = { 0 };
-  g_autoptr (GError) fault = NULL;
-  g_autoptr (GBytes) text
-      = local != NULL
-            ? vc_read_file (place, &fault)
-            : vc_http_read (vc_fetcher_http (fetcher),
-                            &(VcHttpRequest){ .url = place, .to_mirror = TRUE, .decode = TRUE },
-                            VC_MAX_MIRROR_INDEX_BYTES, &answer, &fault);
-  if (text != NULL ? vc_git_pins_parse (pins, text, &fault)
-                   : answer.absent || (local != NULL && fault->code == VC_ERROR_INVALID))
-    return g_steal_pointer (&pins);
-  g_propagate_error (error, g_steal_pointer (&fault));
-  return NULL;
+  g_autoptr (GBytes) text = NULL;
+  return vc_git_pins_get (pins, fetcher, VC_GIT_MIRROR_FOLDER "/" VC_GIT_MIRROR_INDEX, &text, error)
+                 && (text == NULL || vc_git_pins_parse (pins, text, error))
+             ? g_steal_pointer (&pins)
+             : NULL;
 }
 
 typedef struct
@@ -236,16 +245,29 @@ vc_git_pins_of (VcFetcher *fetcher, const char *mirror)
   return shared->pins;
 }
 
+gboolean
+vc_git_pin_is_from (const VcGitPin *pin, const char *location)
+{
+  g_autofree char *own = vc_git_mirror_path (pin->location);
+  g_autofree char *other = vc_git_mirror_path (location);
+  return strcmp (own, other) == 0;
+}
+
+gboolean
+vc_git_pin_is_short_id (const VcGitPin *pin)
+{
+  return *pin->ref == '\0'
+         && g_ascii_strncasecmp (pin->commit.text, pin->revision, strlen (pin->revision)) == 0;
+}
+
 const VcGitPin *
 vc_git_pins_resolve (const VcGitPins *pins, const char *location, const char *revision)
 {
-  g_autofree char *wanted = vc_git_mirror_path (location);
   for (guint i = 0; i < pins->list->len; i++)
     {
       const VcGitPin *pin = pins->list->pdata[i];
-      g_autofree char *path
-          = strcmp (pin->revision, revision) == 0 ? vc_git_mirror_path (pin->location) : NULL;
-      if (g_strcmp0 (path, wanted) == 0)
+      if (strcmp (pin->revision, revision) == 0
+          && (vc_git_pin_is_short_id (pin) || vc_git_pin_is_from (pin, location)))
         return pin;
     }
   return NULL;

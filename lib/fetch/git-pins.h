@@ -25,6 +25,12 @@ VcGitDepth vc_git_pin_depth (const VcGitPin *pin);
 /* Can its pack give @commit to @depth? */
 gboolean vc_git_pin_holds (const VcGitPin *pin, const VcCommitId *commit, VcGitDepth depth);
 
+/* Was it added from @location, however that is spelt? */
+gboolean vc_git_pin_is_from (const VcGitPin *pin, const char *location);
+
+/* Is its revision the start of its commit's id? That means the same in any repository. */
+gboolean vc_git_pin_is_short_id (const VcGitPin *pin);
+
 /* Where its pack lies in @mirror, which is a folder or a URL. */
 char *vc_git_pin_folder (const VcGitPin *pin, const char *mirror);
 
@@ -43,12 +49,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcGitPins, vc_git_pins_free)
 gboolean vc_git_pins_parse (VcGitPins *pins, GBytes *text, GError **error);
 char *vc_git_pins_print (const VcGitPins *pins);
 
+/* Reads a small file of the mirror. Sets *@text to NULL if there is none at @path. */
+gboolean vc_git_pins_get (const VcGitPins *pins, VcFetcher *fetcher, const char *path,
+                          GBytes **text, GError **error);
+
 /* A mirror with no index has no pins. @fetcher may be NULL for a folder. */
 VcGitPins *vc_git_pins_read (VcFetcher *fetcher, const char *mirror, GError **error);
 
 /* The same for a --mirror, read once in a run. A failure is said, and gives no pins. Borrowed. */
 const VcGitPins *vc_git_pins_of (VcFetcher *fetcher, const char *mirror);
 
-/* A pin that was added as @revision of @location, or NULL. */
+/* A pin that says what @revision of @location is, or NULL. */
 const VcGitPin *vc_git_pins_resolve (const VcGitPins *pins, const char *location,
                                      const char *revision);

@@ -146,13 +146,22 @@ find_at_origin (VcGitRepo *repo, const char *revision, GError **error)
   return target;
 }
 
+/* With @twins, a location also counts if it gave a commit that this repository has: a mirror that
+ * was filled under --upstream knows the repository by another name. */
 static const VcGitPin *
-find_in_mirrors (VcGitRepo *repo, const char *revision)
+find_in_mirrors (VcGitRepo *repo, const char *revision, gboolean twins)
 {
   for (char *const *name = repo->settings->mirrors; name != NULL && *name != NULL; name++)
     {
-      const VcGitPin *pin
-          = vc_git_pins_resolve (vc_git_pins_of (repo->fetcher, *name), repo->location, revision);
+      const VcGitPins *pins = vc_git_pins_of (repo->fetcher, *name);
+      const VcGitPin *pin = vc_git_pins_resolve (pins, repo->location, revision);
+      for (guint i = 0; pin == NULL && twins && i < pins->list->len; i++)
+        {
+          const VcGitPin *other = pins->list->pdata[i];
+          git_oid id = vc_oid_of (&other->commit);
+          if (vc_git_store_has (repo->store, &id))
+            pin = vc_git_pins_resolve (pins, other->location, revision);
+        }
       if (pin != NULL)
         return pin;
     }
@@ -170,14 +179,17 @@ find (VcGitRepo *repo, const char *revision, GError **error)
     return vc_fail_null (error, VC_ERROR_INVALID, "\"%.80s\" cannot be the name of a commit",
                          revision);
 
-  const VcGitPin *pin = find_in_mirrors (repo, revision);
-  if (pin == NULL)
-    return find_at_origin (repo, revision, error);
-  gboolean settled = *pin->ref == '\0' || g_str_has_prefix (pin->ref, TAGS);
-  VcGitTarget *target = repo->remote != NULL && (settled || repo->settings->offline)
-                            ? NULL
-                            : find_at_origin (repo, revision, NULL);
-  return target != NULL ? target : new_target (pin->commit, pin->ref);
+  const VcGitPin *pin = find_in_mirrors (repo, revision, FALSE);
+  if (pin != NULL && repo->remote != NULL
+      && (repo->settings->offline || *pin->ref == '\0' || g_str_has_prefix (pin->ref, TAGS)))
+    return new_target (pin->commit, pin->ref);
+  g_autoptr (GError) fault = NULL;
+  VcGitTarget *target = find_at_origin (repo, revision, &fault);
+  if (target == NULL && pin == NULL && fault->code == VC_ERROR_MISSING)
+    pin = find_in_mirrors (repo, revision, TRUE);
+  if (target == NULL && pin == NULL)
+    g_propagate_error (error, g_steal_pointer (&fault));
+  return target != NULL || pin == NULL ? target : new_target (pin->commit, pin->ref);
 }
 
 const VcGitTarget *

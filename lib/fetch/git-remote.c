@@ -1,6 +1,7 @@
 #include "fetch/git-remote.h"
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/url.h"
 #include "fetch/git-stream.h"
 
@@ -171,19 +172,6 @@ vc_git_remote_offer (VcGitRemote *remote, const char *const *prefixes, GError **
   return talk (remote, request, &refs, error) ? &remote->offer : NULL;
 }
 
-static gboolean
-restart_intake (gpointer intake, G_GNUC_UNUSED GError **error)
-{
-  vc_git_intake_reset (intake);
-  return TRUE;
-}
-
-static gboolean
-feed_intake (const void *bytes, gsize size, gpointer intake, GError **error)
-{
-  return vc_git_intake_add (intake, bytes, size, error);
-}
-
 gboolean
 vc_git_remote_fetch (VcGitRemote *remote, const VcGitRequest *request, const char *folder,
                      VcGitPack *pack, GError **error)
@@ -191,14 +179,15 @@ vc_git_remote_fetch (VcGitRemote *remote, const VcGitRequest *request, const cha
   if (!remote->offer.side_band)
     return vc_fail (error, VC_ERROR_MISSING, "%s: the server is too old: it lacks side-band-64k",
                     remote->name);
-  g_autoptr (VcGitIntake) intake = vc_git_intake_new (folder);
+  g_autofree char *path = g_build_filename (folder, "incoming", NULL);
   g_autoptr (GBytes) bytes = vc_git_ask_pack (&remote->offer, request);
-  VcHttpSink sink = { restart_intake, feed_intake, intake };
+  VC_AUTO_FD int fd = -1;
+  VcHttpSink sink;
   g_auto (VcGitReply) reply = { .kind = VC_GIT_REPLY_PACK, .pack = &sink };
-  if (!talk (remote, bytes, &reply, error))
+  g_autoptr (GError) fault = NULL;
+  if (!vc_git_pack_sink (path, &fd, &sink, error) || !talk (remote, bytes, &reply, error))
     return FALSE;
-  if (vc_git_intake_finish (intake, pack, error))
-    return TRUE;
-  g_prefix_error (error, "%s: ", remote->name);
-  return FALSE;
+  return vc_git_pack_adopt (path, vc_fetcher_settings (remote->fetcher)->jobs, pack, &fault)
+         || vc_fail (error, fault->code == VC_ERROR_REFUSED ? VC_ERROR_INVALID : fault->code,
+                     "%s: %s", remote->name, fault->message);
 }

@@ -1,6 +1,7 @@
 #include "fetch/git-store.h"
 
 #include "base/error.h"
+#include "base/sha1.h"
 #include "base/text.h"
 
 #include <pthread.h>
@@ -43,7 +44,7 @@ vc_oid_hash (gconstpointer id)
 gboolean
 vc_oid_equal (gconstpointer a, gconstpointer b)
 {
-  return git_oid_equal (a, b);
+  return memcmp (a, b, GIT_OID_RAWSZ) == 0;
 }
 
 /* libgit2 lets one thread at a time into a git_odb, so each reader borrows its own. */
@@ -153,6 +154,21 @@ vc_git_store_complete (VcGitStore *store, const char *prefix, git_oid *id)
   return there;
 }
 
+static gboolean
+has_id (git_odb_object *object, const git_oid *id)
+{
+  char header[64];
+  int length = g_snprintf (header, sizeof header, "%s %zu",
+                           git_object_type2string (git_odb_object_type (object)),
+                           git_odb_object_size (object));
+  VcSha1 *sha1 = vc_sha1_new ();
+  vc_sha1_add (sha1, header, (gsize) length + 1);
+  vc_sha1_add (sha1, git_odb_object_data (object), git_odb_object_size (object));
+  git_oid actual;
+  vc_sha1_finish (sha1, actual.id);
+  return vc_oid_equal (&actual, id);
+}
+
 gboolean
 vc_git_store_read (VcGitStore *store, const git_oid *id, git_object_t *type, GBytes **data,
                    GError **error)
@@ -173,5 +189,9 @@ vc_git_store_read (VcGitStore *store, const git_oid *id, git_object_t *type, GBy
   *type = git_odb_object_type (object);
   *data = g_bytes_new_with_free_func (git_odb_object_data (object), git_odb_object_size (object),
                                       (GDestroyNotify) git_odb_object_free, object);
-  return TRUE;
+  if (has_id (object, id))
+    return TRUE;
+  g_clear_pointer (data, g_bytes_unref);
+  return vc_fail (error, VC_ERROR_MISMATCH, "object %s is damaged: its content has another id",
+                  vc_oid_text (id).text);
 }

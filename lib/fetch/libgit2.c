@@ -17,6 +17,9 @@ start (G_GNUC_UNUSED gpointer data)
   /* Mapped packs count as memory, and the defaults would map whole gigabytes. */
   git_libgit2_opts (GIT_OPT_SET_MWINDOW_SIZE, (size_t) 16 << 20);
   git_libgit2_opts (GIT_OPT_SET_MWINDOW_MAPPED_LIMIT, (size_t) 128 << 20);
+  /* The store checks each object against its id, several times as fast. The slow search for made
+   * collisions is done once, where objects come in (git-index.h), as git does it. */
+  git_libgit2_opts (GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0);
   /* We keep what we read twice in parsed form. */
   git_libgit2_opts (GIT_OPT_ENABLE_CACHING, 0);
   return NULL;

@@ -19,7 +19,7 @@ def commit_archive(archive: Path, repo: Path) -> str:
         echo '* -text -filter -ident' > {repo}/info/attributes
         git --work-tree . add -A -f
         git --work-tree . -c gc.auto=0 -c user.name=B -c user.email=b@example.org commit -qm Release
-        git repack -qad && rm -rf {repo}.work && git rev-parse HEAD"""
+        git repack -qad && git rev-parse HEAD && rm -rf {repo}.work"""
     env = {**os.environ, "GIT_CONFIG_GLOBAL": os.devnull}
     return subprocess.check_output(shell(script), env=env, text=True).strip()
 

@@ -203,11 +203,12 @@ def test_runs_that_share_a_cache_fetch_once(vc, repo, pin):
 @pytest.mark.parametrize("spoil, message", [
     (lambda ask, body: b"<html>Sign in</html>", "not that of a git server"),
     (lambda ask, body: body[:-40] if ask else body, "cut off"),
-    (lambda ask, body: body[:-60] + b"x" + body[-59:] if ask else body, "pack"),
+    (lambda ask, body: body[:-60] + b"x" + body[-59:] if ask else body, "pack is damaged"),
     (lambda ask, body: b"0015ERR access denied", "access denied")])
 def test_a_bad_answer_is_named_and_leaves_nothing_behind(vc, repo, pin, spoil, message):
     with GitServer(repo.parent, spoil=spoil) as server:
-        assert message in apply(vc, f"{server.url}/lib", pin, exit=3).stderr
+        assert message in apply(vc, f"{server.url}/lib", pin,
+                                exit=1 if "damaged" in message else 3).stderr
         server.spoil = None
         assert apply(vc, f"{server.url}/lib", pin).files == FILES
 
