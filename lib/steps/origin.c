@@ -84,16 +84,27 @@ vc_origin_open_path (const VcContext *context, const VcSource *source, const cha
 }
 
 static VcTree *
-open_commit (const VcContext *context, const VcSource *source, gboolean check_ref, GError **error)
+open_commit_at (const VcContext *context, const VcSource *source, const char *location,
+                gboolean check_ref, GError **error)
 {
   VcCommitId commit;
-  g_autoptr (VcGitRepo) repo = vc_git_open (context->fetcher, source->urls[0], error);
+  g_autoptr (VcGitRepo) repo = vc_git_open (context->fetcher, location, error);
   if (repo == NULL || !vc_git_resolve (repo, source->commit, &commit, error))
     return NULL;
   VcTree *tree = vc_git_tree_new (repo, &commit, source->submodules, error);
   if (tree != NULL && check_ref && source->ref != NULL)
     vc_git_notice_moved_tag (repo, source->ref, &commit);
   return tree;
+}
+
+/* A commit is checked by its id, so --upstream can give it as well as the source's own URL. */
+static VcTree *
+open_commit (const VcContext *context, const VcSource *source, gboolean check_ref, GError **error)
+{
+  const char *upstream = g_hash_table_lookup (context->upstreams, source->name);
+  VcTree *tree
+      = upstream != NULL ? open_commit_at (context, source, upstream, check_ref, NULL) : NULL;
+  return tree != NULL ? tree : open_commit_at (context, source, source->urls[0], check_ref, error);
 }
 
 gboolean

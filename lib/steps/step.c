@@ -172,12 +172,16 @@ gboolean
 vc_steps_want (const VcStepScope *scope, const GPtrArray *steps, VcTree *tree, GError **error)
 {
   g_autoptr (GPtrArray) paths = g_ptr_array_new_with_free_func (g_free);
+  gboolean fine = TRUE;
   for (guint i = 0; i < steps->len; i++)
-    if (!vc_step_paths (scope, steps->pdata[i], paths, error))
-      return FALSE;
+    {
+      GError *failure = NULL;
+      fine = vc_step_paths (scope, steps->pdata[i], paths, &failure) && fine;
+      vc_error_collect (error, failure);
+    }
   for (guint i = 0; i < paths->len; i++)
     vc_tree_want (tree, paths->pdata[i]);
-  return TRUE;
+  return fine;
 }
 
 gboolean

@@ -45,7 +45,7 @@ VcDownload *vc_step_download (const VcStep *step);
 /* Adds all that decides the step's result to @hasher, and nothing about this machine. */
 gboolean vc_step_hash (const VcStep *step, VcHasher *hasher, GError **error);
 
-/* Tells @tree which files @steps will read. */
+/* Tells @tree which files @steps will read. It goes on after a failure, and names them all. */
 gboolean vc_steps_want (const VcStepScope *scope, const GPtrArray *steps, VcTree *tree,
                         GError **error);
 

@@ -63,9 +63,11 @@ enter (VcCursor *cursor, const char *path, gsize length, gboolean create)
 {
   if (length == 0)
     return cursor->root;
-  if (cursor->fds == NULL || cursor->folder == NULL)
-    *cursor
-        = (VcCursor){ cursor->root, g_string_new (NULL), g_array_new (FALSE, FALSE, sizeof (int)) };
+  if (cursor->fds == NULL)
+    {
+      cursor->folder = g_string_new (NULL);
+      cursor->fds = g_array_new (FALSE, FALSE, sizeof (int));
+    }
   GString *folder = cursor->folder;
   while (folder->len > 0
          && (folder->len - 1 > length || memcmp (folder->str, path, folder->len - 1) != 0
