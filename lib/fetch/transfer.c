@@ -114,7 +114,7 @@ vc_draft_download (VcFetcher *fetcher, const VcHttpRequest *request, const VcDig
   VcCache *cache = vc_fetcher_settings (fetcher)->cache;
   if ((draft->path = vc_cache_scratch (cache, error)) == NULL)
     return FALSE;
-  /* It lies beside the download's lock, so its folder is there. */
+  /* Taking the download's lock has made its folder. */
   g_autofree char *entry
       = expected != NULL ? vc_cache_entry (cache, VC_CACHE_DOWNLOADS, expected) : NULL;
   g_autofree char *path

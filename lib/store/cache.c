@@ -1,9 +1,9 @@
 /* Under the cache's folder:
  *
  *   v1/AREA/KEY        an entry; its time says when it was last used
- *   v1/AREA/KEY.lock   held while it is written
  *   runs/ID            a lock that a running job holds; ID starts with the time it began
  *   runs/ID.N          that job's scratch
+ *   runs/KEY.lock      held while an entry is written
  *   clean.lock         held during a clean-up
  *
  * A clean-up spares what was used since the oldest running job began. A job marks an entry as used
@@ -23,6 +23,7 @@
 
 #define ENTRIES "v1"
 #define RUNS "runs"
+#define LOCK_SUFFIX ".lock"
 #define CLEAN_LOCK "clean.lock"
 
 enum
@@ -66,7 +67,9 @@ sweep_runs (const VcCache *cache)
     {
       g_autofree char *run = g_strdup_printf ("%s/%.*s", runs, (int) strcspn (name, "."), name);
       g_autofree char *path = g_build_filename (runs, name, NULL);
-      if (vc_lock_is_held (run))
+      if (strstr (name, LOCK_SUFFIX) != NULL)
+        vc_lock_clear (path);
+      else if (vc_lock_is_held (run))
         oldest = MIN (oldest, g_ascii_strtoll (name, NULL, 10));
       else
         vc_remove_all (path, NULL);
@@ -168,7 +171,8 @@ vc_cache_lock (VcCache *cache, const char *area, const VcDigest *key, VcProgress
   g_autofree char *folder = make_area (cache, area, error);
   if (folder == NULL)
     return NULL;
-  g_autofree char *path = g_strconcat (folder, "/", vc_digest_hex (key).text, ".lock", NULL);
+  g_autofree char *path
+      = g_strconcat (cache->path, "/" RUNS "/", vc_digest_hex (key).text, LOCK_SUFFIX, NULL);
   return vc_lock_take (path, progress, error);
 }
 

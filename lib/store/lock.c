@@ -235,10 +235,27 @@ vc_lock_release (VcLock *lock)
   g_free (lock);
 }
 
+/* At one look, so it relies on the clocks. */
+static gboolean
+is_abandoned (const Holder *holder)
+{
+  return is_dead (holder, g_get_real_time () / G_USEC_PER_SEC - holder->status.st_mtime);
+}
+
 gboolean
 vc_lock_is_held (const char *path)
 {
   Holder holder;
-  return look_at (path, &holder)
-         && !is_dead (&holder, g_get_real_time () / G_USEC_PER_SEC - holder.status.st_mtime);
+  return look_at (path, &holder) && !is_abandoned (&holder);
+}
+
+void
+vc_lock_clear (const char *path)
+{
+  Holder holder;
+  gboolean taken = FALSE;
+  g_autofree char *name = own_name ();
+  if (look_at (path, &holder) && is_abandoned (&holder)
+      && take_over (path, name, &holder, &taken, NULL) && taken)
+    unlink (path);
 }

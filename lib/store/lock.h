@@ -15,5 +15,8 @@ VcLock *vc_lock_take (const char *path, VcProgress *progress, GError **error);
 void vc_lock_release (VcLock *lock);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcLock, vc_lock_release)
 
+/* Removes the lock at @path if a dead process left it. */
+void vc_lock_clear (const char *path);
+
 /* Does a live process hold the lock at @path just now? */
 gboolean vc_lock_is_held (const char *path);

@@ -1,0 +1,100 @@
+"""Filling a mirror from a slow server, and verifying one."""
+
+import hashlib
+import io
+import json
+import os
+import random
+import subprocess
+import sys
+import tarfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from timing import PROGRAM, Bench, Row, Runner, remove, shell
+
+ARCHIVES = 120
+
+SERVE = """
+import sys
+from server import Server
+with Server(root=sys.argv[1], delay=0.05) as server:
+    print(server.url, flush=True)
+    sys.stdin.read()
+"""
+
+
+@contextmanager
+def slow_server(root: Path) -> Iterator[str]:
+    """In a process of its own, so that it does not share this one's interpreter lock."""
+    with subprocess.Popen([sys.executable, "-c", SERVE, root], cwd=Path(__file__).parents[1] / "e2e",
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+        assert server.stdout
+        yield server.stdout.readline().strip()
+
+
+def write_archives(folder: Path, sizes: list[int]) -> dict[str, str]:
+    """Gives the SHA-256 of each, by name."""
+    folder.mkdir()
+    rng = random.Random(1)
+    for number, size in enumerate(sizes):
+        with tarfile.open(folder / f"lib{number}.tar.gz", "w:gz", compresslevel=1) as tar:
+            member = tarfile.TarInfo("lib/data")
+            member.size = size
+            tar.addfile(member, io.BytesIO(rng.randbytes(size)))
+    return digests(list(folder.iterdir()))
+
+
+def digests(paths: list[Path]) -> dict[str, str]:
+    return {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in paths}
+
+
+def write_recipe(path: Path, base: str, hashes: dict[str, str]) -> Path:
+    path.write_text(json.dumps({"format": 1, "sources": {
+        name.split(".")[0]: {"archive": f"{base}/{name}", "sha256": sha256}
+        for name, sha256 in hashes.items()}}))
+    return path
+
+
+def fill(bench: Bench) -> list[Row]:
+    top = bench.tmpfs
+    hashes = write_archives(top / "www", [100_000] * ARCHIVES)
+    mirror, cache, serial, parallel = (top / name for name in ("m", "cache", "serial", "parallel"))
+    with slow_server(top / "www") as url:
+        recipe = write_recipe(top / "vendor.yaml", url, hashes)
+        one_by_one = "\n".join(f"curl -fsS --create-dirs -o {serial}/{name} {url}/{name}\n"
+                               f"sha256sum -c <<<'{sha256}  {serial}/{name}'"
+                               for name, sha256 in hashes.items())
+        ours, slow, fast = bench.race(
+            Runner("vendorctl", [PROGRAM, "mirror", "add", mirror, recipe, "--cache", cache],
+                   lambda: remove(mirror, cache)),
+            Runner("curl and sha256sum", shell(one_by_one), lambda: remove(serial)),
+            Runner("curl --parallel", ["curl", "-fsS", "--parallel", "--create-dirs", "--output-dir",
+                                       parallel, "--remote-name-all",
+                                       *(f"{url}/{name}" for name in hashes)],
+                   lambda: remove(parallel)))
+    for folder in (mirror, serial, parallel):
+        assert digests(list(folder.rglob("*.tar.gz"))) == hashes
+    job = f"mirror add: {ARCHIVES} archives, 50 ms a request"
+    return [Row(job, ours, slow, 2), Row(job, ours, fast, 1)]
+
+
+def verify(bench: Bench) -> list[Row]:
+    top = bench.tmpfs
+    hashes = write_archives(top / "www", [(number % 8 + 1) << 20 for number in range(ARCHIVES)])
+    recipe = write_recipe(top / "vendor.yaml", str(top / "www"), hashes)
+    cache: list[str | Path] = ["--cache", top / "cache"]
+    subprocess.run([PROGRAM, "mirror", "add", top / "m", recipe, *cache], check=True,
+                   capture_output=True)
+    cores = len(os.sched_getaffinity(0))
+    ours, peer = bench.race(
+        Runner("vendorctl", [PROGRAM, "mirror", "verify", top / "m", *cache]),
+        Runner("openssl dgst, all cores", shell(
+            f"find {top}/m/sha256 -type f |"
+            f" xargs -P {cores} -n {-(-ARCHIVES // cores)} openssl dgst -sha256 -out /dev/null")))
+    assert ours.output.startswith(f"{ARCHIVES} present".encode())
+    return [Row(f"mirror verify: {ARCHIVES} archives, 566 MB", ours, peer, 1 / 1.2)]
+
+
+JOBS: dict[str, Callable[[Bench], list[Row]]] = {"mirror-add": fill, "mirror-verify": verify}
