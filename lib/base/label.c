@@ -1,6 +1,6 @@
 #include "base/label.h"
 
-#define NUMBERS "\\d+(?:[._]\\d+)+(?:[-.~+]?(?:rc|alpha|beta|dev|pre|post)\\d*|[a-z]\\d*\\b)?"
+#define NUMBERS "\\d+(?:[._]\\d+)+(?:[-.~+]?(?:rc|alpha|beta|dev|pre|post|pl)\\d*|[a-z]\\d*\\b)?"
 
 /* Group 1 is the name and group 2 the version. A separator between them is the best sign, since a
  * name may end in a digit. */

@@ -3,6 +3,7 @@
 #include "base/forge.h"
 #include "base/integrity.h"
 #include "base/json.h"
+#include "base/label.h"
 #include "base/url.h"
 #include "vendor/license.h"
 
@@ -109,6 +110,10 @@ component_new (const char *id, Pin pin, const char *upstream)
     pin.version = vc_forge_version (ref);
   if (pin.version == NULL)
     pin.version = pin.commit != NULL ? pin.commit : ref;
+  g_autofree char *file = vc_url_file_name (pin.urls != NULL && *pin.urls != NULL ? *pin.urls : "");
+  g_autofree char *labelled = pin.version == NULL ? vc_label_version (file) : NULL;
+  if (labelled != NULL && strchr (labelled, '.') != NULL)
+    pin.version = labelled;
 
   g_autofree char *purl = package_url (&pin, forge);
   json_t *component

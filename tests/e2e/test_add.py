@@ -71,13 +71,19 @@ def test_a_file_is_pinned_relative_to_the_recipe(vc, tmp_path):
     write_files(tmp_path, {"in/tiny.h": "/* SPDX-License-Identifier: MIT OR Zlib */"})
     added = vc.json("add", "in/tiny.h", "--recipe", "sub/r.json")
     assert (added["name"], added["license"]) == ("tiny", "MIT OR Zlib")
-    assert json.loads((tmp_path / "sub/r.json").read_text())["sources"]["tiny"]["file"] == "../in/tiny.h"
+    recipe = json.loads((tmp_path / "sub/r.json").read_text())
+    assert recipe["sources"]["tiny"]["file"] == "../in/tiny.h"
 
 
 def test_differing_licences_are_not_guessed(vc, tmp_path):
     write_tar(tmp_path / "a.tgz", {"LICENSE-A": MIT, "LICENSE-B": BSD})
     assert "licence files differ" in vc("add", "a.tgz").stderr
     assert "license" not in sources(tmp_path)["a"]
+
+
+def test_the_licence_of_a_part_is_not_taken_for_the_whole(vc, tmp_path):
+    write_tar(tmp_path / "a.tgz", {"COPYING": "Terms of our own.\n" * 80 + MIT})
+    assert "license" not in vc.json("add", "a.tgz")
 
 
 @pytest.mark.parametrize("before", [

@@ -44,7 +44,7 @@ def test_the_debian_package_names_all_that_it_loads(vc, tmp_path):
     run("cpack", "--config", PROGRAM.parent / "CPackConfig.cmake", cwd=tmp_path)
     [package] = tmp_path.glob("vendorctl_*.deb")
     depends = run("dpkg-deb", "--field", package, "Depends")
-    assert all(name in depends for name in ("libarchive", "libcurl", "libgit2", "libglib", "libyaml"))
+    assert all(f"lib{name}" in depends for name in ("archive", "curl", "git2", "glib", "yaml"))
     run("dpkg-deb", "--extract", package, tmp_path / "root")
     check_installation(vc, tmp_path / "root/usr")
 
@@ -53,7 +53,8 @@ def test_the_tarball_carries_conda_forges_libraries(vc, tmp_path):
     [conda] = tool_prefixes("libraries")
     checkout, unpacked = tmp_path / "checkout", tmp_path / "unpacked"
     shutil.copytree(ROOT, checkout, ignore=lambda folder, names: [
-        name for name in names if Path(folder) == ROOT and name.startswith(("build", ".", "tensorflow"))])
+        name for name in names
+        if Path(folder) == ROOT and name.startswith(("build", ".", "tensorflow"))])
     # The commands of docs/install.md, but not optimised, which is quicker to build.
     run("micromamba", "run", "-p", conda, "bash", "-ec", """
         CFLAGS="$CFLAGS -O0" cmake -B build -G Ninja -DVENDORCTL_BUNDLE=ON -DCMAKE_BUILD_TYPE=None

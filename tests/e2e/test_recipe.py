@@ -61,8 +61,8 @@ def test_when_needs_every_option_and_any_value(tmp_path, source, applied, settin
 
 
 def test_a_value_that_no_when_names_gets_a_notice(vc, tmp_path, source):
-    write_recipe(tmp_path / "vendor.yaml", {"a": {**source, "steps": [line("x", when={"o": "yes"})]}},
-                 options={"o": "no"})
+    steps = [line("x", when={"o": "yes"})]
+    write_recipe(tmp_path / "vendor.yaml", {"a": {**source, "steps": steps}}, options={"o": "no"})
     assert [value for value in ("yes", "no", "true")
             if "no `when` names" in vc("apply", "--set", f"o={value}").stderr] == ["true"]
 
@@ -137,7 +137,7 @@ def test_files_as_people_save_them_mean_the_same(tmp_path, source, applied, save
 
 
 def bomb(levels):
-    return "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(levels))
+    return "- &a0 [x, x]\n" + "".join(f"- &a{i + 1} [*a{i}, *a{i}]\n" for i in range(levels))
 
 
 @pytest.mark.parametrize("text, message", [
@@ -205,9 +205,9 @@ def test_a_bad_value_is_refused_with_its_line(vc, tmp_path, keys, message, in_sc
     assert valid != in_schema
 
 
-@pytest.mark.parametrize("flag", ["--only=dmeo", "--source=dmeo=.", "--upstream=dmeo=.", "--set=oz=x"])
+@pytest.mark.parametrize("flag", ["only=dmeo", "source=dmeo=.", "upstream=shuot=.", "set=oz=x"])
 def test_a_flag_that_names_nothing_is_refused(vc, flag):
-    assert "did you mean" in vc("apply", "demo", flag, exit=2).stderr
+    assert "did you mean" in vc("apply", "demo", f"--{flag}", exit=2).stderr
 
 
 def test_too_many_mixes_are_refused(vc, tmp_path, source):

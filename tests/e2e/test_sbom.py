@@ -21,9 +21,10 @@ http_archive(name = "curl", urls = ["https://me:hush@example.org/c url.tgz?token
 @pytest.fixture
 def bill(vc, tmp_path):
     tiny = write_tar(tmp_path / "tiny.tgz", {"CMakeLists.txt": "project(tiny)"})
-    cmake = (f"FetchContent_Declare(tiny URL https://example.org/old.tgz URL_HASH SHA256={'b' * 64})\n"
-             f"FetchContent_Declare(odd URL https://example.org/odd.tgz URL_HASH MD5={'c' * 32})\n"
-             "FetchContent_Declare(unknown URL ${NOT_SET})\n")
+    cmake = (
+        f"FetchContent_Declare(tiny URL https://example.org/0.tgz URL_HASH SHA256={'b' * 64})\n"
+        f"FetchContent_Declare(odd URL https://example.org/odd.tgz URL_HASH MD5={'c' * 32})\n"
+        "FetchContent_Declare(unknown URL ${NOT_SET})\n")
     write_files(tmp_path, {"fix.patch": PATCH})
     engine = archive_source(
         tmp_path / "engine.tgz",
@@ -32,13 +33,15 @@ def bill(vc, tmp_path):
         dependencies={"curl": {"skip": True}, "math": {"steps": [{"backport": "d" * 40}]},
                       "tiny": {"vendor": "tiny", "pin": {"archive": "https://example.org/tiny.tgz",
                                                          "sha256": sha256(tiny)}}})
-    pinned = {"git": "repo", "commit": commit(tmp_path / "repo", {"a": "a"}), "license": "MIT OR Zlib"}
+    pinned = {"git": "repo", "commit": commit(tmp_path / "repo", {"a": "a"}),
+              "license": "MIT OR Zlib"}
     write_recipe(tmp_path / "vendor.yaml", {"engine": engine, "lib é": pinned})
     return vc("sbom", "--offline", "--mirror", tmp_path).stdout
 
 
 def patches(component):
-    return [(patch["type"], patch["resolves"][0]["name"]) for patch in component["pedigree"]["patches"]]
+    return [(patch["type"], patch["resolves"][0]["name"])
+            for patch in component["pedigree"]["patches"]]
 
 
 def test_the_bill_has_pins_licences_dependencies_and_patches(tmp_path, bill):
@@ -76,7 +79,7 @@ def test_the_bill_is_valid_cyclonedx(bill):
     folder = os.environ.get("VENDORCTL_TEST_CYCLONEDX")
     if not folder:
         pytest.skip("VENDORCTL_TEST_CYCLONEDX does not name CycloneDX's schema folder")
-    schemas = {path.name: json.loads(path.read_text()) for path in Path(folder).glob("*.schema.json")}
-    schema = schemas["bom-1.6.schema.json"]
-    resolver = jsonschema.RefResolver.from_schema(schema, store={s["$id"]: s for s in schemas.values()})
+    schemas = {p.name: json.loads(p.read_text()) for p in Path(folder).glob("*.schema.json")}
+    schema, store = schemas["bom-1.6.schema.json"], {s["$id"]: s for s in schemas.values()}
+    resolver = jsonschema.RefResolver.from_schema(schema, store=store)
     jsonschema.validate(json.loads(bill), schema, resolver=resolver)
