@@ -4,6 +4,9 @@
 #include "base/lazy.h"
 
 #include <git2.h>
+#if __has_include(<git2/sys/errors.h>)
+#include <git2/sys/errors.h>
+#endif
 #include <git2/sys/transport.h>
 #include <glib.h>
 

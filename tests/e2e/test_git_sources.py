@@ -143,6 +143,19 @@ def test_a_server_that_cannot_leave_out_history_still_serves(vc, repo, pin):
         assert not any(b"deepen" in ask for ask, _ in s.posts)
 
 
+@pytest.mark.parametrize("hidden", [b"unknown-x", b"ofs-delta"])
+def test_a_pack_of_deltas_gets_the_index_that_git_makes(vc, repo, hidden):
+    base = noise(3, 200_000)
+    files = {f"f{i}": base[:i * 5000] + noise(i, 50) + base[i * 5000:] for i in range(30)}
+    pinned = commit(repo, files)
+    with GitServer(repo.parent, 0, lambda ask, body: body.replace(hidden, b"x" * 9)) as server:
+        assert apply(vc, f"{server.url}/lib", pinned).files == files
+        assert server.sent() < 1_000_000
+    pack, = vc.cache.rglob("*.pack")
+    git(repo, "index-pack", "-o", vc.folder / "git.idx", pack)
+    assert (vc.folder / "git.idx").read_bytes() == pack.with_suffix(".idx").read_bytes()
+
+
 def test_an_old_server_gives_a_tagged_commit_alone(vc, repo, pin):
     git(repo, "tag", "-am", "Release", "v1", pin)
     with GitServer(repo.parent, version=0) as server:

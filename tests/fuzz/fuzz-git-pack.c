@@ -1,0 +1,23 @@
+/* Whatever a server sends as a pack. */
+#include "fuzz.h"
+
+#include "fetch/git-index.h"
+
+/* A pack of a few bytes may claim objects of up to the limit. */
+const char *__asan_default_options (void); /* NOLINT(bugprone-reserved-identifier) */
+const char *
+__asan_default_options (void) /* NOLINT(bugprone-reserved-identifier) */
+{
+  return "allocator_may_return_null=1:max_allocation_size_mb=64";
+}
+
+int
+LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
+{
+  g_autoptr (GBytes) pack = g_bytes_new_static (data, size);
+  g_autoptr (GError) error = NULL;
+  git_oid checksum;
+  g_autoptr (GBytes) index = vc_git_index (pack, FALSE, 1, &checksum, &error);
+  g_assert_true ((index == NULL) != (error == NULL));
+  return 0;
+}
