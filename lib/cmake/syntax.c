@@ -369,6 +369,12 @@ vc_cmake_escape (const char *text)
   return g_string_free (escaped, FALSE);
 }
 
+gboolean
+vc_cmake_survives_rereading (const char *text)
+{
+  return strpbrk (text, ";\"\\{\r\n") == NULL && strstr (text, "=]") == NULL;
+}
+
 char *
 vc_cmake_quote (const char *text, gboolean always)
 {

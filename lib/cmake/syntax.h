@@ -75,5 +75,9 @@ gboolean vc_cmake_is_keyword (const VcCmakeFile *file, const VcCmakeArgument *ar
 /* @text as it must be written between double quotes to stay text. */
 char *vc_cmake_escape (const char *text);
 
+/* Does @text stay as it is when a module writes it between double quotes unescaped, as FetchContent
+ * and ExternalProject do? */
+gboolean vc_cmake_survives_rereading (const char *text);
+
 /* One argument that stands for exactly @text: in quotes if it needs them, or with @always. */
 char *vc_cmake_quote (const char *text, gboolean always);

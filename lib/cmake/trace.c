@@ -310,8 +310,10 @@ load_all (VcMachine *m)
         continue;
       g_ptr_array_add (tops, source);
       index_unique (m->by_name, vc_path_name (path), source);
-      worthwhile = worthwhile || source->watched
-                   || m->watcher->text (source->file->text, g_bytes_get_size (source->bytes));
+      /* A template of any name may be made into a CMakeLists.txt. */
+      gsize size = g_bytes_get_size (source->bytes);
+      worthwhile = worthwhile || source->watched || m->watcher->text (source->file->text, size)
+                   || g_strstr_len (source->file->text, (gssize) size, "CMakeLists.txt") != NULL;
     }
   g_ptr_array_set_size (tops, worthwhile ? (int) tops->len : 0);
   g_ptr_array_sort (tops, compare_ranks);

@@ -134,7 +134,7 @@ is_cmakes (const char *name)
   return g_str_has_prefix (name, "CMAKE_")
              ? !g_str_has_prefix (name, "CMAKE_MATCH_")
              : g_str_has_suffix (name, "_FOUND") || g_str_has_suffix (name, "_POPULATED")
-                   || g_strv_contains (names, name);
+                   || g_str_has_suffix (name, "_EXECUTABLE") || g_strv_contains (names, name);
 }
 
 /* A condition is about to read a variable that the user may have set. From now on it has a case

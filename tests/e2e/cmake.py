@@ -1,0 +1,33 @@
+"""Real CMake: the system's, and conda-forge's if it is among the test tools."""
+
+import subprocess
+
+import pytest
+
+from support import tool_prefixes
+
+PROJECT = "cmake_minimum_required(VERSION 3.20...4.1)\nproject(p NONE)\n"
+
+each_cmake = pytest.mark.parametrize("cmake", ["system", "newest"], indirect=True)
+
+
+class CMake:
+    def __init__(self, which="system"):
+        self.program = "cmake" if which == "system" else tool_prefixes("misc/bin/cmake")[0]
+
+    def __call__(self, *arguments, isolated=True, check=True, **options):
+        """Runs with no network, not even loopback, unless told otherwise. Gives all it printed."""
+        command = [*(["unshare", "-rn"] if isolated else []), self.program, *arguments]
+        done = subprocess.run(command, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                              **options)
+        assert (done.returncode == 0) == check, done.stdout
+        return done.stdout
+
+    def build(self, source, folder, *arguments, **options):
+        return (self("-GNinja", "-S", source, "-B", folder, *arguments, **options)
+                + self("--build", folder, **options))
+
+
+@pytest.fixture
+def cmake(request):
+    return CMake(getattr(request, "param", "system"))
