@@ -24,6 +24,7 @@ typedef struct
   VcRun *run;
   GPtrArray *jobs;
   GHashTable *sources, *targets;
+  gboolean flushed;
 } Group;
 
 static void
@@ -94,6 +95,8 @@ static gboolean
 flush (Group *group, GError **error)
 {
   VcRun *run = group->run;
+  run->layered |= group->flushed && group->jobs->len > 0;
+  group->flushed |= group->jobs->len > 0;
   for (guint i = 0; i < group->jobs->len; i++)
     {
       const Job *job = group->jobs->pdata[i];
@@ -438,7 +441,7 @@ vc_run_files (VcRun *run, GError **error)
   g_autoptr (GPtrArray) jobs = g_ptr_array_new_with_free_func ((GDestroyNotify) job_free);
   g_autoptr (GHashTable) sources = g_hash_table_new (g_str_hash, g_str_equal);
   g_autoptr (GHashTable) targets = g_hash_table_new (g_str_hash, g_str_equal);
-  Group group = { run, jobs, sources, targets };
+  Group group = { run, jobs, sources, targets, FALSE };
   const GPtrArray *files = run->patch->files;
   const VcFileDiff *last = NULL;
   for (guint i = 0; i < files->len && !vc_run_is_over (run); i++)

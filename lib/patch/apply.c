@@ -3,8 +3,7 @@
 
 #include "base/error.h"
 #include "patch/run.h"
-
-#include <string.h>
+#include "tree/memo.h"
 
 #define MOST_SHOWN 10
 #define MOST_STRIP_TRIED 4
@@ -190,8 +189,11 @@ push (const Stack *stack, guint first, VcOverlay *overlay, gboolean *sure, GErro
         return FALSE;
       gboolean misplaced = reject_guesses (&run, overlay);
       stack->fits[i] = fit_of (&run);
-      *sure &= misplaced || (stack->fits[i] == VC_PATCH_CLEAN && run.doubtful == 0)
-               || (stack->fits[i] == VC_PATCH_ALREADY && stack->count == 1);
+      gboolean alone = stack->count == 1 && !run.layered;
+      *sure &= misplaced
+               || (run.doubtful == 0
+                   && (stack->fits[i] == VC_PATCH_CLEAN
+                       || (alone && stack->fits[i] != VC_PATCH_FAILED)));
       if (stack->fits[i] == VC_PATCH_FAILED)
         describe_failure (&run, overlay, misfit);
       else if (stack->fits[i] != VC_PATCH_ALREADY)
@@ -205,7 +207,7 @@ push (const Stack *stack, guint first, VcOverlay *overlay, gboolean *sure, GErro
 /* A later patch may hide an earlier one's lines. So to count how many of the first patches are
  * there, take them out again from the top, starting afresh below any that is not. */
 static gboolean
-count_present (const Stack *stack, VcOverlay *base, guint *present, GError **error)
+count_present (const Stack *stack, VcTree *base, guint *present, GError **error)
 {
   g_autoptr (VcOverlay) undone = NULL;
   *present = 0;
@@ -214,7 +216,7 @@ count_present (const Stack *stack, VcOverlay *base, guint *present, GError **err
       if (*present == 0)
         {
           g_clear_pointer (&undone, vc_overlay_unref);
-          undone = vc_overlay_new (vc_overlay_tree (base));
+          undone = vc_overlay_new (base);
         }
       g_auto (VcRun) run = { 0 };
       if (!run_on (&run, stack->patches[i - 1], &stack->options[i - 1], TRUE, undone, error))
@@ -237,7 +239,8 @@ count_present (const Stack *stack, VcOverlay *base, guint *present, GError **err
 static gboolean
 apply_stack (const Stack *stack, VcOverlay *overlay, GError **error)
 {
-  g_autoptr (VcOverlay) result = vc_overlay_new (vc_overlay_tree (overlay));
+  g_autoptr (VcTree) base = vc_memo_tree_new (vc_overlay_tree (overlay));
+  g_autoptr (VcOverlay) result = vc_overlay_new (base);
   g_autoptr (GError) misfit = NULL;
   guint noted = stack->placements != NULL ? stack->placements->len : 0;
   guint present = 0;
@@ -245,7 +248,7 @@ apply_stack (const Stack *stack, VcOverlay *overlay, GError **error)
   if (!push (stack, 0, result, &sure, &misfit, error))
     return FALSE;
   gboolean careful = stack->count > 0 && vc_rules_of (stack->options->applier)->careful;
-  if (!sure && (careful || misfit != NULL) && !count_present (stack, overlay, &present, error))
+  if (!sure && (careful || misfit != NULL) && !count_present (stack, base, &present, error))
     return FALSE;
 
   if (present > 0)
@@ -260,7 +263,7 @@ apply_stack (const Stack *stack, VcOverlay *overlay, GError **error)
         }
       g_clear_error (&misfit);
       vc_overlay_unref (result);
-      result = vc_overlay_new (vc_overlay_tree (overlay));
+      result = vc_overlay_new (base);
       if (!push (stack, present, result, &sure, &misfit, error))
         return FALSE;
     }

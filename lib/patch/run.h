@@ -20,6 +20,7 @@ typedef struct
   guint doubtful;                   /* of those, how many a patched tree could show as well */
   guint guessed;                    /* of those, hunks with no context that were found elsewhere */
   guint missing;                    /* diffs whose file is not there */
+  gboolean layered;                 /* a diff may build on an earlier one */
   gboolean unsafe;
 } VcRun;
 

@@ -180,6 +180,27 @@ extend (const VcNeedle *needle, const guint *borders, guint matched, const VcHun
     }
 }
 
+/* Moves @place on, but not past @last, while the needle's most telling line is too far ahead for a
+ * match to start. Looking for bytes is many times as fast as comparing lines. */
+static VcPlace
+skip_ahead (const VcHaystack *haystack, const VcNeedle *needle, VcPlace place, VcPlace last)
+{
+  const VcHunkLine *key = needle->lines;
+  for (const VcHunkLine *line = key; line < needle->lines + needle->count; line++)
+    if ((line->sign != ' ') == (key->sign != ' ') ? line->size > key->size : line->sign != ' ')
+      key = line;
+  const char *found = memmem (haystack->text + place.offset, last.offset - place.offset, key->text,
+                              key->size - (guint) vc_line_has_cr (key));
+  if (found == NULL)
+    return last;
+  VcPlace near = place;
+  for (; haystack->text + near.offset + BLOCK < found; near.offset += BLOCK)
+    near.line += count_newlines (haystack->text + near.offset);
+  while (near.offset > place.offset && haystack->text[near.offset - 1] != '\n')
+    near.offset--;
+  return vc_haystack_seek (haystack, near, MAX (place.line, near.line - (key - needle->lines)));
+}
+
 static VcMatch
 scan (VcHaystack *haystack, const VcNeedle *needle, const VcRange *range, gboolean *whole)
 {
@@ -191,7 +212,9 @@ scan (VcHaystack *haystack, const VcNeedle *needle, const VcRange *range, gboole
                       ? range->floor
                       : vc_haystack_seek (haystack, range->near, range->line - range->radius);
   VcMatch best = { .distance = range->radius, .rival = -1 };
-  VcPlace place = first;
+  VcPlace last = vc_haystack_seek (haystack, first,
+                                   MAX (first.line, range->line + range->radius + needle->count));
+  VcPlace place = skip_ahead (haystack, needle, first, last);
   for (guint matched = 0;
        place.offset < haystack->size && place.line - needle->count < range->line + best.distance;)
     {
