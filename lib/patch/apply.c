@@ -5,6 +5,8 @@
 #include "patch/run.h"
 #include "tree/memo.h"
 
+#include <string.h>
+
 #define MOST_SHOWN 10
 #define MOST_STRIP_TRIED 4
 
@@ -289,4 +291,12 @@ vc_patches_apply (const GPtrArray *patches, const VcPatchOptions *options, VcOve
 {
   Stack stack = { (const VcPatch *const *) patches->pdata, options, patches->len, fits, NULL };
   return apply_stack (&stack, overlay, error);
+}
+
+void
+vc_patch_hint (GError **error, const char *advice)
+{
+  if (error != NULL && g_error_matches (*error, VC_ERROR, VC_ERROR_CONFLICT)
+      && strstr ((*error)->message, "\nhint: ") == NULL)
+    vc_error_hint (error, "%s", advice);
 }

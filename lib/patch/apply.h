@@ -39,3 +39,6 @@ gboolean vc_patch_apply (const VcPatch *patch, const VcPatchOptions *options, Vc
  * already. @options and @fits have one item for each. */
 gboolean vc_patches_apply (const GPtrArray *patches, const VcPatchOptions *options,
                            VcOverlay *overlay, VcPatchFit *fits, GError **error);
+
+/* Adds the caller's advice to a conflict for which the engine had none. */
+void vc_patch_hint (GError **error, const char *advice);

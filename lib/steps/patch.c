@@ -1,11 +1,8 @@
 #include "steps/patch.h"
 
-#include "base/error.h"
 #include "base/url.h"
 #include "patch/apply.h"
 #include "steps/kinds.h"
-
-#include <string.h>
 
 VcPatchOptions
 vc_step_patch_options (const VcStep *step)
@@ -37,10 +34,9 @@ run (const VcStepScope *scope, const VcStep *step, VcOverlay *overlay, VcFit *fi
       *fit = how == VC_PATCH_MOVED ? VC_FIT_MOVED : VC_FIT_CLEAN;
       return TRUE;
     }
-  if (error != NULL && (*error)->code == VC_ERROR_CONFLICT
-      && !strstr ((*error)->message, "\nhint: "))
-    vc_error_hint (error, "if the pin was moved by hand, put it back: `vendorctl rebase --to "
-                          "VERSION` moves it and merges the patches, or shows the conflict");
+  vc_patch_hint (error,
+                 "if the pin was moved by hand, put it back: `vendorctl rebase --to VERSION` "
+                 "moves it and merges the patches, or shows the conflict");
   return FALSE;
 }
 
