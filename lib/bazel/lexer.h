@@ -1,4 +1,4 @@
-/* Starlark's tokens, for the parser. */
+/* Starlark's tokens, and the parser that reads them. */
 #pragma once
 
 #include "bazel/syntax.h"
@@ -62,3 +62,6 @@ void vc_lexer_next (VcLexer *lexer);
 /* Keeps the first error, at the line of the token. */
 void vc_lexer_fail (VcLexer *lexer, const char *format, ...) G_GNUC_PRINTF (2, 3);
 void vc_lexer_too_deep (VcLexer *lexer);
+
+/* The statements of @syntax's text from @start on, as a BLOCK. */
+const VcExpr *vc_parse_from (VcSyntax *syntax, gsize start, GError **error);
