@@ -157,6 +157,18 @@ def test_vendor_unpacks_it_with_its_patches_steps_and_build_file(project):
     assert project.declared() == {}
 
 
+def test_a_second_run_in_place_changes_nothing(project):
+    tree = write_files(project.vc.folder / "tree", {
+        "BUILD": "", "WORKSPACE": LOAD + project.bazel() + project.bazel(name="other")})
+    write_recipe(project.vc.folder / "vendor.yaml", {"app": {**project.v1, "dependencies": {
+        "lib": {"steps": [{"append": "a.c", "text": "x"}]}, "other": {"vendor": "v"}}}})
+    results = []
+    for _ in range(2):
+        project.vc("apply", "--in-place", tree, "--offline", "--mirror", project.mirror)
+        results.append(read_files(tree))
+    assert results[0] == results[1] and "v/a.c" in results[0]
+
+
 def test_an_archive_that_the_tree_holds_is_read_from_there(project):
     cmake = "FetchContent_Declare(lib URL ${CMAKE_CURRENT_SOURCE_DIR}/lib.tar.gz)\n"
     project.apply({"CMakeLists.txt": cmake,
@@ -175,6 +187,20 @@ def test_skip_changes_nothing_and_fetches_nothing(project):
     files = {"BUILD": "", "WORKSPACE": LOAD + project.bazel(pin={**project.v1, "sha256": "0" * 64})}
     project.apply(files, {"lib": {"skip": True}})
     assert read_files(project.out) == files
+
+
+def test_a_misspelt_skip_gets_the_nearest_names(project):
+    files = {"WORKSPACE": LOAD + project.bazel()}
+    assert "names are: lib" in project.apply(files, {"lob": {"skip": True}}, exit=2)
+
+
+def test_a_git_pin_must_be_a_commit_of_the_repository(project):
+    repo = project.vc.folder / "repo"
+    old, new = commit(repo, V1), commit(repo, V2)
+    files = {"CMakeLists.txt": f"FetchContent_Declare(lib GIT_REPOSITORY {repo} GIT_TAG {old})\n"}
+    assert NEW in project.apply(files, {"lib": {"pin": {"commit": NEW}}}, exit=2)
+    project.apply(files, {"lib": {"pin": {"commit": new}}})
+    assert project.declared()["lib"]["commit"] == new
 
 
 def test_offline_names_every_missing_download(project):
