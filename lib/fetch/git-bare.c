@@ -45,8 +45,9 @@ add_ref (GHashTable *files, const char *repository, const VcGitPin *pin, const c
 static void
 add_pin (GHashTable *files, const char *repository, const VcGitPin *pin)
 {
-  /* A clone, also a shallow one, gets the tip of each branch. */
-  g_autofree char *branch = g_strconcat ("refs/heads/vendorctl/", pin->commit.text, NULL);
+  /* A clone, also a shallow one, gets the tip of each branch. CMake would take a commit for a
+   * branch if a ref ended with its bare id. */
+  g_autofree char *branch = g_strconcat ("refs/heads/vendorctl/pin-", pin->commit.text, NULL);
   add_ref (files, repository, pin, branch);
   add_ref (files, repository, pin, pin->ref);
   GString *head = file_called (files, repository, "HEAD");
@@ -86,7 +87,8 @@ vc_git_bare_file_serves (GBytes *held, const GString *text)
   const char *data = vc_text_of (held, &size);
   g_autofree char *whole = g_strndup (data, size);
   if (g_str_has_prefix (text->str, "ref: "))
-    return g_regex_match_simple ("^ref: refs/heads/vendorctl/[0-9a-f]{40}$", whole, G_REGEX_RAW, 0);
+    return g_regex_match_simple ("^ref: refs/heads/vendorctl/pin-[0-9a-f]{40}$", whole, G_REGEX_RAW,
+                                 0);
   g_auto (GStrv) wanted = g_strsplit (text->str, "\n", -1);
   g_auto (GStrv) lines = g_strsplit (whole, "\n", -1);
   for (char **line = wanted; *line != NULL; line++)

@@ -243,6 +243,19 @@ note (Run *run, VcMergeOutcome outcome)
   run->some_new |= outcome != VC_MERGE_ALREADY;
 }
 
+static gsize
+count_changed (const VcFile *before, const VcFile *after)
+{
+  g_autoptr (GArray) changes = vc_lines_compare (before, after, 0);
+  gsize count = 0;
+  for (guint i = 0; i < changes->len; i++)
+    {
+      const VcLineChange *change = &g_array_index (changes, VcLineChange, i);
+      count += change->before.end - change->before.start + change->after.end - change->after.start;
+    }
+  return count;
+}
+
 /* A patch would have applied if the merge made the same hunks in ours as theirs made in the base.
  */
 static VcMergeOutcome
@@ -250,7 +263,6 @@ grade (Run *run, const Item *item)
 {
   g_autoptr (GArray) wanted = vc_lines_compare (item->base, item->theirs, PATCH_CONTEXT);
   g_autoptr (GArray) made = vc_lines_compare (item->ours, item->result, PATCH_CONTEXT);
-  run->some_there |= made->len < wanted->len;
   VcMergeOutcome outcome = made->len == wanted->len ? VC_MERGE_CLEAN : VC_MERGE_MERGED;
   for (guint i = 0; outcome != VC_MERGE_MERGED && i < made->len; i++)
     {
@@ -261,6 +273,9 @@ grade (Run *run, const Item *item)
       else if (hunk->before.start != done->before.start)
         outcome = VC_MERGE_MOVED;
     }
+  run->some_there
+      |= outcome == VC_MERGE_MERGED
+         && count_changed (item->ours, item->result) < count_changed (item->base, item->theirs);
   return outcome;
 }
 
