@@ -12,6 +12,17 @@ CARRIED = "--- a/a.txt\n+++ b/a.txt\n@@ -1,3 +1,3 @@\n-one\n+ONE\n two\n three\n
 FETCH = PROJECT + "include(FetchContent)\n"
 WRAPPER = ("function(get name)\n  cmake_parse_arguments(ARG \"\" NOTE \"\" ${ARGN})\n"
            "  FetchContent_Declare(${name} ${ARG_UNPARSED_ARGUMENTS})\nendfunction()\n")
+REBUILDER = """function(get name)
+  set(keys GIT_REPOSITORY GIT_TAG URL URL_HASH)
+  cmake_parse_arguments(ARG "" "${keys}" "" ${ARGN})
+  foreach(key ${keys})
+    if(ARG_${key})
+      list(APPEND all ${key} ${ARG_${key}})
+    endif()
+  endforeach()
+  FetchContent_Declare(${name} ${all})
+endfunction()
+"""
 BY_POSITION = ("function(get name url hash)\n  FetchContent_Declare(${name} URL ${url} "
                "URL_HASH SHA256=${hash})\nendfunction()\n")
 
@@ -61,6 +72,7 @@ def project(vc):
      "ExternalProject_Add(lib\n  URL @2\n  URL_HASH SHA256=#2\n)"),
     ("FetchContent_Declare(lib\n  GIT_REPOSITORY x\n  GIT_TAG v1\n  GIT_SHALLOW ON\n  SYSTEM)",
      "FetchContent_Declare(lib\n  URL @2 URL_HASH SHA256=#2\n  SYSTEM)"),
+    (REBUILDER + "get(lib GIT_REPOSITORY x GIT_TAG v1)", REBUILDER + "get(lib URL @2 URL_HASH SHA256=#2)"),
     (BY_POSITION + "get(lib @1 #1)\nget(other @1 #1)", BY_POSITION + "get(lib @2 #2)\nget(other @1 #1)"),
 ])
 def test_a_new_pin_lands_where_the_old_one_was_written(project, before, after):
