@@ -145,6 +145,13 @@ def test_pin_checks_the_carried_patches_and_drop_patches_takes_them_out(project)
     assert project.declared()["lib"]["patches"] == []
 
 
+@pytest.mark.parametrize("text", ["", "Generated. Keep this file, even if empty.\n"])
+def test_a_carried_patch_may_be_empty(project, text):
+    files = {"WORKSPACE": LOAD + project.bazel('patches = ["//:b.patch"]'), "b.patch": text}
+    project.apply(files, {"lib": {"pin": project.v2, "steps": [SHOUT]}})
+    assert len(project.declared()["lib"]["patches"]) == 2
+
+
 def test_vendor_unpacks_it_with_its_patches_steps_and_build_file(project):
     pin = project.publish("lib-4", {**V1, "run": Exec("#!/bin/sh\n")})
     more = '    patches = ["//:b.patch"],\n    build_file = "//:lib.BUILD",\n'
