@@ -43,7 +43,8 @@ def against_ref(bench: Bench) -> list[Row]:
     recipe = json.loads((folder / "vendor.yaml").read_text())
     recipe["sources"][source.name]["upstream"] = {"git": "upstream.git", "ref": "old"}
     (folder / "vendor.yaml").write_text(json.dumps(recipe))
-    git = "git --git-dir upstream.git -c user.name=Bench -c user.email=bench@example.org"
+    git = ("git --git-dir upstream.git -c gc.auto=0 -c user.name=Bench "
+           "-c user.email=bench@example.org")
     run(f"{git} init -q --bare", folder)
     for tag, archive in (("old", source.archive), ("new", bench.input("tf-next-archive"))):
         run(f"""mkdir tree; tar xf {archive} --strip-components=1 -C tree
