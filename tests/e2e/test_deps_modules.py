@@ -75,6 +75,9 @@ GRAPHS = {
         dep("a", "1") + dep("b", "1"),
         {"a@1": dep("b", "2", "repo_name = None") + dep("x", "1", "repo_name = None"), "b@1": "",
          "b@2": "", "x@1": ""}, "a@1 b@2"),
+    "repo_name None raises a level too": (
+        dep("a", "1") + dep("b", "1", "max_compatibility_level = 2"),
+        {"a@1": dep("b", "2", "repo_name = None"), "b@1": "", "b@2": ("", 2)}, "a@1 b@2"),
     "a dependency on the root is the root": (
         'module(name = "top")\n' + dep("a", "1"), {"a@1": dep("top", "5")}, "a@1"),
 }
