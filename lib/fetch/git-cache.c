@@ -90,9 +90,12 @@ read_list (VcGitCache *cache)
       VcGitDepth depth;
       VcCommitId commit;
       VcGitPack pack;
-      if (!g_hash_table_contains (cache->lines, *line) && g_strv_length (words) == 4
-          && vc_git_depth_parse (words[0], &depth) && vc_commit_id_parse (words[1], &commit)
-          && vc_git_pack_parse (words[2], words[3], &pack))
+      /* Later packs may rest on the one of a line that cannot be read. */
+      if (g_strv_length (words) != 4 || !vc_git_depth_parse (words[0], &depth)
+          || !vc_commit_id_parse (words[1], &commit)
+          || !vc_git_pack_parse (words[2], words[3], &pack))
+        break;
+      if (!g_hash_table_contains (cache->lines, *line))
         add_entry (cache, &pack, vc_oid_of (&commit), depth);
     }
 }

@@ -174,13 +174,8 @@ take_from_origin (VcGitRepo *repo, const VcCommitId *commit, VcGitDepth depth, G
       return vc_git_fail_offline (repo, what, error);
     }
   git_oid id = vc_oid_of (commit);
-  if (!g_hash_table_contains (repo->unknown, commit->text)
-      && !ask_server (repo, commit, depth, FALSE, error))
-    return FALSE;
-  if (vc_git_store_has (repo->store, &id))
-    return TRUE;
-  g_hash_table_add (repo->unknown, g_strdup (commit->text));
-  return fail_unknown (repo, commit, error);
+  return ask_server (repo, commit, depth, FALSE, error)
+         && (vc_git_store_has (repo->store, &id) || fail_unknown (repo, commit, error));
 }
 
 gboolean

@@ -100,11 +100,18 @@ static gboolean
 read_reply (VcGitStream *stream, VcGitReply *reply, GError **error)
 {
   char buffer[1 << 15];
-  gssize got = 0;
-  while (!reply->ended && (got = vc_git_stream_read (stream, buffer, sizeof buffer, error)) > 0)
-    if (!vc_git_reply_feed (reply, buffer, (gsize) got, error))
-      return FALSE;
-  return got >= 0;
+  for (guint64 total = 0; !reply->ended;)
+    {
+      gssize got = vc_git_stream_read (stream, buffer, sizeof buffer, error);
+      if (got <= 0)
+        return got == 0;
+      if ((total += (guint64) got) > VC_MAX_DOWNLOAD_BYTES)
+        return vc_fail (error, VC_ERROR_INVALID, "the download is past the limit of %d GB",
+                        (int) (VC_MAX_DOWNLOAD_BYTES >> 30));
+      if (!vc_git_reply_feed (reply, buffer, (gsize) got, error))
+        return FALSE;
+    }
+  return TRUE;
 }
 
 /* A connection serves one request, and starts with the offer. */

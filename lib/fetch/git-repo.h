@@ -23,7 +23,6 @@ struct VcGitRepo
   VcGitRemote *remote;   /* NULL if the origin is local */
   VcGitCache *cache;
   GHashTable *resolved; /* revision to VcGitTarget */
-  GHashTable *unknown;  /* commits that the server has said it lacks */
 };
 
 VcGitMemory *vc_git_memory_new (void);

@@ -69,7 +69,6 @@ new_repo (VcFetcher *fetcher, const char *location)
   VcDigest key = vc_git_key (repo, "packs");
   repo->cache = vc_git_cache_new (repo->settings, &key, repo->store);
   repo->resolved = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
-  repo->unknown = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 
   pthread_mutexattr_t recursive;
   pthread_mutexattr_init (&recursive);
@@ -102,7 +101,6 @@ clear_repo (gpointer data)
 {
   VcGitRepo *repo = data;
   g_hash_table_unref (repo->resolved);
-  g_hash_table_unref (repo->unknown);
   vc_git_cache_free (repo->cache);
   g_clear_pointer (&repo->remote, vc_git_remote_free);
   g_clear_pointer (&repo->local, git_repository_free);

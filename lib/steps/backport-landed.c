@@ -1,7 +1,6 @@
 /* Whether an upstream has taken a change, and kept it. */
 #include "steps/backport.h"
 
-#include "base/error.h"
 #include "fetch/git-object.h"
 #include "patch/merge-lines.h"
 #include "tree/git.h"
@@ -135,10 +134,11 @@ vc_upstream_has (VcGitRepo *repo, const VcCommitId *commit, const GPtrArray *cha
   g_autoptr (GPtrArray) own = NULL;
   if (changes == NULL && (changes = own = vc_git_changes (repo, commit, NULL, NULL, error)) == NULL)
     return FALSE;
-  /* With the target's history at hand, a commit that is not to be had is no part of it. */
+  /* With the target's history at hand, a commit that is not at hand is no part of it. */
   if (!vc_git_fetch (repo, target, VC_GIT_HISTORY, error))
     return FALSE;
-  if (commit != NULL && vc_git_fetch (repo, commit, VC_GIT_HISTORY, NULL))
+  git_oid id = commit != NULL ? vc_oid_of (commit) : (git_oid){ 0 };
+  if (commit != NULL && vc_git_node (repo, &id, NULL) != NULL)
     {
       since = commit;
       if (!vc_git_is_ancestor (repo, commit, target, answer, error))

@@ -5,12 +5,16 @@
  * lines. So sets grow by such commits only, and breadth first, which meets the smallest first. */
 #include "steps/backport.h"
 
-#include "base/error.h"
 #include "patch/merge-lines.h"
 #include "patch/rename.h"
 #include "tree/git.h"
 
 #include <string.h>
+
+enum
+{
+  WEIGHED_CONFLICTS = 8,
+};
 
 /* A commit of the range, or the backport, which comes last. */
 typedef struct
@@ -156,9 +160,33 @@ suspects_of (Search *search, Link *link, const VcConflict *conflict, GError **er
   return add_suspects (search, link, conflict->source, conflict, suspects, error) ? suspects : NULL;
 }
 
-/* Sets *@cures to NULL if @set works; else to the Links that may mend its first conflict. */
+/* Each conflict needs a cure, so the one with the fewest narrows the search most. */
+static GPtrArray *
+fewest_cures (Search *search, Link *link, const GPtrArray *conflicts, GPtrArray *set,
+              GError **error)
+{
+  g_autoptr (GPtrArray) best = NULL;
+  for (guint i = 0; i < MIN (conflicts->len, WEIGHED_CONFLICTS) && (!best || best->len > 0); i++)
+    {
+      const GPtrArray *suspects = suspects_of (search, link, conflicts->pdata[i], error);
+      if (suspects == NULL)
+        return NULL;
+      g_autoptr (GPtrArray) cures = g_ptr_array_new ();
+      for (guint k = 0; k < suspects->len; k++)
+        if (!g_ptr_array_find (set, suspects->pdata[k], NULL))
+          g_ptr_array_add (cures, suspects->pdata[k]);
+      if (best == NULL || cures->len < best->len)
+        {
+          g_clear_pointer (&best, g_ptr_array_unref);
+          best = g_steal_pointer (&cures);
+        }
+    }
+  return g_steal_pointer (&best);
+}
+
+/* Sets *@cures to NULL if @set works; else to Links of which it needs at least one more. */
 static gboolean
-try_set (Search *search, const GPtrArray *set, GPtrArray **cures, GError **error)
+try_set (Search *search, GPtrArray *set, GPtrArray **cures, GError **error)
 {
   g_autoptr (VcOverlay) overlay = vc_overlay_new (search->tree);
   *cures = NULL;
@@ -171,14 +199,8 @@ try_set (Search *search, const GPtrArray *set, GPtrArray **cures, GError **error
       if (merge == NULL)
         return FALSE;
       search->work += link->changes->len + 1;
-      if (merge->outcome != VC_MERGE_CONFLICT)
-        continue;
-      const GPtrArray *suspects = suspects_of (search, link, merge->conflicts->pdata[0], error);
-      *cures = g_ptr_array_new ();
-      for (guint k = 0; suspects != NULL && k < suspects->len; k++)
-        if (!g_ptr_array_find ((GPtrArray *) set, suspects->pdata[k], NULL))
-          g_ptr_array_add (*cures, suspects->pdata[k]);
-      return suspects != NULL;
+      if (merge->outcome == VC_MERGE_CONFLICT)
+        return (*cures = fewest_cures (search, link, merge->conflicts, set, error)) != NULL;
     }
   return TRUE;
 }
@@ -290,7 +312,8 @@ vc_backport_needs (const VcBackport *backport, const VcCommitId *pin, VcTree *tr
                                      g_ptr_array_ref (backport->changes), NULL };
 
   g_autoptr (GPtrArray) set = NULL;
-  if (!find_smallest (&search, &set, error) || (set == NULL && !find_any (&search, &set, error)))
+  if (!find_smallest (&search, &set, error)
+      || (set == NULL && search.work >= VC_MAX_NEEDS_WORK / 2 && !find_any (&search, &set, error)))
     return NULL;
   GPtrArray *commits = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_commit_free);
   for (guint i = 0; set != NULL && i < set->len; i++)
