@@ -67,8 +67,11 @@ vc_series_parse (GBytes *text, const char *name, GError **error)
   while (blank.span.end < size)
     {
       gsize start = blank.span.end;
-      const char *end = memchr (data + start, '\n', size - start);
-      blank.span = (VcSpan){ start, end != NULL ? (gsize) (end - data) + 1 : size };
+      gsize end = start;
+      while (end < size && data[end] != '\n' && data[end] != '\r')
+        end++;
+      end += end + 1 < size && data[end] == '\r' && data[end + 1] == '\n';
+      blank.span = (VcSpan){ start, MIN (end + 1, size) };
       blank.line++;
       g_autofree char *line = g_strndup (data + start, blank.span.end - start);
       if (!read_line (entries, blank, line, name, error))

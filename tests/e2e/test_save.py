@@ -315,6 +315,18 @@ def test_export_replaces_only_its_own_files(vc, tmp_path):
     assert (tmp_path / "out/series").read_text() == "mine.patch\n"
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_series_file_gives_order_strip_level_and_direction(vc, tmp_path, end):
+    write_files(tmp_path / "patches", {
+        "series": end.join(["\ufeff# first", "", "  one -p0  # why", "two -R"]),
+        "one": "--- a.txt\n+++ a.txt\n@@ -1 +1 @@\n-line 1\n+one\n",
+        "two": "--- a/a.txt\n+++ b/a.txt\n@@ -1 +1 @@\n-two\n+one\n"})
+    project = Project(vc, steps=[{"series": "series"}])
+    project.save("two", "two", "TWO", "--amend")
+    assert "-TWO\n+one\n" in project.patch("two")
+    project.assert_saved()
+
+
 DEPENDENCY = {"BUILD": "", "a.txt": TEXT, "unended": "a\nb", "empty": "", "tool": "#!\n",
               "with space": "s\n", "dos": "a\r\n", "full": "f\n"}
 
