@@ -255,8 +255,10 @@ create_file (VcRun *run, Job *job)
   VcMode mode = job->diff->mode[VC_OTHER_SIDE (run->from)];
   if (data != NULL && job->diff->hunks->len > 0 && g_bytes_get_size (data) == 0)
     FAIL (run, job, "the hunks of the new file %s do not start at its first line", job->target);
+  if (mode == 0 || (mode == VC_MODE_LINK && run->rules->normalises))
+    mode = VC_MODE_FILE;
   if (data != NULL)
-    job->after = vc_file_new (mode != 0 ? mode : VC_MODE_FILE, data);
+    job->after = vc_file_new (mode, data);
 }
 
 static void
@@ -362,7 +364,9 @@ static gboolean
 do_job (VcRun *run, Job *job, GError **error)
 {
   const VcFileDiff *diff = job->diff;
-  const char *form = vc_rules_unknown_form (run->rules, diff->forms);
+  /* Bazel makes a new symlink a file that holds its target, and projects live with that. */
+  guint tolerated = job->kind == VC_DIFF_CREATE ? VC_FORM_SYMLINK : 0;
+  const char *form = vc_rules_unknown_form (run->rules, diff->forms & ~tolerated);
   gboolean edits = diff->hunks->len > 0 || diff->mode[VC_OLD] != diff->mode[VC_NEW];
   job->kind = kind_of (run, job);
   if (form != NULL)

@@ -79,7 +79,7 @@ typedef enum
   VC_FORM_SYMLINK = 1 << 4,     /* on either side */
   VC_FORM_COPY = 1 << 5,        /* `copy from` */
   VC_FORM_QUOTED = 1 << 6,      /* a name is in quotes */
-  VC_FORM_SPACED_TIME = 1 << 7, /* a time follows a name after a space */
+  VC_FORM_SPACED_TIME = 1 << 7, /* a time follows each name after a space */
   VC_FORM_JOINED = 1 << 8,      /* its `---` line comes right after a hunk */
   VC_FORM_SLOPPY = 1 << 9,      /* a line of context is missing, or starts with a tab */
   VC_FORM_GAP = 1 << 10,        /* other lines stand before a hunk */

@@ -64,7 +64,7 @@ is_epoch (const char *time)
 }
 
 static char *
-read_name (const VcReader *reader, VcFileDiff *file, gboolean *epoch)
+read_name (const VcReader *reader, VcFileDiff *file, gboolean *epoch, gboolean *spaced)
 {
   g_autofree char *line = g_strndup (reader->text + 4, reader->size - 4);
   g_strchug (line);
@@ -78,8 +78,7 @@ read_name (const VcReader *reader, VcFileDiff *file, gboolean *epoch)
         end = strchr (end + 1, ' ');
       if (end != NULL && *line == '"' && strchr (end, '"') != NULL)
         end = NULL;
-      if (end != NULL)
-        file->forms |= VC_FORM_SPACED_TIME;
+      *spaced = end != NULL;
     }
   *epoch = end != NULL && is_epoch (end);
   if (end != NULL)
@@ -99,11 +98,16 @@ vc_read_names (VcReader *reader, VcFileDiff *file, gboolean *epoch)
     file->forms |= VC_FORM_ODD_NAMES;
   if (lines[VC_NEW].text[lines[VC_NEW].size - 1] == '\r')
     file->forms |= VC_FORM_CRLF;
+  gboolean one_is_plain = FALSE;
   for (VcSide side = VC_OLD; side <= VC_NEW; side++)
     {
+      gboolean spaced = FALSE;
       g_free (file->name[side]);
-      file->name[side] = read_name (&lines[side], file, &epoch[side]);
+      file->name[side] = read_name (&lines[side], file, &epoch[side], &spaced);
+      one_is_plain |= file->name[side] != NULL && !spaced;
     }
+  if (!one_is_plain)
+    file->forms |= VC_FORM_SPACED_TIME;
   *reader = vc_reader_next (&lines[VC_NEW]);
 }
 

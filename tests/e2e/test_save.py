@@ -331,19 +331,37 @@ DEPENDENCY = {"BUILD": "", "a.txt": TEXT, "unended": "a\nb", "empty": "", "tool"
               "with space": "s\n", "dos": "a\r\n", "full": "f\n"}
 
 
-@pytest.fixture
-def parent(vc, tmp_path):
-    """A Bazel project that downloads `dep`, and patches its first line."""
-    archive = write_tar(tmp_path / "dep.tgz", DEPENDENCY)
+def bazel_project(vc, carried):
+    """A project that downloads `dep`, and patches it."""
+    archive = write_tar(vc.folder / "dep.tgz", DEPENDENCY)
     return Project(vc, {
-        "BUILD": "", "own.patch": "--- a.txt\n+++ a.txt\n@@ -1,2 +1,2 @@\n-line 1\n+one\n line 2\n",
+        "BUILD": "", "own.patch": carried,
         "WORKSPACE": 'load("@bazel_tools//tools/build_defs/repo:http.bzl", "http_archive")\n'
         f'http_archive(name = "dep", urls = ["file://{archive}"], sha256 = "{sha256(archive)}",\n'
         '    strip_prefix = "top", patches = ["//:own.patch"])\n'})
 
 
+@pytest.fixture
+def parent(vc):
+    return bazel_project(vc, "--- a.txt\n+++ a.txt\n@@ -1,2 +1,2 @@\n-line 1\n+one\n line 2\n")
+
+
 def check_out(vc, *flags):
     return vc.folder / vc("edit", "--dependency", "dep", *flags).stdout.strip()
+
+
+@pytest.mark.parametrize("name, hunk, result", [
+    ("dos", "@@ -1 +1,2 @@\n a\n+b\n", "a\nb\n"),
+    ("unended", "@@ -1,2 +1,2 @@\n-a\n+A\n b\n\\ No newline\n", "A\nb\n"),
+    ("a.txt", "@@ -9 +9,2 @@\n line 2\n+new\n", TEXT.replace("line 3", "new\nline 3")),
+    ("unended", "@@ -2 +2 @@\n-b\n\\ No newline\n+B\n", None),
+    ("full", "@@ -1,2 +1,2 @@\n-f\n+F\n", None)])
+def test_carried_patches_go_in_by_bazels_rules(vc, name, hunk, result):
+    bazel_project(vc, f"--- {name}\n+++ {name}\n{hunk}")
+    if result is None:
+        assert "Bazel cannot apply" in vc("edit", "--dependency", "dep", exit=1).stderr
+    else:
+        assert read_files(check_out(vc))[name] == result
 
 
 def test_edits_to_a_dependency_become_its_step(vc, parent):
