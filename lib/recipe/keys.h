@@ -51,7 +51,7 @@ typedef enum
 typedef struct
 {
   const char *name, *pattern; /* for the schema; NULL for any */
-  const char *what;    /* for messages */
+  const char *what;           /* for messages */
   gboolean (*accepts) (const char *text);
 } VcTextRule;
 

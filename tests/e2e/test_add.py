@@ -5,6 +5,7 @@ import json
 import pytest
 import yaml
 
+from gitserver import GitServer
 from server import Server
 from support import commit, git, read_files, sha256, write_files, write_tar
 
@@ -65,6 +66,13 @@ def test_a_git_ref_becomes_a_commit(vc, tmp_path):
     assert sources(tmp_path)["tip"]["commit"] == head
     vc("apply")
     assert read_files(tmp_path / "third_party/lib") == {"COPYING": BSD}
+
+
+def test_a_repository_is_found_behind_a_url_that_does_not_say_so(vc, tmp_path):
+    head = commit(tmp_path / "served/lib", {"a": "a"})
+    with GitServer(tmp_path / "served") as server:
+        added = vc.json("add", f"{server.url}/lib")
+    assert (added["name"], added["commit"]) == ("lib", head)
 
 
 def test_a_file_is_pinned_relative_to_the_recipe(vc, tmp_path):
