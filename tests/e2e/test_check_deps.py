@@ -62,6 +62,8 @@ FetchContent_Declare(engine URL file://{up.archive("1.0")}
     assert verdicts(vc, "bazel", *against, exit=1) == ["conflict"]
     assert verdicts(vc, "cmake", *against, exit=0) == ["moved"]
     assert verdicts(vc, "level", exit=1) == ["conflict"]
+    write_files(tmp_path / "empty", bazel_project(up, patch=""))
+    assert verdicts(vc, "empty", *against, exit=0) == ["clean"]
 
 
 def test_a_dependencys_steps_come_after_its_carried_patches(vc, up):
