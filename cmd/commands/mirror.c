@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "call-recipe.h"
+#include "operand.h"
 #include "report/store.h"
 
 #include <stdio.h>
@@ -159,8 +160,7 @@ run (VcCall *call, GError **error)
   g_autoptr (GPtrArray) names = g_ptr_array_new_null_terminated (1, NULL, TRUE);
   g_autoptr (GPtrArray) trees = g_ptr_array_new ();
   for (guint i = 2; job->max_operands == VC_ANY_OPERANDS && i < call->operand_count; i++)
-    g_ptr_array_add (g_file_test (call->operands[i], G_FILE_TEST_IS_DIR) ? trees : names,
-                     call->operands[i]);
+    g_ptr_array_add (vc_operand_is_tree (call->operands[i]) ? trees : names, call->operands[i]);
   /* With no recipe, `add` repairs a mirror that is there. */
   if (job->run == add && call->operand_count == 2
       && (access (VC_DEFAULT_RECIPE, F_OK) == 0 || access (call->operands[1], F_OK) != 0))

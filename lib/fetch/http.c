@@ -107,13 +107,20 @@ has_scheme (const char *url, const char *scheme)
   return g_strcmp0 (g_uri_peek_scheme (url), scheme) == 0;
 }
 
+/* Of what comes before the path. */
+static int
+origin_length (const char *url)
+{
+  const char *host = vc_url_has_scheme (url) ? strstr (url, "://") + 3 : url;
+  return (int) (host + strcspn (host, "/?#") - url);
+}
+
 /* "scheme://host:port", less credentials. */
 static char *
 origin_of (const char *url)
 {
   g_autofree char *shown = vc_url_redact (url);
-  const char *host = vc_url_has_scheme (shown) ? strstr (shown, "://") + 3 : shown;
-  return g_ascii_strdown (shown, host - shown + (gssize) strcspn (host, "/?#"));
+  return g_ascii_strdown (shown, origin_length (shown));
 }
 
 static gboolean
@@ -361,7 +368,8 @@ hop (Transfer *transfer, char **next)
 {
   const char *url = transfer->answer->url;
   gboolean s3 = has_scheme (url, "s3");
-  g_autofree char *endpoint = s3 ? vc_s3_endpoint (url) : g_strdup (url);
+  g_auto (GStrv) words = g_strsplit (url, " ", -1);
+  g_autofree char *endpoint = s3 ? vc_s3_endpoint (url) : g_strjoinv ("%20", words);
   if (!has_scheme (endpoint, "https") && !has_scheme (endpoint, "http")
       && !has_scheme (endpoint, "ftp"))
     return fail (transfer, RETRY_NEVER, "only http, https, ftp and s3 URLs can be fetched");
@@ -392,16 +400,11 @@ follow (Transfer *transfer, const char *next)
 
   g_autofree char *from = origin_of (url);
   g_autofree char *to = origin_of (next);
-  if (strcmp (from, to) != 0 || !vc_url_has_scheme (next))
-    next = g_strdup (next);
-  else
-    {
-      const char *host = strstr (url, "://") + 3, *rest = strstr (next, "://") + 3;
-      next = g_strdup_printf ("%.*s%s", (int) (host - url + (gssize) strcspn (host, "/?#")), url,
-                              rest + strcspn (rest, "/?#"));
-    }
+  char *target = strcmp (from, to) == 0 ? g_strdup_printf ("%.*s%s", origin_length (url), url,
+                                                           next + origin_length (next))
+                                        : g_strdup (next);
   vc_http_answer_clear (transfer->answer);
-  transfer->answer->url = (char *) next;
+  transfer->answer->url = target;
   return TRUE;
 }
 

@@ -191,6 +191,14 @@ find_by_url (const VcMirrorIndex *index, char *const *urls)
   return found;
 }
 
+static gboolean
+is_doubtful (const VcMirrorFile *file, const VcDownload *download)
+{
+  if (download->pinned || download->integrity != NULL)
+    return !came_from (file, download->urls);
+  return vc_mirror_file_is_vague (file);
+}
+
 static const VcMirrorFile *
 find_listed (const VcMirrorIndex *index, const VcDownload *download)
 {
@@ -238,7 +246,7 @@ vc_mirrors_candidates (VcMirrors *mirrors, const VcDownload *download, GString *
           = mirror->index != NULL ? find_listed (mirror->index, download) : NULL;
       if (file != NULL)
         propose (candidates, mirror, file->path,
-                 (VcCandidate){ NULL, file->sha256, TRUE, !came_from (file, download->urls) });
+                 (VcCandidate){ NULL, file->sha256, TRUE, is_doubtful (file, download) });
       else if (g_error_matches (mirror->error, VC_ERROR, VC_ERROR_MISSING))
         g_string_append_printf (notes, "\n  %s", mirror->error->message);
       else if (download->pinned || download->integrity != NULL)

@@ -26,7 +26,7 @@ typedef struct
   char *location; /* a path or a URL */
   VcDigest sha256;
   gboolean listed; /* an index says that it is there; else it is a guess from the file's name */
-  /* The mirror has this hash only from other URLs, so it may be an older release. */
+  /* It may be from another URL, and so an older release. */
   gboolean doubtful;
 } VcCandidate;
 

@@ -9,7 +9,6 @@
 #include "fetch/transfer.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -28,6 +27,7 @@ typedef struct
   GString *notes;             /* a line for each place that failed */
   gboolean mismatch;          /* an origin gave other content */
   gboolean damaged;           /* a mirror did */
+  gboolean published;         /* what was found went into the cache */
   guint absences;             /* origins that have no such file */
   const VcDigest *first_seen; /* what a mirror lists for a download with no hash */
   char *wrong_archive;        /* the last that came in place of the right one */
@@ -94,6 +94,7 @@ judge (Search *search, const char *location, const char *path, const VcDigest *s
                            ? g_strdup (path)
                            : vc_cache_publish (search->settings->cache, path, VC_CACHE_DOWNLOADS,
                                                sha256, &download->error);
+      search->published = draft != NULL && download->path != NULL;
       return TRUE;
     }
   const VcExplainer *explainer = &search->settings->explainer;
@@ -237,13 +238,6 @@ try_url (Search *search, const char *url, const VcDigest *expected, gboolean mir
   return judge (search, url, draft.path, &draft.sha256, expected, &draft) ? FOUND : WRONG;
 }
 
-static gboolean
-is_cached (const Search *search)
-{
-  const char *path = search->download->path;
-  return path != NULL && g_str_has_prefix (path, vc_cache_path (search->settings->cache));
-}
-
 static void
 try_mirrors (Search *search, const GPtrArray *candidates, gboolean doubtful)
 {
@@ -265,7 +259,7 @@ try_mirrors (Search *search, const GPtrArray *candidates, gboolean doubtful)
       /* With no hash of its own, it must stay what the mirror first saw. */
       if (outcome != FOUND && candidate->listed && !has_hash (download))
         search->first_seen = &candidate->sha256;
-      if (is_cached (search) && !doubtful)
+      if (search->published && !doubtful)
         remember (search, download->urls[0], &download->sha256);
     }
 }
@@ -293,7 +287,7 @@ try_origins (Search *search, gboolean local_only)
                                      : try_url (search, location, expected, FALSE, FALSE);
       search->mismatch |= outcome == WRONG;
       search->absences += outcome == ABSENT;
-      if (is_cached (search))
+      if (search->published)
         remember (search, *url, &download->sha256);
       else if (outcome == ABSENT && path == NULL && download->immutable)
         remember (search, *url, NULL);
@@ -308,7 +302,7 @@ try_doubtful (Search *search, const GPtrArray *candidates)
     try_cache_entry (search, &download->sha256);
   try_mirrors (search, candidates, TRUE);
   g_autofree char *shown = vc_url_redact (download->urls[0]);
-  if (download->path != NULL)
+  if (download->path != NULL && has_hash (download))
     vc_say (search->settings->progress, VC_SAY_NOTICE,
             "%s: taken by its hash alone, since %s was never seen to give it", download->label,
             shown);
@@ -335,7 +329,8 @@ give_up (Search *search)
       vc_error_set (error, VC_ERROR_MISMATCH, "%s: hash mismatch: expected %s%s%s", download->label,
                     wanted, has_hash (download) ? "" : ", as the mirror first saw it",
                     search->notes->str);
-      vc_error_hint (error, !search->mismatch ? "`vendorctl mirror add` repairs a mirror"
+      vc_error_hint (error, !search->mismatch
+                                ? "replace the mirror's copy, as `vendorctl mirror add` does"
                             : search->wrong_archive != NULL
                                 ? "if the URL was changed on purpose, change its hash too"
                                 : "check the URL, and whether it needs a login or a proxy");

@@ -94,12 +94,13 @@ receive (VcHttp *http, VcHttpRequest request, const VcDigest *expected, Output *
       if (expected == NULL || vc_digest_equal (&draft->sha256, expected))
         return TRUE;
 
-      /* The earlier part may have been of something else, such as a login page. And a
-       * Content-Encoding is mostly a mislabelled .tar.gz, but can be meant. */
-      if (answer->encoded && !request.decode && !(answer->resumed && request.resume))
-        request.decode = TRUE;
-      else if (!answer->resumed || !request.resume)
+      /* A resumed download may have begun as something else, and a web page may be a proxy's
+       * passing notice. A Content-Encoding is mostly a mislabelled .tar.gz, but can be meant. */
+      gboolean page = answer->content_type != NULL && strstr (answer->content_type, "html") != NULL;
+      gboolean again = request.resume && (answer->resumed || page);
+      if (!again && (!answer->encoded || request.decode))
         return TRUE;
+      request.decode = !again;
       request.offset = 0;
       request.resume = FALSE;
       if (!restart (output, error))

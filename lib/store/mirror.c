@@ -88,6 +88,12 @@ list_under (VcMirrorIndex *index, const char *text)
   return files;
 }
 
+gboolean
+vc_mirror_file_is_vague (const VcMirrorFile *file)
+{
+  return strstr (file->urls[0], "=REDACTED") != NULL;
+}
+
 /* Bazel looks for the last part of the first URL, undecoded. */
 char *
 vc_mirror_content_path (const VcMirrorFile *file)

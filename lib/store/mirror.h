@@ -72,6 +72,9 @@ typedef struct
 /* The VcMirrorPlaces of all entries, each path once. */
 GPtrArray *vc_mirror_index_places (const VcMirrorIndex *index);
 
+/* Was a part of its query left out as secret, so that other URLs may look the same? */
+gboolean vc_mirror_file_is_vague (const VcMirrorFile *file);
+
 /* The path that an entry gets. */
 char *vc_mirror_content_path (const VcMirrorFile *file);
 

@@ -65,6 +65,18 @@ def test_a_login_page_is_passed_over_for_the_next_url(apply, server, data):
     assert "/login gave a web page" in said
 
 
+def test_a_web_page_earns_one_more_try(apply, server, data):
+    page = content(LOGIN, headers={"Content-Type": "text/html"})
+    apply([server.add("/always", page), server.add("/once", page, data)])
+    assert server.paths() == ["/always", "/always", "/once", "/once"]
+
+
+def test_a_url_may_have_spaces_and_accents(apply, tmp_path):
+    (tmp_path / "packed/lib.tar.gz").rename(tmp_path / "é b.tar.gz")
+    with Server(root=tmp_path) as server:
+        apply(server.url + "/é b.tar.gz")
+
+
 def test_a_wrong_hash_says_what_each_url_gave(apply, server, data, tmp_path):
     other = write_tar(tmp_path / "other.tar.gz", {"a.txt": "other\n"}).read_bytes()
     said = apply([server.add("/a", LOGIN), server.add("/b", data[:5000]), server.add("/c", other),
@@ -171,7 +183,7 @@ def test_redirects_never_lose_security(apply, server, data, tmp_path):
 @pytest.mark.parametrize("netrc", [False, True])
 def test_credentials_stay_with_their_host(vc, apply, server, data, tmp_path, netrc):
     with Server(host="127.0.0.2") as other:
-        server.add("/second", redirect(other.add("/lib", data)))
+        server.add("/second", redirect(other.add("/lib", data).removeprefix("http:")))
         url = server.add("/first", redirect(server.url + "/second"))
         if netrc:
             (tmp_path / ".home").mkdir()

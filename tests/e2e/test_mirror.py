@@ -134,6 +134,15 @@ def test_a_download_with_no_hash_stays_what_was_first_seen(vc, server, tmp_path)
     assert stored.read_bytes() == b"first"
 
 
+def test_urls_that_differ_only_in_a_secret_are_not_mixed_up(vc, server, tmp_path):
+    url = server.add("/get", lambda handler: handler.send(200, handler.path[-1:].encode()))
+    for name in "ab":
+        write_files(tmp_path / name,
+                    {"WORKSPACE": f'{HTTP}http_file(name = "h", urls = ["{url}?key={name}"])\n'})
+    vc("mirror", "add", "m", "a")
+    assert "declare its hash" in vc("mirror", "add", "m", "b", exit=1).stdout
+
+
 def test_other_kinds_of_hash_are_checked(vc, server, tmp_path):
     url = publish(server, "a.tar.gz")["archive"]
     data = (server.root / "a.tar.gz").read_bytes()

@@ -105,6 +105,9 @@ def test_bazel_needs_no_network_beside_a_mirror_folder(vc, tmp_path, origin, ver
     mirror = fill_and_move(vc, tmp_path, origin, bazel)
     (tmp_path / "mirror.bazelrc").write_text(vc("mirror", "config", mirror, "--for", "bazel").stdout)
     assert fetched(bazel, tmp_path, expected) == expected
+    if bazel.major == 5:  # where a flag under `common` must suit every command
+        for command in ("fetch", "build"):
+            bazel(tmp_path / "app", command, "@a//:name", rc=tmp_path / "mirror.bazelrc")
 
 
 @pytest.mark.parametrize("version, bzlmod", VERSIONS)
