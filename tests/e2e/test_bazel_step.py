@@ -154,7 +154,8 @@ def test_random_layouts_keep_their_meaning(vc):
     text, steps, expected = "", [], {}
     for i in range(300):
         items = [f"i{n}" for n in range(rng.randint(1, 5))]
-        body = ",".join(f'{rng.choice(gaps)}"{item}"{rng.choice(gaps[:5] + [""] * 9)}' for item in items)
+        body = ",".join(f'{rng.choice(gaps)}"{item}"{rng.choice(gaps[:5] + [""] * 9)}'
+                        for item in items)
         text += f'V{i} = [{body}{rng.choice(["", ","])}{rng.choice(gaps)}]\n'
         gone = rng.sample(items, rng.randint(1, len(items)))
         steps.append(f"variable: V{i}, remove: {gone}, add: [x, y]")

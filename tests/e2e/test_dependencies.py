@@ -156,7 +156,8 @@ def test_vendor_unpacks_it_with_its_patches_steps_and_build_file(project):
     pin = project.publish("lib-4", {**V1, "run": Exec("#!/bin/sh\n")})
     more = '    patches = ["//:b.patch"],\n    build_file = "//:lib.BUILD",\n'
     project.apply({"WORKSPACE": LOAD + project.bazel(more, pin=pin, prefix="lib-4"),
-                   "CMakeLists.txt": project.cmake(pin=pin), "b.patch": CARRIED, "lib.BUILD": "#\n"},
+                   "CMakeLists.txt": project.cmake(pin=pin), "b.patch": CARRIED,
+                   "lib.BUILD": "#\n"},
                   {"lib": {"also": ["lib_cmake"], "vendor": "third_party/lib", "steps": [SHOUT]}})
     assert read_files(project.out / "third_party/lib").items() >= {
         "a.c": "one\nTWO\nthree\n", "b.c": "B\n", "run": Exec("#!/bin/sh\n"),
@@ -238,12 +239,14 @@ def test_fetch_gets_all_that_apply_needs(project):
     ('patch_cmds = ["make"]', {"vendor": "v"}, 1, "patch_cmds"),
     ('build_file_content = "#"', {"steps": [{"copy": "app.tar.gz", "to": "BUILD.bazel"}]}, 1,
      "replaces with its own"),
+    ('build_file = "//:lib.BUILD"', {"steps": [{"append": "BUILD.bazel", "text": "#"}]}, 1,
+     "change lib.BUILD with a step"),
     ("", {"pin": {"commit": NEW}}, 1, "pin: {archive"),
     ("", {"pin": {"archive": "https://me:secret@example.invalid/a.tgz", "sha256": "0" * 64}}, 1,
      "credentials"),
 ])
 def test_refuses_what_it_cannot_do_safely(project, more, entry, exit, message):
-    files = {"WORKSPACE": LOAD + project.bazel(more), "used/file": "",
+    files = {"WORKSPACE": LOAD + project.bazel(more), "used/file": "", "lib.BUILD": "",
              "CMakeLists.txt": project.cmake(pin=project.v2)}
     said = project.apply(files, {"lib": entry}, exit=exit)
     assert message in said and "secret" not in said

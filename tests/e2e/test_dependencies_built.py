@@ -1,5 +1,7 @@
 """Real Bazel and real CMake build what `dependencies:` and `export --as bazel` give."""
 
+import base64
+import json
 import subprocess
 
 import pytest
@@ -15,18 +17,26 @@ BAZELS = pytest.mark.parametrize("version, bzlmod", [
 MAIN = ("#include <stdio.h>\n" + "".join(f"const char *{name} (void);\n" for name in NAMES)
         + 'int main (void) { printf ("%s, %s, %s", patched (), repinned (), vendored ()); }\n')
 EXPECTED = "1 carried ours, 2 carried, 1 carried ours"
+SOURCES = ["main.c", *(f"@{name}//:lib.c" for name in NAMES)]
+PROGRAM = {"rule.bzl": PROGRAM_RULE,
+           "BUILD": f'load(":rule.bzl", "program")\nprogram(name = "p", srcs = {SOURCES})\n'}
+
+
+def module(name):
+    return f'module(name = "{name}", version = "1")\n'
 
 
 def library(name, version):
     return {"lib.c": f'const char *\n{name} (void)\n{{\n  return\n    "{version}"\n\n\n\n\n'
                      '    " plain"\n\n\n\n\n    "";\n}\n',
+            "MODULE.bazel": module(name), "BUILD": 'exports_files(["lib.c"])\n',
             "CMakeLists.txt": f"add_library({name} STATIC lib.c)\n"}
 
 
 CARRIED = '--- a/lib.c\n+++ b/lib.c\n@@ -9,3 +9,3 @@\n \n-    " plain"\n+    " carried"\n \n'
 
 
-def applied(vc, declare, files):
+def applied(vc, declare, files, *flags):
     """A project whose three downloads were changed; those that it no longer needs are gone."""
     archives = {(name, v): write_tar(vc.folder / f"{name}-{v}.tar.gz", library(name, v), f"v{v}/")
                 for name in NAMES for v in (1, 2)}
@@ -38,7 +48,7 @@ def applied(vc, declare, files):
         dependencies={"patched": {"steps": ours},
                       "repinned": {"pin": {"archive": f"file://{new}", "sha256": sha256(new)}},
                       "vendored": {"vendor": "third_party/vendored", "steps": ours}})})
-    vc("apply", "--offline")
+    vc("apply", "--offline", *flags)
     archives["repinned", 1].unlink()
     archives["vendored", 1].unlink()
     return (vc.folder / "app").rename(vc.folder / "moved")
@@ -54,13 +64,34 @@ def test_bazel_builds_a_patched_a_repinned_and_a_vendored_dependency(vc, version
                 '    build_file = "//:lib.BUILD")\n')
 
     def files(text):
-        sources = ["main.c", *(f"@{name}//:lib.c" for name in NAMES)]
         top = ({"MODULE.bazel": f'http_archive = use_repo_rule("{HTTP}", "http_archive")\n{text}'}
                if bzlmod else {"WORKSPACE": f'load("{HTTP}", "http_archive")\n{text}'})
-        return {**top, "rule.bzl": PROGRAM_RULE, "lib.BUILD": 'exports_files(["lib.c"])\n',
-                "BUILD": f'load(":rule.bzl", "program")\nprogram(name = "p", srcs = {sources})\n'}
+        return {**top, **PROGRAM, "lib.BUILD": 'exports_files(["lib.c"])\n'}
 
     assert bazel.run_program(applied(vc, declare, files), "p") == EXPECTED
+
+
+@pytest.mark.parametrize("version", ["6.5.0", "7.7.1"])
+def test_bazel_builds_changed_modules_of_a_registry(vc, version):
+    bazel = Bazel(version, vc.folder / "bazel", bzlmod=True)
+    registry = vc.folder / "registry"
+
+    def integrity(digest):
+        return "sha256-" + base64.b64encode(bytes.fromhex(digest)).decode()
+
+    def declare(name, url, digest):
+        home = write_files(registry / "modules" / name / "1", {
+            "MODULE.bazel": module(name), "patches/carried.patch": CARRIED})
+        patches = {"carried.patch": integrity(sha256(home / "patches/carried.patch"))}
+        write_files(home, {"source.json": json.dumps({
+            "url": url, "integrity": integrity(digest), "strip_prefix": "v1", "patch_strip": 1,
+            "patches": patches if name != "repinned" else {}})})
+        return f'bazel_dep(name = "{name}", version = "1")\n'
+
+    write_files(registry, {"bazel_registry.json": "{}"})
+    flag = f"--registry=file://{registry}"
+    tree = applied(vc, declare, lambda text: {**PROGRAM, "MODULE.bazel": text}, flag)
+    assert bazel.run_program(tree, "p", flag) == EXPECTED.replace("2 carried", "2 plain")
 
 
 def test_cmake_builds_a_patched_a_repinned_and_a_vendored_dependency(vc):

@@ -11,7 +11,8 @@ def archive(name, url, more=f'sha256 = "{HASH}"'):
 
 
 def clone(name, project, tag):
-    return f"FetchContent_Declare({name} GIT_REPOSITORY https://github.com/{project} GIT_TAG {tag})\n"
+    url = f"https://github.com/{project}"
+    return f"FetchContent_Declare({name} GIT_REPOSITORY {url} GIT_TAG {tag})\n"
 
 
 def test_json_has_every_key_of_a_declaration(vc):
