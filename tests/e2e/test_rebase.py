@@ -81,7 +81,7 @@ def test_as_shares_the_unchanged_patches(vc, up, tmp_path, name):
     vc("rebase", "--to", "v2.0", "--as", name)
     after = own_files(tmp_path)
     assert before.items() <= after.items()
-    assert after.keys() - before.keys() == {name, "patches/v2.0/merges.patch"}
+    assert after.keys() - before.keys() == {name, "patches/for-v2.0/merges.patch"}
     assert "# the important one" in after[name] and applied(vc, name)["a.c"] == expected
     assert "already" in vc("rebase", "--to", "v2.0", "--as", name, exit=2).stderr
 
