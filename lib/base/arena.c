@@ -11,7 +11,9 @@ vc_arena_alloc (VcArena *arena, gsize size)
   size = (MAX (size, 1) + 7) & ~(gsize) 7;
   if (size > arena->left)
     {
-      arena->left = MAX (size, CLAMP (arena->used / 2, SMALLEST_BLOCK, LARGEST_BLOCK));
+      /* ASan sees an overrun only at the end of a block. */
+      arena->left
+          = VC_FUZZING ? size : MAX (size, CLAMP (arena->used / 2, SMALLEST_BLOCK, LARGEST_BLOCK));
       arena->next = g_malloc0 (arena->left);
       arena->blocks = g_slist_prepend (arena->blocks, arena->next);
     }

@@ -3,6 +3,13 @@
 
 #include <glib.h>
 
+/* Is this a build for libFuzzer? */
+#if g_macro__has_feature(coverage_sanitizer)
+#define VC_FUZZING 1
+#else
+#define VC_FUZZING 0
+#endif
+
 /* Starts zeroed. */
 typedef struct
 {

@@ -5,8 +5,9 @@
 
 #include "bazel/value.h"
 
-#define VC_MAX_STARLARK_STEPS 30000000
-#define VC_MAX_STARLARK_BYTES (512 << 20)
+/* The fuzzer gets to these two sooner. */
+#define VC_MAX_STARLARK_STEPS (VC_FUZZING ? 100000 : 30000000)
+#define VC_MAX_STARLARK_BYTES ((VC_FUZZING ? 16 : 512) << 20)
 /* Of expressions, calls, loads and values together. */
 #define VC_MAX_STARLARK_NESTING 1000
 

@@ -1,6 +1,6 @@
 """What Bazel itself defines, reduced to what it downloads and how it changes that.
 
-Every file sees these names, and a load from @bazel_tools//tools/build_defs/repo gives them too.
+Every file sees the public names, and a load from @bazel_tools//tools/build_defs/repo gives them too.
 Names with an underscore that are not defined here come from bazel-rule.c and bazel-context.c.
 """
 
