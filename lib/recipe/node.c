@@ -35,18 +35,12 @@ vc_node_new_plain (const char *text)
 }
 
 VcNode *
-vc_node_new_map (const char *key, ...)
+vc_node_from_pairs (const char *const *pairs)
 {
   VcNode *map = vc_node_new (VC_NODE_MAP);
-  va_list arguments;
-  va_start (arguments, key);
-  for (; key != NULL; key = va_arg (arguments, const char *))
-    {
-      const char *text = va_arg (arguments, const char *);
-      if (text != NULL)
-        vc_node_set (map, key, vc_node_new_text (text));
-    }
-  va_end (arguments);
+  for (; *pairs != NULL; pairs += 2)
+    if (pairs[1] != NULL)
+      vc_node_set (map, pairs[0], vc_node_new_text (pairs[1]));
   return map;
 }
 

@@ -40,7 +40,8 @@ VcNode *vc_node_new_text (const char *text);
 /* A number or a boolean, which is written without quotes. */
 VcNode *vc_node_new_plain (const char *text);
 /* A map of texts from key, value, key, value, ..., NULL. Keys with a NULL value are left out. */
-VcNode *vc_node_new_map (const char *key, ...) G_GNUC_NULL_TERMINATED;
+VcNode *vc_node_from_pairs (const char *const *pairs);
+#define vc_node_new_map(...) vc_node_from_pairs ((const char *const[]){ __VA_ARGS__ })
 VcNode *vc_node_copy (const VcNode *node);
 void vc_node_free (VcNode *node);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcNode, vc_node_free)

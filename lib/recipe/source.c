@@ -36,8 +36,9 @@ vc_loader_commit (const VcNode *map, const char *key)
 static GStrv
 locations (const VcLoader *loader, const VcNode *value)
 {
-  GStrv urls = vc_node_count (value) > 0 ? g_new0 (char *, vc_node_count (value) + 1) : NULL;
-  for (guint i = 0; i < vc_node_count (value); i++)
+  guint count = vc_node_count (value);
+  GStrv urls = count > 0 ? g_new0 (char *, count + 1) : NULL;
+  for (guint i = 0; i < count; i++)
     urls[i] = locate (loader, vc_node_item (value, i));
   return urls;
 }

@@ -18,6 +18,7 @@ edit_steps (const VcRecipe *recipe, const VcSource *source)
               : vc_recipe_edit_repoint_step (edit, source->name, NULL, source->steps->pdata[i],
                                              "/nonexistent/a.patch", 0, NULL);
   g_autoptr (VcRecipe) result = fine ? vc_recipe_edit_load (edit, NULL) : NULL;
+  g_assert (result == NULL || result->sources->len == recipe->sources->len);
 }
 
 /* Any YAML reaches the splicer this way, not only a valid recipe. @choice picks the place. */
@@ -25,8 +26,10 @@ static void
 edit_document (GBytes *text, guint choice, const VcNode *value)
 {
   g_autoptr (VcDocument) document = vc_document_new (text, PATH, NULL);
+  if (document == NULL)
+    return;
   g_autoptr (GPtrArray) keys = g_ptr_array_new_null_terminated (0, g_free, TRUE);
-  const VcNode *node = document != NULL ? document->root : NULL;
+  const VcNode *node = document->root;
   for (guint depth = 1 + choice % 5; depth > 0 && node != NULL && node->items != NULL; depth--)
     {
       guint index = (choice /= 3) % (node->items->len + 1);

@@ -2,6 +2,7 @@
 
 #define COMMIT "0123456789abcdef0123456789abcdef01234567"
 #define HUB "https://github.com/o/lib2"
+#define COPY "https://mirror.example/github.com/o/lib2"
 #define LAB "https://gitlab.example/group/sub/lib2"
 
 static void
@@ -21,8 +22,7 @@ test_urls_give_their_repository_and_move (void)
     { HUB "/releases/download/v2/lib2-2.tar.xz", HUB ".git", "v2", "v3",
       HUB "/releases/download/v3/lib2-3.tar.xz" },
     { HUB "/releases/download/v1.2/a.zip", HUB ".git", "v1.2", COMMIT, NULL },
-    { "https://m.example/github.com/o/lib2/archive/" COMMIT ".zip", HUB ".git", COMMIT, "v1",
-      "https://m.example/github.com/o/lib2/archive/v1.zip" },
+    { COPY "/archive/" COMMIT ".zip", HUB ".git", COMMIT, "v1", COPY "/archive/v1.zip" },
     { "https://codeload.github.com/o/lib2/tar.gz/v1", HUB ".git", "v1", "v2",
       "https://codeload.github.com/o/lib2/tar.gz/v2" },
     { LAB "/-/archive/3.4.0/lib2-3.4.0.tar.bz2", LAB ".git", "3.4.0", "a/b",

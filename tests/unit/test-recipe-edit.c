@@ -191,7 +191,7 @@ test_inherited_steps_are_dropped_and_replaced (gconstpointer folder)
       "      - patch: new\n        why: w\n        replaces: a\n    drop:\n      - b\n");
   g_autoptr (VcRecipe) result = vc_recipe_edit_load (edit, NULL);
   g_assert_cmpstr (step_at (result, 0)->subject, ==, file);
-  g_assert_cmpstr (step_at (result, 1)->name, ==, "c");
+  g_assert_cmpstr (step_at (result, 1)->name, ==, step_at (base, 2)->name);
 
   g_assert_true (vc_recipe_edit_set (edit, VC_KEYS ("sources", "s", "license"), NULL, NULL));
   g_autoptr (VcRecipe) bare = vc_recipe_edit_load (edit, NULL);
