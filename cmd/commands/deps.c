@@ -65,7 +65,7 @@ run (VcCall *call, GError **error)
 
 static const VcFlag flags[] = {
   { "recursive", 0, NULL, "fetch the downloads, and list what they declare too" },
-  { NULL },
+  { 0 },
 };
 
 const VcCommand vc_command_deps = {

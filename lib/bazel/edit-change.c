@@ -67,10 +67,10 @@ edit_once (GBytes **text, const char *name, const VcBazelChange *change, Verb ve
       = { syntax, package, change->branch, .stacked = TRUE, .edits = edits, .absent = absent };
   if (syntax == NULL || !find_subject (&slot, change, error))
     return FALSE;
-  g_autoptr (GPtrArray) values = slot.values;
   GBytes *edited = edit_subject (&slot, change, verb, operand, error)
                        ? vc_edits_apply (edits, *text, error)
                        : NULL;
+  g_ptr_array_unref (slot.values);
   if (edited == NULL)
     return FALSE;
   g_bytes_unref (*text);

@@ -130,7 +130,7 @@ vc_slot_enter_branch (VcSlot *slot)
       if (entry != NULL)
         g_ptr_array_insert (values, 0, (VcExpr *) vc_member_value (entry));
     }
-  if (values->len == 0 && selects != 1)
+  if (chosen == NULL || (values->len == 0 && selects > 1))
     return;
   vc_slot_enter (slot, chosen, g_steal_pointer (&slot->branch));
   g_ptr_array_set_size (slot->values, 0);
