@@ -129,13 +129,12 @@ vc_machine_invoke (VcMachine *m, const char *name, GPtrArray *arguments)
     vc_machine_run_definition (m, &definition, arguments);
 }
 
-/* message(FATAL_ERROR) does not stop the reading, which may be wrong about reaching it. */
-static void
-note_fatal (VcMachine *m, const VcCmakeCall *call)
+void
+vc_machine_note_fatal (VcMachine *m, const VcCmakeCall *call, VcWhen when)
 {
-  const char *word = m->place.source->file->text + call->arguments->inside.start;
-  if (!m->place.aside && strncmp (word, "FATAL_ERROR", strlen ("FATAL_ERROR")) == 0)
-    g_array_append_val (m->fatal, m->when);
+  if (!m->place.aside && strcmp (call->name, "message") == 0
+      && vc_cmake_is_written (m->place.source->file, call, 0, VC_WORDS ("FATAL_ERROR")))
+    g_array_append_val (m->fatal, when);
 }
 
 void
@@ -147,8 +146,7 @@ vc_machine_call (VcMachine *m, const VcCmakeCall *call)
       = m->place.source->watched ? m->watcher->call (m->place.source->file, call) : VC_WATCH_NO;
   gboolean watched = watch == VC_WATCH_YES || (watch == VC_WATCH_IF_UNDEFINED && !defined);
   gboolean built_in = g_hash_table_contains (m->commands, call->name);
-  if (call->count > 0 && strcmp (call->name, "message") == 0)
-    note_fatal (m, call);
+  vc_machine_note_fatal (m, call, m->when);
   if (watch != VC_WATCH_NO)
     g_hash_table_add (m->visited, (gpointer) call);
   if (!watched && !defined && !built_in)

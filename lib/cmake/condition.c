@@ -233,6 +233,7 @@ read_term (Condition *c)
       for (VcPasses passes = vc_passes_begin (m); vc_passes_next (m, &passes);)
         {
           VcWhen result = test (c, c->at);
+          m->asked |= result > VC_ALWAYS;
           holds = vc_when_or (m->logic, holds, vc_when_and (m->logic, m->when, result));
         }
       c->at += length;
@@ -272,5 +273,8 @@ vc_machine_test (VcMachine *m, const VcCmakeCall *call)
         }
       holds = vc_when_or (m->logic, holds, result);
     }
-  return holds;
+  if (!vc_when_is_intricate (m->logic, holds, m->when))
+    return holds;
+  g_autofree char *place = g_strdup_printf ("%s:%u", m->place.source->path, call->line);
+  return vc_when_and (m->logic, m->when, vc_when_is (m->logic, place, "yes"));
 }

@@ -112,13 +112,27 @@ expand_into (Reader *reader, VcCmakeValue *value, guint depth)
     }
 }
 
+/* Does this keyword come before the flags or commands of another build? */
+static gboolean
+is_for_a_build (const VcCmakeFile *file, const VcCmakeCall *call, guint index)
+{
+  return vc_cmake_is_written (file, call, index,
+                              VC_WORDS ("CMAKE_ARGS", "CMAKE_CACHE_ARGS", "OPTIONS",
+                                        "CONFIGURE_COMMAND", "BUILD_COMMAND", "INSTALL_COMMAND",
+                                        "BUILD_BYPRODUCTS", "INSTALL_DIR", "DEPENDS"));
+}
+
 GPtrArray *
 vc_machine_expand (VcMachine *m, const VcCmakeCall *call, GPtrArray *written)
 {
   GPtrArray *values = vc_cmake_list_new ();
+  gboolean blurred = m->blurred;
   for (guint i = 0; i < call->count && m->budget >= 0; i++)
     {
       const VcCmakeArgument *argument = &call->arguments[i];
+      /* Flags vary the most and matter the least, so they must not use up the passes. */
+      if (m->pass > 2 && vc_cmake_is_keyword (m->place.source->file, argument))
+        m->blurred = blurred || is_for_a_build (m->place.source->file, call, i);
       Reader reader = { m, m->place.source->file->text, argument->inside.start,
                         argument->inside.end, argument->quoting };
       g_autoptr (VcCmakeValue) value = vc_cmake_value_new ("");
@@ -134,6 +148,7 @@ vc_machine_expand (VcMachine *m, const VcCmakeCall *call, GPtrArray *written)
       while (written != NULL && written->len < values->len)
         g_ptr_array_add (written, (gpointer) argument);
     }
+  m->blurred = blurred;
   m->budget -= values->len;
   return values;
 }

@@ -74,7 +74,8 @@ include (VcMachine *m, VcCmakeSource *source)
   if (!can_enter (m, source))
     return;
   source->reached = TRUE;
-  run_file (m, source);
+  if (source->needed == NULL || source->needed[source->file->count])
+    run_file (m, source);
 }
 
 static void

@@ -97,8 +97,9 @@ run_while (VcMachine *m, guint index)
   for (guint undecided = 0; going != VC_NEVER && undecided < UNDECIDED_ROUNDS;)
     {
       VcWhen before = m->when = going;
+      m->asked = FALSE;
       going = run_round (m, index, vc_machine_test (m, call_at (m, index)));
-      undecided += going != before;
+      undecided += going != before || m->asked;
     }
   m->when = whole;
 }
@@ -261,6 +262,7 @@ vc_machine_run (VcMachine *m, guint first, guint end)
       const gboolean *needed = m->place.source->needed;
       if (needed != NULL && !needed[index])
         {
+          vc_machine_note_fatal (m, call_at (m, index), still_here (m, whole));
           while (call_at (m, index)->partner != 0)
             index = call_at (m, index)->partner;
           continue;

@@ -69,8 +69,10 @@ typedef struct
   VcPlace place;
   VcWhen when;
   VcWhen returned, broken, continued; /* these skip what follows */
+  guint pass;                         /* of the innermost VcPasses */
   gboolean blurred;                   /* a variable with several values is unknown */
   gboolean testing;                   /* a condition is reading */
+  gboolean asked;                     /* it met something that cannot be told */
   gboolean assumed;                   /* it took a variable that the user could set to be unset */
 } VcMachine;
 
@@ -160,6 +162,9 @@ void vc_machine_run_body (VcMachine *m, guint first, guint end);
 /* Runs a call that opens no block, or notes the function or macro that it opens. */
 void vc_machine_call (VcMachine *m, const VcCmakeCall *call);
 void vc_machine_define (VcMachine *m, const VcCmakeCall *call);
+/* If @call is message(FATAL_ERROR), notes that CMake stops in @when. The reading goes on, since it
+ * may be wrong about reaching it. */
+void vc_machine_note_fatal (VcMachine *m, const VcCmakeCall *call, VcWhen when);
 /* Runs the function, macro or built-in command called @name. */
 void vc_machine_invoke (VcMachine *m, const char *name, GPtrArray *arguments);
 void vc_machine_run_definition (VcMachine *m, const VcDefinition *definition, GPtrArray *arguments);

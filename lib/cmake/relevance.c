@@ -1,46 +1,72 @@
+/* Need spreads backwards from the watched calls: to the blocks around a needed call, to the calls
+ * that set a variable that it mentions, and to those that lead into its function or file. */
 #include "cmake/relevance.h"
+
+#include "base/path.h"
 
 #include <string.h>
 
-/* Past this, names that are put together are left to vc_relevance_misses. */
-#define MAX_PARTS 200
+#define MAX_PARTS 200 /* past this, names that are put together are left to vc_relevance_misses */
+#define MAX_AFFIX 64  /* bytes of a name's known start or end that are compared */
 
+/* A call, or a whole file. */
 typedef struct Node Node;
 struct Node
 {
   VcCmakeSource *source;
-  const VcCmakeCall *call;
-  Node *block;    /* the call that opens the block around it; for `else`, its `if` */
-  Node *function; /* the function() that must be needed for it to matter; NULL if it reaches out */
-  Node *matcher;  /* the latest call before it that sets CMAKE_MATCH_n */
-  gboolean wanted;
+  const VcCmakeCall *call; /* NULL for the file */
+  Node *block;             /* what opens the block around it; for `else`, its `if` */
+  Node *body;              /* the function, macro or file that it is in */
+  Node *matcher;           /* the latest call before it that sets CMAKE_MATCH_n */
+  gboolean local;          /* it has no effect that the body's caller does not ask for by name */
+  gboolean waiting;        /* it is needed as soon as its body is */
+  gboolean broadcast;      /* of a body: whatever leads into it is needed */
+  guint32 results;         /* of a body: a bit for each parameter that names a result */
+  gboolean any_result;     /* or it cannot be told which do */
 };
 
+/* The tables lead from names to lists of Nodes, and lose each name once it is needed. */
 struct VcRelevance
 {
-  GPtrArray *files;    /* an array of Nodes for each source */
-  GHashTable *setters; /* variables that are not needed yet, to the Nodes that set them */
-  GHashTable *callers; /* the same for functions and macros */
-  GHashTable *missed, *parts;
-  GPtrArray *queue; /* Nodes that have become needed */
+  GPtrArray *files;        /* an array of Nodes for each source, with the file's own last */
+  GHashTable *setters;     /* by variable, "START*" or "*END" */
+  GHashTable *entries;     /* by the command, file or folder that they lead into, or ANY_FILE */
+  GHashTable *definitions; /* by command */
+  GHashTable *missed, *covered, *parts; /* sets */
+  GPtrArray *queue;                     /* Nodes that have become needed */
+  gboolean by_words;                    /* need spreads through variables too */
 };
+
+#define ANY_FILE "/"
 
 static gboolean *
 needed (const Node *node)
 {
-  return &node->source->needed[node->call - node->source->file->calls];
+  const VcCmakeFile *file = node->source->file;
+  return &node->source->needed[node->call != NULL ? node->call - file->calls : file->count];
+}
+
+static void
+need (VcRelevance *relevance, Node *node)
+{
+  if (node != NULL && !*needed (node))
+    {
+      *needed (node) = TRUE;
+      g_ptr_array_add (relevance->queue, node);
+    }
 }
 
 static void
 want (VcRelevance *relevance, Node *node)
 {
-  if (node == NULL)
-    return;
-  node->wanted = TRUE;
-  if (!*needed (node) && (node->function == NULL || *needed (node->function)))
+  node->waiting = TRUE;
+  if (!node->local || *needed (node->body))
+    need (relevance, node);
+  if (!node->local && !node->body->broadcast)
     {
-      *needed (node) = TRUE;
-      g_ptr_array_add (relevance->queue, node);
+      node->body->broadcast = TRUE;
+      *needed (node->body) = FALSE; /* so that it is looked at again */
+      need (relevance, node->body);
     }
 }
 
@@ -49,9 +75,33 @@ want_all (VcRelevance *relevance, GHashTable *table, const char *name)
 {
   const GPtrArray *nodes = g_hash_table_lookup (table, name);
   for (guint i = 0; nodes != NULL && i < nodes->len; i++)
-    want (relevance, nodes->pdata[i]);
+    (table == relevance->definitions ? need : want) (relevance, nodes->pdata[i]);
   if (nodes != NULL)
     g_hash_table_remove (table, name);
+}
+
+/* Is the variable @name set by a call that is not wanted yet? With @take, those are wanted. */
+static gboolean
+find_setters (VcRelevance *relevance, const char *name, gboolean take)
+{
+  if (g_hash_table_contains (relevance->covered, name))
+    return FALSE;
+  gboolean found = FALSE;
+  gsize length = strlen (name);
+  for (gsize i = 0; i <= 2 * MIN (length, MAX_AFFIX); i++)
+    {
+      char affix[MAX_AFFIX + 2];
+      gsize size = (i + 1) / 2;
+      memcpy (affix + i % 2, i % 2 ? name + length - size : name, size);
+      affix[i % 2 ? 0 : size] = '*';
+      affix[size + 1] = '\0';
+      found |= g_hash_table_contains (relevance->setters, i > 0 ? affix : name);
+      if (take)
+        want_all (relevance, relevance->setters, i > 0 ? affix : name);
+    }
+  if (take || !found)
+    g_hash_table_add (relevance->covered, g_strdup (name));
+  return found;
 }
 
 /* For references such as ${${name}_URL} and ${ARG_${key}}. */
@@ -72,24 +122,51 @@ want_like (VcRelevance *relevance, const char *part, gboolean at_end)
 static void
 want_words (VcRelevance *relevance, const Node *node)
 {
+  const char *text = node->source->file->text;
   g_autoptr (GString) word = g_string_new (NULL);
   for (gsize at = node->call->span.start + strlen (node->call->name); at < node->call->span.end;
        at++)
-    {
-      char c = node->source->file->text[at];
-      if (g_ascii_isalnum (c) || c == '_' || c == '-' || c == '.')
-        g_string_append_c (word, c);
-      else if (word->len > 0)
-        {
-          want_all (relevance, relevance->setters, word->str);
-          char before = node->source->file->text[at - word->len - 1];
-          if ((before == '}' && c == '}') || (before == '{' && c == '$'))
-            want_like (relevance, word->str, c == '}');
-          if (g_str_has_prefix (word->str, "CMAKE_MATCH_"))
-            want (relevance, node->matcher);
-          g_string_truncate (word, 0);
-        }
-    }
+    if (g_ascii_isalnum (text[at]) || strchr ("_-.", text[at]) != NULL)
+      g_string_append_c (word, text[at]);
+    else if (word->len > 0)
+      {
+        char before = text[at - word->len - 1];
+        find_setters (relevance, word->str, TRUE);
+        if ((before == '}' && text[at] == '}') || (before == '{' && text[at] == '$'))
+          want_like (relevance, word->str, before == '}');
+        if (g_str_has_prefix (word->str, "CMAKE_MATCH_"))
+          need (relevance, node->matcher);
+        g_string_truncate (word, 0);
+      }
+}
+
+/* What the calls that lead into the file at @path are filed under. */
+static char *
+entry_name (const char *path)
+{
+  g_autofree char *folder = vc_path_parent (path);
+  return g_strconcat (
+      "/", vc_path_name (strcmp (vc_path_name (path), "CMakeLists.txt") == 0 ? folder : path),
+      NULL);
+}
+
+static void
+open_body (VcRelevance *relevance, Node *body)
+{
+  const VcCmakeFile *file = body->source->file;
+  Node *nodes = body - (needed (body) - body->source->needed);
+  Node *end = body->call != NULL ? nodes + body->call->partner : body;
+  for (Node *inner = body->call != NULL ? body + 1 : nodes; inner < end; inner++)
+    if (inner->waiting && inner->body == body)
+      need (relevance, inner);
+
+  /* A function is defined by running its file. */
+  g_autofree char *name = body->call != NULL ? vc_cmake_defined_name (file, body->call)
+                                             : entry_name (body->source->path);
+  if (body->broadcast || body->call == NULL)
+    want_all (relevance, relevance->entries, name);
+  if (body->call == NULL && relevance->by_words)
+    want_all (relevance, relevance->entries, ANY_FILE);
 }
 
 static void
@@ -99,19 +176,21 @@ spread (VcRelevance *relevance)
     {
       Node *node = g_ptr_array_remove_index (relevance->queue, relevance->queue->len - 1);
       const VcCmakeCall *call = node->call;
+      need (relevance, node->block);
+      need (relevance, node->body);
+      if (call == NULL || vc_cmake_is_definition (call))
+        {
+          open_body (relevance, node);
+          continue;
+        }
       Node *partner = node - (call - node->source->file->calls) + call->partner;
-      want (relevance, node->block);
-      want_words (relevance, node);
       if (call->partner != 0 && partner->call->partner != 0)
-        want (relevance, partner);
-      if (!vc_cmake_is_definition (call))
-        continue;
-
-      g_autofree char *name = vc_cmake_defined_name (node->source->file, call);
-      want_all (relevance, relevance->callers, name);
-      for (Node *inner = node + 1; inner < partner; inner++)
-        if (inner->wanted && inner->function == node)
-          want (relevance, inner);
+        need (relevance, partner);
+      if (relevance->by_words)
+        {
+          want_all (relevance, relevance->definitions, call->name);
+          want_words (relevance, node);
+        }
     }
 }
 
@@ -140,114 +219,173 @@ has_word (const Node *node, const char *const *words)
   return FALSE;
 }
 
-/* Files @node under the variable that its argument at @index names. Where that name is put
- * together, it could be any. */
+/* A result whose whole name comes from a variable is for the body's caller to ask for. */
+static void
+note_indirect (Node *node, const char *name)
+{
+  Node *body = node->body;
+  gboolean found = FALSE;
+  for (guint i = 1; body->call != NULL && i < MIN (body->call->count, 33); i++)
+    {
+      g_autofree char *parameter = text_at (body, i);
+      g_autofree char *reference = g_strconcat ("${", parameter, "}", NULL);
+      if (strstr (name, reference) != NULL)
+        body->results |= 1u << (i - 1), found = TRUE;
+    }
+  body->any_result |= !found && !node->local;
+  node->local = body->call != NULL;
+  node->waiting = TRUE;
+}
+
+/* Files @node under the variable that its argument at @index names. */
 static void
 note_result (VcRelevance *relevance, Node *node, guint index)
 {
   g_autofree char *name = text_at (node, index);
-  if (strchr (name, '$') == NULL)
-    file_under (relevance->setters, name, node);
-  else if (strpbrk (name, "/ *") == NULL)
-    node->wanted = TRUE;
+  const char *start = strchr (name, '$'), *end = strrchr (name, '}');
+  if (start != NULL && (end == NULL || strpbrk (name, "/ *") != NULL))
+    return;
+  if (start != NULL && start == name && strlen (end) <= 2)
+    {
+      note_indirect (node, name);
+      return;
+    }
+  gsize after = start != NULL ? MIN (strlen (end + 1), MAX_AFFIX) : 0;
+  g_autofree char *key = start == NULL ? g_strdup (name)
+                         : (gsize) (start - name) > after
+                             ? g_strdup_printf ("%.*s*", (int) MIN (start - name, MAX_AFFIX), name)
+                             : g_strconcat ("*", name + strlen (name) - after, NULL);
+  file_under (relevance->setters, key, node);
 }
 
 static void
 note_results (VcRelevance *relevance, Node *node)
 {
-  const char *name = node->call->name;
+  const VcCmakeCall *call = node->call;
   const VcCmakeFile *file = node->source->file;
-  if (g_strv_contains (VC_WORDS ("list", "string", "math", "file", "cmake_path"), name))
+  if (g_strv_contains (VC_WORDS ("list", "string", "math", "file", "cmake_path"), call->name))
     {
       /* Which argument it is depends on the operation. */
-      gboolean second = *name == 'm'
-                        || vc_cmake_is_written (file, node->call, 0,
+      gboolean second = *call->name == 'm'
+                        || vc_cmake_is_written (file, call, 0,
                                                 VC_WORDS ("APPEND", "PREPEND", "CONCAT", "GLOB",
                                                           "GLOB_RECURSE", "REMOVE_ITEM"));
-      for (guint i = 1; i < (second ? 2 : node->call->count); i++)
-        if (!vc_cmake_is_written (file, node->call, i,
-                                  VC_WORDS ("MATCH", "MATCHALL", "REPLACE", "REGEX")))
+      for (guint i = 1; i < (second ? 2 : call->count); i++)
+        if (second
+            || (call->arguments[i].quoting == VC_CMAKE_UNQUOTED
+                && !vc_cmake_is_written (file, call, i,
+                                         VC_WORDS ("MATCH", "MATCHALL", "REPLACE", "REGEX"))
+                && (file->text[call->arguments[i].span.start] != '$' || node->body->call != NULL)))
           note_result (relevance, node, i);
     }
-  else if (strcmp (name, "execute_process") == 0)
-    for (guint i = 0; i < node->call->count; i++)
-      {
-        g_autofree char *word = text_at (node, i);
-        if (g_str_has_suffix (word, "_VARIABLE"))
+  else if (strcmp (call->name, "execute_process") == 0)
+    {
+      for (guint i = 0; i < call->count; i++)
+        if (vc_cmake_is_written (file, call, i,
+                                 VC_WORDS ("OUTPUT_VARIABLE", "RESULT_VARIABLE", "ERROR_VARIABLE")))
           note_result (relevance, node, i + 1);
-      }
+    }
+  else if (strcmp (call->name, "set_property") == 0
+           && has_word (node, VC_WORDS ("GLOBAL", "VALUE")))
+    note_result (relevance, node, has_word (node, VC_WORDS ("VALUE"))); /* readers say GLOBAL too */
+  else if (strcmp (call->name, "return") == 0)
+    for (guint i = 1; i < call->count; i++)
+      note_result (relevance, node, i);
   else if (g_strv_contains (VC_WORDS ("set", "unset", "option", "cmake_dependent_option",
                                       "separate_arguments", "site_name",
-                                      "cmake_host_system_information"),
-                            name)
-           || g_str_has_prefix (name, "get_") || g_str_has_prefix (name, "try_")
-           || g_strv_contains (VC_WORDS ("find_file", "find_library", "find_path", "find_program"),
-                               name))
-    note_result (relevance, node, strcmp (name, "cmake_host_system_information") == 0);
+                                      "cmake_host_system_information", "find_file", "find_library",
+                                      "find_path", "find_program"),
+                            call->name)
+           || g_str_has_prefix (call->name, "get_") || g_str_has_prefix (call->name, "try_"))
+    note_result (relevance, node, strcmp (call->name, "cmake_host_system_information") == 0);
 }
 
-/* Can it lead to calls in another file, or in text that it writes? */
+/* Files a call that leads into another file. */
+static void
+note_entry (VcRelevance *relevance, Node *node)
+{
+  const char *command = node->call->name;
+  gboolean package = strcmp (command, "find_package") == 0;
+  guint index = 0;
+  if (g_strv_contains (VC_WORDS ("execute_process", "add_custom_command", "add_custom_target"),
+                       command))
+    while (index < node->call->count
+           && !vc_cmake_is_written (node->source->file, node->call, index++, VC_WORDS ("-P")))
+      ;
+  else if (!package
+           && !g_strv_contains (VC_WORDS ("include", "add_subdirectory", "configure_file"),
+                                command))
+    return;
+
+  g_autofree char *path = text_at (node, index);
+  while (g_str_has_suffix (path, "/"))
+    path[strlen (path) - 1] = '\0';
+  const char *name = vc_path_name (path);
+  gboolean module = package
+                    || (*command == 'i' && !g_str_has_suffix (name, ".cmake")
+                        && !g_str_has_suffix (name, ".txt"));
+  g_autofree char *key = g_strconcat (package ? "/Find" : "/", name, module ? ".cmake" : "", NULL);
+  gboolean unknown
+      = strchr (name, '$') != NULL || *name == '.' || strcmp (name, "CMakeLists.txt") == 0;
+  if (*name != '\0')
+    file_under (relevance->entries, unknown ? ANY_FILE : key, node);
+  node->local = FALSE;
+}
+
+/* Is it, or may it make, a watched call? */
 static gboolean
-leads_on (const Node *node, const VcCmakeWatcher *watcher, GHashTable *modules)
+is_root (const Node *node, const VcCmakeWatcher *watcher)
 {
   const VcCmakeCall *call = node->call;
-  gboolean package = strcmp (call->name, "find_package") == 0;
-  if (package || strcmp (call->name, "include") == 0)
-    {
-      g_autofree char *name = text_at (node, 0);
-      g_autofree char *module = g_strconcat (package ? "Find" : "", name, ".cmake", NULL);
-      return strpbrk (name, "$/.") != NULL || g_hash_table_contains (modules, module);
-    }
-  if (g_strv_contains (VC_WORDS ("configure_file", "file"), call->name))
-    {
-      g_autofree char *output = text_at (node, 1);
-      return g_str_has_suffix (output, "CMakeLists.txt")
-             || g_str_has_suffix (output, *call->name == 'c' ? "}" : "CMakeLists.txt")
-             || (*call->name == 'c' && g_str_has_suffix (output, ".cmake"))
-             || watcher->text (node->source->file->text + call->span.start,
-                               call->span.end - call->span.start);
-    }
-  return g_strv_contains (VC_WORDS ("add_subdirectory", "cmake_language", "project"), call->name)
-         || (g_strv_contains (
-                 VC_WORDS ("execute_process", "add_custom_command", "add_custom_target"),
-                 call->name)
-             && has_word (node, VC_WORDS ("-P")));
+  const VcCmakeFile *file = node->source->file;
+  if (!g_strv_contains (VC_WORDS ("configure_file", "file", "cmake_language"), call->name))
+    return watcher->call (file, call) != VC_WATCH_NO;
+  g_autofree char *output = text_at (node, 1);
+  /* A template with an unusual name is not read until it is met. */
+  g_autofree char *input = text_at (node, 0);
+  gboolean unread = strstr (input, ".cmake") == NULL && strstr (input, "CMakeLists.txt") == NULL;
+  return watcher->call (file, call) != VC_WATCH_NO
+         || (unread && g_str_has_suffix (output, "CMakeLists.txt"))
+         || vc_cmake_is_written (file, call, 0, VC_WORDS ("CALL"))
+         || watcher->text (file->text + call->span.start, call->span.end - call->span.start);
 }
 
 static void
-classify (VcRelevance *relevance, Node *node, const VcCmakeWatcher *watcher, GHashTable *modules)
+classify (VcRelevance *relevance, Node *node)
 {
   const char *name = node->call->name;
-  gboolean global
-      = strcmp (name, "set_property") == 0 && has_word (node, VC_WORDS ("GLOBAL", "VALUE"));
-  gboolean propagates = node->call->count > 0 && strcmp (name, "return") == 0;
-  if (global)
-    {
-      /* Any get_property() that reads it has the word GLOBAL. */
-      file_under (relevance->setters, "GLOBAL", node);
-      node->function = NULL;
-    }
-  if (propagates || (global && !has_word (node, VC_WORDS ("GLOBAL")))
-      || watcher->call (node->source->file, node->call) != VC_WATCH_NO
-      || leads_on (node, watcher, modules))
-    {
-      node->wanted = TRUE;
-      node->function = NULL;
-    }
-  node->wanted |= g_strv_contains (
-      VC_WORDS ("return", "break", "continue", "include_guard", "cmake_parse_arguments"), name);
-  if (g_str_has_suffix (name, "option")
-      || (g_str_has_suffix (name, "set") && has_word (node, VC_WORDS ("PARENT_SCOPE", "CACHE"))))
-    node->function = NULL;
+  const Node *body = node->body;
+  node->local = body->call != NULL && strcmp (body->call->name, "function") == 0
+                && !g_str_has_suffix (name, "option") && strcmp (name, "set_property") != 0
+                && !has_word (node, VC_WORDS ("PARENT_SCOPE", "CACHE", "PROPAGATE"));
   note_results (relevance, node);
+  note_entry (relevance, node);
+  node->waiting |= g_strv_contains (VC_WORDS ("return", "break", "continue", "include_guard",
+                                              "cmake_parse_arguments", "cmake_language", "project"),
+                                    name);
+}
 
-  if (g_hash_table_contains (relevance->callers, name))
+/* A call of a function or macro sets the variables that it names for results. */
+static void
+classify_call (VcRelevance *relevance, Node *node)
+{
+  const GPtrArray *bodies = g_hash_table_lookup (relevance->definitions, node->call->name);
+  if (bodies == NULL)
+    return;
+  guint32 results = 0;
+  gboolean any = FALSE;
+  for (guint i = 0; i < MIN (bodies->len, VC_MAX_CMAKE_CASES); i++)
     {
-      file_under (relevance->callers, name, node);
-      node->function = NULL;
+      results |= ((const Node *) bodies->pdata[i])->results;
+      any |= ((const Node *) bodies->pdata[i])->any_result;
     }
-  /* An error only counts where its block is needed anyway. */
-  *needed (node) = strcmp (name, "message") == 0;
+  for (guint i = 0; i < node->call->count; i++)
+    if (i < 32 && results >> i & 1
+            ? TRUE
+            : any && node->source->file->text[node->call->arguments[i].inside.start] != '$')
+      note_result (relevance, node, i);
+  node->local = FALSE;
+  file_under (relevance->entries, node->call->name, node);
 }
 
 static Node *
@@ -256,49 +394,73 @@ build_nodes (VcRelevance *relevance, VcCmakeSource *source)
   const VcCmakeFile *file = source->file;
   Node *nodes = g_new0 (Node, file->count + 1), *block = NULL, *matcher = NULL;
   source->needed = g_new0 (gboolean, file->count + 1);
+  nodes[file->count].source = source;
   for (guint i = 0; i < file->count; i++)
     {
       Node *node = &nodes[i], *ended = block != NULL && block->call->partner == i ? block : NULL;
-      *node = (Node){ source, &file->calls[i], block, NULL, matcher, FALSE };
-      if (block != NULL)
-        node->function = strcmp (block->call->name, "function") == 0 ? block : block->function;
+      Node *body = block == NULL                          ? &nodes[file->count]
+                   : vc_cmake_is_definition (block->call) ? block
+                                                          : block->body;
+      *node = (Node){ source, &file->calls[i], block, body, .matcher = matcher };
       for (; ended != NULL && node->call->partner == 0;
            ended = ended->call->name[0] == 'e' ? ended->block : NULL)
         block = ended->block;
       block = node->call->partner != 0 ? node : block;
       matcher = has_word (node, VC_WORDS ("REGEX", "MATCHES")) ? node : matcher;
-      if (vc_cmake_is_definition (node->call))
-        {
-          node->function = NULL;
-          g_hash_table_insert (relevance->callers, vc_cmake_defined_name (file, node->call),
-                               g_ptr_array_new ());
-        }
+      g_autofree char *name
+          = vc_cmake_is_definition (node->call) ? vc_cmake_defined_name (file, node->call) : NULL;
+      if (name != NULL)
+        file_under (relevance->definitions, name, node);
+      classify (relevance, node);
     }
   return nodes;
 }
 
-VcRelevance *
-vc_relevance_new (const GPtrArray *sources, const VcCmakeWatcher *watcher, GHashTable *modules)
+static GHashTable *
+table_new (GDestroyNotify free_value)
 {
+  return g_hash_table_new_full (g_str_hash, g_str_equal, g_free, free_value);
+}
+
+VcRelevance *
+vc_relevance_new (const GPtrArray *sources, const VcCmakeWatcher *watcher)
+{
+  GDestroyNotify free_list = (GDestroyNotify) g_ptr_array_unref;
   VcRelevance *relevance = g_new (VcRelevance, 1);
-  *relevance = (VcRelevance){
-    g_ptr_array_new_with_free_func (g_free),
-    g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_ptr_array_unref),
-    g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_ptr_array_unref),
-    g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
-    g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
-    g_ptr_array_new (),
-  };
+  *relevance = (VcRelevance){ g_ptr_array_new_with_free_func (g_free),
+                              table_new (free_list),
+                              table_new (free_list),
+                              table_new (free_list),
+                              table_new (NULL),
+                              table_new (NULL),
+                              table_new (NULL),
+                              g_ptr_array_new (),
+                              FALSE };
   for (guint i = 0; i < sources->len; i++)
     g_ptr_array_add (relevance->files, build_nodes (relevance, sources->pdata[i]));
   for (guint i = 0; i < sources->len; i++)
     for (Node *node = relevance->files->pdata[i]; node->call != NULL; node++)
-      classify (relevance, node, watcher, modules);
+      {
+        classify_call (relevance, node);
+        if (is_root (node, watcher))
+          {
+            node->local = FALSE;
+            want (relevance, node);
+          }
+      }
+  spread (relevance);
+
+  /* So far the files are known that lead to a watched call. Now for what those calls read. */
   for (guint i = 0; i < sources->len; i++)
-    for (Node *node = relevance->files->pdata[i]; node->call != NULL; node++)
-      if (node->wanted)
-        want (relevance, node);
-  want_all (relevance, relevance->setters, "CMAKE_MODULE_PATH");
+    {
+      VcCmakeSource *source = sources->pdata[i];
+      Node *nodes = relevance->files->pdata[i];
+      source->leading = source->needed[source->file->count];
+      for (guint n = 0; n <= source->file->count; n++)
+        if (source->needed[n])
+          g_ptr_array_add (relevance->queue, &nodes[n]);
+    }
+  relevance->by_words = TRUE;
   spread (relevance);
   return relevance;
 }
@@ -306,11 +468,11 @@ vc_relevance_new (const GPtrArray *sources, const VcCmakeWatcher *watcher, GHash
 void
 vc_relevance_free (VcRelevance *relevance)
 {
+  GHashTable *tables[] = { relevance->setters, relevance->entries, relevance->definitions,
+                           relevance->missed,  relevance->covered, relevance->parts };
+  for (gsize i = 0; i < G_N_ELEMENTS (tables); i++)
+    g_hash_table_unref (tables[i]);
   g_ptr_array_unref (relevance->queue);
-  g_hash_table_unref (relevance->parts);
-  g_hash_table_unref (relevance->missed);
-  g_hash_table_unref (relevance->callers);
-  g_hash_table_unref (relevance->setters);
   g_ptr_array_unref (relevance->files);
   g_free (relevance);
 }
@@ -318,10 +480,10 @@ vc_relevance_free (VcRelevance *relevance)
 gboolean
 vc_relevance_misses (VcRelevance *relevance, const char *name)
 {
-  gboolean missed = g_hash_table_contains (relevance->setters, name);
-  if (missed)
-    g_hash_table_add (relevance->missed, g_strdup (name));
-  return missed;
+  if (g_hash_table_contains (relevance->missed, name))
+    return TRUE;
+  return find_setters (relevance, name, FALSE)
+         && g_hash_table_add (relevance->missed, g_strdup (name));
 }
 
 gboolean
@@ -331,7 +493,7 @@ vc_relevance_widen (VcRelevance *relevance)
   GHashTableIter iter;
   g_hash_table_iter_init (&iter, relevance->missed);
   for (gpointer name; g_hash_table_iter_next (&iter, &name, NULL); g_hash_table_iter_remove (&iter))
-    want_all (relevance, relevance->setters, name);
+    find_setters (relevance, name, TRUE);
   spread (relevance);
   return any;
 }

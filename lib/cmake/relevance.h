@@ -6,10 +6,9 @@
 
 typedef struct VcRelevance VcRelevance;
 
-/* Sets `needed` in each of @sources. @modules is a set of the file names that include() can find.
+/* Sets `needed` in each of @sources.
  */
-VcRelevance *vc_relevance_new (const GPtrArray *sources, const VcCmakeWatcher *watcher,
-                               GHashTable *modules);
+VcRelevance *vc_relevance_new (const GPtrArray *sources, const VcCmakeWatcher *watcher);
 void vc_relevance_free (VcRelevance *relevance);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcRelevance, vc_relevance_free)
 

@@ -296,12 +296,12 @@ compare_ranks (gconstpointer a, gconstpointer b)
          - (int) rank ((*(VcCmakeSource *const *) b)->path);
 }
 
-/* The files to start from; none if nothing in the tree is worth the work. */
+/* The files to start from. */
 static GPtrArray *
 load_all (VcMachine *m)
 {
   GPtrArray *tops = g_ptr_array_new ();
-  gboolean worthwhile = FALSE;
+
   for (guint i = 0; i < m->paths->len; i++)
     {
       const char *path = m->paths->pdata[i];
@@ -310,12 +310,8 @@ load_all (VcMachine *m)
         continue;
       g_ptr_array_add (tops, source);
       index_unique (m->by_name, vc_path_name (path), source);
-      /* A template of any name may be made into a CMakeLists.txt. */
-      gsize size = g_bytes_get_size (source->bytes);
-      worthwhile = worthwhile || source->watched || m->watcher->text (source->file->text, size)
-                   || g_strstr_len (source->file->text, (gssize) size, "CMakeLists.txt") != NULL;
     }
-  g_ptr_array_set_size (tops, worthwhile ? (int) tops->len : 0);
+
   g_ptr_array_sort (tops, compare_ranks);
   return tops;
 }
@@ -324,8 +320,12 @@ static void
 run_tops (VcMachine *m, const GPtrArray *tops)
 {
   for (guint i = 0; i < tops->len; i++)
-    if (!((VcCmakeSource *) tops->pdata[i])->reached)
-      run_top (m, tops->pdata[i], FALSE);
+    {
+      const VcCmakeSource *top = tops->pdata[i];
+      gboolean project = strcmp (vc_path_name (top->path), "CMakeLists.txt") == 0;
+      if (!top->reached && (top->leading || (project && top->needed[top->file->count])))
+        run_top (m, top, FALSE);
+    }
 
   /* A file that was started on, and that a later one led to, is known better from there. */
   g_autoptr (GPtrArray) all = g_steal_pointer (&m->trace->sightings);
@@ -346,8 +346,7 @@ static void
 run_all (VcMachine *m)
 {
   g_autoptr (GPtrArray) tops = load_all (m);
-  g_autoptr (VcRelevance) relevance = m->relevance
-      = vc_relevance_new (tops, m->watcher, m->by_name);
+  g_autoptr (VcRelevance) relevance = m->relevance = vc_relevance_new (tops, m->watcher);
   guint unreadable = m->trace->problems->len, loaded = m->trace->sources->len;
   run_tops (m, tops);
   for (guint round = 1; round < MAX_ROUNDS && m->tree_budget > 0 && vc_relevance_widen (relevance);

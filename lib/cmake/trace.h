@@ -19,9 +19,10 @@ typedef struct
   VcCmakeFile *file;       /* NULL if it is only data, or cannot be parsed */
   VcOrigin origin;         /* of its first byte */
   VcCmakeValue *generated; /* the text of code that is in no file; else NULL */
-  gboolean *needed;        /* for each call: is it worth running? NULL if all are */
+  gboolean *needed;        /* is each call, and last the file, worth running? NULL if all are */
   gboolean parsed;         /* or tried to be */
   gboolean library;        /* it defines a watched command */
+  gboolean leading;        /* it leads to a watched call, by names that are written out */
   gboolean reached;        /* by another file */
   gboolean watched;        /* it holds a watched call */
 } VcCmakeSource;

@@ -49,7 +49,11 @@ vc_passes_next (VcMachine *m, VcPasses *passes)
     passes->left = vc_when_without (m->logic, passes->left, m->when);
   gboolean more = --m->budget >= 0 && passes->left != VC_NEVER;
   m->when = more ? passes->left : passes->whole;
-  m->blurred = more ? passes->count > VC_MAX_CMAKE_CASES : passes->blurred;
+  m->pass = passes->count;
+  m->blurred = more ? passes->count > VC_MAX_CMAKE_CASES
+                          || (passes->count > 1
+                              && vc_when_is_intricate (m->logic, passes->left, passes->whole))
+                    : passes->blurred;
   return more;
 }
 
@@ -82,7 +86,8 @@ find_case (VcMachine *m, VcCmakeScope *scope, const char *name, gboolean *blurre
           open = vc_when_without (m->logic, open, part);
         }
     }
-  *blurred = found != NULL && m->blurred && same != m->when;
+  *blurred = found != NULL && same != m->when
+             && (m->blurred || vc_when_is_intricate (m->logic, same, m->when));
   if (found != NULL && !*blurred)
     m->when = same;
   return found;
@@ -106,14 +111,22 @@ put_case (VcMachine *m, VcCmakeScope *scope, const char *name, Case new)
   gboolean too_many
       = cases->len >= VC_MAX_CMAKE_CASES
         || (cases->len > 1 && new.value != NULL &&strstr (new.value->text, GIVEN_UP) != NULL);
-  for (guint i = cases->len; i-- > 0;)
+  for (guint i = cases->len; !too_many && i-- > 0;)
     {
       Case *old = &g_array_index (cases, Case, i);
-      gboolean merged = too_many || same_case (old, &new);
+      gboolean merged = same_case (old, &new);
       if (merged)
         new.when = vc_when_or (m->logic, new.when, old->when);
       if (merged || (old->when = vc_when_without (m->logic, old->when, when)) == VC_NEVER)
         g_array_remove_index (cases, i);
+      else
+        too_many = vc_when_is_intricate (m->logic, old->when, when);
+    }
+  if (too_many || vc_when_is_intricate (m->logic, new.when, when))
+    {
+      too_many = TRUE;
+      new.when = VC_ALWAYS;
+      g_array_set_size (cases, 0);
     }
   if (too_long || too_many)
     {

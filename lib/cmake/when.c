@@ -1,5 +1,8 @@
 #include "cmake/when.h"
 
+/* In paths: a formula may be so many times its context, of which only so much counts. */
+#define MAX_GROWTH 200
+#define MAX_CONTEXT 16
 #define MEMO_SIZE (1 << 14)
 /* Operations recurse once for each question. */
 #define MAX_NESTING 4000
@@ -9,6 +12,7 @@ typedef struct
   guint question; /* later questions lie nearer the root; 0 in the two leaves */
   VcWhen no, yes;
   guint distance;
+  guint paths; /* to a leaf */
   VcWhen self;
 } Node;
 
@@ -66,8 +70,8 @@ vc_logic_new (gint64 *budget)
   logic->answers = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   logic->answered = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   logic->budget = budget;
-  add_node (logic, (Node){ .distance = G_MAXINT });
-  add_node (logic, (Node){ .distance = 0 });
+  add_node (logic, (Node){ .distance = G_MAXINT, .paths = 1 });
+  add_node (logic, (Node){ .distance = 0, .paths = 1 });
   return logic;
 }
 
@@ -87,13 +91,22 @@ vc_when_distance (const VcLogic *logic, VcWhen when)
   return ((const Node *) logic->nodes->pdata[when])->distance;
 }
 
+gboolean
+vc_when_is_intricate (const VcLogic *logic, VcWhen when, VcWhen context)
+{
+  const Node *a = logic->nodes->pdata[when], *b = logic->nodes->pdata[context];
+  return a->paths > b->paths && a->paths / MIN (b->paths, MAX_CONTEXT) > MAX_GROWTH;
+}
+
 static VcWhen
 find_node (VcLogic *logic, guint question, VcWhen no, VcWhen yes)
 {
   if (no == yes)
     return no;
-  Node wanted = { question, no, yes,
-                  MIN (vc_when_distance (logic, no), vc_when_distance (logic, yes) + 1), 0 };
+  const Node *a = logic->nodes->pdata[no], *b = logic->nodes->pdata[yes];
+  Node wanted = {
+    question, no, yes, MIN (a->distance, b->distance + 1), MIN (a->paths + b->paths, G_MAXINT), 0
+  };
   Node *node = g_hash_table_lookup (logic->unique, &wanted);
   if (node == NULL)
     {
