@@ -2,7 +2,8 @@
 
 import pytest
 
-from support import read_files, sha256, write_files, write_recipe
+from gitserver import GitServer
+from support import Link, read_files, sha256, write_files, write_recipe, write_tar
 from upstream import Upstream, change, diff, lines, results, verdicts
 
 
@@ -246,6 +247,45 @@ def test_a_wrong_target_is_an_error_and_no_verdict(vc, up, flags, status, messag
     up.recipe({"a.patch": change(n5="ours")})
     run = vc("check", *flags, exit=status)
     assert run.stdout == "" and message in run.stderr
+
+
+def test_an_upstream_on_a_server_and_then_from_the_cache(vc, up, tmp_path):
+    landed = up.commit({"a.c": lines(n5="ours")})
+    up.release("2.0", {"a.c": lines(n5="later")})
+    with GitServer(tmp_path) as server:
+        up.recipe({"a.patch": change(n5="ours")},
+                  upstream={"git": f"{server.url}/engine.git", "ref": "v1.0"})
+        [online] = results(vc, "--against", "latest", "--history")
+    assert turns(online) == [(landed, "upstreamed")]
+    assert results(vc, "--against", "v2.0", "--history", "--offline") == [online]
+    vc("check", "--against", "main", "--cache", "empty", exit=3)
+
+
+def test_a_broken_archive_is_an_error(vc, up, tmp_path):
+    up.recipe({"a.patch": change(n5="ours")})
+    write_tar(tmp_path / "unsafe.tar.gz", {"a.c": lines(), "../../x": ""})
+    write_files(tmp_path, {"cut.tar.gz": up.archive("1.0").read_bytes()[:200]})
+    for name in ("unsafe.tar.gz", "cut.tar.gz"):
+        for flags in (["--against", name], ["--source", f"engine={name}"]):
+            run = vc("check", *flags, exit=None)
+            assert run.returncode != 0 and run.stdout == "" and name in run.stderr
+
+
+def test_a_folder_that_became_a_symlink_is_a_conflict(vc, up):
+    up.release("2.0", {"lib": Link("elsewhere")})
+    up.recipe({"a.patch": diff(None, "new\n", "lib/new.c"), "b.patch": change(n5="ours")})
+    assert verdicts(vc, "--against", "v2.0", exit=1) == ["conflict", "clean"]
+
+
+def test_only_the_files_of_steps_are_read(vc, up, tmp_path):
+    up.release("2.0", {"a.c": lines(n5="theirs")})
+    blob = up.git("rev-parse", "v1.0:b.c")
+    (up.repo / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    write_files(tmp_path, {"a.patch": change(n5="ours")})
+    write_recipe(tmp_path / "vendor.yaml", {"engine": {
+        "git": "engine.git", "commit": up.git("rev-parse", "v1.0"), "steps": [{"patch": "a.patch"}]}})
+    assert verdicts(vc, exit=0) == ["clean"]
+    assert verdicts(vc, "--against", "v2.0", "--history", exit=1) == ["conflict"]
 
 
 def test_missing_history_is_an_error(vc, up, tmp_path):

@@ -142,6 +142,35 @@ def test_a_version_is_enough_without_an_upstream(vc, up, tmp_path):
     assert applied(vc)["a.c"].endswith("// ours, on 2.0\n")
 
 
+def test_an_archive_of_any_name_is_pinned_where_it_is(vc, up, tmp_path):
+    three_patches(up)
+    up.archive("2.0").rename(tmp_path / "next.tgz")
+    vc("rebase", "--to", "next.tgz")
+    assert (pinned(tmp_path)["version"], pinned(tmp_path)["archive"]) == ("2.0", "next.tgz")
+
+
+def test_a_single_file(vc, up, tmp_path):
+    up.release("2.0", {"a.c": lines(n3="near")})
+    write_files(tmp_path, {"1.0/a.c": lines(), "2.0/a.c": lines(n3="near"),
+                           "a.patch": change(n5="ours")})
+    write_recipe(tmp_path / "vendor.yaml", {"engine": {
+        "version": "1.0", "file": "${version}/a.c", "sha256": sha256(tmp_path / "1.0/a.c"),
+        "upstream": {"git": "engine.git", "ref": "v${version}"}, "steps": [{"patch": "a.patch"}]}})
+    assert verdicts(vc, "--against", "v2.0", "--against", "2.0/a.c") == ["merges", "merges"]
+    vc("rebase", "--to", "2.0")
+    assert applied(vc) == {"a.c": lines(n3="near", n5="ours")}
+
+
+@pytest.mark.parametrize("saved", [lambda text: "\ufeff" + text.replace("\n", "\r\n"), str.rstrip])
+def test_a_recipe_keeps_the_form_that_it_was_saved_in(vc, up, tmp_path, saved):
+    text, _ = three_patches(up)
+    vc("rebase", "--to", "v2.0", "--as", "plain.yaml")
+    write_files(tmp_path, {"vendor.yaml": saved(text)})
+    vc("rebase", "--to", "v2.0", "--as", "saved.yaml")
+    files = own_files(tmp_path)
+    assert files["saved.yaml"] == saved(files["plain.yaml"])
+
+
 def test_a_git_source_gets_a_commit(vc, up, tmp_path):
     fix = up.commit({"a.c": lines(n5="fix")})
     released = up.release("2.0", {"a.c": None, "new.c": lines(n5="fix")})
@@ -213,7 +242,7 @@ def test_a_step_can_be_changed_in_place_of_its_files(vc, up):
     assert applied(vc)["b.c"] == "ours\n"
 
 
-@pytest.mark.parametrize("flags", [["--to", "v9"], ["--to", "engine.git"], [], ["--continue"],
+@pytest.mark.parametrize("flags", [["--to", "v9"], ["--to", "./engine.git"], [], ["--continue"],
                                    ["--to", "v1.0", "--to", "v2.0"], ["--abort", "--as", "x"]])
 def test_a_wrong_call_changes_nothing(vc, up, tmp_path, flags):
     three_patches(up)
