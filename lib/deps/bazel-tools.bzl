@@ -271,7 +271,7 @@ def _registry_module(name, source, settings, locate, **override):
             locate("patches/" + file, integrity): integrity
             for file, integrity in source.get("patches", {}).items()
         },
-        remote_patch_strip = source.get("patch_strip"),
+        remote_patch_strip = int(source.get("patch_strip") or 0),
         remote_file_urls = {path: [locate("overlay/" + path, overlay[path])] for path in overlay},
         remote_file_integrity = overlay,
         remote_module_file_urls = [locate("MODULE.bazel")],

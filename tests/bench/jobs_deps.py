@@ -26,7 +26,8 @@ def write_stand_ins(tree: Path, folder: Path) -> list[str]:
     for path in [*tree.glob("tensorflow/workspace?.bzl"), *tree.glob("third_party/*/*.bzl")]:
         for call in ast.walk(ast.parse(path.read_text())):
             if isinstance(call, ast.Call) and getattr(call.func, "id", "") == "load":
-                label, *names = map(ast.literal_eval, [*call.args, *(k.value for k in call.keywords)])
+                arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
+                label, *names = map(ast.literal_eval, arguments)
                 repo, _, file = label.partition("//")
                 if repo not in ("", "@", "@bazel_tools", "@org_tensorflow") and repo[0] == "@":
                     symbols.setdefault((repo[1:], file), set()).update(names)
@@ -36,7 +37,8 @@ def write_stand_ins(tree: Path, folder: Path) -> list[str]:
         (folder / repo / "WORKSPACE").touch()
         (folder / repo / package / "BUILD").touch()
         (folder / repo / package / name).write_text(STAND_IN + "".join(
-            f"{n} = {'struct(check = _nothing)' if n == 'versions' else '_nothing'}\n" for n in wanted))
+            f"{n} = {'struct(check = _nothing)' if n == 'versions' else '_nothing'}\n"
+            for n in wanted))
     return [f"--override_repository={repo}={folder / repo}" for repo in {r for r, _ in symbols}]
 
 
@@ -46,7 +48,8 @@ def pins_of_query(output: bytes) -> dict[str, tuple[list[str], str]]:
         given = {child.get("name"): child for child in rule}
         urls = [item.get("value", "") for name in ("url", "urls", "artifact_urls") if name in given
                 for item in (list(given[name]) or [given[name]])]
-        hashes = [given[name].get("value", "") for name in ("sha256", "artifact_sha256") if name in given]
+        hashes = [given[name].get("value", "") for name in ("sha256", "artifact_sha256")
+                  if name in given]
         if urls and hashes:
             pins[rule.get("name", "").removeprefix("//external:")] = (urls, hashes[0])
     return pins
@@ -55,7 +58,8 @@ def pins_of_query(output: bytes) -> dict[str, tuple[list[str], str]]:
 def against_query(bench: Bench) -> list[Row]:
     prefix, tree = bench.input("bazel"), bench.tmpfs / "tensorflow"
     tree.mkdir()
-    subprocess.run(["tar", "xf", bench.input("tf-archive"), "-C", tree, "--strip-components=1"], check=True)
+    subprocess.run(["tar", "xf", bench.input("tf-archive"), "-C", tree, "--strip-components=1"],
+                   check=True)
     bazel: list[str | Path] = [
         "unshare", "-rn", "env", f"JAVA_HOME={prefix}/lib/jvm", f"LD_LIBRARY_PATH={prefix}/lib",
         f"USER={os.getuid()}", prefix / "bin/bazel-real", "--batch", "--ignore_all_rc_files",

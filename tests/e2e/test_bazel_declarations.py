@@ -16,7 +16,7 @@ FILES = {"a.c": "old\n", "b.c": "b\n", "BUILD": "", "MODULE.bazel": 'module(name
 
 
 class Project:
-    """In its files, <1> and <2> stand for the hashes of lib-1 and lib-2, and <i1> for an integrity."""
+    """In its files, <1> and <2> are the hashes of lib-1 and lib-2, and <i1> an integrity."""
 
     def __init__(self, vc):
         self.vc = vc
@@ -88,8 +88,9 @@ def check(project, text, entry):
     '    urls = mirrored("https://h/lib-{v}.tar.gz".format(v = V)))',
     'forge("lib", "«1→2»", sha256 = "«<1>→<2>»")\nforge("other", "1")',
     'V = "1"\nforge("lib", «V→"2"», sha256 = "«<1>→<2>»")\nforge("other", V)',
-    'V = "1"\nhttp_file(name = "other", url = V)\nhttp_archive(name = "lib", sha256 = "«<1>→<2>»",\n'
-    '    strip_prefix = «"lib-" + V→"lib-2"», url = «"https://h/lib-%s.tar.gz" % V→"https://h/lib-2.tar.gz"»)',
+    'V = "1"\nhttp_file(name = "other", url = V)\n'
+    'http_archive(name = "lib", sha256 = "«<1>→<2>»", strip_prefix = «"lib-" + V→"lib-2"»,\n'
+    '    url = «"https://h/lib-%s.tar.gz" % V→"https://h/lib-2.tar.gz"»)',
     '[forge(n, **pin) for n, pin in {"lib": dict(version = "«1→2»", sha256 = "«<1>→<2>»"),\n'
     '                                "other": dict(version = "1")}.items()]',
     'forge("lib", "«1→2»", integrity = "«<i1>→<i2>»")',
@@ -153,7 +154,8 @@ def test_vendoring_one_of_a_loop_declares_it_first(project):
 def module_project(project, text):
     archive = project.vc.folder / "mirror/lib-1.tar.gz"
     files = registry({"lib@1": ""}, url=f"file://{archive}", integrity="<i1>", strip_prefix="lib-1")
-    return {"MODULE.bazel": dep("lib", "1") + text, ".bazelrc": "common --registry=file://%workspace%/r\n",
+    return {"MODULE.bazel": dep("lib", "1") + text,
+            ".bazelrc": "common --registry=file://%workspace%/r\n",
             **{f"r/{path}": content for path, content in files.items()}}
 
 
@@ -165,10 +167,11 @@ OVERRIDE = 'single_version_override(module_name = "lib", patch_strip = 1, patche
      f'    patches = ["//:{PATCH}"],\n)\n»', STEPS),
     (OVERRIDE % f'"//:p.patch"«→, "//:{PATCH}"»', STEPS),
     (OVERRIDE % '«"//:p.patch"→»', {"drop_patches": ["p.patch"]}),
-    ("«" + OVERRIDE % "" + '→local_path_override(\n    module_name = "lib",\n    path = "v",\n)\n»',
-     {"vendor": "v"}),
+    ("«" + OVERRIDE % "" + '→local_path_override(\n    module_name = "lib",\n'
+     '    path = "v",\n)\n»', {"vendor": "v"}),
     ("«" + OVERRIDE % '"//:p.patch"' + '→archive_override(\n    module_name = "lib",\n'
-     '    integrity = "<i2>",\n    strip_prefix = "lib-2",\n    urls = ["https://h/lib-2.tar.gz"],\n'
+     '    integrity = "<i2>",\n    strip_prefix = "lib-2",\n'
+     '    urls = ["https://h/lib-2.tar.gz"],\n'
      '    patches = ["//:p.patch"],\n    patch_strip = 1,\n)\n»', None),
 ], ids=["first patch", "next patch", "drop", "vendor", "pin"])
 def test_a_module_is_changed_through_an_override(project, text, entry):
@@ -183,7 +186,8 @@ def test_bazel_takes_a_vendored_download_of_an_extension(project, version):
     project.edit({
         "MODULE.bazel": 'use_repo(use_extension("//:e.bzl", "e"), "lib")\n',
         "e.bzl": f'"""Doc."""\n{MAYBE}load("{TOOLS}:http.bzl", "http_archive")\n'
-                 'def _e(_):\n    maybe(http_archive, name = "lib", url = "https://h/lib-1.tar.gz",\n'
-                 '          sha256 = "<1>", strip_prefix = "lib-1")\ne = module_extension(_e)\n'},
-        {"vendor": "v", **STEPS})
+                 'def _e(_):\n'
+                 '    maybe(http_archive, name = "lib", url = "https://h/lib-1.tar.gz",\n'
+                 '          sha256 = "<1>", strip_prefix = "lib-1")\ne = module_extension(_e)\n'
+    }, {"vendor": "v", **STEPS})
     assert (bazel.fetch(project.vc.folder / "app", "lib")["lib"] / "a.c").read_text() == "new\n"

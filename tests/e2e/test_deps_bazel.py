@@ -35,10 +35,10 @@ def test_follows_loads_and_macros_to_the_call_that_holds_the_pin(vc):
                           f'    forge(name, "1.2", sha256 = "{A}",\n'
                           '          patches = [Label(":fix.patch")])\n',
         "tools/sub/forge.bzl": LOAD + 'load(":host.bzl", "HOST")\n'
-                               'def forge(name, version, **kwargs):\n'
-                               '    top = "{}-{v}".format(name, v = version)\n'
-                               '    http_archive(name = name, url = "%s/%s.zip" % (HOST, top),\n'
-                               '                 strip_prefix = top, **kwargs)\n',
+        'def forge(name, version, **kwargs):\n'
+        '    top = "{}-{v}".format(name, v = version)\n'
+        '    http_archive(name = name, url = "%s/%s.zip" % (HOST, top),\n'
+        '                 strip_prefix = top, **kwargs)\n',
         "tools/host.bzl": Link("sub/real.bzl"), "tools/sub/real.bzl": 'HOST = "https://h"\n'})
     assert found["lib"].items() >= {
         "system": "bazel", "kind": "archive", "urls": ["https://h/lib-1.2.zip"], "sha256": A,
@@ -108,7 +108,8 @@ def test_knows_a_projects_rule_by_what_it_does(vc):
 
 
 def repeated(url):
-    guard = ('def guarded(**kwargs):\n    if kwargs["name"] not in native.existing_rules().keys():\n'
+    guard = ('def guarded(**kwargs):\n'
+             '    if kwargs["name"] not in native.existing_rules().keys():\n'
              '        http_archive(**kwargs)\n')
     calls = [f'{rule}name = "{name}", url = "{url(version)}", build_file_content = "#")\n'
              for rule, name, version in [
@@ -129,7 +130,7 @@ def test_bazel_fetches_the_same_of_a_repeated_name(vc, version):
     url = {v: f"file://{write_tar(vc.folder / f'{v}.tar.gz', {'v': str(v)}, '')}" for v in (1, 2)}
     found, _ = find(vc, repeated(url.get))
     fetched = bazel.fetch(vc.folder / "tree", *found)
-    assert {name: url[int((path / "v").read_text())] for name, path in fetched.items()} == urls(found)
+    assert urls(found) == {n: url[int((path / "v").read_text())] for n, path in fetched.items()}
 
 
 @pytest.mark.parametrize("body, line, reason", [
@@ -189,7 +190,8 @@ def deps():
 ])
 def test_a_broken_file_hides_only_its_own_downloads(vc, files, message):
     found, unresolved = find(vc, {
-        "WORKSPACE": LOAD + 'load(":a.bzl", "f")\nf()\nhttp_file(name = "x", url = "u")\n', **files})
+        "WORKSPACE": LOAD + 'load(":a.bzl", "f")\nf()\nhttp_file(name = "x", url = "u")\n',
+        **files})
     assert list(found) == ["x"] and message in "\n".join(unresolved)
 
 
@@ -199,7 +201,8 @@ def test_a_broken_file_hides_only_its_own_downloads(vc, files, message):
 def test_reads_files_as_people_save_them(vc, save):
     found, unresolved = find(vc, {
         "WORKSPACE.bazel": save('load(":a.bzl", "f")\nf()\n'), "WORKSPACE": "not read(",
-        "a.bzl": save(LOAD + 'def f():\n    """Café.\n    """\n\n    http_file(name = "x", url = "é")\n')})
+        "a.bzl": save(LOAD + 'def f():\n    """Café.\n    """\n\n'
+                      '    http_file(name = "x", url = "é")\n')})
     assert (urls(found), found["x"]["line"], unresolved) == ({"x": "é"}, 6, [])
 
 
@@ -209,14 +212,14 @@ def test_follows_loads_into_folders_of_the_tree(vc):
                      'load("@sub//:deps.bzl", "deps")\ndeps()\n',
         "url.bzl": 'URL = "u"\n',
         "x/sub/deps.bzl": LOAD + 'load("@top//:url.bzl", "URL")\n'
-                          'def deps():\n    http_file(name = "x", url = URL)\n'})
+        'def deps():\n    http_file(name = "x", url = URL)\n'})
     assert (found["x"]["file"], found["x"]["urls"], unresolved) == ("x/sub/deps.bzl", ["u"], [])
 
 
 def test_recursive_follows_loads_into_patched_downloads(vc):
     rules = write_tar(vc.folder / "rules.tar.gz", {
         "deps.bzl": LOAD + MAYBE + 'load("@alias//:v.bzl", "V")\ndef deps():\n'
-                    '    [maybe(http_file, n, url = n + V) for n in ("ours", "theirs")]\n',
+        '    [maybe(http_file, n, url = n + V) for n in ("ours", "theirs")]\n',
         "v.bzl": 'V = "1"\n'})
     broken = write_files(vc.folder, {"broken.zip": "no archive"}) / "broken.zip"
     files = {"v.patch": '--- v.bzl\n+++ v.bzl\n@@ -1 +1 @@\n-V = "1"\n+V = "2"\n', "BUILD": "",
@@ -276,21 +279,33 @@ def f():
 EXPRESSIONS = r"""
 -7 // 2, -7 % 2, 7 % -2, 1 << 4 | 3 & 6 ^ 1, ~5, 0x1f + 0o17, 2 * 3 + 4 * -5, 1 - 2 - 3
 not 1 == 2, 1 if [] else 2, "" or "b" and "c", 3 not in [1, 2], "bc" in "abcd", (1, 2) < (1, 3)
-"abcdef"[1:-1], "abcdef"[::-2], [1, 2, 3, 4][-3:], [1, 2, 3][5:0:-1], "abc"[-1], (1,) + (2,), "ab" * 2
+"abcdef"[1:-1], "abcdef"[::-2], [1, 2, 3, 4][-3:], [1, 2, 3][5:0:-1], "abc"[-1], (1,) + (2,)
+"ab" * 2
 "%s %r %d %x%%" % ("a", "b", -3, 255), "%s" % [1, None], "{1}{0}{k}{{}}".format(1, 2, k = True)
-"a.b.c".split(".", 1), "a.b.c".rsplit(".", 1), "a..".split("."), "a\nb\n".splitlines(), "-".join(["a", "b"])
-"a=b=c".partition("="), "a=b=c".rpartition("="), "a".rpartition("="), "aXa".replace("a", "bb", 1), "ab".replace("", "-")
-" a ".strip(), "xxaxx".lstrip("x"), "xxaxx".rstrip("x"), "v1".removeprefix("v"), "a.zip".removesuffix(".zip")
-"aB c".upper(), "aB c".lower(), "aB c".title(), "aB".capitalize(), "12".isdigit(), "a1".islower(), "".isalpha()
-"abab".find("b", 2), "abab".rfind("a"), "abab".count("ab"), "abab".index("ba"), "a".find("z"), "ab".elems()[1]
-"abc".startswith(("x", "ab")), "abc".endswith("b", 0, 2), r"a\n\"", '\101\t', len("a" + 'b'), hash("abc")
-[x * y for x in range(1, 4) if x != 2 for y in (1, 10)], {k: v for k, v in [("a", 1), ("b", 2), ("a", 3)]}
+"a.b.c".split(".", 1), "a.b.c".rsplit(".", 1), "a..".split("."), "a\nb\n".splitlines()
+"-".join(["a", "b"])
+"a=b=c".partition("="), "a=b=c".rpartition("="), "a".rpartition("="), "aXa".replace("a", "bb", 1)
+"ab".replace("", "-")
+" a ".strip(), "xxaxx".lstrip("x"), "xxaxx".rstrip("x"), "v1".removeprefix("v")
+"a.zip".removesuffix(".zip")
+"aB c".upper(), "aB c".lower(), "aB c".title(), "aB".capitalize(), "12".isdigit(), "a1".islower()
+"".isalpha()
+"abab".find("b", 2), "abab".rfind("a"), "abab".count("ab"), "abab".index("ba"), "a".find("z")
+"ab".elems()[1]
+"abc".startswith(("x", "ab")), "abc".endswith("b", 0, 2), r"a\n\"", '\101\t', len("a" + 'b')
+hash("abc")
+[x * y for x in range(1, 4) if x != 2 for y in (1, 10)]
+{k: v for k, v in [("a", 1), ("b", 2), ("a", 3)]}
 sorted(["b", "C", "a"], key = lambda s: s.lower(), reverse = True), min(3, 1, 2), max(["a", "bb"])
-zip([1, 2], "ab".elems()), enumerate(["a"], 1), reversed([1, 2]), list(range(5, 0, -2)), any([0, 1]), all([])
-dict([(1, 2)], a = 3), {"a": 1} | {"a": 2, "b": 3}, {(1, "a"): 2}[(1, "a")], {"a": 1}.get("b", 2), {1: 2}.items()
-int("-12"), int("ff", 16), int(True), bool([]), type(()), type({}),  struct(a = 1).a, dir(struct(b = 1, a = 2))[:2]
+zip([1, 2], "ab".elems()), enumerate(["a"], 1), reversed([1, 2]), list(range(5, 0, -2)), any([0, 1])
+all([])
+dict([(1, 2)], a = 3), {"a": 1} | {"a": 2, "b": 3}, {(1, "a"): 2}[(1, "a")], {"a": 1}.get("b", 2)
+{1: 2}.items()
+int("-12"), int("ff", 16), int(True), bool([]), type(()), type({}), struct(a = 1).a
+dir(struct(b = 1, a = 2))[:2]
 getattr(struct(), "a", 5), hasattr("", "split"), Label("//a/b").name, Label("//a/b:c/d").package
-arguments(1), arguments(1, 2, 3, c = 4, z = 5), arguments(*[1, 2], **{"c": 3}), mutated(), loops(), closure()
+arguments(1), arguments(1, 2, 3, c = 4, z = 5), arguments(*[1, 2], **{"c": 3}), mutated(), loops()
+closure()
 """.strip().splitlines()
 
 FUNCTIONS = """
@@ -337,5 +352,6 @@ def test_computes_what_bazel_computes(vc):
     rules = xml.fromstring(bazel(vc.folder / "tree", "query", "--output=xml",
                                  " + ".join(f"//external:{name}" for name in found)).stdout)
     assert (unresolved, len(found)) == ([], len(EXPRESSIONS))
-    assert urls(found) == {rule.get("name").split(":")[1]: rule.find("list[@name='urls']")[0].get("value")
-                           for rule in rules}
+    assert urls(found) == {
+        rule.get("name").split(":")[1]: rule.find("list[@name='urls']")[0].get("value")
+        for rule in rules}

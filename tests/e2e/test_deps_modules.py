@@ -19,13 +19,15 @@ def dep(name, version, more=""):
 
 
 def registry(modules, **source):
-    """Modules are {"name@version": the rest of its MODULE.bazel, or (that, compatibility level)}."""
+    """Modules are {"name@version": its MODULE.bazel's rest, or (that, compatibility level)}."""
     files = {"bazel_registry.json": "{}"}
     for key, text in modules.items():
-        (name, version), (text, level) = key.split("@"), text if isinstance(text, tuple) else (text, 0)
+        name, version = key.split("@")
+        text, level = text if isinstance(text, tuple) else (text, 0)
         home = f"modules/{name}/{version}"
         files[f"{home}/MODULE.bazel"] = (
-            f'module(name = "{name}", version = "{version}", compatibility_level = {level})\n{text}')
+            f'module(name = "{name}", version = "{version}", compatibility_level = {level})\n'
+            + text)
         files[f"{home}/source.json"] = json.dumps(
             {"url": f"https://h/{key}", "integrity": INTEGRITY, **source})
     return files
@@ -49,7 +51,8 @@ GRAPHS = {
         "a@2 b@1 c@2"),
     "prereleases are lower and longer releases higher": (
         dep("a", "2-rc.10") + dep("b", "1.bcr.1") + dep("c", "1"),
-        {"a@2-rc.10": "", "a@2": "", "b@1.bcr.1": "", "b@1": "", "c@1": dep("a", "2") + dep("b", "1")},
+        {"a@2-rc.10": "", "a@2": "", "b@1.bcr.1": "", "b@1": "",
+         "c@1": dep("a", "2") + dep("b", "1")},
         "a@2 b@1.bcr.1 c@1"),
     "only the root's dev dependencies and overrides count": (
         dep("a", "1", "dev_dependency = True") + dep("b", "1"),
@@ -131,6 +134,18 @@ def test_reads_a_source_with_its_mirrors_and_patches_from_a_server(vc):
         "sha256": A, "strip_prefix": "top", "file": "more.MODULE.bazel", "line": 2,
         "patches": [f"{server.url}/second/modules/a/1/patches/r.patch", "//:own.patch"]}.items()
     assert vc.json("deps", tree, "--offline", *flags) == found
+
+
+def test_takes_the_liberties_of_real_registries_and_lists_a_patch_to_dependencies(vc):
+    root = write_files(vc.folder / "r", registry({"a@1": ""}, patch_strip="1",
+                                                 patches={"../../0/patches/r.patch": INTEGRITY}))
+    found, unresolved = find(vc, {
+        "MODULE.bazel": dep("a", "1")
+        + 'single_version_override(module_name = "a", patches = ["//:own.patch"])\n',
+        "own.patch": "--- MODULE.bazel\n+++ MODULE.bazel\n@@ -1,0 +2 @@\n+" + dep("b", "1")},
+        "--registry", root)
+    assert found["a"]["patches"] == [f"{root}/modules/a/0/patches/r.patch", "//:own.patch"]
+    assert len(unresolved) == 1 and "own.patch changes what the module a" in unresolved[0]
 
 
 def test_a_registry_that_fails_is_not_passed_over(vc):
