@@ -6,6 +6,11 @@
 
 #include <string.h>
 
+enum
+{
+  MOST_WANTED_BLOBS = 20000, /* a longer request is past what some servers take */
+};
+
 static const char *const no_refs[] = { NULL };
 
 static GArray *
@@ -224,7 +229,7 @@ ask_for_blobs (VcGitRepo *repo, const GArray *ids, const VcCommitId *commit, VcG
     return FALSE;
   g_autoptr (GArray) wants = as_text (ids);
   g_autoptr (GError) fault = NULL;
-  if (offer->filter
+  if (offer->filter && ids->len <= MOST_WANTED_BLOBS
       && take_from_server (repo, &(VcGitRequest){ .wants = wants },
                            (const VcCommitId *) wants->data, VC_GIT_LOOSE, &fault))
     return TRUE;

@@ -90,13 +90,6 @@ put_bare_files (const Turn *turn, const char *location, GError **error)
   return TRUE;
 }
 
-static char *
-describe (const char *location, const char *revision, VcGitDepth depth)
-{
-  g_autofree char *shown = vc_url_redact (location);
-  return g_strdup_printf ("%s at %s (%s)", shown, revision, vc_git_depth_name (depth));
-}
-
 /* Real git finds a repository by its location, and we find a commit by its id alone. */
 static gboolean
 answers (const VcGitPin *pin, const VcGitNeed *need)
@@ -124,13 +117,6 @@ find_pin (const VcGitPins *pins, const VcGitNeed *need)
   return NULL;
 }
 
-static gboolean
-verify_pin (const VcGitPins *pins, const VcGitPin *pin, GError **error)
-{
-  g_autofree char *folder = vc_git_pin_folder (pin, pins->mirror);
-  return vc_git_pack_verify (&pin->pack, folder, error);
-}
-
 /* Is @need there, with its submodules? With @hash, their packs must be sound too. */
 static gboolean
 look_for (const VcGitPins *pins, const VcGitNeed *need, gboolean hash, GHashTable *used,
@@ -139,12 +125,12 @@ look_for (const VcGitPins *pins, const VcGitNeed *need, gboolean hash, GHashTabl
   const VcGitPin *pin = find_pin (pins, need);
   if (pin == NULL)
     {
-      g_autofree char *what = describe (need->location, need->revision, need->depth);
+      g_autofree char *what = vc_git_describe (need->location, need->revision, need->depth);
       return vc_fail (error, VC_ERROR_MISSING, "%s is not in the mirror", what);
     }
   if (used != NULL)
-    g_hash_table_add (used, describe (pin->location, pin->revision, pin->depth));
-  gboolean whole = !hash || verify_pin (pins, pin, error);
+    g_hash_table_add (used, vc_git_describe (pin->location, pin->revision, pin->depth));
+  gboolean whole = !hash || vc_git_pin_verify (pin, pins->mirror, error);
   for (char **line = pin->submodules; whole && need->submodules && *line != NULL; line++)
     {
       g_autofree char *commit = g_strndup (*line, GIT_OID_HEXSZ);
@@ -309,62 +295,6 @@ vc_git_mirror_add (VcFetcher *fetcher, const char *folder, const VcGitNeed *need
          && store (repo, folder, need, &target->commit, target->ref, submodules, error);
 }
 
-/* Notes @fault, which it takes over, if it is one of the mirror's; else passes it on. */
-static gboolean
-note_fault (const char *what, GError *fault, GPtrArray *faults, GError **error)
-{
-  if (fault->code != VC_ERROR_MISMATCH)
-    {
-      g_propagate_error (error, fault);
-      return FALSE;
-    }
-  g_ptr_array_add (faults, g_strconcat (what, ": ", fault->message, NULL));
-  g_error_free (fault);
-  return TRUE;
-}
-
-static gboolean
-verify_anywhere (VcFetcher *fetcher, const VcGitPins *pins, const VcGitPin *pin, GError **error)
-{
-  if (!vc_url_has_scheme (pins->mirror))
-    return verify_pin (pins, pin, error);
-  g_autofree char *folder = vc_git_pin_folder (pin, pins->mirror);
-  g_autofree char *scratch = vc_cache_scratch (vc_fetcher_settings (fetcher)->cache, error);
-  return scratch != NULL && vc_git_pack_copy (&pin->pack, fetcher, folder, scratch, error)
-         && vc_remove_all (scratch, error);
-}
-
-gboolean
-vc_git_mirror_verify (VcFetcher *fetcher, const char *mirror, GPtrArray *faults, guint *count,
-                      GError **error)
-{
-  GError *fault = NULL;
-  g_autoptr (VcGitPins) pins = vc_git_pins_read (fetcher, mirror, &fault);
-  if (pins == NULL)
-    return note_fault ("the list of commits", fault, faults, error);
-  *count += pins->list->len;
-  for (guint i = 0; i < pins->list->len; i++)
-    {
-      const VcGitPin *pin = pins->list->pdata[i];
-      g_autofree char *what = describe (pin->location, pin->revision, pin->depth);
-      if (!verify_anywhere (fetcher, pins, pin, &fault)
-          && !note_fault (what, g_steal_pointer (&fault), faults, error))
-        return FALSE;
-    }
-  g_autoptr (GHashTable) files = vc_git_bare_files (pins, NULL);
-  GHashTableIter each;
-  g_hash_table_iter_init (&each, files);
-  for (gpointer path, text; g_hash_table_iter_next (&each, &path, &text);)
-    {
-      g_autoptr (GBytes) held = NULL;
-      if (!vc_git_pins_get (pins, fetcher, path, &held, error))
-        return FALSE;
-      if (held == NULL || !vc_git_bare_file_serves (held, text))
-        g_ptr_array_add (faults, g_strconcat (path, held ? " is damaged" : " is missing", NULL));
-    }
-  return TRUE;
-}
-
 /* The full paths of the files that @pins accounts for. */
 static GHashTable *
 files_of (const VcGitPins *pins)
@@ -423,7 +353,7 @@ vc_git_mirror_prune (const char *given, GHashTable *used, gboolean dry_run, GPtr
   for (guint i = turn.pins->list->len; i-- > 0;)
     {
       const VcGitPin *pin = turn.pins->list->pdata[i];
-      g_autofree char *what = describe (pin->location, pin->revision, pin->depth);
+      g_autofree char *what = vc_git_describe (pin->location, pin->revision, pin->depth);
       if (g_hash_table_contains (used, what))
         continue;
       g_ptr_array_add (dropped, g_steal_pointer (&what));

@@ -83,6 +83,20 @@ vc_git_pin_folder (const VcGitPin *pin, const char *mirror)
   return vc_mirror_locate (mirror, path);
 }
 
+char *
+vc_git_describe (const char *location, const char *revision, VcGitDepth depth)
+{
+  g_autofree char *shown = vc_url_redact (location);
+  return g_strdup_printf ("%s at %s (%s)", shown, revision, vc_git_depth_name (depth));
+}
+
+gboolean
+vc_git_pin_verify (const VcGitPin *pin, const char *folder, GError **error)
+{
+  g_autofree char *place = vc_git_pin_folder (pin, folder);
+  return vc_git_pack_verify (&pin->pack, place, error);
+}
+
 VcGitPins *
 vc_git_pins_new (const char *mirror)
 {

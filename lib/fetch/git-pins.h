@@ -34,6 +34,12 @@ gboolean vc_git_pin_is_short_id (const VcGitPin *pin);
 /* Where its pack lies in @mirror, which is a folder or a URL. */
 char *vc_git_pin_folder (const VcGitPin *pin, const char *mirror);
 
+/* Hashes its pack in the mirror at @folder. */
+gboolean vc_git_pin_verify (const VcGitPin *pin, const char *folder, GError **error);
+
+/* Names a pin, or the need for one, in messages. */
+char *vc_git_describe (const char *location, const char *revision, VcGitDepth depth);
+
 typedef struct
 {
   char *mirror;    /* a folder or a URL */

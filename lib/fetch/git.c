@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/url.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define BIT(depth) (1U << (depth))
@@ -145,10 +146,14 @@ vc_git_local (VcGitRepo *repo, GError **error)
   vc_libgit2_init ();
   g_autofree char *bare = g_strconcat (repo->path, ".git", NULL);
   const char *path = g_file_test (repo->path, G_FILE_TEST_EXISTS) ? repo->path : bare;
-  int status = git_repository_open_ext (&repo->local, path, GIT_REPOSITORY_OPEN_NO_SEARCH, NULL);
+  /* Opened as a bare one, it is not turned down for settings that only concern a work tree. */
+  g_autofree char *real = realpath (path, NULL);
+  g_autofree char *above = real != NULL ? g_path_get_dirname (real) : NULL;
+  g_auto (git_buf) folder = { 0 };
+  int status = real != NULL ? git_repository_discover (&folder, real, 0, above) : GIT_ENOTFOUND;
   if (status == GIT_ENOTFOUND)
     return vc_fail_null (error, VC_ERROR_MISSING, "there is no git repository at %s", repo->path);
-  if (status != 0)
+  if (status != 0 || git_repository_open_bare (&repo->local, folder.ptr) != 0)
     {
       vc_libgit2_fail (error, "cannot open the git repository %s", repo->path);
       return NULL;

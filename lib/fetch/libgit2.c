@@ -8,12 +8,6 @@ start (G_GNUC_UNUSED gpointer data)
   git_libgit2_init ();
   for (int level = GIT_CONFIG_LEVEL_PROGRAMDATA; level <= GIT_CONFIG_LEVEL_GLOBAL; level++)
     git_libgit2_opts (GIT_OPT_SET_SEARCH_PATH, level, "");
-  /* git distrusts another user's repository because its settings can start programs. Here they
-   * cannot, and shared clones are common on clusters. */
-  git_libgit2_opts (GIT_OPT_SET_OWNER_VALIDATION, 0);
-  /* Neither changes how objects and refs are stored. */
-  const char *extensions[] = { "partialclone", "worktreeconfig" };
-  git_libgit2_opts (GIT_OPT_SET_EXTENSIONS, extensions, G_N_ELEMENTS (extensions));
   /* Mapped packs count as memory, and the defaults would map whole gigabytes. */
   git_libgit2_opts (GIT_OPT_SET_MWINDOW_SIZE, (size_t) 16 << 20);
   git_libgit2_opts (GIT_OPT_SET_MWINDOW_MAPPED_LIMIT, (size_t) 128 << 20);

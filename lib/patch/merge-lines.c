@@ -34,6 +34,21 @@ input_of (const VcFile *file)
   return input;
 }
 
+/* Do the two sides of the first conflict in @result start alike? */
+static gboolean
+may_agree (const git_merge_file_result *result)
+{
+  const char *end = result->ptr + result->len;
+  const char *base = memmem (result->ptr, result->len, "\n||||||| base", 13);
+  const char *ours = base ? g_strrstr_len (result->ptr, base - result->ptr, "<<<<<<<") : NULL;
+  const char *theirs = ours ? memmem (base, (gsize) (end - base), "\n=======", 8) : NULL;
+  if (theirs == NULL)
+    return TRUE;
+  ours = memchr (ours, '\n', (gsize) (end - ours));
+  theirs = memchr (theirs + 1, '\n', (gsize) (end - theirs - 1));
+  return theirs == NULL || memcmp (ours, theirs, (gsize) MIN (base - ours, end - theirs)) == 0;
+}
+
 GBytes *
 vc_lines_merge (const VcFile *base, const VcFile *ours, const VcFile *theirs,
                 const char *ours_label, const char *theirs_label, gboolean *conflict,
@@ -56,7 +71,8 @@ vc_lines_merge (const VcFile *base, const VcFile *ours, const VcFile *theirs,
   g_auto (git_merge_file_result) plain = { 0 };
   options.flags = GIT_MERGE_FILE_DEFAULT;
   *conflict = !result.automergeable
-              && (git_merge_file (&plain, &inputs[0], &inputs[1], &inputs[2], &options) != 0
+              && (!may_agree (&result)
+                  || git_merge_file (&plain, &inputs[0], &inputs[1], &inputs[2], &options) != 0
                   || !plain.automergeable);
   return plain.automergeable ? g_bytes_new (plain.ptr, plain.len)
                              : g_bytes_new (result.ptr, result.len);
@@ -143,4 +159,27 @@ vc_changes_id (const GPtrArray *changes, gboolean reverse)
       hash_lines (before, after, hasher);
     }
   return vc_hasher_finish (hasher);
+}
+
+static gint64
+weigh (const VcFile *file)
+{
+  gsize size;
+  const guchar *text = (const guchar *) text_of (file, &size);
+  gint64 weight = 0;
+  for (gsize i = 0; i < size; i++)
+    weight += text[i] > ' ' ? text[i] : 0;
+  return weight;
+}
+
+gint64
+vc_changes_weight (const GPtrArray *changes)
+{
+  gint64 weight = 0;
+  for (guint i = 0; i < changes->len; i++)
+    {
+      const VcChange *change = changes->pdata[i];
+      weight += weigh (change->after) - weigh (change->before);
+    }
+  return weight;
 }

@@ -1,6 +1,7 @@
 #include "patch/merge.h"
 
 #include "base/error.h"
+#include "base/parallel.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "patch/merge-lines.h"
@@ -11,6 +12,7 @@
 enum
 {
   PATCH_CONTEXT = 3,
+  BYTES_FOR_THREADS = 256 << 10,
 };
 
 /* One file in its three versions, each of which may have its own path or be absent. */
@@ -22,8 +24,10 @@ typedef struct
   VcFile *ours;
   char *folder; /* where ours has moved the folder that theirs adds the file to */
 
-  gboolean changed;
-  VcFile *result;
+  VcFile *result; /* with markers, after a conflict between lines */
+  VcMergeOutcome outcome;
+  const char *reason; /* of a conflict */
+  gboolean partly, changed;
 } Item;
 
 typedef struct
@@ -235,14 +239,6 @@ add_conflict (Run *run, const Item *item, VcFile *marked, const char *reason)
   run->merge->outcome = VC_MERGE_CONFLICT;
 }
 
-static void
-note (Run *run, VcMergeOutcome outcome)
-{
-  run->merge->outcome = MAX (run->merge->outcome, outcome);
-  run->some_there |= outcome == VC_MERGE_ALREADY;
-  run->some_new |= outcome != VC_MERGE_ALREADY;
-}
-
 static gsize
 count_changed (const VcFile *before, const VcFile *after)
 {
@@ -259,7 +255,7 @@ count_changed (const VcFile *before, const VcFile *after)
 /* A patch would have applied if the merge made the same hunks in ours as theirs made in the base.
  */
 static VcMergeOutcome
-grade (Run *run, const Item *item)
+grade (Item *item)
 {
   g_autoptr (GArray) wanted = vc_lines_compare (item->base, item->theirs, PATCH_CONTEXT);
   g_autoptr (GArray) made = vc_lines_compare (item->ours, item->result, PATCH_CONTEXT);
@@ -273,9 +269,9 @@ grade (Run *run, const Item *item)
       else if (hunk->before.start != done->before.start)
         outcome = VC_MERGE_MOVED;
     }
-  run->some_there
-      |= outcome == VC_MERGE_MERGED
-         && count_changed (item->ours, item->result) < count_changed (item->base, item->theirs);
+  item->partly
+      = outcome == VC_MERGE_MERGED
+        && count_changed (item->ours, item->result) < count_changed (item->base, item->theirs);
   return outcome;
 }
 
@@ -286,9 +282,9 @@ same_data (const VcFile *a, const VcFile *b)
          && g_bytes_equal (a->data, b->data);
 }
 
-/* Leaves the result NULL on a conflict. Ours and theirs are there. */
+/* Ours and theirs are there. */
 static gboolean
-merge_content (Run *run, Item *item, VcMergeOutcome *outcome, GError **error)
+merge_content (const Run *run, Item *item, GError **error)
 {
   const VcFile *base = item->base;
   const VcFile *ours = item->ours;
@@ -304,7 +300,7 @@ merge_content (Run *run, Item *item, VcMergeOutcome *outcome, GError **error)
     }
   if (!vc_file_has_lines (base) || !vc_file_has_lines (ours) || !vc_file_has_lines (theirs))
     {
-      add_conflict (run, item, NULL, "differs in the tree, and has no lines to merge");
+      item->reason = "differs in the tree, and has no lines to merge";
       return TRUE;
     }
   gboolean conflict;
@@ -312,16 +308,13 @@ merge_content (Run *run, Item *item, VcMergeOutcome *outcome, GError **error)
       = vc_lines_merge (base, ours, theirs, run->ours_label, run->theirs_label, &conflict, error);
   if (text == NULL)
     return FALSE;
-  g_autoptr (VcFile) file = vc_file_new (mode, text);
-  if (conflict)
-    add_conflict (run, item, file,
-                  base != NULL ? "has other changes at the same lines"
-                               : "is there already, with other content");
+  item->result = vc_file_new (mode, text);
+  if (!conflict)
+    item->outcome = grade (item);
+  else if (base != NULL)
+    item->reason = "has other changes at the same lines";
   else
-    {
-      item->result = g_steal_pointer (&file);
-      *outcome = grade (run, item);
-    }
+    item->reason = "is there already, with other content";
   return TRUE;
 }
 
@@ -344,23 +337,42 @@ clash (const Item *item)
              : NULL;
 }
 
+/* Touches only its own item, so several may run at once. */
 static gboolean
-merge_item (Run *run, Item *item, GError **error)
+merge_item (gsize index, gpointer data, GError **error)
 {
-  const char *reason = clash (item);
-  if (reason != NULL)
+  const Run *run = data;
+  Item *item = &g_array_index (run->items, Item, index);
+  item->outcome = VC_MERGE_CLEAN;
+  if ((item->reason = clash (item)) != NULL)
+    return TRUE;
+  if (item->ours != NULL && item->theirs != NULL)
+    return merge_content (run, item, error);
+  item->result = vc_file_ref (item->theirs);
+  return TRUE;
+}
+
+static guint
+jobs_for (const GArray *items)
+{
+  gsize bytes = 0;
+  for (guint i = 0; i < items->len; i++)
     {
-      add_conflict (run, item, NULL, reason);
+      const VcFile *ours = g_array_index (items, Item, i).ours;
+      bytes += ours != NULL ? g_bytes_get_size (ours->data) : 0;
+    }
+  return bytes > BYTES_FOR_THREADS ? g_get_num_processors () : 1;
+}
+
+/* Adds a merged item to the outcome. */
+static gboolean
+settle (Run *run, Item *item, GError **error)
+{
+  if (item->reason != NULL)
+    {
+      add_conflict (run, item, item->result, item->reason);
       return TRUE;
     }
-  VcMergeOutcome outcome = VC_MERGE_CLEAN;
-  if (item->ours == NULL || item->theirs == NULL)
-    item->result = vc_file_ref (item->theirs);
-  else if (!merge_content (run, item, &outcome, error))
-    return FALSE;
-  else if (item->result == NULL)
-    return TRUE;
-
   gboolean moves = strcmp (item->ours_path, destination (item)) != 0;
   g_autoptr (VcFile) occupant = NULL;
   if (moves && !vc_tree_read (run->ours, destination (item), &occupant, error))
@@ -371,9 +383,11 @@ merge_item (Run *run, Item *item, GError **error)
       return TRUE;
     }
   item->changed = moves || !vc_file_equal (item->ours, item->result);
-  note (run, !item->changed                       ? VC_MERGE_ALREADY
-             : is_renamed (item, item->ours_path) ? VC_MERGE_MERGED
-                                                  : outcome);
+  if (is_renamed (item, item->ours_path))
+    item->outcome = VC_MERGE_MERGED;
+  run->merge->outcome = MAX (run->merge->outcome, item->changed ? item->outcome : VC_MERGE_ALREADY);
+  run->some_there |= item->partly || !item->changed;
+  run->some_new |= item->changed;
   return TRUE;
 }
 
@@ -423,10 +437,11 @@ vc_merge (VcTree *base, const GPtrArray *changes, VcOverlay *overlay, const char
   Run run
       = { base, vc_overlay_tree (overlay), ours_label, theirs_label, items, merge, FALSE, FALSE };
   if (!find_in_place (&run, error) || !find_renamed (&run, error)
-      || !find_renamed_folders (&run, error))
+      || !find_renamed_folders (&run, error)
+      || !vc_parallel (items->len, jobs_for (items), merge_item, &run, error))
     return NULL;
   for (guint i = 0; i < items->len; i++)
-    if (!merge_item (&run, &g_array_index (items, Item, i), error))
+    if (!settle (&run, &g_array_index (items, Item, i), error))
       return NULL;
   if (!write_results (&run, overlay, error))
     return NULL;

@@ -10,38 +10,59 @@
 #define REVERTS "This reverts commit "
 #define PICKED "(cherry picked from commit "
 
-/* A change, or a part of it, and its patch ids. */
+/* A change, or a part of it. */
 typedef struct
 {
+  GPtrArray *changes; /* which it borrows */
   GStrv paths;
   VcDigest key; /* of the paths */
-  VcDigest id, undo_id;
+  gint64 weight;
 } Part;
 
 static void
 part_clear (Part *part)
 {
+  g_ptr_array_unref (part->changes);
   g_strfreev (part->paths);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Part, part_clear)
 
 static Part
-first_files (const GPtrArray *changes, guint count)
+part_of (gpointer *changes, guint count)
 {
-  g_autoptr (GPtrArray) some = g_ptr_array_new ();
   g_autoptr (VcHasher) hasher = vc_hasher_new ();
-  Part part = { .paths = g_new0 (char *, count + 1) };
-  for (guint i = 0; i < MIN (count, changes->len); i++)
+  Part part = { .changes = g_ptr_array_new (), .paths = g_new0 (char *, count + 1) };
+  for (guint i = 0; i < count; i++)
     {
-      g_ptr_array_add (some, changes->pdata[i]);
-      part.paths[i] = g_strdup (((const VcChange *) changes->pdata[i])->path);
+      g_ptr_array_add (part.changes, changes[i]);
+      part.paths[i] = g_strdup (((const VcChange *) changes[i])->path);
       vc_hasher_add_text (hasher, part.paths[i]);
     }
   part.key = vc_hasher_finish (hasher);
-  part.id = vc_changes_id (some, FALSE);
-  part.undo_id = vc_changes_id (some, TRUE);
+  part.weight = vc_changes_weight (part.changes);
   return part;
+}
+
+/* Do @commit's changes to the files of @part weigh as much as it does, either way round? */
+static gboolean
+weighs_alike (VcGitRepo *repo, const VcCommit *commit, const Part *part, gboolean *alike,
+              GError **error)
+{
+  guint8 key[sizeof part->key + sizeof commit->id];
+  memcpy (key, &part->key, sizeof part->key);
+  memcpy (key + sizeof part->key, &commit->id, sizeof commit->id);
+  const gint64 *weight = vc_git_recall (repo, key, sizeof key);
+  if (weight == NULL)
+    {
+      g_autoptr (GPtrArray) changes = vc_git_changes (repo, &commit->id, part->paths, NULL, error);
+      if (changes == NULL)
+        return FALSE;
+      gint64 own = vc_changes_weight (changes);
+      weight = vc_git_remember (repo, key, sizeof key, g_memdup2 (&own, sizeof own));
+    }
+  *alike = ABS (*weight) == ABS (part->weight);
+  return TRUE;
 }
 
 typedef enum
@@ -51,25 +72,32 @@ typedef enum
   UNDOES,
 } Effect;
 
-/* What @commit does in the files of @part. */
 static gboolean
-compare (VcGitRepo *repo, const VcCommit *commit, const Part *part, Effect *effect, GError **error)
+has_id (const GPtrArray *changes, gboolean reverse, VcDigest id)
 {
-  guint8 key[sizeof part->key + sizeof commit->id];
-  memcpy (mempcpy (key, &part->key, sizeof part->key), &commit->id, sizeof commit->id);
-  const VcDigest *id = vc_git_recall (repo, key, sizeof key);
-  if (id == NULL)
-    {
-      g_autoptr (GPtrArray) changes = vc_git_changes (repo, &commit->id, part->paths, NULL, error);
-      if (changes == NULL)
-        return FALSE;
-      VcDigest made = vc_changes_id (changes, FALSE);
-      id = vc_git_remember (repo, key, sizeof key, g_memdup2 (&made, sizeof made));
-    }
-  *effect = *part->paths == NULL                   ? UNRELATED
-            : vc_digest_equal (id, &part->id)      ? MAKES
-            : vc_digest_equal (id, &part->undo_id) ? UNDOES
-                                                   : UNRELATED;
+  VcDigest own = vc_changes_id (changes, reverse);
+  return vc_digest_equal (&own, &id);
+}
+
+/* What @commit does to the change @whole, by patch id. The cheapest tests come first. */
+static gboolean
+compare (VcGitRepo *repo, const VcCommit *commit, const Part *first, const Part *whole,
+         Effect *effect, GError **error)
+{
+  gboolean alike = whole->changes->len > 0;
+  *effect = UNRELATED;
+  if ((alike && !weighs_alike (repo, commit, first, &alike, error))
+      || (alike && !weighs_alike (repo, commit, whole, &alike, error)))
+    return FALSE;
+  if (!alike)
+    return TRUE;
+  g_autoptr (GPtrArray) changes = vc_git_changes (repo, &commit->id, whole->paths, NULL, error);
+  if (changes == NULL)
+    return FALSE;
+  VcDigest id = vc_changes_id (changes, FALSE);
+  *effect = has_id (whole->changes, FALSE, id)  ? MAKES
+            : has_id (whole->changes, TRUE, id) ? UNDOES
+                                                : UNRELATED;
   return TRUE;
 }
 
@@ -94,8 +122,8 @@ follow (VcGitRepo *repo, const VcCommitId *commit, const GPtrArray *changes,
         const VcCommitId *since, const VcCommitId *target, gboolean *answer, GError **error)
 {
   /* A commit with the same patch id has it for the first file too, and few others touch that. */
-  g_auto (Part) first = first_files (changes, 1);
-  g_auto (Part) whole = first_files (changes, changes->len);
+  g_auto (Part) first = part_of (changes->pdata, MIN (changes->len, 1));
+  g_auto (Part) whole = part_of (changes->pdata, changes->len);
   g_autoptr (GPtrArray) paths = g_ptr_array_new ();
   if (*first.paths != NULL)
     g_ptr_array_add (paths, *first.paths);
@@ -113,8 +141,7 @@ follow (VcGitRepo *repo, const VcCommitId *commit, const GPtrArray *changes,
         effect = MAKES;
       else if (names_one (next, REVERTS, makers) || names_one (next, PICKED, undoers))
         effect = UNDOES;
-      else if (!compare (repo, next, &first, &effect, error)
-               || (effect != UNRELATED && !compare (repo, next, &whole, &effect, error)))
+      else if (!compare (repo, next, &first, &whole, &effect, error))
         return FALSE;
       if (effect != UNRELATED)
         {

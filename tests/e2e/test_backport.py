@@ -47,6 +47,12 @@ def test_a_commit_merges_beside_changes_that_the_pin_lacks(vc, repo):
     assert apply(vc, repo, [fix]).files == {**PINNED, "src/a.c": text("a", l10="fixed")}
 
 
+def test_lines_that_both_sides_made_the_same_are_no_conflict(vc, repo):
+    fix = commit(repo, {"src/a.c": text("a", l10="same", l20="fixed")})
+    files = apply(vc, repo, [fix], files={**PINNED, "src/a.c": text("a", l10="same")}).files
+    assert files == read_files(repo)
+
+
 def test_every_kind_of_change_comes_across(vc, repo):
     changes = {"src/a.c": Exec(text("a")), "src/b.c": None, "src/b.c/inside": "now a folder",
                "link": Link("src/a.c"), "data.bin": b"\0\xff", "empty": "", "dos": "a\r\n"}
@@ -136,6 +142,14 @@ def test_a_commit_that_upstream_reverted_is_not_taken_to_be_there(vc, repo):
     assert "fixed" in apply(vc, repo, [fix], ref="main").files["src/a.c"]
     commit(repo, {"src/a.c": text("a", l3="another way")})
     apply(vc, repo, [fix], files=read_files(repo), ref="main", exit=1)
+
+
+def test_a_commit_that_the_pin_has_under_another_id_is_skipped(vc, repo):
+    fix = commit(repo, {"src/a.c": text("a", l3="fixed")})
+    git(repo, "checkout", "-qb", "stable", "v1")
+    commit(repo, {"src/a.c": text("a", l3="fixed")}, "The same change")
+    commit(repo, {"src/a.c": text("a", l3="improved")})
+    assert "can go" in apply(vc, repo, [fix], files=read_files(repo), ref="stable").stderr
 
 
 def test_a_commit_that_changes_no_file_or_a_submodule_is_an_error(vc, repo):

@@ -77,6 +77,10 @@ def test_a_local_repository_is_read_in_place_also_offline(vc, repo, pin, form):
     assert not list(vc.cache.rglob("*.pack"))
 
 
+def test_a_folder_inside_a_repository_is_not_taken_for_it(vc, repo, pin):
+    assert "no git repository" in apply(vc, repo / "src", pin, exit=3).stderr
+
+
 def test_files_are_as_stored_whatever_attributes_and_settings_say(vc, repo):
     files = {"lf.txt": "a\n$Id$ $Format:%H$\n", "crlf.txt": "a\r\n", "tests/t": "kept\n"}
     commit(repo, files)
@@ -274,6 +278,7 @@ def test_a_server_cannot_name_a_local_repository_as_a_submodule(vc, repo, pin):
 
 def test_ssh_checks_the_host_key_and_logs_in_with_the_users(vc, repo, pin):
     home = vc.folder / ".home"
+    vc.env["ASAN_OPTIONS"] += ":detect_leaks=0"  # libgit2 1.5 never frees the known hosts
     git(repo, "tag", "v1", pin)
     with sshd(vc.folder / "sshd", home) as port:
         url = f"ssh://127.0.0.1:{port}{repo}"
