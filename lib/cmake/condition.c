@@ -273,7 +273,7 @@ vc_machine_test (VcMachine *m, const VcCmakeCall *call)
         }
       holds = vc_when_or (m->logic, holds, result);
     }
-  if (!vc_when_is_intricate (m->logic, holds, m->when))
+  if (holds == m->when || !vc_when_is_intricate (m->logic, holds))
     return holds;
   g_autofree char *place = g_strdup_printf ("%s:%u", m->place.source->path, call->line);
   return vc_when_and (m->logic, m->when, vc_when_is (m->logic, place, "yes"));

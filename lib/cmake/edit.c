@@ -60,8 +60,8 @@ separator_after (const VcCmakeFile *file, const VcCmakeCall *call, guint last, c
     }
 
   /* A line of several values is filled further. A new keyword lines up with the last one. */
-  gsize word = strspn (item, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_");
-  gboolean is_keyword = word > 2 && item[word] == ' ';
+  gboolean is_keyword
+      = strchr (item, ' ') != NULL && vc_cmake_is_capitals (item, strcspn (item, " "));
   if (!is_keyword && first < last
       && (last - first > 1 || !open_ended || !vc_cmake_is_keyword (file, &arguments[first])))
     return g_strdup (" ");

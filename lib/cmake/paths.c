@@ -43,7 +43,7 @@ path_part (const VcCmakeValue *path, const char *part)
   gsize stem = dot != NULL ? (gsize) (dot - path->text) : path->length;
   if (vc_cmake_gap (name) != VC_GAP_NONE || strpbrk (name, "\006\007") != NULL)
     return NULL;
-  if (g_strv_contains ((const char *const[]){ "DIRECTORY", "PATH", "PARENT_PATH", NULL }, part))
+  if (g_strv_contains (VC_WORDS ("DIRECTORY", "PATH", "PARENT_PATH"), part))
     return vc_cmake_value_slice (path, 0, start - (start > 1));
   if (g_str_has_suffix (part, "NAME"))
     return vc_cmake_value_slice (path, start, path->length);

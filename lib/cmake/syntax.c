@@ -342,12 +342,16 @@ vc_cmake_argument_text (const VcCmakeFile *file, const VcCmakeArgument *argument
 }
 
 gboolean
+vc_cmake_is_capitals (const char *text, gsize length)
+{
+  return g_ascii_isupper (*text) && strspn (text, G_CSET_A_2_Z G_CSET_DIGITS "_") == length;
+}
+
+gboolean
 vc_cmake_is_keyword (const VcCmakeFile *file, const VcCmakeArgument *argument)
 {
-  const char *word = file->text + argument->span.start;
-  return g_ascii_isupper (*word)
-         && strspn (word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
-                == argument->span.end - argument->span.start;
+  return vc_cmake_is_capitals (file->text + argument->span.start,
+                               argument->span.end - argument->span.start);
 }
 
 char *

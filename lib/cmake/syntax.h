@@ -69,7 +69,8 @@ char vc_cmake_read_character (const char *text, gsize *at, gsize end, VcCmakeQuo
 /* @argument without its quoting. References to variables stay as they are written. */
 char *vc_cmake_argument_text (const VcCmakeFile *file, const VcCmakeArgument *argument);
 
-/* Is it an unquoted word in capitals, as keywords are? */
+/* Is it a word in capitals, as keywords are? An argument must be unquoted too. */
+gboolean vc_cmake_is_capitals (const char *text, gsize length);
 gboolean vc_cmake_is_keyword (const VcCmakeFile *file, const VcCmakeArgument *argument);
 
 /* @text as it must be written between double quotes to stay text. */

@@ -263,3 +263,11 @@ vc_cmake_constant (const char *text)
       return i < 5;
   return g_str_has_suffix (text, "-NOTFOUND") ? 0 : -1;
 }
+
+char *
+vc_cmake_show_path (const char *location)
+{
+  char *path = vc_cmake_tree_path (
+      location + (g_str_has_prefix (location, "file://") ? strlen ("file://") : 0));
+  return path != NULL ? path : vc_cmake_show (location);
+}

@@ -74,5 +74,8 @@ guint vc_cmake_list_find (const GPtrArray *list, guint first, const char *text);
 /* The clean path in the tree that the absolute @path stands for, or NULL. */
 char *vc_cmake_tree_path (const char *path);
 
+/* That path, also from a file:// URL; or else @location as it is shown. */
+char *vc_cmake_show_path (const char *location);
+
 /* 1 for ON, YES and the like; 0 for OFF, "", NOTFOUND and the like; -1 for other text. */
 int vc_cmake_constant (const char *text);

@@ -51,8 +51,7 @@ vc_passes_next (VcMachine *m, VcPasses *passes)
   m->when = more ? passes->left : passes->whole;
   m->pass = passes->count;
   m->blurred = more ? passes->count > VC_MAX_CMAKE_CASES
-                          || (passes->count > 1
-                              && vc_when_is_intricate (m->logic, passes->left, passes->whole))
+                          || (passes->count > 1 && vc_when_is_intricate (m->logic, passes->left))
                     : passes->blurred;
   return more;
 }
@@ -86,8 +85,8 @@ find_case (VcMachine *m, VcCmakeScope *scope, const char *name, gboolean *blurre
           open = vc_when_without (m->logic, open, part);
         }
     }
-  *blurred = found != NULL && same != m->when
-             && (m->blurred || vc_when_is_intricate (m->logic, same, m->when));
+  *blurred
+      = found != NULL && same != m->when && (m->blurred || vc_when_is_intricate (m->logic, same));
   if (found != NULL && !*blurred)
     m->when = same;
   return found;
@@ -120,9 +119,9 @@ put_case (VcMachine *m, VcCmakeScope *scope, const char *name, Case new)
       if (merged || (old->when = vc_when_without (m->logic, old->when, when)) == VC_NEVER)
         g_array_remove_index (cases, i);
       else
-        too_many = vc_when_is_intricate (m->logic, old->when, when);
+        too_many = vc_when_is_intricate (m->logic, old->when);
     }
-  if (too_many || vc_when_is_intricate (m->logic, new.when, when))
+  if (too_many || (new.when != when &&vc_when_is_intricate (m->logic, new.when)))
     {
       too_many = TRUE;
       new.when = VC_ALWAYS;

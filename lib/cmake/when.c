@@ -1,8 +1,6 @@
 #include "cmake/when.h"
 
-/* In paths: a formula may be so many times its context, of which only so much counts. */
-#define MAX_GROWTH 200
-#define MAX_CONTEXT 16
+#define MAX_SIZE 300
 #define MEMO_SIZE (1 << 14)
 /* Operations recurse once for each question. */
 #define MAX_NESTING 4000
@@ -12,8 +10,9 @@ typedef struct
   guint question; /* later questions lie nearer the root; 0 in the two leaves */
   VcWhen no, yes;
   guint distance;
-  guint paths; /* to a leaf */
   VcWhen self;
+  guint size; /* nodes from here down, up to just past MAX_SIZE; 0 until asked for */
+  VcWhen counted_for;
 } Node;
 
 typedef struct
@@ -28,7 +27,7 @@ struct VcLogic
   GHashTable *answers;  /* subject and answer to VcWhen */
   GHashTable *answered; /* subject to where it has one of the answers asked about so far */
   guint questions, nesting;
-  gint64 *budget;
+  gint64 *budget, thrifty_below;
   Memo memos[MEMO_SIZE];
 };
 
@@ -70,8 +69,9 @@ vc_logic_new (gint64 *budget)
   logic->answers = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   logic->answered = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   logic->budget = budget;
-  add_node (logic, (Node){ .distance = G_MAXINT, .paths = 1 });
-  add_node (logic, (Node){ .distance = 0, .paths = 1 });
+  logic->thrifty_below = *budget - *budget / 8;
+  add_node (logic, (Node){ .distance = G_MAXINT });
+  add_node (logic, (Node){ .distance = 0 });
   return logic;
 }
 
@@ -91,11 +91,29 @@ vc_when_distance (const VcLogic *logic, VcWhen when)
   return ((const Node *) logic->nodes->pdata[when])->distance;
 }
 
-gboolean
-vc_when_is_intricate (const VcLogic *logic, VcWhen when, VcWhen context)
+static void
+count_nodes (const VcLogic *logic, VcWhen when, Node *root)
 {
-  const Node *a = logic->nodes->pdata[when], *b = logic->nodes->pdata[context];
-  return a->paths > b->paths && a->paths / MIN (b->paths, MAX_CONTEXT) > MAX_GROWTH;
+  Node *node = logic->nodes->pdata[when];
+  if (when <= VC_ALWAYS || node->counted_for == root->self || root->size > MAX_SIZE)
+    return;
+  node->counted_for = root->self;
+  root->size++;
+  count_nodes (logic, node->no, root);
+  count_nodes (logic, node->yes, root);
+}
+
+gboolean
+vc_when_is_intricate (const VcLogic *logic, VcWhen when)
+{
+  Node *node = logic->nodes->pdata[when];
+  if (node->size == 0)
+    {
+      count_nodes (logic, when, node);
+      *logic->budget -= node->size / 16;
+    }
+  /* Where the work drags on, less is remembered. */
+  return node->size > (*logic->budget > logic->thrifty_below ? MAX_SIZE : MAX_SIZE / 4);
 }
 
 static VcWhen
@@ -104,9 +122,7 @@ find_node (VcLogic *logic, guint question, VcWhen no, VcWhen yes)
   if (no == yes)
     return no;
   const Node *a = logic->nodes->pdata[no], *b = logic->nodes->pdata[yes];
-  Node wanted = {
-    question, no, yes, MIN (a->distance, b->distance + 1), MIN (a->paths + b->paths, G_MAXINT), 0
-  };
+  Node wanted = { question, no, yes, .distance = MIN (a->distance, b->distance + 1) };
   Node *node = g_hash_table_lookup (logic->unique, &wanted);
   if (node == NULL)
     {

@@ -25,5 +25,5 @@ VcWhen vc_when_without (VcLogic *logic, VcWhen a, VcWhen b);
 /* The fewest answers that must differ from the default for @when to hold. */
 guint vc_when_distance (const VcLogic *logic, VcWhen when);
 
-/* Is it a formula so much larger than @context that it is better forgotten than built upon? */
-gboolean vc_when_is_intricate (const VcLogic *logic, VcWhen when, VcWhen context);
+/* Is it a formula so large that it is better forgotten than built upon? */
+gboolean vc_when_is_intricate (const VcLogic *logic, VcWhen when);

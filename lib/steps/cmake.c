@@ -104,14 +104,13 @@ spell (const VcNode *value, gboolean quoted)
 static gboolean
 is_keyword (const char *text)
 {
-  return g_ascii_isupper (*text)
-         && text[strspn (text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")] == '\0';
+  return vc_cmake_is_capitals (text, strlen (text));
 }
 
 static gboolean
 is_visibility (const char *text)
 {
-  return g_strv_contains ((const char *const[]){ "PUBLIC", "PRIVATE", "INTERFACE", NULL }, text);
+  return g_strv_contains (VC_WORDS ("PUBLIC", "PRIVATE", "INTERFACE"), text);
 }
 
 /* Where the call's list of values ends. */
@@ -134,7 +133,7 @@ quotes_by_habit (const Target *target, guint index)
   return plain[0] != '"';
 }
 
-/* Does the call have each of @values, after the first, in a section that the first opens? */
+/* Does the call have @value in a section that the first of @values opens? */
 static gboolean
 section_has (const Target *target, const VcNode *values, const VcNode *value)
 {
