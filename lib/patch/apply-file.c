@@ -1,6 +1,5 @@
-/* What a diff does to its file as a whole: which file it is, and making, moving or deleting it. */
+/* What a diff does to its file as a whole: making, changing, moving or deleting it. */
 #include "base/error.h"
-#include "base/path.h"
 #include "patch/binary.h"
 #include "patch/run.h"
 
@@ -15,6 +14,8 @@ typedef struct
   VcFile *before;        /* at @source */
   VcFile *after;         /* for @target; NULL for nothing */
   gboolean vacates;      /* @source is to be deleted */
+  char *original;        /* of a copy that is removed, */
+  GBytes *copied;        /* and what that must hold */
 } Job;
 
 /* The diffs of one git commit all read the tree as it was before it, so that files can swap names.
@@ -34,6 +35,8 @@ job_free (Job *job)
   g_free (job->target);
   vc_file_unref (job->before);
   vc_file_unref (job->after);
+  g_free (job->original);
+  g_clear_pointer (&job->copied, g_bytes_unref);
   g_free (job);
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Job, job_free)
@@ -81,7 +84,7 @@ put_new_file (VcRun *run, const Job *job, GError **error)
                   && (there->mode == VC_MODE_LINK) == (job->after->mode == VC_MODE_LINK)
                   && g_bytes_equal (there->data, job->after->data);
   gboolean blank = there != NULL && job->kind == VC_DIFF_CREATE && there->mode != VC_MODE_LINK
-                   && g_bytes_get_size (there->data) == 0;
+                   && g_bytes_get_size (there->data) == 0 && !run->undo;
   if (there != NULL && !same && !blank)
     {
       FAIL (run, job, "%s already exists, with other content", job->target);
@@ -89,6 +92,17 @@ put_new_file (VcRun *run, const Job *job, GError **error)
     }
   count (run, job, same ? VC_PATCH_ALREADY : VC_PATCH_CLEAN);
   return same || set_file (run, job, job->target, job->after, error);
+}
+
+static gboolean
+check_copy (VcRun *run, const Job *job, GError **error)
+{
+  g_autoptr (VcFile) original = NULL;
+  if (!read_file (run, job->original, &original, error))
+    return FALSE;
+  if (original == NULL || !g_bytes_equal (original->data, job->copied))
+    FAIL (run, job, "%s is not a copy of %s", job->source, job->original);
+  return TRUE;
 }
 
 static gboolean
@@ -111,80 +125,19 @@ flush (Group *group, GError **error)
                                            : put_new_file (run, job, error)))
         return FALSE;
     }
+  for (guint i = 0; i < group->jobs->len; i++)
+    {
+      const Job *job = group->jobs->pdata[i];
+      if (job->copied != NULL && !check_copy (run, job, error))
+        return FALSE;
+    }
   g_hash_table_remove_all (group->sources);
   g_hash_table_remove_all (group->targets);
   g_ptr_array_set_size (group->jobs, 0);
   return TRUE;
 }
 
-/* GNU patch's order among names that both exist: it puts `x.c` before `x.c.orig`. */
-static gint64
-name_rank (const char *path)
-{
-  gint64 depth = 0;
-  for (const char *at = path; (at = strchr (at, '/')) != NULL; at++)
-    depth++;
-  return depth << 40 | (gint64) strlen (vc_path_name (path)) << 20 | (gint64) strlen (path);
-}
-
-/* A plain diff has two names for one file. Leaves that file's path in both @source and @target. */
-static gboolean
-choose_name (VcRun *run, Job *job, gboolean *chosen, GError **error)
-{
-  char **old = run->from == VC_OLD ? &job->source : &job->target;
-  char **new = run->from == VC_OLD ? &job->target : &job->source;
-  g_autoptr (VcFile) old_file = NULL;
-  g_autoptr (VcFile) new_file = NULL;
-  if (!read_file (run, *old, &old_file, error) || !read_file (run, *new, &new_file, error))
-    return FALSE;
-
-  gboolean take_old = old_file != NULL;
-  if (old_file != NULL && new_file != NULL && run->options->applier != VC_APPLIER_BAZEL)
-    {
-      take_old = name_rank (*old) <= name_rank (*new);
-      *chosen = name_rank (*old) != name_rank (*new) || !run->rules->careful;
-    }
-  if (job->diff->kind == VC_DIFF_CREATE || job->diff->kind == VC_DIFF_DELETE)
-    take_old = job->diff->kind == VC_DIFF_DELETE;
-  if (!*chosen)
-    FAIL (run, job, "the diff is ambiguous: it names %s and %s, and both exist", *old, *new);
-  g_free (take_old ? *new : *old);
-  *(take_old ? new : old) = g_strdup (take_old ? *old : *new);
-  return TRUE;
-}
-
-/* Gives FALSE, with a failure noted, if the diff names no file that may be touched. */
-static gboolean
-find_paths (VcRun *run, Job *job)
-{
-  g_autoptr (GError) unsafe = NULL;
-  const VcFileDiff *diff = job->diff;
-  job->source = vc_file_diff_path (diff, run->from, run->options, &unsafe);
-  job->target = vc_file_diff_path (diff, VC_OTHER_SIDE (run->from), run->options,
-                                   unsafe == NULL ? &unsafe : NULL);
-  if (job->kind != VC_DIFF_RENAME && job->kind != VC_DIFF_COPY)
-    {
-      if (job->source == NULL)
-        job->source = g_strdup (job->target);
-      if (job->target == NULL)
-        job->target = g_strdup (job->source);
-    }
-  if (job->source != NULL && job->target != NULL)
-    return TRUE;
-
-  const char *name = diff->name[diff->name[VC_NEW] != NULL ? VC_NEW : VC_OLD];
-  run->unsafe |= unsafe != NULL;
-  if (unsafe != NULL)
-    vc_run_fail (run, diff, NULL, name, "%s", unsafe->message);
-  else if (name == NULL)
-    vc_run_fail (run, diff, NULL, "", "the diff names no file");
-  else
-    vc_run_fail (run, diff, NULL, name, "strip level %u leaves nothing of the name %s",
-                 run->options->strip, name);
-  return FALSE;
-}
-
-/* Adds what may help: a symlink in the way, or the strip level at which the file is found. */
+/* Names a symlink that is in the way. */
 static void
 fail_missing (VcRun *run, const Job *job)
 {
@@ -274,10 +227,11 @@ delete_file (VcRun *run, Job *job)
   g_autoptr (GBytes) rest = new_content (run, job, job->before->data);
   if (rest == NULL)
     return;
-  if (diff->hunks->len == 0)
-    job->vacates = vc_blob_is (job->before->data, diff->blob[run->from]);
-  if (g_bytes_get_size (rest) == 0)
-    job->vacates = TRUE;
+  if (diff->hunks->len > 0)
+    job->vacates = g_bytes_get_size (rest) == 0 && g_bytes_get_size (job->before->data) > 0;
+  else
+    job->vacates
+        = g_bytes_get_size (rest) == 0 || vc_blob_is (job->before->data, diff->blob[run->from]);
   if (job->vacates)
     count (run, job, VC_PATCH_CLEAN);
   else
@@ -304,28 +258,24 @@ change_file (VcRun *run, Job *job)
   job->vacates = job->kind == VC_DIFF_RENAME;
 }
 
-/* Renames and copies whose target is there. */
+/* Backwards, a copy goes. Whether it was one shows once its original is as it was, too. */
+static void
+remove_copy (VcRun *run, Job *job)
+{
+  job->original = g_steal_pointer (&job->target);
+  job->target = g_strdup (job->source);
+  job->copied = job->before != NULL ? new_content (run, job, job->before->data) : NULL;
+  job->vacates = job->before != NULL;
+  count (run, job, job->before != NULL ? VC_PATCH_CLEAN : VC_PATCH_ALREADY);
+}
+
 static gboolean
 move_file (VcRun *run, Job *job, GError **error)
 {
   g_autoptr (VcFile) there = NULL;
   if (!read_file (run, job->target, &there, error))
     return FALSE;
-  if (job->kind == VC_DIFF_COPY && run->from == VC_NEW)
-    {
-      /* Backwards, the copy goes. Its original may change in the same patch, so is no guide. */
-      g_free (job->target);
-      job->target = g_strdup (job->source);
-      g_autoptr (GBytes) rest = job->before ? new_content (run, job, job->before->data) : NULL;
-      gboolean plain = job->diff->hunks->len == 0 && job->diff->blob[VC_NEW] == NULL;
-      if (plain && rest != NULL && (there == NULL || !g_bytes_equal (rest, there->data))
-          && !run->undo)
-        FAIL (run, job, "%s differs from the file that it was copied from", job->source);
-      else
-        count (run, job, job->before != NULL ? VC_PATCH_CLEAN : VC_PATCH_ALREADY);
-      job->vacates = job->before != NULL;
-    }
-  else if (job->before != NULL)
+  if (job->before != NULL)
     {
       /* Files that only trade names look the same before and after. */
       run->doubtful += there != NULL && job->diff->hunks->len == 0;
@@ -381,6 +331,8 @@ do_job (VcRun *run, Job *job, GError **error)
                                             : "a file, where the patch expects a symlink");
   else if (job->kind == VC_DIFF_DELETE)
     delete_file (run, job);
+  else if (job->kind == VC_DIFF_COPY && run->from == VC_NEW)
+    remove_copy (run, job);
   else if (job->kind != VC_DIFF_CHANGE)
     return move_file (run, job, error);
   else if (job->before == NULL)
@@ -410,16 +362,12 @@ try_diff (Group *group, const VcFileDiff *diff, GError **error)
   job->kind = diff->kind;
   if (run->from == VC_NEW && (diff->kind == VC_DIFF_CREATE || diff->kind == VC_DIFF_DELETE))
     job->kind = diff->kind == VC_DIFF_CREATE ? VC_DIFF_DELETE : VC_DIFF_CREATE;
-  if (!find_paths (run, job))
+  if (!vc_run_paths (run, diff, &job->source, &job->target))
     return TRUE;
-
-  gboolean chosen = TRUE;
   if (job->kind != VC_DIFF_RENAME && job->kind != VC_DIFF_COPY
       && strcmp (job->source, job->target) != 0
-      && (!flush (group, error) || !choose_name (run, job, &chosen, error)))
+      && (!flush (group, error) || !vc_run_choose (run, diff, &job->source, &job->target, error)))
     return FALSE;
-  if (!chosen)
-    return TRUE;
   if (!read_file (run, job->source, &job->before, error))
     return FALSE;
   if (builds_on (group, job))

@@ -168,7 +168,11 @@ weigh (const Search *search, const Probe *todo, const Probe *done)
   /* Where one side is a part of the other, the longer is the better evidence. */
   if (covers (todo, done))
     return covers (done, todo) ? VC_SPOT_EITHER : VC_SPOT_TODO;
-  if (covers (done, todo) || to_done < to_todo || todo->needle.count == 0)
+  if (covers (done, todo) || todo->needle.count == 0)
+    return VC_SPOT_DONE;
+  if (search->spot.lead + search->spot.trail == 0)
+    return VC_SPOT_AMBIGUOUS;
+  if (to_done < to_todo)
     return VC_SPOT_DONE;
 
   /* Patching the place above may be what brought a look-alike below it nearer. */

@@ -114,6 +114,27 @@ lacks_content (const VcFileDiff *file)
                                       : strcmp (file->blob[VC_OLD], file->blob[VC_NEW]) != 0;
 }
 
+/* A git header that is a whole diff, such as a rename, may be followed by a plain diff. */
+static gboolean
+names_are_anothers (const VcReader *reader, const VcFileDiff *file)
+{
+  gboolean whole = file->kind == VC_DIFF_CREATE || file->kind == VC_DIFF_DELETE
+                       ? file->blob[VC_OLD] != NULL
+                       : file->kind != VC_DIFF_CHANGE || file->mode[VC_OLD] != file->mode[VC_NEW];
+  if (!whole || lacks_content (file) || file->name[VC_OLD] == NULL)
+    return FALSE;
+  VcReader ahead = *reader;
+  VcFileDiff next = { .forms = file->forms };
+  vc_read_names (&ahead, &next, (gboolean[2]){ 0 });
+  gboolean differ = FALSE;
+  for (VcSide side = VC_OLD; side <= VC_NEW; side++)
+    {
+      g_autofree char *name = next.name[side];
+      differ |= name != NULL && strcmp (vc_path_name (name), vc_path_name (file->name[side])) != 0;
+    }
+  return differ;
+}
+
 static gboolean
 read_file_diff (VcReader *reader, VcFileDiff *file, GError **error)
 {
@@ -123,7 +144,7 @@ read_file_diff (VcReader *reader, VcFileDiff *file, GError **error)
 
   if (vc_reader_at_names (reader) || at_context_names (reader))
     {
-      if (!read_text_diff (reader, file, error))
+      if (!names_are_anothers (reader, file) && !read_text_diff (reader, file, error))
         return FALSE;
     }
   else if (vc_reader_starts (reader, "GIT binary patch"))
@@ -194,13 +215,28 @@ is_lead_in (const VcReader *reader)
          || vc_reader_starts (reader, "=============================================");
 }
 
+/* In a preamble, two such lines may be just words. */
+static gboolean
+at_names_without_body (const VcReader *reader)
+{
+  if (!vc_reader_at_names (reader))
+    return FALSE;
+  VcReader next = vc_reader_next (reader);
+  if (vc_reader_starts (&next, "+++ "))
+    vc_reader_advance (&next);
+  vc_reader_skip_context (&next);
+  return !vc_reader_done (&next)
+         && (strchr ("@+-", *next.text) == NULL
+             || (next.line > reader->line + 2 && vc_reader_at_names (&next)));
+}
+
 static gboolean
 read_diffs (VcPatch *patch, VcReader *reader, const char *text, GError **error)
 {
   guint commit = 0;
   guint after_hunk = 0;
   while (!vc_reader_done (reader))
-    if (at_diff (reader))
+    if (at_diff (reader) && (after_hunk > 0 || !at_names_without_body (reader)))
       {
         g_autoptr (VcFileDiff) file = g_new0 (VcFileDiff, 1);
         file->line = reader->line;

@@ -172,8 +172,7 @@ static gboolean
 find_next_hunk (VcReader *reader, VcFileDiff *file, guint last, GError **error)
 {
   VcReader next = *reader;
-  while (!vc_reader_done (&next) && (next.width == 0 || *next.text == ' ' || *next.text == '\t'))
-    vc_reader_advance (&next);
+  vc_reader_skip_context (&next);
   if (vc_reader_starts (&next, "@@ "))
     {
       if (next.line > reader->line)

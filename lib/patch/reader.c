@@ -38,6 +38,14 @@ vc_reader_next (const VcReader *reader)
   return next;
 }
 
+void
+vc_reader_skip_context (VcReader *reader)
+{
+  while (!vc_reader_done (reader)
+         && (reader->width == 0 || *reader->text == ' ' || *reader->text == '\t'))
+    vc_reader_advance (reader);
+}
+
 gboolean
 vc_reader_done (const VcReader *reader)
 {

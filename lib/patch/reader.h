@@ -18,6 +18,9 @@ VcReader vc_reader_start (const char *name, const char *text, gsize size);
 void vc_reader_advance (VcReader *reader);
 VcReader vc_reader_next (const VcReader *reader);
 
+/* Steps over lines that are blank or indented. */
+void vc_reader_skip_context (VcReader *reader);
+
 gboolean vc_reader_done (const VcReader *reader);
 gboolean vc_reader_starts (const VcReader *reader, const char *prefix);
 gboolean vc_reader_ends (const VcReader *reader, const char *suffix);

@@ -1,4 +1,4 @@
-/* One try of one patch: what apply.c, apply-file.c and apply-hunks.c share. */
+/* One try of one patch: what apply.c and the apply-*.c files share. */
 #pragma once
 
 #include "patch/apply.h"
@@ -34,6 +34,14 @@ VcPlacement *vc_run_fail (VcRun *run, const VcFileDiff *file, const VcHunk *hunk
 
 /* Has an undo met a part that is not there? */
 gboolean vc_run_is_over (const VcRun *run);
+
+/* The paths that @diff reads and writes. FALSE, with a failure noted, if it has none that may be
+ * touched. */
+gboolean vc_run_paths (VcRun *run, const VcFileDiff *diff, char **source, char **target);
+
+/* Where a diff has two names for one file, makes both paths that of the file. */
+gboolean vc_run_choose (VcRun *run, const VcFileDiff *diff, char **source, char **target,
+                        GError **error);
 
 /* Tries every diff. An error is one of the tree's, and says nothing about the fit. */
 gboolean vc_run_files (VcRun *run, GError **error);

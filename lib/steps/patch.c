@@ -4,18 +4,13 @@
 #include "patch/apply.h"
 #include "steps/kinds.h"
 
-VcPatchOptions
-vc_step_patch_options (const VcStep *step)
-{
-  return (VcPatchOptions){ step->strip, step->fuzz, step->dir, step->reverse, VC_APPLIER_OWN };
-}
-
 VcPatch *
 vc_step_patch (const VcContext *context, const VcStep *step, VcPatchOptions *options,
                GError **error)
 {
   if (options != NULL)
-    *options = vc_step_patch_options (step);
+    *options
+        = (VcPatchOptions){ step->strip, step->fuzz, step->dir, step->reverse, VC_APPLIER_OWN };
   g_autoptr (GBytes) text = vc_step_input (context, step, error);
   g_autofree char *name = vc_url_redact (step->subject);
   return text != NULL ? vc_patch_parse (text, name, error) : NULL;

@@ -36,7 +36,7 @@ def one_edit(bench: Bench) -> list[Row]:
     contest = Contest(bench.tmpfs, tensorflow(bench))
     ours = f"{PROGRAM} -q --cache cache"
     edited = "tensorflow/core/framework/tensor.cc"
-    run(f"""{ours} apply -o ours >/dev/null 2>&1; cp vendor.yaml start.yaml; cp -a ours/tensorflow git
+    run(f"""{ours} apply -o ours >/dev/null; cp vendor.yaml start.yaml; cp -a ours/tensorflow git
         cd git; git init -q; git add -f .; sleep 1; git update-index -q --refresh
         git -c user.name=x -c user.email=x@example.org -c gc.auto=0 commit -qm x
         echo '// edited' | tee -a {edited} >> ../ours/tensorflow/{edited}""", bench.tmpfs)

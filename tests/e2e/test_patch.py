@@ -36,7 +36,7 @@ def patch(vc, tmp_path):
         before = read_files(tmp_path / "tree")
         write_files(tmp_path, {f"{n}.patch": text for n, text in enumerate(patches)})
         result = vc("patch", "-d", "tree", *flags,
-                           *(f"{n}.patch" for n in range(len(patches))), exit=exit)
+                    *(f"{n}.patch" for n in range(len(patches))), exit=exit)
         after = read_files(tmp_path / "tree")
         assert exit == 0 or after == before
         return after if exit == 0 else result.stderr
@@ -76,6 +76,8 @@ APPLIES = {
     "removing the end": (ABC, [diff(ABC, lines("a b c d e"))], lines("a b c d e")),
     "one more equal line": (lines("s x x x e e"), [hunks("@@ -3,4 +3,5 @@| x| x|+x| e| e")],
                             lines("s x x x x e e")),
+    "preamble like a header": (ABC, ["--- why\n+++ how\n\n" + CHANGE], ABX),
+    "copied": (ABC, [rename("f", "g").replace("rename", "copy") + CHANGE], {"f": ABX, "g": ABC}),
     "no context": (ABC, [diff(ABC, lines("a N b c e F g"), context=0)], lines("a N b c e F g")),
     "no context, look-alike stays": (lines("a } b } c"),
                                      [hunks("@@ -2 +1,0 @@|-}|@@ -5 +4 @@|-c|+C")],
@@ -91,6 +93,7 @@ APPLIES = {
     "made, then changed": ({}, [CREATE, diff("n\n", "m\n", "new")], {"new": "m\n"}),
     "made, then renamed": ({}, [CREATE + rename("new", "newer")], {"newer": "n\n"}),
     "changed, then renamed": (ABC, [CHANGE + rename("f", "g")], {"g": ABX}),
+    "renamed, then changed": (ABC, [rename("f", "g") + diff(ABC, ABX, "g")], {"g": ABX}),
     "chain of renames": ({"1": "a\n", "2": "b\n"}, [rename(1, 2) + rename(2, 3)],
                          {"2": "a\n", "3": "b\n"}),
     "made and deleted": ({"old": "o\n"}, [CREATE + DELETE], {"new": "n\n"}),
@@ -171,6 +174,11 @@ REFUSES = {
     "made over a file": ({"new": "mine\n"}, CREATE, 1, "already exists"),
     "zero range over a file": (ABC, hunks("@@ -0,0 +1 @@|+n"), 1, "already exists"),
     "renamed over a file": ({"f": "1\n", "g": "2\n"}, rename("f", "g"), 1, "already exists"),
+    "copied over a file": ({"f": "1\n", "g": "2\n"}, rename("f", "g").replace("rename", "copy"), 1,
+                           "already exists"),
+    "deleted file is empty": ({"old": ""}, DELETE, 1, "differs"),
+    "no context, both forms elsewhere": (ABC, hunks("@@ -2 +2 @@|-f|+c"), 1, "ambiguous"),
+    "new name leads out": (ABC, CHANGE.replace("b/f", "b/../f"), 1, "outside the tree"),
     "deleted file differs": ({"old": "o\nmine\n"}, DELETE, 1, "differs"),
     "binary without data": (ABC, CHANGE + "Binary files a/f and b/f differ\n", 1, "binary file f"),
     "symlink": ({"f": Link("g"), "g": ABC}, CHANGE, 1, "symlink"),
