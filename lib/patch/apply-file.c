@@ -284,7 +284,8 @@ move_file (VcRun *run, Job *job, GError **error)
   else if (there != NULL && job->kind == VC_DIFF_RENAME)
     {
       count (run, job, VC_PATCH_ALREADY);
-      g_autoptr (GBytes) unused = new_content (run, job, there->data);
+      /* Its hunks only have to be counted. */
+      g_bytes_unref (new_content (run, job, there->data));
     }
   else
     fail_missing (run, job);

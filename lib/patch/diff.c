@@ -36,7 +36,7 @@ size_of (const VcFile *file)
 static const char *
 text_of (const VcFile *file)
 {
-  return size_of (file) > 0 ? g_bytes_get_data (file->data, NULL) : "";
+  return file != NULL ? vc_text_of (file->data, NULL) : "";
 }
 
 static gboolean

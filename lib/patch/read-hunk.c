@@ -255,16 +255,17 @@ join_halves (VcHunk *hunk, GArray *const *halves)
 {
   guint at[2] = { 0, 0 };
   guint count[2] = { 0, 0 };
-  while (at[VC_OLD] < halves[VC_OLD]->len || at[VC_NEW] < halves[VC_NEW]->len)
+  for (;;)
     {
       const VcHunkLine *next[2] = { NULL, NULL };
       for (VcSide side = VC_OLD; side <= VC_NEW; side++)
         if (at[side] < halves[side]->len)
           next[side] = &g_array_index (halves[side], VcHunkLine, at[side]);
-      gboolean old_first
-          = next[VC_OLD] != NULL
-            && (next[VC_OLD]->sign != ' ' || next[VC_NEW] == NULL || next[VC_NEW]->sign == ' ');
-      const VcHunkLine *line = next[old_first ? VC_OLD : VC_NEW];
+      const VcHunkLine *line = next[VC_OLD];
+      if (line == NULL || (line->sign == ' ' && next[VC_NEW] != NULL && next[VC_NEW]->sign != ' '))
+        line = next[VC_NEW];
+      if (line == NULL)
+        break;
       g_array_append_vals (hunk->lines, line, 1);
       for (VcSide side = VC_OLD; side <= VC_NEW; side++)
         if (VC_LINE_IS_ON (line, side))

@@ -380,6 +380,19 @@ def test_edits_to_a_dependency_become_its_step(vc, parent):
     parent.assert_saved()
 
 
+def test_a_cmake_dependency_takes_edits_that_bazel_could_not(vc, tmp_path):
+    archive = write_tar(tmp_path / "dep.tgz", DEPENDENCY)
+    project = Project(vc, {"CMakeLists.txt": f"""cmake_minimum_required(VERSION 3.20)
+        project(p NONE)
+        include(FetchContent)
+        FetchContent_Declare(dep URL file://{archive} URL_HASH SHA256={sha256(archive)})
+        FetchContent_MakeAvailable(dep)\n"""})
+    folder = write_files(check_out(vc), {"dos": "b\r\n", "unended": "a\nc"})
+    vc("save", "--name", "x.patch")
+    subprocess.run(["cmake", "-S", project.tree, "-B", tmp_path / "build"], check=True)
+    assert read_files(tmp_path / "build/_deps/dep-src") == read_files(folder)
+
+
 def test_a_change_to_the_recipe_is_never_taken_for_an_edit(vc, parent):
     folder = check_out(vc)
     write_recipe(parent.recipe, {"lib": {**parent.source, "dependencies": {
