@@ -13,7 +13,7 @@ install(TARGETS vendorctl)
 install(DIRECTORY recipes patches DESTINATION ${data_dir} PATTERN pack.sh EXCLUDE)
 install(FILES docs/recipe.schema.json DESTINATION ${data_dir})
 install(DIRECTORY docs TYPE DOC FILES_MATCHING PATTERN *.md)
-foreach(section 1 5)
+foreach(section 1 5 7)
   install(DIRECTORY man/ DESTINATION ${CMAKE_INSTALL_MANDIR}/man${section}
           FILES_MATCHING PATTERN *.${section})
 endforeach()

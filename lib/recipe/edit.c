@@ -15,7 +15,19 @@ struct VcRecipeEdit
   VcDocument *document;
   VcNode *original;    /* the file as the recipe's steps know it; NULL if none is the file's own */
   GHashTable *removed; /* the steps of @original that are gone */
+  GHashTable *queued;  /* text VcNodes of @document to what they are to become */
 };
+
+/* Each change reads the whole text again, so a long run of new file names is made as one. */
+static gboolean
+flush (const VcRecipeEdit *edit, GError **error)
+{
+  gboolean fine = g_hash_table_size (edit->queued) == 0
+                  || vc_document_retext (edit->document, edit->queued, error);
+  if (fine)
+    g_hash_table_remove_all (edit->queued);
+  return fine;
+}
 
 static VcRecipeEdit *
 edit_new (const VcRecipe *recipe, const char *path, GBytes *text, GError **error)
@@ -25,6 +37,7 @@ edit_new (const VcRecipe *recipe, const char *path, GBytes *text, GError **error
   edit->path = vc_recipe_absolute (path);
   edit->patch_dir = g_path_get_dirname (edit->path);
   edit->removed = g_hash_table_new (NULL, NULL);
+  edit->queued = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   edit->document = vc_document_new (text, edit->path, error);
   return edit->document != NULL ? g_steal_pointer (&edit) : NULL;
 }
@@ -71,6 +84,7 @@ vc_recipe_edit_free (VcRecipeEdit *edit)
   g_clear_pointer (&edit->document, vc_document_free);
   vc_node_free (edit->original);
   g_hash_table_unref (edit->removed);
+  g_hash_table_unref (edit->queued);
   g_free (edit);
 }
 
@@ -100,7 +114,7 @@ vc_recipe_edit_set (VcRecipeEdit *edit, const char *const *keys, const VcNode *v
   g_autoptr (VcNode) written = value != NULL ? vc_node_copy (value) : NULL;
   if (written != NULL && strcmp (*keys, "sources") == 0)
     unfill (edit, written);
-  if (!vc_document_set (edit->document, keys, written, error))
+  if (!flush (edit, error) || !vc_document_set (edit->document, keys, written, error))
     return FALSE;
 
   /* What is inherited stays unless this file says null. Steps never inherit keys. */
@@ -240,6 +254,20 @@ append_replacement (VcRecipeEdit *edit, const char *source, const char *dependen
          && vc_recipe_edit_append_step (edit, source, dependency, node, error);
 }
 
+/* The value under @keys, if it and all above it are written in place: no alias, no `<<`. */
+static const VcNode *
+written_at (const VcNode *node, const char *const *keys)
+{
+  for (; node != NULL && !node->alias && *keys != NULL; keys++)
+    {
+      int index = vc_node_find (node, *keys);
+      if (index >= 0 && vc_node_key (node, (guint) index)->borrowed)
+        return NULL;
+      node = vc_node_follow (node, VC_KEYS (*keys));
+    }
+  return node != NULL && !node->alias ? node : NULL;
+}
+
 gboolean
 vc_recipe_edit_repoint_step (VcRecipeEdit *edit, const char *source, const char *dependency,
                              const VcStep *step, const char *path, guint strip, GError **error)
@@ -253,6 +281,14 @@ vc_recipe_edit_repoint_step (VcRecipeEdit *edit, const char *source, const char 
       return append_replacement (edit, source, dependency, step, node, error);
     }
 
+  const VcNode *name = written_at (edit->document->root,
+                                   keys_in (source, dependency, "steps", position, "patch").keys);
+  if (name != NULL && !step->pinned && strip == step->strip)
+    {
+      g_hash_table_insert (edit->queued, (gpointer) name, vc_options_escape (edit->recipe, file));
+      return TRUE;
+    }
+
   const VcKey *kind = vc_key_kind (VC_IN_STEP, step->node);
   for (const VcKey *key = vc_keys; key->name != NULL; key++)
     if ((key->places & kind->places) != 0 && key != kind
@@ -261,10 +297,11 @@ vc_recipe_edit_repoint_step (VcRecipeEdit *edit, const char *source, const char 
             edit, keys_in (source, dependency, "steps", position, key->name).keys, NULL, error))
       return FALSE;
   g_autoptr (VcNode) level = strip != 1 ? number_new (strip) : NULL;
-  return (step->kind == VC_STEP_PATCH
-          || vc_document_rename (edit->document,
-                                 keys_in (source, dependency, "steps", position, kind->name).keys,
-                                 "patch", error))
+  return flush (edit, error)
+         && (step->kind == VC_STEP_PATCH
+             || vc_document_rename (
+                 edit->document, keys_in (source, dependency, "steps", position, kind->name).keys,
+                 "patch", error))
          && vc_recipe_edit_set_text (
              edit, keys_in (source, dependency, "steps", position, "patch").keys, file, error)
          && (strip == step->strip
@@ -291,12 +328,16 @@ vc_recipe_edit_retarget_step (VcRecipeEdit *edit, const char *source, const char
 GBytes *
 vc_recipe_edit_text (const VcRecipeEdit *edit)
 {
+  /* What fails here stays queued, and fails the commit. */
+  flush (edit, NULL);
   return edit->document->text;
 }
 
 VcRecipe *
 vc_recipe_edit_load (const VcRecipeEdit *edit, GError **error)
 {
+  if (!flush (edit, error))
+    return NULL;
   return vc_recipe_load_text (edit->path, edit->document->text,
                               edit->recipe != NULL ? edit->recipe->options : NULL, error);
 }

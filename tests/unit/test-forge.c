@@ -8,6 +8,7 @@
 static void
 test_urls_give_their_repository_and_move (void)
 {
+  /* NOLINTBEGIN(bugprone-suspicious-missing-comma): the URLs are joined on purpose */
   static const char *const cases[][5] = {
     { HUB "/archive/refs/tags/v1.2.tar.gz", HUB ".git", "v1.2", "v1.10",
       HUB "/archive/refs/tags/v1.10.tar.gz" },
@@ -30,6 +31,7 @@ test_urls_give_their_repository_and_move (void)
     { "https://u:p@m.example/x/gitlab.com/o/e/-/archive/v1/e-v1.zip", "https://gitlab.com/o/e.git",
       "v1", "v2", "https://u:p@m.example/x/gitlab.com/o/e/-/archive/v2/e-v2.zip" },
   };
+  /* NOLINTEND(bugprone-suspicious-missing-comma) */
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
     {
       g_autoptr (VcForgeUrl) forge = vc_forge_parse (cases[i][0]);

@@ -185,11 +185,11 @@ test_inherited_steps_are_dropped_and_replaced (gconstpointer folder)
   g_assert_true (vc_recipe_edit_remove_step (edit, "s", NULL, step_at (recipe, 1), NULL));
   g_assert_true (vc_recipe_edit_remove_step (edit, "s", NULL, step_at (recipe, 3), NULL));
   g_assert_true (vc_recipe_edit_repoint_step (edit, "s", NULL, step_at (recipe, 4), file, 0, NULL));
+  g_autoptr (VcRecipe) result = vc_recipe_edit_load (edit, NULL);
   assert_text (
-      vc_recipe_edit_text (edit),
+      result->text,
       "extends: base\nsources:\n  s:\n    steps:\n      - patch: new # c\n        strip: 0\n"
       "      - patch: new\n        why: w\n        replaces: a\n    drop:\n      - b\n");
-  g_autoptr (VcRecipe) result = vc_recipe_edit_load (edit, NULL);
   g_assert_cmpstr (step_at (result, 0)->subject, ==, file);
   g_assert_cmpstr (step_at (result, 1)->name, ==, step_at (base, 2)->name);
 
