@@ -184,6 +184,13 @@ vc_cache_scratch (VcCache *cache, GError **error)
   return g_strdup_printf ("%s.%u", cache->run_path, atomic_fetch_add (&cache->scratches, 1));
 }
 
+gboolean
+vc_cache_is_scratch (const VcCache *cache, const char *path)
+{
+  return g_str_has_prefix (path, cache->path)
+         && g_str_has_prefix (path + strlen (cache->path), "/" RUNS "/");
+}
+
 char *
 vc_cache_publish (VcCache *cache, const char *draft, const char *area, const VcDigest *key,
                   GError **error)

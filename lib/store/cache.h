@@ -31,6 +31,7 @@ VcLock *vc_cache_lock (VcCache *cache, const char *area, const VcDigest *key, Vc
 /* An unused path for a file or folder. What is there goes when @cache is freed or, after a kill,
  * when the next run uses the cache. */
 char *vc_cache_scratch (VcCache *cache, GError **error);
+gboolean vc_cache_is_scratch (const VcCache *cache, const char *path);
 
 /* Renames the file at @draft, a path in the cache, to an entry. Gives the entry's path. */
 char *vc_cache_publish (VcCache *cache, const char *draft, const char *area, const VcDigest *key,

@@ -28,7 +28,8 @@ with Server(root=sys.argv[1], delay=0.05) as server:
 @contextmanager
 def slow_server(root: Path) -> Iterator[str]:
     """In a process of its own, so that it does not share this one's interpreter lock."""
-    with subprocess.Popen([sys.executable, "-c", SERVE, root], cwd=Path(__file__).parents[1] / "e2e",
+    tests = Path(__file__).parents[1] / "e2e"
+    with subprocess.Popen([sys.executable, "-c", SERVE, root], cwd=tests,
                           stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
         assert server.stdout
         yield server.stdout.readline().strip()
@@ -70,9 +71,9 @@ def fill(bench: Bench) -> list[Row]:
             Runner("vendorctl", [PROGRAM, "mirror", "add", mirror, recipe, "--cache", cache],
                    lambda: remove(mirror, cache)),
             Runner("curl and sha256sum", shell(one_by_one), lambda: remove(serial)),
-            Runner("curl --parallel", ["curl", "-fsS", "--parallel", "--create-dirs", "--output-dir",
-                                       parallel, "--remote-name-all",
-                                       *(f"{url}/{name}" for name in hashes)],
+            Runner("curl --parallel",
+                   ["curl", "-fsS", "--parallel", "--create-dirs", "--output-dir", parallel,
+                    "--remote-name-all", *(f"{url}/{name}" for name in hashes)],
                    lambda: remove(parallel)))
     for folder in (mirror, serial, parallel):
         assert digests(list(folder.rglob("*.tar.gz"))) == hashes

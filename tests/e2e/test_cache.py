@@ -1,5 +1,6 @@
 """The cache: damage, sharing, locks and clean-up."""
 
+import hashlib
 import os
 import threading
 import time
@@ -19,7 +20,8 @@ def server(tmp_path):
 
 
 def publish(server, name, size=10):
-    path = write_tar(server.root / f"{name}.tar", {"name": name, "fill": "x" * size}, compression="")
+    files = {"name": name, "fill": "x" * size}
+    path = write_tar(server.root / f"{name}.tar", files, compression="")
     return {"archive": f"{server.url}/{path.name}", "sha256": sha256(path)}
 
 
@@ -53,9 +55,9 @@ def test_no_damage_anywhere_in_the_cache_changes_a_result(vc, server, tmp_path):
 
 
 def test_editing_a_tree_leaves_the_cache_alone(vc, server, tmp_path):
-    source = {"file": server.add("/one.h", b"one\n")}
-    (tmp_path / "one.h").write_text("one\n")
-    write_recipe(tmp_path / "vendor.yaml", {"lib": {**source, "sha256": sha256(tmp_path / "one.h")}})
+    source = {"file": server.add("/one.h", b"one\n"),
+              "sha256": hashlib.sha256(b"one\n").hexdigest()}
+    write_recipe(tmp_path / "vendor.yaml", {"lib": source})
     vc("apply")
     with open(tmp_path / "lib/one.h", "r+") as edited:
         edited.write("two")

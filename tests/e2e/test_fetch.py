@@ -217,7 +217,7 @@ def test_the_longest_rewrite_wins_and_may_be_local(apply, server, data, tmp_path
           f"https://other.invalid={tmp_path}/packed")
 
 
-def test_a_changed_url_with_the_old_hash_is_not_served_from_the_cache(apply, server, data, tmp_path):
+def test_a_changed_url_with_the_old_hash_does_not_hit_the_cache(apply, server, data, tmp_path):
     newer = write_tar(tmp_path / "newer.tar.gz", {"a.txt": "newer\n"}).read_bytes()
     apply(server.add("/1.0/lib.tar.gz", data))
     assert "change its hash" in apply(server.add("/2.0/lib.tar.gz", newer), exit=1)

@@ -64,7 +64,7 @@ def test_a_moved_mirror_serves_all_that_a_recipe_needs(vc, server, tmp_path):
     vc("mirror", "add", "m", "--upstream", f"lib={upstream}")
     vc("apply", "-o", "online", "--set", "fixed=yes", "--upstream", f"lib={upstream}")
 
-    subprocess.run("mkdir moved; tar cC m . | tar xC moved; rm -rf m upstream part www local.tar.gz",
+    subprocess.run("mkdir moved; tar cC m . | tar xC moved; rm -rf m upstream part www local.*",
                    shell=True, check=True, cwd=tmp_path)
     vc("mirror", "verify", "moved", "vendor.yaml", "--cache", "c0")
     with Server(root=tmp_path, tls=certificate(tmp_path)) as web:
@@ -91,7 +91,7 @@ def test_content_is_stored_once_and_equal_names_do_not_clash(vc, server, tmp_pat
     assert (before, asked) == ((tmp_path / "m" / INDEX).stat().st_mtime_ns, len(server.requests))
 
 
-def test_add_follows_the_patched_trees_declarations_and_goes_on_after_a_failure(vc, server, tmp_path):
+def test_add_follows_the_patched_tree_and_goes_on_after_a_failure(vc, server, tmp_path):
     inner = publish(server, "inner.tar.gz")
     outer = publish(server, "outer.tar.gz",
                     {"BUILD": "", "deps.bzl": f"{HTTP}def deps():\n    {declare('inner', inner)}"})
@@ -148,13 +148,18 @@ def test_other_kinds_of_hash_are_checked(vc, server, tmp_path):
     data = (server.root / "a.tar.gz").read_bytes()
     sha512 = base64.b64encode(hashlib.sha512(data).digest()).decode()
     write_files(tmp_path / "app", {
-        "WORKSPACE": f'{HTTP}http_file(name = "a", urls = ["{url}"], integrity = "sha512-{sha512}")',
+        "WORKSPACE": f'{HTTP}http_file(name = "a", url = "{url}", integrity = "sha512-{sha512}")',
         "CMakeLists.txt": "".join(
             f"FetchContent_Declare({name} URL {url} URL_MD5 {hashlib.md5(text).hexdigest()})\n"
             for name, text in [("b", data), ("c", b"other")])})
     report = vc.json("mirror", "add", "m", "app", exit=1)
     assert names(report, "missing") == ["c"] and "mismatch" in report["missing"][0]["reason"]
     vc("mirror", "verify", "m", "app", "--skip", "c", "--cache", "empty")
+
+
+def test_an_archive_that_lies_in_the_tree_is_not_mirrored(vc):
+    assert "shout" not in names(vc.json("mirror", "add", "m", "demo"), "stored")
+    assert vc.json("mirror", "prune", "m", "demo")["unneeded"] == []
 
 
 def test_a_dry_run_lists_urls_and_touches_nothing(vc, server, tmp_path):
@@ -177,7 +182,8 @@ def test_the_cache_and_local_files_do_not_make_a_mirror_complete(vc, server, tmp
         "local": {"archive": str(local), "sha256": sha256(local)}})
     vc("fetch")
     vc("mirror", "add", "m", "--only", "a")
-    assert names(vc.json("mirror", "verify", "m", "vendor.yaml", exit=1), "missing") == ["b", "local"]
+    report = vc.json("mirror", "verify", "m", "vendor.yaml", exit=1)
+    assert names(report, "missing") == ["b", "local"]
 
 
 def test_a_changed_url_with_the_old_hash_is_not_served_from_a_mirror(vc, server, tmp_path):
@@ -221,9 +227,10 @@ def test_a_damaged_index_is_rebuilt_and_a_newer_one_left_alone(vc, server, tmp_p
 def test_a_mirror_of_the_first_format_opens(vc, tmp_path):
     digest = hashlib.sha256(b"x").hexdigest()
     url, path = "https://origin.invalid/x.h", f"sha256/{digest}/x.h"
-    write_files(tmp_path / "m", {path: "x", INDEX: json.dumps({"format": 1, "clonable": [], "files": [
-        {"name": "x", "for": "recipe", "urls": [url], "sha256": digest, "size": 1, "pinned": True,
-         "path": path}]})})
+    entry = {"name": "x", "for": "recipe", "urls": [url], "sha256": digest, "size": 1,
+             "pinned": True, "path": path}
+    write_files(tmp_path / "m",
+                {path: "x", INDEX: json.dumps({"format": 1, "clonable": [], "files": [entry]})})
     write_recipe(tmp_path / "vendor.yaml", {"x": {"file": url, "sha256": digest}})
     vc("mirror", "verify", "m", "vendor.yaml")
 
@@ -250,7 +257,8 @@ def test_prune_shows_and_drops_what_is_no_longer_needed(vc, server, tmp_path):
 
 def test_prune_drops_nothing_if_it_cannot_see_what_is_needed(vc, server, tmp_path):
     workspace = HTTP + declare("dep", publish(server, "dep.tar.gz"))
-    write_recipe(tmp_path / "r.yaml", {"app": publish(server, "app.tar.gz", {"WORKSPACE": workspace})})
+    app = publish(server, "app.tar.gz", {"WORKSPACE": workspace})
+    write_recipe(tmp_path / "r.yaml", {"app": app})
     vc("mirror", "add", "m", "r.yaml")
     next((tmp_path / "m").rglob("app.tar.gz")).unlink()
     assert "--force" in vc("mirror", "prune", "m", "r.yaml", "--cache", "empty", exit=1).stderr

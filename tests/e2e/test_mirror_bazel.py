@@ -68,14 +68,15 @@ def write_project(tmp_path, origin, bzlmod, unhashed):
 
     rules = {"http_archive": "http", "git_repository": "git"}
     text = "".join(f'{rule} = use_repo_rule("{REPO_RULES}:{file}.bzl", "{rule}")\n' if bzlmod
-                   else f'load("{REPO_RULES}:{file}.bzl", "{rule}")\n' for rule, file in rules.items())
+                   else f'load("{REPO_RULES}:{file}.bzl", "{rule}")\n'
+                   for rule, file in rules.items())
     text += "".join(f'http_archive(name = "{name}", strip_prefix = "top", {rest})\n'
                     for name, rest in archives.items())
     text += f'git_repository(name = "repo", remote = "file://{www}/repo", commit = "{pinned}")\n'
     files = {"BUILD": "", "a.patch": PATCH.format("a"), "WORKSPACE": text}
     if bzlmod:
         write_module(www, origin, "mod")
-        files["MODULE.bazel"] = files.pop("WORKSPACE") + 'bazel_dep(name = "mod", version = "1.0")\n'
+        files["MODULE.bazel"] = files.pop("WORKSPACE") + 'bazel_dep(name="mod", version="1.0")\n'
         files[".bazelrc"] = f"common --registry={origin}/registry\n"
         expected["mod"] = "mod, patched\n"
     write_files(tmp_path / "app", files)
@@ -103,7 +104,8 @@ def test_bazel_needs_no_network_beside_a_mirror_folder(vc, tmp_path, origin, ver
     bazel = Bazel(version, tmp_path / "bazel", bzlmod)
     expected = write_project(tmp_path, origin, bzlmod, unhashed=False)
     mirror = fill_and_move(vc, tmp_path, origin, bazel)
-    (tmp_path / "mirror.bazelrc").write_text(vc("mirror", "config", mirror, "--for", "bazel").stdout)
+    (tmp_path / "mirror.bazelrc").write_text(
+        vc("mirror", "config", mirror, "--for", "bazel").stdout)
     assert fetched(bazel, tmp_path, expected) == expected
     if bazel.major == 5:  # where a flag under `common` must suit every command
         for command in ("fetch", "build"):

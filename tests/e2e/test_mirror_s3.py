@@ -25,14 +25,15 @@ def seaweed(tmp_path_factory):
     """A real S3 server on loopback, which makes a bucket when it is first written to."""
     weed = tool_prefixes("*/bin/weed")[0]
     folder = tmp_path_factory.mktemp("seaweed")
-    (folder / "s3.json").write_text(json.dumps({"identities": [{
-        "name": "tester", "actions": ["Admin", "Read", "Write", "List"], "credentials": [
-            {"accessKey": KEYS["AWS_ACCESS_KEY_ID"], "secretKey": KEYS["AWS_SECRET_ACCESS_KEY"]}]}]}))
+    key = {"accessKey": KEYS["AWS_ACCESS_KEY_ID"], "secretKey": KEYS["AWS_SECRET_ACCESS_KEY"]}
+    (folder / "s3.json").write_text(json.dumps({"identities": [
+        {"name": "tester", "actions": ["Admin", "Read", "Write", "List"], "credentials": [key]}]}))
     names = [f"{part}.port{kind}" for part in ("s3", "master", "volume", "filer")
              for kind in ("", ".grpc")]
     ports = free_ports(len(names))
     with subprocess.Popen(
-            [weed, "server", "-s3", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false",
+            [weed, "server", "-s3", "-ip=127.0.0.1", "-ip.bind=127.0.0.1",
+             "-master.telemetry=false",
              "-s3.port.iceberg=0", "-s3.config=s3.json", "-dir=.", "-master.peers=none",
              "-master.volumeSizeLimitMB=16", "-volume.max=100", "-volume.minFreeSpace=0",
              "-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock",
