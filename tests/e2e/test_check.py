@@ -283,7 +283,8 @@ def test_only_the_files_of_steps_are_read(vc, up, tmp_path):
     (up.repo / ".git/objects" / blob[:2] / blob[2:]).unlink()
     write_files(tmp_path, {"a.patch": change(n5="ours")})
     write_recipe(tmp_path / "vendor.yaml", {"engine": {
-        "git": "engine.git", "commit": up.git("rev-parse", "v1.0"), "steps": [{"patch": "a.patch"}]}})
+        "git": "engine.git", "commit": up.git("rev-parse", "v1.0"),
+        "steps": [{"patch": "a.patch"}]}})
     assert verdicts(vc, exit=0) == ["clean"]
     assert verdicts(vc, "--against", "v2.0", "--history", exit=1) == ["conflict"]
 

@@ -73,7 +73,8 @@ def test_a_dependencys_steps_come_after_its_carried_patches(vc, up):
     assert verdicts(vc, exit=0) == ["clean", "clean"]
     found = results(vc, "--against", "engine=v2.0", exit=1)
     assert [(r["source"], r["dependency"], r["step"], r["verdict"]) for r in found] == [
-        ("app", "engine", "carried.patch", "conflict"), ("app", "engine", "ours.patch", "upstreamed"),
+        ("app", "engine", "carried.patch", "conflict"),
+        ("app", "engine", "ours.patch", "upstreamed"),
         ("app", "engine", "more.patch", "blocked")]
 
 

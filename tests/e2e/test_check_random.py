@@ -9,7 +9,7 @@ import pytest
 from support import read_files
 from upstream import Upstream, verdicts
 
-SEEDS = int(os.environ.get("VENDORCTL_TEST_SEEDS", 25))
+SEEDS = int(os.environ.get("VENDORCTL_TEST_SEEDS", 30))
 APPLIES = {"clean", "moved", "merges"}
 
 
@@ -42,7 +42,7 @@ def cherry_pick(up, commit):
     up.git("cherry-pick", "--no-commit", commit, check=False)
     outcome = ("fails" if up.git("ls-files", "--unmerged")
                else "applies" if up.git("diff", "--cached", "--name-only") else "empty")
-    up.git(*(["commit", "-q", "-m", "Picked"] if outcome == "applies" else ["reset", "-q", "--hard"]))
+    up.git(*(["commit", "-qm", "Picked"] if outcome == "applies" else ["reset", "-q", "--hard"]))
     return outcome
 
 
@@ -61,7 +61,8 @@ def test_agrees_with_cherry_pick(vc, tmp_path, seed):
     up.git("checkout", "-q", "main")
     for _ in range(chance.randint(1, 5)):
         up.commit(editor.change(read_files(up.repo), True))
-    taken = [commit for commit in ours if chance.random() < 0.25 and cherry_pick(up, commit) != "fails"]
+    taken = [commit for commit in ours
+             if chance.random() < 0.25 and cherry_pick(up, commit) != "fails"]
     up.release("2.0")
     up.git("checkout", "-q", "--detach")
     expected = [cherry_pick(up, commit) for commit in ours]
