@@ -7,6 +7,8 @@
 
 /* How often the work is done, with more of the calls that were skipped each time. */
 #define MAX_ROUNDS 6
+/* How many of the latest fatal errors a watched call is compared with. */
+#define RECENT_ERRORS 100
 
 static void
 free_source (gpointer data)
@@ -102,10 +104,11 @@ vc_machine_sight (VcMachine *m, const char *command, GPtrArray *arguments)
     .aside = m->place.aside,
     .uncalled = m->place.uncalled,
   };
-  for (guint i = 0; i < m->fatal->len && !sighting.doomed; i++)
+  for (guint i = m->fatal->len - MIN (m->fatal->len, RECENT_ERRORS);
+       i < m->fatal->len && !sighting.doomed; i++)
     sighting.doomed
         = vc_when_without (m->logic, m->when, g_array_index (m->fatal, VcWhen, i)) == VC_NEVER;
-  m->budget -= 32 + m->frames->len + m->fatal->len / 8 + 4 * arguments->len;
+  m->budget -= 32 + m->frames->len + 4 * arguments->len;
   g_ptr_array_add (m->trace->sightings, g_memdup2 (&sighting, sizeof sighting));
 }
 
