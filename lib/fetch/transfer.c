@@ -44,7 +44,7 @@ append (const void *bytes, gsize size, gpointer data, GError **error)
 static gboolean
 pour (int fd, const char *name, Output *output, gboolean copy, GError **error)
 {
-  char buffer[128 * 1024];
+  char buffer[32 * 1024];
   gssize size = -1;
   while (fd >= 0 && (size = vc_read_some (fd, buffer, sizeof buffer)) > 0)
     if (!copy)
