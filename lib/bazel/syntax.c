@@ -11,7 +11,14 @@ vc_syntax_parse (GBytes *text, const char *name, GError **error)
   gsize start;
   if (!vc_text_start (text, name, &start, error))
     return NULL;
-  if (g_bytes_get_size (text) > VC_MAX_STARLARK_FILE_BYTES)
+  gsize size;
+  const char *data = vc_text_of (text, &size);
+  if (size > 1 && memchr (data, '\n', size) == NULL && memchr (data, '\r', size - 1) != NULL)
+    return vc_fail_null (error, VC_ERROR_INVALID,
+                         "%s:1: the lines end in a bare CR, which Bazel does not take for a line "
+                         "end\nhint: save it with LF or CRLF",
+                         name);
+  if (size > VC_MAX_STARLARK_FILE_BYTES)
     return vc_fail_null (error, VC_ERROR_REFUSED, "%s: larger than the limit of %d MiB", name,
                          VC_MAX_STARLARK_FILE_BYTES >> 20);
 

@@ -184,6 +184,7 @@ def deps():
     ({"a.bzl": "def f(:\n"}, "a.bzl:1: expected a name"),
     ({"a.bzl": "x = 1\ny = “a”\n"}, "a.bzl:2: unexpected byte 0xe2"),
     ({"a.bzl": "f = 1\n".encode("utf-16")}, "UTF-16"),
+    ({"a.bzl": "# old\rf = 1\r"}, "bare CR"),
     ({"a.bzl": "g = 1\n"}, "WORKSPACE:2: :a.bzl does not define `f`"),
     ({}, "WORKSPACE:2: //:a.bzl is not there"),
     ({"a.bzl": 'load(":b.bzl", "f")\n', "b.bzl": 'load(":a.bzl", "f")\n'}, "cycle"),
