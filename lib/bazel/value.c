@@ -302,7 +302,7 @@ vc_list_splice (VcEval *eval, VcValue *list, gsize index, gsize removed, VcValue
   memmove (list->items + index + (item != NULL), list->items + index + removed, moved);
   if (item != NULL)
     list->items[index] = item;
-  else
+  else if (list->slack != NULL) /* any list with items has one */
     list->slack->end = (char *) (list->items + --list->length);
 }
 
