@@ -370,8 +370,10 @@ vc_git_index (GBytes *data, gboolean mapped, guint jobs, git_oid *checksum, GErr
     return vc_fail_null (error, VC_ERROR_MISMATCH, "the pack is cut off");
 
   vc_libgit2_init ();
-  g_autofree Entry *entries = pack.entries = g_new0 (Entry, pack.count + 1);
-  g_autoptr (GHashTable) by_id = pack.deltas_by_id = g_hash_table_new (vc_oid_hash, vc_oid_equal);
+  g_autofree Entry *entries = g_new0 (Entry, pack.count + 1);
+  g_autoptr (GHashTable) by_id = g_hash_table_new (vc_oid_hash, vc_oid_equal);
+  pack.entries = entries;
+  pack.deltas_by_id = by_id;
   if (!vc_parallel (pack.count, jobs, read_next, &pack, error)
       || !vc_parallel (pack.count, jobs, resolve_deltas, &pack, error))
     return NULL;

@@ -245,7 +245,7 @@ vc_git_reply_feed (VcGitReply *reply, const void *bytes, gsize size, GError **er
 {
   if (reply->pending == NULL)
     reply->pending = g_byte_array_new ();
-  if (reply->offer != NULL && reply->offer->refs == NULL)
+  if (reply->kind != VC_GIT_REPLY_PACK && reply->offer->refs == NULL)
     reply->offer->refs = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   GByteArray *pending = g_byte_array_append (reply->pending, bytes, (guint) size);
   guint at = 0;

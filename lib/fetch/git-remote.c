@@ -72,8 +72,9 @@ talk_http (VcGitRemote *remote, GBytes *request, VcGitReply *reply, GError **err
 {
   static const char discovery[] = "/info/refs?service=git-upload-pack";
   /* Some servers give their git answers only to an agent that starts with "git/". */
+  static const char agent[] = "User-Agent: git/2.0 (vendorctl " VC_VERSION ")";
   const char *const headers[]
-      = { "User-Agent: git/2.0 (vendorctl " VC_VERSION ")",
+      = { agent,
           request == NULL || remote->offer.version_2 ? "Git-Protocol: version=2" : "Git-Protocol:",
           request != NULL ? "Content-Type: application/x-git-upload-pack-request" : NULL,
           "Accept: application/x-git-upload-pack-result", NULL };

@@ -104,7 +104,8 @@ def test_a_clone_that_is_not_whole_gives_a_shallow_one(vc, repo, lack):
         git(vc.folder, "clone", "-q", "--depth", "2", repo.as_uri(), "repos/part")
     else:
         blob = git(repo, "rev-parse", "v1^:old.bin")
-        (shutil.copytree(repo, repo.parent / "part") / ".git/objects" / blob[:2] / blob[2:]).unlink()
+        part = shutil.copytree(repo, repo.parent / "part")
+        (part / ".git/objects" / blob[:2] / blob[2:]).unlink()
     result = vc("mirror", "add", "m", declare(vc, "main", url=f"{URL}/part"),
                 "--rewrite", f"{URL}={repo.parent}")
     assert "lacks older history" in result.stderr

@@ -210,7 +210,8 @@ def test_a_damaged_cache_is_fetched_again(vc, repo, pin, victim, damage):
 
 def test_runs_that_share_a_cache_fetch_once(vc, repo, pin):
     with GitServer(repo.parent) as server:
-        write_recipe(vc.folder / "vendor.yaml", {"lib": {"git": f"{server.url}/lib", "commit": pin}})
+        write_recipe(vc.folder / "vendor.yaml",
+                     {"lib": {"git": f"{server.url}/lib", "commit": pin}})
         runs = [vc.start("apply", "-o", f"out{i}") for i in range(5)]
         assert [(run.communicate(), run.returncode)[1] for run in runs] == [0] * 5
         assert len(server.posts) == 1
@@ -260,6 +261,18 @@ def test_submodules_come_when_asked_for_with_their_own(vc, repo, pin, remote):
     assert {k: v for k, v in files.items() if ".gitmodules" not in k} == {
         f"mid/deep/lib/{k}": v for k, v in FILES.items()}
     assert apply(vc, location, top, "--offline", submodules=True, out="again").files == files
+
+
+@pytest.mark.parametrize("text", [
+    '\ufeff[submodule "x"]\r\n\tpath = sub \r\n\turl = ../lib\r\n',
+    '# Why\n[Submodule "é ]"] PATH="sub/" ; where\n  Url  =  ../l\\\nib'])
+def test_gitmodules_is_read_as_git_reads_it(vc, repo, pin, text):
+    top = repo.parent / "top"
+    with_submodule(top, "sub", "nowhere", pin)
+    (top / ".gitmodules").write_bytes(text.encode())
+    git(top, "commit", "-qm", "Edit", ".gitmodules")
+    files = apply(vc, top, git(top, "rev-parse", "HEAD"), submodules=True).files
+    assert files["sub/README"] == "hello\n"
 
 
 def test_a_clone_gives_the_submodules_that_it_has_checked_out(vc, repo, pin):
