@@ -97,17 +97,19 @@ vc_machine_run_definition (VcMachine *m, const VcDefinition *definition, GPtrArr
   m->budget -= 4 * arguments->len + 8;
   m->place.source = definition->source;
   m->place.entered = m->when;
-  m->place.wrapped |= arguments->len > 0;
+
   m->place.parameters = NULL;
 
   if (strcmp (definition->call->name, "macro") == 0)
     {
       m->place.parameters = bound;
+      m->place.wrapped |= arguments->len > 0;
       vc_machine_run (m, first, definition->call->partner);
     }
   else
     {
       g_autoptr (VcCmakeScope) scope = m->place.scope = vc_cmake_scope_new (outer.scope);
+      m->place.wrapped = arguments->len > 0;
       GHashTableIter iter;
       g_hash_table_iter_init (&iter, bound);
       for (gpointer name, value; g_hash_table_iter_next (&iter, &name, &value);)

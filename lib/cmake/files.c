@@ -101,6 +101,7 @@ start_process (VcMachine *m)
   VcWhen windows = vc_when_is (m->logic, "platform", "WIN32");
   set_where (m, "WIN32", windows);
   set_where (m, "APPLE", vc_when_is (m->logic, "platform", "APPLE"));
+  set_where (m, "LINUX", vc_when_is (m->logic, "platform", "LINUX"));
   set_where (m, "UNIX", vc_when_without (m->logic, VC_ALWAYS, windows));
   vc_machine_set_text (m, "CMAKE_BINARY_DIR", VC_CMAKE_BUILD);
   vc_machine_set_text (m, "CMAKE_CURRENT_BINARY_DIR", VC_CMAKE_BUILD);

@@ -252,7 +252,7 @@ vc_cmake_parse (GBytes *bytes, const char *path, GError **error)
   file->bytes = g_bytes_ref (bytes);
   file->text = parser.text;
   file->names = g_string_chunk_new (512);
-  parser.calls = g_array_new (FALSE, FALSE, sizeof (VcCmakeCall));
+  parser.calls = g_array_sized_new (FALSE, FALSE, sizeof (VcCmakeCall), 16);
   parser.arguments = g_array_sized_new (FALSE, FALSE, sizeof (VcCmakeArgument), 16);
 
   gboolean ok;

@@ -8,7 +8,7 @@ from support import tool_prefixes
 
 PROJECT = "cmake_minimum_required(VERSION 3.20...4.1)\nproject(p NONE)\n"
 
-each_cmake = pytest.mark.parametrize("cmake", ["system", "newest"], indirect=True)
+each_cmake = pytest.mark.parametrize("which", ["system", "newest"])
 
 
 class CMake:
@@ -26,8 +26,3 @@ class CMake:
     def build(self, source, folder, *arguments, **options):
         return (self("-GNinja", "-S", source, "-B", folder, *arguments, **options)
                 + self("--build", folder, **options))
-
-
-@pytest.fixture
-def cmake(request):
-    return CMake(getattr(request, "param", "system"))

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from cmake import PROJECT, cmake, each_cmake  # noqa: F401
+from cmake import PROJECT, CMake, each_cmake
 from server import Server
 from support import (PROGRAM, ROOT, Exec, Link, archive_source, commit, git, read_files, sha256,
                      write_files, write_recipe, write_tar)
@@ -16,7 +16,7 @@ QUIET = 'CONFIGURE_COMMAND "" BUILD_COMMAND "" INSTALL_COMMAND ""'
 
 
 def mirrored_project(vc):
-    """A project that downloads in every way, and its mirror, which was moved. The origin is gone."""
+    """A project that downloads in every way, and its moved mirror. The origin is gone."""
     origin = vc.folder / "origin"
     pin = {name: f"URL {HOST}/{name}/v1.tar.gz URL_HASH SHA256="
            + sha256(write_tar(origin / name / "v1.tar.gz", {"name": name + "\n"}))
@@ -35,16 +35,19 @@ def mirrored_project(vc):
             FetchContent_MakeAvailable(by_url by_git local)
             ExternalProject_Add(by_path URL {local} SOURCE_DIR by_path {QUIET})
             ExternalProject_Add(external {pin["external"]} SOURCE_DIR external {QUIET})
-            ExternalProject_Add(cloned GIT_REPOSITORY {HOST}/repo GIT_TAG {head} SOURCE_DIR cloned {QUIET})
+            ExternalProject_Add(cloned GIT_REPOSITORY {HOST}/repo GIT_TAG {head}
+              SOURCE_DIR cloned {QUIET})
             file(DOWNLOAD {HOST}/plain.h ${{CMAKE_BINARY_DIR}}/plain.h STATUS status)
             file(WRITE ${{CMAKE_BINARY_DIR}}/said "${{status}}" "" "\\\\ \\${{x}} ]==]")
             configure_file(child.in child/CMakeLists.txt)
             set(there WORKING_DIRECTORY ${{CMAKE_BINARY_DIR}} COMMAND_ERROR_IS_FATAL ANY)
             execute_process(COMMAND ${{CMAKE_COMMAND}} -GNinja -S child -B child ${{there}})
             execute_process(COMMAND ${{CMAKE_COMMAND}} --build child ${{there}})
-            execute_process(COMMAND ${{CMAKE_COMMAND}} -P ${{CMAKE_SOURCE_DIR}}/get.cmake script.h ${{there}})
+            execute_process(COMMAND ${{CMAKE_COMMAND}} -P ${{CMAKE_SOURCE_DIR}}/get.cmake script.h
+              ${{there}})
             """,
-        "child.in": PROJECT + f"include(ExternalProject)\nExternalProject_Add(child {pin['child']} SOURCE_DIR got {QUIET})",
+        "child.in": PROJECT + "include(ExternalProject)\n"
+        f"ExternalProject_Add(child {pin['child']} SOURCE_DIR got {QUIET})",
         "get.cmake": f"file(DOWNLOAD {HOST}/script.h ./${{CMAKE_ARGV3}})",
         "p.patch": "--- a/name\n+++ b/name\n@@ -1 +1 @@\n-by_url\n+patched\n"})
     vc("mirror", "add", "first", tree, "--rewrite", f"{HOST}={origin.as_uri()}")
@@ -53,7 +56,8 @@ def mirrored_project(vc):
 
 
 def configuration(vc, mirror):
-    return write_files(vc.folder, {"m.cmake": vc("mirror", "config", mirror, "--for", "cmake").stdout}) / "m.cmake"
+    text = vc("mirror", "config", mirror, "--for", "cmake").stdout
+    return write_files(vc.folder, {"m.cmake": text}) / "m.cmake"
 
 
 def assert_all_came(build):
@@ -65,7 +69,8 @@ def assert_all_came(build):
 
 
 @each_cmake
-def test_an_unchanged_project_builds_from_a_mirror_with_no_network(vc, cmake):  # noqa: F811
+def test_an_unchanged_project_builds_from_a_mirror_with_no_network(vc, which):
+    cmake = CMake(which)
     tree, mirror = mirrored_project(vc)
     before = read_files(mirror)
     cmake.build(tree, vc.folder / "build", "-C", configuration(vc, mirror))
@@ -76,24 +81,29 @@ def test_an_unchanged_project_builds_from_a_mirror_with_no_network(vc, cmake):  
     assert read_files(mirror) == before
 
 
-def test_a_mirror_behind_a_web_server_serves_cmake_too(vc, cmake):  # noqa: F811
+def test_a_mirror_behind_a_web_server_serves_cmake_too(vc):
+    cmake = CMake()
     tree, mirror = mirrored_project(vc)
     with Server(root=mirror) as server:
         cmake.build(tree, vc.folder / "build", "-C", configuration(vc, server.url), isolated=False)
     assert_all_came(vc.folder / "build")
 
 
-def test_cmake_still_checks_hashes(vc, cmake):  # noqa: F811
+def test_cmake_still_checks_hashes(vc):
+    cmake = CMake()
     tree, mirror = mirrored_project(vc)
     for path in mirror.glob("sha256/*/v1.tar.gz"):
         path.unlink()
         write_tar(path, {"name": "by_url\n", "extra": ""})
-    assert "does not match" in cmake("-C", configuration(vc, mirror), "-S", tree, "-B", vc.folder / "build", check=False)
+    said = cmake("-C", configuration(vc, mirror), "-S", tree, "-B", vc.folder / "b", check=False)
+    assert "does not match" in said
 
 
 @each_cmake
-def test_an_export_gives_the_trees_that_apply_gives(vc, cmake):  # noqa: F811
-    files = {"a.c": "one\r\ntwo\r\n", "gone": "x", "docs/d": "d", "run": Exec("#"), "l": Link("a.c")}
+def test_an_export_gives_the_trees_that_apply_gives(vc, which):
+    cmake = CMake(which)
+    files = {"a.c": "one\r\ntwo\r\n", "gone": "x", "docs/d": "d", "run": Exec("#"),
+             "l": Link("a.c")}
     write_files(vc.folder, {"blob": b"\0\1\xff", "empty": "", "single.h": "h"})
     steps = [{"replace": "a.c", "old": "two", "new": "2"}, {"append": "a.c", "text": "3"},
              {"delete": ["gone"]}, {"copy": "blob", "to": "sub/é b"}, {"copy": "empty", "to": "e"}]
@@ -108,7 +118,8 @@ def test_an_export_gives_the_trees_that_apply_gives(vc, cmake):  # noqa: F811
     for _ in range(2):
         cmake.build(vc.folder / "app", vc.folder / "build")
     for name in ("packed", "cloned", "single"):
-        assert read_files(vc.folder / f"build/_deps/{name}-src") == read_files(vc.folder / "applied" / name)
+        fetched = read_files(vc.folder / f"build/_deps/{name}-src")
+        assert fetched == read_files(vc.folder / "applied" / name)
 
 
 def test_an_export_says_what_cmake_cannot_unpack(vc):
@@ -118,16 +129,20 @@ def test_an_export_says_what_cmake_cannot_unpack(vc):
 
 
 @pytest.mark.parametrize("call", ["RECIPE vendor.yaml", ""])
-def test_the_package_applies_again_and_rebuilds_only_what_changed(vc, cmake, call):  # noqa: F811
+def test_the_package_applies_again_and_rebuilds_only_what_changed(vc, call):
+    cmake = CMake()
+
     def patch(number):
         return f"--- a/a.c\n+++ b/a.c\n@@ -1 +1 @@\n-int a = 0;\n+int a = {number};\n"
 
     library = {"a.c": "int a = 0;\n", "main.c": "extern int a;\nint main(void) { return a; }\n",
                "CMakeLists.txt": "add_executable(p a.c main.c)\n"}
     app, build = vc.folder / "app", vc.folder / "build"
-    write_recipe(app / "vendor.yaml", {"lib": archive_source(vc.folder / "l.tar.gz", library, steps=[{"patch": "a.patch"}])})
+    source = archive_source(vc.folder / "l.tar.gz", library, steps=[{"patch": "a.patch"}])
+    write_recipe(app / "vendor.yaml", {"lib": source})
     write_files(app, {"a.patch": patch(1), "CMakeLists.txt": PROJECT.replace("NONE", "C")
-                      + f"find_package(Vendorctl REQUIRED)\nvendorctl_apply({call})\nadd_subdirectory(${{lib_SOURCE_DIR}})"})
+                      + f"find_package(Vendorctl REQUIRED)\nvendorctl_apply({call})\n"
+                      "add_subdirectory(${lib_SOURCE_DIR})"})
     env = {**vc.env, "PATH": f"{PROGRAM.parent}:{os.environ['PATH']}"}
     cmake.build(app, build, f"-DVendorctl_DIR={ROOT}/cmake", env=env)
     assert "no work" in cmake("--build", build, env=env)

@@ -59,7 +59,8 @@ DECLARE = "\nFetchContent_Declare(x URL U/${V})"
     ("macro(m n)\nset(${n}_V ${ARGN})\nendmacro()\nm(a 3)\nset(N a)\nset(V ${${N}_V})", "3"),
     ("project(p VERSION 1.2.3)\nstring(REPLACE . _ V ${PROJECT_VERSION}-${p_VERSION_MINOR})",
      "1_2_3-2"),
-    ('string(REGEX MATCH "([0-9]+)\\\\.([0-9])" _ a12.3)\nmath(EXPR V "${CMAKE_MATCH_1} * (2 + 1)")',
+    ('string(REGEX MATCH "([0-9]+)\\\\.([0-9])" _ a12.3)\n'
+     'math(EXPR V "${CMAKE_MATCH_1} * (2 + 1)")',
      "36"),
     ("set(L a b c)\nlist(REMOVE_ITEM L a)\nlist(GET L -2 V)\nstring(TOUPPER ${V} V)", "B"),
     ("foreach(i RANGE 9)\nif(i EQUAL 3)\nbreak()\nendif()\nstring(APPEND V ${i})\nendforeach()",

@@ -4,12 +4,13 @@ import shutil
 
 import pytest
 
-from cmake import PROJECT, cmake, each_cmake  # noqa: F401
+from cmake import PROJECT, CMake, each_cmake
 from support import archive_source, commit, git, read_files, sha256, write_recipe, write_tar
 
 LINES = "one\ntwo\nthree\n"
 CARRIED = "--- a/a.txt\n+++ b/a.txt\n@@ -1,3 +1,3 @@\n-one\n+ONE\n two\n three\n"
 FETCH = PROJECT + "include(FetchContent)\n"
+MAKE = "\nFetchContent_MakeAvailable(lib)\n"
 WRAPPER = ("function(get name)\n  cmake_parse_arguments(ARG \"\" NOTE \"\" ${ARGN})\n"
            "  FetchContent_Declare(${name} ${ARG_UNPARSED_ARGUMENTS})\nendfunction()\n")
 REBUILDER = """function(get name)
@@ -64,16 +65,21 @@ def project(vc):
 
 
 @pytest.mark.parametrize("before, after", [
-    ('set(V 1)\nset(H "#1")\nFetchContent_Declare(lib URL @/v${V}/lib-${V}.tar.gz URL_HASH SHA256=${H})',
-     'set(V 2)\nset(H "#2")\nFetchContent_Declare(lib URL @/v${V}/lib-${V}.tar.gz URL_HASH SHA256=${H})'),
+    ('set(V 1)\nset(H "#1")\n'
+     'FetchContent_Declare(lib URL @/v${V}/lib-${V}.tar.gz URL_HASH SHA256=${H})',
+     'set(V 2)\nset(H "#2")\n'
+     'FetchContent_Declare(lib URL @/v${V}/lib-${V}.tar.gz URL_HASH SHA256=${H})'),
     ("set(U @1)\nFetchContent_Declare(lib URL ${U})\nFetchContent_Declare(other URL ${U})",
-     "set(U @1)\nFetchContent_Declare(lib URL @2 URL_HASH SHA256=#2)\nFetchContent_Declare(other URL ${U})"),
+     "set(U @1)\nFetchContent_Declare(lib URL @2 URL_HASH SHA256=#2)\n"
+     "FetchContent_Declare(other URL ${U})"),
     (f"ExternalProject_Add(lib\n  URL @1\n      @1.old\n  URL_MD5 {'0' * 32}\n)",
      "ExternalProject_Add(lib\n  URL @2\n  URL_HASH SHA256=#2\n)"),
     ("FetchContent_Declare(lib\n  GIT_REPOSITORY x\n  GIT_TAG v1\n  GIT_SHALLOW ON\n  SYSTEM)",
      "FetchContent_Declare(lib\n  URL @2 URL_HASH SHA256=#2\n  SYSTEM)"),
-    (REBUILDER + "get(lib GIT_REPOSITORY x GIT_TAG v1)", REBUILDER + "get(lib URL @2 URL_HASH SHA256=#2)"),
-    (BY_POSITION + "get(lib @1 #1)\nget(other @1 #1)", BY_POSITION + "get(lib @2 #2)\nget(other @1 #1)"),
+    (REBUILDER + "get(lib GIT_REPOSITORY x GIT_TAG v1)",
+     REBUILDER + "get(lib URL @2 URL_HASH SHA256=#2)"),
+    (BY_POSITION + "get(lib @1 #1)\nget(other @1 #1)",
+     BY_POSITION + "get(lib @2 #2)\nget(other @1 #1)"),
 ])
 def test_a_new_pin_lands_where_the_old_one_was_written(project, before, after):
     assert project.apply(before, project.pin) == project.fill(after)
@@ -81,8 +87,10 @@ def test_a_new_pin_lands_where_the_old_one_was_written(project, before, after):
 
 def test_a_commit_replaces_a_tag_and_ends_shallow_cloning(project, tmp_path):
     new = commit(tmp_path / "repo", {"a.txt": LINES})
-    text = f'set(T "v1")\nCPMAddPackage(NAME lib GIT_REPOSITORY {tmp_path}/repo GIT_TAG ${{T}} GIT_SHALLOW ON)'
-    assert project.apply(text, {"pin": {"commit": new}}) == text.replace('"v1"', f'"{new}"').replace(" ON", " FALSE")
+    text = (f'set(T "v1")\nCPMAddPackage(NAME lib GIT_REPOSITORY {tmp_path}/repo\n'
+            "  GIT_TAG ${T} GIT_SHALLOW ON)")
+    expected = text.replace('"v1"', f'"{new}"').replace(" ON", " FALSE")
+    assert project.apply(text, {"pin": {"commit": new}}) == expected
 
 
 @pytest.mark.parametrize("command, left", [
@@ -99,7 +107,7 @@ def test_a_dropped_patch_takes_its_command_along(project, command, left):
     'CPMAddPackage("@1#SHA256=#1")',
     'CPMAddPackage(NAME lib URL @1 URL_HASH SHA256=#1 OPTIONS "A ON")',
     "CPMAddPackage(NAME lib URL @1 URL_HASH SHA256=#1 PATCHES c.patch)",
-    'FetchContent_Declare(lib URL @1 URL_HASH SHA256=#1 PATCH_COMMAND "" FIND_PACKAGE_ARGS NAMES l)',
+    'FetchContent_Declare(lib URL @1 URL_HASH SHA256=#1 PATCH_COMMAND "" FIND_PACKAGE_ARGS)',
     BY_POSITION + "get(lib @1 #1)",
 ])
 def test_a_patch_is_wired_where_the_command_reads_it(project, text):
@@ -115,9 +123,10 @@ def test_a_shared_wrapper_that_passes_nothing_on_is_not_edited(project, change):
 
 
 @each_cmake
-def test_the_patch_step_works_in_a_repository_and_follows_changes(project, cmake, tmp_path):  # noqa: F811
+def test_the_patch_step_works_in_a_repository_and_follows_changes(project, which, tmp_path):
+    cmake = CMake(which)
     git(tmp_path, "init", "-q")
-    text = FETCH + WRAPPER + "get(lib URL @1 URL_HASH SHA256=#1 NOTE n)\nFetchContent_MakeAvailable(lib)"
+    text = FETCH + WRAPPER + "get(lib URL @1 URL_HASH SHA256=#1 NOTE n)" + MAKE
     for word in ("TWO", "2"):
         project.apply(text, replace(word))
         cmake.build(project.tree, project.build)
@@ -125,10 +134,11 @@ def test_the_patch_step_works_in_a_repository_and_follows_changes(project, cmake
 
 
 @each_cmake
-def test_a_clone_is_patched_once_however_often_the_step_runs(project, cmake, tmp_path):  # noqa: F811
+def test_a_clone_is_patched_once_however_often_the_step_runs(project, which, tmp_path):
+    cmake = CMake(which)
     commit(tmp_path / "repo", {"a.txt": LINES})
     project.apply(FETCH + f"FetchContent_Declare(lib GIT_REPOSITORY {tmp_path}/repo GIT_TAG "
-                  f"{git(tmp_path / 'repo', 'rev-parse', 'HEAD')})\nFetchContent_MakeAvailable(lib)",
+                  f"{git(tmp_path / 'repo', 'rev-parse', 'HEAD')})" + MAKE,
                   replace("TWO"))
     times = set()
     for _ in range(2):
@@ -137,11 +147,13 @@ def test_a_clone_is_patched_once_however_often_the_step_runs(project, cmake, tmp
     assert project.fetched() == {"a.txt": "one\nTWO\nthree\n"} and len(times) == 1
 
 
-def test_the_script_falls_back_on_patch_and_fails_loudly(project, cmake, tmp_path):  # noqa: F811
+def test_the_script_falls_back_on_patch_and_fails_loudly(project, tmp_path):
+    cmake = CMake()
     project.apply("FetchContent_Declare(lib URL @1 URL_HASH SHA256=#1)", replace("TWO"))
     (tmp_path / "a.txt").write_text(LINES)
     folder = project.tree / "third_party/vendorctl"
-    step = [f"-DSTATE={tmp_path}/state", "-DGIT=", "-P", folder / "apply-patches.cmake", folder / "lib.patch", "x"]
+    step = [f"-DSTATE={tmp_path}/state", "-DGIT=", "-P", folder / "apply-patches.cmake",
+            folder / "lib.patch", "x"]
     for _ in range(2):
         cmake(*step, cwd=tmp_path)
         shutil.rmtree(tmp_path / "state")
@@ -156,13 +168,16 @@ ExternalProject_Add(lib URL @1 URL_HASH SHA256=#1 SOURCE_DIR "${CMAKE_BINARY_DIR
   CONFIGURE_COMMAND "" BUILD_COMMAND "" INSTALL_COMMAND "")
 """}
 PARENT = PROJECT + """configure_file(cmake/child.in child/CMakeLists.txt)
-execute_process(COMMAND ${CMAKE_COMMAND} -GNinja -S child -B child WORKING_DIRECTORY ${CMAKE_BINARY_DIR})
+execute_process(COMMAND ${CMAKE_COMMAND} -GNinja -S child -B child
+  WORKING_DIRECTORY ${CMAKE_BINARY_DIR})
 execute_process(COMMAND ${CMAKE_COMMAND} --build child WORKING_DIRECTORY ${CMAKE_BINARY_DIR})
 """
 
 
-@pytest.mark.parametrize("change, words", [({}, ["TWO"]), ({"vendor": "third_party/lib"}, ["TWO", "2"])])
-def test_a_child_process_keeps_its_own_patch_and_gets_ours(project, cmake, change, words):  # noqa: F811
+@pytest.mark.parametrize("change, words", [({}, ["TWO"]),
+                                           ({"vendor": "third_party/lib"}, ["TWO", "2"])])
+def test_a_child_process_keeps_its_own_patch_and_gets_ours(project, change, words):
+    cmake = CMake()
     for word in words:
         project.apply(PARENT, {**change, **replace(word)}, **CHILD)
         cmake.build(project.tree, project.build)
@@ -170,8 +185,9 @@ def test_a_child_process_keeps_its_own_patch_and_gets_ours(project, cmake, chang
 
 
 @each_cmake
-def test_a_vendored_library_is_used_in_place(project, cmake):  # noqa: F811
-    project.apply(FETCH + "FetchContent_Declare(lib URL @1 URL_HASH SHA256=#1)\n"
-                  'FetchContent_MakeAvailable(lib)\nmessage("at ${lib_SOURCE_DIR}.")', {"vendor": "v"})
+def test_a_vendored_library_is_used_in_place(project, which):
+    cmake = CMake(which)
+    project.apply(FETCH + "FetchContent_Declare(lib URL @1 URL_HASH SHA256=#1)" + MAKE
+                  + 'message("at ${lib_SOURCE_DIR}.")', {"vendor": "v"})
     project.archives["1"].unlink()
     assert f"at {project.tree}/v." in cmake.build(project.tree, project.build)
