@@ -41,7 +41,7 @@ const VcCommand vc_command_check = {
       { "against", 0, "[NAME=]TARGET", "a ref, `latest`, an archive or a folder; may be repeated" },
       { "history", 0, NULL, "name the upstream commits at which a verdict turned" },
       { "fail-on", 0, "VERDICT,...", "the verdicts that give exit 1, or `none`" },
-      { NULL },
+      { 0 },
   },
   .max_operands = 1,
   .formats = vc_verdict_formats,

@@ -41,7 +41,7 @@ const VcCommand vc_command_rebase = {
       { "as", 0, "FILE", "write a new recipe, and leave the old one and its patches alone" },
       { "continue", 0, NULL, "go on once the conflicts are resolved" },
       { "abort", 0, NULL, "give up a rebase that has stopped" },
-      { NULL },
+      { 0 },
   },
   .max_operands = 1,
   .run = run,
