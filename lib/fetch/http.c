@@ -104,7 +104,7 @@ fail (Transfer *transfer, Retries retries, const char *format, ...)
 static gboolean
 has_scheme (const char *url, const char *scheme)
 {
-  return g_strcmp0 (g_uri_peek_scheme (url), scheme) == 0;
+  return g_ascii_strncasecmp (url, scheme, strlen (scheme)) == 0 && url[strlen (scheme)] == ':';
 }
 
 /* Of what comes before the path. */
