@@ -26,8 +26,17 @@ def _program(ctx):
 program = rule(_program, attrs = {"srcs": attr.label_list(allow_files = True)})
 """
 
+CONSTRAINTS = """\
+package(default_visibility = ["//visibility:public"])
+constraint_setting(name = "setting")
+[constraint_value(name = name, constraint_setting = ":setting") for name in %s]
+"""
+
 STAND_IN_PLATFORMS = {
     "BUILD": "",
+    "WORKSPACE": "",
+    "os/BUILD": CONSTRAINTS % ["linux"],
+    "cpu/BUILD": CONSTRAINTS % ["x86_64", "aarch64"],
     "host/BUILD": 'platform(name = "host", visibility = ["//visibility:public"])\n',
     "host/constraints.bzl": "HOST_CONSTRAINTS = []\n",
 }
