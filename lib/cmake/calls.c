@@ -108,7 +108,8 @@ vc_machine_run_definition (VcMachine *m, const VcDefinition *definition, GPtrArr
     }
   else
     {
-      g_autoptr (VcCmakeScope) scope = m->place.scope = vc_cmake_scope_new (outer.scope);
+      g_autoptr (VcCmakeScope) scope = vc_cmake_scope_new (outer.scope);
+      m->place.scope = scope;
       m->place.wrapped = arguments->len > 0;
       GHashTableIter iter;
       g_hash_table_iter_init (&iter, bound);

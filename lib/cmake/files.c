@@ -131,8 +131,10 @@ run_child (VcMachine *m, VcCmakeSource *source, VcCmakeScope *variables, VcCmake
   if (!can_enter (m, source))
     return;
   VcPlace outer = m->place;
-  g_autoptr (VcCmakeScope) scope = m->place.scope = vc_cmake_scope_new (variables);
-  g_autoptr (VcCmakeScope) cache = m->place.cache = vc_cmake_scope_new (outer.cache);
+  g_autoptr (VcCmakeScope) scope = vc_cmake_scope_new (variables);
+  m->place.scope = scope;
+  g_autoptr (VcCmakeScope) cache = vc_cmake_scope_new (outer.cache);
+  m->place.cache = cache;
   scope->sealed = source->reached = TRUE;
   m->place.template = template;
   m->place.list_folder = template != NULL ? outer.list_folder : NULL;
@@ -204,7 +206,8 @@ run_add_subdirectory (VcMachine *m, GPtrArray *arguments)
   const VcCmakeSource *top = g_array_index (m->frames, VcCmakeFrame, 0).source;
   if (vc_path_below (top->path, folder_of (m, source)) != NULL)
     return;
-  g_autoptr (VcCmakeScope) scope = m->place.scope = vc_cmake_scope_new (m->place.scope);
+  g_autoptr (VcCmakeScope) scope = vc_cmake_scope_new (m->place.scope);
+  m->place.scope = scope;
   enter_folder (m, source);
   include (m, source);
   m->place.scope = scope->parent;
@@ -244,8 +247,10 @@ run_script (VcMachine *m, const GPtrArray *arguments, guint option)
   if (source == NULL || !source->watched)
     return;
   VcPlace outer = m->place;
-  g_autoptr (VcCmakeScope) scope = m->place.scope = vc_cmake_scope_new (NULL);
-  g_autoptr (VcCmakeScope) cache = m->place.cache = vc_cmake_scope_new (NULL);
+  g_autoptr (VcCmakeScope) scope = vc_cmake_scope_new (NULL);
+  m->place.scope = scope;
+  g_autoptr (VcCmakeScope) cache = vc_cmake_scope_new (NULL);
+  m->place.cache = cache;
   start_process (m);
   for (guint i = 1; i < option; i++)
     {

@@ -38,8 +38,10 @@ static void
 run_aside (VcMachine *m, guint first, guint end)
 {
   VcPlace outer = m->place;
-  g_autoptr (VcCmakeScope) scope = m->place.scope = vc_cmake_scope_new (outer.scope);
-  g_autoptr (VcCmakeScope) cache = m->place.cache = vc_cmake_scope_new (outer.cache);
+  g_autoptr (VcCmakeScope) scope = vc_cmake_scope_new (outer.scope);
+  m->place.scope = scope;
+  g_autoptr (VcCmakeScope) cache = vc_cmake_scope_new (outer.cache);
+  m->place.cache = cache;
   scope->sealed = m->place.aside = TRUE;
   vc_machine_run_body (m, first, end);
   m->place = outer;

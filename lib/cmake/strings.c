@@ -155,7 +155,7 @@ static gboolean
 calculate (const char **at, gint64 *result, guint depth)
 {
   gint64 sum = 0, term = 0;
-  for (char operator= '+';; operator= * (*at)++)
+  for (char sign = '+';; sign = *(*at)++)
     {
       gint64 operand;
       char *end;
@@ -170,17 +170,16 @@ calculate (const char **at, gint64 *result, guint depth)
         *at = end;
       else
         return FALSE;
-      if (operand > G_MAXINT || operand < -G_MAXINT || (operand == 0 && strchr ("/%", operator)))
+      if (operand > G_MAXINT || operand < -G_MAXINT
+          || (operand == 0 && (sign == '/' || sign == '%')))
         return FALSE;
 
-      sum += strchr ("+-", operator) != NULL ? term : 0;
-      term = operator== '*' ? term * operand :
-             operator== '/' ? term / operand
-             :
-             operator== '%' ? term % operand
-             :
-             operator== '-' ? -operand
-                            : operand;
+      sum += strchr ("+-", sign) != NULL ? term : 0;
+      term = sign == '*'   ? term * operand
+             : sign == '/' ? term / operand
+             : sign == '%' ? term % operand
+             : sign == '-' ? -operand
+                           : operand;
       *result = sum + term;
       *at += strspn (*at, " ");
       if (ABS (term) > G_MAXINT || **at == '\0' || strchr ("+-*/%", **at) == NULL)
