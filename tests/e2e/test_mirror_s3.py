@@ -5,6 +5,7 @@ import socket
 import subprocess
 import time
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
@@ -51,6 +52,9 @@ def seaweed(tmp_path_factory):
             yield {**KEYS, "AWS_ENDPOINT_URL": f"http://127.0.0.1:{ports[0]}"}
         finally:
             server.kill()
+            for port in ports:  # it has no flag to put these elsewhere
+                for path in Path("/tmp").glob(f"seaweedfs-*-{port}.sock"):
+                    path.unlink()
 
 
 def fill(vc, tmp_path, mirror, name, git=False):
