@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/forge.h"
 #include "base/url.h"
 
 #include <errno.h>
@@ -212,6 +213,17 @@ find_listed (const VcMirrorIndex *index, const VcDownload *download)
   return files != NULL ? files->pdata[0] : NULL;
 }
 
+/* A forge tells browsers to save .../NAME/archive/v1.2.tar.gz as NAME-1.2.tar.gz. Else NULL. */
+static char *
+saved_name (const char *url, const char *name)
+{
+  g_autoptr (VcForgeUrl) forge = vc_forge_parse (url);
+  if (forge == NULL || forge->release)
+    return NULL;
+  g_autofree char *project = g_path_get_basename (forge->project);
+  return g_strconcat (project, "-", name + (name[0] == 'v' && g_ascii_isdigit (name[1])), NULL);
+}
+
 static void
 guess_by_name (GPtrArray *candidates, const Mirror *mirror, const VcDownload *download)
 {
@@ -223,6 +235,9 @@ guess_by_name (GPtrArray *candidates, const Mirror *mirror, const VcDownload *do
       g_autofree char *decoded = g_uri_unescape_string (name, "/");
       if (local || mirror->index == NULL)
         propose (candidates, mirror, decoded != NULL ? decoded : name, guess);
+      g_autofree char *saved = saved_name (*url, name);
+      if (saved != NULL && (local || mirror->index == NULL))
+        propose (candidates, mirror, saved, guess);
       if (!local)
         continue;
       propose (candidates, mirror, name, guess);

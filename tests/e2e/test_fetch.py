@@ -237,6 +237,11 @@ def test_a_plain_folder_is_searched_by_name_and_judged_by_hash(apply, server, da
     apply(server.add("/y/lib.tar.gz", data), "--mirror", "wrong")
 
 
+def test_a_plain_folder_may_hold_a_forges_archive_as_a_browser_names_it(apply, tmp_path):
+    (tmp_path / "packed/lib.tar.gz").rename(tmp_path / "packed/lib-1.2.tar.gz")
+    apply("https://github.com/o/lib/archive/v1.2.tar.gz", "--offline", "--mirror", "packed")
+
+
 def test_offline_names_all_that_is_missing(vc, server, tmp_path):
     patch = {"patch": server.url + "/fix.patch", "sha256": "3" * 64}
     write_recipe(tmp_path / "vendor.yaml", {
