@@ -243,7 +243,8 @@ vc_fetch_all (VcFetcher *fetcher, VcDownload *const *downloads, gsize count, VcF
   if (missing)
     vc_error_hint (error, fetcher->settings.offline
                               ? "where there is a network, run `vendorctl fetch`, or fill a mirror "
-                                "for --mirror with `vendorctl mirror add`"
+                                "for --mirror with `vendorctl mirror add`; a plain folder that "
+                                "holds the file under its URL's name will do too"
                               : "--mirror and --rewrite name other places to look");
   return FALSE;
 }
