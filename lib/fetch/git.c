@@ -169,7 +169,8 @@ vc_git_fail_offline (const VcGitRepo *repo, const char *what, GError **error)
 {
   vc_error_set (error, VC_ERROR_MISSING, "%s: %s is in neither the cache nor a mirror", repo->name,
                 what);
-  vc_error_hint (error, "run once without --offline, or give a --mirror that holds it");
+  vc_error_hint (error, "run once without --offline, give a --mirror that holds it, or name a "
+                        "local clone with --upstream NAME=CLONE or --rewrite URL=CLONE");
   return FALSE;
 }
 

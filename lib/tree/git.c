@@ -28,9 +28,11 @@ typedef struct
 typedef struct
 {
   VcTree tree;
-  GHashTable *mounts; /* by path */
+  const Mount *top;
 
   pthread_mutex_t mutex;
+  GHashTable *mounts; /* by path */
+  gboolean submodules_due;
   GPtrArray *wanted; /* patterns that have not been fetched yet */
   guint fetches;
 } GitTree;
@@ -67,13 +69,62 @@ read_entry (VcGitRepo *repo, const VcGitEntry *entry, const char *path, VcFile *
   return TRUE;
 }
 
+static void
+free_mount (gpointer data)
+{
+  Mount *mount = data;
+  vc_git_unref (mount->repo);
+  g_free (mount->path);
+  g_free (mount);
+}
+
+static gboolean
+add_mount (GitTree *tree, const char *path, VcGitRepo *repo, const VcCommitId *commit,
+           VcGitDepth depth, GError **error)
+{
+  const VcGitNode *node = vc_git_fetch_node (repo, commit, depth, error);
+  if (node == NULL)
+    return FALSE;
+  Mount *mount = g_new (Mount, 1);
+  *mount = (Mount){ g_strdup (path), vc_git_ref (repo), *commit, node->tree };
+  g_hash_table_replace (tree->mounts, mount->path, mount);
+  if (*path == '\0')
+    tree->top = mount;
+  return TRUE;
+}
+
+static gboolean
+mount_submodules (GitTree *tree, VcGitDepth depth, GError **error)
+{
+  g_autoptr (GPtrArray) inner
+      = vc_git_submodules (tree->top->repo, NULL, &tree->top->commit, depth, error);
+  for (guint i = 0; inner != NULL && i < inner->len; i++)
+    {
+      const VcSubmodule *submodule = inner->pdata[i];
+      if (!add_mount (tree, submodule->path, submodule->repo, &submodule->commit, depth, error))
+        return FALSE;
+    }
+  tree->submodules_due = inner == NULL;
+  return inner != NULL;
+}
+
+/* Sets *@mount to NULL if the submodule at @path is no part of the tree. */
+static gboolean
+find_submodule (GitTree *tree, const char *path, const Mount **mount, GError **error)
+{
+  pthread_mutex_lock (&tree->mutex);
+  gboolean mounted = !tree->submodules_due || mount_submodules (tree, VC_GIT_NAMES, error);
+  *mount = g_hash_table_lookup (tree->mounts, path);
+  pthread_mutex_unlock (&tree->mutex);
+  return mounted;
+}
+
 /* Finds what is at @path, and in which mount. A mount counts as a folder. Where there is nothing,
  * the mode is GIT_FILEMODE_UNREADABLE. */
 static gboolean
-locate (const GitTree *tree, const char *path, const Mount **mount, VcGitEntry *found,
-        GError **error)
+locate (GitTree *tree, const char *path, const Mount **mount, VcGitEntry *found, GError **error)
 {
-  *mount = g_hash_table_lookup (tree->mounts, "");
+  *mount = tree->top;
   *found = (VcGitEntry){ .mode = GIT_FILEMODE_TREE, .id = (*mount)->root };
   g_autoptr (GString) walked = g_string_new (NULL);
   while (path[walked->len] != '\0')
@@ -92,9 +143,9 @@ locate (const GitTree *tree, const char *path, const Mount **mount, VcGitEntry *
                            (gssize) (name - walked->len + strcspn (path + name, "/")));
       const VcGitEntry *entry = vc_git_folder_find (folder, walked->str + name);
       *found = entry != NULL ? (VcGitEntry){ NULL, entry->mode, entry->id } : (VcGitEntry){ 0 };
-      const Mount *inner = found->mode == GIT_FILEMODE_COMMIT
-                               ? g_hash_table_lookup (tree->mounts, walked->str)
-                               : NULL;
+      const Mount *inner = NULL;
+      if (found->mode == GIT_FILEMODE_COMMIT && !find_submodule (tree, walked->str, &inner, error))
+        return FALSE;
       if (inner != NULL)
         {
           *mount = inner;
@@ -143,7 +194,7 @@ git_read (VcTree *base, const char *path, VcFile **file, GError **error)
 
 typedef struct
 {
-  const GitTree *tree;
+  GitTree *tree;
   GPtrArray *paths; /* NULL to count only */
   guint count;
 } Listing;
@@ -155,7 +206,9 @@ list_entry (const char *path, G_GNUC_UNUSED const VcGitEntry *before, const VcGi
   Listing *listing = data;
   if (entry->mode == GIT_FILEMODE_COMMIT)
     {
-      const Mount *inner = g_hash_table_lookup (listing->tree->mounts, path);
+      const Mount *inner;
+      if (!find_submodule (listing->tree, path, &inner, error))
+        return FALSE;
       return inner == NULL
              || vc_git_diff (&(VcGitDiff){ inner->repo, NULL, list_entry, listing }, path, NULL,
                              &inner->root, error);
@@ -170,7 +223,7 @@ list_entry (const char *path, G_GNUC_UNUSED const VcGitEntry *before, const VcGi
 static gboolean
 git_list (VcTree *base, const char *folder, GPtrArray *paths, GError **error)
 {
-  const GitTree *tree = (GitTree *) base;
+  GitTree *tree = (GitTree *) base;
   const Mount *mount;
   VcGitEntry entry;
   if (!locate (tree, folder, &mount, &entry, error))
@@ -202,28 +255,6 @@ git_clear (VcTree *base)
   pthread_mutex_destroy (&tree->mutex);
 }
 
-static void
-free_mount (gpointer data)
-{
-  Mount *mount = data;
-  vc_git_unref (mount->repo);
-  g_free (mount->path);
-  g_free (mount);
-}
-
-static gboolean
-add_mount (GitTree *tree, const char *path, VcGitRepo *repo, const VcCommitId *commit,
-           VcGitDepth depth, GError **error)
-{
-  const VcGitNode *node = vc_git_fetch_node (repo, commit, depth, error);
-  if (node == NULL)
-    return FALSE;
-  Mount *mount = g_new (Mount, 1);
-  *mount = (Mount){ g_strdup (path), vc_git_ref (repo), *commit, node->tree };
-  g_hash_table_replace (tree->mounts, mount->path, mount);
-  return TRUE;
-}
-
 static VcTree *
 new_tree (VcGitRepo *repo, const VcCommitId *commit, gboolean submodules, VcGitDepth depth,
           GError **error)
@@ -237,16 +268,10 @@ new_tree (VcGitRepo *repo, const VcCommitId *commit, gboolean submodules, VcGitD
   tree->wanted = g_ptr_array_new_with_free_func (g_free);
   pthread_mutex_init (&tree->mutex, NULL);
 
-  g_autoptr (GPtrArray) inner = NULL;
+  tree->submodules_due = submodules;
   if (!add_mount (tree, "", repo, commit, depth, error)
-      || (submodules && (inner = vc_git_submodules (repo, NULL, commit, depth, error)) == NULL))
+      || (submodules && depth == VC_GIT_COMMIT && !mount_submodules (tree, depth, error)))
     return NULL;
-  for (guint i = 0; inner != NULL && i < inner->len; i++)
-    {
-      const VcSubmodule *submodule = inner->pdata[i];
-      if (!add_mount (tree, submodule->path, submodule->repo, &submodule->commit, depth, error))
-        return NULL;
-    }
   return g_steal_pointer (&base);
 }
 

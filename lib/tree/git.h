@@ -10,7 +10,8 @@ VcTree *vc_git_tree_new (VcGitRepo *repo, const VcCommitId *commit, gboolean sub
                          GError **error);
 
 /* The same for a job that reads few files: they are fetched when they are read, together with all
- * that vc_tree_want has named. Cheap enough to make one for each commit of a history. */
+ * that vc_tree_want has named, and submodules when one is entered. Cheap enough to make one for
+ * each commit of a history. */
 VcTree *vc_git_tree_new_sparse (VcGitRepo *repo, const VcCommitId *commit, gboolean submodules,
                                 GError **error);
 

@@ -7,7 +7,7 @@ import pytest
 from gitserver import GitServer
 from support import archive_source, commit, git, write_recipe
 from test_backport import text
-from test_git_sources import noise
+from test_git_sources import noise, with_submodule
 
 
 @pytest.fixture
@@ -79,3 +79,12 @@ def test_a_shallow_clone_serves_as_far_as_it_reaches(vc, repo):
     assert "--unshallow" in vc("check", "--against", "main", "--history", exit=3).stderr
     git(vc.folder / "clone", "fetch", "-q", "--depth", "3")
     assert turns(vc) == [broke]
+
+
+def test_a_check_needs_no_submodule_that_it_does_not_enter(vc, repo):
+    with_submodule(repo, "sub", "../absent", "1" * 40)
+    write_recipe(vc.folder / "vendor.yaml", {"lib": {
+        "git": str(repo), "commit": git(repo, "rev-parse", "HEAD"), "submodules": True,
+        "steps": [{"replace": "a.c", "old": "line 10\n", "new": "ours\n"}]}})
+    vc("check", "--against", "main", "--offline")
+    assert "submodule sub" in vc("apply", "--offline", exit=3).stderr
