@@ -31,7 +31,7 @@ pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET glib-2.0>=2.74 jansson libcrypto
                   liblzma>=5.4)
 pkg_check_modules(ISAL IMPORTED_TARGET libisal)
 
-file(GLOB library_sources CONFIGURE_DEPENDS lib/*/*.c)
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS lib/*.c)
 add_library(vc STATIC ${library_sources})
 target_include_directories(vc PUBLIC lib)
 target_compile_definitions(vc PUBLIC VC_VERSION="${PROJECT_VERSION}")
@@ -47,7 +47,7 @@ if(ISAL_FOUND)
 endif()
 
 # The CMake and Starlark files under lib/ are compiled in, as FILE.inc.
-file(GLOB scripts CONFIGURE_DEPENDS lib/*/*.cmake lib/*/*.bzl)
+file(GLOB_RECURSE scripts CONFIGURE_DEPENDS lib/*.cmake lib/*.bzl)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scripts})
 foreach(script IN LISTS scripts)
   get_filename_component(name ${script} NAME)

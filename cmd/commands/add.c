@@ -1,4 +1,4 @@
-#include "vendor/add.h"
+#include "vendor/edit/add.h"
 #include "call.h"
 #include "report/recipes.h"
 

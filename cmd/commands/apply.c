@@ -1,4 +1,4 @@
-#include "vendor/apply.h"
+#include "vendor/apply/apply.h"
 #include "base/error.h"
 #include "call.h"
 #include "report/trees.h"

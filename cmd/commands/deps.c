@@ -3,8 +3,8 @@
 #include "operand.h"
 #include "steps/origin.h"
 #include "tree/folder.h"
-#include "vendor/declared.h"
-#include "vendor/result.h"
+#include "vendor/result/declared.h"
+#include "vendor/result/result.h"
 
 #include <stdio.h>
 

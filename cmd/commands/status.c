@@ -1,4 +1,4 @@
-#include "vendor/status.h"
+#include "vendor/apply/status.h"
 #include "call.h"
 #include "report/trees.h"
 

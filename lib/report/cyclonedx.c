@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "base/label.h"
 #include "base/url.h"
-#include "vendor/license.h"
+#include "vendor/edit/license.h"
 
 #include <string.h>
 

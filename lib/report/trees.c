@@ -2,8 +2,8 @@
 
 #include "base/json.h"
 #include "base/text.h"
-#include "vendor/apply.h"
-#include "vendor/status.h"
+#include "vendor/apply/apply.h"
+#include "vendor/apply/status.h"
 
 static const struct
 {

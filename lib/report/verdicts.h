@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "vendor/verdict.h"
+#include "vendor/check/verdict.h"
 
 typedef struct
 {
