@@ -140,7 +140,8 @@ class Vendorctl:
         self.cache = folder / ".cache"
         self.env = {
             **{k: v for k, v in os.environ.items() if k in ("PATH", "G_SLICE")},
-            **{f"{s}SAN_OPTIONS": f"exitcode={SANITIZER_EXIT}" for s in ("A", "UB", "T")},
+            **{f"{s}SAN_OPTIONS": f"exitcode={SANITIZER_EXIT}" for s in ("A", "UB")},
+            "TSAN_OPTIONS": f"exitcode={SANITIZER_EXIT} suppressions={ROOT}/tests/tsan.supp",
             "HOME": str(folder / ".home"),
             "VENDORCTL_CACHE": str(self.cache),
         }

@@ -5,19 +5,23 @@ import re
 from support import ROOT
 
 
+def layer(path):
+    return path.relative_to(ROOT).parts[1]
+
+
 def test_each_folder_uses_only_those_below_it():
     page = (ROOT / "docs/architecture.md").read_text()
     rows = re.findall(r"^\| ((?:`lib/\w+`,? )+)\|", page, re.MULTILINE)
     depth = {name: n for n, row in enumerate(rows) for name in re.findall(r"lib/(\w+)", row)}
     assert set(depth) == {path.name for path in (ROOT / "lib").iterdir()}
-    upward = [(str(path), used) for path in ROOT.glob("lib/*/*.[ch]")
+    upward = [(str(path), used) for path in ROOT.glob("lib/**/*.[ch]")
               for used in re.findall(r'#include "(\w+)/', path.read_text())
-              if used != path.parent.name and depth[used] <= depth[path.parent.name]]
+              if used != layer(path) and depth[used] <= depth[layer(path)]]
     assert not upward
 
 
 def test_the_library_never_prints_exits_or_starts_a_program():
     calls = r"\b(printf|puts|g_print|g_printerr|exit|system|popen|fork|g_spawn\w*|execv\w*) \("
-    assert not [path for path in ROOT.glob("lib/*/*.c")
+    assert not [path for path in ROOT.glob("lib/**/*.c")
                 if re.search(calls, re.sub(r'(?s)/\*.*?\*/|"(?:\\.|[^"\\\n])*"', "",
                                            path.read_text()))]
