@@ -37,10 +37,24 @@ vc_terminal_is_live (int fd)
   return isatty (fd) && g_strcmp0 (g_getenv ("TERM"), "dumb") != 0;
 }
 
+/* Writes each FILE:LINE below the current folder as a compiler would. */
+static char *
+shorten_places (const char *text)
+{
+  g_autofree char *here = g_get_current_dir ();
+  g_autofree char *escaped = g_regex_escape_string (here, -1);
+  g_autofree char *pattern = g_strdup_printf ("(?<!\\S)%s/(?=[^\\n:]+:\\d)", escaped);
+  g_autoptr (GRegex) place
+      = strstr (text, here) != NULL ? g_regex_new (pattern, G_REGEX_RAW, 0, NULL) : NULL;
+  return place != NULL ? g_regex_replace_literal (place, text, -1, 0, "", 0, NULL)
+                       : g_strdup (text);
+}
+
 static void
 print_line (const Terminal *terminal, const char *style, const char *word, const char *text)
 {
-  g_autofree char *shown = vc_text_printable (text, "\n\t");
+  g_autofree char *shorter = shorten_places (text);
+  g_autofree char *shown = vc_text_printable (shorter, "\n\t");
   if (word == NULL)
     fprintf (stderr, "%s\n", shown);
   else if (terminal != NULL && terminal->color)

@@ -1,6 +1,7 @@
 #include "base/error.h"
 
 #include <errno.h>
+#include <string.h>
 
 GQuark
 vc_error_quark (void)
@@ -59,6 +60,11 @@ vc_error_collect (GError **all, GError *more)
       g_propagate_error (all, more);
       return;
     }
+  /* A run of failures with one cure says it once, at its end. */
+  char *last_line = strrchr ((*all)->message, '\n');
+  if (last_line != NULL && g_str_has_prefix (last_line, "\nhint: ")
+      && g_str_has_suffix (more->message, last_line))
+    *last_line = '\0';
   append (*all, "\nerror: ", more->message);
   g_error_free (more);
 }

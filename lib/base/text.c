@@ -100,7 +100,8 @@ vc_text_nearest (const char *word, const char *const *words)
 {
   const char *nearest = NULL;
   gsize length = strlen (word);
-  gsize best = MAX (2, length / 3) + 1;
+  const char *holder = NULL;
+  gsize best = (length > 3 ? MAX (2, length / 3) : 1) + 1;
   for (; length < 256 && *words != NULL; words++)
     {
       gsize cost = distance (word, *words);
@@ -109,8 +110,11 @@ vc_text_nearest (const char *word, const char *const *words)
           best = cost;
           nearest = *words;
         }
+      if (length > 3 && strstr (*words, word) != NULL
+          && (holder == NULL || strlen (*words) < strlen (holder)))
+        holder = *words;
     }
-  return nearest;
+  return nearest != NULL ? nearest : holder;
 }
 
 typedef struct

@@ -33,7 +33,8 @@ char *vc_text_printable (const char *text, const char *kept);
 /* Is @text exactly @length hex digits? */
 gboolean vc_text_is_hex (const char *text, gsize length);
 
-/* The word of a NULL-terminated list that @word is most likely a misspelling of, or NULL. */
+/* The word of a NULL-terminated list that @word is most likely a misspelling or a part of, or
+ * NULL. */
 const char *vc_text_nearest (const char *word, const char *const *words);
 
 /* Replacements in one text. Spans refer to the text as it was; every other byte is kept. */

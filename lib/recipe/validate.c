@@ -78,7 +78,8 @@ const VcTextRule vc_text_rules[] = {
   [VC_TEXT_LOCATION] = { "location", ".", "a URL or a path", is_word },
   [VC_TEXT_INSIDE]
   = { "inside", "^(?!/|\\.$|(.*/)?\\.(\\.|git)(/|$)).",
-      "a relative path that stays inside the output, with no \"..\" or \".git\"", is_inside },
+      "a relative path, not \".\", that stays inside the output, with no \"..\" or \".git\"",
+      is_inside },
   [VC_TEXT_FOLDER]
   = { "folder", "^(?!/|(.*/)?\\.(\\.|git)(/|$))",
       "a relative path that stays inside the tree, with no \"..\" or \".git\"", is_folder },

@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "patch/diff.h"
+#include "report/verdicts.h"
 
 #include <string.h>
 
@@ -135,7 +136,10 @@ vc_report_saved (const VcSaved *saved, gboolean json)
   if (saved->changes->len == 0)
     g_string_assign (text, "all edits are saved already\n");
   for (guint i = 0; i < patches->len; i++)
-    g_string_append_printf (text, "  wrote %s\n", (const char *) patches->pdata[i]);
+    {
+      g_autofree char *path = vc_shown_path (patches->pdata[i]);
+      g_string_append_printf (text, "  wrote %s\n", path);
+    }
   return g_string_free (text, FALSE);
 }
 

@@ -21,7 +21,8 @@ static const struct
 } states[] = {
   [VC_TREE_CURRENT] = { "current", "up to date" },
   [VC_TREE_EDITED] = { "edited", "differs from what the recipe gives" },
-  [VC_TREE_STALE] = { "stale", "out of date: the recipe has changed; run `vendorctl apply`" },
+  [VC_TREE_STALE]
+  = { "stale", "out of date: the recipe or an option has changed; run `vendorctl apply`" },
   [VC_TREE_UNFINISHED] = { "unfinished", "unfinished: a run was cut short; run `vendorctl apply`" },
   [VC_TREE_UNSTAMPED] = { "unstamped", "not made by vendorctl: it has no valid stamp" },
   [VC_TREE_ABSENT] = { "absent", "missing; run `vendorctl apply`" },

@@ -66,13 +66,7 @@ open_path (const VcContext *context, const VcSource *source, const char *path, G
     return vc_fail_null (error, VC_ERROR_INVALID, "there is no folder or archive at %s", path);
   if (source->kind == VC_SOURCE_FILE)
     return single_file (source, vc_read_file (path, error), error);
-
-  /* Another version has another top folder. */
-  const char *prefix = source->strip_prefix;
-  g_autoptr (VcTree) archive
-      = vc_archive_tree_new (path, NULL, g_strcmp0 (prefix, "") == 0 ? "" : NULL, context->jobs);
-  const char *slash = prefix != NULL ? strchr (prefix, '/') : NULL;
-  return vc_narrow_tree_new (archive, slash != NULL ? slash + 1 : NULL, NULL, NULL);
+  return vc_archive_tree_new_like (path, source->strip_prefix, context->jobs);
 }
 
 VcTree *

@@ -46,13 +46,33 @@ stands_alone (const Search *search, const char *at)
                  || strchr ("\"',;)]}\r\n", *after) != NULL));
 }
 
+/* Is a word, or a number, cut in two before @at? */
+static gboolean
+splits_word (const Search *search, const char *at)
+{
+  return at > search->data && at < search->end
+         && ((g_ascii_isalpha (at[-1]) && g_ascii_isalpha (*at))
+             || (g_ascii_isdigit (at[-1]) && g_ascii_isdigit (*at)));
+}
+
+/* Could the `new` at @at have come from `old`? Not if it is only a piece of another word, unless
+ * the two texts are alike at that end. */
+static gboolean
+is_whole (const Search *search, const char *at)
+{
+  gsize length = strlen (search->new);
+  return (*search->new == *search->old || !splits_word (search, at))
+         && (search->new[length - 1] == search->old[strlen (search->old) - 1]
+             || !splits_word (search, at + length));
+}
+
 static guint
 count_done (const Search *search)
 {
   guint done = 0;
   for (const char *at = search->data; (at = find (search, at, search->new)) != NULL;
        at += strlen (search->new))
-    done += stands_alone (search, at);
+    done += is_whole (search, at) && stands_alone (search, at);
   return done;
 }
 
@@ -73,26 +93,27 @@ run (const VcStepScope *scope, const VcStep *step, VcOverlay *overlay, G_GNUC_UN
   const Search search = { data, data + size, old, new };
   g_autoptr (GString) result = g_string_sized_new (size);
   guint found = 0;
+  gboolean pending = FALSE;
   const char *kept = data;
   for (const char *at = data; (at = find (&search, at, old)) != NULL; at += strlen (old))
-    if (!is_inside_new (&search, at))
-      {
-        g_string_append (g_string_append_len (result, kept, at - kept), new);
-        kept = at + strlen (old);
-        found++;
-      }
+    {
+      pending = pending || !is_inside_new (&search, at);
+      g_string_append (g_string_append_len (result, kept, at - kept), new);
+      kept = at + strlen (old);
+      found++;
+    }
   g_string_append_len (result, kept, search.end - kept);
 
   gsize start;
-  if (found > 0 && (step->count == 0 || found == step->count))
+  if (pending && (step->count == 0 || found == step->count))
     return vc_overlay_write (overlay, step->subject,
                              g_string_free_to_bytes (g_steal_pointer (&result)), error);
-  if (found > 0)
+  if (pending)
     return vc_fail (error, VC_ERROR_CONFLICT,
                     "%s has \"%s\" %u time%s, but the step's count is %u\n"
                     "hint: make `old` longer, or set `count`",
                     step->subject, old, found, found == 1 ? "" : "s", step->count);
-  if (*new == '\0' ? scope->proven : count_done (&search) >= MAX (step->count, 1))
+  if (found > 0 || (*new == '\0' ? scope->proven : count_done (&search) >= MAX (step->count, 1)))
     return TRUE;
   return vc_text_start (content, step->subject, &start, error)
          && vc_fail (error, VC_ERROR_CONFLICT,

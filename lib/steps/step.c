@@ -184,6 +184,33 @@ vc_steps_want (const VcStepScope *scope, const GPtrArray *steps, VcTree *tree, G
   return fine;
 }
 
+/* A step that was written on macOS or Windows may spell a path in another letter case. */
+static gboolean
+hint_letter_case (const VcStepScope *scope, const VcStep *step, VcTree *tree, GError **error)
+{
+  g_autoptr (GPtrArray) paths = g_ptr_array_new_with_free_func (g_free);
+  if (error == NULL || (*error)->code != VC_ERROR_CONFLICT || step->kind == VC_STEP_BACKPORT
+      || !vc_step_paths (scope, step, paths, NULL))
+    return FALSE;
+  g_autoptr (GPtrArray) files = vc_tree_list (tree, "", NULL);
+  g_autoptr (GHashTable) wanted = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  for (guint i = 0; i < paths->len; i++)
+    {
+      g_autoptr (VcFile) file = NULL;
+      if (vc_tree_read (tree, paths->pdata[i], &file, NULL) && file == NULL)
+        g_hash_table_insert (wanted, g_ascii_strdown (paths->pdata[i], -1), paths->pdata[i]);
+    }
+  for (guint i = 0; files != NULL && i < files->len; i++)
+    {
+      g_autofree char *lower = g_ascii_strdown (files->pdata[i], -1);
+      const char *path = g_hash_table_lookup (wanted, lower);
+      if (path != NULL)
+        vc_error_hint (error, "%s is there as %s, in another letter case", path,
+                       (char *) files->pdata[i]);
+    }
+  return FALSE;
+}
+
 gboolean
 vc_steps_run (const VcStepScope *scope, const GPtrArray *steps, VcOverlay *overlay, GError **error)
 {
@@ -193,7 +220,7 @@ vc_steps_run (const VcStepScope *scope, const GPtrArray *steps, VcOverlay *overl
       const VcStep *step = steps->pdata[i];
       VcFit fit;
       if (!vc_step_run (scope, step, overlay, &fit, error))
-        return FALSE;
+        return hint_letter_case (scope, step, vc_overlay_tree (overlay), error);
       if (fit == VC_FIT_ALREADY)
         vc_say (progress, VC_SAY_NOTICE,
                 "%s:%u: %s was skipped: its change is already in %s, so the step can go",

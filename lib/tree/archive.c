@@ -215,6 +215,7 @@ archive_tree_clear (VcTree *tree)
   Archive *archive = (Archive *) tree;
   g_free (archive->file.path);
   g_free (archive->file.strip_prefix);
+  g_free (archive->file.likely_top);
   g_clear_pointer (&archive->file.members, vc_members_free);
   pthread_mutex_destroy (&archive->lock);
   pthread_mutex_destroy (&archive->kept_lock);
@@ -244,6 +245,18 @@ vc_archive_tree_new (const char *path, const VcDigest *sha256, const char *strip
   archive->paths = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   archive->globs = g_ptr_array_new_null_terminated (0, g_free, TRUE);
   return &archive->tree;
+}
+
+VcTree *
+vc_archive_tree_new_like (const char *path, const char *strip_prefix, guint jobs)
+{
+  if (strip_prefix == NULL || *strip_prefix == '\0')
+    return vc_archive_tree_new (path, NULL, strip_prefix, jobs);
+  gsize length = strcspn (strip_prefix, "/");
+  g_autoptr (VcTree) tree = vc_archive_tree_new (path, NULL, NULL, jobs);
+  ((Archive *) tree)->file.likely_top = g_strndup (strip_prefix, length);
+  return vc_narrow_tree_new (tree, strip_prefix + length + (strip_prefix[length] == '/'), NULL,
+                             NULL);
 }
 
 const char *

@@ -10,6 +10,10 @@
 VcTree *vc_archive_tree_new (const char *path, const VcDigest *sha256, const char *strip_prefix,
                              guint jobs);
 
+/* An unverified archive that stands in for one with @strip_prefix. Its single top folder may have
+ * another name, as another version's has. The calls below do not take this tree. */
+VcTree *vc_archive_tree_new_like (const char *path, const char *strip_prefix, guint jobs);
+
 /* The folder that was stripped, or "". Borrowed. */
 const char *vc_archive_tree_prefix (VcTree *tree, GError **error);
 

@@ -169,14 +169,21 @@ collect (Pass *pass, const VcMembers *members, GError **error)
 }
 
 static gboolean
+list_again (Pass *pass, const char *prefix, GError **error)
+{
+  return pass->sink->drop (pass->sink, NULL, error) && list_members (pass, prefix, error);
+}
+
+static gboolean
 unpack (Pass *pass, GError **error)
 {
   const char *given = pass->archive->strip_prefix;
   g_autofree char *prefix = given != NULL ? vc_path_clean (given, error) : NULL;
   if ((given != NULL && prefix == NULL) || !list_members (pass, prefix, error))
     return FALSE;
-  if (vc_members_guessed_wrong (pass->members)
-      && (!pass->sink->drop (pass->sink, NULL, error) || !list_members (pass, "", error)))
+  const char *top = pass->archive->likely_top;
+  if (vc_members_guessed_wrong (pass->members) && (top == NULL || !list_again (pass, top, NULL))
+      && !list_again (pass, "", error))
     return FALSE;
   return collect (pass, pass->members, error);
 }

@@ -19,6 +19,7 @@ typedef struct
   gboolean pinned;
   VcDigest sha256;
   char *strip_prefix;
+  char *likely_top; /* with no prefix: the one to strip where there are several */
   guint jobs;
   GByteArray *marks; /* if set, the first pass notes its stream's marks here */
 

@@ -75,3 +75,20 @@ def test_copy_takes_a_file_or_a_folder_and_follows_its_changes(run, tmp_path):
 def test_copy_does_not_write_through_a_symlink(run, tmp_path):
     write_files(tmp_path, {"tool": "t"})
     assert "symlink" in run({"up": Link("..")}, {"copy": "tool", "to": "up/x"}, exit=1)
+
+
+@pytest.mark.parametrize("old, new", [("absent", "x"), ("v9", "1")])
+def test_a_piece_of_another_word_does_not_pass_for_the_replacement(run, old, new):
+    step = {"replace": "f", "old": old, "new": new}
+    assert "does not have" in run({"f": "example 2013\n"}, step, exit=1)
+
+
+def test_replace_counts_every_occurrence_also_one_inside_the_new_text(run):
+    step = {"replace": "f", "old": "-O2", "new": "-O2 -g"}
+    assert "2 times" in run({"f": "-O2\n-O2 -g\n"}, step, exit=1)
+
+
+@pytest.mark.parametrize("step", [{"append": "src/build", "text": "x"}, {"patch": "p"}])
+def test_a_path_in_another_letter_case_is_pointed_out(run, tmp_path, step):
+    write_files(tmp_path, {"p": "--- a/src/build\n+++ b/src/build\n@@ -1 +1 @@\n-1\n+2\n"})
+    assert "is there as src/BUILD" in run({"src/BUILD": "1\n"}, step, exit=1)
