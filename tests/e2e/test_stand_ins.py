@@ -19,7 +19,7 @@ def test_a_stand_in_is_stripped_like_the_pin(vc, tmp_path, files):
 
 
 def test_diff_finds_the_stand_in_again_but_does_not_trust_it(vc, tmp_path):
-    stand_in = write_tar(tmp_path / "b.tgz", {"f": "1\n", "g": "1\n"})
+    stand_in = write_tar(tmp_path / "b.tgz", {"f": "1\n", "g": "0\n"})
     vc("apply", "--source", "lib=b.tgz")
     write_files(tmp_path, {"lib/f": "2\n"})
     assert "-1\n+2\n" in vc("diff").stdout
