@@ -7,11 +7,10 @@
 static gboolean
 run (VcCall *call, GError **error)
 {
-  gboolean starts = vc_call_has (call, "to"), aborts = vc_call_has (call, "abort");
-  if (starts + aborts + vc_call_has (call, "continue") != 1
-      || (vc_call_has (call, "as") && !starts))
+  gboolean continues = vc_call_has (call, "continue"), aborts = vc_call_has (call, "abort");
+  if (continues ? aborts : !aborts && !vc_call_has (call, "to"))
     return vc_fail (error, VC_ERROR_INVALID,
-                    "rebase takes one of --to, --continue and --abort, and --as only with --to\n"
+                    "rebase takes --to, or else one of --continue and --abort\n"
                     "hint: `vendorctl rebase --to latest` moves to the newest release");
   g_autoptr (GPtrArray) variants = vc_call_recipe_variants (call, call->operands[0], error);
   if (variants == NULL || (aborts && !vc_rebase_abort (&call->context, variants->pdata[0], error)))
@@ -23,7 +22,7 @@ run (VcCall *call, GError **error)
       return TRUE;
     }
   g_autoptr (VcRebase) rebase = vc_rebase (&call->context, variants, vc_call_values (call, "to"),
-                                           vc_call_value (call, "as", NULL), error);
+                                           vc_call_value (call, "as", NULL), continues, error);
   if (rebase == NULL)
     return FALSE;
   g_autofree char *text

@@ -1,5 +1,6 @@
 #include "report/upgrade.h"
 
+#include "base/path.h"
 #include "report/verdicts.h"
 
 #include <string.h>
@@ -19,7 +20,8 @@ outdated_json (const GPtrArray *sources)
       const VcOutdated *outdated = sources->pdata[i];
       json_array_append_new (
           json_object_get (json, "sources"),
-          json_pack ("{so so so so}", "source", vc_json_text (outdated->source->name), "current",
+          json_pack ("{so so so so so}", "source", vc_json_text (outdated->source), "dependency",
+                     vc_json_text (outdated->dependency), "current",
                      vc_json_text (outdated->current), "newer",
                      vc_json_texts ((char **) outdated->releases->pdata, outdated->releases->len),
                      "unknown", vc_json_text (outdated->unknown)));
@@ -33,7 +35,8 @@ outdated_json (const GPtrArray *sources)
 static gboolean
 is_against (const VcStepResult *result, const VcOutdated *outdated, const char *tag)
 {
-  g_autofree char *added = g_strconcat (", ", outdated->source->name, "=", tag, NULL);
+  g_autofree char *added = g_strconcat (
+      ", ", outdated->dependency != NULL ? outdated->dependency : outdated->source, "=", tag, NULL);
   return strcmp (result->against, tag) == 0 || g_str_has_suffix (result->against, added)
          || outdated->releases->len == 1;
 }
@@ -67,8 +70,9 @@ vc_report_outdated (const GPtrArray *sources, gboolean json)
     {
       const VcOutdated *outdated = sources->pdata[i];
       const GPtrArray *releases = outdated->releases;
-      g_string_append_printf (out, "%s%s%s: ", outdated->source->name,
-                              outdated->current != NULL ? " " : "",
+      g_autofree char *owner = vc_path_join (
+          outdated->source, outdated->dependency != NULL ? outdated->dependency : "");
+      g_string_append_printf (out, "%s%s%s: ", owner, outdated->current != NULL ? " " : "",
                               outdated->current != NULL ? outdated->current : "");
       if (outdated->unknown != NULL)
         g_string_append_printf (out, "not known, because %s\n", outdated->unknown);
@@ -138,9 +142,8 @@ vc_report_rebase (const VcRebase *rebase, gboolean json, gboolean color, gboolea
   if (finished)
     return vc_printable (out->str, "\n");
 
-  g_string_append (out,
-                   "or change the step. Then run the command again with --continue in place of "
-                   "--to, or give up with --abort.\n");
+  g_string_append (out, "or change the step. Then run the command again with --continue, "
+                        "or give up with --abort.\n");
   g_autofree char *rest = vc_printable (out->str, "\n");
   const VcRebasedStep *last = rebase->steps->pdata[rebase->steps->len - 1];
   g_autofree char *problem = vc_result_paragraph (last->result, color, verbose);

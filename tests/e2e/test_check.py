@@ -124,7 +124,7 @@ def test_without_the_pinned_archive_its_ref_is_the_base(vc, up):
         assert verdicts(vc, "--offline", "--against", target, exit=0) == ["merges"]
 
     up.recipe({"a.patch": change(n5="ours")}, archive="https://example.invalid/engine.tar.gz",
-              upstream={"git": "engine.git"})
+              upstream={"git": "engine.git"}, version="0.9")
     assert "three-way" in vc("check", "--offline", "--against", "v2.0", exit=3).stderr
 
 
@@ -337,3 +337,36 @@ def test_outdated_for_a_bare_commit_and_for_no_upstream(vc, up, tmp_path):
     up.release("1.2")
     engine, plain = vc.json("outdated")["sources"]
     assert engine["newer"] == ["v1.2"] and "upstream" in plain["unknown"]
+
+
+@pytest.mark.parametrize("kind", ["patch", "backport", "fixed_by"])
+def test_a_revert_within_other_work_counts(vc, up, kind):
+    fix = up.commit({"a.c": lines(n5="ours")})
+    up.release("2.0", {"a.c": lines(n5="reworked")})
+    up.commit({"a.c": lines(n28="other work")})
+    up.release("3.0", {"a.c": lines(n5="theirs", n28="other work")})
+    up.recipe({"a.patch": change(n5="ours"), "b.patch": change(n15="workaround")},
+              [{"patch": {"patch": "a.patch"}, "backport": {"backport": fix},
+                "fixed_by": {"patch": "b.patch", "fixed_by": fix}}[kind]])
+    assert verdicts(vc, "--against", "v2.0", "--against", "v3.0") \
+        == ["upstreamed", "clean" if kind == "fixed_by" else "conflict"]
+
+
+def test_history_follows_a_fix_in_another_source(vc, up, tmp_path):
+    fix = up.commit({"b.c": "fixed\n"})
+    reverted = up.commit({"b.c": lines(word="row")})
+    up.commit({"a.c": lines(n5="not the tree that the step is for")})
+    again = up.commit({"b.c": "fixed\n"})
+    write_files(tmp_path, {"a.patch": change(n5="workaround")})
+    step = {"patch": "a.patch", "fixed_by": {"in": "engine", "commit": fix}}
+    write_recipe(tmp_path / "vendor.yaml", {"engine": up.source([]), "other": up.source([step])})
+    [result] = results(vc, "--against", "engine=main", "--history")
+    assert turns(result) == [(fix, "upstreamed"), (reverted, "clean"), (again, "upstreamed")]
+
+
+def test_without_a_ref_the_pin_is_the_one_tag_of_its_version(vc, up):
+    broke = up.commit({"a.c": lines(n5="theirs")})
+    up.recipe({"a.patch": change(n5="ours")}, upstream={"git": "engine.git"})
+    assert turns(results(vc, "--against", "main", "--history")[0]) == [(broke, "conflict")]
+    up.git("tag", "tools-1.0")
+    assert "ref: TAG" in vc("check", "--against", "main", "--history", exit=2).stderr

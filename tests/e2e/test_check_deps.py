@@ -107,3 +107,14 @@ def test_rebasing_the_parent_refreshes_its_dependencys_steps(vc, up, tmp_path):
     vc("rebase", "--to", "app-2.tar.gz")
     assert " near\n" in (tmp_path / "ours.patch").read_text()
     assert verdicts(vc, exit=0) == ["clean"]
+
+
+def test_outdated_lists_the_dependencies_that_the_recipe_changes(vc, up):
+    up.release("2.0", {"a.c": lines(n20="ours")})
+    app_recipe(up)
+    found = vc.json("outdated")
+    assert [(s["dependency"], s["newer"]) for s in found["sources"]] \
+        == [(None, []), ("engine", ["v2.0"])]
+    assert [(r["step"], r["verdict"]) for r in found["results"]] == [("ours.patch", "upstreamed")]
+    app_recipe(up, upstream={"git": "http://127.0.0.1:1/engine.git", "ref": "v1.0"})
+    assert "app/engine v1.0: not known" in vc("outdated", "--offline").stdout

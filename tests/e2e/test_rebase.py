@@ -249,3 +249,14 @@ def test_a_wrong_call_changes_nothing(vc, up, tmp_path, flags):
     before = own_files(tmp_path)
     vc("rebase", *flags, exit=2)
     assert own_files(tmp_path) == before
+
+
+def test_continue_may_repeat_the_call_but_not_change_it(vc, up, tmp_path):
+    up.release("2.0", {"a.c": lines(n5="theirs")})
+    up.recipe({"a.patch": change(n5="ours")})
+    call = ("--to", "v2.0", "--as", "two.yaml")
+    stop(vc, *call).write_text(lines(n5="both"))
+    for other in (("--to", "v1.0"), ("--as", "three.yaml")):
+        assert "another rebase" in vc("rebase", *other, "--continue", exit=2).stderr
+    vc("rebase", *call, "--continue")
+    assert (tmp_path / "two.yaml").exists()
