@@ -45,6 +45,8 @@ main (int argc, char **argv)
 {
   /* Past a file size limit, a write then fails and is cleaned up like any other. */
   signal (SIGXFSZ, SIG_IGN);
+  /* No result has a local time. Unset, the zone is looked up again for each entry of a zip. */
+  g_setenv ("TZ", "UTC0", TRUE);
   /* Each source that is being changed holds a few descriptors. */
   struct rlimit files;
   if (getrlimit (RLIMIT_NOFILE, &files) == 0)

@@ -14,7 +14,7 @@ def flags(text):
 
 
 def documented(page):
-    return set(re.findall(r"Fl \\?-([\w-]+)", (ROOT / "man" / page).read_text()))
+    return set(re.findall(r"(?:Fl|Fl \w ,) \\?-([\w-]+)", (ROOT / "man" / page).read_text()))
 
 
 @pytest.mark.parametrize("command", COMMANDS)
