@@ -27,6 +27,19 @@ add_name (gpointer name, G_GNUC_UNUSED gpointer value, gpointer names)
   g_hash_table_add (names, name);
 }
 
+/* A dependency need not be in the recipe to be worked on: another flag can name it, and some jobs
+ * visit all that the build declares. */
+static gboolean
+may_be_declared (const VcCall *call, const char *name)
+{
+  static const char *const flags[] = { "dependency", "against", "to" };
+  for (gsize i = 0; i < G_N_ELEMENTS (flags); i++)
+    for (char *const *value = vc_call_values (call, flags[i]); value && *value != NULL; value++)
+      if (g_str_has_prefix (*value, name) && strcspn (*value, "=") == strlen (name))
+        return TRUE;
+  return vc_call_has (call, "recursive") || strcmp (call->command->name, "mirror") == 0;
+}
+
 static gboolean
 check_flag (const VcCall *call, const NamingFlag *flag, const GPtrArray *recipes, GError **error)
 {
@@ -34,8 +47,6 @@ check_flag (const VcCall *call, const NamingFlag *flag, const GPtrArray *recipes
   if (values == NULL)
     return TRUE;
   g_autoptr (GHashTable) known = g_hash_table_new (g_str_hash, g_str_equal);
-  if (flag->dependencies && vc_call_has (call, "dependency"))
-    g_hash_table_add (known, (char *) vc_call_value (call, "dependency", NULL));
   for (guint i = 0; i < recipes->len; i++)
     {
       const VcRecipe *recipe = recipes->pdata[i];
@@ -46,7 +57,8 @@ check_flag (const VcCall *call, const NamingFlag *flag, const GPtrArray *recipes
   for (; *values != NULL; values++)
     {
       g_autofree char *name = g_strndup (*values, strcspn (*values, flag->ends));
-      if (g_hash_table_contains (known, name))
+      if (g_hash_table_contains (known, name)
+          || (flag->dependencies && may_be_declared (call, name)))
         continue;
       vc_error_set (error, VC_ERROR_INVALID, "--%s: the recipe has no %s called \"%s\"", flag->flag,
                     flag->noun, name);

@@ -1,6 +1,6 @@
 """How errors read."""
 
-from support import archive_source, write_recipe
+from support import archive_source, commit, write_recipe
 
 
 def test_a_place_below_the_current_folder_is_relative(vc, tmp_path):
@@ -26,3 +26,21 @@ def test_an_include_that_leaves_nothing_is_an_error(vc, tmp_path):
     write_recipe(tmp_path / "vendor.yaml", {"lib": source})
     assert "leaves no file" in vc("apply", exit=2).stderr
     assert not (tmp_path / "lib").exists()
+
+
+def test_a_patch_is_not_saved_into_the_tree_that_it_patches(vc, tmp_path):
+    source = archive_source(tmp_path / "a.tgz", {"f": "1\n"})
+    write_recipe(tmp_path / "vendor.yaml", {"lib": source}, patch_dir="lib/patches")
+    vc("apply")
+    (tmp_path / "lib/f").write_text("2\n")
+    assert "would lie in the tree" in vc("save", "--name", "a.patch", exit=2).stderr
+
+
+def test_upstream_takes_a_dependency_that_only_the_build_names(vc, tmp_path):
+    pin = commit(tmp_path / "codec", {"f": "1\n"})
+    declaration = f"FetchContent_Declare(codec GIT_REPOSITORY https://localhost/c GIT_TAG {pin})"
+    source = archive_source(tmp_path / "a.tgz", {"CMakeLists.txt": declaration})
+    write_recipe(tmp_path / "vendor.yaml", {"lib": source})
+    flags = ["--offline", "--upstream", "codec=codec"]
+    vc("mirror", "add", "mirror", "vendor.yaml", *flags)
+    assert "no source or dependency" in vc("apply", *flags, exit=2).stderr
