@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/integrity.h"
 #include "base/parallel.h"
+#include "base/url.h"
 #include "fetch/search.h"
 
 #include <pthread.h>
@@ -91,6 +92,22 @@ vc_fetcher_rewrite (const VcFetcher *fetcher, const char *location)
         }
     }
   return g_strconcat (replacement, location + longest, NULL);
+}
+
+char *
+vc_fetcher_describe_stores (const VcFetcher *fetcher)
+{
+  GString *line = g_string_new ("searched: the cache ");
+  g_string_append (line, vc_cache_path (fetcher->settings.cache));
+  char *const *mirror = fetcher->settings.mirrors;
+  if (mirror == NULL || *mirror == NULL)
+    g_string_append (line, " (no mirror was given)");
+  for (; mirror != NULL && *mirror != NULL; mirror++)
+    {
+      g_autofree char *shown = vc_url_redact (*mirror);
+      g_string_append_printf (line, ", the mirror %s", shown);
+    }
+  return g_string_free (line, FALSE);
 }
 
 gpointer

@@ -50,6 +50,9 @@ guint vc_fetcher_jobs (const VcFetcher *fetcher);
 /* @location under the longest --rewrite that fits it. The result may be a local path. */
 char *vc_fetcher_rewrite (const VcFetcher *fetcher, const char *location);
 
+/* Where an offline run has looked, as a line for an error. */
+char *vc_fetcher_describe_stores (const VcFetcher *fetcher);
+
 /* Keeps @value under @key for as long as the fetcher lives, unless one is there already; then it
  * frees @value. Gives the one that is kept. */
 gpointer vc_fetcher_share (VcFetcher *fetcher, const char *key, gpointer value,
@@ -63,6 +66,8 @@ typedef enum
   VC_FETCH_CALLER_VERIFIES = 1 << 0,
   /* Copy it into the cache even if it could be read in place. */
   VC_FETCH_KEEP = 1 << 1,
+  /* Ask a git source's server whether its tag has moved, also if the commit is at hand. */
+  VC_FETCH_ASK_TAGS = 1 << 2,
 } VcFetchFlags;
 
 struct VcDownload

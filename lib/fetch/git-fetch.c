@@ -172,7 +172,7 @@ take_from_origin (VcGitRepo *repo, const VcCommitId *commit, VcGitDepth depth, G
 {
   if (repo->remote == NULL)
     return vc_git_local (repo, error) != NULL && fail_unknown (repo, commit, error);
-  if (repo->settings->offline)
+  if (vc_git_is_offline (repo))
     {
       g_autofree char *what = g_strconcat (depth >= VC_GIT_HISTORY ? "the history of " : "",
                                            "commit ", commit->text, NULL);

@@ -127,7 +127,7 @@ find_at_origin (VcGitRepo *repo, const char *revision, GError **error)
   if (repo->remote == NULL)
     return find_local (repo, revision, error);
   g_autofree char *what = g_strdup_printf ("the ref \"%s\"", revision);
-  if (repo->settings->offline)
+  if (vc_git_is_offline (repo))
     {
       g_autofree char *record = get_record (repo, what);
       g_auto (GStrv) words = g_strsplit (record != NULL ? record : "", " ", 2);
@@ -181,7 +181,7 @@ find (VcGitRepo *repo, const char *revision, GError **error)
 
   const VcGitPin *pin = find_in_mirrors (repo, revision, FALSE);
   if (pin != NULL && repo->remote != NULL
-      && (repo->settings->offline || *pin->ref == '\0' || g_str_has_prefix (pin->ref, TAGS)))
+      && (vc_git_is_offline (repo) || *pin->ref == '\0' || g_str_has_prefix (pin->ref, TAGS)))
     return new_target (pin->commit, pin->ref);
   g_autoptr (GError) fault = NULL;
   VcGitTarget *target = find_at_origin (repo, revision, &fault);
@@ -211,6 +211,19 @@ vc_git_resolve (VcGitRepo *repo, const char *revision, VcCommitId *commit, GErro
   if (target != NULL)
     *commit = target->commit;
   return target != NULL;
+}
+
+gboolean
+vc_git_glance (VcGitRepo *repo, const char *revision, VcCommitId *commit)
+{
+  VC_GIT_LOCKED (repo);
+  repo->hushed = repo->remote != NULL && !vc_git_remote_is_known (repo->remote);
+  g_autofree VcGitTarget *target = find (repo, revision, NULL);
+  if (target != NULL)
+    *commit = target->commit;
+  gboolean found = target != NULL && vc_git_fetch (repo, commit, VC_GIT_NAMES, NULL);
+  repo->hushed = FALSE;
+  return found;
 }
 
 static GStrv
@@ -264,10 +277,12 @@ vc_git_tags (VcGitRepo *repo, GError **error)
 }
 
 void
-vc_git_notice_moved_tag (VcGitRepo *repo, const char *ref, const VcCommitId *commit)
+vc_git_notice_moved_tag (VcGitRepo *repo, const char *ref, const VcCommitId *commit,
+                         gboolean insist)
 {
   VC_GIT_LOCKED (repo);
-  if (repo->remote != NULL && !vc_git_remote_is_known (repo->remote))
+  if (repo->remote != NULL
+      && (repo->settings->offline || (!insist && !vc_git_remote_is_known (repo->remote))))
     return;
   g_autofree char *tag = g_strconcat (g_str_has_prefix (ref, TAGS) ? "" : TAGS, ref, NULL);
   g_autofree VcGitTarget *now = find_at_origin (repo, tag, NULL);

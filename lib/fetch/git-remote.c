@@ -100,10 +100,10 @@ talk_http (VcGitRemote *remote, GBytes *request, VcGitReply *reply, GError **err
 static gboolean
 read_reply (VcGitStream *stream, VcGitReply *reply, GError **error)
 {
-  char buffer[1 << 15];
   for (guint64 total = 0; !reply->ended;)
     {
-      gssize got = vc_git_stream_read (stream, buffer, sizeof buffer, error);
+      const char *buffer;
+      gssize got = vc_git_stream_read (stream, &buffer, error);
       if (got <= 0)
         return got == 0;
       if ((total += (guint64) got) > VC_MAX_DOWNLOAD_BYTES)
@@ -122,7 +122,8 @@ talk_stream (VcGitRemote *remote, GBytes *request, VcGitReply *reply, GError **e
   if (request == NULL)
     {
       g_clear_pointer (&remote->stream, vc_git_stream_close);
-      remote->stream = vc_git_stream_open (remote->url, error);
+      remote->stream = vc_git_stream_open (
+          remote->url, vc_http_stall_seconds (vc_fetcher_http (remote->fetcher)), error);
       return remote->stream != NULL && read_reply (remote->stream, reply, error);
     }
   g_auto (VcGitReply) offer = { .kind = VC_GIT_REPLY_OFFER, .offer = &remote->offer };

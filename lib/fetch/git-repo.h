@@ -23,6 +23,7 @@ struct VcGitRepo
   VcGitRemote *remote;   /* NULL if the origin is local */
   VcGitCache *cache;
   GHashTable *resolved; /* revision to VcGitTarget */
+  gboolean hushed;      /* for now, its server is not to be asked */
 };
 
 VcGitMemory *vc_git_memory_new (void);
@@ -39,6 +40,9 @@ git_repository *vc_git_local (VcGitRepo *repo, GError **error);
 
 /* Names something that the cache keeps about the repository. */
 VcDigest vc_git_key (const VcGitRepo *repo, const char *what);
+
+/* Must its server be left alone? The caller holds the mutex. */
+gboolean vc_git_is_offline (const VcGitRepo *repo);
 
 /* Sets VC_ERROR_MISSING for @what, which only the origin could give when we are offline. */
 gboolean vc_git_fail_offline (const VcGitRepo *repo, const char *what, GError **error);

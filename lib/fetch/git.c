@@ -165,10 +165,17 @@ vc_git_local (VcGitRepo *repo, GError **error)
 }
 
 gboolean
+vc_git_is_offline (const VcGitRepo *repo)
+{
+  return repo->settings->offline || repo->hushed;
+}
+
+gboolean
 vc_git_fail_offline (const VcGitRepo *repo, const char *what, GError **error)
 {
-  vc_error_set (error, VC_ERROR_MISSING, "%s: %s is in neither the cache nor a mirror", repo->name,
-                what);
+  g_autofree char *places = vc_fetcher_describe_stores (repo->fetcher);
+  vc_error_set (error, VC_ERROR_MISSING, "%s: %s is missing, and this run is offline\n  %s",
+                repo->name, what, places);
   vc_error_hint (error, "run once without --offline, give a --mirror that holds it, or name a "
                         "local clone with --upstream NAME=CLONE or --rewrite URL=CLONE");
   return FALSE;

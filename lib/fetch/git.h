@@ -53,6 +53,11 @@ gboolean vc_git_fetch (VcGitRepo *repo, const VcCommitId *commit, VcGitDepth dep
 /* The names of all tags. */
 GStrv vc_git_tags (VcGitRepo *repo, GError **error);
 
-/* Gives a notice if @ref is a tag that no longer names @commit. It asks only an origin that is
- * local or that this run has spoken to, so call it after fetching. */
-void vc_git_notice_moved_tag (VcGitRepo *repo, const char *ref, const VcCommitId *commit);
+/* Like vc_git_resolve and a fetch of its names, for a job that can do without the commit: no mirror
+ * need hold it, and a server that this run has not spoken to is left alone. */
+gboolean vc_git_glance (VcGitRepo *repo, const char *revision, VcCommitId *commit);
+
+/* Gives a notice if @ref is a tag that no longer names @commit. Without @insist, it asks only an
+ * origin that is local or that this run has spoken to, so call it after fetching. */
+void vc_git_notice_moved_tag (VcGitRepo *repo, const char *ref, const VcCommitId *commit,
+                              gboolean insist);

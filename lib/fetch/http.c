@@ -81,6 +81,12 @@ vc_http_free (VcHttp *http)
   g_free (http);
 }
 
+gint64
+vc_http_stall_seconds (const VcHttp *http)
+{
+  return http->stall_seconds;
+}
+
 void
 vc_http_answer_clear (VcHttpAnswer *answer)
 {
@@ -265,9 +271,7 @@ judge_code (Transfer *transfer, CURLcode code, const char *detail)
   if (*detail == '\0' || strchr (detail, '@') != NULL)
     detail = curl_easy_strerror (code);
   if (transfer->stalled)
-    return fail (transfer, RETRY_UNREACHABLE,
-                 "timed out: it stalled for %d s (VENDORCTL_TIMEOUT sets how long to wait)",
-                 (int) transfer->http->stall_seconds);
+    return fail (transfer, RETRY_UNREACHABLE, VC_STALL_FORMAT, (int) transfer->http->stall_seconds);
   switch (code)
     {
     case CURLE_COULDNT_RESOLVE_HOST:
@@ -302,6 +306,9 @@ judge_status (Transfer *transfer, gboolean s3)
   if (status == 401 || status == 403)
     return fail (transfer, RETRY_NEVER, "HTTP %u, access denied (credentials come from %s)", status,
                  s3 ? "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY" : "~/.netrc");
+  /* S3 says so with no Location. */
+  if (s3 && (status == 301 || status == 400))
+    return fail (transfer, RETRY_NEVER, "HTTP %u (is AWS_REGION right?)", status);
   if (status != 429 && status != 503)
     return fail (transfer, status == 408 || (status >= 500 && status != 501) ? RETRY_BROKEN : 0,
                  "HTTP %u", status);

@@ -9,12 +9,16 @@
 #define VC_MAX_RETRY_AFTER_SECONDS 120
 #define VC_REQUESTS_PER_HOST 40
 #define VC_STALL_SECONDS 20 /* unless VENDORCTL_TIMEOUT says otherwise */
+#define VC_STALL_FORMAT "timed out: it stalled for %d s (VENDORCTL_TIMEOUT sets how long to wait)"
 
 typedef struct VcHttp VcHttp;
 
 /* Sets nothing up until the first request. */
 VcHttp *vc_http_new (VcProgress *progress, gboolean offline);
 void vc_http_free (VcHttp *http);
+
+/* How long any server may be silent. */
+gint64 vc_http_stall_seconds (const VcHttp *http);
 
 /* Takes the body of a good answer. An error that it sets ends the request, and is passed on. */
 typedef struct

@@ -45,6 +45,12 @@ has_hash (const VcDownload *download)
   return download->pinned || download->integrity != NULL;
 }
 
+static gboolean
+is_left_to_caller (const Search *search)
+{
+  return (search->flags & VC_FETCH_CALLER_VERIFIES) != 0 && search->download->pinned;
+}
+
 static VcDigest
 seen_key (const VcDownload *download, const char *url)
 {
@@ -148,7 +154,7 @@ try_file (Search *search, const char *path, const VcDigest *expected, gboolean g
                     readable ? "it is not a file" : g_strerror (errno));
       return note_failure (search, error, absent, guess);
     }
-  if (search->flags == VC_FETCH_CALLER_VERIFIES && download->pinned && download->integrity == NULL)
+  if (is_left_to_caller (search) && download->integrity == NULL)
     {
       download->path = g_strdup (path);
       return FOUND;
@@ -174,7 +180,7 @@ try_cache_entry (Search *search, const VcDigest *sha256)
   if (access (path, R_OK) != 0)
     return;
   VcDigest found = *sha256;
-  gboolean trusted = search->flags == VC_FETCH_CALLER_VERIFIES && download->pinned;
+  gboolean trusted = is_left_to_caller (search);
   g_autofree char *fault = trusted || vc_digest_of_file (path, &found, NULL)
                                ? find_fault (download, path, &found, sha256)
                                : g_strdup ("no content");
@@ -336,8 +342,11 @@ give_up (Search *search)
                                 : "check the URL, and whether it needs a login or a proxy");
     }
   else if (search->settings->offline)
-    vc_error_set (error, VC_ERROR_MISSING, "%s is missing, and this run is offline%s",
-                  download->label, search->notes->str);
+    {
+      g_autofree char *places = vc_fetcher_describe_stores (search->fetcher);
+      vc_error_set (error, VC_ERROR_MISSING, "%s is missing, and this run is offline%s\n  %s",
+                    download->label, search->notes->str, places);
+    }
   else
     vc_error_set (error, VC_ERROR_MISSING, "%s cannot be fetched%s", download->label,
                   search->notes->str);

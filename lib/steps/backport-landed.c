@@ -173,3 +173,50 @@ vc_upstream_has (VcGitRepo *repo, const VcCommitId *commit, const GPtrArray *cha
     }
   return follow (repo, commit, changes, since, target, answer, error);
 }
+
+/* Times and the commit's parents rule out most pins at next to no cost. */
+static gboolean
+may_have (VcGitRepo *upstream, const char *revision, const VcCommit *commit)
+{
+  VcCommitId id;
+  g_autoptr (VcCommit) pin
+      = vc_git_glance (upstream, revision, &id) ? vc_git_commit (upstream, &id, NULL) : NULL;
+  return pin != NULL && pin->time >= commit->time
+         && (commit->parent_count == 0 || strcmp (commit->parents->text, id.text) != 0);
+}
+
+/* If it would not change @pin itself, the tree that it changes is not the pin as upstream has it.
+ */
+static gboolean
+would_change (const VcBackport *backport, VcGitRepo *upstream, const VcCommitId *pin,
+              GError **error)
+{
+  g_autoptr (VcTree) tree = vc_git_tree_new_sparse (upstream, pin, FALSE, error);
+  if (tree == NULL)
+    return FALSE;
+  for (guint i = 0; i < backport->changes->len; i++)
+    vc_tree_want (tree, ((const VcChange *) backport->changes->pdata[i])->path);
+  g_autoptr (VcOverlay) overlay = vc_overlay_new (tree);
+  g_autoptr (VcMerge) merge = vc_merge (backport->base, backport->changes, overlay, "", "", error);
+  return merge != NULL && merge->outcome != VC_MERGE_ALREADY && merge->outcome != VC_MERGE_CONFLICT;
+}
+
+gboolean
+vc_backport_is_in (const VcBackport *backport, VcGitRepo *upstream, const char *revision,
+                   VcProgress *progress)
+{
+  g_autoptr (GError) fault = NULL;
+  VcCommitId pin;
+  gboolean there = FALSE;
+  if (may_have (upstream, revision, backport->commit)
+      && vc_git_resolve (upstream, revision, &pin, &fault)
+      && vc_upstream_has (upstream, &backport->commit->id, backport->changes, NULL, &pin, &there,
+                          &fault)
+      && there && would_change (backport, upstream, &pin, &fault))
+    return TRUE;
+  if (fault != NULL)
+    vc_say (progress, VC_SAY_NOTICE, "it is not known whether %s has commit %.12s already: %.*s",
+            revision, backport->commit->id.text, (int) strcspn (fault->message, "\n"),
+            fault->message);
+  return FALSE;
+}

@@ -186,6 +186,14 @@ ask_history (const VcStepScope *scope, const VcBackport *backport, const VcMerge
 }
 
 static gboolean
+is_in_pin (const VcStepScope *scope, const VcBackport *backport)
+{
+  g_autoptr (VcGitRepo) upstream = scope->upstream_ref ? vc_upstream_open (scope, NULL) : NULL;
+  return upstream != NULL
+         && vc_backport_is_in (backport, upstream, scope->upstream_ref, scope->context->progress);
+}
+
+static gboolean
 run (const VcStepScope *scope, const VcStep *step, VcOverlay *overlay, VcFit *fit, GError **error)
 {
   static const VcFit fits[] = { [VC_MERGE_ALREADY] = VC_FIT_ALREADY,
@@ -211,6 +219,8 @@ run (const VcStepScope *scope, const VcStep *step, VcOverlay *overlay, VcFit *fi
     return FALSE;
   if (merge->outcome == VC_MERGE_CONFLICT)
     return ask_history (scope, backport, merge, vc_overlay_tree (overlay), error);
+  if (merge->outcome != VC_MERGE_ALREADY && is_in_pin (scope, backport))
+    return TRUE;
   *fit = fits[merge->outcome];
   vc_overlay_fold (attempt, overlay);
   return TRUE;

@@ -34,6 +34,12 @@ VcBackport *vc_backport_open (const VcStepScope *scope, const VcStep *step, GErr
 void vc_backport_free (VcBackport *backport);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcBackport, vc_backport_free)
 
+/* For a @backport that merges with changes: would that make them a second time, because @revision
+ * of @upstream has the commit and has since moved or dropped its lines? History is fetched only if
+ * @revision is not older than the commit. Where none is to be had, the answer is no. */
+gboolean vc_backport_is_in (const VcBackport *backport, VcGitRepo *upstream, const char *revision,
+                            VcProgress *progress);
+
 /* The smallest set of VcCommits in @pin..commit^, oldest first, after which @backport merges into
  * @tree. Empty if the search finds none. Past its limit, the set works but may not be the smallest.
  */

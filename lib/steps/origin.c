@@ -79,32 +79,34 @@ vc_origin_open_path (const VcContext *context, const VcSource *source, const cha
 
 static VcTree *
 open_commit_at (const VcContext *context, const VcSource *source, const char *location,
-                gboolean check_ref, GError **error)
+                const VcFetchFlags *flags, GError **error)
 {
   VcCommitId commit;
   g_autoptr (VcGitRepo) repo = vc_git_open (context->fetcher, location, error);
   if (repo == NULL || !vc_git_resolve (repo, source->commit, &commit, error))
     return NULL;
   VcTree *tree = vc_git_tree_new (repo, &commit, source->submodules, error);
-  if (tree != NULL && check_ref && source->ref != NULL)
-    vc_git_notice_moved_tag (repo, source->ref, &commit);
+  if (tree != NULL && flags != NULL && source->ref != NULL)
+    vc_git_notice_moved_tag (repo, source->ref, &commit, (*flags & VC_FETCH_ASK_TAGS) != 0);
   return tree;
 }
 
-/* A commit is checked by its id, so --upstream can give it as well as the source's own URL. */
+/* A commit is checked by its id, so --upstream can give it as well as the source's own URL. With
+ * @flags this is the run's first fetch of it, which looks at its tag too. */
 static VcTree *
-open_commit (const VcContext *context, const VcSource *source, gboolean check_ref, GError **error)
+open_commit (const VcContext *context, const VcSource *source, const VcFetchFlags *flags,
+             GError **error)
 {
   const char *upstream = g_hash_table_lookup (context->upstreams, source->name);
-  VcTree *tree
-      = upstream != NULL ? open_commit_at (context, source, upstream, check_ref, NULL) : NULL;
-  return tree != NULL ? tree : open_commit_at (context, source, source->urls[0], check_ref, error);
+  VcTree *tree = upstream != NULL ? open_commit_at (context, source, upstream, flags, NULL) : NULL;
+  return tree != NULL ? tree : open_commit_at (context, source, source->urls[0], flags, error);
 }
 
 gboolean
-vc_origin_fetch_commit (const VcContext *context, const VcSource *source, GError **error)
+vc_origin_fetch_commit (const VcContext *context, const VcSource *source, VcFetchFlags flags,
+                        GError **error)
 {
-  g_autoptr (VcTree) tree = open_commit (context, source, TRUE, error);
+  g_autoptr (VcTree) tree = open_commit (context, source, &flags, error);
   return tree != NULL;
 }
 
@@ -133,7 +135,7 @@ open_pin (Origin *origin, GError **error)
   const char *override = override_of (origin->context, origin->source);
   if (override != NULL)
     return open_path (origin->context, origin->source, override, error);
-  return open_commit (origin->context, origin->source, FALSE, error);
+  return open_commit (origin->context, origin->source, NULL, error);
 }
 
 /* The real tree. @damaged is one that failed its hash, to be fetched again; else NULL. */

@@ -20,7 +20,8 @@ VcTree *vc_origin_open_path (const VcContext *context, const VcSource *source, c
                              GError **error);
 
 /* Fetches the commit of a git source, with its submodules. */
-gboolean vc_origin_fetch_commit (const VcContext *context, const VcSource *source, GError **error);
+gboolean vc_origin_fetch_commit (const VcContext *context, const VcSource *source,
+                                 VcFetchFlags flags, GError **error);
 
 /* What is probably the content of @path, if that can be had much faster than by reading the origin;
  * else NULL. It is not verified. */

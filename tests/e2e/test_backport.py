@@ -136,6 +136,40 @@ def test_a_commit_that_the_pin_has_is_skipped_with_a_notice(vc, repo, later):
     assert result.files == read_files(repo) and "can go" in result.stderr
 
 
+@pytest.mark.parametrize("remote", [False, True])
+def test_a_commit_whose_lines_the_pin_has_moved_is_not_applied_again(vc, repo, remote):
+    fix = commit(repo, {"src/a.c": text("a", l3="a 3\nfree (p);")})
+    commit(repo, {"src/a.c": text("a", l25="a 25\nfree (p);")})
+    git(repo, "tag", "v2")
+    pinned = {"files": read_files(repo), "ref": "v2"}
+    with GitServer(repo.parent, allowFilter="true") as server:
+        url = f"{server.url}/lib" if remote else repo
+        result = apply(vc, url, [fix], **pinned)
+        assert result.files == pinned["files"] and "can go" in result.stderr
+        vc("mirror", "add", "m", "vendor.yaml")
+    repo.rename(vc.folder / "away")
+    vc("mirror", "prune", "m", "vendor.yaml", "--cache", "empty")
+    result = apply(vc, url, [fix], "--offline", "--mirror", "m", "--cache", "new", **pinned)
+    assert result.files == pinned["files"]
+
+
+def test_a_ref_that_is_ahead_of_the_archive_skips_nothing(vc, repo):
+    fix = commit(repo, {"src/a.c": text("a", l3="fixed")})
+    assert apply(vc, repo, [fix], ref="main").files == read_files(repo)
+
+
+def test_a_commit_newer_than_the_pin_costs_no_history(vc, repo, monkeypatch):
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2090-01-01T00:00:00Z")
+    commit(repo, {"src/b.c": text("b", l3="unrelated")})
+    fix = commit(repo, {"src/a.c": text("a", l3="fixed")})
+    with GitServer(repo.parent) as server:
+        apply(vc, f"{server.url}/lib", [fix])
+        assert all(b"deepen" in body for body, _ in server.posts if b"want" in body)
+        server.requests.clear()
+        apply(vc, f"{server.url}/lib", [fix])
+        assert server.requests == []
+
+
 def test_a_commit_that_upstream_reverted_is_not_taken_to_be_there(vc, repo):
     fix = commit(repo, {"src/a.c": text("a", l3="fixed")})
     git(repo, "revert", "--no-edit", fix)

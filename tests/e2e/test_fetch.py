@@ -247,8 +247,9 @@ def test_offline_names_all_that_is_missing(vc, server, tmp_path):
     write_recipe(tmp_path / "vendor.yaml", {
         "one": {"archive": server.url + "/one.tar.gz", "sha256": "1" * 64, "steps": [patch]},
         "two": {"file": server.url + "/two.h", "sha256": "2" * 64}})
-    said = vc("apply", "--offline", exit=3).stderr
-    assert all(name in said for name in ("/one.tar.gz", "/two.h", "/fix.patch"))
+    (tmp_path / "distdir").mkdir()
+    said = vc("apply", "--offline", "--mirror", "distdir", exit=3).stderr
+    assert all(name in said for name in ("/one.tar.gz", "/two.h", "/fix.patch", "distdir"))
     assert server.requests == []
 
 

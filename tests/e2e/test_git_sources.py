@@ -2,6 +2,7 @@
 
 import random
 import shutil
+import socket
 import subprocess
 import zlib
 
@@ -245,6 +246,9 @@ def test_a_tag_that_moved_is_reported_and_the_pin_wins(vc, repo, pin, remote):
         assert "moved" not in apply(vc, location, pin, ref="v1").stderr
         assert "moved" not in apply(vc, location, pin, ref="main", out="branch").stderr
         git(repo, "tag", "-fam", "Again", "v1", "HEAD")
+        write_recipe(vc.folder / "vendor.yaml",
+                     {"lib": {"git": str(location), "commit": pin, "ref": "v1"}})
+        assert "tag v1 has moved" in vc("fetch").stderr
         shutil.rmtree(vc.cache)
         result = apply(vc, location, pin, ref="v1", out="after")
     assert result.files == FILES and "tag v1 has moved" in result.stderr
@@ -308,3 +312,11 @@ def test_ssh_checks_the_host_key_and_logs_in_with_the_users(vc, repo, pin):
         for known in ("", f"[127.0.0.1]:{port} {make_key(vc.folder / 'impostor')}"):
             (home / ".ssh/known_hosts").write_text(known)
             assert "host key" in apply(vc, url, pin, out="no", exit=3).stderr
+
+
+@pytest.mark.parametrize("scheme", ["git", "ssh"])
+def test_a_silent_server_times_out(vc, scheme):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"{scheme}://127.0.0.1:{silent.getsockname()[1]}/lib"
+        said = apply(vc, url, "1" * 40, exit=3, env={"VENDORCTL_TIMEOUT": "1"}).stderr
+    assert "timed out" in said
