@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <string.h>
 
 GQuark
 vc_error_quark (void)
@@ -33,7 +34,7 @@ vc_error_set_errno (GError **error, const char *format, ...)
   va_start (arguments, format);
   GError *made = g_error_new_valist (VC_ERROR, VC_ERROR_SYSTEM, format, arguments);
   va_end (arguments);
-  append (made, ": ", g_strerror (cause));
+  append (made, ": ", strerror (cause));
   g_propagate_error (error, made);
   errno = cause;
 }
