@@ -152,12 +152,6 @@ vc_edits_replace (VcEdits *edits, VcSpan span, const char *text)
   g_array_append_val (edits->list, edit);
 }
 
-gboolean
-vc_edits_is_empty (const VcEdits *edits)
-{
-  return edits->list->len == 0;
-}
-
 static int
 compare_edits (gconstpointer a, gconstpointer b)
 {

@@ -90,12 +90,6 @@ vc_writer_free (VcWriter *writer)
   g_free (writer);
 }
 
-guint
-vc_writer_jobs (const VcWriter *writer)
-{
-  return writer->jobs;
-}
-
 void
 vc_writer_filter (VcWriter *writer, VcPathFilter filter, gconstpointer data)
 {

@@ -9,8 +9,6 @@ VcWriter *vc_writer_new (int folder, gint64 time, guint jobs);
 void vc_writer_free (VcWriter *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcWriter, vc_writer_free)
 
-guint vc_writer_jobs (const VcWriter *writer);
-
 /* From now on only paths for which @filter is true are wanted. */
 typedef gboolean (*VcPathFilter) (const char *path, gconstpointer data);
 void vc_writer_filter (VcWriter *writer, VcPathFilter filter, gconstpointer data);
