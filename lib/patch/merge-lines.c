@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "fetch/libgit2.h"
+#include "patch/merge-fold.h"
 
 #include <string.h>
 
@@ -27,10 +28,10 @@ vc_file_has_lines (const VcFile *file)
 }
 
 static git_merge_file_input
-input_of (const VcFile *file)
+input_of (GBytes *text)
 {
   git_merge_file_input input = { .version = GIT_MERGE_FILE_INPUT_VERSION };
-  input.ptr = text_of (file, &input.size);
+  input.ptr = vc_text_of (text, &input.size);
   return input;
 }
 
@@ -55,7 +56,11 @@ vc_lines_merge (const VcFile *base, const VcFile *ours, const VcFile *theirs,
                 GError **error)
 {
   vc_libgit2_init ();
-  git_merge_file_input inputs[] = { input_of (base), input_of (ours), input_of (theirs) };
+  g_autoptr (GBytes) none = g_bytes_new_static ("", 0);
+  g_auto (VcFolded) folded
+      = vc_fold ((GBytes *[]){ base != NULL ? base->data : none, ours->data, theirs->data });
+  git_merge_file_input inputs[]
+      = { input_of (folded.texts[0]), input_of (folded.texts[1]), input_of (folded.texts[2]) };
   git_merge_file_options options = { .version = GIT_MERGE_FILE_OPTIONS_VERSION,
                                      .ancestor_label = "base",
                                      .our_label = ours_label,
@@ -74,8 +79,8 @@ vc_lines_merge (const VcFile *base, const VcFile *ours, const VcFile *theirs,
               && (!may_agree (&result)
                   || git_merge_file (&plain, &inputs[0], &inputs[1], &inputs[2], &options) != 0
                   || !plain.automergeable);
-  return plain.automergeable ? g_bytes_new (plain.ptr, plain.len)
-                             : g_bytes_new (result.ptr, result.len);
+  return plain.automergeable ? vc_unfold (&folded, plain.ptr, plain.len)
+                             : vc_unfold (&folded, result.ptr, result.len);
 }
 
 static git_patch *

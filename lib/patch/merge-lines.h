@@ -7,7 +7,8 @@
 /* Has it lines to merge? A symlink or a binary file has not. */
 gboolean vc_file_has_lines (const VcFile *file);
 
-/* Gives the merged text, or with *@conflict set, the text with markers in diff3 style. */
+/* Gives the merged text, or with *@conflict set, the text with markers in diff3 style. Only @base
+ * may be NULL. */
 GBytes *vc_lines_merge (const VcFile *base, const VcFile *ours, const VcFile *theirs,
                         const char *ours_label, const char *theirs_label, gboolean *conflict,
                         GError **error);

@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from support import read_files
+from support import read_files, write_recipe
 from upstream import Upstream, verdicts
 
 SEEDS = int(os.environ.get("VENDORCTL_TEST_SEEDS", 30))
@@ -80,3 +80,35 @@ def test_agrees_with_cherry_pick(vc, tmp_path, seed):
         vc("apply", "-o", "out")
         assert read_files(tmp_path / "out/engine") == read_files(up.repo)
         assert len(verdicts(vc, exit=0)) == expected.count("applies")
+
+
+def edited_in_places(rng, text, word):
+    """Some lines changed, added or removed, and now and then a long block moved."""
+    text = list(text)
+    for _ in range(rng.randint(1, 8)):
+        at = rng.randrange(len(text))
+        text[at:at + rng.choice([0, 1, 3, 90])] = [f"{word} {at}\n"] * rng.randint(1, 3)
+    if rng.random() < 0.3:
+        at = rng.randrange(len(text) - 1500)
+        text[at:at + 1500] = text[at + 400:at + 1500] + text[at:at + 400]
+    return "".join(text)
+
+
+@pytest.mark.parametrize("seed", range(SEEDS // 3))
+def test_large_files_merge_as_in_git(vc, tmp_path, seed):
+    rng = random.Random(seed)
+    base = [rng.choice([f"int field_{n} = {n * n};\n"] * 4 + ["}\n"]) for n in range(9000)]
+    up = Upstream(tmp_path, {"a.c": "".join(base)})
+    fix = up.commit({"a.c": edited_in_places(rng, base, "fix")})
+    up.git("checkout", "-q", "-b", "other", "v1.0")
+    pinned = up.commit({"a.c": edited_in_places(rng, base, "other")})
+    # cherry-pick has another kind of diff, which sees long moved blocks in its own way.
+    for name, commit in (("base", "v1.0"), ("fix", fix)):
+        (up.repo / name).write_text(up.git("show", f"{commit}:a.c") + "\n")
+    up.git("merge-file", "a.c", "base", "fix", check=False)
+    expected = (up.repo / "a.c").read_text()
+    write_recipe(tmp_path / "vendor.yaml", {
+        "engine": {"git": "engine.git", "commit": pinned, "steps": [{"backport": fix}]}})
+    conflict = "<<<<<<<" in expected
+    vc("apply", "-o", "out", exit=int(conflict))
+    assert conflict or (tmp_path / "out/engine/a.c").read_text() == expected
