@@ -370,3 +370,14 @@ def test_without_a_ref_the_pin_is_the_one_tag_of_its_version(vc, up):
     assert turns(results(vc, "--against", "main", "--history")[0]) == [(broke, "conflict")]
     up.git("tag", "tools-1.0")
     assert "ref: TAG" in vc("check", "--against", "main", "--history", exit=2).stderr
+
+
+def test_a_build_file_that_upstream_broke_is_a_conflict(vc, tmp_path):
+    up = Upstream(tmp_path, {"BUILD": 'cc_library(name = "x")\n'})
+    broke = up.commit({"BUILD": "cc_library(\n"})
+    mended = up.release("2.0", {"BUILD": 'cc_library(name = "x", srcs = [])\n'})
+    up.recipe(steps=[{"bazel": "BUILD", "target": "x", "add": {"deps": [":b"]}}])
+    assert turns(results(vc, "--against", "v2.0", "--history")[0]) \
+        == [(broke, "conflict"), (mended, "clean")]
+    write_files(tmp_path / "broken", {"BUILD": "cc_library(\n"})
+    assert "BUILD:" in vc("check", "--source", "engine=broken", exit=2).stderr

@@ -118,3 +118,14 @@ def test_outdated_lists_the_dependencies_that_the_recipe_changes(vc, up):
     assert [(r["step"], r["verdict"]) for r in found["results"]] == [("ours.patch", "upstreamed")]
     app_recipe(up, upstream={"git": "http://127.0.0.1:1/engine.git", "ref": "v1.0"})
     assert "app/engine v1.0: not known" in vc("outdated", "--offline").stdout
+
+
+def test_a_target_needs_no_clone_of_the_pin(vc, up, tmp_path):
+    write_files(tmp_path / "app", {"a.patch": change(n5="carried"), "CMakeLists.txt": """
+FetchContent_Declare(engine GIT_REPOSITORY https://example.invalid/engine.git GIT_TAG v1.0
+  PATCH_COMMAND git apply ${CMAKE_CURRENT_SOURCE_DIR}/a.patch)
+"""})
+    up.release("2.0", {"a.c": lines(n5="theirs")})
+    assert verdicts(vc, "app", "--offline", "--against", "engine-1.0.tar.gz",
+                    "--against", "engine-2.0.tar.gz", exit=1) == ["clean", "conflict"]
+    vc("check", "app", "--offline", exit=3)
