@@ -79,8 +79,8 @@ edit_once (GBytes **text, const char *name, const VcBazelChange *change, Verb ve
 }
 
 static gboolean
-edit (GBytes **text, const char *name, const VcBazelChange *change, Verb verb, const char *literal,
-      GError **absent, GError **error)
+edit (GBytes **text, const char *name, VcBazelChange *change, Verb verb, const char *literal,
+      GStringChunk *names, GError **absent, GError **error)
 {
   if (literal == NULL)
     return TRUE;
@@ -92,21 +92,30 @@ edit (GBytes **text, const char *name, const VcBazelChange *change, Verb verb, c
   if (operand->kind != VC_EXPR_DICT)
     return edit_once (text, name, change, verb, operand, absent, error);
   for (guint i = 0; i < operand->count; i++)
-    if (!edit_once (text, name, change, verb, operand->children[i], absent, error))
-      return FALSE;
+    {
+      const VcExpr *entry = operand->children[i], *value = vc_member_value (entry);
+      if (!edit_once (text, name, change, verb, entry, absent, error))
+        return FALSE;
+      /* The rest of the step follows a target that it renames. */
+      if (verb == vc_slot_set && change->target != NULL && value->kind == VC_EXPR_STRING
+          && strcmp (entry->children[0]->text, "name") == 0)
+        change->target = g_string_chunk_insert (names, value->text);
+    }
   return TRUE;
 }
 
 GBytes *
-vc_bazel_change (GBytes *text, const char *name, const VcBazelChange *change, GError **error)
+vc_bazel_change (GBytes *text, const char *name, const VcBazelChange *given, GError **error)
 {
+  VcBazelChange current = *given, *change = &current;
+  g_autoptr (GStringChunk) names = g_string_chunk_new (64);
   g_autoptr (GBytes) result = g_bytes_ref (text);
   g_autoptr (GError) absent = NULL;
-  if (!edit (&result, name, change, vc_slot_remove, change->remove, &absent, error))
+  if (!edit (&result, name, change, vc_slot_remove, change->remove, names, &absent, error))
     return NULL;
   gboolean removed_some = !g_bytes_equal (text, result);
-  if (!edit (&result, name, change, vc_slot_set, change->set, &absent, error)
-      || !edit (&result, name, change, vc_slot_add, change->add, &absent, error))
+  if (!edit (&result, name, change, vc_slot_set, change->set, names, &absent, error)
+      || !edit (&result, name, change, vc_slot_add, change->add, names, &absent, error))
     return NULL;
 
   gboolean was_made = g_bytes_equal (text, result) && (change->set != NULL || change->add != NULL);

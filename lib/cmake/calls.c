@@ -85,6 +85,16 @@ recurs_blindly (const VcMachine *m, const VcDefinition *definition)
   return times > UNDECIDED_RECURSION && (m->place.aside || m->when != m->place.entered);
 }
 
+static gboolean
+spells_url (VcMachine *m, const VcDefinition *definition)
+{
+  const VcCmakeFile *file = definition->source->file;
+  gsize start = definition->call->span.start;
+  gsize length = file->calls[definition->call->partner].span.start - start;
+  m->budget -= (gssize) (length / 1024);
+  return memmem (file->text + start, length, "://", strlen ("://")) != NULL;
+}
+
 void
 vc_machine_run_definition (VcMachine *m, const VcDefinition *definition, GPtrArray *arguments)
 {
@@ -97,20 +107,19 @@ vc_machine_run_definition (VcMachine *m, const VcDefinition *definition, GPtrArr
   m->budget -= 4 * arguments->len + 8;
   m->place.source = definition->source;
   m->place.entered = m->when;
-
   m->place.parameters = NULL;
+  m->place.wrapped = (outer.wrapped || (arguments->len > 0 && definition->source->parses_options))
+                     && !spells_url (m, definition);
 
   if (strcmp (definition->call->name, "macro") == 0)
     {
       m->place.parameters = bound;
-      m->place.wrapped |= arguments->len > 0;
       vc_machine_run (m, first, definition->call->partner);
     }
   else
     {
       g_autoptr (VcCmakeScope) scope = vc_cmake_scope_new (outer.scope);
       m->place.scope = scope;
-      m->place.wrapped = arguments->len > 0;
       GHashTableIter iter;
       g_hash_table_iter_init (&iter, bound);
       for (gpointer name, value; g_hash_table_iter_next (&iter, &name, &value);)

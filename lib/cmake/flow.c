@@ -273,7 +273,7 @@ vc_machine_run (VcMachine *m, guint first, guint end)
         {
           /* What follows `if(...) return() endif()` is the other branch. */
           m->when = whole;
-          if (after_block && !m->place.looping && !m->place.wrapped)
+          if (after_block && !m->place.looping && (m->assumed || !m->place.wrapped))
             run_aside (m, index, end);
           break;
         }

@@ -36,7 +36,7 @@ typedef struct
   GHashTable *parameters; /* in a macro: name to VcCmakeValue */
   const char *list_folder;
   VcWhen entered;   /* what reached the start of this function or macro */
-  gboolean wrapped; /* inside a function or macro that got arguments */
+  gboolean wrapped; /* inside a general wrapper, whose pins are its callers' */
   gboolean looping;
   gboolean aside, uncalled; /* as in a VcCmakeSighting */
 } VcPlace;

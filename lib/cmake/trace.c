@@ -145,6 +145,7 @@ index_calls (VcMachine *m, VcCmakeSource *source)
   for (const VcCmakeCall *call = file->calls; call < file->calls + file->count; call++)
     {
       source->watched |= m->watcher->call (file, call) != VC_WATCH_NO;
+      source->parses_options |= strcmp (call->name, "cmake_parse_arguments") == 0;
       if (source->generated != NULL || !vc_cmake_is_definition (call))
         continue;
       g_autofree char *name = vc_cmake_defined_name (file, call);

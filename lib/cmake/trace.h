@@ -22,6 +22,7 @@ typedef struct
   gboolean *needed;        /* is each call, and last the file, worth running? NULL if all are */
   gboolean parsed;         /* or tried to be */
   gboolean library;        /* it defines a watched command */
+  gboolean parses_options; /* it calls cmake_parse_arguments, as general wrappers do */
   gboolean leading;        /* it leads to a watched call, by names that are written out */
   gboolean reached;        /* by another file */
   gboolean watched;        /* it holds a watched call */

@@ -132,7 +132,9 @@ def _urls(ctx):
     return [url] + list(urls) if url else urls
 
 def _download(ctx, output):
-    ctx.download(_urls(ctx), output, ctx.attr.sha256, integrity = ctx.attr.integrity)
+    given = ctx.attr
+    executable = getattr(given, "executable", False)
+    ctx.download(_urls(ctx), output, given.sha256, executable = executable, integrity = given.integrity)
 
 def _extract(ctx):
     ctx.download_and_extract(

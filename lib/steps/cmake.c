@@ -113,10 +113,18 @@ is_visibility (const char *text)
   return g_strv_contains (VC_WORDS ("PUBLIC", "PRIVATE", "INTERFACE"), text);
 }
 
-/* Where the call's list of values ends. */
+/* Where the call's list of values ends, or the section that its leading arguments open. */
 static guint
 end_of_values (const Target *target)
 {
+  gboolean section = FALSE;
+  for (guint i = 0; i < target->call->count; i++)
+    if (is_visibility (target->texts[i]))
+      {
+        if (section && i >= target->leading)
+          return i;
+        section = i < target->leading;
+      }
   for (guint i = 1; strcmp (target->call->name, "set") == 0 && i < target->call->count; i++)
     if (strcmp (target->texts[i], "CACHE") == 0 || strcmp (target->texts[i], "PARENT_SCOPE") == 0)
       return i;
@@ -219,19 +227,43 @@ remove_values (const Target *target, const VcNode *values, GError **error)
   return TRUE;
 }
 
+/* Does the argument at @index end the values of the keyword at @start? Values may be in capitals
+ * too, as in `LANGUAGES C CXX`. */
+static gboolean
+is_next_keyword (const Target *target, guint start, guint index)
+{
+  const char *command = target->call->name, *text = target->texts[index];
+  if (!vc_cmake_is_keyword (target->file, &target->call->arguments[index]))
+    return FALSE;
+  if (strcmp (command, "project") == 0)
+    return g_strv_contains (VC_WORDS ("VERSION", "COMPAT_VERSION", "SPDX_LICENSE", "DESCRIPTION",
+                                      "HOMEPAGE_URL", "LANGUAGES"),
+                            text);
+  if (is_visibility (target->texts[start]) && g_str_has_prefix (command, "target_"))
+    return is_visibility (text) || strcmp (text, "FILE_SET") == 0;
+  if (strcmp (command, "find_package") == 0)
+    return g_str_has_prefix (text, "NO_")
+           || g_strv_contains (VC_WORDS ("EXACT", "QUIET", "REQUIRED", "OPTIONAL", "MODULE",
+                                         "CONFIG", "GLOBAL", "COMPONENTS", "OPTIONAL_COMPONENTS",
+                                         "NAMES", "CONFIGS", "HINTS", "PATHS", "PATH_SUFFIXES",
+                                         "REGISTRY_VIEW", "BYPASS_PROVIDER",
+                                         "CMAKE_FIND_ROOT_PATH_BOTH", "ONLY_CMAKE_FIND_ROOT_PATH"),
+                               text);
+  return strcmp (text, "COMMAND") != 0;
+}
+
 /* Where the old values of the keyword at @index end. One value replaces one, unless the keyword is
  * known to take several. */
 static guint
 end_of_old_values (const Target *target, guint index, const VcNode *values)
 {
   const char *keyword = target->texts[index];
-  gboolean several = values->kind == VC_NODE_LIST || strcmp (keyword, "URL") == 0
+  gboolean several = values->kind == VC_NODE_LIST
+                     || g_strv_contains (VC_WORDS ("URL", "LANGUAGES", "COMPONENTS"), keyword)
                      || g_str_has_suffix (keyword, "_COMMAND")
                      || g_str_has_suffix (keyword, "_ARGS");
   guint end = several ? index + 1 : MIN (index + 2, target->call->count);
-  while (several && end < target->call->count
-         && (!vc_cmake_is_keyword (target->file, &target->call->arguments[end])
-             || strcmp (target->texts[end], "COMMAND") == 0))
+  while (several && end < target->call->count && !is_next_keyword (target, index, end))
     end++;
   return end;
 }

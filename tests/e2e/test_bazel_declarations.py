@@ -63,6 +63,9 @@ def forge(name, version, **kwargs):
     top = "lib-{}".format(version)
     http_archive(name = name, urls = ["https://h/%s.tar.gz" % top], strip_prefix = top, **kwargs)
 
+def pinned(name, **kwargs):
+    forge(name, "1", sha256 = "<1>", **kwargs)
+
 def _own(ctx):
     if not ctx.attr.urls[0].startswith("https://mirror/"):
         fail("the mirror comes first")
@@ -73,7 +76,7 @@ def _own(ctx):
 own = repository_rule(_own, attrs = {"urls": attr.string_list(), "sha256": attr.string(),
                                      "top": attr.string(), "patch_file": attr.string_list()})
 """
-HEAD = LOAD + 'load(":macros.bzl", "forge", "mirrored", "own")\n'
+HEAD = LOAD + 'load(":macros.bzl", "forge", "mirrored", "own", "pinned")\n'
 OWN = 'own(name = "lib", urls = mirrored("https://h/lib-1.tar.gz"), sha256 = "<1>", top = "lib-1"'
 
 
@@ -123,7 +126,12 @@ def test_a_pin_that_cannot_be_told_apart_names_the_other_download(project):
     f'forge("lib", "1", sha256 = "<1>"«→, patches = ["//:{PATCH}"]»)\nforge("other", "1")',
     'P = ["//:p.patch"]\nforge("other", "1", patches = P)\n'
     f'forge("lib", "1", sha256 = "<1>", patch_args = ["-p1"], patches = P«→ + ["//:{PATCH}"]»)',
-], ids=["first", "next", "macro", "shared list"])
+    f'[forge(n, "1", **pin) for n, pin in {{"other": {{}},\n'
+    f'    "lib": {{"sha256": "<1>"«→, "patches": ["//:{PATCH}"]»}}}}.items()]',
+    f'T = [dict(name = "lib", sha256 = "<1>"«→, patches = ["//:{PATCH}"]»), dict(name = "other")]\n'
+    '[forge(r["name"], "1", sha256 = r.get("sha256"), patches = r.get("patches", [])) for r in T]',
+    f'pinned("lib"«→, patches = ["//:{PATCH}"]»)\npinned("other")',
+], ids=["first", "next", "macro", "shared list", "spread row", "row", "macro with the pin"])
 def test_a_patch_goes_to_the_attribute_that_the_rule_applies(project, text):
     check(project, text, STEPS)
 
@@ -135,6 +143,28 @@ def test_a_patch_goes_to_the_attribute_that_the_rule_applies(project, text):
 ], ids=["literal", "label", "shared list"])
 def test_a_dropped_patch_leaves_only_this_declaration(project, text):
     check(project, text, {"drop_patches": ["p.patch"]})
+
+
+def test_a_pin_takes_out_a_type_that_no_longer_fits(project):
+    check(project, 'forge("lib", "«1→2»", «type = "zip", →»sha256 = "«<1>→<2>»")', project.pin())
+
+
+def test_add_prefix_is_part_of_the_paths(project):
+    files = {"WORKSPACE": HEAD + 'forge("lib", "1", sha256 = "<1>", add_prefix = "in")\n',
+             "macros.bzl": MACROS}
+    steps = {"steps": [{"replace": "in/a.c", "old": "old", "new": "new"}]}
+    assert "+++ in/a.c" in project.edit(files, steps)[PATCH]
+    assert project.edit(files, {**steps, "vendor": "v"})["v/in/a.c"] == "new\n"
+
+
+@pytest.mark.parametrize("files, said", [
+    ({"WORKSPACE": LOAD + 'load("@x//:v.bzl", "V")\nhttp_archive(name = "lib", url = V)'},
+     "WORKSPACE:3: the URL of lib"),
+    ({"MODULE.bazel": dep("lib", "1")}, "MODULE.bazel:1: the module lib"),
+    ({"CMakeLists.txt": "FetchContent_Declare(lib URL u/${V})"}, "CMakeLists.txt:1: lib: URL"),
+])
+def test_an_unresolved_declaration_is_named_with_its_reason(project, files, said):
+    assert said in project.edit(files, STEPS, exit=1)
 
 
 def test_a_patchs_label_names_a_package_that_exists(project):

@@ -104,6 +104,11 @@ def test_edits_a_target(vc, before, step, after):
     assert run_steps(vc, other + rule(before), f"target: a, {step}")[0] == other + rule(after)
 
 
+def test_the_rest_of_a_step_follows_a_renamed_target(vc):
+    text = run_steps(vc, 'f(name = "a")\n', "target: a, set: {name: b}, add: {deps: [x]}")[0]
+    assert text == 'f(name = "b", deps = ["x"])\n'
+
+
 @pytest.mark.parametrize("before, step, after", [
     ('V = ["a"]\nV += ["b"]\n', "remove: [b], add: [c]", 'V = ["a", "c"]\nV += []\n'),
     ('def f():\n    V = "1.0"\n', "set: '1.1'", 'def f():\n    V = "1.1"\n'),

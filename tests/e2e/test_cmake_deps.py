@@ -98,6 +98,23 @@ def test_a_wrapper_is_known_by_what_it_does_and_reported_where_it_is_called(vc):
     assert found["unresolved"] == []
 
 
+def test_a_switch_that_nothing_sets_is_followed_in_a_function(vc):
+    assert pins(find(vc, """function(pick out)
+          set(${out} 1 PARENT_SCOPE)
+          if(NEWER)
+            set(${out} 2 PARENT_SCOPE)
+          endif()
+        endfunction()
+        function(optional name)
+          if(NOT WANTED)
+            return()
+          endif()
+          pick(V)
+          FetchContent_Declare(${name} URL U/${V})
+        endfunction()
+        optional(a)""")) == ["a 1", "a 2"]
+
+
 def test_child_processes_get_their_values_from_the_parent(vc):
     found = find(vc, {
         "CMakeLists.txt": """set(V 1)

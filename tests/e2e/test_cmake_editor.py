@@ -116,9 +116,8 @@ def test_a_patch_is_wired_where_the_command_reads_it(project, text):
     assert found["patches"][-1] == "third_party/vendorctl/lib.patch"
 
 
-@pytest.mark.parametrize("change", [replace("TWO"), {"vendor": "v"}])
-def test_a_shared_wrapper_that_passes_nothing_on_is_not_edited(project, change):
-    said = project.apply(BY_POSITION + "get(lib @1 #1)\nget(other @2 #2)", change, exit=1)
+def test_a_shared_wrapper_that_passes_nothing_on_takes_no_patch(project):
+    said = project.apply(BY_POSITION + "get(lib @1 #1)\nget(other @2 #2)", replace("TWO"), exit=1)
     assert "CMakeLists.txt:4" in said and not project.tree.exists()
 
 
@@ -182,6 +181,22 @@ def test_a_child_process_keeps_its_own_patch_and_gets_ours(project, change, word
         project.apply(PARENT, {**change, **replace(word)}, **CHILD)
         cmake.build(project.tree, project.build)
         assert project.fetched("lib")["a.txt"] == f"ONE\n{word}\nthree\n"
+
+
+@each_cmake
+def test_a_shared_wrapper_is_given_a_vendored_folder_as_its_url(project, which):
+    cmake = CMake(which)
+    for word in ("TWO", "2"):
+        project.apply(FETCH + BY_POSITION + "get(lib @1 #1)\nget(other @2 #2)" + MAKE,
+                      {"vendor": "v", **replace(word)})
+        cmake.build(project.tree, project.build)
+        assert project.fetched()["a.txt"] == f"one\n{word}\nthree\n"
+
+
+def test_each_branch_that_declares_a_library_is_vendored(project):
+    declare = "FetchContent_Declare(lib URL @1 URL_HASH SHA256=#1)\n"
+    text = project.apply(f"if(WIN32)\n{declare}else()\n{declare}endif()", {"vendor": "v"})
+    assert text.count("SOURCE_DIR") == 2
 
 
 @each_cmake

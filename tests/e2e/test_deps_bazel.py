@@ -107,6 +107,22 @@ def test_knows_a_projects_rule_by_what_it_does(vc):
     assert [line.split(": ")[0] for line in unresolved] == ["WORKSPACE:5", "WORKSPACE:6"]
 
 
+@pytest.mark.parametrize("more, said", [
+    ('if ctx.getenv("MORE"):\n        _get(ctx, "two")', "x may also download two"),
+    ('if "MORE" in ctx.os.environ:\n        _get(ctx, ctx.os.environ["MORE"])', "environment"),
+    ('ctx.execute(["curl", "two"])', "x runs a program"),
+    ('if ctx.getenv("LOUD"):\n        ctx.execute(["echo"])', None),
+])
+def test_a_rules_further_download_is_not_passed_over(vc, more, said):
+    found, unresolved = find(vc, {
+        "WORKSPACE": 'load(":r.bzl", "own")\nown(name = "x")\n',
+        "r.bzl": 'def _get(ctx, url):\n    ctx.download(url)\n'
+                 f'def _own(ctx):\n    _get(ctx, ctx.getenv("URL", "one"))\n    {more}\n'
+                 'own = repository_rule(_own)\n'})
+    assert urls(found) == {"x": "one"}
+    assert [said in line for line in unresolved] == [True] * bool(said)
+
+
 def repeated(url):
     guard = ('def guarded(**kwargs):\n'
              '    if kwargs["name"] not in native.existing_rules().keys():\n'

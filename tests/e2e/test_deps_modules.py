@@ -92,6 +92,23 @@ def test_selects_versions(vc, case):
     assert selected(vc, root, modules) == expected.split()
 
 
+def test_compatibility_levels_that_conflict_are_unresolved(vc):
+    write_files(vc.folder / "registry", registry({"a@1": dep("c", "1"), "c@1": "", "c@2": ("", 2)}))
+    _, unresolved = find(vc, {"MODULE.bazel": dep("c", "2") + dep("a", "1")},
+                         "--registry", "registry")
+    assert len(unresolved) == 1 and unresolved[0].startswith("MODULE.bazel:2: a needs c@1")
+
+
+def test_what_an_extension_declares_in_another_environment_is_unresolved(vc):
+    found, unresolved = find(vc, {
+        "MODULE.bazel": 'use_extension("//:e.bzl", "e")\n',
+        "e.bzl": LOAD + 'def _e(ctx):\n    http_file(name = "usual", url = "u")\n'
+                 '    if ctx.getenv("MORE"):\n        http_file(name = "more", url = "m")\n'
+                 'e = module_extension(_e)\n'})
+    assert list(found) == ["usual"]
+    assert len(unresolved) == 1 and unresolved[0].startswith("e.bzl:5: e may also download more")
+
+
 def test_bazel_selects_the_same_versions(vc):
     bazel = Bazel("9.0.0", vc.folder / "bazel", bzlmod=True)
 
