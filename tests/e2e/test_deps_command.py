@@ -40,7 +40,8 @@ def test_points_out_missing_hashes_and_pins_that_disagree(vc):
 
 def test_shows_neither_credentials_nor_escape_sequences(vc):
     write_files(vc.folder / "t",
-                {"WORKSPACE": LOAD + archive("a", "https://me:secret@h/\\033[2J.tgz", "")})
+                {"WORKSPACE": LOAD + archive("a", "https://me:secret@h/\\033[2J.tgz", ""),
+                 "CMakeLists.txt": "FetchContent_Declare(b URL https://me:secret@h/${UNSET})"})
     for flags in [], ["--format", "json"]:
         text = vc("deps", "t", *flags).stdout
         assert "https://h/" in text and "secret" not in text and "\033" not in text
