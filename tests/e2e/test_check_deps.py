@@ -129,3 +129,16 @@ FetchContent_Declare(engine GIT_REPOSITORY https://example.invalid/engine.git GI
     assert verdicts(vc, "app", "--offline", "--against", "engine-1.0.tar.gz",
                     "--against", "engine-2.0.tar.gz", exit=1) == ["clean", "conflict"]
     vc("check", "app", "--offline", exit=3)
+
+
+def test_a_target_may_name_a_dependency_that_the_recipe_does_not_list(vc, up, tmp_path):
+    up.release("2.0", {"a.c": "new\n" + lines()})
+    archive = write_tar(tmp_path / "app-1.tar.gz", bazel_project(up))
+    write_recipe(tmp_path / "vendor.yaml",
+                 {"app": {"archive": archive.name, "sha256": sha256(archive)}})
+    assert verdicts(vc, *UPSTREAM, "--against", "engine=v1.0", "--against", "engine=v2.0") \
+        == ["clean", "moved"]
+    assert "nothing" in vc("check", "--against", "nothing=v2.0", exit=2).stderr
+    vc("rebase", "--to", "engine=engine-2.0.tar.gz")
+    vc("apply", "-o", "out")
+    assert sha256(up.archive("2.0")) in (tmp_path / "out/app/WORKSPACE").read_text()
