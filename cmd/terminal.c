@@ -26,8 +26,8 @@ typedef struct
   VcSay least;
   gboolean color, live;
   pthread_mutex_t lock;
-  GTree *transfers;    /* label to Transfer */
-  GHashTable *noticed; /* a job may run the same steps twice */
+  GTree *transfers; /* label to Transfer */
+  GHashTable *said; /* a job may run the same steps twice */
   guint lines_drawn;
   gint64 drawn_at;
 } Terminal;
@@ -107,7 +107,7 @@ say (VcProgress *progress, VcSay level, const char *text)
     return;
   pthread_mutex_lock (&terminal->lock);
   erase_bars (terminal);
-  if (level != VC_SAY_NOTICE || g_hash_table_add (terminal->noticed, g_strdup (text)))
+  if (g_hash_table_add (terminal->said, g_strdup (text)))
     print_line (terminal, "1;33", level == VC_SAY_NOTICE ? "notice" : NULL, text);
   draw_bars (terminal);
   pthread_mutex_unlock (&terminal->lock);
@@ -145,7 +145,7 @@ vc_terminal_new (VcSay least, gboolean color)
   terminal->color = color;
   terminal->live = least < VC_SAY_NOTICE && vc_terminal_is_live (STDERR_FILENO);
   terminal->transfers = g_tree_new_full (compare_labels, NULL, g_free, g_free);
-  terminal->noticed = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  terminal->said = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   pthread_mutex_init (&terminal->lock, NULL);
   return &terminal->progress;
 }
@@ -156,7 +156,7 @@ vc_terminal_free (VcProgress *progress)
   Terminal *terminal = (Terminal *) progress;
   erase_bars (terminal);
   g_tree_unref (terminal->transfers);
-  g_hash_table_unref (terminal->noticed);
+  g_hash_table_unref (terminal->said);
   pthread_mutex_destroy (&terminal->lock);
   g_free (terminal);
 }

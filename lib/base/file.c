@@ -44,17 +44,32 @@ vc_write_all (int fd, const void *data, gsize size)
   return TRUE;
 }
 
+gboolean
+vc_check_read_size (const char *path, guint64 size, GError **error)
+{
+  return size <= VC_MAX_READ_BYTES
+         || vc_fail (error, VC_ERROR_REFUSED,
+                     "%s is past the limit of %u GiB for a file that is read into memory", path,
+                     (guint) (VC_MAX_READ_BYTES >> 30));
+}
+
 GBytes *
 vc_read_fd (int fd, const char *name, GError **error)
 {
   struct stat status;
   gsize room = fstat (fd, &status) == 0 && status.st_size > 0 ? (gsize) status.st_size + 1 : 4096;
+  if (!vc_check_read_size (name, room - 1, error))
+    return NULL;
   g_autofree char *data = g_malloc (room);
   gsize size = 0;
   gssize got;
   while ((got = vc_read_some (fd, data + size, room - size)) > 0)
     {
       size += (gsize) got;
+      if (size == room && size >= VC_MAX_STREAM_BYTES)
+        return vc_fail_null (error, VC_ERROR_REFUSED,
+                             "%s is past the limit of %d MiB for a pipe or a device", name,
+                             VC_MAX_STREAM_BYTES >> 20);
       if (size == room)
         data = g_realloc (data, room *= 2);
     }
@@ -70,7 +85,8 @@ vc_read_file (const char *path, GError **error)
   VC_AUTO_FD int fd = open (path, O_RDONLY | O_CLOEXEC);
   GBytes *bytes
       = fd >= 0 ? vc_read_fd (fd, path, error) : vc_fail_errno_null (error, "cannot read %s", path);
-  if (bytes == NULL && error != NULL && (errno == ENOENT || errno == ENOTDIR || errno == EISDIR))
+  if (bytes == NULL && error != NULL && (*error)->code == VC_ERROR_SYSTEM
+      && (errno == ENOENT || errno == ENOTDIR || errno == EISDIR))
     (*error)->code = VC_ERROR_INVALID;
   return bytes;
 }

@@ -11,7 +11,15 @@ void vc_close (int *fd);
 gssize vc_read_some (int fd, void *buffer, gsize size);
 gboolean vc_write_all (int fd, const void *data, gsize size);
 
-/* Reads to the end. A NUL follows the data. @name is for the message. */
+/* For what is read into memory, as the files that steps touch are. The second is for input whose
+ * size is not known beforehand. */
+#define VC_MAX_READ_BYTES (G_GUINT64_CONSTANT (2) << 30)
+#define VC_MAX_STREAM_BYTES (256 << 20)
+
+/* Fails with VC_ERROR_REFUSED if @size is past the first. */
+gboolean vc_check_read_size (const char *path, guint64 size, GError **error);
+
+/* Reads to the end, within those limits. A NUL follows the data. @name is for the message. */
 GBytes *vc_read_fd (int fd, const char *name, GError **error);
 
 /* The same by path. A file that is not there, or is a folder, gives VC_ERROR_INVALID. */

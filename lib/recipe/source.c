@@ -149,7 +149,8 @@ vc_source_load (VcLoader *loader, const VcNode *name, const VcNode *written, GEr
     source->into = vc_path_clean (source->name, NULL);
   source->version = g_strdup (vc_node_text (node, "version"));
   source->license = g_strdup (vc_node_text (node, "license"));
-  source->include = vc_node_texts (vc_node_get (node, "include"));
+  const VcNode *include = vc_node_get (node, "include");
+  source->include = vc_node_count (include) > 0 ? vc_node_texts (include) : NULL;
   source->exclude = vc_node_texts (vc_node_get (node, "exclude"));
   source->ignore = vc_node_texts (vc_node_get (node, "ignore"));
   if (!read_pin (loader, source, error) || !(source->steps = vc_steps_load (loader, node, error)))

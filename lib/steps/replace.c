@@ -85,8 +85,13 @@ run (const VcStepScope *scope, const VcStep *step, VcOverlay *overlay, G_GNUC_UN
     return FALSE;
   gsize size;
   const char *data = vc_text_of (content, &size);
-  g_autofree char *old = vc_text_for (content, vc_node_text (step->node, "old"));
-  g_autofree char *new = vc_text_for (content, vc_node_text (step->node, "new"));
+  const char *written = vc_node_text (step->node, "old");
+  /* A file with mixed line ends may hold the lines just as they are written. */
+  gboolean as_written = *written != '\n' && strchr (written, '\n') != NULL
+                        && memmem (data, size, written, strlen (written)) != NULL;
+  g_autofree char *old = as_written ? g_strdup (written) : vc_text_for (content, written);
+  g_autofree char *new = as_written ? g_strdup (vc_node_text (step->node, "new"))
+                                    : vc_text_for (content, vc_node_text (step->node, "new"));
   if (*old == '\0' || strcmp (old, new) == 0)
     return vc_fail (error, VC_ERROR_INVALID, "replace: `old` is empty, or the same as `new`");
 

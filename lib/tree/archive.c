@@ -3,6 +3,7 @@
 #include "tree/archive.h"
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/path.h"
 #include "tree/landmarks.h"
 
@@ -129,7 +130,7 @@ read_locked (Archive *archive, const char *path, VcFile **file, GError **error)
                 ? g_strdup ("**")
                 : g_strconcat ("**/*", ending != NULL ? ending : vc_path_name (path), NULL);
       g_hash_table_add (archive->paths, g_strdup (path));
-      if (!vc_tree_check_size (path, member->size, error) || !keep_pass (archive, error))
+      if (!vc_check_read_size (path, member->size, error) || !keep_pass (archive, error))
         return FALSE;
     }
   *file = vc_file_ref (g_hash_table_lookup (archive->kept, path));

@@ -37,7 +37,7 @@ folder_read (VcTree *tree, const char *path, VcFile **file, GError **error)
     return TRUE;
   if (mode == VC_MODE_LINK)
     data = vc_read_link (parent, path, error);
-  else if (vc_tree_check_size (path, (guint64) status.st_size, error))
+  else
     {
       VC_AUTO_FD int fd = vc_open_file (parent, path, error);
       data = fd >= 0 ? vc_read_fd (fd, path, error) : NULL;

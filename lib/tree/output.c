@@ -130,7 +130,7 @@ vc_incoming_read (const VcIncoming *incoming, void *buffer, GError **error)
 GBytes *
 vc_incoming_bytes (const VcIncoming *incoming, GError **error)
 {
-  if (!vc_tree_check_size (incoming->path, incoming->size, error))
+  if (!vc_check_read_size (incoming->path, incoming->size, error))
     return NULL;
   g_autofree char *data = g_malloc (incoming->size + 1);
   if (!vc_incoming_read (incoming, data, error))

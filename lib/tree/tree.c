@@ -98,15 +98,6 @@ vc_tree_write_out (VcTree *tree, VcWriter *writer, GError **error)
   return vc_writer_copy (writer, tree, NULL, error);
 }
 
-gboolean
-vc_tree_check_size (const char *path, guint64 size, GError **error)
-{
-  return size <= VC_MAX_READ_BYTES
-         || vc_fail (error, VC_ERROR_REFUSED,
-                     "%s is past the limit of %u GiB for a file that is read into memory", path,
-                     (guint) (VC_MAX_READ_BYTES >> 30));
-}
-
 static gboolean
 read_nothing (G_GNUC_UNUSED VcTree *tree, G_GNUC_UNUSED const char *path,
               G_GNUC_UNUSED VcFile **file, G_GNUC_UNUSED GError **error)

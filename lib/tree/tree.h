@@ -7,8 +7,6 @@
 
 #define VC_MAX_TREE_FILES 2000000
 #define VC_MAX_TREE_BYTES (G_GUINT64_CONSTANT (32) << 30)
-/* For a file that is read into memory, as those that steps touch are. */
-#define VC_MAX_READ_BYTES (G_GUINT64_CONSTANT (2) << 30)
 
 /* git's numbers. */
 typedef enum
@@ -77,9 +75,6 @@ struct VcTree
 {
   const VcTreeClass *class;
 };
-
-/* Refuses a file past VC_MAX_READ_BYTES. */
-gboolean vc_tree_check_size (const char *path, guint64 size, GError **error);
 
 /* Allocates @size zeroed bytes. */
 gpointer vc_tree_alloc (const VcTreeClass *class, gsize size);

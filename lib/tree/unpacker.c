@@ -1,6 +1,7 @@
 #include "tree/unpacker.h"
 
 #include "base/error.h"
+#include "base/file.h"
 #include "tree/libarchive.h"
 #include "tree/stream.h"
 

@@ -26,6 +26,9 @@ def test_an_include_that_leaves_nothing_is_an_error(vc, tmp_path):
     write_recipe(tmp_path / "vendor.yaml", {"lib": source})
     assert "leaves no file" in vc("apply", exit=2).stderr
     assert not (tmp_path / "lib").exists()
+    write_recipe(tmp_path / "vendor.yaml", {"lib": {**source, "include": []}})
+    vc("apply")
+    assert (tmp_path / "lib/src/f").exists()
 
 
 def test_a_patch_is_not_saved_into_the_tree_that_it_patches(vc, tmp_path):

@@ -1,8 +1,11 @@
 """The steps that need no parser: copy, delete, replace and append."""
 
+import os
+import resource
+
 import pytest
 
-from support import Exec, Link, archive_source, read_files, write_files, write_recipe
+from support import SANITIZED, Exec, Link, archive_source, read_files, write_files, write_recipe
 
 
 @pytest.fixture
@@ -21,6 +24,7 @@ def run(vc, tmp_path):
     ("x x x", {"old": "x", "new": "", "count": "all"}, "  "),
     ("x x", {"old": "x", "new": "xx", "count": 2}, "xx xx"),
     ("a\r\nb\r\n", {"old": "a\nb", "new": "a\nc\nd"}, "a\r\nc\r\nd\r\n"),
+    ("h\r\na\nb\n", {"old": "a\nb", "new": "c\nd"}, "h\r\nc\nd\n"),
     (b"\xe9\0x", {"old": "x", "new": "y"}, b"\xe9\0y"),
 ])
 def test_replace(run, before, keys, after):
@@ -92,3 +96,22 @@ def test_replace_counts_every_occurrence_also_one_inside_the_new_text(run):
 def test_a_path_in_another_letter_case_is_pointed_out(run, tmp_path, step):
     write_files(tmp_path, {"p": "--- a/src/build\n+++ b/src/build\n@@ -1 +1 @@\n-1\n+2\n"})
     assert "is there as src/BUILD" in run({"src/BUILD": "1\n"}, step, exit=1)
+
+
+@pytest.mark.skipif(SANITIZED, reason="sanitizers need more address space")
+@pytest.mark.parametrize("path", ["/dev/zero", "sparse"])
+def test_endless_or_huge_input_is_refused_in_bounded_memory(vc, tmp_path, path):
+    os.truncate(write_files(tmp_path, {"sparse": ""}) / "sparse", 3 << 30)
+    source = archive_source(tmp_path / "a.tgz", {"f": ""}, steps=[{"copy": path, "to": "x"}])
+    write_recipe(tmp_path / "vendor.yaml", {"lib": source})
+    done = vc("apply", "-j1", exit=1,
+              preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30)))
+    assert "past the limit" in done.stderr
+
+
+def test_force_does_not_delete_a_steps_file(vc, tmp_path):
+    write_files(tmp_path, {"lib/extra": "mine"})
+    source = archive_source(tmp_path / "a.tgz", {"f": ""}, steps=[{"copy": "lib/extra", "to": "x"}])
+    write_recipe(tmp_path / "vendor.yaml", {"lib": source})
+    assert "the recipe needs it" in vc("apply", "--force", exit=1).stderr
+    assert read_files(tmp_path / "lib") == {"extra": "mine"}
