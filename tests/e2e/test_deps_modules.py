@@ -103,8 +103,8 @@ def test_what_an_extension_declares_in_another_environment_is_unresolved(vc):
     found, unresolved = find(vc, {
         "MODULE.bazel": 'use_extension("//:e.bzl", "e")\n',
         "e.bzl": LOAD + 'def _e(ctx):\n    http_file(name = "usual", url = "u")\n'
-                 '    if ctx.getenv("MORE"):\n        http_file(name = "more", url = "m")\n'
-                 'e = module_extension(_e)\n'})
+        '    if ctx.getenv("MORE"):\n        http_file(name = "more", url = "m")\n'
+        'e = module_extension(_e)\n'})
     assert list(found) == ["usual"]
     assert len(unresolved) == 1 and unresolved[0].startswith("e.bzl:5: e may also download more")
 
