@@ -4,25 +4,24 @@
 #include "base/inflate.h"
 #include "base/parallel.h"
 #include "base/sha1.h"
+#include "fetch/git-packed.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 enum
 {
   HEADER_SIZE = 12,
   SMALLEST_ENTRY = 9,
-  RESIDENT_BYTES = 32 << 20,
+  TURN_BYTES = 512 << 10,
 };
 
 typedef struct Entry Entry;
 struct Entry
 {
-  gsize offset, data_offset, size; /* @size is that of the unpacked data, also for a delta */
-  git_object_t type;
+  VcPacked packed;
   guint32 crc;
   git_oid id;
   Entry *deltas, *next; /* those that name this one by offset; the next with the same base */
@@ -31,10 +30,7 @@ struct Entry
 
 typedef struct
 {
-  const guint8 *data;
-  gsize size; /* without the checksum */
-  gboolean mapped;
-  atomic_size_t touched;
+  VcPackBytes bytes;
   Entry *entries;
   guint count;
   GHashTable *deltas_by_id;
@@ -44,121 +40,40 @@ typedef struct
   guint read;
 } Pack;
 
-static gboolean
-fail_unsound (GError **error)
-{
-  return vc_fail (error, VC_ERROR_MISMATCH, "the pack is damaged");
-}
-
-/* Pages that were read count as our memory until we let go of them. */
-static void
-note_read (Pack *pack, gsize size)
-{
-  if (pack->mapped && atomic_fetch_add (&pack->touched, size) > RESIDENT_BYTES)
-    {
-      atomic_store (&pack->touched, 0);
-      madvise ((void *) pack->data, pack->size, MADV_DONTNEED);
-    }
-}
-
-/* Seven bits a byte, lowest first, going on from bit @shift of *@number. */
-static gboolean
-take_size (const guint8 **at, const guint8 *end, guint shift, gsize *number)
-{
-  do
-    {
-      if (*at == end || shift > 35)
-        return FALSE;
-      *number |= (gsize) (**at & 0x7f) << shift;
-      shift += 7;
-    }
-  while (*(*at)++ & 0x80);
-  return TRUE;
-}
-
-static guint8 *
-allocate (gsize size, GError **error)
-{
-  if (size > VC_MAX_GIT_OBJECT_BYTES)
-    return vc_fail_null (error, VC_ERROR_REFUSED, "a git object is past the limit of %d GB",
-                         (int) (VC_MAX_GIT_OBJECT_BYTES >> 30));
-  guint8 *data = g_try_malloc (size + 1);
-  return data ? data : vc_fail_null (error, VC_ERROR_SYSTEM, "a git object does not fit in memory");
-}
-
-/* Sets *@end, unless it is NULL, to the offset after the entry. */
-static GBytes *
-unpack (Pack *pack, const Entry *entry, gsize *end, GError **error)
-{
-  g_autofree guint8 *data = allocate (entry->size, error);
-  if (data == NULL)
-    return NULL;
-  gsize taken = vc_inflate (pack->data + entry->data_offset, pack->size - entry->data_offset, data,
-                            entry->size);
-  note_read (pack, taken);
-  if (end != NULL)
-    *end = entry->data_offset + taken;
-  return taken > 0 || fail_unsound (error) ? g_bytes_new_take (g_steal_pointer (&data), entry->size)
-                                           : NULL;
-}
-
 static int
 compare_offsets (const void *offset, const void *entry)
 {
-  return (*(const gsize *) offset > ((const Entry *) entry)->offset)
-         - (*(const gsize *) offset < ((const Entry *) entry)->offset);
-}
-
-static gboolean
-link_by_offset (Pack *pack, Entry *entry, const guint8 **at, const guint8 *end)
-{
-  gsize distance = 0;
-  for (gboolean more = TRUE; more; distance += more)
-    {
-      if (*at == end || distance > pack->size)
-        return FALSE;
-      distance = distance << 7 | (**at & 0x7f);
-      more = (*(*at)++ & 0x80) != 0;
-    }
-  gsize offset = entry->offset - distance;
-  Entry *base = bsearch (&offset, pack->entries, pack->read, sizeof (Entry), compare_offsets);
-  if (base != NULL)
-    {
-      entry->next = base->deltas;
-      base->deltas = entry;
-    }
-  return base != NULL;
+  return (*(const gsize *) offset > ((const Entry *) entry)->packed.offset)
+         - (*(const gsize *) offset < ((const Entry *) entry)->packed.offset);
 }
 
 static gboolean
 read_header (Pack *pack, Entry *entry)
 {
-  const guint8 *at = pack->data + pack->at;
-  const guint8 *end = pack->data + pack->size;
-  if (at == end)
+  VcPacked *packed = &entry->packed;
+  if (!vc_packed_at (&pack->bytes, pack->at, packed))
     return FALSE;
-  entry->offset = pack->at;
-  entry->type = *at >> 4 & 7;
-  entry->size = *at & 0x0f;
-  if (((*at++ & 0x80) && !take_size (&at, end, 4, &entry->size))
-      || (entry->type == GIT_OBJECT_OFS_DELTA && !link_by_offset (pack, entry, &at, end)))
-    return FALSE;
-  if (entry->type == GIT_OBJECT_REF_DELTA)
+  if (packed->type == GIT_OBJECT_OFS_DELTA)
     {
-      if (end - at < GIT_OID_RAWSZ)
+      Entry *base = bsearch (&packed->base_offset, pack->entries, pack->read, sizeof (Entry),
+                             compare_offsets);
+      if (base == NULL)
         return FALSE;
-      entry->next = g_hash_table_lookup (pack->deltas_by_id, at);
-      g_hash_table_insert (pack->deltas_by_id, (gpointer) at, entry);
-      at += GIT_OID_RAWSZ;
+      entry->next = base->deltas;
+      base->deltas = entry;
     }
-  entry->data_offset = (gsize) (at - pack->data);
-  return entry->type != 0 && entry->type != 5;
+  else if (packed->type == GIT_OBJECT_REF_DELTA)
+    {
+      entry->next = g_hash_table_lookup (pack->deltas_by_id, packed->base_id);
+      g_hash_table_insert (pack->deltas_by_id, (gpointer) packed->base_id, entry);
+    }
+  return TRUE;
 }
 
 static gboolean
 is_delta (const Entry *entry)
 {
-  return entry->type >= GIT_OBJECT_OFS_DELTA;
+  return entry->packed.type >= GIT_OBJECT_OFS_DELTA;
 }
 
 static gboolean
@@ -171,67 +86,35 @@ identify (Entry *entry, git_object_t type, GBytes *content, GError **error)
 }
 
 /* An entry's end shows only by unpacking it, so threads take turns at that, and hash side by side.
- */
+ * A turn covers about as many bytes as any other, which keeps them from waiting. */
 static gboolean
 read_next (G_GNUC_UNUSED gsize index, gpointer data, GError **error)
 {
   Pack *pack = data;
+  g_autoptr (GPtrArray) contents = g_ptr_array_new_with_free_func ((GDestroyNotify) g_bytes_unref);
+  gboolean fine = TRUE;
   pthread_mutex_lock (&pack->mutex);
-  Entry *entry = &pack->entries[pack->read];
-  g_autoptr (GBytes) content = read_header (pack, entry) || fail_unsound (error)
-                                   ? unpack (pack, entry, &pack->at, error)
-                                   : NULL;
-  gsize end = pack->at;
-  pack->read++;
-  pthread_mutex_unlock (&pack->mutex);
-  if (content == NULL)
-    return FALSE;
-  entry->crc = vc_crc32 (pack->data + entry->offset, end - entry->offset);
-  return is_delta (entry) || identify (entry, entry->type, content, error);
-}
-
-/* The bytes of an operand are there only where a bit of the instruction says so. */
-static gsize
-take_operand (const guint8 **at, const guint8 *end, guint bits, guint count)
-{
-  gsize operand = 0;
-  for (guint i = 0; i < count; i++)
-    if ((bits >> i & 1) && *at < end)
-      operand |= (gsize) * (*at)++ << 8 * i;
-  return operand;
-}
-
-static GBytes *
-apply_delta (GBytes *base, GBytes *delta, GError **error)
-{
-  gsize base_size, delta_size, claimed = 0, size = 0, made = 0;
-  const guint8 *old = g_bytes_get_data (base, &base_size);
-  const guint8 *at = g_bytes_get_data (delta, &delta_size);
-  const guint8 *end = delta_size > 0 ? at + delta_size : at;
-  gboolean sound
-      = take_size (&at, end, 0, &claimed) && take_size (&at, end, 0, &size) && claimed == base_size;
-  g_autofree guint8 *out = sound || fail_unsound (error) ? allocate (size, error) : NULL;
-  if (out == NULL)
-    return NULL;
-  while (sound && at < end)
+  Entry *first = &pack->entries[pack->read];
+  for (gsize bytes = 0; fine && bytes < TURN_BYTES && pack->read < pack->count; pack->read++)
     {
-      guint code = *at++;
-      gboolean copies = (code & 0x80) != 0;
-      gsize from = copies ? take_operand (&at, end, code, 4) : 0;
-      gsize count = copies ? take_operand (&at, end, code >> 4, 3) : code;
-      count = copies && count == 0 ? 0x10000 : count;
-      sound = count > 0 && count <= size - made
-              && from + count <= (copies ? base_size : (gsize) (end - at));
-      if (sound)
-        {
-          memcpy (out + made, copies ? old + from : at, count);
-          at += copies ? 0 : count;
-          made += count;
-        }
+      Entry *entry = &pack->entries[pack->read];
+      GBytes *content = read_header (pack, entry) || vc_pack_fail (error)
+                            ? vc_packed_inflate (&pack->bytes, &entry->packed, &pack->at, error)
+                            : NULL;
+      if ((fine = content != NULL))
+        g_ptr_array_add (contents, content);
+      bytes += entry->packed.size;
     }
-  return (sound && made == size) || fail_unsound (error)
-             ? g_bytes_new_take (g_steal_pointer (&out), size)
-             : NULL;
+  gsize end = pack->at;
+  pthread_mutex_unlock (&pack->mutex);
+  for (guint i = 0; fine && i < contents->len; i++)
+    {
+      Entry *entry = first + i;
+      gsize next = i + 1 < contents->len ? entry[1].packed.offset : end;
+      entry->crc = vc_crc32 (pack->bytes.data + entry->packed.offset, next - entry->packed.offset);
+      fine = is_delta (entry) || identify (entry, entry->packed.type, contents->pdata[i], error);
+    }
+  return fine;
 }
 
 /* A delta that waits its turn. */
@@ -267,18 +150,20 @@ resolve_deltas (gsize index, gpointer data, GError **error)
     return TRUE;
   g_autoptr (GArray) stack = g_array_new (FALSE, FALSE, sizeof (Pending));
   g_array_set_clear_func (stack, clear_pending);
-  g_autoptr (GBytes) whole = unpack (pack, root, NULL, error);
+  g_autoptr (GBytes) whole = vc_packed_inflate (&pack->bytes, &root->packed, NULL, error);
   if (whole == NULL)
     return FALSE;
   add_pending (pack, stack, root, whole, 1);
   while (stack->len > 0)
     {
       Pending next = g_array_index (stack, Pending, stack->len - 1);
-      g_autoptr (GBytes) delta = next.depth <= VC_MAX_GIT_DELTA_DEPTH || fail_unsound (error)
-                                     ? unpack (pack, next.entry, NULL, error)
-                                     : NULL;
-      g_autoptr (GBytes) content = delta != NULL ? apply_delta (next.base, delta, error) : NULL;
-      if (content == NULL || !identify (next.entry, root->type, content, error))
+      g_autoptr (GBytes) delta
+          = next.depth <= VC_MAX_GIT_DELTA_DEPTH || vc_pack_fail (error)
+                ? vc_packed_inflate (&pack->bytes, &next.entry->packed, NULL, error)
+                : NULL;
+      g_autoptr (GBytes) content
+          = delta != NULL ? vc_packed_apply_delta (next.base, delta, error) : NULL;
+      if (content == NULL || !identify (next.entry, root->packed.type, content, error))
         return FALSE;
       g_array_remove_index (stack, stack->len - 1);
       add_pending (pack, stack, next.entry, content, next.depth + 1);
@@ -290,14 +175,23 @@ static gboolean
 has_its_checksum (Pack *pack)
 {
   VcSha1 *sha1 = vc_sha1_new ();
-  for (gsize at = 0; at < pack->size; at += RESIDENT_BYTES)
+  for (gsize at = 0; at < pack->bytes.size; at += VC_PACK_RESIDENT_BYTES)
     {
-      vc_sha1_add (sha1, pack->data + at, MIN (pack->size - at, RESIDENT_BYTES));
-      note_read (pack, RESIDENT_BYTES);
+      vc_sha1_add (sha1, pack->bytes.data + at,
+                   MIN (pack->bytes.size - at, VC_PACK_RESIDENT_BYTES));
+      vc_pack_note_read (&pack->bytes, VC_PACK_RESIDENT_BYTES);
     }
   guint8 digest[VC_SHA1_SIZE];
   vc_sha1_finish (sha1, digest);
-  return memcmp (digest, pack->data + pack->size, sizeof digest) == 0;
+  return memcmp (digest, pack->bytes.data + pack->bytes.size, sizeof digest) == 0;
+}
+
+/* The checksum takes one thread a while, so the others resolve deltas meanwhile. */
+static gboolean
+check_or_resolve (gsize index, gpointer pack, GError **error)
+{
+  return index > 0 ? resolve_deltas (index - 1, pack, error)
+                   : has_its_checksum (pack) || vc_pack_fail (error);
 }
 
 static int
@@ -329,7 +223,7 @@ write_index (const Pack *pack)
 {
   const Entry *end = pack->entries + pack->count;
   GByteArray *out
-      = g_byte_array_append (g_byte_array_new (), (const guint8 *) "\377tOc\0\0\0\2", 8);
+      = g_byte_array_append (g_byte_array_new (), (const guint8 *) VC_PACK_INDEX_HEADER, 8);
   for (guint first = 0, count = 0; first < 256; put_number (out, count), first++)
     while (count < pack->count && pack->entries[count].id.id[0] == first)
       count++;
@@ -340,13 +234,14 @@ write_index (const Pack *pack)
   g_autoptr (GByteArray) large = g_byte_array_new ();
   for (const Entry *entry = pack->entries; entry < end; entry++)
     {
-      put_number (out, entry->offset <= G_MAXINT32 ? entry->offset : 0x80000000U | large->len / 8);
-      if (entry->offset > G_MAXINT32)
-        g_byte_array_append (large, (const guint8 *) &(guint64){ GUINT64_TO_BE (entry->offset) },
-                             8);
+      put_number (out, entry->packed.offset <= G_MAXINT32 ? entry->packed.offset
+                                                          : 0x80000000U | large->len / 8);
+      if (entry->packed.offset > G_MAXINT32)
+        g_byte_array_append (
+            large, (const guint8 *) &(guint64){ GUINT64_TO_BE (entry->packed.offset) }, 8);
     }
   g_byte_array_append (out, large->data, large->len);
-  g_byte_array_append (out, pack->data + pack->size, VC_SHA1_SIZE);
+  g_byte_array_append (out, pack->bytes.data + pack->bytes.size, VC_SHA1_SIZE);
 
   VcSha1 *sha1 = vc_sha1_new ();
   vc_sha1_add (sha1, out->data, out->len);
@@ -358,15 +253,16 @@ write_index (const Pack *pack)
 GBytes *
 vc_git_index (GBytes *data, gboolean mapped, guint jobs, git_oid *checksum, GError **error)
 {
-  Pack pack = { .mapped = mapped, .mutex = PTHREAD_MUTEX_INITIALIZER, .at = HEADER_SIZE };
-  pack.data = g_bytes_get_data (data, &pack.size);
-  if (pack.size < HEADER_SIZE + VC_SHA1_SIZE || memcmp (pack.data, "PACK\0\0\0\2", 8) != 0)
+  Pack pack = { .bytes.mapped = mapped, .mutex = PTHREAD_MUTEX_INITIALIZER, .at = HEADER_SIZE };
+  pack.bytes.data = g_bytes_get_data (data, &pack.bytes.size);
+  if (pack.bytes.size < HEADER_SIZE + VC_SHA1_SIZE
+      || memcmp (pack.bytes.data, "PACK\0\0\0\2", 8) != 0)
     return vc_fail_null (error, VC_ERROR_MISMATCH, "what came is no pack");
-  pack.size -= VC_SHA1_SIZE;
-  memcpy (checksum->id, pack.data + pack.size, VC_SHA1_SIZE);
-  memcpy (&pack.count, pack.data + 8, 4);
+  pack.bytes.size -= VC_SHA1_SIZE;
+  memcpy (checksum->id, pack.bytes.data + pack.bytes.size, VC_SHA1_SIZE);
+  memcpy (&pack.count, pack.bytes.data + 8, 4);
   pack.count = GUINT32_FROM_BE (pack.count);
-  if (pack.count > pack.size / SMALLEST_ENTRY)
+  if (pack.count > pack.bytes.size / SMALLEST_ENTRY)
     return vc_fail_null (error, VC_ERROR_MISMATCH, "the pack is cut off");
 
   vc_libgit2_init ();
@@ -375,10 +271,9 @@ vc_git_index (GBytes *data, gboolean mapped, guint jobs, git_oid *checksum, GErr
   pack.entries = entries;
   pack.deltas_by_id = by_id;
   if (!vc_parallel (pack.count, jobs, read_next, &pack, error)
-      || !vc_parallel (pack.count, jobs, resolve_deltas, &pack, error))
+      || !vc_parallel (pack.count + 1, jobs, check_or_resolve, &pack, error))
     return NULL;
-  return (pack.at == pack.size && has_its_checksum (&pack) && sort_entries (&pack))
-                 || fail_unsound (error)
+  return (pack.at == pack.bytes.size && sort_entries (&pack)) || vc_pack_fail (error)
              ? write_index (&pack)
              : NULL;
 }

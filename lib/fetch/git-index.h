@@ -4,7 +4,6 @@
 
 #include "fetch/git-store.h"
 
-#define VC_MAX_GIT_OBJECT_BYTES (G_GUINT64_CONSTANT (2) << 30)
 #define VC_MAX_GIT_DELTA_DEPTH 4095 /* the most that git makes */
 
 /* Works out the id of each object in the pack @data from its content, refusing those that were made

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/sha1.h"
 #include "base/text.h"
+#include "fetch/git-blobs.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -58,13 +59,15 @@ struct VcGitStore
 {
   pthread_mutex_t mutex;
   GPtrArray *paths;
-  GArray *idle; /* Handles */
+  GArray *idle;           /* Handles */
+  GSList *packs;          /* VcGitBlobs; it grows only at its head */
+  guint packs_path_count; /* how many of the paths that covers */
 };
 
 VcGitStore *
 vc_git_store_new (void)
 {
-  VcGitStore *store = g_new (VcGitStore, 1);
+  VcGitStore *store = g_new0 (VcGitStore, 1);
   pthread_mutex_init (&store->mutex, NULL);
   store->paths = g_ptr_array_new_with_free_func (g_free);
   store->idle = g_array_new (FALSE, FALSE, sizeof (Handle));
@@ -77,6 +80,7 @@ vc_git_store_free (VcGitStore *store)
   for (guint i = 0; i < store->idle->len; i++)
     git_odb_free (g_array_index (store->idle, Handle, i).odb);
   g_array_unref (store->idle);
+  g_slist_free_full (store->packs, (GDestroyNotify) vc_git_blobs_free);
   g_ptr_array_unref (store->paths);
   pthread_mutex_destroy (&store->mutex);
   g_free (store);
@@ -155,24 +159,62 @@ vc_git_store_complete (VcGitStore *store, const char *prefix, git_oid *id)
 }
 
 static gboolean
-has_id (git_odb_object *object, const git_oid *id)
+has_id (git_object_t type, GBytes *content, const git_oid *id)
 {
+  gsize size;
+  const void *data = g_bytes_get_data (content, &size);
   char header[64];
-  int length = g_snprintf (header, sizeof header, "%s %zu",
-                           git_object_type2string (git_odb_object_type (object)),
-                           git_odb_object_size (object));
+  int length = g_snprintf (header, sizeof header, "%s %zu", git_object_type2string (type), size);
   VcSha1 *sha1 = vc_sha1_new ();
   vc_sha1_add (sha1, header, (gsize) length + 1);
-  vc_sha1_add (sha1, git_odb_object_data (object), git_odb_object_size (object));
+  vc_sha1_add (sha1, data, size);
   git_oid actual;
   vc_sha1_finish (sha1, actual.id);
   return vc_oid_equal (&actual, id);
+}
+
+static void
+open_packs (VcGitStore *store, const char *path)
+{
+  if (g_str_has_suffix (path, ".idx"))
+    {
+      VcGitBlobs *pack = vc_git_blobs_open (path);
+      store->packs = pack != NULL ? g_slist_prepend (store->packs, pack) : store->packs;
+      return;
+    }
+  g_autofree char *packs = g_build_filename (path, "pack", NULL);
+  g_autoptr (GDir) folder = g_dir_open (packs, 0, NULL);
+  for (const char *name; folder != NULL && (name = g_dir_read_name (folder)) != NULL;)
+    {
+      g_autofree char *index = g_build_filename (packs, name, NULL);
+      if (g_str_has_suffix (name, ".idx"))
+        open_packs (store, index);
+    }
+}
+
+static GBytes *
+read_packed_blob (VcGitStore *store, const git_oid *id)
+{
+  pthread_mutex_lock (&store->mutex);
+  while (store->packs_path_count < store->paths->len)
+    open_packs (store, store->paths->pdata[store->packs_path_count++]);
+  const GSList *pack = store->packs;
+  pthread_mutex_unlock (&store->mutex);
+  for (; pack != NULL; pack = pack->next)
+    {
+      g_autoptr (GBytes) content = vc_git_blobs_read (pack->data, id);
+      if (content != NULL && has_id (GIT_OBJECT_BLOB, content, id))
+        return g_steal_pointer (&content);
+    }
+  return NULL;
 }
 
 gboolean
 vc_git_store_read (VcGitStore *store, const git_oid *id, git_object_t *type, GBytes **data,
                    GError **error)
 {
+  if (*type == GIT_OBJECT_BLOB && (*data = read_packed_blob (store, id)) != NULL)
+    return TRUE;
   Handle handle = borrow (store);
   git_odb_object *object;
   int status = git_odb_read (&object, handle.odb, id);
@@ -189,7 +231,7 @@ vc_git_store_read (VcGitStore *store, const git_oid *id, git_object_t *type, GBy
   *type = git_odb_object_type (object);
   *data = g_bytes_new_with_free_func (git_odb_object_data (object), git_odb_object_size (object),
                                       (GDestroyNotify) git_odb_object_free, object);
-  if (has_id (object, id))
+  if (has_id (*type, *data, id))
     return TRUE;
   g_clear_pointer (data, g_bytes_unref);
   return vc_fail (error, VC_ERROR_MISMATCH, "object %s is damaged: its content has another id",

@@ -25,8 +25,8 @@ gboolean vc_git_store_has (VcGitStore *store, const git_oid *id);
 /* Finds the one object whose id starts with the hex digits @prefix. */
 gboolean vc_git_store_complete (VcGitStore *store, const char *prefix, git_oid *id);
 
-/* Sets *@data to NULL if the object is absent. One that is damaged gives VC_ERROR_MISMATCH. A NUL
- * follows the data. */
+/* *@type starts as the one expected, and ends as the true one. Sets *@data to NULL if the object is
+ * absent. One that is damaged gives VC_ERROR_MISMATCH. A NUL follows the data. */
 gboolean vc_git_store_read (VcGitStore *store, const git_oid *id, git_object_t *type, GBytes **data,
                             GError **error);
 

@@ -7,7 +7,7 @@
 #define VC_MAX_DOWNLOAD_BYTES (G_GUINT64_CONSTANT (32) << 30)
 #define VC_MAX_REDIRECTS 20
 #define VC_MAX_RETRY_AFTER_SECONDS 120
-#define VC_REQUESTS_PER_HOST 40
+#define VC_REQUESTS_PER_HOST 60
 #define VC_STALL_SECONDS 20 /* unless VENDORCTL_TIMEOUT says otherwise */
 #define VC_STALL_FORMAT "timed out: it stalled for %d s (VENDORCTL_TIMEOUT sets how long to wait)"
 

@@ -151,7 +151,7 @@ try_file (Search *search, const char *path, const VcDigest *expected, gboolean g
     {
       gboolean absent = readable || errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG;
       vc_error_set (&error, VC_ERROR_MISSING, "%s: %s", path,
-                    readable ? "it is not a file" : g_strerror (errno));
+                    readable ? "it is not a file" : strerror (errno));
       return note_failure (search, error, absent, guess);
     }
   if (is_left_to_caller (search) && download->integrity == NULL)

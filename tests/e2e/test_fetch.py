@@ -265,14 +265,14 @@ def test_a_download_past_the_limit_is_refused_at_once(apply, server):
     assert "limit" in apply(server.add("/lib", huge), exit=1)
 
 
-@pytest.mark.parametrize("flags, least, most", [((), 9, 40), (("-j", 3), 2, 3)])
+@pytest.mark.parametrize("flags, least, most", [((), 9, 60), (("-j", 3), 2, 3)])
 def test_downloads_run_side_by_side_up_to_a_limit(vc, tmp_path, flags, least, most):
     with Server(delay=0.3 if not flags else 0.02) as slow:
         write_recipe(tmp_path / "vendor.yaml", {
             f"s{n}": {"file": slow.add(f"/{n}", b"%d" % n), "sha256": digest(b"%d" % n)}
-            for n in range(60)})
+            for n in range(70)})
         vc("fetch", *flags)
-    assert least <= slow.peak <= most and len(slow.requests) == 60
+    assert least <= slow.peak <= most and len(slow.requests) == 70
 
 
 def test_bars_are_for_terminals_only(vc, apply, server, data):
