@@ -127,13 +127,15 @@ find_at_origin (VcGitRepo *repo, const char *revision, GError **error)
   if (repo->remote == NULL)
     return find_local (repo, revision, error);
   g_autofree char *what = g_strdup_printf ("the ref \"%s\"", revision);
+  g_autofree char *earlier = get_record (repo, what);
+  g_auto (GStrv) words = g_strsplit (earlier != NULL ? earlier : "", " ", 2);
+  VcCommitId commit;
+  /* A short id goes through no ref, and so cannot have moved. */
+  if (g_strv_length (words) == 2 && vc_commit_id_parse (words[0], &commit)
+      && (vc_git_is_offline (repo) || *words[1] == '\0'))
+    return new_target (commit, words[1]);
   if (vc_git_is_offline (repo))
     {
-      g_autofree char *record = get_record (repo, what);
-      g_auto (GStrv) words = g_strsplit (record != NULL ? record : "", " ", 2);
-      VcCommitId commit;
-      if (g_strv_length (words) == 2 && vc_commit_id_parse (words[0], &commit))
-        return new_target (commit, words[1]);
       vc_git_fail_offline (repo, what, error);
       return NULL;
     }

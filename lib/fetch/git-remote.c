@@ -71,6 +71,7 @@ static gboolean
 talk_http (VcGitRemote *remote, GBytes *request, VcGitReply *reply, GError **error)
 {
   static const char discovery[] = "/info/refs?service=git-upload-pack";
+  static const char advertisement[] = "application/x-git-upload-pack-advertisement";
   /* Some servers give their git answers only to an agent that starts with "git/". */
   static const char agent[] = "User-Agent: git/2.0 (vendorctl " VC_VERSION ")";
   const char *const headers[]
@@ -89,6 +90,11 @@ talk_http (VcGitRemote *remote, GBytes *request, VcGitReply *reply, GError **err
                                        .decode = TRUE },
                      &(VcHttpSink){ restart_reply, feed_reply, reply }, &answer, error))
     return FALSE;
+  /* gitprotocol-http(5): that is how a client tells a server of plain files. */
+  if (request == NULL && !reply->ended
+      && (answer.content_type == NULL || !g_str_has_prefix (answer.content_type, advertisement)))
+    return vc_fail (error, VC_ERROR_MISSING,
+                    "the answer is not that of a git server with the smart protocol");
   if (answer.url != NULL && g_str_has_suffix (answer.url, discovery))
     {
       g_free (remote->url);
@@ -157,6 +163,8 @@ talk (VcGitRemote *remote, GBytes *request, VcGitReply *reply, GError **error)
   /* The HTTP layer names the URL in its own errors. */
   if (!g_str_has_prefix (fault->message, "http"))
     g_prefix_error (&fault, "%s: ", remote->name);
+  if (fault->code == VC_ERROR_MISSING && strstr (fault->message, "\nhint:") == NULL)
+    vc_error_hint (&fault, "check the URL; --mirror, --rewrite and --upstream name other places");
   g_propagate_error (error, g_steal_pointer (&fault));
   return FALSE;
 }

@@ -150,12 +150,22 @@ read_answer (Transfer *transfer)
   transfer->answer->content_type = g_strdup (type);
 }
 
+static gboolean
+starts_with (const char *line, gsize size, const char *start)
+{
+  return size > strlen (start) && g_ascii_strncasecmp (line, start, strlen (start)) == 0;
+}
+
 static size_t
 on_header (char *line, G_GNUC_UNUSED size_t one, size_t size, void *data)
 {
   Transfer *transfer = data;
-  static const char name[] = "Content-Encoding:";
-  if (size > strlen (name) && g_ascii_strncasecmp (line, name, strlen (name)) == 0)
+  if (starts_with (line, size, "HTTP/"))
+    transfer->answer->unframed = starts_with (line, size, "HTTP/1");
+  else if (starts_with (line, size, "Content-Length:")
+           || starts_with (line, size, "Transfer-Encoding:"))
+    transfer->answer->unframed = FALSE;
+  else if (starts_with (line, size, "Content-Encoding:"))
     transfer->answer->encoded = TRUE;
   return size;
 }

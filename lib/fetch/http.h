@@ -51,10 +51,11 @@ typedef struct
   guint status; /* 0 if none came */
   char *url;    /* after redirects; it keeps credentials only if the host is the same */
   char *content_type;
-  guint64 length;   /* as announced; 0 if it was not */
-  gboolean encoded; /* it has a Content-Encoding */
-  gboolean resumed; /* the sink holds parts of several answers */
-  gboolean absent;  /* the server says that there is no such file */
+  guint64 length;    /* as announced; 0 if it was not */
+  gboolean encoded;  /* it has a Content-Encoding */
+  gboolean unframed; /* only the connection's end marked the body's, so a cut would not show */
+  gboolean resumed;  /* the sink holds parts of several answers */
+  gboolean absent;   /* the server says that there is no such file */
 } VcHttpAnswer;
 
 void vc_http_answer_clear (VcHttpAnswer *answer);

@@ -16,6 +16,8 @@
 /* For a URL and the hash that was asked of it: the SHA-256 of what it gave, or nothing for a 404.
  */
 #define SEEN "urls"
+/* The same for a URL that gave an archive with another hash. */
+#define REFUTED "wrong-urls"
 
 typedef struct
 {
@@ -64,11 +66,11 @@ seen_key (const VcDownload *download, const char *url)
 }
 
 static void
-remember (const Search *search, const char *url, const VcDigest *sha256)
+remember (const Search *search, const char *area, const char *url, const VcDigest *sha256)
 {
   VcDigest key = seen_key (search->download, url);
   g_autoptr (GBytes) record = g_bytes_new (sha256, sha256 != NULL ? sizeof *sha256 : 0);
-  vc_cache_put_record (search->settings->cache, SEEN, &key, record);
+  vc_cache_put_record (search->settings->cache, area, &key, record);
 }
 
 /* How the file's hash differs from what is asked, or NULL. @expected may be NULL. */
@@ -266,7 +268,7 @@ try_mirrors (Search *search, const GPtrArray *candidates, gboolean doubtful)
       if (outcome != FOUND && candidate->listed && !has_hash (download))
         search->first_seen = &candidate->sha256;
       if (search->published && !doubtful)
-        remember (search, download->urls[0], &download->sha256);
+        remember (search, SEEN, download->urls[0], &download->sha256);
     }
 }
 
@@ -294,10 +296,30 @@ try_origins (Search *search, gboolean local_only)
       search->mismatch |= outcome == WRONG;
       search->absences += outcome == ABSENT;
       if (search->published)
-        remember (search, *url, &download->sha256);
+        remember (search, SEEN, *url, &download->sha256);
+      else if (outcome == WRONG && path == NULL && search->wrong_archive != NULL
+               && has_hash (download))
+        remember (search, REFUTED, *url, NULL);
       else if (outcome == ABSENT && path == NULL && download->immutable)
-        remember (search, *url, NULL);
+        remember (search, SEEN, *url, NULL);
     }
+}
+
+static gboolean
+is_refuted (Search *search)
+{
+  for (char **url = search->download->urls; *url != NULL; url++)
+    {
+      VcDigest key = seen_key (search->download, *url);
+      g_autoptr (GBytes) record = vc_cache_get_record (search->settings->cache, REFUTED, &key);
+      if (record == NULL)
+        continue;
+      g_autofree char *shown = vc_url_redact (*url);
+      g_string_append_printf (search->notes, "\n  %s gave another archive in an earlier run",
+                              shown);
+      return TRUE;
+    }
+  return FALSE;
 }
 
 static void
@@ -373,7 +395,7 @@ run (Search *search, VcMirrors *mirrors)
   else if (!has_hash (download) && (offline || download->immutable))
     known_absences = try_cache (search);
   try_origins (search, FALSE);
-  if (!is_over (search) && !search->mismatch)
+  if (!is_over (search) && !search->mismatch && !is_refuted (search))
     try_doubtful (search, candidates);
   if (is_over (search))
     return;

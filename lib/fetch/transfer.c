@@ -79,6 +79,14 @@ vc_copy_hashed (const char *from, const char *to, VcDigest *sha256, GError **err
 }
 
 static gboolean
+is_page (const VcHttpAnswer *answer, const Output *output)
+{
+  char first;
+  return (answer->content_type != NULL && strstr (answer->content_type, "html") != NULL)
+         || (pread (output->fd, &first, 1, 0) == 1 && first == '<');
+}
+
+static gboolean
 receive (VcHttp *http, VcHttpRequest request, const VcDigest *expected, Output *output,
          VcDraft *draft, VcHttpAnswer *answer, GError **error)
 {
@@ -94,10 +102,11 @@ receive (VcHttp *http, VcHttpRequest request, const VcDigest *expected, Output *
       if (expected == NULL || vc_digest_equal (&draft->sha256, expected))
         return TRUE;
 
-      /* A resumed download may have begun as something else, and a web page may be a proxy's
-       * passing notice. A Content-Encoding is mostly a mislabelled .tar.gz, but can be meant. */
-      gboolean page = answer->content_type != NULL && strstr (answer->content_type, "html") != NULL;
-      gboolean again = request.resume && (answer->resumed || page);
+      /* A resumed download may have begun as something else, an unframed one may have been cut, and
+       * a web page may be a proxy's passing notice. A Content-Encoding is mostly a mislabelled
+       * .tar.gz, but can be meant. */
+      gboolean again
+          = request.resume && (answer->resumed || answer->unframed || is_page (answer, output));
       if (!again && (!answer->encoded || request.decode))
         return TRUE;
       request.decode = !again;

@@ -170,6 +170,13 @@ def test_a_commit_newer_than_the_pin_costs_no_history(vc, repo, monkeypatch):
         assert server.requests == []
 
 
+def test_a_short_id_is_looked_up_once(vc, repo):
+    fix = commit(repo, {"src/a.c": text("a", l3="fixed")})
+    with GitServer(repo.parent) as server:
+        apply(vc, f"{server.url}/lib", [fix[:10]])
+    assert apply(vc, f"{server.url}/lib", [fix[:10]]).files == read_files(repo)
+
+
 def test_a_commit_that_upstream_reverted_is_not_taken_to_be_there(vc, repo):
     fix = commit(repo, {"src/a.c": text("a", l3="fixed")})
     git(repo, "revert", "--no-edit", fix)

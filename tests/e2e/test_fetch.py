@@ -71,6 +71,15 @@ def test_a_web_page_earns_one_more_try(apply, server, data):
     assert server.paths() == ["/always", "/always", "/once", "/once"]
 
 
+def test_a_cut_that_no_length_gives_away_earns_one_more_try(apply, server, data):
+    def unframed(handler):
+        handler.send_response(200)
+        handler.end_headers()
+        handler.wfile.write(data[:5000])
+        handler.close_connection = True
+    apply(server.add("/lib", unframed, data))
+
+
 def test_a_url_may_have_spaces_and_accents(apply, tmp_path):
     (tmp_path / "packed/lib.tar.gz").rename(tmp_path / "é b.tar.gz")
     with Server(root=tmp_path) as server:
@@ -221,6 +230,7 @@ def test_a_changed_url_with_the_old_hash_does_not_hit_the_cache(apply, server, d
     newer = write_tar(tmp_path / "newer.tar.gz", {"a.txt": "newer\n"}).read_bytes()
     apply(server.add("/1.0/lib.tar.gz", data))
     assert "change its hash" in apply(server.add("/2.0/lib.tar.gz", newer), exit=1)
+    assert "earlier run" in apply(server.url + "/2.0/lib.tar.gz", "--offline", exit=3)
     apply(server.url + "/typo/lib.tar.gz", exit=3)
     apply(str(tmp_path / "newer.tar.gz"), "--offline", exit=1)
     assert "by its hash alone" in apply(server.url + "/3.0/lib.tar.gz", "--offline")

@@ -320,3 +320,10 @@ def test_a_silent_server_times_out(vc, scheme):
         url = f"{scheme}://127.0.0.1:{silent.getsockname()[1]}/lib"
         said = apply(vc, url, "1" * 40, exit=3, env={"VENDORCTL_TIMEOUT": "1"}).stderr
     assert "timed out" in said
+
+
+def test_a_server_of_plain_files_is_told_from_a_cut(vc, repo, pin):
+    git(repo, "update-server-info")
+    with Server(root=repo) as plain:
+        said = apply(vc, f"{plain.url}/.git", pin, exit=3).stderr
+    assert "smart protocol" in said and "hint:" in said
