@@ -1,6 +1,7 @@
 /* Whether an upstream has taken a change, and kept it. */
 #include "steps/backport.h"
 
+#include "base/text.h"
 #include "fetch/git-object.h"
 #include "patch/merge-lines.h"
 #include "tree/git.h"
@@ -176,19 +177,84 @@ vc_upstream_has (VcGitRepo *repo, const VcCommitId *commit, const GPtrArray *cha
 
 /* Times and the commit's parents rule out most pins at next to no cost. */
 static gboolean
-may_have (VcGitRepo *upstream, const char *revision, const VcCommit *commit)
+may_have (VcGitRepo *upstream, const char *revision, const VcCommit *commit, VcCommitId *id)
 {
-  VcCommitId id;
   g_autoptr (VcCommit) pin
-      = vc_git_glance (upstream, revision, &id) ? vc_git_commit (upstream, &id, NULL) : NULL;
+      = vc_git_glance (upstream, revision, id) ? vc_git_commit (upstream, id, NULL) : NULL;
   return pin != NULL && pin->time >= commit->time
-         && (commit->parent_count == 0 || strcmp (commit->parents->text, id.text) != 0);
+         && (commit->parent_count == 0 || strcmp (commit->parents->text, id->text) != 0);
 }
 
-/* If it would not change @pin itself, the tree that it changes is not the pin as upstream has it.
- */
+/* How much more often than before a commit a line occurs after it, and in the pin. */
+typedef struct
+{
+  gint64 after, pinned;
+} Gain;
+
+static void
+count_lines (GHashTable *gains, const VcFile *file, Gain each)
+{
+  gsize size = 0;
+  const char *at = file != NULL && vc_file_has_lines (file) ? vc_text_of (file->data, &size) : "";
+  for (const char *end = at + size, *stop; at < end; at = stop + (stop < end))
+    {
+      stop = memchr (at, '\n', (gsize) (end - at));
+      stop = stop != NULL ? stop : end;
+      g_autofree char *line = g_strstrip (g_strndup (at, (gsize) (stop - at)));
+      if (*line == '\0')
+        continue;
+      Gain *gain = g_hash_table_lookup (gains, line);
+      if (gain == NULL)
+        g_hash_table_insert (gains, g_steal_pointer (&line), gain = g_new0 (Gain, 1));
+      gain->after += each.after;
+      gain->pinned += each.pinned;
+    }
+}
+
 static gboolean
-would_change (const VcBackport *backport, VcGitRepo *upstream, const VcCommitId *pin,
+is_added (G_GNUC_UNUSED gpointer line, gpointer gain, G_GNUC_UNUSED gpointer data)
+{
+  return ((const Gain *) gain)->after > 0;
+}
+
+static gboolean
+is_lost (gpointer line, gpointer gain, gpointer data)
+{
+  return is_added (line, gain, data) && ((const Gain *) gain)->pinned <= 0;
+}
+
+/* Has @tree every line that @backport adds? @merged holds what merging it there changes, which may
+ * be files under other names. A commit can be undone in passing, where history does not show it. */
+static gboolean
+keeps_added_lines (const VcBackport *backport, VcTree *tree, VcOverlay *merged, GError **error)
+{
+  g_autoptr (GHashTable) gains = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+  g_autoptr (GHashTable) counted = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autoptr (GPtrArray) touched = vc_overlay_changes (merged);
+  for (guint i = 0; i < touched->len; i++)
+    {
+      const VcChange *change = touched->pdata[i];
+      g_hash_table_add (counted, change->path);
+      count_lines (gains, change->before, (Gain){ 0, 1 });
+    }
+  for (guint i = 0; i < backport->changes->len; i++)
+    {
+      const VcChange *change = backport->changes->pdata[i];
+      g_autoptr (VcFile) pinned = NULL;
+      if (!g_hash_table_contains (counted, change->path)
+          && !vc_tree_read (tree, change->path, &pinned, error))
+        return FALSE;
+      count_lines (gains, pinned, (Gain){ 0, 1 });
+      count_lines (gains, change->after, (Gain){ 1, 0 });
+      count_lines (gains, change->before, (Gain){ -1, -1 });
+    }
+  return g_hash_table_find (gains, is_added, NULL) && !g_hash_table_find (gains, is_lost, NULL);
+}
+
+/* Would @backport put its lines into @pin a second time? If it does not merge there with changes,
+ * the tree where it does is not the pin as upstream has it. */
+static gboolean
+would_repeat (const VcBackport *backport, VcGitRepo *upstream, const VcCommitId *pin,
               GError **error)
 {
   g_autoptr (VcTree) tree = vc_git_tree_new_sparse (upstream, pin, FALSE, error);
@@ -198,7 +264,8 @@ would_change (const VcBackport *backport, VcGitRepo *upstream, const VcCommitId 
     vc_tree_want (tree, ((const VcChange *) backport->changes->pdata[i])->path);
   g_autoptr (VcOverlay) overlay = vc_overlay_new (tree);
   g_autoptr (VcMerge) merge = vc_merge (backport->base, backport->changes, overlay, "", "", error);
-  return merge != NULL && merge->outcome != VC_MERGE_ALREADY && merge->outcome != VC_MERGE_CONFLICT;
+  return merge != NULL && merge->outcome != VC_MERGE_ALREADY && merge->outcome != VC_MERGE_CONFLICT
+         && keeps_added_lines (backport, tree, overlay, error);
 }
 
 gboolean
@@ -208,11 +275,16 @@ vc_backport_is_in (const VcBackport *backport, VcGitRepo *upstream, const char *
   g_autoptr (GError) fault = NULL;
   VcCommitId pin;
   gboolean there = FALSE;
-  if (may_have (upstream, revision, backport->commit)
-      && vc_git_resolve (upstream, revision, &pin, &fault)
+  if (!may_have (upstream, revision, backport->commit, &pin))
+    return FALSE;
+  /* Content costs far less than history; but a mirror gives the pin's files only with that. */
+  if (!would_repeat (backport, upstream, &pin, &fault) && fault == NULL)
+    return FALSE;
+  g_clear_error (&fault);
+  if (vc_git_resolve (upstream, revision, &pin, &fault)
       && vc_upstream_has (upstream, &backport->commit->id, backport->changes, NULL, &pin, &there,
                           &fault)
-      && there && would_change (backport, upstream, &pin, &fault))
+      && there && would_repeat (backport, upstream, &pin, &fault))
     return TRUE;
   if (fault != NULL)
     vc_say (progress, VC_SAY_NOTICE, "it is not known whether %s has commit %.12s already: %.*s",

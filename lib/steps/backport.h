@@ -34,9 +34,9 @@ VcBackport *vc_backport_open (const VcStepScope *scope, const VcStep *step, GErr
 void vc_backport_free (VcBackport *backport);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcBackport, vc_backport_free)
 
-/* For a @backport that merges with changes: would that make them a second time, because @revision
- * of @upstream has the commit and has since moved or dropped its lines? History is fetched only if
- * @revision is not older than the commit. Where none is to be had, the answer is no. */
+/* For a @backport that merges with changes: would that add its lines a second time, because
+ * @revision of @upstream has the commit and has since moved them? History is fetched only once
+ * times and content suggest so. Where none is to be had, the answer is no, with a notice. */
 gboolean vc_backport_is_in (const VcBackport *backport, VcGitRepo *upstream, const char *revision,
                             VcProgress *progress);
 

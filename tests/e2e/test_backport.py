@@ -153,6 +153,13 @@ def test_a_commit_whose_lines_the_pin_has_moved_is_not_applied_again(vc, repo, r
     assert result.files == pinned["files"]
 
 
+def test_a_commit_that_upstream_undid_in_passing_is_applied(vc, repo):
+    fix = commit(repo, {"src/a.c": text("a", l3="fixed")})
+    commit(repo, {"src/a.c": text("a", l28="other")})
+    files = apply(vc, repo, [fix], files=read_files(repo), ref="main").files
+    assert files["src/a.c"] == text("a", l3="fixed", l28="other")
+
+
 def test_a_ref_that_is_ahead_of_the_archive_skips_nothing(vc, repo):
     fix = commit(repo, {"src/a.c": text("a", l3="fixed")})
     assert apply(vc, repo, [fix], ref="main").files == read_files(repo)
