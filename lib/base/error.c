@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <string.h>
 
 GQuark
 vc_error_quark (void)
