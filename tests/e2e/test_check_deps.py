@@ -142,3 +142,9 @@ def test_a_target_may_name_a_dependency_that_the_recipe_does_not_list(vc, up, tm
     vc("rebase", "--to", "engine=engine-2.0.tar.gz")
     vc("apply", "-o", "out")
     assert sha256(up.archive("2.0")) in (tmp_path / "out/app/WORKSPACE").read_text()
+
+
+def test_a_module_that_cannot_be_worked_out_is_an_error_with_its_place(vc, tmp_path):
+    write_files(tmp_path / "app", {"MODULE.bazel": 'bazel_dep(name = "engine", version = "1.0")\n'})
+    assert "MODULE.bazel:1" in vc("check", "app", "--offline", "--against", "engine=v2.0",
+                                  exit=2).stderr
