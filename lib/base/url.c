@@ -34,6 +34,20 @@ is_secret (const char *name, gsize length)
   return FALSE;
 }
 
+/* The `@` that ends the user and password, or NULL. */
+static const char *
+find_at_sign (const char *authority)
+{
+  gsize length = strcspn (authority, "/?#");
+  const char *at = g_strrstr_len (authority, (gssize) length, "@");
+  const char *colon = *authority != '[' ? memchr (authority, ':', length) : NULL;
+  /* What follows a colon and is no port is a password, typed with a bare `/`, `?` or `#`. */
+  if (at == NULL && colon != NULL
+      && colon + 1 + strspn (colon + 1, G_CSET_DIGITS) != authority + length)
+    return strchr (authority, '@');
+  return at;
+}
+
 char *
 vc_url_redact (const char *location)
 {
@@ -42,7 +56,7 @@ vc_url_redact (const char *location)
 
   const char *host = strstr (location, "://") + 3;
   GString *shown = g_string_new_len (location, host - location);
-  const char *at = g_strrstr_len (host, (gssize) strcspn (host, "/?#"), "@");
+  const char *at = find_at_sign (host);
   /* An SSH user name is no secret, and the URL does not work without it. */
   if (at != NULL && strstr (shown->str, "ssh") != NULL)
     g_string_append_c (g_string_append_len (shown, host, (gssize) strcspn (host, ":@")), '@');
