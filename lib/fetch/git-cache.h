@@ -27,6 +27,7 @@ const char *vc_git_cache_find_pack (VcGitCache *cache, const git_oid *commit, Vc
 /* Waits for the turn to add packs, and learns what other processes have added. */
 VcLock *vc_git_cache_lock (VcGitCache *cache, GError **error);
 
-/* Moves @pack from @folder into the cache and the store. The caller holds the lock. */
+/* Moves @pack, which vc_git_pack_adopt has just indexed, from @folder into the cache and the store.
+ * The caller holds the lock. */
 gboolean vc_git_cache_add (VcGitCache *cache, const VcGitPack *pack, const char *folder,
                            const git_oid *commit, VcGitDepth depth, GError **error);

@@ -59,9 +59,9 @@ struct VcGitStore
 {
   pthread_mutex_t mutex;
   GPtrArray *paths;
-  GArray *idle;           /* Handles */
-  GSList *packs;          /* VcGitBlobs; it grows only at its head */
-  guint packs_path_count; /* how many of the paths that covers */
+  GArray *idle;            /* Handles */
+  GSList *packs, *indexed; /* VcGitBlobs; the lists grow only at their heads */
+  guint packs_path_count;  /* how many of the paths that covers */
 };
 
 VcGitStore *
@@ -80,7 +80,8 @@ vc_git_store_free (VcGitStore *store)
   for (guint i = 0; i < store->idle->len; i++)
     git_odb_free (g_array_index (store->idle, Handle, i).odb);
   g_array_unref (store->idle);
-  g_slist_free_full (store->packs, (GDestroyNotify) vc_git_blobs_free);
+  g_slist_free_full (g_slist_concat (store->packs, store->indexed),
+                     (GDestroyNotify) vc_git_blobs_free);
   g_ptr_array_unref (store->paths);
   pthread_mutex_destroy (&store->mutex);
   g_free (store);
@@ -174,22 +175,50 @@ has_id (git_object_t type, GBytes *content, const git_oid *id)
 }
 
 static void
-open_packs (VcGitStore *store, const char *path)
+open_pack (GSList **packs, const char *index)
+{
+  VcGitBlobs *pack = vc_git_blobs_open (index);
+  if (pack != NULL)
+    *packs = g_slist_prepend (*packs, pack);
+}
+
+static void
+open_packs (GSList **packs, const char *path)
 {
   if (g_str_has_suffix (path, ".idx"))
     {
-      VcGitBlobs *pack = vc_git_blobs_open (path);
-      store->packs = pack != NULL ? g_slist_prepend (store->packs, pack) : store->packs;
+      open_pack (packs, path);
       return;
     }
-  g_autofree char *packs = g_build_filename (path, "pack", NULL);
-  g_autoptr (GDir) folder = g_dir_open (packs, 0, NULL);
+  g_autofree char *place = g_build_filename (path, "pack", NULL);
+  g_autoptr (GDir) folder = g_dir_open (place, 0, NULL);
   for (const char *name; folder != NULL && (name = g_dir_read_name (folder)) != NULL;)
     {
-      g_autofree char *index = g_build_filename (packs, name, NULL);
+      g_autofree char *index = g_build_filename (place, name, NULL);
       if (g_str_has_suffix (name, ".idx"))
-        open_packs (store, index);
+        open_pack (packs, index);
     }
+}
+
+void
+vc_git_store_add_indexed (VcGitStore *store, const char *index)
+{
+  vc_git_store_add (store, index);
+  pthread_mutex_lock (&store->mutex);
+  open_pack (&store->indexed, index);
+  pthread_mutex_unlock (&store->mutex);
+}
+
+static GBytes *
+find_blob (const GSList *packs, const git_oid *id, gboolean hash)
+{
+  for (; packs != NULL; packs = packs->next)
+    {
+      g_autoptr (GBytes) content = vc_git_blobs_read (packs->data, id);
+      if (content != NULL && (!hash || has_id (GIT_OBJECT_BLOB, content, id)))
+        return g_steal_pointer (&content);
+    }
+  return NULL;
 }
 
 static GBytes *
@@ -197,16 +226,11 @@ read_packed_blob (VcGitStore *store, const git_oid *id)
 {
   pthread_mutex_lock (&store->mutex);
   while (store->packs_path_count < store->paths->len)
-    open_packs (store, store->paths->pdata[store->packs_path_count++]);
-  const GSList *pack = store->packs;
+    open_packs (&store->packs, store->paths->pdata[store->packs_path_count++]);
+  const GSList *packs = store->packs, *indexed = store->indexed;
   pthread_mutex_unlock (&store->mutex);
-  for (; pack != NULL; pack = pack->next)
-    {
-      g_autoptr (GBytes) content = vc_git_blobs_read (pack->data, id);
-      if (content != NULL && has_id (GIT_OBJECT_BLOB, content, id))
-        return g_steal_pointer (&content);
-    }
-  return NULL;
+  GBytes *content = find_blob (indexed, id, FALSE);
+  return content != NULL ? content : find_blob (packs, id, TRUE);
 }
 
 gboolean

@@ -1,5 +1,5 @@
 /* Git repositories: local ones read in place, remote ones through the cache and the mirrors.
- * Every object is checked against its id when it is read. Any thread may call. */
+ * Every object is checked against its id in the run that reads it. Any thread may call. */
 #pragma once
 
 #include "fetch/fetcher.h"
