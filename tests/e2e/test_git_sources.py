@@ -316,6 +316,7 @@ def test_ssh_checks_the_host_key_and_logs_in_with_the_users(vc, repo, pin):
 
 @pytest.mark.parametrize("scheme", ["git", "ssh"])
 def test_a_silent_server_times_out(vc, scheme):
+    vc.env["ASAN_OPTIONS"] += ":detect_leaks=0"  # as above
     with socket.create_server(("127.0.0.1", 0)) as silent:
         url = f"{scheme}://127.0.0.1:{silent.getsockname()[1]}/lib"
         said = apply(vc, url, "1" * 40, exit=3, env={"VENDORCTL_TIMEOUT": "1"}).stderr
