@@ -343,13 +343,13 @@ def test_outdated_for_a_bare_commit_and_for_no_upstream(vc, up, tmp_path):
 def test_a_revert_within_other_work_counts(vc, up, kind):
     fix = up.commit({"a.c": lines(n5="ours")})
     up.release("2.0", {"a.c": lines(n5="reworked")})
-    up.commit({"a.c": lines(n28="other work")})
+    up.release("2.1", {"a.c": lines(n28="other work")})
     up.release("3.0", {"a.c": lines(n5="theirs", n28="other work")})
     up.recipe({"a.patch": change(n5="ours"), "b.patch": change(n15="workaround")},
               [{"patch": {"patch": "a.patch"}, "backport": {"backport": fix},
                 "fixed_by": {"patch": "b.patch", "fixed_by": fix}}[kind]])
-    assert verdicts(vc, "--against", "v2.0", "--against", "v3.0") \
-        == ["upstreamed", "clean" if kind == "fixed_by" else "conflict"]
+    assert verdicts(vc, "--against", "v2.0", "--against", "v2.1", "--against", "v3.0") \
+        == ["upstreamed", "clean", "clean" if kind == "fixed_by" else "conflict"]
 
 
 def test_history_follows_a_fix_in_another_source(vc, up, tmp_path):
@@ -381,3 +381,19 @@ def test_a_build_file_that_upstream_broke_is_a_conflict(vc, tmp_path):
         == [(broke, "conflict"), (mended, "clean")]
     write_files(tmp_path / "broken", {"BUILD": "cc_library(\n"})
     assert "BUILD:" in vc("check", "--source", "engine=broken", exit=2).stderr
+
+
+def test_a_backport_whose_lines_upstream_moved_is_upstreamed(vc, up):
+    fix = up.commit({"a.c": lines(n3="line 3\nfree (p);")})
+    up.release("2.0", {"a.c": lines(n25="line 25\nfree (p);")})
+    up.recipe(steps=[{"backport": fix}])
+    assert verdicts(vc, "--against", "v1.0", "--against", "v2.0") == ["clean", "upstreamed"]
+
+
+def test_a_tag_that_moved_is_noticed_with_and_without_a_target(vc, up, tmp_path):
+    pinned = up.commit({"b.c": "later\n"})
+    write_files(tmp_path, {"a.patch": change(n5="ours")})
+    write_recipe(tmp_path / "vendor.yaml", {"engine": {
+        "git": "engine.git", "ref": "v1.0", "commit": pinned, "steps": [{"patch": "a.patch"}]}})
+    for flags in ((), ("--against", "main")):
+        assert vc("check", *flags).stderr.count("tag v1.0 has moved") == 1
