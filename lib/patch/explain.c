@@ -22,8 +22,11 @@ find_likeness (const VcLocator *locator, const GArray *wanted, gint64 expected)
       guint index = (guint) (place.line - first.line);
       VcHunkLine line = vc_haystack_read (haystack, &place);
       for (guint i = 0; i < MIN (wanted->len, SAMPLE) && i <= index; i++)
-        if (vc_line_equal (&line, &g_array_index (wanted, VcHunkLine, i), TRUE))
-          votes[index - i] += MIN (line.size, 20) + 1;
+        {
+          const VcHunkLine *other = &g_array_index (wanted, VcHunkLine, i);
+          if (ABS ((gint64) line.size - other->size) <= 1 && vc_line_equal (&line, other, TRUE))
+            votes[index - i] += MIN (line.size, 20) + 1;
+        }
     }
   gint64 middle = centre.line - first.line;
   gint64 best = middle;

@@ -29,7 +29,8 @@ typedef struct
   GHashTable *kept;          /* path to VcFile */
   GHashTable *paths;         /* wanted files and folders */
   GPtrArray *globs;
-  char *spare; /* a glob of files to keep while there is room */
+  GString *unwanted_folder; /* the last one in this pass, with its slash */
+  char *spare;              /* a glob of files to keep while there is room */
   guint64 spare_bytes;
   guint misses;
 } Archive;
@@ -41,16 +42,24 @@ archive_of (VcSink *sink)
 }
 
 static gboolean
-is_wanted (const Archive *archive, const char *path)
+is_wanted (Archive *archive, const char *path)
 {
-  g_autofree char *above = g_strdup (path);
-  for (char *end = above + strlen (above); end != NULL; end = strrchr (above, '/'))
+  /* Neighbouring members share their folder, so one that is not wanted is only looked up once. */
+  gsize folder = (gsize) (vc_path_name (path) - path);
+  GString *last = archive->unwanted_folder;
+  if (last->len != folder || memcmp (last->str, path, folder) != 0)
     {
-      *end = '\0';
-      if (g_hash_table_contains (archive->paths, above))
-        return TRUE;
+      g_autofree char *above = g_strdup (path);
+      for (char *end; (end = strrchr (above, '/')) != NULL;)
+        {
+          *end = '\0';
+          if (g_hash_table_contains (archive->paths, above))
+            return TRUE;
+        }
+      g_string_append_len (g_string_truncate (last, 0), path, (gssize) folder);
     }
-  return vc_globs_match ((char *const *) archive->globs->pdata, path);
+  return g_hash_table_contains (archive->paths, path)
+         || vc_globs_match ((char *const *) archive->globs->pdata, path);
 }
 
 static gboolean
@@ -101,6 +110,7 @@ keep_pass (Archive *archive, GError **error)
       g_free (archive->spare);
       archive->spare = g_strdup ("**");
     }
+  g_string_truncate (archive->unwanted_folder, 0);
   if (vc_archive_pass (&archive->file, &archive->sink, error))
     return TRUE;
   g_hash_table_remove_all (archive->kept);
@@ -223,6 +233,7 @@ archive_tree_clear (VcTree *tree)
   g_hash_table_unref (archive->kept);
   g_hash_table_unref (archive->paths);
   g_ptr_array_unref (archive->globs);
+  g_string_free (archive->unwanted_folder, TRUE);
   g_free (archive->spare);
 }
 
@@ -245,6 +256,7 @@ vc_archive_tree_new (const char *path, const VcDigest *sha256, const char *strip
       = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) vc_file_unref);
   archive->paths = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   archive->globs = g_ptr_array_new_null_terminated (0, g_free, TRUE);
+  archive->unwanted_folder = g_string_new (NULL);
   return &archive->tree;
 }
 
