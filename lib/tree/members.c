@@ -15,6 +15,7 @@ struct VcMembers
   GPtrArray *inside;
   VcManifest *sorted; /* the paths of those inside, once they are listed */
   char *first_top;
+  const char *last; /* the latest file, whose folders are noted */
   guint count;
   guint64 bytes;
 };
@@ -25,6 +26,7 @@ vc_members_new (const char *prefix)
   VcMembers *members = g_new0 (VcMembers, 1);
   members->prefix = g_strdup (prefix);
   members->guessing = prefix == NULL;
+  members->last = "";
   members->names = g_string_chunk_new (16384);
   members->files = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, g_free);
   members->folders = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
@@ -117,6 +119,7 @@ member_called (VcMembers *members, const char *name)
   member = g_new0 (VcMember, 1);
   char *key = g_string_chunk_insert (members->names, name);
   g_hash_table_insert (members->files, key, member);
+  members->last = key;
   const char *path = members->prefix != NULL ? vc_path_below (key, members->prefix) : NULL;
   if (path != NULL && *path != '\0' && !vc_path_is_reserved (path))
     {
@@ -149,7 +152,8 @@ vc_members_add (VcMembers *members, const VcHeader *header, VcMember **member, G
     return vc_fail (error, VC_ERROR_REFUSED, "%s is both a folder and a %s", header->file.path,
                     content.mode == VC_MODE_LINK ? "symlink" : "file");
   const char *slash = strrchr (name, '/');
-  if (slash != NULL && !add_folders (members, name, (gsize) (slash - name), error))
+  gsize length = slash != NULL ? (gsize) (slash - name) : 0;
+  if (strncmp (name, members->last, length + 1) != 0 && !add_folders (members, name, length, error))
     return FALSE;
 
   VcMember *named = member_called (members, name);

@@ -14,9 +14,9 @@
 
 enum
 {
-  BATCH_BYTES = 1024 * 1024,
-  BATCH_FILES = 128,
-  QUEUED_PER_WORKER = 6,
+  BATCH_BYTES = 4 * 1024 * 1024,
+  BATCH_FILES = 384,
+  QUEUED_PER_WORKER = 2,
   COPY_RUN = 64, /* neighbouring files that one thread copies */
 };
 

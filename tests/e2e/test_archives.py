@@ -13,7 +13,7 @@ import pytest
 
 from support import Exec, Link, read_files, sha256, write_recipe, write_tar
 
-NOISE = random.Random(1).randbytes(1_500_000)
+NOISE = random.Random(1).randbytes(150_000) * 30  # more than the writer holds in memory
 FILES = {"a": "text\n", "bin/run": Exec("x"), "l": Link("../../etc"), "big": NOISE, "empty": ""}
 
 
