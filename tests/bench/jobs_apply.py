@@ -154,8 +154,9 @@ def formats(bench: Bench) -> list[Row]:
     source = tensorflow(bench)
     packers = {
         "Zip": ("a.zip", f"mkdir z; cd z; tar xf {source.archive}; zip -qrym ../a.zip ."),
-        "Zstd": ("a.tar.zst", f"gzip -dc {source.archive} | zstd -q > a.tar.zst"),
-        "Many-block xz": ("a.tar.xz", f"gzip -dc {source.archive} | xz -3 -T2 > a.tar.xz")}
+        # CMake 3.25 refuses the name .tar.zst, but goes by content.
+        "Zstd": ("zstd.tar", f"gzip -dc {source.archive} | zstd -q > zstd.tar"),
+        "Many-block xz": ("a.tar.xz", f"gzip -dc {source.archive} | xz -1 -T2 > a.tar.xz")}
     rows = []
     for kind, (name, script) in packers.items():
         subprocess.run(shell(script), cwd=bench.tmpfs, check=True)

@@ -5,8 +5,9 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 PROGRAM = os.environ.get("VENDORCTL", "vendorctl")
 
@@ -50,14 +51,20 @@ def run_once(runner: Runner) -> Timing:
         start = time.perf_counter()
         process = subprocess.Popen(runner.command, cwd=runner.cwd, stdin=subprocess.DEVNULL,
                                    stdout=out, stderr=err)
-        _, status, usage = os.wait4(process.pid, 0)
+        process.wait()
         seconds = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
         out.seek(0)
         err.seek(0)
         if process.returncode not in runner.exits:
             raise RuntimeError(f"{runner.name}: exit {process.returncode}: {err.read()[-2000:]!r}")
-        return Timing(runner.name, seconds, usage.ru_maxrss / 1024, out.read())
+        return Timing(runner.name, seconds, 0, out.read())
+
+
+def peak_mb(runner: Runner) -> float:
+    """Measured by time(1), because a direct child would start with this process's own peak."""
+    with NamedTemporaryFile("r") as report:
+        run_once(replace(runner, command=["time", "-qf", "%M", "-o", report.name, *runner.command]))
+        return int(report.read()) * 1024 / 1e6
 
 
 @dataclass(frozen=True)
@@ -76,9 +83,10 @@ class Bench:
 
     def race(self, *runners: Runner, rounds: int | None = None) -> list[Timing]:
         """Runs them in turn, once to warm up and then in rounds. Gives each one's median."""
-        runs = [[run_once(r) for r in runners] for _ in range((rounds or self.rounds) + 1)][1:]
-        return [Timing(own[0].name, statistics.median(t.seconds for t in own),
-                       max(t.peak_mb for t in own), own[-1].output) for own in zip(*runs)]
+        peaks = [peak_mb(runner) for runner in runners]
+        runs = [[run_once(runner) for runner in runners] for _ in range(rounds or self.rounds)]
+        return [Timing(own[0].name, statistics.median(t.seconds for t in own), peak, own[-1].output)
+                for peak, own in zip(peaks, zip(*runs))]
 
 
 def fastest(*timings: Timing) -> Timing:
