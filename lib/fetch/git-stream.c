@@ -5,6 +5,7 @@
 #include "fetch/libgit2.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
 #include <time.h>
 
@@ -162,6 +163,12 @@ call_hang_up (VcGitStream *stream)
 static void *
 make_calls (void *data)
 {
+  /* libgit2 writes with a plain send(), so a server that hangs up would end the program. */
+  sigset_t blocked;
+  sigemptyset (&blocked);
+  sigaddset (&blocked, SIGPIPE);
+  pthread_sigmask (SIG_BLOCK, &blocked, NULL);
+
   VcGitStream *stream = data;
   pthread_mutex_lock (&stream->mutex);
   while (!stream->closed)

@@ -226,6 +226,8 @@ set_options (Transfer *transfer, const char *url)
   const VcHttpRequest *request = transfer->request;
   curl_easy_setopt (handle, CURLOPT_URL, url);
   curl_easy_setopt (handle, CURLOPT_NOSIGNAL, 1L);
+  /* libcurl gives up on a silent address, and tries the host's next, after half of this time. */
+  curl_easy_setopt (handle, CURLOPT_CONNECTTIMEOUT, (long) transfer->http->stall_seconds);
   curl_easy_setopt (handle, CURLOPT_USERAGENT, "vendorctl/" VC_VERSION);
   curl_easy_setopt (handle, CURLOPT_BUFFERSIZE, (long) BUFFER_BYTES);
   curl_easy_setopt (handle, CURLOPT_HTTPAUTH, CURLAUTH_BASIC);
@@ -280,14 +282,13 @@ judge_code (Transfer *transfer, CURLcode code, const char *detail)
   /* Some of libcurl's messages quote a proxy's URL with its password. */
   if (*detail == '\0' || strchr (detail, '@') != NULL)
     detail = curl_easy_strerror (code);
-  if (transfer->stalled)
+  if (transfer->stalled || code == CURLE_OPERATION_TIMEDOUT)
     return fail (transfer, RETRY_UNREACHABLE, VC_STALL_FORMAT, (int) transfer->http->stall_seconds);
   switch (code)
     {
     case CURLE_COULDNT_RESOLVE_HOST:
     case CURLE_COULDNT_RESOLVE_PROXY:
     case CURLE_COULDNT_CONNECT:
-    case CURLE_OPERATION_TIMEDOUT:
     case CURLE_SSL_CONNECT_ERROR:
       return fail (transfer, RETRY_UNREACHABLE, "%s", detail);
     case CURLE_PARTIAL_FILE:
@@ -315,10 +316,13 @@ judge_status (Transfer *transfer, gboolean s3)
     return fail (transfer, RETRY_NEVER, "HTTP %u, not found", status);
   if (status == 401 || status == 403)
     return fail (transfer, RETRY_NEVER, "HTTP %u, access denied (credentials come from %s)", status,
-                 s3 ? "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY" : "~/.netrc");
-  /* S3 says so with no Location. */
+                 s3 ? "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY; without s3:ListBucket, S3 also "
+                      "says this of an absent object"
+                    : "~/.netrc");
+  /* S3's 301 has no Location, and its 400 also stands for an expired token. */
   if (s3 && (status == 301 || status == 400))
-    return fail (transfer, RETRY_NEVER, "HTTP %u (is AWS_REGION right?)", status);
+    return fail (transfer, RETRY_NEVER, "HTTP %u (is AWS_REGION right%s?)", status,
+                 status == 400 ? ", and any AWS_SESSION_TOKEN still valid" : "");
   if (status != 429 && status != 503)
     return fail (transfer, status == 408 || (status >= 500 && status != 501) ? RETRY_BROKEN : 0,
                  "HTTP %u", status);

@@ -16,6 +16,11 @@ start (G_GNUC_UNUSED gpointer data)
   git_libgit2_opts (GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0);
   /* We keep what we read twice in parsed form. */
   git_libgit2_opts (GIT_OPT_ENABLE_CACHING, 0);
+  /* libgit2 refuses a clone with an extension that it does not know. These do not change how
+   * refs and objects are read. */
+  const char *harmless[]
+      = { "partialclone", "preciousobjects", "relativeworktrees", "worktreeconfig" };
+  git_libgit2_opts (GIT_OPT_SET_EXTENSIONS, harmless, G_N_ELEMENTS (harmless));
   return NULL;
 }
 

@@ -24,10 +24,11 @@ vc_s3_endpoint (const char *url)
   if (endpoint != NULL)
     return g_strdup_printf ("%s%s%.*s%s", endpoint, g_str_has_suffix (endpoint, "/") ? "" : "/",
                             length, bucket, key);
+  const char *domain = g_str_has_prefix (region (), "cn-") ? "amazonaws.com.cn" : "amazonaws.com";
   /* Amazon's certificates do not cover a host name made from a bucket with a dot. */
   if (memchr (bucket, '.', (gsize) length) != NULL)
-    return g_strdup_printf ("https://s3.%s.amazonaws.com/%.*s%s", region (), length, bucket, key);
-  return g_strdup_printf ("https://%.*s.s3.%s.amazonaws.com%s", length, bucket, region (), key);
+    return g_strdup_printf ("https://s3.%s.%s/%.*s%s", region (), domain, length, bucket, key);
+  return g_strdup_printf ("https://%.*s.s3.%s.%s%s", length, bucket, region (), domain, key);
 }
 
 static void

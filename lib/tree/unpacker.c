@@ -121,6 +121,9 @@ read_data (gpointer source, void *buffer, gsize size, GError **error)
       return (gssize) size;
     }
   gssize got = archive_read_data (unpacker->archive, buffer, size);
+  /* libarchive 3.6 stops once where a sparse file's last hole starts, even with nothing to give. */
+  if (got == 0)
+    got = archive_read_data (unpacker->archive, buffer, size);
   if (got < 0)
     fail (unpacker, error);
   return MAX (got, -1);
