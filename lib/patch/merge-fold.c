@@ -103,7 +103,9 @@ vc_fold (GBytes *const texts[VC_MERGE_SIDES])
       gsize size;
       const char *text = vc_text_of (texts[i], &size);
       sides[i] = (Side){ text, text + size, text, g_string_new (NULL) };
-      more = more && size > LEAST_FILE && memmem (text, size, MARK, strlen (MARK)) == NULL;
+      /* Folding could bring a late NUL near the start, where libgit2 takes it for a binary file. */
+      more = more && size > LEAST_FILE && memchr (text, '\0', size) == NULL
+             && memmem (text, size, MARK, strlen (MARK)) == NULL;
     }
   for (; more; more = catch_up (sides))
     {

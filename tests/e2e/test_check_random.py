@@ -112,3 +112,17 @@ def test_large_files_merge_as_in_git(vc, tmp_path, seed):
     conflict = "<<<<<<<" in expected
     vc("apply", "-o", "out", exit=int(conflict))
     assert conflict or (tmp_path / "out/engine/a.c").read_text() == expected
+
+
+def test_a_large_file_with_a_late_nul_still_merges_as_text(vc, tmp_path):
+    def text(first="first", last="last"):
+        body = "".join(f"int field_{n};\n" for n in range(9000))
+        return f"{first}\n{body}\0\nbefore\n{last}\n"
+    up = Upstream(tmp_path, {"a.c": text()})
+    fix = up.commit({"a.c": text(last="fixed")})
+    up.git("checkout", "-q", "-b", "other", "v1.0")
+    pinned = up.commit({"a.c": text(first="other")})
+    write_recipe(tmp_path / "vendor.yaml", {
+        "engine": {"git": "engine.git", "commit": pinned, "steps": [{"backport": fix}]}})
+    vc("apply", "-o", "out")
+    assert (tmp_path / "out/engine/a.c").read_text() == text("other", "fixed")
