@@ -2,7 +2,7 @@
 #pragma once
 
 #include "call.h"
-#include "vendor/edit/edited.h"
+#include "jobs/edit/edited.h"
 
 /* clang-format off */
 #define VC_FLAGS_PICK                                                                              \

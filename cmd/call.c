@@ -4,7 +4,7 @@
 #include "base/setting.h"
 #include "base/text.h"
 #include "base/url.h"
-#include "steps/explain.h"
+#include "pin/mismatch.h"
 #include "terminal.h"
 
 #include <getopt.h>

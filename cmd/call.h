@@ -2,8 +2,8 @@
 #pragma once
 
 #include "command.h"
+#include "pin/context.h"
 #include "recipe/recipe.h"
-#include "steps/context.h"
 
 struct VcCall
 {

@@ -1,4 +1,4 @@
-#include "vendor/edit/add.h"
+#include "jobs/add/add.h"
 #include "call.h"
 #include "report/recipes.h"
 

@@ -1,4 +1,4 @@
-#include "vendor/apply/apply.h"
+#include "jobs/apply/apply.h"
 #include "base/error.h"
 #include "call.h"
 #include "report/trees.h"

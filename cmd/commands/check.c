@@ -1,4 +1,4 @@
-#include "vendor/check/check.h"
+#include "jobs/check/check.h"
 #include "call.h"
 #include "operand.h"
 #include "report/verdicts.h"

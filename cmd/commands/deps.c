@@ -1,10 +1,10 @@
 #include "report/deps.h"
 #include "call.h"
 #include "operand.h"
-#include "steps/origin.h"
+#include "package/declared.h"
+#include "package/result.h"
+#include "pin/files.h"
 #include "tree/folder.h"
-#include "vendor/result/declared.h"
-#include "vendor/result/result.h"
 
 #include <stdio.h>
 

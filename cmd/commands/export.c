@@ -1,4 +1,4 @@
-#include "vendor/export/export.h"
+#include "jobs/export/export.h"
 #include "base/error.h"
 #include "call.h"
 #include "report/patches.h"

@@ -1,6 +1,6 @@
 #include "base/json.h"
 #include "call.h"
-#include "vendor/result/prefetch.h"
+#include "package/prefetch.h"
 
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-#include "vendor/apply/status.h"
+#include "jobs/apply/status.h"
 #include "call.h"
 #include "report/trees.h"
 

@@ -100,7 +100,7 @@ vc_machine_run_definition (VcMachine *m, const VcDefinition *definition, GPtrArr
 {
   if (recurs_blindly (m, definition))
     return;
-  VcPlace outer = m->place;
+  VcCmakePlace outer = m->place;
   guint first = definition->call - definition->source->file->calls + 1;
   g_autoptr (GHashTable) bound = bind_parameters (definition, arguments);
   g_array_index (m->frames, VcCmakeFrame, m->frames->len - 1).wrapper = arguments->len > 0;

@@ -45,7 +45,7 @@ can_enter (const VcMachine *m, const VcCmakeSource *source)
 static void
 run_source (VcMachine *m, const VcCmakeSource *source)
 {
-  VcPlace outer = m->place;
+  VcCmakePlace outer = m->place;
   m->place.source = source;
   m->place.parameters = NULL;
   m->place.wrapped = FALSE;
@@ -56,7 +56,7 @@ run_source (VcMachine *m, const VcCmakeSource *source)
 static void
 run_file (VcMachine *m, const VcCmakeSource *source)
 {
-  VcPlace outer = m->place;
+  VcCmakePlace outer = m->place;
   g_autoptr (VcCmakeValue) folder = vc_machine_get (m, "CMAKE_CURRENT_LIST_DIR");
   g_autoptr (VcCmakeValue) file = vc_machine_get (m, "CMAKE_CURRENT_LIST_FILE");
   set_list_file (m, source);
@@ -130,7 +130,7 @@ run_child (VcMachine *m, VcCmakeSource *source, VcCmakeScope *variables, VcCmake
 {
   if (!can_enter (m, source))
     return;
-  VcPlace outer = m->place;
+  VcCmakePlace outer = m->place;
   g_autoptr (VcCmakeScope) scope = vc_cmake_scope_new (variables);
   m->place.scope = scope;
   g_autoptr (VcCmakeScope) cache = vc_cmake_scope_new (outer.cache);
@@ -246,7 +246,7 @@ run_script (VcMachine *m, const GPtrArray *arguments, guint option)
   VcCmakeSource *source = vc_machine_open (m, TEXT (option + 1), TRUE);
   if (source == NULL || !source->watched)
     return;
-  VcPlace outer = m->place;
+  VcCmakePlace outer = m->place;
   g_autoptr (VcCmakeScope) scope = vc_cmake_scope_new (NULL);
   m->place.scope = scope;
   g_autoptr (VcCmakeScope) cache = vc_cmake_scope_new (NULL);

@@ -37,7 +37,7 @@ vc_machine_run_body (VcMachine *m, guint first, guint end)
 static void
 run_aside (VcMachine *m, guint first, guint end)
 {
-  VcPlace outer = m->place;
+  VcCmakePlace outer = m->place;
   g_autoptr (VcCmakeScope) scope = vc_cmake_scope_new (outer.scope);
   m->place.scope = scope;
   g_autoptr (VcCmakeScope) cache = vc_cmake_scope_new (outer.cache);

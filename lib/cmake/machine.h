@@ -39,7 +39,7 @@ typedef struct
   gboolean wrapped; /* inside a general wrapper, whose pins are its callers' */
   gboolean looping;
   gboolean aside, uncalled; /* as in a VcCmakeSighting */
-} VcPlace;
+} VcCmakePlace;
 
 typedef struct
 {
@@ -49,7 +49,7 @@ typedef struct
   VcCmakeTrace *trace;
   VcRelevance *relevance;
   GError *error;
-  VcOrigin next_origin;
+  VcCmakeOffset next_origin;
   gint64 tree_budget;
   GHashTable *sources; /* path to VcCmakeSource, or to NULL if there is no such file */
   GHashTable *by_name; /* a module's file name to its VcCmakeSource, or NULL if there are several */
@@ -66,7 +66,7 @@ typedef struct
   GArray *fatal;           /* the VcWhens in which CMake has stopped */
   guint depth;
   gboolean stopped;
-  VcPlace place;
+  VcCmakePlace place;
   VcWhen when;
   VcWhen returned, broken, continued; /* these skip what follows */
   guint pass;                         /* of the innermost VcPasses */

@@ -54,7 +54,7 @@ vc_cmake_trace_unref (VcCmakeTrace *trace)
 }
 
 const VcCmakeSource *
-vc_cmake_trace_source (const VcCmakeTrace *trace, VcOrigin origin)
+vc_cmake_trace_source (const VcCmakeTrace *trace, VcCmakeOffset origin)
 {
   const VcCmakeSource *found = NULL;
   for (guint low = 0, high = trace->sources->len; low < high;)
@@ -256,7 +256,7 @@ run_top (VcMachine *m, const VcCmakeSource *source, gboolean uncalled)
   g_autoptr (VcCmakeScope) scope = vc_cmake_scope_new (NULL);
   g_autoptr (VcCmakeScope) cache = vc_cmake_scope_new (NULL);
   gint64 allowed = m->budget = MIN (m->tree_budget, VC_MAX_CMAKE_STEPS);
-  m->place = (VcPlace){ .source = source, .scope = scope, .cache = cache };
+  m->place = (VcCmakePlace){ .source = source, .scope = scope, .cache = cache };
   m->logic = vc_logic_new (&m->budget);
   m->when = VC_ALWAYS;
   m->stopped = FALSE;

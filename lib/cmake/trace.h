@@ -17,7 +17,7 @@ typedef struct
   char *path;
   GBytes *bytes;
   VcCmakeFile *file;       /* NULL if it is only data, or cannot be parsed */
-  VcOrigin origin;         /* of its first byte */
+  VcCmakeOffset origin;    /* of its first byte */
   VcCmakeValue *generated; /* the text of code that is in no file; else NULL */
   gboolean *needed;        /* is each call, and last the file, worth running? NULL if all are */
   gboolean parsed;         /* or tried to be */
@@ -91,4 +91,4 @@ void vc_cmake_trace_unref (VcCmakeTrace *trace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcCmakeTrace, vc_cmake_trace_unref)
 
 /* The file that holds @origin, or NULL for 0. */
-const VcCmakeSource *vc_cmake_trace_source (const VcCmakeTrace *trace, VcOrigin origin);
+const VcCmakeSource *vc_cmake_trace_source (const VcCmakeTrace *trace, VcCmakeOffset origin);

@@ -16,14 +16,14 @@ extend (VcCmakeValue *value, gsize more)
     {
       value->room = MAX (value->length + 8, value->room * 2);
       value->text = g_realloc (value->text, value->room);
-      value->origins = g_renew (VcOrigin, value->origins, value->room);
+      value->origins = g_renew (VcCmakeOffset, value->origins, value->room);
     }
   value->text[value->length] = '\0';
   return start;
 }
 
 void
-vc_cmake_value_add_text (VcCmakeValue *value, const char *text, gsize length, VcOrigin origin)
+vc_cmake_value_add_text (VcCmakeValue *value, const char *text, gsize length, VcCmakeOffset origin)
 {
   if (value->length > VC_MAX_CMAKE_VALUE_BYTES)
     return;
@@ -40,7 +40,7 @@ vc_cmake_value_add_slice (VcCmakeValue *value, const VcCmakeValue *more, gsize s
     return;
   gsize at = extend (value, end - start);
   memcpy (value->text + at, more->text + start, end - start);
-  memcpy (value->origins + at, more->origins + start, (end - start) * sizeof (VcOrigin));
+  memcpy (value->origins + at, more->origins + start, (end - start) * sizeof (VcCmakeOffset));
 }
 
 void

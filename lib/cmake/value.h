@@ -22,12 +22,12 @@ typedef enum
 #define VC_CMAKE_BUILD "/\007"
 
 /* A place in the files that were read; 0 for a byte that was computed. */
-typedef guint32 VcOrigin;
+typedef guint32 VcCmakeOffset;
 
 typedef struct
 {
   char *text;
-  VcOrigin *origins;
+  VcCmakeOffset *origins;
   gsize length, room;
   guint holders; /* only a value with one holder may be changed */
 } VcCmakeValue;
@@ -41,7 +41,8 @@ void vc_cmake_value_unref (VcCmakeValue *value); /* accepts NULL */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcCmakeValue, vc_cmake_value_unref)
 
 /* Adds bytes that were written one after another from @origin. */
-void vc_cmake_value_add_text (VcCmakeValue *value, const char *text, gsize length, VcOrigin origin);
+void vc_cmake_value_add_text (VcCmakeValue *value, const char *text, gsize length,
+                              VcCmakeOffset origin);
 void vc_cmake_value_add_slice (VcCmakeValue *value, const VcCmakeValue *more, gsize start,
                                gsize end);
 void vc_cmake_value_add (VcCmakeValue *value, const VcCmakeValue *more);

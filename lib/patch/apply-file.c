@@ -22,7 +22,7 @@ typedef struct
  * Their results wait here. */
 typedef struct
 {
-  VcRun *run;
+  VcPatchRun *run;
   GPtrArray *jobs;
   GHashTable *sources, *targets;
   gboolean flushed;
@@ -42,13 +42,13 @@ job_free (Job *job)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Job, job_free)
 
 static gboolean
-read_file (const VcRun *run, const char *path, VcFile **file, GError **error)
+read_file (const VcPatchRun *run, const char *path, VcFile **file, GError **error)
 {
   return vc_tree_read (vc_overlay_tree (run->overlay), path, file, error);
 }
 
 static void
-count (VcRun *run, const Job *job, VcPatchFit fit)
+count (VcPatchRun *run, const Job *job, VcPatchFit fit)
 {
   vc_run_note (run, job->diff, NULL, job->target, fit);
   run->tally[fit]++;
@@ -57,7 +57,7 @@ count (VcRun *run, const Job *job, VcPatchFit fit)
 #define FAIL(run, job, ...) vc_run_fail (run, (job)->diff, NULL, (job)->target, __VA_ARGS__)
 
 static gboolean
-set_file (VcRun *run, const Job *job, const char *path, VcFile *file, GError **error)
+set_file (VcPatchRun *run, const Job *job, const char *path, VcFile *file, GError **error)
 {
   g_autoptr (GError) problem = NULL;
   if (vc_overlay_set (run->overlay, path, file, &problem))
@@ -75,7 +75,7 @@ set_file (VcRun *run, const Job *job, const char *path, VcFile *file, GError **e
 
 /* Writes a file that its diff takes to be new. */
 static gboolean
-put_new_file (VcRun *run, const Job *job, GError **error)
+put_new_file (VcPatchRun *run, const Job *job, GError **error)
 {
   g_autoptr (VcFile) there = NULL;
   if (!read_file (run, job->target, &there, error))
@@ -95,7 +95,7 @@ put_new_file (VcRun *run, const Job *job, GError **error)
 }
 
 static gboolean
-check_copy (VcRun *run, const Job *job, GError **error)
+check_copy (VcPatchRun *run, const Job *job, GError **error)
 {
   g_autoptr (VcFile) original = NULL;
   if (!read_file (run, job->original, &original, error))
@@ -108,7 +108,7 @@ check_copy (VcRun *run, const Job *job, GError **error)
 static gboolean
 flush (Group *group, GError **error)
 {
-  VcRun *run = group->run;
+  VcPatchRun *run = group->run;
   run->layered |= group->flushed && group->jobs->len > 0;
   group->flushed |= group->jobs->len > 0;
   for (guint i = 0; i < group->jobs->len; i++)
@@ -139,7 +139,7 @@ flush (Group *group, GError **error)
 
 /* Names a symlink that is in the way. */
 static void
-fail_missing (VcRun *run, const Job *job)
+fail_missing (VcPatchRun *run, const Job *job)
 {
   g_autoptr (GString) why = g_string_new (NULL);
   for (const char *slash = job->source; !run->undo && (slash = strchr (slash, '/')); slash++)
@@ -154,7 +154,7 @@ fail_missing (VcRun *run, const Job *job)
 }
 
 static GBytes *
-new_binary_content (VcRun *run, const Job *job, GBytes *data)
+new_binary_content (VcPatchRun *run, const Job *job, GBytes *data)
 {
   const VcFileDiff *diff = job->diff;
   VcSide to = VC_OTHER_SIDE (run->from);
@@ -187,7 +187,7 @@ new_binary_content (VcRun *run, const Job *job, GBytes *data)
 
 /* NULL if that fails. */
 static GBytes *
-new_content (VcRun *run, const Job *job, GBytes *data)
+new_content (VcPatchRun *run, const Job *job, GBytes *data)
 {
   if ((job->diff->forms & VC_FORM_BINARY) != 0)
     return new_binary_content (run, job, data);
@@ -196,12 +196,13 @@ new_content (VcRun *run, const Job *job, GBytes *data)
 
   /* A whole file counts once, so its hunks are tried on the side. */
   g_autoptr (GPtrArray) unheard = vc_placements_new ();
-  VcRun aside = { run->patch, run->options, run->rules, .from = run->from, .placements = unheard };
+  VcPatchRun aside
+      = { run->patch, run->options, run->rules, .from = run->from, .placements = unheard };
   return vc_run_hunks (&aside, job->diff, job->target, data);
 }
 
 static void
-create_file (VcRun *run, Job *job)
+create_file (VcPatchRun *run, Job *job)
 {
   g_autoptr (GBytes) empty = g_bytes_new (NULL, 0);
   GBytes *data = new_content (run, job, empty);
@@ -215,7 +216,7 @@ create_file (VcRun *run, Job *job)
 }
 
 static void
-delete_file (VcRun *run, Job *job)
+delete_file (VcPatchRun *run, Job *job)
 {
   if (job->before == NULL)
     {
@@ -239,7 +240,7 @@ delete_file (VcRun *run, Job *job)
 }
 
 static void
-change_file (VcRun *run, Job *job)
+change_file (VcPatchRun *run, Job *job)
 {
   const VcMode *modes = job->diff->mode;
   VcMode mode = modes[VC_OTHER_SIDE (run->from)];
@@ -260,7 +261,7 @@ change_file (VcRun *run, Job *job)
 
 /* Backwards, a copy goes. Whether it was one shows once its original is as it was, too. */
 static void
-remove_copy (VcRun *run, Job *job)
+remove_copy (VcPatchRun *run, Job *job)
 {
   job->original = g_steal_pointer (&job->target);
   job->target = g_strdup (job->source);
@@ -270,7 +271,7 @@ remove_copy (VcRun *run, Job *job)
 }
 
 static gboolean
-move_file (VcRun *run, Job *job, GError **error)
+move_file (VcPatchRun *run, Job *job, GError **error)
 {
   g_autoptr (VcFile) there = NULL;
   if (!read_file (run, job->target, &there, error))
@@ -302,7 +303,7 @@ starts_from_nothing (const VcFileDiff *diff, VcSide side)
 }
 
 static VcDiffKind
-kind_of (const VcRun *run, const Job *job)
+kind_of (const VcPatchRun *run, const Job *job)
 {
   const VcFileDiff *diff = job->diff;
   gboolean open = (diff->forms & VC_FORM_GIT) == 0 && run->rules->careful;
@@ -312,12 +313,12 @@ kind_of (const VcRun *run, const Job *job)
 }
 
 static gboolean
-do_job (VcRun *run, Job *job, GError **error)
+do_job (VcPatchRun *run, Job *job, GError **error)
 {
   const VcFileDiff *diff = job->diff;
   /* Bazel makes a new symlink a file that holds its target, and projects live with that. */
   guint tolerated = job->kind == VC_DIFF_CREATE ? VC_FORM_SYMLINK : 0;
-  const char *form = vc_rules_unknown_form (run->rules, diff->forms & ~tolerated);
+  const char *form = vc_applier_unknown_form (run->rules, diff->forms & ~tolerated);
   gboolean edits = diff->hunks->len > 0 || diff->mode[VC_OLD] != diff->mode[VC_NEW];
   job->kind = kind_of (run, job);
   if (form != NULL)
@@ -357,7 +358,7 @@ builds_on (const Group *group, const Job *job)
 static gboolean
 try_diff (Group *group, const VcFileDiff *diff, GError **error)
 {
-  VcRun *run = group->run;
+  VcPatchRun *run = group->run;
   g_autoptr (Job) job = g_new0 (Job, 1);
   job->diff = diff;
   job->kind = diff->kind;
@@ -389,7 +390,7 @@ try_diff (Group *group, const VcFileDiff *diff, GError **error)
 }
 
 gboolean
-vc_run_files (VcRun *run, GError **error)
+vc_run_files (VcPatchRun *run, GError **error)
 {
   g_autoptr (GPtrArray) jobs = g_ptr_array_new_with_free_func ((GDestroyNotify) job_free);
   g_autoptr (GHashTable) sources = g_hash_table_new (g_str_hash, g_str_equal);

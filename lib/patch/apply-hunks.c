@@ -9,7 +9,7 @@
 
 typedef struct
 {
-  VcRun *run;
+  VcPatchRun *run;
   const VcFileDiff *file;
   const char *path;
   VcLocator locator;
@@ -27,7 +27,7 @@ copy_up_to (Splice *splice, gsize offset)
 
 /* Does the line at @place end in CRLF, or at the file's end the one before? -1 if neither ends. */
 static int
-crlf_near (const VcHaystack *haystack, VcPlace place)
+crlf_near (const VcHaystack *haystack, VcLinePlace place)
 {
   const char *end = memchr (haystack->text + place.offset, '\n', haystack->size - place.offset);
   for (gsize i = place.offset; end == NULL && i-- > 0;)
@@ -41,7 +41,7 @@ static gboolean
 ends_agree (const Splice *splice, const VcHunk *hunk, const VcSpot *spot)
 {
   const VcHaystack *haystack = splice->locator.haystack;
-  VcPlace place = vc_haystack_seek (haystack, spot->change, spot->line);
+  VcLinePlace place = vc_haystack_seek (haystack, spot->change, spot->line);
   gint64 line = spot->line;
   gboolean compared = FALSE;
   for (guint i = 0; i < hunk->lines->len && place.offset < haystack->size; i++)
@@ -78,7 +78,7 @@ put_hunk (Splice *splice, const VcHunk *hunk, const VcSpot *spot)
   const VcHaystack *haystack = splice->locator.haystack;
   if (splice->out == NULL)
     splice->out = g_string_sized_new (haystack->size + 1024);
-  VcPlace place = spot->change;
+  VcLinePlace place = spot->change;
   int crlf = spot->loose && !ends_agree (splice, hunk, spot) ? crlf_near (haystack, place) : -1;
   if (splice->run->rules->normalises)
     crlf = FALSE;
@@ -100,7 +100,7 @@ put_hunk (Splice *splice, const VcHunk *hunk, const VcSpot *spot)
 static void
 refuse_hunk (Splice *splice, const VcHunk *hunk, guint number, const VcSpot *spot)
 {
-  VcRun *run = splice->run;
+  VcPatchRun *run = splice->run;
   guint line = 0;
   g_autofree char *why = NULL;
   if (spot->kind == VC_SPOT_AMBIGUOUS)
@@ -137,7 +137,7 @@ find_spot (const Splice *splice, const VcHunk *hunk)
 static void
 try_hunk (Splice *splice, const VcHunk *hunk, guint number)
 {
-  VcRun *run = splice->run;
+  VcPatchRun *run = splice->run;
   VcSpot spot = find_spot (splice, hunk);
   if (spot.kind == VC_SPOT_NONE || spot.kind == VC_SPOT_AMBIGUOUS)
     {
@@ -164,7 +164,7 @@ try_hunk (Splice *splice, const VcHunk *hunk, guint number)
 }
 
 static GBytes *
-run_in_order (VcRun *run, const VcFileDiff *file, const char *path, GBytes *data,
+run_in_order (VcPatchRun *run, const VcFileDiff *file, const char *path, GBytes *data,
               const GArray *order)
 {
   g_auto (VcHaystack) haystack = vc_haystack_of (data);
@@ -188,7 +188,7 @@ normalise (GBytes *data)
 {
   VcHaystack haystack = vc_haystack_of (data);
   GString *out = g_string_sized_new (haystack.size + 1);
-  for (VcPlace place = { 0, 0 }; place.offset < haystack.size;)
+  for (VcLinePlace place = { 0, 0 }; place.offset < haystack.size;)
     {
       VcHunkLine line = vc_haystack_read (&haystack, &place);
       g_string_append_len (out, line.text, line.size - (guint) vc_line_has_cr (&line));
@@ -207,7 +207,7 @@ compare_starts (gconstpointer a, gconstpointer b, gpointer data)
 }
 
 GBytes *
-vc_run_hunks (VcRun *run, const VcFileDiff *file, const char *path, GBytes *data)
+vc_run_hunks (VcPatchRun *run, const VcFileDiff *file, const char *path, GBytes *data)
 {
   g_autoptr (GBytes) text = run->rules->normalises ? normalise (data) : g_bytes_ref (data);
   g_autoptr (GArray) order = g_array_sized_new (FALSE, FALSE, sizeof (guint), file->hunks->len);
@@ -219,7 +219,7 @@ vc_run_hunks (VcRun *run, const VcFileDiff *file, const char *path, GBytes *data
     }
 
   /* In a patch edited by hand, either the order of the hunks or their numbers may be off. */
-  VcRun before = *run;
+  VcPatchRun before = *run;
   guint noted = run->placements->len;
   GBytes *result = run_in_order (run, file, path, text, order);
   if (sorted || run->tally[VC_PATCH_FAILED] == before.tally[VC_PATCH_FAILED])

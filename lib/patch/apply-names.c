@@ -5,7 +5,7 @@
 #include <string.h>
 
 gboolean
-vc_run_paths (VcRun *run, const VcFileDiff *diff, char **source, char **target)
+vc_run_paths (VcPatchRun *run, const VcFileDiff *diff, char **source, char **target)
 {
   char **old = run->from == VC_OLD ? source : target;
   char **new = run->from == VC_OLD ? target : source;
@@ -50,7 +50,8 @@ rank (const char *path)
 }
 
 gboolean
-vc_run_choose (VcRun *run, const VcFileDiff *diff, char **source, char **target, GError **error)
+vc_run_choose (VcPatchRun *run, const VcFileDiff *diff, char **source, char **target,
+               GError **error)
 {
   char **old = run->from == VC_OLD ? source : target;
   char **new = run->from == VC_OLD ? target : source;

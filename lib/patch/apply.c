@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "patch/run.h"
-#include "tree/memo.h"
+#include "tree/read-once.h"
 
 #include <string.h>
 
@@ -26,7 +26,7 @@ vc_placements_new (void)
 }
 
 VcPlacement *
-vc_run_note (VcRun *run, const VcFileDiff *file, const VcHunk *hunk, const char *path,
+vc_run_note (VcPatchRun *run, const VcFileDiff *file, const VcHunk *hunk, const char *path,
              VcPatchFit fit)
 {
   VcPlacement *placement = g_new (VcPlacement, 1);
@@ -37,7 +37,7 @@ vc_run_note (VcRun *run, const VcFileDiff *file, const VcHunk *hunk, const char 
 }
 
 VcPlacement *
-vc_run_fail (VcRun *run, const VcFileDiff *file, const VcHunk *hunk, const char *path,
+vc_run_fail (VcPatchRun *run, const VcFileDiff *file, const VcHunk *hunk, const char *path,
              const char *format, ...)
 {
   va_list arguments;
@@ -51,41 +51,41 @@ vc_run_fail (VcRun *run, const VcFileDiff *file, const VcHunk *hunk, const char 
 }
 
 gboolean
-vc_run_is_over (const VcRun *run)
+vc_run_is_over (const VcPatchRun *run)
 {
   return run->undo && run->tally[VC_PATCH_ALREADY] + run->tally[VC_PATCH_FAILED] > 0;
 }
 
 static void
-run_clear (VcRun *run)
+run_clear (VcPatchRun *run)
 {
   g_clear_pointer (&run->overlay, vc_overlay_unref);
   g_clear_pointer (&run->placements, g_ptr_array_unref);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (VcRun, run_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (VcPatchRun, run_clear)
 
 static gboolean
-run_on (VcRun *run, const VcPatch *patch, const VcPatchOptions *options, gboolean undo,
+run_on (VcPatchRun *run, const VcPatch *patch, const VcPatchOptions *options, gboolean undo,
         VcOverlay *base, GError **error)
 {
-  *run = (VcRun){ patch,
-                  options,
-                  vc_rules_of (options->applier),
-                  undo,
-                  !options->reverse == !undo ? VC_OLD : VC_NEW,
-                  vc_overlay_new (vc_overlay_tree (base)),
-                  .placements = vc_placements_new () };
+  *run = (VcPatchRun){ patch,
+                       options,
+                       vc_applier_rules (options->applier),
+                       undo,
+                       !options->reverse == !undo ? VC_OLD : VC_NEW,
+                       vc_overlay_new (vc_overlay_tree (base)),
+                       .placements = vc_placements_new () };
   return vc_run_files (run, error);
 }
 
 static guint
-applied (const VcRun *run)
+applied (const VcPatchRun *run)
 {
   return run->tally[VC_PATCH_CLEAN] + run->tally[VC_PATCH_MOVED];
 }
 
 static VcPatchFit
-fit_of (const VcRun *run)
+fit_of (const VcPatchRun *run)
 {
   if (run->tally[VC_PATCH_FAILED] > 0 || (applied (run) > 0 && run->tally[VC_PATCH_ALREADY] > 0))
     return VC_PATCH_FAILED;
@@ -96,12 +96,12 @@ fit_of (const VcRun *run)
 
 /* Another strip level at which the patch applies, or -1. */
 static int
-better_strip (const VcRun *failed, VcOverlay *base)
+better_strip (const VcPatchRun *failed, VcOverlay *base)
 {
   VcPatchOptions options = *failed->options;
   for (options.strip = 0; options.strip <= MOST_STRIP_TRIED; options.strip++)
     {
-      g_auto (VcRun) run = { 0 };
+      g_auto (VcPatchRun) run = { 0 };
       if (options.strip != failed->options->strip
           && run_on (&run, failed->patch, &options, FALSE, base, NULL)
           && fit_of (&run) <= VC_PATCH_MOVED)
@@ -114,7 +114,7 @@ better_strip (const VcRun *failed, VcOverlay *base)
  * level is wrong, or lines that may be the look-alikes which an earlier run left. Gives TRUE for
  * the first, which no earlier run explains. */
 static gboolean
-reject_guesses (VcRun *run, VcOverlay *base)
+reject_guesses (VcPatchRun *run, VcOverlay *base)
 {
   if (run->tally[VC_PATCH_FAILED] > 0 || run->placements->len == 0 || !run->rules->careful)
     return FALSE;
@@ -134,7 +134,7 @@ reject_guesses (VcRun *run, VcOverlay *base)
 }
 
 static void
-describe_failure (const VcRun *run, VcOverlay *base, GError **error)
+describe_failure (const VcPatchRun *run, VcOverlay *base, GError **error)
 {
   g_autoptr (GString) text = g_string_new (NULL);
   const VcPlacement *there = NULL;
@@ -186,7 +186,7 @@ push (const Stack *stack, guint first, VcOverlay *overlay, gboolean *sure, GErro
   *sure = TRUE;
   for (guint i = first; i < stack->count && *misfit == NULL; i++)
     {
-      g_auto (VcRun) run = { 0 };
+      g_auto (VcPatchRun) run = { 0 };
       if (!run_on (&run, stack->patches[i], &stack->options[i], FALSE, overlay, error))
         return FALSE;
       gboolean misplaced = reject_guesses (&run, overlay);
@@ -220,7 +220,7 @@ count_present (const Stack *stack, VcTree *base, guint *present, GError **error)
           g_clear_pointer (&undone, vc_overlay_unref);
           undone = vc_overlay_new (base);
         }
-      g_auto (VcRun) run = { 0 };
+      g_auto (VcPatchRun) run = { 0 };
       if (!run_on (&run, stack->patches[i - 1], &stack->options[i - 1], TRUE, undone, error))
         return FALSE;
       if (!vc_run_is_over (&run) && (*present > 0 || applied (&run) > run.doubtful))
@@ -241,7 +241,7 @@ count_present (const Stack *stack, VcTree *base, guint *present, GError **error)
 static gboolean
 apply_stack (const Stack *stack, VcOverlay *overlay, GError **error)
 {
-  g_autoptr (VcTree) base = vc_memo_tree_new (vc_overlay_tree (overlay));
+  g_autoptr (VcTree) base = vc_read_once_tree_new (vc_overlay_tree (overlay));
   g_autoptr (VcOverlay) result = vc_overlay_new (base);
   g_autoptr (GError) misfit = NULL;
   guint noted = stack->placements != NULL ? stack->placements->len : 0;
@@ -249,7 +249,7 @@ apply_stack (const Stack *stack, VcOverlay *overlay, GError **error)
   gboolean sure;
   if (!push (stack, 0, result, &sure, &misfit, error))
     return FALSE;
-  gboolean careful = stack->count > 0 && vc_rules_of (stack->options->applier)->careful;
+  gboolean careful = stack->count > 0 && vc_applier_rules (stack->options->applier)->careful;
   if (!sure && (careful || misfit != NULL) && !count_present (stack, base, &present, error))
     return FALSE;
 

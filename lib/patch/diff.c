@@ -3,11 +3,11 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "fetch/libgit2.h"
+#include "git/libgit2.h"
+#include "patch/appliers.h"
 #include "patch/binary.h"
 #include "patch/reader.h"
-#include "patch/rename.h"
-#include "patch/rules.h"
+#include "tree/rename.h"
 
 #include <string.h>
 
@@ -17,7 +17,7 @@ typedef struct
 {
   GString *out;
   const VcPatchOptions *options;
-  const VcRules *rules;
+  const VcApplierRules *rules;
 } Writer;
 
 /* One diff. The paths start at the options' `dir`; a file is NULL where there is none. */
@@ -245,7 +245,7 @@ damage_to (const VcFile *file)
 static gboolean
 check_pair (const Writer *writer, const Pair *pair, GError **error)
 {
-  const VcRules *rules = writer->rules;
+  const VcApplierRules *rules = writer->rules;
   guint forms = 0;
   if (is_binary (pair) && (rules->normalises || content_differs (pair)))
     forms |= VC_FORM_BINARY;
@@ -253,7 +253,7 @@ check_pair (const Writer *writer, const Pair *pair, GError **error)
     forms |= VC_FORM_SYMLINK;
   if (needs_quotes (pair->path[VC_NEW]))
     forms |= VC_FORM_QUOTED;
-  const char *form = vc_rules_unknown_form (rules, forms);
+  const char *form = vc_applier_unknown_form (rules, forms);
   const char *damage = rules->normalises ? damage_to (pair->file[VC_NEW]) : NULL;
   if (form != NULL)
     return vc_fail (error, VC_ERROR_REFUSED, "%s cannot patch %s: it does not know %s", rules->name,
@@ -363,7 +363,7 @@ finish (GString *start, const GPtrArray *changes, const VcPatchOptions *options,
   g_autoptr (GString) out = start;
   if (changes->len == 0)
     g_string_truncate (out, 0);
-  if (!put_changes (&(Writer){ out, options, vc_rules_of (options->applier) }, changes, error))
+  if (!put_changes (&(Writer){ out, options, vc_applier_rules (options->applier) }, changes, error))
     return NULL;
   return g_string_free_to_bytes (g_steal_pointer (&out));
 }

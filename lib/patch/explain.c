@@ -10,14 +10,15 @@
 #define USUAL_CONTEXT 3
 
 /* Each line of the file that the hunk has too votes, by its length, for where the hunk starts. */
-static VcPlace
+static VcLinePlace
 find_likeness (const VcLocator *locator, const GArray *wanted, gint64 expected)
 {
   const VcHaystack *haystack = locator->haystack;
-  VcPlace centre = vc_haystack_seek (haystack, locator->floor, expected);
-  VcPlace first = vc_haystack_seek (haystack, centre, centre.line - REACH);
+  VcLinePlace centre = vc_haystack_seek (haystack, locator->floor, expected);
+  VcLinePlace first = vc_haystack_seek (haystack, centre, centre.line - REACH);
   g_autofree guint64 *votes = g_new0 (guint64, 2 * REACH);
-  for (VcPlace place = first; place.offset < haystack->size && place.line < first.line + 2 * REACH;)
+  for (VcLinePlace place = first;
+       place.offset < haystack->size && place.line < first.line + 2 * REACH;)
     {
       guint index = (guint) (place.line - first.line);
       VcHunkLine line = vc_haystack_read (haystack, &place);
@@ -71,7 +72,7 @@ show_difference (GString *out, const VcLocator *locator, const VcHunk *hunk, con
                  const char *path, guint *line)
 {
   g_autoptr (GArray) lines = vc_hunk_side (hunk, locator->from);
-  VcPlace place = find_likeness (locator, lines, spot->expected);
+  VcLinePlace place = find_likeness (locator, lines, spot->expected);
   *line = (guint) place.line + 1;
   for (guint i = 0; i < lines->len; i++)
     {

@@ -14,7 +14,7 @@ typedef struct
   const VcLocator *locator;
   const VcHunk *hunk;
   VcSpot spot;
-  VcPlace near;
+  VcLinePlace near;
   GArray *sides[2];
 } Search;
 
@@ -136,8 +136,8 @@ look_for (const Search *search, Probe *probes, guint count, gint64 slack)
           Probe *probe = &probes[i];
           if (whole[i] || radius > probe->reach)
             continue;
-          VcRange range = { search->locator->floor, search->near,
-                            search->spot.expected + probe->skipped, radius };
+          VcSearchRange range = { search->locator->floor, search->near,
+                                  search->spot.expected + probe->skipped, radius };
           probe->match
               = vc_haystack_find (search->locator->haystack, &probe->needle, &range, &whole[i]);
           probe->match.found &= probe->match.distance <= probe->reach;

@@ -1,18 +1,18 @@
 /* Decides where in a file a hunk belongs, and whether its change is there already. */
 #pragma once
 
-#include "patch/rules.h"
+#include "patch/appliers.h"
 #include "patch/search.h"
 
 /* Walks down one file, hunk by hunk. */
 typedef struct
 {
   VcHaystack *haystack;
-  const VcRules *rules;
+  const VcApplierRules *rules;
   VcSide from; /* the side that an unpatched file shows */
   guint fuzz;
-  VcPlace floor; /* the end of the last change */
-  gint64 shift;  /* how far lines here are from where the patch has them on side @from */
+  VcLinePlace floor; /* the end of the last change */
+  gint64 shift;      /* how far lines here are from where the patch has them on side @from */
 } VcLocator;
 
 typedef enum
@@ -27,11 +27,11 @@ typedef enum
 typedef struct
 {
   VcSpotKind kind;
-  gint64 expected;   /* the line, from 0, where the hunk should start */
-  gint64 line;       /* where it does */
-  gint64 rival;      /* if ambiguous: the other place */
-  VcPlace change;    /* its first changed line */
-  guint lead, trail; /* its lines of context */
+  gint64 expected;    /* the line, from 0, where the hunk should start */
+  gint64 line;        /* where it does */
+  gint64 rival;       /* if ambiguous: the other place */
+  VcLinePlace change; /* its first changed line */
+  guint lead, trail;  /* its lines of context */
   guint fuzz;
   gboolean loose;    /* the file's line ends win over the hunk's */
   gboolean doubtful; /* it has no context, and a patched file could look the same */

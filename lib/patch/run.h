@@ -1,14 +1,14 @@
 /* One try of one patch: what apply.c and the apply-*.c files share. */
 #pragma once
 
+#include "patch/appliers.h"
 #include "patch/apply.h"
-#include "patch/rules.h"
 
 typedef struct
 {
   const VcPatch *patch;
   const VcPatchOptions *options;
-  const VcRules *rules;
+  const VcApplierRules *rules;
   /* Takes the patch out again, to learn whether it is there. Every part must be found in its
    * patched form; the try stops at the first that is not. */
   gboolean undo;
@@ -22,29 +22,29 @@ typedef struct
   guint missing;                    /* diffs whose file is not there */
   gboolean layered;                 /* a diff may build on an earlier one */
   gboolean unsafe;
-} VcRun;
+} VcPatchRun;
 
 /* Records how a part went. The caller keeps the tally. */
-VcPlacement *vc_run_note (VcRun *run, const VcFileDiff *file, const VcHunk *hunk, const char *path,
-                          VcPatchFit fit);
+VcPlacement *vc_run_note (VcPatchRun *run, const VcFileDiff *file, const VcHunk *hunk,
+                          const char *path, VcPatchFit fit);
 
 /* Records and counts a failure. */
-VcPlacement *vc_run_fail (VcRun *run, const VcFileDiff *file, const VcHunk *hunk, const char *path,
-                          const char *format, ...) G_GNUC_PRINTF (5, 6);
+VcPlacement *vc_run_fail (VcPatchRun *run, const VcFileDiff *file, const VcHunk *hunk,
+                          const char *path, const char *format, ...) G_GNUC_PRINTF (5, 6);
 
 /* Has an undo met a part that is not there? */
-gboolean vc_run_is_over (const VcRun *run);
+gboolean vc_run_is_over (const VcPatchRun *run);
 
 /* The paths that @diff reads and writes. FALSE, with a failure noted, if it has none that may be
  * touched. */
-gboolean vc_run_paths (VcRun *run, const VcFileDiff *diff, char **source, char **target);
+gboolean vc_run_paths (VcPatchRun *run, const VcFileDiff *diff, char **source, char **target);
 
 /* Where a diff has two names for one file, makes both paths that of the file. */
-gboolean vc_run_choose (VcRun *run, const VcFileDiff *diff, char **source, char **target,
+gboolean vc_run_choose (VcPatchRun *run, const VcFileDiff *diff, char **source, char **target,
                         GError **error);
 
 /* Tries every diff. An error is one of the tree's, and says nothing about the fit. */
-gboolean vc_run_files (VcRun *run, GError **error);
+gboolean vc_run_files (VcPatchRun *run, GError **error);
 
 /* @data with those hunks of @file that fit. */
-GBytes *vc_run_hunks (VcRun *run, const VcFileDiff *file, const char *path, GBytes *data);
+GBytes *vc_run_hunks (VcPatchRun *run, const VcFileDiff *file, const char *path, GBytes *data);

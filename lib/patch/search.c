@@ -27,12 +27,12 @@ vc_haystack_is_spent (const VcHaystack *haystack)
 }
 
 VcHunkLine
-vc_haystack_read (const VcHaystack *haystack, VcPlace *place)
+vc_haystack_read (const VcHaystack *haystack, VcLinePlace *place)
 {
   const char *text = haystack->text + place->offset;
   const char *end = memchr (text, '\n', haystack->size - place->offset);
   gsize size = end != NULL ? (gsize) (end - text) : haystack->size - place->offset;
-  *place = (VcPlace){ place->line + 1, place->offset + size + (end != NULL) };
+  *place = (VcLinePlace){ place->line + 1, place->offset + size + (end != NULL) };
   return (VcHunkLine){ text, (guint) MIN (size, G_MAXUINT), ' ', end == NULL };
 }
 
@@ -46,8 +46,8 @@ count_newlines (const char *block)
   return count;
 }
 
-VcPlace
-vc_haystack_seek (const VcHaystack *haystack, VcPlace from, gint64 line)
+VcLinePlace
+vc_haystack_seek (const VcHaystack *haystack, VcLinePlace from, gint64 line)
 {
   /* Blocks stop inside a line, short of the goal; the steps after them put that right. */
   for (; line - from.line > BLOCK && haystack->size - from.offset > BLOCK; from.offset += BLOCK)
@@ -122,7 +122,7 @@ survey (VcHaystack *haystack)
 
   haystack->present = g_hash_table_new (NULL, NULL);
   gsize last[2] = { 0, 0 };
-  for (VcPlace place = { 0, 0 }; place.offset < haystack->size;)
+  for (VcLinePlace place = { 0, 0 }; place.offset < haystack->size;)
     {
       VcHunkLine line = vc_haystack_read (haystack, &place);
       gsize hash = hash_line (&line);
@@ -152,7 +152,7 @@ may_hold (VcHaystack *haystack, const VcNeedle *needle)
 }
 
 static gboolean
-matches_at (const VcHaystack *haystack, const VcNeedle *needle, VcPlace place)
+matches_at (const VcHaystack *haystack, const VcNeedle *needle, VcLinePlace place)
 {
   if (needle->at_start && place.offset > 0)
     return FALSE;
@@ -182,8 +182,8 @@ extend (const VcNeedle *needle, const guint *borders, guint matched, const VcHun
 
 /* Moves @place on, but not past @last, while the needle's most telling line is too far ahead for a
  * match to start. Looking for bytes is many times as fast as comparing lines. */
-static VcPlace
-skip_ahead (const VcHaystack *haystack, const VcNeedle *needle, VcPlace place, VcPlace last)
+static VcLinePlace
+skip_ahead (const VcHaystack *haystack, const VcNeedle *needle, VcLinePlace place, VcLinePlace last)
 {
   const VcHunkLine *key = needle->lines;
   for (const VcHunkLine *line = key; line < needle->lines + needle->count; line++)
@@ -193,7 +193,7 @@ skip_ahead (const VcHaystack *haystack, const VcNeedle *needle, VcPlace place, V
                               key->size - (guint) vc_line_has_cr (key));
   if (found == NULL)
     return last;
-  VcPlace near = place;
+  VcLinePlace near = place;
   for (; haystack->text + near.offset + BLOCK < found; near.offset += BLOCK)
     near.line += count_newlines (haystack->text + near.offset);
   while (near.offset > place.offset && haystack->text[near.offset - 1] != '\n')
@@ -202,19 +202,19 @@ skip_ahead (const VcHaystack *haystack, const VcNeedle *needle, VcPlace place, V
 }
 
 static VcMatch
-scan (VcHaystack *haystack, const VcNeedle *needle, const VcRange *range, gboolean *whole)
+scan (VcHaystack *haystack, const VcNeedle *needle, const VcSearchRange *range, gboolean *whole)
 {
   g_autofree guint *borders = g_new0 (guint, needle->count);
   for (guint i = 1; i < needle->count; i++)
     borders[i] = extend (needle, borders, borders[i - 1], &needle->lines[i]);
 
-  VcPlace first = range->line - range->radius <= range->floor.line
-                      ? range->floor
-                      : vc_haystack_seek (haystack, range->near, range->line - range->radius);
+  VcLinePlace first = range->line - range->radius <= range->floor.line
+                          ? range->floor
+                          : vc_haystack_seek (haystack, range->near, range->line - range->radius);
   VcMatch best = { .distance = range->radius, .rival = -1 };
-  VcPlace last = vc_haystack_seek (haystack, first,
-                                   MAX (first.line, range->line + range->radius + needle->count));
-  VcPlace place = skip_ahead (haystack, needle, first, last);
+  VcLinePlace last = vc_haystack_seek (
+      haystack, first, MAX (first.line, range->line + range->radius + needle->count));
+  VcLinePlace place = skip_ahead (haystack, needle, first, last);
   for (guint matched = 0;
        place.offset < haystack->size && place.line - needle->count < range->line + best.distance;)
     {
@@ -237,7 +237,7 @@ scan (VcHaystack *haystack, const VcNeedle *needle, const VcRange *range, gboole
 }
 
 VcMatch
-vc_haystack_find (VcHaystack *haystack, const VcNeedle *needle, const VcRange *range,
+vc_haystack_find (VcHaystack *haystack, const VcNeedle *needle, const VcSearchRange *range,
                   gboolean *whole)
 {
   *whole = TRUE;
@@ -248,7 +248,8 @@ vc_haystack_find (VcHaystack *haystack, const VcNeedle *needle, const VcRange *r
 
   /* There is just one place to look at. */
   gint64 line = needle->at_start ? 0 : range->line;
-  VcPlace place = vc_haystack_seek (haystack, line == 0 ? (VcPlace){ 0, 0 } : range->near, line);
+  VcLinePlace place
+      = vc_haystack_seek (haystack, line == 0 ? (VcLinePlace){ 0, 0 } : range->near, line);
   gboolean found
       = place.line == line && line >= range->floor.line && matches_at (haystack, needle, place);
   *whole = found || needle->count == 0 || needle->at_start;

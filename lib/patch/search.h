@@ -13,7 +13,7 @@ typedef struct
 {
   gint64 line; /* from 0 */
   gsize offset;
-} VcPlace;
+} VcLinePlace;
 
 typedef struct
 {
@@ -33,10 +33,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (VcHaystack, vc_haystack_clear)
 gboolean vc_haystack_is_spent (const VcHaystack *haystack);
 
 /* Goes from @from to @line, or as near as the file allows. */
-VcPlace vc_haystack_seek (const VcHaystack *haystack, VcPlace from, gint64 line);
+VcLinePlace vc_haystack_seek (const VcHaystack *haystack, VcLinePlace from, gint64 line);
 
 /* Gives the line at *@place, which is not the end, and moves on. */
-VcHunkLine vc_haystack_read (const VcHaystack *haystack, VcPlace *place);
+VcHunkLine vc_haystack_read (const VcHaystack *haystack, VcLinePlace *place);
 
 gboolean vc_line_has_cr (const VcHunkLine *line);
 
@@ -54,19 +54,19 @@ typedef struct
 typedef struct
 {
   gboolean found;
-  VcPlace place;
+  VcLinePlace place;
   gint64 distance; /* in lines */
   gint64 rival;    /* the line of an earlier match that is just as near, or -1 */
 } VcMatch;
 
 typedef struct
 {
-  VcPlace floor; /* no match starts before it */
-  VcPlace near;  /* a known place to seek from */
-  gint64 line;   /* where the match should start */
-  gint64 radius; /* how far from there it may */
-} VcRange;
+  VcLinePlace floor; /* no match starts before it */
+  VcLinePlace near;  /* a known place to seek from */
+  gint64 line;       /* where the match should start */
+  gint64 radius;     /* how far from there it may */
+} VcSearchRange;
 
 /* The nearest match in @range. Sets *@whole if a larger radius would find no other. */
-VcMatch vc_haystack_find (VcHaystack *haystack, const VcNeedle *needle, const VcRange *range,
+VcMatch vc_haystack_find (VcHaystack *haystack, const VcNeedle *needle, const VcSearchRange *range,
                           gboolean *whole);

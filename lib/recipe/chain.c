@@ -25,7 +25,7 @@ forget_pin (VcNode *inner, const VcNode *outer)
 /* These take over both values, and give the result. With @by_name the keys are the user's names,
  * and their values stand in @places. */
 static VcNode *
-merge_maps (VcPlace places, gboolean by_name, VcNode *inner, VcNode *outer)
+merge_maps (VcKeyPlace places, gboolean by_name, VcNode *inner, VcNode *outer)
 {
   if (inner->kind != VC_NODE_MAP || outer->kind != VC_NODE_MAP)
     {

@@ -99,7 +99,7 @@ const VcKey vc_keys[] = {
 /* clang-format on */
 
 const VcKey *
-vc_key_find (VcPlace places, const char *name)
+vc_key_find (VcKeyPlace places, const char *name)
 {
   for (const VcKey *key = vc_keys; key->name != NULL; key++)
     if ((key->places & places) != 0 && strcmp (key->name, name) == 0)
@@ -108,7 +108,7 @@ vc_key_find (VcPlace places, const char *name)
 }
 
 const VcKey *
-vc_key_kind (VcPlace places, const VcNode *map)
+vc_key_kind (VcKeyPlace places, const VcNode *map)
 {
   for (guint i = 0; map->kind == VC_NODE_MAP && i < map->keys->len; i++)
     {

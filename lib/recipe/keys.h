@@ -28,7 +28,7 @@ typedef enum
   VC_IN_APPEND = 1 << 15,
   VC_IN_SERIES = 1 << 16,
   VC_IN_STEP = (VC_IN_SERIES << 1) - VC_IN_PATCH,
-} VcPlace;
+} VcKeyPlace;
 
 /* What a text must look like. */
 typedef enum
@@ -81,25 +81,25 @@ typedef enum
 typedef struct
 {
   const char *name;
-  VcPlace places;
+  VcKeyPlace places;
   VcKeyFlags flags;
   VcShape shape;
   VcTextForm form;
-  VcPlace inner;
+  VcKeyPlace inner;
   const char *help;
 } VcKey;
 
 extern const VcKey vc_keys[]; /* ends with an empty row */
 
 /* The row for @name in any of @places, or NULL. */
-const VcKey *vc_key_find (VcPlace places, const char *name);
+const VcKey *vc_key_find (VcKeyPlace places, const char *name);
 
 /* The key that says which of @places @map is; NULL if it has none. */
-const VcKey *vc_key_kind (VcPlace places, const VcNode *map);
+const VcKey *vc_key_kind (VcKeyPlace places, const VcNode *map);
 
 /* Checks @map, which stands in one of @places, and takes out the keys that have no value. The maps
  * under a VC_SHAPE_MAP_BY_NAME of the recipe itself, its sources, are left for later. */
-gboolean vc_keys_check (VcPlace places, VcNode *map, GError **error);
+gboolean vc_keys_check (VcKeyPlace places, VcNode *map, GError **error);
 
 /* The value of a VC_TEXT_BOOLEAN; FALSE for NULL. */
 gboolean vc_text_is_true (const char *text);

@@ -36,7 +36,7 @@ move_text (Move *move, const VcNode *node)
 }
 
 static void
-move_map (Move *move, VcPlace places, const VcNode *map)
+move_map (Move *move, VcKeyPlace places, const VcNode *map)
 {
   for (guint i = 0; map->kind == VC_NODE_MAP && i < map->keys->len; i++)
     {

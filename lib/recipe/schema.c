@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-static json_t *map_schema (VcPlace places);
+static json_t *map_schema (VcKeyPlace places);
 
 static json_t *
 either (json_t *first, json_t *second)
@@ -79,7 +79,7 @@ value_schema (const VcKey *key)
 }
 
 static json_t *
-map_schema (VcPlace places)
+map_schema (VcKeyPlace places)
 {
   json_t *schema = json_pack ("{s[ss] sb s{}}", "type", "object", "null", "additionalProperties",
                               FALSE, "properties");
@@ -102,7 +102,7 @@ map_schema (VcPlace places)
 
 /* The kinds of source or step, each as @make gives it. */
 static json_t *
-kinds_schema (VcPlace places, json_t *(*make) (VcPlace place))
+kinds_schema (VcKeyPlace places, json_t *(*make) (VcKeyPlace place))
 {
   json_t *kinds = json_array ();
   for (const VcKey *key = vc_keys; key->name != NULL; key++)
@@ -112,7 +112,7 @@ kinds_schema (VcPlace places, json_t *(*make) (VcPlace place))
 }
 
 static json_t *
-pin_schema (VcPlace place)
+pin_schema (VcKeyPlace place)
 {
   g_autoptr (json_t) whole = map_schema (place);
   return json_pack ("{sO}", "required", json_object_get (whole, "required"));

@@ -2,8 +2,8 @@
 #include "recipe/loader.h"
 
 #include "base/error.h"
-#include "base/forge.h"
 #include "base/path.h"
+#include "net/forge.h"
 
 #include <string.h>
 

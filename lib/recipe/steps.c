@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/url.h"
-#include "patch/series.h"
+#include "patch/series-file.h"
 
 #include <string.h>
 

@@ -131,7 +131,8 @@ check_map (const VcKey *key, VcNode *value, GError **error)
 
 /* Takes out the items of @map that are @unwanted, in one pass. */
 static void
-prune (VcNode *map, VcPlace places, gboolean (*unwanted) (VcPlace, const char *, const VcNode *))
+prune (VcNode *map, VcKeyPlace places,
+       gboolean (*unwanted) (VcKeyPlace, const char *, const VcNode *))
 {
   guint kept = 0;
   for (guint i = 0; i < map->keys->len; i++)
@@ -152,13 +153,13 @@ prune (VcNode *map, VcPlace places, gboolean (*unwanted) (VcPlace, const char *,
 }
 
 static gboolean
-is_removed (G_GNUC_UNUSED VcPlace places, G_GNUC_UNUSED const char *name, const VcNode *value)
+is_removed (G_GNUC_UNUSED VcKeyPlace places, G_GNUC_UNUSED const char *name, const VcNode *value)
 {
   return vc_node_is_null (value);
 }
 
 static gboolean
-has_no_value (VcPlace places, const char *name, const VcNode *value)
+has_no_value (VcKeyPlace places, const char *name, const VcNode *value)
 {
   const VcKey *key = vc_key_find (places, name);
   if (key == NULL || key->shape == VC_SHAPE_FREE)
@@ -203,7 +204,7 @@ check_value (const VcKey *key, VcNode *value, GError **error)
 
 /* The names of the keys in @places that have all of @flags. Free only the list. */
 static const char **
-names_in (VcPlace places, VcKeyFlags flags)
+names_in (VcKeyPlace places, VcKeyFlags flags)
 {
   GPtrArray *names = g_ptr_array_new ();
   for (const VcKey *key = vc_keys; key->name != NULL; key++)
@@ -214,7 +215,7 @@ names_in (VcPlace places, VcKeyFlags flags)
 }
 
 static gboolean
-refuse_key (const VcNode *name, VcPlace places, const VcKey *kind, GError **error)
+refuse_key (const VcNode *name, VcKeyPlace places, const VcKey *kind, GError **error)
 {
   if (kind != NULL && vc_key_find (places, name->text) != NULL)
     return vc_node_fail (name, error, "`%s` does not go with `%s`\nhint: %s", name->text,
@@ -228,11 +229,11 @@ refuse_key (const VcNode *name, VcPlace places, const VcKey *kind, GError **erro
 }
 
 gboolean
-vc_keys_check (VcPlace places, VcNode *map, GError **error)
+vc_keys_check (VcKeyPlace places, VcNode *map, GError **error)
 {
   prune (map, places, has_no_value);
   const VcKey *kind = vc_key_kind (places, map);
-  VcPlace place = kind != NULL ? kind->places : places;
+  VcKeyPlace place = kind != NULL ? kind->places : places;
   for (guint i = 0; i < map->keys->len; i++)
     if (vc_key_find (place, vc_node_key (map, i)->text) == NULL)
       return refuse_key (vc_node_key (map, i), places, kind, error);

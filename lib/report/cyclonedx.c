@@ -1,11 +1,11 @@
 #include "report/cyclonedx.h"
 
-#include "base/forge.h"
 #include "base/integrity.h"
 #include "base/json.h"
-#include "base/label.h"
 #include "base/url.h"
-#include "vendor/edit/license.h"
+#include "jobs/add/license.h"
+#include "net/forge.h"
+#include "pin/file-name.h"
 
 #include <string.h>
 
@@ -111,7 +111,7 @@ component_new (const char *id, Pin pin, const char *upstream)
   if (pin.version == NULL)
     pin.version = pin.commit != NULL ? pin.commit : ref;
   g_autofree char *file = vc_url_file_name (pin.urls != NULL && *pin.urls != NULL ? *pin.urls : "");
-  g_autofree char *labelled = pin.version == NULL ? vc_label_version (file) : NULL;
+  g_autofree char *labelled = pin.version == NULL ? vc_file_name_version (file) : NULL;
   if (labelled != NULL && strchr (labelled, '.') != NULL)
     pin.version = labelled;
 

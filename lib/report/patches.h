@@ -1,8 +1,8 @@
 /* The results of the commands that apply and write patches. */
 #pragma once
 
-#include "vendor/apply/patch.h"
-#include "vendor/edit/save.h"
+#include "jobs/apply/patch.h"
+#include "jobs/edit/save.h"
 
 char *vc_report_patched (const VcPatched *patched, gboolean dry_run, gboolean json);
 

@@ -1,7 +1,7 @@
 /* The results of `mirror` and `cache`. */
 #pragma once
 
-#include "vendor/mirror/mirror.h"
+#include "jobs/mirror/mirror.h"
 
 char *vc_report_mirror (const VcMirrorReport *report, gboolean json);
 

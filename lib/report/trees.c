@@ -2,8 +2,8 @@
 
 #include "base/json.h"
 #include "base/text.h"
-#include "vendor/apply/apply.h"
-#include "vendor/apply/status.h"
+#include "jobs/apply/apply.h"
+#include "jobs/apply/status.h"
 
 static const struct
 {

@@ -1,8 +1,8 @@
 /* What `outdated` and `rebase` print. */
 #pragma once
 
-#include "vendor/check/outdated.h"
-#include "vendor/check/rebase.h"
+#include "jobs/check/outdated.h"
+#include "jobs/rebase/rebase.h"
 
 /* @sources are VcOutdateds. */
 char *vc_report_outdated (const GPtrArray *sources, gboolean json);

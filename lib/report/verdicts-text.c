@@ -1,7 +1,7 @@
 /* Verdicts for people: in a terminal, and as Markdown. */
 #include "report/verdicts.h"
 
-#include "patch/merge-lines.h"
+#include "merge/lines.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "vendor/check/verdict.h"
+#include "jobs/check/verdict.h"
 
 typedef struct
 {

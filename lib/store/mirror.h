@@ -2,7 +2,7 @@
  *
  *   vendorctl-index.json
  *   sha256/HASH/NAME    a download; further names for the same content are symlinks beside it
- *   git/                see fetch/git-mirror.h
+ *   git/                see git/mirror.h
  *   registry/SLUG/...   a Bazel registry, as symlinks to downloads */
 #pragma once
 

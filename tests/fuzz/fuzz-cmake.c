@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "cmake/edit.h"
-#include "deps/cmake-site.h"
+#include "deps/cmake/site.h"
 #include "deps/edit.h"
 
 #include <string.h>

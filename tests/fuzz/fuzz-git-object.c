@@ -1,24 +1,24 @@
 /* Whatever a repository or a mirror holds: a commit, a folder, .gitmodules, or the list of pins. */
 #include "fuzz.h"
 
-#include "fetch/git-bare.h"
-#include "fetch/git-object.h"
-#include "fetch/git-submodule.h"
+#include "git/bare.h"
+#include "git/object.h"
+#include "git/submodule.h"
 
 #include <string.h>
 
 static void
 read_pins (GBytes *text)
 {
-  g_autoptr (VcGitPins) pins = vc_git_pins_new ("mirror");
-  if (!vc_git_pins_parse (pins, text, NULL))
+  g_autoptr (VcGitMirrorIndex) pins = vc_git_mirror_index_new ("mirror");
+  if (!vc_git_mirror_index_parse (pins, text, NULL))
     return;
   g_autoptr (GHashTable) files = vc_git_bare_files (pins, NULL);
   GHashTableIter each;
   g_hash_table_iter_init (&each, files);
   for (gpointer path; g_hash_table_iter_next (&each, &path, NULL);)
     g_assert_null (strstr (path, "/../"));
-  g_free (vc_git_pins_print (pins));
+  g_free (vc_git_mirror_index_print (pins));
 }
 
 int

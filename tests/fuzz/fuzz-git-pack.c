@@ -1,7 +1,7 @@
 /* Whatever a server sends as a pack. */
 #include "fuzz.h"
 
-#include "fetch/git-index.h"
+#include "git/pack-index.h"
 
 /* A pack of a few bytes may claim objects of up to the limit. */
 const char *__asan_default_options (void); /* NOLINT(bugprone-reserved-identifier) */

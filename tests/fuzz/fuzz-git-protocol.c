@@ -1,7 +1,7 @@
 /* Whatever a git server sends, read as each kind of reply. How it is cut up must not matter. */
 #include "fuzz.h"
 
-#include "fetch/git-protocol.h"
+#include "git/protocol.h"
 
 static gboolean
 keep_pack (const void *bytes, gsize size, gpointer pack, G_GNUC_UNUSED GError **error)

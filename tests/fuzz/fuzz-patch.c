@@ -4,7 +4,7 @@
 
 #include "patch/apply.h"
 #include "patch/diff.h"
-#include "patch/series.h"
+#include "patch/series-file.h"
 #include "tree/changes.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Stamps, and the manifests that they and the cache's indexes hold. */
 #include "fuzz.h"
 
-#include "vendor/apply/stamp.h"
+#include "package/worktree/stamp.h"
 
 int
 LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)

@@ -2,8 +2,8 @@
  * them. Whatever is found is then edited. */
 #include "fuzz.h"
 
-#include "bazel/syntax.h"
 #include "deps/edit.h"
+#include "starlark/syntax.h"
 
 #include <string.h>
 

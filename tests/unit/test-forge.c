@@ -1,4 +1,4 @@
-#include "base/forge.h"
+#include "net/forge.h"
 
 #define COMMIT "0123456789abcdef0123456789abcdef01234567"
 #define HUB "https://github.com/o/lib2"

@@ -1,4 +1,4 @@
-#include "base/release.h"
+#include "pin/release.h"
 
 static void
 assert_releases (const char *tags, const char *like, const char *expected)

@@ -1,4 +1,4 @@
-#include "fetch/s3.h"
+#include "net/s3.h"
 
 static void
 test_endpoint (void)

@@ -1,0 +1,321 @@
+#include "archive/decompress.h"
+
+#include "archive/libarchive.h"
+#include "base/error.h"
+
+#include <lzma.h>
+#include <string.h>
+#include <unistd.h>
+#ifdef VC_HAVE_ISAL
+#include <isa-l/igzip_lib.h>
+#endif
+
+enum
+{
+  IN_BYTES = 128 * 1024,
+  OUT_BYTES = 256 * 1024,
+  AFTER_SEEK_BYTES = 4096,
+  MARK_EVERY_BYTES = 12 * 1024 * 1024,
+  XZ_THREADS_MEMORY = 256 * 1024 * 1024,
+};
+
+typedef struct
+{
+  const char *magic;
+  gboolean (*start) (VcStream *stream, GError **error);
+  gssize (*next) (VcStream *stream, const void **block, GError **error);
+  int filter; /* libarchive's code */
+} Codec;
+
+struct VcStream
+{
+  int fd;
+  guint jobs;
+  gint64 offset;
+  gsize read_size;
+  const Codec *codec;
+  gboolean ended;
+  struct archive *filtered;
+  lzma_stream xz;
+  struct inflate_state *gzip;
+  GByteArray *marks;
+  guint64 position, marked; /* in the decompressed bytes */
+  guint64 wanted;           /* where a resumed stream starts */
+  guint8 in[IN_BYTES], out[OUT_BYTES];
+};
+
+gboolean
+vc_archive_damaged (const char *cause, GError **error)
+{
+  return vc_fail (error, VC_ERROR_REFUSED, "the archive is cut off or damaged (%s)",
+                  cause != NULL ? cause : "no cause is known");
+}
+
+static gssize
+no_block (const char *cause, GError **error)
+{
+  vc_archive_damaged (cause, error);
+  return -1;
+}
+
+static gssize
+next_plain (VcStream *stream, const void **block, GError **error)
+{
+  gssize got = pread (stream->fd, stream->in, stream->read_size, stream->offset);
+  if (got < 0)
+    vc_error_set_errno (error, "cannot read the archive");
+  stream->offset += MAX (got, 0);
+  stream->read_size = MIN (2 * stream->read_size, IN_BYTES);
+  *block = stream->in;
+  return got;
+}
+
+static la_ssize_t
+feed_filter (G_GNUC_UNUSED struct archive *archive, void *stream, const void **block)
+{
+  return next_plain (stream, block, NULL);
+}
+
+static gboolean
+start_filter (VcStream *stream, GError **error)
+{
+  struct archive_entry *entry;
+  stream->filtered = archive_read_new ();
+  /* Anything but OK means that libarchive would start an outside program. */
+  if (archive_read_support_filter_by_code (stream->filtered, stream->codec->filter) != ARCHIVE_OK)
+    return vc_fail (error, VC_ERROR_SYSTEM, "libarchive was built without this compression");
+  archive_read_support_format_raw (stream->filtered);
+  return (archive_read_open (stream->filtered, stream, NULL, feed_filter, NULL) == ARCHIVE_OK
+          && archive_read_next_header (stream->filtered, &entry) == ARCHIVE_OK)
+         || vc_archive_damaged (archive_error_string (stream->filtered), error);
+}
+
+static gssize
+next_filtered (VcStream *stream, const void **block, GError **error)
+{
+  size_t size;
+  la_int64_t offset;
+  int status = archive_read_data_block (stream->filtered, block, &size, &offset);
+  if (status == ARCHIVE_EOF)
+    return 0;
+  return status == ARCHIVE_OK ? (gssize) size
+                              : no_block (archive_error_string (stream->filtered), error);
+}
+
+/* liblzma directly, because libarchive does not decode the blocks of one file side by side. */
+static gboolean
+start_xz (VcStream *stream, GError **error)
+{
+  const lzma_mt options = { .flags = LZMA_CONCATENATED,
+                            .threads = stream->jobs,
+                            .memlimit_threading = XZ_THREADS_MEMORY,
+                            .memlimit_stop = UINT64_MAX };
+  return lzma_stream_decoder_mt (&stream->xz, &options) == LZMA_OK
+         || vc_fail (error, VC_ERROR_SYSTEM, "cannot start the xz decoder");
+}
+
+static gssize
+next_xz (VcStream *stream, const void **block, GError **error)
+{
+  lzma_stream *xz = &stream->xz;
+  xz->next_out = stream->out;
+  xz->avail_out = OUT_BYTES;
+  while (xz->avail_out > 0 && !stream->ended)
+    {
+      gssize got = xz->avail_in > 0 ? (gssize) xz->avail_in
+                                    : next_plain (stream, (const void **) &xz->next_in, error);
+      if (got < 0)
+        return -1;
+      xz->avail_in = (size_t) got;
+      lzma_ret status = lzma_code (xz, got > 0 ? LZMA_RUN : LZMA_FINISH);
+      stream->ended = status == LZMA_STREAM_END;
+      if (status != LZMA_OK && !stream->ended)
+        return no_block (got > 0 ? "bad xz data" : "the xz data ends early", error);
+    }
+  *block = stream->out;
+  return (gssize) (OUT_BYTES - xz->avail_out);
+}
+
+#ifdef VC_HAVE_ISAL
+/* Starts the next gzip member. As in gzip, anything else after a member is padding. */
+static gboolean
+start_gzip (VcStream *stream, GError **error)
+{
+  if (stream->gzip == NULL)
+    stream->gzip = g_new0 (struct inflate_state, 1);
+  /* ISA-L needs a member's header in one piece. */
+  const void *block;
+  vc_stream_seek (stream, stream->offset - stream->gzip->avail_in);
+  gssize got = next_plain (stream, &block, error);
+  isal_inflate_init (stream->gzip);
+  stream->gzip->crc_flag = ISAL_GZIP;
+  stream->gzip->next_in = stream->in;
+  stream->gzip->avail_in = (guint32) MAX (got, 0);
+  stream->ended = got < 2 || memcmp (block, stream->codec->magic, 2) != 0;
+  return got >= 0;
+}
+
+/* Between calls, ISA-L's state holds its history and points to nothing but the caller's buffers. */
+typedef struct
+{
+  guint64 position;
+  gint64 offset;
+  struct inflate_state state;
+} Mark;
+
+static void
+note_mark (VcStream *stream)
+{
+  if (stream->marks == NULL || stream->ended
+      || stream->position - stream->marked < MAX (MARK_EVERY_BYTES, stream->position / 32))
+    return;
+  g_byte_array_set_size (stream->marks, stream->marks->len + sizeof (Mark));
+  Mark *mark = (Mark *) (void *) (stream->marks->data + stream->marks->len) - 1;
+  mark->position = stream->marked = stream->position;
+  mark->offset = stream->offset - stream->gzip->avail_in;
+  mark->state = *stream->gzip;
+}
+
+static void
+resume_gzip (VcStream *stream, GBytes *marks)
+{
+  gsize size;
+  const Mark *mark = g_bytes_get_data (marks, &size);
+  for (gsize left = size / sizeof (Mark); left > 0 && mark->position <= stream->wanted;
+       left--, mark++)
+    {
+      stream->position = mark->position;
+      stream->offset = mark->offset;
+      *stream->gzip = mark->state;
+      stream->gzip->avail_in = 0;
+    }
+}
+
+static gssize
+next_gzip (VcStream *stream, const void **block, GError **error)
+{
+  note_mark (stream);
+  struct inflate_state *gzip = stream->gzip;
+  gsize size = 0;
+  while (size < OUT_BYTES && !stream->ended)
+    {
+      gssize got = gzip->avail_in > 0 ? (gssize) gzip->avail_in
+                                      : next_plain (stream, (const void **) &gzip->next_in, error);
+      if (got < 0)
+        return -1;
+      gzip->avail_in = (guint32) got;
+      gzip->next_out = stream->out + size;
+      gzip->avail_out = (guint32) (OUT_BYTES - size);
+      if (isal_inflate (gzip) != ISAL_DECOMP_OK)
+        return no_block ("bad gzip data", error);
+      size = OUT_BYTES - gzip->avail_out;
+      if (gzip->block_state != ISAL_BLOCK_FINISH && got == 0 && size < OUT_BYTES)
+        return no_block ("the gzip data ends early", error);
+      if (gzip->block_state == ISAL_BLOCK_FINISH && !start_gzip (stream, error))
+        return -1;
+    }
+  *block = stream->out;
+  return (gssize) size;
+}
+#endif
+
+static const Codec codecs[] = {
+#ifdef VC_HAVE_ISAL
+  { "\x1f\x8b", start_gzip, next_gzip, 0 },
+#else
+  { "\x1f\x8b", start_filter, next_filtered, ARCHIVE_FILTER_GZIP },
+#endif
+  { "\3757zXZ", start_xz, next_xz, 0 },
+  { "BZh", start_filter, next_filtered, ARCHIVE_FILTER_BZIP2 },
+  { "\x28\xb5\x2f\xfd", start_filter, next_filtered, ARCHIVE_FILTER_ZSTD },
+  { "\x50\x2a\x4d\x18", start_filter, next_filtered, ARCHIVE_FILTER_ZSTD }, /* pzstd */
+  { "", NULL, next_plain, 0 },
+};
+
+VcStream *
+vc_stream_new (int fd, guint jobs, GError **error)
+{
+  char start[8] = { 0 };
+  if (pread (fd, start, sizeof start - 1, 0) < 0)
+    return vc_fail_errno_null (error, "cannot read the archive");
+
+  VcStream *stream = g_malloc (sizeof (VcStream));
+  memset (stream, 0, offsetof (VcStream, in));
+  stream->fd = fd;
+  stream->jobs = jobs;
+  stream->read_size = IN_BYTES;
+  for (stream->codec = codecs; !g_str_has_prefix (start, stream->codec->magic);)
+    stream->codec++;
+  if (stream->codec->start != NULL && !stream->codec->start (stream, error))
+    g_clear_pointer (&stream, vc_stream_free);
+  return stream;
+}
+
+void
+vc_stream_free (VcStream *stream)
+{
+  if (stream->filtered != NULL)
+    archive_read_free (stream->filtered);
+  lzma_end (&stream->xz);
+  g_free (stream->gzip);
+  g_free (stream);
+}
+
+gboolean
+vc_stream_is_compressed (const VcStream *stream)
+{
+  return stream->codec->start != NULL;
+}
+
+gssize
+vc_stream_next (VcStream *stream, const void **block, GError **error)
+{
+  for (;;)
+    {
+      gssize size = stream->codec->next (stream, block, error);
+      if (size <= 0)
+        return size;
+      guint64 unwanted = stream->wanted - MIN (stream->wanted, stream->position);
+      stream->position += (guint64) size;
+      if (unwanted < (guint64) size)
+        {
+          *block = (const char *) *block + unwanted;
+          return size - (gssize) unwanted;
+        }
+    }
+}
+
+void
+vc_stream_note_marks (VcStream *stream, GByteArray *marks)
+{
+  stream->marks = marks;
+}
+
+const char *
+vc_stream_mark_format (void)
+{
+  return VC_MARK_FORMAT;
+}
+
+void
+vc_stream_resume (VcStream *stream, G_GNUC_UNUSED GBytes *marks, guint64 position)
+{
+  stream->wanted = position;
+#ifdef VC_HAVE_ISAL
+  if (stream->gzip != NULL)
+    resume_gzip (stream, marks);
+#endif
+}
+
+void
+vc_stream_seek (VcStream *stream, gint64 offset)
+{
+  stream->offset = offset;
+  stream->read_size = AFTER_SEEK_BYTES;
+}
+
+gint64
+vc_stream_tell (const VcStream *stream)
+{
+  return stream->offset;
+}

@@ -1,0 +1,49 @@
+/* The git half of a mirror, below its folder `git`: packs, and bare repositories. Any thread
+ * and several processes may write. vendorctl-mirror(5) has the layout. */
+#pragma once
+
+#include "git/git.h"
+
+#define VC_GIT_MIRROR_FOLDER "git"
+/* The file in that folder that lists all the rest, so it is copied last. */
+#define VC_GIT_MIRROR_INDEX "pins"
+
+/* Something that a mirror should hold. */
+typedef struct
+{
+  const char *location; /* as the recipe or the build file gives it */
+  const char *origin;   /* where to read it in place of @location (--upstream), or NULL */
+  const char *revision; /* a commit, a tag, a branch or HEAD */
+  /* VC_GIT_COMMIT for a source; VC_GIT_PARENT for a backport; VC_GIT_CLONE for what Bazel or CMake
+   * will clone with real git. */
+  VcGitDepth depth;
+  gboolean submodules;
+} VcGitNeed;
+
+/* Stores @need in the mirror at @folder, unless it is there and sound. Sets *@stored to whether
+ * anything was written. */
+gboolean vc_git_mirror_add (VcFetcher *fetcher, const char *folder, const VcGitNeed *need,
+                            gboolean *stored, GError **error);
+
+/* Does @mirror (a folder or a URL) list @need? VC_ERROR_MISSING names what it lacks. Adds to the
+ * set @used (of new strings; may be NULL) what vc_git_mirror_prune must keep for it. */
+gboolean vc_git_mirror_find (VcFetcher *fetcher, const char *mirror, const VcGitNeed *need,
+                             GHashTable *used, GError **error);
+
+/* Hashes everything again, and adds a new string to @faults for each fault. *@count grows by the
+ * number of entries. */
+gboolean vc_git_mirror_verify (VcFetcher *fetcher, const char *mirror, GPtrArray *faults,
+                               guint *count, GError **error);
+
+/* Drops what is not in @used, or with @dry_run only finds it. Adds a new string that describes each
+ * to @dropped, and its size to *@bytes. */
+gboolean vc_git_mirror_prune (const char *folder, GHashTable *used, gboolean dry_run,
+                              GPtrArray *dropped, guint64 *bytes, GError **error);
+
+/* The repository for @location, as a path below any mirror. Spellings with and without a final
+ * `.git` or slash share one. */
+char *vc_git_mirror_path (const char *location);
+
+/* The locations, submodules' too, that real git can clone from the mirror at @folder, in each
+ * spelling that was added. A web server gives no shallow clones, so GIT_SHALLOW must be dropped. */
+GStrv vc_git_mirror_clonable (const char *folder, GError **error);

@@ -1,0 +1,295 @@
+/* Names of commits. What a server said is kept in the cache, but used only when offline. */
+#include "base/error.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "git/mirror-index.h"
+#include "git/object.h"
+#include "git/repo.h"
+
+#include <string.h>
+
+#define TAGS "refs/tags/"
+#define RECORDS "git-refs"
+
+enum
+{
+  SHORTEST_ID = 7,
+  LONGEST_NAME = 1000,
+};
+
+static VcGitTarget *
+new_target (VcCommitId commit, const char *ref)
+{
+  VcGitTarget *target = g_malloc (sizeof *target + strlen (ref) + 1);
+  target->commit = commit;
+  memcpy (target->ref, ref, strlen (ref) + 1);
+  return target;
+}
+
+static void
+put_record (VcGitRepo *repo, const char *what, const char *text)
+{
+  VcDigest key = vc_git_key (repo, what);
+  g_autoptr (GBytes) record = g_bytes_new_static (text, strlen (text));
+  vc_cache_put_record (repo->settings->cache, RECORDS, &key, record);
+}
+
+static char *
+get_record (VcGitRepo *repo, const char *what)
+{
+  VcDigest key = vc_git_key (repo, what);
+  g_autoptr (GBytes) record = vc_cache_get_record (repo->settings->cache, RECORDS, &key);
+  gsize size;
+  const char *text = record != NULL ? vc_text_of (record, &size) : NULL;
+  return text != NULL ? g_strndup (text, size) : NULL;
+}
+
+static VcGitTarget *
+fail_unknown (VcGitRepo *repo, const char *revision, GError **error)
+{
+  vc_error_set (error, VC_ERROR_INVALID, "%s has no tag, branch or commit called \"%s\"",
+                repo->name, revision);
+  g_auto (GStrv) tags = error != NULL ? vc_git_tags (repo, NULL) : NULL;
+  const char *nearest
+      = tags != NULL ? vc_text_nearest (revision, (const char *const *) tags) : NULL;
+  if (nearest != NULL)
+    vc_error_hint (error, "did you mean \"%s\"?", nearest);
+  return NULL;
+}
+
+static VcGitTarget *
+find_local (VcGitRepo *repo, const char *revision, GError **error)
+{
+  git_repository *local = vc_git_local (repo, error);
+  if (local == NULL)
+    return NULL;
+  /* A clone has most branches only as origin's. */
+  g_autofree char *tracking = g_strconcat ("origin/", revision, NULL);
+  g_autoptr (git_object) object = NULL;
+  g_autoptr (git_object) commit = NULL;
+  g_autoptr (git_reference) ref = NULL;
+  if ((git_revparse_ext (&object, &ref, local, revision) != 0
+       && git_revparse_ext (&object, &ref, local, tracking) != 0
+       && (!g_str_has_prefix (revision, "origin/")
+           || git_revparse_ext (&object, &ref, local, revision + strlen ("origin/")) != 0))
+      || git_object_peel (&commit, object, GIT_OBJECT_COMMIT) != 0)
+    return fail_unknown (repo, revision, error);
+
+  const char *name = ref != NULL ? git_reference_name (ref) : "";
+  const char *branch = vc_path_below (name, "refs/remotes/origin");
+  g_autofree char *as_head = branch != NULL ? g_strconcat ("refs/heads/", branch, NULL) : NULL;
+  return new_target (vc_oid_text (git_object_id (commit)), as_head != NULL ? as_head : name);
+}
+
+/* No server looks up a short id, so it takes all history. */
+static VcGitTarget *
+find_short_id (VcGitRepo *repo, const char *revision, GError **error)
+{
+  gsize length = strlen (revision);
+  if (length < SHORTEST_ID || length >= GIT_OID_HEXSZ || !vc_text_is_hex (revision, length))
+    return fail_unknown (repo, revision, error);
+  git_oid id;
+  g_array_unref (vc_git_cache_tips (repo->cache));
+  if (!vc_git_store_complete (repo->store, revision, &id)
+      && !vc_git_fetch_all_history (repo, error))
+    return NULL;
+  if (!vc_git_store_complete (repo->store, revision, &id) || vc_git_node (repo, &id, NULL) == NULL)
+    return fail_unknown (repo, revision, error);
+  return new_target (vc_oid_text (&id), "");
+}
+
+/* The order is that of gitrevisions(7). */
+static VcGitTarget *
+find_remote (VcGitRepo *repo, const char *revision, GError **error)
+{
+  const char *branch = vc_path_below (revision, "origin");
+  g_auto (GStrv) names = g_new0 (char *, 6);
+  names[0] = g_strdup (revision);
+  names[1] = g_strconcat ("refs/", revision, NULL);
+  names[2] = g_strconcat (TAGS, revision, NULL);
+  names[3] = g_strconcat ("refs/heads/", revision, NULL);
+  names[4] = branch != NULL ? g_strconcat ("refs/heads/", branch, NULL) : NULL;
+  const VcGitOffer *offer = vc_git_remote_offer (repo->remote, (const char *const *) names, error);
+  if (offer == NULL)
+    return NULL;
+  for (char **name = names; *name != NULL; name++)
+    {
+      const VcGitRef *ref = g_hash_table_lookup (offer->refs, *name);
+      if (ref != NULL)
+        return new_target (ref->commit, *name);
+    }
+  return find_short_id (repo, revision, error);
+}
+
+static VcGitTarget *
+find_at_origin (VcGitRepo *repo, const char *revision, GError **error)
+{
+  if (repo->remote == NULL)
+    return find_local (repo, revision, error);
+  g_autofree char *what = g_strdup_printf ("the ref \"%s\"", revision);
+  g_autofree char *earlier = get_record (repo, what);
+  g_auto (GStrv) words = g_strsplit (earlier != NULL ? earlier : "", " ", 2);
+  VcCommitId commit;
+  /* A short id goes through no ref, and so cannot have moved. */
+  if (g_strv_length (words) == 2 && vc_commit_id_parse (words[0], &commit)
+      && (vc_git_is_offline (repo) || *words[1] == '\0'))
+    return new_target (commit, words[1]);
+  if (vc_git_is_offline (repo))
+    {
+      vc_git_fail_offline (repo, what, error);
+      return NULL;
+    }
+  VcGitTarget *target = find_remote (repo, revision, error);
+  if (target != NULL)
+    {
+      g_autofree char *record = g_strconcat (target->commit.text, " ", target->ref, NULL);
+      put_record (repo, what, record);
+    }
+  return target;
+}
+
+/* With @twins, a location also counts if it gave a commit that this repository has: a mirror that
+ * was filled under --upstream knows the repository by another name. */
+static const VcGitMirrorEntry *
+find_in_mirrors (VcGitRepo *repo, const char *revision, gboolean twins)
+{
+  for (char *const *name = repo->settings->mirrors; name != NULL && *name != NULL; name++)
+    {
+      const VcGitMirrorIndex *index = vc_git_mirror_index_of (repo->fetcher, *name);
+      const VcGitMirrorEntry *entry = vc_git_mirror_index_resolve (index, repo->location, revision);
+      for (guint i = 0; entry == NULL && twins && i < index->list->len; i++)
+        {
+          const VcGitMirrorEntry *other = index->list->pdata[i];
+          git_oid id = vc_oid_of (&other->commit);
+          if (vc_git_store_has (repo->store, &id))
+            entry = vc_git_mirror_index_resolve (index, other->location, revision);
+        }
+      if (entry != NULL)
+        return entry;
+    }
+  return NULL;
+}
+
+/* Branches move, so a mirror's word on one counts only where the origin cannot be asked. */
+static VcGitTarget *
+find (VcGitRepo *repo, const char *revision, GError **error)
+{
+  VcCommitId commit;
+  if (vc_commit_id_parse (revision, &commit))
+    return new_target (commit, "");
+  if (*revision == '\0' || strlen (revision) > LONGEST_NAME || strchr (revision, '\n') != NULL)
+    return vc_fail_null (error, VC_ERROR_INVALID, "\"%.80s\" cannot be the name of a commit",
+                         revision);
+
+  const VcGitMirrorEntry *entry = find_in_mirrors (repo, revision, FALSE);
+  if (entry != NULL && repo->remote != NULL
+      && (vc_git_is_offline (repo) || *entry->ref == '\0' || g_str_has_prefix (entry->ref, TAGS)))
+    return new_target (entry->commit, entry->ref);
+  g_autoptr (GError) fault = NULL;
+  VcGitTarget *target = find_at_origin (repo, revision, &fault);
+  if (target == NULL && entry == NULL && fault->code == VC_ERROR_MISSING)
+    entry = find_in_mirrors (repo, revision, TRUE);
+  if (target == NULL && entry == NULL)
+    g_propagate_error (error, g_steal_pointer (&fault));
+  return target != NULL || entry == NULL ? target : new_target (entry->commit, entry->ref);
+}
+
+const VcGitTarget *
+vc_git_target (VcGitRepo *repo, const char *revision, GError **error)
+{
+  VC_GIT_LOCKED (repo);
+  VcGitTarget *target = g_hash_table_lookup (repo->resolved, revision);
+  if (target == NULL && (target = find (repo, revision, error)) != NULL)
+    g_hash_table_insert (repo->resolved, g_strdup (revision), target);
+  return target;
+}
+
+gboolean
+vc_git_resolve (VcGitRepo *repo, const char *revision, VcCommitId *commit, GError **error)
+{
+  if (!vc_text_is_hex (revision, GIT_OID_HEXSZ))
+    vc_git_tell_watcher (repo, revision, VC_GIT_NAMES);
+  const VcGitTarget *target = vc_git_target (repo, revision, error);
+  if (target != NULL)
+    *commit = target->commit;
+  return target != NULL;
+}
+
+gboolean
+vc_git_glance (VcGitRepo *repo, const char *revision, VcCommitId *commit)
+{
+  VC_GIT_LOCKED (repo);
+  repo->hushed = repo->remote != NULL && !vc_git_remote_is_known (repo->remote);
+  g_autofree VcGitTarget *target = find (repo, revision, NULL);
+  if (target != NULL)
+    *commit = target->commit;
+  gboolean found = target != NULL && vc_git_fetch (repo, commit, VC_GIT_NAMES, NULL);
+  repo->hushed = FALSE;
+  return found;
+}
+
+static GStrv
+list_local_tags (VcGitRepo *repo, GError **error)
+{
+  git_repository *local = vc_git_local (repo, error);
+  g_auto (git_strarray) tags = { 0 };
+  if (local == NULL
+      || (git_tag_list (&tags, local) != 0
+          && !vc_libgit2_fail (error, "cannot list the tags of %s", repo->name)))
+    return NULL;
+  GStrv names = g_new0 (char *, tags.count + 1);
+  for (gsize i = 0; i < tags.count; i++)
+    names[i] = g_strdup (tags.strings[i]);
+  return names;
+}
+
+static GStrv
+list_remote_tags (VcGitRepo *repo, GError **error)
+{
+  static const char what[] = "the list of tags";
+  if (repo->settings->offline)
+    {
+      g_autofree char *record = get_record (repo, what);
+      return record != NULL || vc_git_fail_offline (repo, what, error)
+                 ? g_strsplit (record, "\n", -1)
+                 : NULL;
+    }
+  const VcGitOffer *offer
+      = vc_git_remote_offer (repo->remote, (const char *const[]){ TAGS, NULL }, error);
+  if (offer == NULL)
+    return NULL;
+  GPtrArray *names = g_ptr_array_new ();
+  GHashTableIter refs;
+  g_hash_table_iter_init (&refs, offer->refs);
+  for (gpointer name; g_hash_table_iter_next (&refs, &name, NULL);)
+    if (g_str_has_prefix (name, TAGS))
+      g_ptr_array_add (names, g_strdup ((char *) name + strlen (TAGS)));
+  g_ptr_array_sort (names, vc_path_compare);
+  g_ptr_array_add (names, NULL);
+  g_autofree char *record = g_strjoinv ("\n", (char **) names->pdata);
+  put_record (repo, what, record);
+  return (GStrv) g_ptr_array_free (names, FALSE);
+}
+
+GStrv
+vc_git_tags (VcGitRepo *repo, GError **error)
+{
+  VC_GIT_LOCKED (repo);
+  return repo->remote != NULL ? list_remote_tags (repo, error) : list_local_tags (repo, error);
+}
+
+void
+vc_git_notice_moved_tag (VcGitRepo *repo, const char *ref, const VcCommitId *commit,
+                         gboolean insist)
+{
+  VC_GIT_LOCKED (repo);
+  if (repo->remote != NULL
+      && (repo->settings->offline || (!insist && !vc_git_remote_is_known (repo->remote))))
+    return;
+  g_autofree char *tag = g_strconcat (g_str_has_prefix (ref, TAGS) ? "" : TAGS, ref, NULL);
+  g_autofree VcGitTarget *now = find_at_origin (repo, tag, NULL);
+  if (now != NULL && strcmp (now->commit.text, commit->text) != 0)
+    vc_say (repo->settings->progress, VC_SAY_NOTICE,
+            "%s: the tag %s has moved to %s; the pinned commit %s is used", repo->name, ref,
+            now->commit.text, commit->text);
+}

@@ -1,0 +1,263 @@
+#include "git/store.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "git/blobs.h"
+#include "git/sha1.h"
+
+#include <pthread.h>
+#include <string.h>
+
+gboolean
+vc_commit_id_parse (const char *hex, VcCommitId *commit)
+{
+  if (!vc_text_is_hex (hex, GIT_OID_HEXSZ))
+    return FALSE;
+  for (gsize i = 0; i < sizeof commit->text; i++)
+    commit->text[i] = g_ascii_tolower (hex[i]);
+  return TRUE;
+}
+
+git_oid
+vc_oid_of (const VcCommitId *commit)
+{
+  git_oid id = { 0 };
+  git_oid_fromstr (&id, commit->text);
+  return id;
+}
+
+VcCommitId
+vc_oid_text (const git_oid *id)
+{
+  VcCommitId commit;
+  git_oid_tostr (commit.text, sizeof commit.text, id);
+  return commit;
+}
+
+guint
+vc_oid_hash (gconstpointer id)
+{
+  guint hash;
+  memcpy (&hash, ((const git_oid *) id)->id, sizeof hash);
+  return hash;
+}
+
+gboolean
+vc_oid_equal (gconstpointer a, gconstpointer b)
+{
+  return memcmp (a, b, GIT_OID_RAWSZ) == 0;
+}
+
+/* libgit2 lets one thread at a time into a git_odb, so each reader borrows its own. */
+typedef struct
+{
+  git_odb *odb;
+  guint path_count; /* how many of the store's paths it knows */
+} Handle;
+
+struct VcGitStore
+{
+  pthread_mutex_t mutex;
+  GPtrArray *paths;
+  GArray *idle;            /* Handles */
+  GSList *packs, *indexed; /* VcGitBlobs; the lists grow only at their heads */
+  guint packs_path_count;  /* how many of the paths that covers */
+};
+
+VcGitStore *
+vc_git_store_new (void)
+{
+  VcGitStore *store = g_new0 (VcGitStore, 1);
+  pthread_mutex_init (&store->mutex, NULL);
+  store->paths = g_ptr_array_new_with_free_func (g_free);
+  store->idle = g_array_new (FALSE, FALSE, sizeof (Handle));
+  return store;
+}
+
+void
+vc_git_store_free (VcGitStore *store)
+{
+  for (guint i = 0; i < store->idle->len; i++)
+    git_odb_free (g_array_index (store->idle, Handle, i).odb);
+  g_array_unref (store->idle);
+  g_slist_free_full (g_slist_concat (store->packs, store->indexed),
+                     (GDestroyNotify) vc_git_blobs_free);
+  g_ptr_array_unref (store->paths);
+  pthread_mutex_destroy (&store->mutex);
+  g_free (store);
+}
+
+void
+vc_git_store_add (VcGitStore *store, const char *path)
+{
+  pthread_mutex_lock (&store->mutex);
+  g_ptr_array_add (store->paths, g_strdup (path));
+  pthread_mutex_unlock (&store->mutex);
+}
+
+/* What cannot be opened shows as absent objects, which every caller deals with. */
+static void
+attach (git_odb *odb, const char *path)
+{
+  git_odb_backend *pack;
+  if (!g_str_has_suffix (path, ".idx"))
+    git_odb_add_disk_alternate (odb, path);
+  else if (git_odb_backend_one_pack (&pack, path) == 0)
+    git_odb_add_backend (odb, pack, 1);
+}
+
+static Handle
+borrow (VcGitStore *store)
+{
+  Handle handle = { 0 };
+  vc_libgit2_init ();
+  pthread_mutex_lock (&store->mutex);
+  if (store->idle->len > 0)
+    {
+      handle = g_array_index (store->idle, Handle, store->idle->len - 1);
+      g_array_set_size (store->idle, store->idle->len - 1);
+    }
+  else if (git_odb_new (&handle.odb) != 0)
+    g_error ("out of memory");
+  while (handle.path_count < store->paths->len)
+    attach (handle.odb, store->paths->pdata[handle.path_count++]);
+  pthread_mutex_unlock (&store->mutex);
+  return handle;
+}
+
+static void
+give_back (VcGitStore *store, Handle handle)
+{
+  pthread_mutex_lock (&store->mutex);
+  g_array_append_val (store->idle, handle);
+  pthread_mutex_unlock (&store->mutex);
+}
+
+git_odb *
+vc_git_store_open (VcGitStore *store)
+{
+  return borrow (store).odb;
+}
+
+gboolean
+vc_git_store_has (VcGitStore *store, const git_oid *id)
+{
+  Handle handle = borrow (store);
+  gboolean there = git_odb_exists (handle.odb, id) == 1;
+  give_back (store, handle);
+  return there;
+}
+
+gboolean
+vc_git_store_complete (VcGitStore *store, const char *prefix, git_oid *id)
+{
+  Handle handle = borrow (store);
+  git_oid start;
+  gboolean there = git_oid_fromstrp (&start, prefix) == 0
+                   && git_odb_exists_prefix (id, handle.odb, &start, strlen (prefix)) == 0;
+  give_back (store, handle);
+  return there;
+}
+
+static gboolean
+has_id (git_object_t type, GBytes *content, const git_oid *id)
+{
+  gsize size;
+  const void *data = g_bytes_get_data (content, &size);
+  char header[64];
+  int length = g_snprintf (header, sizeof header, "%s %zu", git_object_type2string (type), size);
+  VcSha1 *sha1 = vc_sha1_new ();
+  vc_sha1_add (sha1, header, (gsize) length + 1);
+  vc_sha1_add (sha1, data, size);
+  git_oid actual;
+  vc_sha1_finish (sha1, actual.id);
+  return vc_oid_equal (&actual, id);
+}
+
+static void
+open_pack (GSList **packs, const char *index)
+{
+  VcGitBlobs *pack = vc_git_blobs_open (index);
+  if (pack != NULL)
+    *packs = g_slist_prepend (*packs, pack);
+}
+
+static void
+open_packs (GSList **packs, const char *path)
+{
+  if (g_str_has_suffix (path, ".idx"))
+    {
+      open_pack (packs, path);
+      return;
+    }
+  g_autofree char *place = g_build_filename (path, "pack", NULL);
+  g_autoptr (GDir) folder = g_dir_open (place, 0, NULL);
+  for (const char *name; folder != NULL && (name = g_dir_read_name (folder)) != NULL;)
+    {
+      g_autofree char *index = g_build_filename (place, name, NULL);
+      if (g_str_has_suffix (name, ".idx"))
+        open_pack (packs, index);
+    }
+}
+
+void
+vc_git_store_add_indexed (VcGitStore *store, const char *index)
+{
+  vc_git_store_add (store, index);
+  pthread_mutex_lock (&store->mutex);
+  open_pack (&store->indexed, index);
+  pthread_mutex_unlock (&store->mutex);
+}
+
+static GBytes *
+find_blob (const GSList *packs, const git_oid *id, gboolean hash)
+{
+  for (; packs != NULL; packs = packs->next)
+    {
+      g_autoptr (GBytes) content = vc_git_blobs_read (packs->data, id);
+      if (content != NULL && (!hash || has_id (GIT_OBJECT_BLOB, content, id)))
+        return g_steal_pointer (&content);
+    }
+  return NULL;
+}
+
+static GBytes *
+read_packed_blob (VcGitStore *store, const git_oid *id)
+{
+  pthread_mutex_lock (&store->mutex);
+  while (store->packs_path_count < store->paths->len)
+    open_packs (&store->packs, store->paths->pdata[store->packs_path_count++]);
+  const GSList *packs = store->packs, *indexed = store->indexed;
+  pthread_mutex_unlock (&store->mutex);
+  GBytes *content = find_blob (indexed, id, FALSE);
+  return content != NULL ? content : find_blob (packs, id, TRUE);
+}
+
+gboolean
+vc_git_store_read (VcGitStore *store, const git_oid *id, git_object_t *type, GBytes **data,
+                   GError **error)
+{
+  if (*type == GIT_OBJECT_BLOB && (*data = read_packed_blob (store, id)) != NULL)
+    return TRUE;
+  Handle handle = borrow (store);
+  git_odb_object *object;
+  int status = git_odb_read (&object, handle.odb, id);
+  give_back (store, handle);
+  *data = NULL;
+  if (status == GIT_ENOTFOUND)
+    return TRUE;
+  if (status != 0)
+    {
+      const git_error *cause = git_error_last ();
+      return vc_fail (error, VC_ERROR_MISMATCH, "object %s is damaged: %s", vc_oid_text (id).text,
+                      cause != NULL ? cause->message : "it cannot be read");
+    }
+  *type = git_odb_object_type (object);
+  *data = g_bytes_new_with_free_func (git_odb_object_data (object), git_odb_object_size (object),
+                                      (GDestroyNotify) git_odb_object_free, object);
+  if (has_id (*type, *data, id))
+    return TRUE;
+  g_clear_pointer (data, g_bytes_unref);
+  return vc_fail (error, VC_ERROR_MISMATCH, "object %s is damaged: its content has another id",
+                  vc_oid_text (id).text);
+}

@@ -1,0 +1,38 @@
+/* Git objects on disk, in any number of folders and packs. Any thread may call. */
+#pragma once
+
+#include "git/git.h"
+#include "git/libgit2.h"
+
+git_oid vc_oid_of (const VcCommitId *commit);
+VcCommitId vc_oid_text (const git_oid *id);
+
+/* For tables with git_oids as keys. */
+guint vc_oid_hash (gconstpointer id);
+gboolean vc_oid_equal (gconstpointer a, gconstpointer b);
+
+typedef struct VcGitStore VcGitStore;
+
+VcGitStore *vc_git_store_new (void);
+void vc_git_store_free (VcGitStore *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcGitStore, vc_git_store_free)
+
+/* @path is the `objects` folder of a repository, or the .idx file of a pack. */
+void vc_git_store_add (VcGitStore *store, const char *path);
+
+/* Adds a pack that this process has indexed. Its ids were worked out from its content just now, so
+ * its files are not hashed once more. */
+void vc_git_store_add_indexed (VcGitStore *store, const char *index);
+
+gboolean vc_git_store_has (VcGitStore *store, const git_oid *id);
+
+/* Finds the one object whose id starts with the hex digits @prefix. */
+gboolean vc_git_store_complete (VcGitStore *store, const char *prefix, git_oid *id);
+
+/* *@type starts as the one expected, and ends as the true one. Sets *@data to NULL if the object is
+ * absent. One that is damaged gives VC_ERROR_MISMATCH. A NUL follows the data. */
+gboolean vc_git_store_read (VcGitStore *store, const git_oid *id, git_object_t *type, GBytes **data,
+                            GError **error);
+
+/* A new handle on all that is in the store now. */
+git_odb *vc_git_store_open (VcGitStore *store);

@@ -1,0 +1,149 @@
+#include "jobs/add/add.h"
+
+#include "base/between.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/url.h"
+#include "jobs/add/probe.h"
+#include "net/forge.h"
+#include "recipe/edit.h"
+
+#include <string.h>
+
+/* Is [@at, @end) of @text a whole version, rather than a part of a longer number or word? */
+static gboolean
+stands_alone (const char *text, const char *at, const char *end)
+{
+  return (at == text || (!g_ascii_isdigit (at[-1]) && at[-1] != '.')) && !g_ascii_isalnum (*end)
+         && !(*end == '.' && g_ascii_isdigit (end[1]));
+}
+
+/* Sets @key, with ${version} for @version wherever that stands from @from on, so that the next
+ * version is a change to one line. */
+static void
+set_versioned (VcNode *map, const char *key, const char *text, const char *from,
+               const char *version)
+{
+  if (text == NULL)
+    return;
+  VcNode *node = vc_node_new_text (text);
+  vc_node_set (map, key, node);
+  if (version == NULL || strchr (version, '.') == NULL || strchr (text, '$') != NULL)
+    return;
+  GString *raw = g_string_new_len (text, from - text);
+  for (const char *at = from; *at != '\0';)
+    if (g_str_has_prefix (at, version) && stands_alone (text, at, at + strlen (version)))
+      {
+        g_string_append (raw, "${version}");
+        at += strlen (version);
+      }
+    else
+      g_string_append_c (raw, *at++);
+  node->raw = g_string_free (raw, FALSE);
+}
+
+/* The location as the recipe holds it: with no credentials, and relative to the recipe if it was
+ * given as a relative path. */
+static char *
+written_location (const VcContext *context, const VcAddition *addition, const char *absolute,
+                  const char *recipe)
+{
+  g_autofree char *folder = g_path_get_dirname (recipe);
+  if (*absolute == '/' && *addition->location != '/')
+    return vc_path_between (folder, absolute);
+  char *redacted = vc_url_redact (absolute);
+  if (strcmp (redacted, absolute) != 0)
+    vc_say (context->progress, VC_SAY_NOTICE,
+            "the credentials in the URL stay out of the recipe: give them in ~/.netrc, or with "
+            "--rewrite");
+  return redacted;
+}
+
+static VcNode *
+describe (const VcProbe *probe, const char *location, const char *into)
+{
+  static const char *const keys[]
+      = { [VC_SOURCE_ARCHIVE] = "archive", [VC_SOURCE_FILE] = "file", [VC_SOURCE_GIT] = "git" };
+  const char *version = probe->version;
+  const char *host = strstr (location, "://");
+  const char *path = host != NULL && !g_str_has_prefix (location, "file:")
+                         ? host + 3 + strcspn (host + 3, "/")
+                         : vc_path_name (location);
+  VcNode *source = vc_node_new_map ("version", version, NULL);
+  set_versioned (source, keys[probe->kind], location, path,
+                 probe->kind != VC_SOURCE_GIT ? version : NULL);
+  set_versioned (source, "ref", probe->ref, probe->ref, version);
+  set_versioned (source, "commit", probe->commit, NULL, NULL);
+  set_versioned (source, "sha256", probe->sha256, NULL, NULL);
+  set_versioned (source, "strip_prefix", probe->strip_prefix, probe->strip_prefix, version);
+  if (probe->submodules)
+    vc_node_set (source, "submodules", vc_node_new_plain ("true"));
+  set_versioned (source, "into", into, NULL, NULL);
+  set_versioned (source, "license", probe->license, NULL, NULL);
+
+  g_autoptr (VcForgeUrl) forge = vc_forge_parse (location);
+  if (forge != NULL)
+    {
+      VcNode *upstream = vc_node_new_map ("git", forge->git, NULL);
+      set_versioned (upstream, "ref", forge->ref, forge->ref, version);
+      vc_node_set (source, "upstream", upstream);
+    }
+  return source;
+}
+
+/* Sets *@recipe, unless there is no file yet. Fails if it has a source called @name. */
+static gboolean
+open_recipe (const VcContext *context, const char *path, const char *name, VcRecipe **recipe,
+             GError **error)
+{
+  if (!g_file_test (path, G_FILE_TEST_EXISTS))
+    return TRUE;
+  if ((*recipe = vc_recipe_load (path, context->settings, error)) == NULL)
+    return FALSE;
+  const VcSource *source = name != NULL ? vc_recipe_source (*recipe, name, NULL) : NULL;
+  return source == NULL
+         || vc_node_fail (source->node, error,
+                          "there is a source called \"%s\" already\nhint: give another --name, or "
+                          "move its pin with `vendorctl rebase --to`",
+                          name);
+}
+
+static VcRecipe *
+record (const VcContext *context, const char *path, const char *name, const VcNode *source,
+        GError **error)
+{
+  g_autofree char *folder = g_path_get_dirname (path);
+  g_autoptr (VcBatch) batch
+      = vc_make_folders (folder, error) ? vc_batch_begin (path, context->progress, error) : NULL;
+  g_autoptr (VcRecipe) recipe = NULL;
+  if (batch == NULL || !open_recipe (context, path, name, &recipe, error))
+    return NULL;
+  g_autoptr (VcRecipeEdit) edit
+      = recipe != NULL ? vc_recipe_edit_new (recipe, NULL, error) : vc_recipe_edit_new_empty (path);
+  if (edit == NULL || !vc_recipe_edit_set (edit, VC_KEYS ("sources", name), source, error)
+      || !vc_recipe_edit_commit (edit, batch, error))
+    return NULL;
+  return vc_recipe_edit_load (edit, error);
+}
+
+VcRecipe *
+vc_add (const VcContext *context, const VcAddition *addition, GError **error)
+{
+  /* A bad recipe is better found before the download. It is read again when it is our turn. */
+  g_autofree char *path = vc_recipe_absolute (addition->recipe);
+  g_autoptr (VcRecipe) before = NULL;
+  if (!open_recipe (context, path, addition->name, &before, error))
+    return NULL;
+  g_autofree char *location = vc_recipe_locate (addition->location, NULL);
+  g_autoptr (VcProbe) probe = vc_probe (context, location, addition->ref, error);
+  if (probe == NULL)
+    return NULL;
+  const char *name = addition->name != NULL ? addition->name : probe->name;
+  if (name == NULL || *name == '\0')
+    return vc_fail_null (error, VC_ERROR_INVALID,
+                         "the source has no name to go by\nhint: give one with --name");
+  g_autofree char *written = written_location (context, addition, location, path);
+  g_autoptr (VcNode) source = describe (probe, written, addition->into);
+  return record (context, path, name, source, error);
+}

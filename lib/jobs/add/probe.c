@@ -1,0 +1,191 @@
+#include "jobs/add/probe.h"
+
+#include "archive/archive.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "base/url.h"
+#include "git/tree.h"
+#include "jobs/add/license.h"
+#include "net/forge.h"
+#include "pin/file-name.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+static gboolean
+matches (const char *pattern, const char *text)
+{
+  return g_regex_match_simple (pattern, text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+/* @name without what @ending matches. */
+static char *
+stem (const char *name, const char *ending)
+{
+  g_autoptr (GRegex) regex = g_regex_new (ending, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+  return g_regex_replace_literal (regex, name, -1, 0, "", 0, NULL);
+}
+
+/* Fills in what is still unknown. */
+static void
+read_label (VcProbe *probe, const char *label)
+{
+  if (probe->name == NULL)
+    probe->name = vc_file_name_project (label);
+  if (probe->version == NULL)
+    probe->version = vc_file_name_version (label);
+}
+
+static gboolean
+read_license (const VcContext *context, VcProbe *probe, VcTree *tree, GError **error)
+{
+  vc_license_want (tree);
+  g_autoptr (GPtrArray) ids = vc_license_of_tree (tree, error);
+  if (ids != NULL && ids->len == 1)
+    probe->license = g_strdup (ids->pdata[0]);
+  else if (ids != NULL && ids->len > 1)
+    vc_say (context->progress, VC_SAY_NOTICE,
+            "its licence files differ (%s, %s): read whether both or either applies, and write "
+            "`license:` yourself",
+            (char *) ids->pdata[0], (char *) ids->pdata[1]);
+  return ids != NULL;
+}
+
+static VcProbe *
+probe_git (const VcContext *context, const char *location, const char *ref, GError **error)
+{
+  VcCommitId commit;
+  g_autoptr (VcGitRepo) repo = vc_git_open (context->fetcher, location, error);
+  if (repo == NULL || !vc_git_resolve (repo, ref != NULL ? ref : "HEAD", &commit, error))
+    return NULL;
+  g_autoptr (VcProbe) probe = g_new0 (VcProbe, 1);
+  g_autoptr (VcTree) tree = vc_git_tree_new (repo, &commit, FALSE, error);
+  g_autoptr (VcFile) modules = NULL;
+  if (tree == NULL || !read_license (context, probe, tree, error)
+      || !vc_tree_read (tree, ".gitmodules", &modules, error))
+    return NULL;
+  probe->kind = VC_SOURCE_GIT;
+  probe->commit = g_strdup (commit.text);
+  probe->submodules = modules != NULL && g_bytes_get_size (modules->data) > 0;
+  if (ref != NULL
+      && (strlen (ref) < 7 || g_ascii_strncasecmp (commit.text, ref, strlen (ref)) != 0))
+    {
+      probe->ref = g_strdup (ref);
+      probe->version = g_strdup (vc_forge_version (ref));
+    }
+  g_autofree char *project = stem (location, "/*\\.git/*$|/+$");
+  probe->name = stem (project, "^.*[/:]");
+  return g_steal_pointer (&probe);
+}
+
+/* A login or error page that came with status 200 must not be pinned as the file. */
+static gboolean
+read_file (VcProbe *probe, const char *path, const char *name, GError **error)
+{
+  char start[16 * 1024] = { 0 };
+  VC_AUTO_FD int fd = open (path, O_RDONLY | O_CLOEXEC);
+  if (fd < 0 || vc_read_some (fd, start, sizeof start - 1) < 0)
+    return vc_fail_errno (error, "cannot read %s", path);
+  if (matches ("^(\\xef\\xbb\\xbf)?\\s*<(!doctype html|html|head|body)", start)
+      && !matches ("\\.x?html?$", name))
+    return vc_fail (error, VC_ERROR_REFUSED,
+                    "it is a web page\nhint: give the URL of the download itself, and keep a "
+                    "password for it in ~/.netrc");
+  if (matches (VC_ARCHIVE_ENDING, name))
+    return vc_fail (error, VC_ERROR_REFUSED,
+                    "it is named like an archive, but is no zip or tar file\nhint: check the URL");
+  g_autoptr (GBytes) text = g_bytes_new_static (start, strlen (start));
+  probe->kind = VC_SOURCE_FILE;
+  probe->license = vc_license_of_text (text);
+  g_autofree char *label = stem (name, "(?<=.)\\.[a-z]\\w*$");
+  read_label (probe, label);
+  return TRUE;
+}
+
+static gboolean
+read_download (const VcContext *context, VcProbe *probe, const VcDownload *download, GError **error)
+{
+  g_autofree char *name = vc_url_file_name (download->urls[0]);
+  g_autoptr (VcTree) tree
+      = vc_archive_tree_new (download->path, &download->sha256, NULL, context->jobs);
+  g_autoptr (GError) failure = NULL;
+  /* These are zip files that are used whole. */
+  if (matches ("\\.([ajw]ar|whl)$", name))
+    return read_file (probe, download->path, name, error);
+  if (!read_license (context, probe, tree, &failure))
+    {
+      if (g_error_matches (failure, VC_ERROR, VC_ERROR_INVALID))
+        return read_file (probe, download->path, name, error);
+      g_propagate_error (error, g_steal_pointer (&failure));
+      return FALSE;
+    }
+  const char *prefix = vc_archive_tree_prefix (tree, error);
+  if (prefix == NULL)
+    return FALSE;
+  /* A file such as download.tar.gz says less than its top folder. */
+  read_label (probe,
+              strpbrk (name, G_CSET_DIGITS) || !strpbrk (prefix, G_CSET_DIGITS) ? name : prefix);
+  read_label (probe, prefix);
+  probe->strip_prefix = *prefix != '\0' ? g_strdup (prefix) : NULL;
+  return TRUE;
+}
+
+static VcProbe *
+probe_download (const VcContext *context, const char *location, GError **error)
+{
+  g_autofree char *shown = vc_url_redact (location);
+  g_autoptr (VcDownload) download
+      = vc_download_new (shown, (char *[]){ (char *) location, NULL }, NULL);
+  if (!vc_fetch_all (context->fetcher, &download, 1, VC_FETCH_DEFAULT, error))
+    return NULL;
+  g_autoptr (VcProbe) probe = g_new0 (VcProbe, 1);
+  probe->sha256 = g_strdup (vc_digest_hex (&download->sha256).text);
+  g_autoptr (VcForgeUrl) forge = vc_forge_parse (location);
+  if (forge != NULL)
+    {
+      probe->name = g_path_get_basename (forge->project);
+      probe->version = g_strdup (vc_forge_version (forge->ref));
+    }
+  if (read_download (context, probe, download, error))
+    return g_steal_pointer (&probe);
+  g_prefix_error (error, "%s: ", shown);
+  return NULL;
+}
+
+VcProbe *
+vc_probe (const VcContext *context, const char *location, const char *ref, GError **error)
+{
+  g_autofree char *path = vc_url_local_path (location);
+  g_autofree char *name = vc_url_file_name (location);
+  if (path != NULL && !g_file_test (path, G_FILE_TEST_EXISTS))
+    return vc_fail_null (error, VC_ERROR_INVALID, "there is no file or repository at %s", path);
+  if (ref != NULL && matches (VC_ARCHIVE_ENDING, name))
+    return vc_fail_null (error, VC_ERROR_INVALID,
+                         "--ref is for git repositories, and %s is an archive", name);
+  if (ref != NULL
+      || (path != NULL ? g_file_test (path, G_FILE_TEST_IS_DIR)
+                       : matches ("\\.git/?$|^(git|(git\\+)?ssh)://|^[^/]*:(?!//)", location)))
+    return probe_git (context, location, ref, error);
+
+  /* A repository's URL need not end in .git, and then gives a web page or nothing. */
+  g_autoptr (GError) failure = NULL;
+  VcProbe *probe = probe_download (context, location, &failure);
+  if (probe == NULL && path == NULL && !matches (VC_ARCHIVE_ENDING, name))
+    probe = probe_git (context, location, NULL, NULL);
+  if (probe == NULL)
+    g_propagate_error (error, g_steal_pointer (&failure));
+  return probe;
+}
+
+void
+vc_probe_free (VcProbe *probe)
+{
+  g_free (probe->name);
+  g_free (probe->version);
+  g_free (probe->sha256);
+  g_free (probe->strip_prefix);
+  g_free (probe->commit);
+  g_free (probe->ref);
+  g_free (probe->license);
+  g_free (probe);
+}

@@ -1,0 +1,241 @@
+#include "jobs/apply/apply.h"
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "base/path.h"
+#include "base/setting.h"
+#include "jobs/apply/status.h"
+#include "jobs/apply/update.h"
+#include "package/prefetch.h"
+
+#include <stdlib.h>
+
+typedef struct
+{
+  VcUpdate update;
+  gboolean current;
+  GError *error;
+} Job;
+
+typedef struct
+{
+  const VcContext *context;
+  const VcRecipe *recipe;
+  const VcApplyOptions *options;
+  gint64 time;
+  Job *jobs; /* one for each source */
+  guint count;
+} Run;
+
+static gboolean
+time_for_new_pins (gint64 *time, GError **error)
+{
+  const char *epoch = vc_setting ("SOURCE_DATE_EPOCH", NULL);
+  *time = g_get_real_time ();
+  if (epoch == NULL)
+    return TRUE;
+  if (!g_ascii_string_to_signed (epoch, 10, 0, G_MAXINT64 / G_USEC_PER_SEC, time, NULL))
+    return vc_fail (error, VC_ERROR_INVALID, "SOURCE_DATE_EPOCH is \"%s\", not a number of seconds",
+                    epoch);
+  *time *= G_USEC_PER_SEC;
+  return TRUE;
+}
+
+static gboolean
+open_job (gsize index, gpointer data, GError **error)
+{
+  const Run *run = data;
+  Job *job = &run->jobs[index];
+  const VcSource *source = run->recipe->sources->pdata[index];
+  const VcApplyOptions *options = run->options;
+  VcDestination *place = vc_destination_find (source, options->output, options->in_place, error);
+  job->update = (VcUpdate){ .options = options, .time = run->time };
+  if (place == NULL
+      || (job->update.work = vc_work_new (run->context, source, place, options->in_place, error))
+             == NULL)
+    return FALSE;
+  const char *override = g_hash_table_lookup (run->context->sources, source->name);
+  if (override != NULL)
+    vc_say (run->context->progress, VC_SAY_NOTICE,
+            "%s: --source puts %s in place of the pin; it is not verified", source->name, override);
+  return vc_update_check (&job->update, &job->current, error);
+}
+
+/* Goes on after a failure, so that one run names them all. */
+static gboolean
+prepare_job (gsize index, gpointer data, G_GNUC_UNUSED GError **error)
+{
+  Job *job = &((const Run *) data)->jobs[index];
+  if (!job->current)
+    vc_update_prepare (&job->update, &job->error);
+  return TRUE;
+}
+
+static gboolean
+finish_job (gsize index, gpointer data, G_GNUC_UNUSED GError **error)
+{
+  Job *job = &((const Run *) data)->jobs[index];
+  if (!job->current)
+    vc_update_finish (&job->update);
+  return TRUE;
+}
+
+/* Not even --force may delete the recipe, or a file of its steps. */
+static gboolean
+check_inputs_survive (const Run *run, const Job *job, GError **error)
+{
+  const GPtrArray *removed = job->update.plan.removed;
+  if (removed == NULL || removed->len == 0)
+    return TRUE;
+  g_autofree char *root = vc_recipe_absolute (job->update.work->place->root);
+  g_autoptr (GPtrArray) inputs = vc_apply_inputs (run->context, run->recipe);
+  for (guint i = 0; i < inputs->len; i++)
+    {
+      const char *path = vc_path_below (inputs->pdata[i], root);
+      if (path != NULL
+          && bsearch (&path, removed->pdata, removed->len, sizeof path, vc_path_compare) != NULL)
+        return vc_fail (error, VC_ERROR_REFUSED,
+                        "%s/%s would be deleted, but the recipe needs it\n"
+                        "hint: move it out of the tree, or list it under `ignore`",
+                        job->update.work->place->root, path);
+    }
+  return TRUE;
+}
+
+static gboolean
+prepare_all (Run *run, GError **error)
+{
+  g_autoptr (GPtrArray) sources = g_ptr_array_new ();
+  g_autoptr (GPtrArray) pins = g_ptr_array_new ();
+  for (Job *job = run->jobs; job < run->jobs + run->count; job++)
+    {
+      VcWork *work = job->update.work;
+      if (job->current)
+        continue;
+      if (!vc_destination_refresh (work->place, error))
+        return FALSE;
+      g_ptr_array_add (sources, (VcSource *) work->source);
+      if (vc_update_needs_pin (&job->update))
+        g_ptr_array_add (pins, (VcSource *) work->source);
+    }
+  if (!vc_prefetch (run->context, sources, pins, VC_FETCH_CALLER_VERIFIES, error))
+    return FALSE;
+
+  gboolean fine = vc_parallel (run->count, run->context->jobs, prepare_job, run, NULL);
+  for (Job *job = run->jobs; job < run->jobs + run->count; job++)
+    {
+      fine = job->error == NULL && check_inputs_survive (run, job, &job->error) && fine;
+      vc_error_collect (error, g_steal_pointer (&job->error));
+    }
+  return fine;
+}
+
+static gboolean
+commit_all (Run *run, GError **error)
+{
+  for (guint i = 0; i < run->count; i++)
+    if (!run->jobs[i].current && !vc_update_commit (&run->jobs[i].update, error))
+      {
+        for (guint j = i + 1; j-- > 0;)
+          if (!run->jobs[j].current)
+            vc_stage_undo (run->jobs[j].update.stage);
+        return FALSE;
+      }
+  return vc_parallel (run->count, run->context->jobs, finish_job, run, NULL);
+}
+
+static void
+free_applied (gpointer data)
+{
+  VcApplied *applied = data;
+  g_free (applied->name);
+  g_free (applied->root);
+  g_free (applied);
+}
+
+static VcApplied *
+describe (const Job *job)
+{
+  const VcWork *work = job->update.work;
+  const VcPlan *plan = &job->update.plan;
+  VcApplied *applied = g_new0 (VcApplied, 1);
+  applied->name = g_strdup (work->source->name);
+  applied->root = g_strdup (work->place->root);
+  if (job->current)
+    return applied;
+  applied->written = work->place->exists ? plan->placed->len : work->result_files->entries->len;
+  applied->removed = work->place->exists ? plan->removed->len : 0;
+  if (!work->place->exists)
+    applied->as = VC_APPLIED_CREATED;
+  else if (applied->written + applied->removed > 0)
+    applied->as = VC_APPLIED_UPDATED;
+  else if (work->place->stamp == NULL)
+    applied->as = VC_APPLIED_ADOPTED;
+  return applied;
+}
+
+static GPtrArray *
+run_jobs (Run *run, VcTurn **turn, GError **error)
+{
+  if (!vc_parallel (run->count, run->context->jobs, open_job, run, error))
+    return NULL;
+  g_autoptr (GPtrArray) places = g_ptr_array_new ();
+  for (guint i = 0; i < run->count; i++)
+    if (!run->jobs[i].current)
+      g_ptr_array_add (places, run->jobs[i].update.work->place);
+
+  gboolean writes = !run->options->dry_run;
+  if (places->len > 0
+      && ((writes && (*turn = vc_turn_take (places, run->context->progress, error)) == NULL)
+          || !prepare_all (run, error) || (writes && !commit_all (run, error))))
+    return NULL;
+
+  GPtrArray *results = g_ptr_array_new_with_free_func (free_applied);
+  for (guint i = 0; i < run->count; i++)
+    g_ptr_array_add (results, describe (&run->jobs[i]));
+  return results;
+}
+
+GPtrArray *
+vc_apply (const VcContext *context, const VcRecipe *recipe, const VcApplyOptions *options,
+          GError **error)
+{
+  g_autofree Job *jobs = g_new0 (Job, recipe->sources->len);
+  Run run = { context, recipe, options, 0, jobs, recipe->sources->len };
+  if ((options->in_place && !vc_check_in_place (recipe, error))
+      || !time_for_new_pins (&run.time, error))
+    return NULL;
+  g_autoptr (VcTurn) turn = NULL;
+  GPtrArray *results = run_jobs (&run, &turn, error);
+  for (guint i = 0; i < run.count; i++)
+    vc_update_clear (&jobs[i].update);
+  return results;
+}
+
+static void
+add_step_files (GPtrArray *inputs, const GPtrArray *steps)
+{
+  for (guint i = 0; i < steps->len; i++)
+    {
+      const VcStep *step = steps->pdata[i];
+      if ((step->kind == VC_STEP_PATCH || step->kind == VC_STEP_COPY) && !step->pinned)
+        g_ptr_array_add (inputs, step->subject);
+    }
+}
+
+GPtrArray *
+vc_apply_inputs (const VcContext *context, const VcRecipe *recipe)
+{
+  GPtrArray *inputs = g_ptr_array_new ();
+  g_ptr_array_extend (inputs, recipe->files, NULL, NULL);
+  for (guint i = 0; i < recipe->sources->len; i++)
+    {
+      const VcSource *source = recipe->sources->pdata[i];
+      if (g_hash_table_contains (context->sources, source->name))
+        g_ptr_array_add (inputs, g_hash_table_lookup (context->sources, source->name));
+      add_step_files (inputs, source->steps);
+      for (guint j = 0; j < source->dependencies->len; j++)
+        add_step_files (inputs, ((const VcDependency *) source->dependencies->pdata[j])->steps);
+    }
+  return inputs;
+}

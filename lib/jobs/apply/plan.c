@@ -1,0 +1,217 @@
+#include "jobs/apply/plan.h"
+
+#include "base/error.h"
+#include "base/path.h"
+
+#include <string.h>
+
+enum
+{
+  MAX_NAMED = 10
+};
+
+/* What stands in the way. */
+typedef struct
+{
+  GString *lines;
+  guint count;
+} Objections;
+
+static void
+object (Objections *objections, const char *what, const char *path)
+{
+  if (objections->lines == NULL)
+    objections->lines = g_string_new (NULL);
+  if (++objections->count <= MAX_NAMED)
+    g_string_append_printf (objections->lines, "\n  %-10s %s", what, path);
+}
+
+static gboolean
+refuse (const VcWork *work, Objections *objections, const char *reason, GError **error)
+{
+  g_autoptr (GString) lines = objections->lines;
+  if (objections->count == 0)
+    return TRUE;
+  if (objections->count > MAX_NAMED)
+    g_string_append_printf (lines, "\n  and %u more", objections->count - MAX_NAMED);
+  return vc_fail (error, VC_ERROR_REFUSED,
+                  "%s %s:%s\nhint: `vendorctl save --name FILE.patch` keeps that as a step; "
+                  "`vendorctl apply --force` discards it",
+                  work->place->root, reason, lines->str);
+}
+
+static const char *const drift_words[]
+    = { [VC_DRIFT_EDITED] = "edited", [VC_DRIFT_ADDED] = "added", [VC_DRIFT_MISSING] = "missing" };
+
+#define HAS_EDITS "has edits that would be lost"
+
+gboolean
+vc_check_unedited (const VcWork *work, GError **error)
+{
+  Objections objections = { 0 };
+  for (VcJoin join = { .of = { work->made, work->disk.files } }; vc_join_next (&join);)
+    {
+      VcDrift drift = vc_work_drift (work, join.path, join.entry[0], join.entry[1]);
+      if (drift == VC_DRIFT_EDITED || drift == VC_DRIFT_MISSING)
+        object (&objections, drift_words[drift], join.path);
+    }
+  return refuse (work, &objections, HAS_EDITS, error);
+}
+
+/* The files on disk that are not ignored. */
+static VcManifest *
+visible_files (const VcWork *work)
+{
+  VcManifest *files = vc_manifest_new ();
+  for (VcJoin join = { .of = { work->disk.files } }; vc_join_next (&join);)
+    if (vc_work_drift (work, join.path, NULL, join.entry[0]) != VC_DRIFT_NONE)
+      vc_manifest_add (files, join.entry[0]);
+  return files;
+}
+
+/* A folder whose files cannot be accounted for is adopted if it equals the result. */
+static gboolean
+check_adoptable (const VcWork *work, GError **error)
+{
+  Objections objections = { 0 };
+  for (VcJoin join = { .of = { work->result_files, work->disk.files } }; vc_join_next (&join);)
+    {
+      VcDrift drift = vc_work_drift (work, join.path, join.entry[0], join.entry[1]);
+      if (drift != VC_DRIFT_NONE)
+        object (&objections, drift_words[drift], join.path);
+    }
+  return refuse (work, &objections,
+                 work->place->stamp == NULL
+                     ? "was not made by vendorctl, and differs from what the recipe gives"
+                     : "has edits, and differs from what the recipe now gives",
+                 error);
+}
+
+static gboolean
+holds_files (const VcWork *work)
+{
+  for (VcJoin join = { .of = { work->disk.files } }; vc_join_next (&join);)
+    if (vc_work_drift (work, join.path, NULL, join.entry[0]) != VC_DRIFT_NONE)
+      return TRUE;
+  return FALSE;
+}
+
+typedef struct
+{
+  const VcWork *work;
+  gboolean force;
+  VcPlan *plan;
+  GHashTable *removed;
+  Objections objections;
+} Planner;
+
+/* Takes away what is at @path, or objects if it is somebody's work. */
+static void
+clear_away (Planner *planner, const char *path, const char *objection)
+{
+  if (objection != NULL && !planner->force)
+    object (&planner->objections, objection, path);
+  g_hash_table_add (planner->removed, (char *) path);
+}
+
+static void
+plan_path (Planner *planner, const char *path, const VcEntry *made, const VcEntry *disk,
+           const VcEntry *wanted)
+{
+  if (vc_entry_equal (disk, wanted) || (made == NULL && wanted == NULL))
+    return;
+  gboolean ignored = vc_globs_match (planner->work->source->ignore, path);
+  const char *objection = NULL;
+  if (!vc_entry_equal (disk, made) && !(ignored && disk == NULL))
+    {
+      if (ignored && (wanted == NULL || vc_entry_equal (made, wanted)))
+        return;
+      objection = made == NULL || ignored ? "in the way" : disk == NULL ? "missing" : "edited";
+    }
+
+  if (wanted == NULL || (disk != NULL && disk->mode == VC_MODE_OTHER))
+    clear_away (planner, path, objection);
+  else if (objection != NULL && !planner->force)
+    object (&planner->objections, objection, path);
+  if (wanted != NULL)
+    g_ptr_array_add (planner->plan->placed, (char *) path);
+}
+
+static void
+clear_if_in_the_way (Planner *planner, const VcEntry *entry)
+{
+  if (entry != NULL && !g_hash_table_contains (planner->removed, entry->path))
+    clear_away (planner, entry->path, "in the way");
+}
+
+/* A new file needs no file above it, and none below. */
+static void
+make_room (Planner *planner, const char *path)
+{
+  const VcManifest *disk = planner->work->disk.files;
+  if (vc_manifest_find (disk, path) != NULL)
+    return;
+  g_autofree char *above = g_strdup (path);
+  for (char *slash; (slash = strrchr (above, '/')) != NULL;)
+    {
+      *slash = '\0';
+      clear_if_in_the_way (planner, vc_manifest_find (disk, above));
+    }
+  guint first;
+  for (guint count = vc_manifest_below (disk, path, &first); count > 0; count--)
+    clear_if_in_the_way (planner, vc_manifest_at (disk, first++));
+}
+
+static void
+add_unchanged (const VcWork *work, VcPlan *plan)
+{
+  for (VcJoin join = { .of = { work->result_files, work->disk.files } }; vc_join_next (&join);)
+    if (vc_entry_equal (join.entry[0], join.entry[1]))
+      g_ptr_array_add (plan->placed, (char *) join.path);
+  g_ptr_array_sort (plan->placed, vc_path_compare);
+}
+
+gboolean
+vc_plan (const VcWork *work, gboolean force, VcPlan *plan, GError **error)
+{
+  const VcStamp *stamp = work->place->stamp;
+  gboolean is_empty = !holds_files (work);
+  gboolean accounted = work->made != NULL && !is_empty;
+  *plan = (VcPlan){ g_ptr_array_new (), g_ptr_array_new (),
+                    accounted ? vc_manifest_ref (work->made) : visible_files (work), FALSE };
+  if (!accounted && !is_empty && !force && !check_adoptable (work, error))
+    return FALSE;
+
+  g_autoptr (GHashTable) removed = g_hash_table_new (g_str_hash, g_str_equal);
+  Planner planner = { work, force, plan, removed, { 0 } };
+  for (VcJoin join = { .of = { plan->before, work->disk.files, work->result_files } };
+       vc_join_next (&join);)
+    plan_path (&planner, join.path, join.entry[0], join.entry[1], join.entry[2]);
+  for (guint i = 0; i < plan->placed->len; i++)
+    make_room (&planner, plan->placed->pdata[i]);
+  if (!refuse (work, &planner.objections, HAS_EDITS, error))
+    return FALSE;
+
+  GHashTableIter iter;
+  gpointer path;
+  for (g_hash_table_iter_init (&iter, removed); g_hash_table_iter_next (&iter, &path, NULL);)
+    g_ptr_array_add (plan->removed, path);
+  g_ptr_array_sort (plan->removed, vc_path_compare);
+
+  /* A renewal that was cut short is finished even if no content differs any more. */
+  plan->renews = !work->place->in_place
+                 && (stamp == NULL || !vc_stamp_same_origin (stamp, work->wanted))
+                 && (plan->placed->len + plan->removed->len > 0
+                     || (stamp != NULL && stamp->leaving != NULL));
+  if (plan->renews)
+    add_unchanged (work, plan);
+  return TRUE;
+}
+
+void
+vc_plan_clear (VcPlan *plan)
+{
+  g_clear_pointer (&plan->removed, g_ptr_array_unref);
+  g_clear_pointer (&plan->placed, g_ptr_array_unref);
+  g_clear_pointer (&plan->before, vc_manifest_unref);
+}

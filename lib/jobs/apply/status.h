@@ -1,0 +1,31 @@
+/* Is each tree what the recipe gives? */
+#pragma once
+
+#include "package/steps/step.h"
+
+typedef enum
+{
+  VC_TREE_CURRENT,
+  VC_TREE_EDITED,
+  VC_TREE_STALE, /* made from other inputs; it may have edits too */
+  VC_TREE_UNFINISHED,
+  VC_TREE_UNSTAMPED,
+  VC_TREE_ABSENT,
+} VcTreeState;
+
+typedef struct
+{
+  char *name, *root;
+  VcTreeState state;
+  gboolean overridden;                 /* it was made with --source */
+  GPtrArray *edited, *added, *missing; /* paths */
+  char *unnamed;                       /* why the files that differ cannot be named, or NULL */
+} VcTreeStatus;
+
+/* A VcTreeStatus for each source under @output. With @in_place, @output is the one source's tree.
+ */
+GPtrArray *vc_status (const VcContext *context, const VcRecipe *recipe, const char *output,
+                      gboolean in_place, GError **error);
+
+/* Refuses --in-place for a recipe that has not been narrowed to one source. */
+gboolean vc_check_in_place (const VcRecipe *recipe, GError **error);

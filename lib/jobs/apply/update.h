@@ -1,0 +1,32 @@
+/* Bringing one tree up to date, in two halves: all that can fail for want of an input, a fit or
+ * disk space comes first, and changes no tree. */
+#pragma once
+
+#include "jobs/apply/apply.h"
+#include "jobs/apply/plan.h"
+
+typedef struct
+{
+  VcWork *work;
+  const VcApplyOptions *options;
+  gint64 time; /* for the files that are unpacked */
+  VcStage *stage;
+  VcPlan plan;           /* empty for a folder that does not exist yet */
+  gboolean unpacked;     /* the whole result is in the stage */
+  GPtrArray *gitignored; /* paths, or NULL */
+} VcUpdate;
+
+/* Is the tree known to be up to date? Needs no turn. */
+gboolean vc_update_check (VcUpdate *update, gboolean *current, GError **error);
+
+/* Will it read the whole pin? If not, the tree and the cache are likely to have all it needs. */
+gboolean vc_update_needs_pin (VcUpdate *update);
+
+/* These need the turn, unless it is a dry run. */
+gboolean vc_update_prepare (VcUpdate *update, GError **error);
+gboolean vc_update_commit (VcUpdate *update, GError **error);
+
+/* After all trees are committed. */
+void vc_update_finish (VcUpdate *update);
+
+void vc_update_clear (VcUpdate *update);

@@ -1,0 +1,175 @@
+#include "jobs/check/outdated.h"
+
+#include "base/error.h"
+#include "jobs/check/check.h"
+#include "jobs/check/survey.h"
+#include "net/forge.h"
+#include "pin/release.h"
+
+#include <string.h>
+
+static void
+outdated_free (gpointer data)
+{
+  VcOutdated *outdated = data;
+  g_free (outdated->current);
+  g_free (outdated->unknown);
+  g_ptr_array_unref (outdated->releases);
+  g_ptr_array_unref (outdated->results);
+  g_free (outdated);
+}
+
+/* The version that the pin's tag or its recipe gives it, or NULL. */
+static const char *
+version_of (const VcPin *pin)
+{
+  const VcSource *source = pin->source;
+  const char *const names[] = { pin->scope.upstream_ref, source != NULL ? source->version : NULL,
+                                source != NULL ? source->ref : NULL };
+  for (gsize i = 0; i < G_N_ELEMENTS (names); i++)
+    {
+      /* A short commit id may start like a number. */
+      gboolean is_commit
+          = names[i] != NULL && g_regex_match_simple ("^(?=.*[a-f])[0-9a-f]{7,}$", names[i], 0, 0);
+      if (names[i] != NULL && !is_commit && vc_forge_version (names[i]) != NULL)
+        return vc_forge_version (names[i]);
+    }
+  return NULL;
+}
+
+/* Is the release @tag no newer than @pin? With no @version, that is told by ancestry. */
+static gboolean
+is_behind (VcPin *pin, const char *version, const char *tag, gboolean *answer, GError **error)
+{
+  if (version != NULL)
+    {
+      *answer = vc_version_compare (vc_forge_version (tag), version) <= 0;
+      return TRUE;
+    }
+  VcCommitId pinned, release;
+  g_autofree char *ref = g_strconcat (VC_TAG_PREFIX, tag, NULL);
+  if (!vc_pin_commit (pin, &pinned, error) || !vc_git_resolve (pin->repo, ref, &release, error))
+    return FALSE;
+  /* Releases are often tagged on side branches, so the newer ones are those that have the pin. */
+  gboolean holds_pin;
+  if (!vc_git_is_ancestor (pin->repo, &pinned, &release, &holds_pin, error))
+    return FALSE;
+  *answer = !holds_pin || g_str_equal (pinned.text, release.text);
+  return TRUE;
+}
+
+static gboolean
+find_releases (VcPin *pin, VcOutdated *outdated, GError **error)
+{
+  const VcSource *source = pin->source;
+  const char *ref = pin->scope.upstream_ref, *version = version_of (pin);
+  outdated->current = g_strdup (source == NULL            ? ref
+                                : source->version != NULL ? source->version
+                                : source->ref != NULL     ? source->ref
+                                                          : ref);
+  if (!vc_pin_has_upstream (pin))
+    outdated->unknown = g_strdup ("it has no `upstream`");
+  else if (version == NULL && ref == NULL)
+    outdated->unknown = g_strdup ("it has no `version`, and its `upstream` no `ref`");
+  if (outdated->unknown != NULL)
+    return TRUE;
+  g_autoptr (GPtrArray) releases = vc_pin_releases (pin, error);
+  if (releases == NULL)
+    return FALSE;
+  gboolean behind = FALSE;
+  guint count = releases->len;
+  for (; count > 0; count--)
+    {
+      if (!is_behind (pin, version, releases->pdata[count - 1], &behind, error))
+        return FALSE;
+      if (behind)
+        break;
+    }
+  g_ptr_array_remove_range (releases, 0, count);
+  g_ptr_array_extend_and_steal (outdated->releases, g_steal_pointer (&releases));
+  return TRUE;
+}
+
+static gboolean
+check_releases (const VcContext *context, const GPtrArray *variants, VcOutdated *outdated,
+                GError **error)
+{
+  if (outdated->releases->len == 0)
+    return TRUE;
+  const char *name = outdated->dependency != NULL ? outdated->dependency : outdated->source;
+  g_autoptr (GPtrArray) against = g_ptr_array_new_null_terminated (0, g_free, TRUE);
+  for (guint i = 0; i < outdated->releases->len; i++)
+    g_ptr_array_add (against,
+                     g_strconcat (name, "=", VC_TAG_PREFIX, outdated->releases->pdata[i], NULL));
+  VcCheckOptions options = { (char **) against->pdata, .affected_only = TRUE };
+  GPtrArray *results = vc_check (context, variants, &options, error);
+  if (results != NULL)
+    g_ptr_array_extend_and_steal (outdated->results, results);
+  return results != NULL;
+}
+
+static VcOutdated *
+add_outdated (GPtrArray *all, const char *source, const char *dependency)
+{
+  VcOutdated *outdated = g_new (VcOutdated, 1);
+  *outdated = (VcOutdated){ source, dependency, .releases = g_ptr_array_new_with_free_func (g_free),
+                            .results = g_ptr_array_new_with_free_func (
+                                (GDestroyNotify) vc_step_result_free) };
+  g_ptr_array_add (all, outdated);
+  return outdated;
+}
+
+/* Only the survey knows what a dependency is pinned to. Its own verdicts are not needed. */
+static gboolean
+visit_dependency (const VcRound *round, gpointer data, GError **error)
+{
+  VcOutdated *outdated = data;
+  return outdated->current != NULL || outdated->unknown != NULL
+         || find_releases (round->judge->trial->pin, outdated, error);
+}
+
+/* Offline, few dependencies have an upstream at hand, and that must not hide the other answers. */
+static gboolean
+look_at_dependency (const VcContext *context, const GPtrArray *variants, VcOutdated *outdated,
+                    GError **error)
+{
+  g_autoptr (GError) failure = NULL;
+  VcSurvey survey
+      = { context, .only = outdated->dependency, .visit = visit_dependency, .data = outdated };
+  if (vc_survey_recipe (&survey, variants, &failure)
+      && check_releases (context, variants, outdated, &failure))
+    return TRUE;
+  if (!vc_fetcher_settings (context->fetcher)->offline || failure->code != VC_ERROR_MISSING)
+    {
+      g_propagate_error (error, g_steal_pointer (&failure));
+      return FALSE;
+    }
+  outdated->unknown = g_strndup (failure->message, strcspn (failure->message, "\n"));
+  g_ptr_array_set_size (outdated->releases, 0);
+  return TRUE;
+}
+
+GPtrArray *
+vc_outdated (const VcContext *context, const GPtrArray *variants, GError **error)
+{
+  const GPtrArray *sources = ((const VcRecipe *) variants->pdata[0])->sources;
+  g_autoptr (GPtrArray) all = g_ptr_array_new_with_free_func (outdated_free);
+  for (guint i = 0; i < sources->len; i++)
+    {
+      const VcSource *source = sources->pdata[i];
+      VcOutdated *outdated = add_outdated (all, source->name, NULL);
+      g_autoptr (VcPin) pin = vc_pin_of_source (context, source);
+      if (!find_releases (pin, outdated, error)
+          || !check_releases (context, variants, outdated, error))
+        return NULL;
+      for (guint j = 0; j < source->dependencies->len; j++)
+        {
+          const VcDependency *entry = source->dependencies->pdata[j];
+          if (vc_survey_changes (entry)
+              && !look_at_dependency (context, variants,
+                                      add_outdated (all, source->name, entry->name), error))
+            return NULL;
+        }
+    }
+  return g_steal_pointer (&all);
+}

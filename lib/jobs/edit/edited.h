@@ -1,0 +1,39 @@
+/* The edits that people have made in a recipe's trees and checkouts. */
+#pragma once
+
+#include "jobs/edit/checkout.h"
+#include "package/worktree/work.h"
+
+/* Which edits count. A pattern starts at the current folder if it leads into the tree from there,
+ * and else at the tree's root. */
+typedef struct
+{
+  const char *output;
+  const char *dependency; /* only this one's checkout; NULL for all trees and checkouts */
+  char *const *paths;     /* NULL for all */
+  char *const *exclude;
+} VcPick;
+
+typedef struct
+{
+  const VcSource *source; /* with the options that its tree was made with */
+  GPtrArray *recipes;     /* which keep it alive */
+  char *folder;
+  VcWork *work;         /* of a source's tree, or */
+  VcCheckout *checkout; /* of a dependency */
+  GPtrArray *changes;   /* the VcChanges that were picked */
+  guint unpicked;
+  gboolean locked;
+} VcEdited;
+
+/* A VcEdited for each folder that exists; it is an error if none does. @to_change says that one
+ * of them will be locked. */
+GPtrArray *vc_edited_find (const VcContext *context, const VcRecipe *recipe, const VcPick *pick,
+                           gboolean to_change, GError **error);
+
+/* Has other runs on the folder wait until @edited is freed, and looks at it again if need be. */
+gboolean vc_edited_lock (const VcContext *context, VcEdited *edited, const VcPick *pick,
+                         GError **error);
+
+/* NULL for a source's own tree. */
+const char *vc_edited_dependency (const VcEdited *edited);

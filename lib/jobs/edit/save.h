@@ -1,0 +1,25 @@
+/* `save`: records edits as a patch step, changing the recipe and its patches all or not at all. */
+#pragma once
+
+#include "jobs/edit/edited.h"
+
+typedef struct
+{
+  VcPick pick;
+  const char *name; /* of the patch; with @amend it may be NULL for the last one */
+  const char *why;  /* or NULL */
+  gboolean amend;
+} VcSaveOptions;
+
+typedef struct
+{
+  char *source;
+  char *dependency;   /* or NULL */
+  GPtrArray *patches; /* the paths of those that were written; none if all was saved before */
+  GPtrArray *changes; /* VcChanges */
+} VcSaved;
+
+VcSaved *vc_save (const VcContext *context, const VcRecipe *recipe, const VcSaveOptions *options,
+                  GError **error);
+void vc_saved_free (VcSaved *saved);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcSaved, vc_saved_free)

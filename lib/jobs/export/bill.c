@@ -1,0 +1,121 @@
+#include "jobs/export/bill.h"
+
+#include "package/dependency.h"
+#include "package/prefetch.h"
+#include "pin/files.h"
+
+static gboolean
+hash_patches (VcBill *bill, const GPtrArray *steps, GError **error)
+{
+  for (guint i = 0; i < steps->len; i++)
+    {
+      VcStep *step = steps->pdata[i];
+      VcDigest digest = step->sha256;
+      if (step->kind != VC_STEP_PATCH)
+        continue;
+      if (!step->pinned && !vc_digest_of_file (step->subject, &digest, error))
+        return FALSE;
+      g_hash_table_insert (bill->digests, step, g_memdup2 (&digest, sizeof digest));
+    }
+  return TRUE;
+}
+
+/* Stops short of the recipe's full result, in which a vendored download is no longer declared. */
+static VcDeps *
+find_declared (const VcContext *context, const VcSource *source, gboolean recursive, GError **error)
+{
+  const VcStepScope scope = vc_step_scope (context, source);
+  g_autoptr (VcTree) origin = vc_origin_open (context, source);
+  g_autoptr (VcOverlay) overlay = vc_overlay_new (origin);
+  vc_deps_want (origin);
+  if (!vc_steps_want (&scope, source->steps, origin, error)
+      || !vc_steps_run (&scope, source->steps, overlay, error))
+    return NULL;
+
+  g_autoptr (VcTree) tree = vc_tree_ref (vc_overlay_tree (overlay));
+  for (guint i = 0; i < source->dependencies->len; i++)
+    {
+      const VcDependency *entry = source->dependencies->pdata[i];
+      if (vc_node_get (entry->node, "pin") == NULL && entry->drop_patches == NULL)
+        continue;
+      g_autoptr (VcDependencyBase) base
+          = vc_dependency_locate (context, source, tree, entry->name, error);
+      if (base == NULL)
+        return NULL;
+      vc_tree_unref (tree);
+      tree = vc_tree_ref (base->parent);
+    }
+  return vc_declared_find (context, tree, recursive, error);
+}
+
+static gboolean
+match_entries (VcBill *bill, const VcBillSource *part, GError **error)
+{
+  for (guint i = 0; i < part->source->dependencies->len; i++)
+    {
+      VcDependency *entry = part->source->dependencies->pdata[i];
+      for (guint j = 0; j <= (entry->also != NULL ? g_strv_length (entry->also) : 0); j++)
+        {
+          /* What is skipped may be declared further down than the bill looks. */
+          g_autoptr (GPtrArray) named = vc_deps_named (
+              part->deps, j == 0 ? entry->name : entry->also[j - 1], entry->skip ? NULL : error);
+          if (named == NULL && !entry->skip)
+            return FALSE;
+          for (guint k = 0; named != NULL && k < named->len; k++)
+            g_hash_table_insert (bill->entries, named->pdata[k], entry);
+        }
+    }
+  return TRUE;
+}
+
+static gboolean
+add_source (const VcContext *context, VcBill *bill, const VcSource *source, VcBillDepth depth,
+            GError **error)
+{
+  if (!hash_patches (bill, source->steps, error))
+    return FALSE;
+  for (guint i = 0; i < source->dependencies->len; i++)
+    if (!hash_patches (bill, ((const VcDependency *) source->dependencies->pdata[i])->steps, error))
+      return FALSE;
+  VcBillSource part = { source, NULL };
+  if (depth != VC_BILL_SOURCES
+      && (part.deps = find_declared (context, source, depth == VC_BILL_RECURSIVE, error)) == NULL)
+    return FALSE;
+  g_array_append_val (bill->sources, part);
+  if (g_hash_table_contains (context->sources, source->name))
+    vc_say (context->progress, VC_SAY_NOTICE,
+            "%s: the bill gives the recipe's pin, and the dependencies that --source declares",
+            source->name);
+  if (part.deps != NULL && part.deps->unresolved->len > 0)
+    vc_say (context->progress, VC_SAY_NOTICE,
+            "%s: the bill is marked incomplete; `vendorctl deps` shows what is unresolved (%u)",
+            source->name, part.deps->unresolved->len);
+  return part.deps == NULL || match_entries (bill, &part, error);
+}
+
+VcBill *
+vc_bill_new (const VcContext *context, const VcRecipe *recipe, VcBillDepth depth, GError **error)
+{
+  if (depth != VC_BILL_SOURCES
+      && !vc_prefetch (context, recipe->sources, recipe->sources, VC_FETCH_CALLER_VERIFIES, error))
+    return NULL;
+  g_autoptr (VcBill) bill = g_new (VcBill, 1);
+  *bill
+      = (VcBill){ recipe, g_array_new (FALSE, FALSE, sizeof (VcBillSource)),
+                  g_hash_table_new_full (NULL, NULL, NULL, g_free), g_hash_table_new (NULL, NULL) };
+  for (guint i = 0; i < recipe->sources->len; i++)
+    if (!add_source (context, bill, recipe->sources->pdata[i], depth, error))
+      return NULL;
+  return g_steal_pointer (&bill);
+}
+
+void
+vc_bill_free (VcBill *bill)
+{
+  for (guint i = 0; i < bill->sources->len; i++)
+    g_clear_pointer (&g_array_index (bill->sources, VcBillSource, i).deps, vc_deps_free);
+  g_array_unref (bill->sources);
+  g_hash_table_unref (bill->digests);
+  g_hash_table_unref (bill->entries);
+  g_free (bill);
+}

@@ -1,0 +1,170 @@
+/* `export --as cmake`: one file of FetchContent declarations, and the patches beside it. */
+#include "jobs/export/export.h"
+
+#include "base/error.h"
+#include "base/url.h"
+#include "deps/cmake/site.h"
+#include "jobs/export/pin.h"
+#include "pin/files.h"
+
+#include <string.h>
+
+static const char start[]
+    = "# Written by `vendorctl export --as cmake`. Include this file, then call\n"
+      "# FetchContent_MakeAvailable() with the names below.\n"
+      "\n"
+      "include(FetchContent)\n"
+      "foreach(policy CMP0097 CMP0135)\n"
+      "  if(POLICY ${policy})\n"
+      "    cmake_policy(SET ${policy} NEW)\n"
+      "  endif()\n"
+      "endforeach()\n";
+
+/* FetchContent writes its arguments into code again, where no quoting of ours would last. */
+static char *
+plain_name (const char *name)
+{
+  return g_strcanon (g_strdup (name), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-.+", '_');
+}
+
+/* CMake reads a local archive by its path, and does not decode a file:// URL. */
+static gboolean
+add_urls (GString *text, const VcSource *source, char *const *urls, GError **error)
+{
+  gboolean git = source->kind == VC_SOURCE_GIT;
+  g_string_append (text, git ? "\n  GIT_REPOSITORY" : "\n  URL");
+  for (char *const *url = urls; *url != NULL; url++)
+    {
+      g_autofree char *path = !git && urls[1] == NULL ? vc_url_local_path (*url) : NULL;
+      g_autofree char *plain = g_uri_escape_string (*url, ":/?#[]@!$&'()*+,=%", TRUE);
+      g_autofree char *code = vc_cmake_quote (path != NULL ? path : plain, TRUE);
+      if (!vc_cmake_survives_rereading (path != NULL ? path : plain))
+        return vc_fail (error, VC_ERROR_REFUSED,
+                        "%s: CMake would read a part of %s as code\nhint: give it a plainer name",
+                        source->name, code);
+      /* In a list, CMake takes no local file. */
+      if (git || path != NULL || !g_str_has_prefix (*url, "file:")
+          || (url[1] == NULL && text->str[text->len - 1] != '"'))
+        g_string_append_printf (text, " %s", code);
+    }
+  return TRUE;
+}
+
+/* CMake takes away an archive's top folder if there is just one, and cannot be told otherwise. */
+static gboolean
+check_prefix (const VcSource *source, const VcExportPin *pin, GError **error)
+{
+  return pin->top == NULL || strcmp (pin->top, pin->prefix) == 0
+         || vc_fail (error, VC_ERROR_REFUSED,
+                     "%s: CMake would unpack the archive from \"%s/\", not from \"%s/\"\n"
+                     "hint: leave out `strip_prefix`, or use vendorctl_apply()",
+                     source->name, pin->top, pin->prefix);
+}
+
+/* CMake checks out with git, which obeys attributes, whereas `apply` gives files as stored. */
+static gboolean
+mention_attributes (const VcContext *context, const VcSource *source, GError **error)
+{
+  g_autoptr (VcTree) origin = vc_origin_open (context, source);
+  g_autoptr (GPtrArray) paths = vc_tree_list (origin, "", error);
+  for (guint i = 0; paths != NULL && i < paths->len; i++)
+    {
+      g_autoptr (VcFile) file = NULL;
+      if (g_str_has_suffix (paths->pdata[i], ".gitattributes")
+          && !vc_tree_read (origin, paths->pdata[i], &file, error))
+        return FALSE;
+      gsize size = 0;
+      const char *data = file != NULL ? vc_text_of (file->data, &size) : "";
+      g_autofree char *text = g_strndup (data, size);
+      if (g_regex_match_simple ("[ \t](eol=crlf|ident\\b|filter=|working-tree-encoding=)", text,
+                                G_REGEX_RAW, 0))
+        vc_say (context->progress, VC_SAY_NOTICE,
+                "%s: CMake's checkout converts the files that %s names; `apply` does not",
+                source->name, (const char *) paths->pdata[i]);
+    }
+  return paths != NULL;
+}
+
+static void
+add_pin (GString *text, const VcSource *source)
+{
+
+  if (source->kind == VC_SOURCE_GIT)
+    g_string_append_printf (text, "\n  GIT_TAG %s\n  GIT_CONFIG core.autocrlf=false%s",
+                            source->commit, source->submodules ? "" : "\n  GIT_SUBMODULES \"\"");
+  else
+    g_string_append_printf (text, "\n  URL_HASH SHA256=%s", vc_digest_hex (&source->sha256).text);
+  if (source->kind == VC_SOURCE_FILE)
+    {
+      g_autofree char *file = vc_url_file_name (source->urls[0]);
+      g_autofree char *name = vc_cmake_quote (g_strdelimit (file, ";\"\\${", '_'), FALSE);
+      g_string_append_printf (text, "\n  DOWNLOAD_NO_EXTRACT TRUE\n  DOWNLOAD_NAME %s", name);
+    }
+}
+
+static gboolean
+add_patches (GString *text, const char *name, const GPtrArray *patches, VcOverlay *files,
+             GError **error)
+{
+  g_autofree char *call = vc_cmake_patch_script_call (
+      "\"${CMAKE_CURRENT_LIST_DIR}/patches/" VC_CMAKE_PATCH_SCRIPT "\"");
+  g_string_append_printf (text, "\n  PATCH_COMMAND %s", call);
+  for (guint i = 0; i < patches->len; i++)
+    {
+      const VcExportPatch *patch = patches->pdata[i];
+      g_autofree char *path = g_strdup_printf ("patches/%s/%s", name, patch->name);
+      g_autofree char *escaped = vc_cmake_escape (path);
+      VcDigest digest = vc_digest_of_bytes (patch->text);
+      g_string_append_printf (text, "\n    \"${CMAKE_CURRENT_LIST_DIR}/%s\" %.12s", escaped,
+                              vc_digest_hex (&digest).text);
+      if (!vc_overlay_write (files, path, g_bytes_ref (patch->text), error))
+        return FALSE;
+    }
+  return vc_overlay_write (files, "patches/" VC_CMAKE_PATCH_SCRIPT, vc_cmake_patch_script (),
+                           error);
+}
+
+static gboolean
+declare (const VcContext *context, const VcSource *source, const char *name, GString *text,
+         VcOverlay *files, GError **error)
+{
+  g_autoptr (GPtrArray) patches = vc_export_patches (context, source, VC_APPLIER_GIT, error);
+  g_autoptr (VcExportPin) pin = patches != NULL ? vc_export_pin (context, source, error) : NULL;
+  if (pin == NULL || !check_prefix (source, pin, error)
+      || (source->kind == VC_SOURCE_GIT && !mention_attributes (context, source, error)))
+    return FALSE;
+  if (source->kind == VC_SOURCE_FILE && patches->len > 0)
+    return vc_fail (error, VC_ERROR_REFUSED,
+                    "%s: CMake cannot patch a single file\nhint: use vendorctl_apply(), or leave "
+                    "it out with --only",
+                    source->name);
+
+  g_string_append_printf (text, "\nFetchContent_Declare(%s", name);
+  if (!add_urls (text, source, pin->urls, error))
+    return FALSE;
+  add_pin (text, source);
+  if (patches->len > 0 && !add_patches (text, name, patches, files, error))
+    return FALSE;
+  g_string_append (text, "\n)\n");
+  return TRUE;
+}
+
+gboolean
+vc_export_cmake (const VcContext *context, const VcRecipe *recipe, VcOverlay *files, GError **error)
+{
+  g_autoptr (GString) text = g_string_new (start);
+  g_autoptr (GHashTable) names = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  for (guint i = 0; i < recipe->sources->len; i++)
+    {
+      const VcSource *source = recipe->sources->pdata[i];
+      g_autofree char *name = plain_name (source->name);
+      if (!g_hash_table_add (names, g_ascii_strdown (name, -1)))
+        return vc_fail (error, VC_ERROR_REFUSED,
+                        "two sources would both be %s to FetchContent\nhint: rename %s", name,
+                        source->name);
+      if (!declare (context, source, name, text, files, error))
+        return FALSE;
+    }
+  return vc_overlay_write (files, "vendored.cmake",
+                           g_string_free_to_bytes (g_steal_pointer (&text)), error);
+}

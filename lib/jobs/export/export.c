@@ -1,0 +1,270 @@
+#include "jobs/export/export.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "deps/deps.h"
+#include "package/dependencies.h"
+#include "package/steps/patch.h"
+#include "patch/diff.h"
+#include "pin/files.h"
+#include "tree/folder.h"
+
+#include <string.h>
+
+#define LONGEST_TITLE 60
+#define RECORD_AREA "exports"
+
+typedef struct
+{
+  const VcContext *context;
+  const VcSource *source;
+  VcApplier applier;
+  GPtrArray *patches;
+} Export;
+
+static void
+patch_free (gpointer data)
+{
+  VcExportPatch *patch = data;
+  g_free (patch->name);
+  g_bytes_unref (patch->text);
+  g_free (patch);
+}
+
+/* All numbers of a source have one width, so that the names sort in their order. */
+static char *
+numbered_name (const Export *export, const char *title)
+{
+  /* A file's folders say nothing, but those in "delete docs/old" do. */
+  g_autofree char *stem
+      = g_str_to_ascii (strchr (title, ' ') != NULL ? title : vc_path_name (title), "C");
+  if (g_str_has_suffix (stem, ".patch") || g_str_has_suffix (stem, ".diff"))
+    *strrchr (stem, '.') = '\0';
+  const char *start = stem + (strspn (stem, "0123456789") == 4 && stem[4] == '-' ? 5 : 0);
+
+  GString *name = g_string_new (NULL);
+  g_string_printf (name, "%0*u-", export->source->steps->len < 9990 ? 4 : 7,
+                   export->patches->len + 1);
+  for (const char *at = start; *at != '\0' && at - start < LONGEST_TITLE; at++)
+    if (g_ascii_isalnum (*at) || *at == '_' || *at == '.')
+      g_string_append_c (name, *at);
+    else if (name->str[name->len - 1] != '-')
+      g_string_append_c (name, '-');
+  while (name->str[name->len - 1] == '-' || name->str[name->len - 1] == '.')
+    g_string_truncate (name, name->len - 1);
+  return g_string_free (g_string_append (name, ".patch"), FALSE);
+}
+
+static gboolean
+add_patch (const Export *export, const char *title, const char *preamble, const GPtrArray *changes,
+           GError **error)
+{
+  if (changes->len == 0)
+    return TRUE;
+  VcPatchOptions options = { .strip = 1, .applier = export->applier };
+  GBytes *text = vc_diff_write (changes, preamble, &options, error);
+  if (text == NULL)
+    {
+      g_prefix_error (error, "%s: %s: ", export->source->name, title);
+      return FALSE;
+    }
+  VcExportPatch *patch = g_new (VcExportPatch, 1);
+  *patch = (VcExportPatch){ numbered_name (export, title), text };
+  g_ptr_array_add (export->patches, patch);
+  return TRUE;
+}
+
+/* Other tools unpack everything, so a patch deletes what `include` and `exclude` leave out. */
+static gboolean
+add_filter (const Export *export, VcTree *origin, GError **error)
+{
+  VcSource unfiltered = *export->source;
+  if (unfiltered.include == NULL && unfiltered.exclude == NULL)
+    return TRUE;
+  unfiltered.include = unfiltered.exclude = NULL;
+  g_autoptr (VcTree) whole = vc_origin_open (export->context, &unfiltered);
+  g_autoptr (GPtrArray) all = vc_tree_list (whole, "", error);
+  g_autoptr (GPtrArray) kept = all != NULL ? vc_tree_list (origin, "", error) : NULL;
+  if (kept == NULL)
+    return FALSE;
+
+  g_autoptr (GPtrArray) gone = g_ptr_array_new ();
+  for (guint i = 0, k = 0; i < all->len; i++)
+    if (k < kept->len && strcmp (all->pdata[i], kept->pdata[k]) == 0)
+      k++;
+    else
+      {
+        vc_tree_want (whole, all->pdata[i]);
+        g_ptr_array_add (gone, all->pdata[i]);
+      }
+  g_autoptr (VcOverlay) overlay = vc_overlay_new (whole);
+  for (guint i = 0; i < gone->len; i++)
+    if (!vc_overlay_set (overlay, gone->pdata[i], NULL, error))
+      return FALSE;
+  g_autoptr (GPtrArray) changes = vc_overlay_changes (overlay);
+  return add_patch (export, "excluded files", "Delete the files that the recipe leaves out.",
+                    changes, error);
+}
+
+/* A patch's own words, or else the step's reason. */
+static char *
+preamble_of (const Export *export, const VcStep *step)
+{
+  g_autoptr (VcPatch) patch
+      = step->kind == VC_STEP_PATCH ? vc_step_patch (export->context, step, NULL, NULL) : NULL;
+  if (patch != NULL && patch->preamble > 0)
+    return g_strndup (g_bytes_get_data (patch->text, NULL), patch->preamble);
+  return g_strdup (vc_node_text (step->node, "why"));
+}
+
+static gboolean
+add_step (const Export *export, const VcStepScope *scope, const VcStep *step, VcOverlay *overlay,
+          GError **error)
+{
+  g_autoptr (VcOverlay) own = vc_overlay_new (vc_overlay_tree (overlay));
+  VcFit fit;
+  if (!vc_step_run (scope, step, own, &fit, error))
+    return FALSE;
+  g_autoptr (GPtrArray) changes = vc_overlay_changes (own);
+  g_autofree char *preamble = preamble_of (export, step);
+  vc_overlay_fold (own, overlay);
+  return add_patch (export, step->name, preamble, changes, error);
+}
+
+GPtrArray *
+vc_export_patches (const VcContext *context, const VcSource *source, VcApplier applier,
+                   GError **error)
+{
+  g_autoptr (GPtrArray) patches = g_ptr_array_new_with_free_func (patch_free);
+  const Export export = { context, source, applier, patches };
+  const VcStepScope scope = vc_step_scope (context, source);
+  g_autoptr (VcTree) origin = vc_origin_open (context, source);
+  g_autoptr (VcOverlay) overlay = vc_overlay_new (origin);
+  if (source->dependencies->len > 0)
+    vc_deps_want (origin);
+  if (!vc_steps_want (&scope, source->steps, origin, error) || !add_filter (&export, origin, error))
+    return NULL;
+  for (guint i = 0; i < source->steps->len; i++)
+    if (!add_step (&export, &scope, source->steps->pdata[i], overlay, error))
+      return NULL;
+
+  g_autoptr (VcOverlay) wired = vc_overlay_new (vc_overlay_tree (overlay));
+  if (!vc_dependencies_apply (context, source, wired, error))
+    return NULL;
+  g_autoptr (GPtrArray) changes = vc_overlay_changes (wired);
+  if (!add_patch (&export, "dependencies", "Change what the build downloads.", changes, error))
+    return NULL;
+  return g_steal_pointer (&patches);
+}
+
+/* Packagers' tools call GNU patch, so that is tried first. */
+static GPtrArray *
+series_patches (const VcContext *context, const VcSource *source, GError **error)
+{
+  g_autoptr (GError) problem = NULL;
+  GPtrArray *patches = vc_export_patches (context, source, VC_APPLIER_GNU, &problem);
+  if (patches != NULL)
+    return patches;
+  if (!g_error_matches (problem, VC_ERROR, VC_ERROR_REFUSED))
+    g_propagate_error (error, g_steal_pointer (&problem));
+  else if ((patches = vc_export_patches (context, source, VC_APPLIER_GIT, error)) != NULL)
+    vc_say (context->progress, VC_SAY_NOTICE, "%s; apply this series with `git apply`",
+            problem->message);
+  return patches;
+}
+
+gboolean
+vc_export_series (const VcContext *context, const VcRecipe *recipe, VcOverlay *files,
+                  GError **error)
+{
+  for (guint i = 0; i < recipe->sources->len; i++)
+    {
+      const VcSource *source = recipe->sources->pdata[i];
+      const char *folder = recipe->sources->len > 1 ? source->name : "";
+      g_autoptr (GPtrArray) patches = series_patches (context, source, error);
+      if (patches == NULL)
+        return FALSE;
+      g_autoptr (GString) series = g_string_new (NULL);
+      for (guint k = 0; k < patches->len; k++)
+        {
+          const VcExportPatch *patch = patches->pdata[k];
+          g_autofree char *path = vc_path_join (folder, patch->name);
+          g_string_append_printf (series, "%s\n", patch->name);
+          if (!vc_overlay_write (files, path, g_bytes_ref (patch->text), error))
+            return FALSE;
+        }
+      g_autofree char *path = vc_path_join (folder, "series");
+      if (!vc_overlay_write (files, path, g_string_free_to_bytes (g_steal_pointer (&series)),
+                             error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+/* The cache remembers the last export to a folder: a digest and a path for each file, each pair
+ * ending in a NUL. Files that are still as it left them may go; all others are somebody's work. */
+static gboolean
+remove_earlier (GBytes *record, VcOverlay *folder, GError **error)
+{
+  gsize size = 0;
+  const char *text = record != NULL ? vc_text_of (record, &size) : "";
+  const gsize digits = sizeof (VcHex) - 1;
+  for (gsize at = 0; at + digits < size && text[size - 1] == '\0'; at += strlen (text + at) + 1)
+    {
+      g_autoptr (VcFile) file = NULL;
+      if (!vc_tree_read (vc_overlay_tree (folder), text + at + digits, &file, error))
+        return FALSE;
+      VcDigest digest = file != NULL ? vc_digest_of_bytes (file->data) : (VcDigest){ 0 };
+      if (strncmp (vc_digest_hex (&digest).text, text + at, digits) == 0
+          && !vc_overlay_set (folder, text + at + digits, NULL, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+static gboolean
+place_file (const VcChange *made, VcOverlay *folder, const char *to, gboolean force, GError **error)
+{
+  g_autoptr (VcFile) there = NULL;
+  if (!vc_tree_read (vc_overlay_tree (folder), made->path, &there, error))
+    return FALSE;
+  if (there != NULL && !force && !vc_file_equal (there, made->after))
+    return vc_fail (error, VC_ERROR_REFUSED,
+                    "%s/%s exists, and is not known as an earlier export's\n"
+                    "hint: choose another folder, or replace it with --force",
+                    to, made->path);
+  return vc_overlay_set (folder, made->path, made->after, error);
+}
+
+gboolean
+vc_export_write (const VcContext *context, const GPtrArray *files, const char *to, gboolean force,
+                 GError **error)
+{
+  g_autoptr (VcTree) tree = vc_make_folders (to, error) ? vc_folder_tree_new (to, error) : NULL;
+  if (tree == NULL)
+    return FALSE;
+  g_autofree char *absolute = g_canonicalize_filename (to, NULL);
+  VcDigest key = vc_digest_of (absolute, strlen (absolute));
+  g_autoptr (GBytes) earlier = vc_cache_get_record (context->cache, RECORD_AREA, &key);
+  g_autoptr (VcOverlay) folder = vc_overlay_new (tree);
+  if (!remove_earlier (earlier, folder, error))
+    return FALSE;
+
+  g_autoptr (GString) list = g_string_new (NULL);
+  for (guint i = 0; i < files->len; i++)
+    {
+      const VcChange *made = files->pdata[i];
+      VcDigest digest = vc_digest_of_bytes (made->after->data);
+      g_string_append_printf (list, "%s%s%c", vc_digest_hex (&digest).text, made->path, '\0');
+      if (!place_file (made, folder, to, force, error))
+        return FALSE;
+    }
+  g_autoptr (GPtrArray) changes = vc_overlay_changes (folder);
+  if (!vc_folder_change (to, changes, error))
+    return FALSE;
+  g_autoptr (GBytes) record = g_string_free_to_bytes (g_steal_pointer (&list));
+  vc_cache_put_record (context->cache, RECORD_AREA, &key, record);
+  return TRUE;
+}

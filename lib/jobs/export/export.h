@@ -1,0 +1,30 @@
+/* A recipe's result for people who do not run vendorctl. */
+#pragma once
+
+#include "package/steps/step.h"
+#include "patch/patch.h"
+
+typedef struct
+{
+  char *name;   /* a numbered file name of plain ASCII, such as 0001-quiet-logs.patch */
+  GBytes *text; /* for strip level 1 */
+} VcExportPatch;
+
+/* VcExportPatches that lead from @source's pin, less its top folder, to what `apply` gives: one
+ * for `include` and `exclude`, one for each step that changes something, and one for
+ * `dependencies:`. Fails with VC_ERROR_REFUSED, naming the step, on what @applier cannot do. */
+GPtrArray *vc_export_patches (const VcContext *context, const VcSource *source, VcApplier applier,
+                              GError **error);
+
+/* The kinds of export. Each puts its files in @files, which starts empty and becomes the folder. */
+gboolean vc_export_series (const VcContext *context, const VcRecipe *recipe, VcOverlay *files,
+                           GError **error);
+gboolean vc_export_bazel (const VcContext *context, const VcRecipe *recipe, VcOverlay *files,
+                          GError **error);
+gboolean vc_export_cmake (const VcContext *context, const VcRecipe *recipe, VcOverlay *files,
+                          GError **error);
+
+/* Puts @files (VcChanges that add them) in the folder @to, in place of the last export there. Any
+ * other file in their way is an error, unless @force. */
+gboolean vc_export_write (const VcContext *context, const GPtrArray *files, const char *to,
+                          gboolean force, GError **error);

@@ -1,0 +1,72 @@
+#include "jobs/mirror/mirror.h"
+
+#include "base/error.h"
+#include "base/url.h"
+#include "jobs/mirror/bazel.h"
+#include "jobs/mirror/cmake.h"
+#include "net/mirrors.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static const struct
+{
+  const char *name;
+  VcMirrorUser user;
+  char *(*write) (const VcMirrorIndex *index, const char *location, const char *helpers,
+                  GPtrArray *unserved, GError **error);
+} tools[] = {
+  { "bazel", VC_FOR_BAZEL, vc_mirror_config_bazel },
+  { "cmake", VC_FOR_CMAKE, vc_mirror_config_cmake },
+};
+
+/* A copy that left out the symlinks looks whole until a build needs one. */
+static void
+find_lost (const VcMirrorIndex *index, const char *location, VcMirrorUser user, GPtrArray *unserved)
+{
+  g_autoptr (GPtrArray) places = vc_mirror_index_places (index);
+  for (guint i = 0; !vc_url_has_scheme (location) && i < places->len; i++)
+    {
+      const VcMirrorPlace *place = places->pdata[i];
+      g_autofree char *path = vc_mirror_locate (location, place->path);
+      if (place->file->user == user && access (path, R_OK) != 0)
+        g_ptr_array_add (unserved, g_strdup_printf ("%s: %s cannot be read\n"
+                                                    "hint: `vendorctl mirror add` repairs a mirror",
+                                                    place->file->name, path));
+    }
+}
+
+char *
+vc_mirror_config (const VcContext *context, const char *mirror, const char *tool,
+                  const char *helpers, GPtrArray *unserved, GError **error)
+{
+  gsize i = 0;
+  while (i < G_N_ELEMENTS (tools) && strcmp (tools[i].name, tool) != 0)
+    i++;
+  if (i == G_N_ELEMENTS (tools))
+    return vc_fail_null (error, VC_ERROR_INVALID,
+                         "`mirror config` needs --for bazel or --for cmake");
+  g_autofree char *location = vc_mirror_resolve (context->fetcher, mirror);
+  if (vc_url_has_scheme (location) && !g_str_has_prefix (location, "http"))
+    return vc_fail_null (error, VC_ERROR_INVALID,
+                         "%s reads a mirror only from a folder or over HTTP\n"
+                         "hint: give the bucket's https:// URL",
+                         tool);
+
+  /* Not among the cache's entries, so no clean-up takes them away from under a build. */
+  g_autofree char *shown = vc_url_redact (location);
+  VcDigest key = vc_digest_of (shown, strlen (shown));
+  g_autofree char *folder
+      = helpers != NULL ? g_canonicalize_filename (helpers, NULL)
+                        : g_strdup_printf ("%s/config/%.16s", vc_cache_path (context->cache),
+                                           vc_digest_hex (&key).text);
+  if (strpbrk (location, "\r\n") != NULL || strpbrk (folder, "\r\n") != NULL)
+    return vc_fail_null (error, VC_ERROR_INVALID, "settings cannot name a path with a line break");
+  g_autoptr (VcMirrorIndex) index = vc_mirror_require_index (context->fetcher, location, error);
+  if (index == NULL)
+    return NULL;
+  if (strcmp (shown, location) != 0)
+    vc_say (context->progress, VC_SAY_NOTICE, "credentials are left out; put them in ~/.netrc");
+  find_lost (index, location, tools[i].user, unserved);
+  return tools[i].write (index, shown, folder, unserved, error);
+}

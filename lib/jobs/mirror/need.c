@@ -1,0 +1,80 @@
+/* One need, as an index and a report see it. */
+#include "jobs/mirror/needs.h"
+
+#include "base/url.h"
+
+static GStrv
+redact_all (char *const *urls)
+{
+  g_autoptr (GStrvBuilder) shown = g_strv_builder_new ();
+  for (; *urls != NULL; urls++)
+    {
+      g_autofree char *url = vc_url_redact (*urls);
+      g_strv_builder_add (shown, url);
+    }
+  return g_strv_builder_end (shown);
+}
+
+gboolean
+vc_need_entry (const VcFileNeed *need, VcMirrorUser user, VcMirrorFile *entry)
+{
+  const VcDownload *download = need->download;
+  guint users = need->users != 0 ? need->users : 1U << VC_FOR_RECIPE;
+  if ((users & 1U << user) == 0)
+    return FALSE;
+  *entry = (VcMirrorFile){ .name = download->label,
+                           .user = user,
+                           .urls = redact_all (download->urls),
+                           .sha256 = download->sha256,
+                           .pinned = download->pinned || download->integrity != NULL,
+                           .integrity = download->integrity,
+                           .size = need->size,
+                           .registry = need->registry };
+  return TRUE;
+}
+
+gboolean
+vc_need_is_listed (const VcFileNeed *need, const VcMirrorIndex *index, GHashTable *used)
+{
+  gboolean listed = TRUE;
+  VcMirrorFile entry;
+  for (VcMirrorUser user = 0; user < VC_MIRROR_USERS; user++)
+    if (vc_need_entry (need, user, &entry))
+      {
+        const VcMirrorFile *found = vc_mirror_index_find (index, &entry);
+        g_strfreev (entry.urls);
+        /* Bazel and CMake go by URL, but vendorctl takes the content under any name. */
+        const GPtrArray *same
+            = vc_mirror_index_files_with (index, vc_digest_hex (&entry.sha256).text);
+        if (found == NULL && user == VC_FOR_RECIPE && same != NULL)
+          found = same->pdata[0];
+        if (found != NULL && used != NULL)
+          g_hash_table_add (used, (gpointer) found);
+        listed &= found != NULL;
+      }
+  return listed;
+}
+
+void
+vc_need_report (const VcFileNeed *need, VcItemState state, const char *reason,
+                VcMirrorReport *report)
+{
+  g_auto (GStrv) urls = redact_all (need->download->urls);
+  if (need->optional && state == VC_ITEM_MISSING)
+    state = VC_ITEM_UNAVAILABLE;
+  for (guint i = 0; i < need->names->len; i++)
+    vc_mirror_report_add (
+        report, state,
+        (VcMirrorItem){ need->names->pdata[i], urls, (char *) reason, i == 0 ? need->size : 0 });
+}
+
+void
+vc_commit_need_report (const VcCommitNeed *need, VcItemState state, const char *reason,
+                       VcMirrorReport *report)
+{
+  g_autofree char *url = vc_url_redact (need->git.location);
+  g_autofree char *name
+      = g_strconcat (need->name != NULL ? need->name : url, " at ", need->git.revision, NULL);
+  vc_mirror_report_add (report, state,
+                        (VcMirrorItem){ name, (char *[]){ url, NULL }, (char *) reason, 0 });
+}

@@ -1,0 +1,141 @@
+#include "jobs/mirror/mirror.h"
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "base/url.h"
+#include "jobs/mirror/folder.h"
+#include "jobs/mirror/needs.h"
+
+typedef struct
+{
+  VcFetcher *fetcher;
+  const char *location;
+  GPtrArray *places;
+  char **faults;
+} Check;
+
+static gboolean
+forget (gpointer hasher, G_GNUC_UNUSED GError **error)
+{
+  vc_hasher_finish (hasher);
+  return TRUE;
+}
+
+static gboolean
+absorb (const void *bytes, gsize size, gpointer hasher, G_GNUC_UNUSED GError **error)
+{
+  vc_hasher_add (hasher, bytes, size);
+  return TRUE;
+}
+
+/* A server that cannot be asked fails the job; that says nothing about the mirror. */
+static gboolean
+check_place (gsize index, gpointer data, GError **error)
+{
+  const Check *check = data;
+  const VcMirrorPlace *place = check->places->pdata[index];
+  g_autofree char *where = vc_mirror_locate (check->location, place->path);
+  g_autoptr (GError) failure = NULL;
+  VcDigest found;
+  if (vc_url_has_scheme (where))
+    {
+      g_autoptr (VcHasher) hasher = vc_hasher_new ();
+      g_auto (VcHttpAnswer) answer = { 0 };
+      if (!vc_http_send (vc_fetcher_http (check->fetcher),
+                         &(VcHttpRequest){ .url = where, .to_mirror = TRUE, .label = place->path },
+                         &(VcHttpSink){ forget, absorb, hasher }, &answer, &failure)
+          && !answer.absent)
+        {
+          g_propagate_error (error, g_steal_pointer (&failure));
+          return FALSE;
+        }
+      found = vc_hasher_finish (hasher);
+    }
+  else
+    vc_digest_of_file (where, &found, &failure);
+
+  if (failure != NULL)
+    check->faults[index] = g_strdup (failure->message);
+  else if (!vc_digest_equal (&found, &place->file->sha256))
+    check->faults[index]
+        = g_strdup_printf ("%s has the SHA-256 %s", place->path, vc_digest_hex (&found).text);
+  return TRUE;
+}
+
+/* The largest go first, so that no thread is left with one at the end. */
+static int
+compare_sizes (gconstpointer a, gconstpointer b)
+{
+  guint64 left = (*(VcMirrorPlace *const *) a)->file->size;
+  guint64 right = (*(VcMirrorPlace *const *) b)->file->size;
+  return (left < right) - (left > right);
+}
+
+static gboolean
+check_files (const VcContext *context, const char *location, const VcMirrorIndex *index,
+             VcMirrorReport *report, GError **error)
+{
+  g_autoptr (GPtrArray) places = vc_mirror_index_places (index);
+  g_ptr_array_sort (places, compare_sizes);
+  g_autofree char **faults = g_new0 (char *, places->len);
+  guint jobs = vc_url_has_scheme (location) ? vc_fetcher_jobs (context->fetcher) : context->jobs;
+  gboolean fine = vc_parallel (places->len, jobs, check_place,
+                               &(Check){ context->fetcher, location, places, faults }, error);
+  for (guint i = 0; i < places->len; i++)
+    {
+      const VcMirrorFile *file = ((VcMirrorPlace *) places->pdata[i])->file;
+      g_autofree char *fault = faults[i];
+      vc_mirror_report_add (report, fault != NULL ? VC_ITEM_DAMAGED : VC_ITEM_PRESENT,
+                            (VcMirrorItem){ file->name, file->urls, fault, file->size });
+    }
+  return fine;
+}
+
+static gboolean
+check_repositories (const VcContext *context, const char *location, VcMirrorReport *report,
+                    GError **error)
+{
+  g_autoptr (GPtrArray) faults = g_ptr_array_new_with_free_func (g_free);
+  guint count = 0;
+  if (!vc_git_mirror_verify (context->fetcher, location, faults, &count, error))
+    return FALSE;
+  for (guint i = 0; i < faults->len; i++)
+    vc_mirror_report_add (
+        report, VC_ITEM_DAMAGED,
+        (VcMirrorItem){ .name = VC_GIT_MIRROR_FOLDER, .reason = faults->pdata[i] });
+  if (count > 0 && faults->len == 0)
+    vc_mirror_report_add (report, VC_ITEM_PRESENT, (VcMirrorItem){ .name = VC_GIT_MIRROR_FOLDER });
+  return TRUE;
+}
+
+/* The cache and local paths may help to find out what is needed, but only the mirror counts. */
+static void
+check_needs (const VcContext *context, const char *location, const VcMirrorIndex *index,
+             const VcMirrorInputs *inputs, VcMirrorReport *report)
+{
+  g_autoptr (VcNeeds) needs = vc_needs_new (context, location, TRUE, NULL, NULL, report);
+  vc_needs_find (needs, inputs);
+  for (guint i = 0; i < needs->files->len; i++)
+    if (!vc_need_is_listed (needs->files->pdata[i], index, NULL))
+      vc_need_report (needs->files->pdata[i], VC_ITEM_MISSING, NULL, report);
+  for (guint i = 0; i < needs->commits->len; i++)
+    {
+      const VcCommitNeed *need = &g_array_index (needs->commits, VcCommitNeed, i);
+      g_autoptr (GError) failure = NULL;
+      if (!vc_git_mirror_find (needs->context.fetcher, location, &need->git, NULL, &failure))
+        vc_commit_need_report (need, VC_ITEM_MISSING, failure->message, report);
+    }
+}
+
+gboolean
+vc_mirror_verify (const VcContext *context, const char *mirror, const VcMirrorInputs *inputs,
+                  VcMirrorReport *report, GError **error)
+{
+  g_autofree char *location = vc_mirror_resolve (context->fetcher, mirror);
+  g_autoptr (VcMirrorIndex) index = vc_mirror_require_index (context->fetcher, location, error);
+  if (index == NULL || !check_files (context, location, index, report, error)
+      || !check_repositories (context, location, report, error))
+    return FALSE;
+  check_needs (context, location, index, inputs, report);
+  return TRUE;
+}

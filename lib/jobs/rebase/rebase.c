@@ -1,0 +1,232 @@
+#include "jobs/rebase/rebase.h"
+
+#include "base/error.h"
+#include "base/url.h"
+#include "jobs/rebase/rebase-folder.h"
+#include "jobs/rebase/rebase-steps.h"
+#include "jobs/rebase/repin.h"
+
+typedef struct
+{
+  VcRecipeEdit *edit;
+  VcRebaser *rebaser;
+  json_t *targets; /* of the request: each name's TARGET, in a form that lasts */
+} Job;
+
+static void
+step_free (gpointer data)
+{
+  VcRebasedStep *step = data;
+  vc_step_result_free (step->result);
+  g_free (step->patch);
+  g_free (step);
+}
+
+void
+vc_rebase_free (VcRebase *rebase)
+{
+  g_free (rebase->recipe);
+  g_ptr_array_unref (rebase->steps);
+  g_ptr_array_unref (rebase->unresolved);
+  g_free (rebase);
+}
+
+static VcTarget *
+open_target (const VcRound *round, VcPin *pin, const char *text, gpointer data, GError **error)
+{
+  Job *job = data;
+  if (round->column > 0)
+    return vc_fail_null (error, VC_ERROR_INVALID, "--to gives %s more than one target",
+                         pin->scope.name);
+  const char *name = round->entry != NULL ? round->entry->name : round->source->name;
+  if (round->entry == NULL && json_object_get (job->targets, name) != NULL)
+    return vc_fail_null (error, VC_ERROR_INVALID,
+                         "the pin of %s changes with %s, so there is no one pin to move\n"
+                         "hint: edit it by hand; `vendorctl check` then shows what fails",
+                         name, round->options);
+  g_autofree char *again = NULL;
+  VcTarget *target = vc_repin (job->edit, round, pin, text, &again, error);
+  if (target != NULL)
+    json_object_set_new (job->targets, name, vc_json_text (again));
+  return target;
+}
+
+static gboolean
+visit (const VcRound *round, gpointer data, GError **error)
+{
+  return vc_rebaser_visit (((Job *) data)->rebaser, round, error);
+}
+
+static json_t *
+save_locations (GHashTable *locations)
+{
+  json_t *saved = json_object ();
+  GHashTableIter pairs;
+  gpointer name, location;
+  g_hash_table_iter_init (&pairs, locations);
+  while (g_hash_table_iter_next (&pairs, &name, &location))
+    {
+      g_autofree char *shown = vc_url_redact (location);
+      json_object_set_new (saved, name, vc_json_text (shown));
+    }
+  return saved;
+}
+
+static json_t *
+save_typed (char *const *to)
+{
+  json_t *saved = json_array ();
+  for (; to != NULL && *to != NULL; to++)
+    {
+      g_autofree char *name = NULL, *shown = vc_url_redact (vc_target_split (*to, &name));
+      json_array_append_new (saved, json_pack ("[oo]", vc_json_text (name), vc_json_text (shown)));
+    }
+  return saved;
+}
+
+static void
+restore_locations (json_t *saved, GHashTable *locations)
+{
+  const char *name;
+  json_t *location;
+  json_object_foreach (saved, name, location)
+    if (json_is_string (location) && !g_hash_table_contains (locations, name))
+      g_hash_table_insert (locations, g_strdup (name), g_strdup (json_string_value (location)));
+}
+
+static GStrv
+restore_request (const VcContext *context, const json_t *request)
+{
+  restore_locations (json_object_get (request, "sources"), context->sources);
+  restore_locations (json_object_get (request, "upstreams"), context->upstreams);
+  g_autoptr (GStrvBuilder) to = g_strv_builder_new ();
+  const char *name;
+  json_t *target;
+  json_object_foreach (json_object_get (request, "to"), name, target)
+    {
+      g_autofree char *pair = g_strconcat (name, "=", json_string_value (target), NULL);
+      g_strv_builder_add (to, pair);
+    }
+  return g_strv_builder_end (to);
+}
+
+/* Do @to and @as, where they are given, say what started @request? */
+static gboolean
+repeats (const json_t *request, char *const *to, const char *as)
+{
+  g_autoptr (json_t) typed = save_typed (to);
+  return (to == NULL || json_equal (typed, json_object_get (request, "typed")))
+         && (as == NULL || g_strcmp0 (as, vc_json_get_text (request, "as")) == 0);
+}
+
+static gboolean
+fail_idle (const VcRecipe *recipe, GError **error)
+{
+  return vc_fail (error, VC_ERROR_INVALID,
+                  "no rebase of %s is under way\nhint: `vendorctl rebase --to TARGET` starts one",
+                  recipe->path);
+}
+
+/* Locks the file that the rebase in @folder writes, or else @path, which settles a commit that was
+ * cut short. Then reads the request, or clears away a folder that has none. */
+static VcBatch *
+begin (const VcContext *context, const char *folder, const char *path, json_t **request,
+       GError **error)
+{
+  g_autoptr (json_t) before = NULL;
+  if (!vc_rebase_request_read (folder, &before, error))
+    return NULL;
+  const char *as = vc_json_get_text (before, "as");
+  g_autoptr (VcBatch) batch = vc_batch_begin (as != NULL ? as : path, context->progress, error);
+  return batch != NULL && vc_rebase_request_read (folder, request, error)
+                 && (*request != NULL || vc_rebase_folder_remove (folder, error))
+             ? g_steal_pointer (&batch)
+             : NULL;
+}
+
+static gboolean
+run (const VcContext *context, const GPtrArray *variants, char *const *to, const char *as,
+     VcBatch *batch, VcRebase *rebase, GError **error)
+{
+  const VcRecipe *recipe = variants->pdata[0];
+  if (as != NULL && g_file_test (as, G_FILE_TEST_EXISTS))
+    return vc_fail (error, VC_ERROR_INVALID, "%s is there already\nhint: give --as a new name", as);
+  g_autoptr (VcRecipeEdit) edit = vc_recipe_edit_new (recipe, as, error);
+  if (edit == NULL)
+    {
+      if (recipe->shipped && as == NULL)
+        vc_error_hint (error, "or have --as NEW.yaml write one");
+      return FALSE;
+    }
+  g_autoptr (json_t) request = json_pack (
+      "{s{} so so so so}", "to", "typed", save_typed (to), "as", vc_json_text (as), "sources",
+      save_locations (context->sources), "upstreams", save_locations (context->upstreams));
+  g_autofree char *folder = vc_rebase_folder_path (recipe);
+  g_autoptr (VcRebaser) rebaser = vc_rebaser_new (rebase, recipe, edit, batch, folder, request);
+  VcSurvey survey
+      = { context,     to,    TRUE,
+          open_target, visit, .data = &(Job){ edit, rebaser, json_object_get (request, "to") } };
+  g_autoptr (GError) failure = NULL;
+  if (!vc_survey_recipe (&survey, variants, &failure))
+    {
+      gboolean stopped = failure == NULL;
+      vc_error_collect (error, g_steal_pointer (&failure));
+      return stopped;
+    }
+
+  if (json_object_size (json_object_get (request, "to")) < g_strv_length ((char **) to))
+    return vc_fail (error, VC_ERROR_INVALID,
+                    "--to names something twice, or something that --only leaves out");
+
+  /* The request goes in the same stroke, so a rebase is never both finished and under way. */
+  g_autofree char *request_path = vc_rebase_request_path (folder);
+  if (g_file_test (request_path, G_FILE_TEST_EXISTS))
+    vc_batch_put (batch, request_path, NULL);
+  return vc_rebaser_finish (rebaser, error) && vc_recipe_edit_commit (edit, batch, error)
+         && vc_rebase_folder_remove (folder, error);
+}
+
+VcRebase *
+vc_rebase (const VcContext *context, const GPtrArray *variants, char *const *to, const char *as,
+           gboolean continues, GError **error)
+{
+  const VcRecipe *recipe = variants->pdata[0];
+  g_autofree char *folder = vc_rebase_folder_path (recipe);
+  g_autofree char *copy = as != NULL ? g_canonicalize_filename (as, NULL) : NULL;
+  g_autoptr (json_t) request = NULL;
+  g_autoptr (VcBatch) batch = begin (context, folder,
+                                     copy != NULL      ? copy
+                                     : recipe->shipped ? folder
+                                                       : recipe->path,
+                                     &request, error);
+  if (batch == NULL || (continues && request == NULL && !fail_idle (recipe, error)))
+    return NULL;
+  if (request != NULL && !(continues && repeats (request, to, copy)))
+    return vc_fail_null (error, VC_ERROR_INVALID,
+                         "%s rebase of %s is under way in %s\n"
+                         "hint: end it with `vendorctl rebase --continue` or `--abort`",
+                         continues ? "another" : "a", recipe->path, folder);
+  g_auto (GStrv) restored = request != NULL ? restore_request (context, request) : NULL;
+  as = request != NULL ? vc_json_get_text (request, "as") : copy;
+
+  g_autoptr (VcRebase) rebase = g_new (VcRebase, 1);
+  *rebase = (VcRebase){ g_strdup (as != NULL ? as : recipe->path),
+                        g_ptr_array_new_with_free_func (step_free),
+                        g_ptr_array_new_with_free_func (g_free) };
+  return run (context, variants, restored != NULL ? restored : to, as, batch, rebase, error)
+             ? g_steal_pointer (&rebase)
+             : NULL;
+}
+
+gboolean
+vc_rebase_abort (const VcContext *context, const VcRecipe *recipe, GError **error)
+{
+  g_autofree char *folder = vc_rebase_folder_path (recipe);
+  g_autofree char *request_path = vc_rebase_request_path (folder);
+  /* A request that cannot be read is all the more reason to go on. */
+  g_autoptr (json_t) request = NULL;
+  G_GNUC_UNUSED g_autoptr (VcBatch) lock
+      = begin (context, folder, recipe->shipped ? folder : recipe->path, &request, NULL);
+  gboolean under_way = g_file_test (request_path, G_FILE_TEST_EXISTS);
+  return vc_rebase_folder_remove (folder, error) && (under_way || fail_idle (recipe, error));
+}

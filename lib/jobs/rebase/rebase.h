@@ -1,0 +1,42 @@
+/* `rebase`: moves pins, and takes the steps along. The recipe and its patches change all at once,
+ * and only when every step has a place on the new version. */
+#pragma once
+
+#include "jobs/check/verdict.h"
+#include "pin/context.h"
+#include "recipe/recipe.h"
+
+typedef enum
+{
+  VC_REBASE_KEPT,
+  VC_REBASE_REFRESHED, /* it is a new or rewritten patch now */
+  VC_REBASE_FOLLOWED,  /* it edits its file under the new name */
+  VC_REBASE_DROPPED,
+  VC_REBASE_STOPPED, /* it waits for a person */
+} VcRebaseAction;
+
+typedef struct
+{
+  VcStepResult *result;
+  VcRebaseAction action;
+  char *patch; /* the path of a refreshed one */
+} VcRebasedStep;
+
+typedef struct
+{
+  char *recipe;          /* the path that is written */
+  GPtrArray *steps;      /* VcRebasedSteps, up to the one that it stopped at */
+  GPtrArray *unresolved; /* paths of files with conflict markers; empty once it has finished */
+} VcRebase;
+
+/* @variants are VcRecipes. @to lists "[NAME=]TARGET"s. With @as, the result is a new recipe there,
+ * and the old files stay. With @continues, it takes up the rebase that has stopped, and adds the
+ * --source and --upstream flags of that to @context; @to and @as must then be NULL, or repeat it.
+ */
+VcRebase *vc_rebase (const VcContext *context, const GPtrArray *variants, char *const *to,
+                     const char *as, gboolean continues, GError **error);
+void vc_rebase_free (VcRebase *rebase);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcRebase, vc_rebase_free)
+
+/* Forgets the rebase of @recipe that has stopped. */
+gboolean vc_rebase_abort (const VcContext *context, const VcRecipe *recipe, GError **error);

@@ -1,0 +1,281 @@
+#include "net/fetcher.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/integrity.h"
+#include "base/parallel.h"
+#include "base/url.h"
+#include "net/search.h"
+
+#include <pthread.h>
+#include <string.h>
+
+typedef struct
+{
+  gpointer value;
+  GDestroyNotify free_value;
+} Shared;
+
+struct VcFetcher
+{
+  VcFetchSettings settings;
+  VcHttp *http;
+  VcMirrors *mirrors;
+  pthread_mutex_t mutex;
+  GHashTable *shared;
+  GHashTable *failed; /* a VcDownload for each search that failed, so that it is not run again */
+};
+
+static void
+free_shared (gpointer data)
+{
+  Shared *shared = data;
+  shared->free_value (shared->value);
+  g_free (shared);
+}
+
+VcFetcher *
+vc_fetcher_new (const VcFetchSettings *settings)
+{
+  VcFetcher *fetcher = g_new0 (VcFetcher, 1);
+  fetcher->settings = *settings;
+  fetcher->http = vc_http_new (settings->progress, settings->offline);
+  fetcher->mirrors = vc_mirrors_new (fetcher);
+  fetcher->shared = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, free_shared);
+  fetcher->failed
+      = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) vc_download_free);
+  pthread_mutex_init (&fetcher->mutex, NULL);
+  return fetcher;
+}
+
+void
+vc_fetcher_free (VcFetcher *fetcher)
+{
+  g_hash_table_unref (fetcher->shared);
+  g_hash_table_unref (fetcher->failed);
+  pthread_mutex_destroy (&fetcher->mutex);
+  vc_mirrors_free (fetcher->mirrors);
+  vc_http_free (fetcher->http);
+  g_free (fetcher);
+}
+
+const VcFetchSettings *
+vc_fetcher_settings (const VcFetcher *fetcher)
+{
+  return &fetcher->settings;
+}
+
+VcHttp *
+vc_fetcher_http (const VcFetcher *fetcher)
+{
+  return fetcher->http;
+}
+
+guint
+vc_fetcher_jobs (const VcFetcher *fetcher)
+{
+  return fetcher->settings.jobs != 0 ? fetcher->settings.jobs : VC_DOWNLOADS_AT_ONCE;
+}
+
+char *
+vc_fetcher_rewrite (const VcFetcher *fetcher, const char *location)
+{
+  const char *replacement = "";
+  gsize longest = 0;
+  for (char *const *rule = fetcher->settings.rewrites; rule != NULL && *rule != NULL; rule++)
+    {
+      gsize length = strcspn (*rule, "=");
+      if (length >= longest && strncmp (location, *rule, length) == 0)
+        {
+          longest = length;
+          replacement = *rule + length + 1;
+        }
+    }
+  return g_strconcat (replacement, location + longest, NULL);
+}
+
+char *
+vc_fetcher_describe_stores (const VcFetcher *fetcher)
+{
+  GString *line = g_string_new ("searched: the cache ");
+  g_string_append (line, vc_cache_path (fetcher->settings.cache));
+  char *const *mirror = fetcher->settings.mirrors;
+  if (mirror == NULL || *mirror == NULL)
+    g_string_append (line, " (no mirror was given)");
+  for (; mirror != NULL && *mirror != NULL; mirror++)
+    {
+      g_autofree char *shown = vc_url_redact (*mirror);
+      g_string_append_printf (line, ", the mirror %s", shown);
+    }
+  return g_string_free (line, FALSE);
+}
+
+gpointer
+vc_fetcher_share (VcFetcher *fetcher, const char *key, gpointer value, GDestroyNotify free_value)
+{
+  pthread_mutex_lock (&fetcher->mutex);
+  const Shared *earlier = g_hash_table_lookup (fetcher->shared, key);
+  if (earlier == NULL)
+    g_hash_table_insert (fetcher->shared, g_strdup (key),
+                         g_memdup2 (&(Shared){ value, free_value }, sizeof (Shared)));
+  pthread_mutex_unlock (&fetcher->mutex);
+  if (earlier == NULL)
+    return value;
+  free_value (value);
+  return earlier->value;
+}
+
+VcDownload *
+vc_download_new (const char *label, char *const *urls, const VcDigest *sha256)
+{
+  VcDownload *download = g_new0 (VcDownload, 1);
+  download->label = g_strdup (label);
+  download->urls = urls != NULL ? g_strdupv ((char **) urls) : g_new0 (char *, 1);
+  download->pinned = sha256 != NULL;
+  if (sha256 != NULL)
+    download->sha256 = *sha256;
+  return download;
+}
+
+static void
+forget_outcome (VcDownload *download)
+{
+  g_clear_pointer (&download->path, g_free);
+  g_clear_error (&download->error);
+  download->absent = FALSE;
+}
+
+void
+vc_download_free (VcDownload *download)
+{
+  forget_outcome (download);
+  g_free (download->label);
+  g_strfreev (download->urls);
+  g_free (download->integrity);
+  g_free (download);
+}
+
+void
+vc_download_set_integrity (VcDownload *download, const char *integrity)
+{
+  if (integrity == NULL)
+    return;
+  if (vc_integrity_to_digest (integrity, &download->sha256))
+    download->pinned = TRUE;
+  else
+    {
+      g_free (download->integrity);
+      download->integrity = g_strdup (integrity);
+    }
+}
+
+char *
+vc_download_key (const VcDownload *download)
+{
+  g_autofree char *urls = g_strjoinv ("\n", download->urls);
+  return g_strjoin ("\n", download->pinned ? vc_digest_hex (&download->sha256).text : "", urls,
+                    download->integrity, NULL);
+}
+
+static void
+copy_failure (const VcDownload *from, VcDownload *to)
+{
+  to->error = g_error_copy (from->error);
+  to->absent = from->absent;
+}
+
+static void
+search_once (VcFetcher *fetcher, VcDownload *download, VcFetchFlags flags)
+{
+  g_autofree char *content = vc_download_key (download);
+  g_autofree char *key = g_strjoin ("\n", download->label, content, NULL);
+  pthread_mutex_lock (&fetcher->mutex);
+  const VcDownload *earlier = g_hash_table_lookup (fetcher->failed, key);
+  if (earlier != NULL)
+    copy_failure (earlier, download);
+  pthread_mutex_unlock (&fetcher->mutex);
+  if (download->error != NULL)
+    return;
+
+  vc_search (fetcher, fetcher->mirrors, download, flags);
+  if (download->error == NULL)
+    return;
+  VcDownload *record = vc_download_new (NULL, NULL, NULL);
+  copy_failure (download, record);
+  pthread_mutex_lock (&fetcher->mutex);
+  g_hash_table_insert (fetcher->failed, g_steal_pointer (&key), record);
+  pthread_mutex_unlock (&fetcher->mutex);
+}
+
+typedef struct
+{
+  VcFetcher *fetcher;
+  VcDownload *const *downloads;
+  VcFetchFlags flags;
+} Batch;
+
+static gboolean
+fetch_one (gsize index, gpointer data, G_GNUC_UNUSED GError **error)
+{
+  const Batch *batch = data;
+  VcDownload *download = batch->downloads[index];
+  forget_outcome (download);
+  if (download->urls[0] == NULL)
+    vc_error_set (&download->error, VC_ERROR_INVALID, "%s has no URL", download->label);
+  else if (download->integrity != NULL && !vc_integrity_is_valid (download->integrity))
+    vc_error_set (&download->error, VC_ERROR_INVALID, "%s: \"%s\" is no hash", download->label,
+                  download->integrity);
+  else
+    search_once (batch->fetcher, download, batch->flags);
+  VcFetchWatcher *watcher = batch->fetcher->settings.watcher;
+  if (watcher != NULL)
+    watcher->download (watcher, download);
+  return TRUE;
+}
+
+gboolean
+vc_fetch_all (VcFetcher *fetcher, VcDownload *const *downloads, gsize count, VcFetchFlags flags,
+              GError **error)
+{
+  vc_parallel (count, vc_fetcher_jobs (fetcher), fetch_one, &(Batch){ fetcher, downloads, flags },
+               NULL);
+
+  g_autoptr (GString) messages = g_string_new (NULL);
+  const GError *gravest = NULL;
+  gboolean missing = FALSE;
+  for (gsize i = 0; i < count; i++)
+    {
+      const GError *failure = downloads[i]->error;
+      if (failure == NULL)
+        continue;
+      g_string_append_printf (messages, "%s%s", gravest != NULL ? "\nerror: " : "",
+                              failure->message);
+      missing |= failure->code == VC_ERROR_MISSING;
+      if (gravest == NULL || gravest->code == VC_ERROR_MISSING)
+        gravest = failure;
+    }
+  if (gravest == NULL)
+    return TRUE;
+  g_set_error_literal (error, VC_ERROR, gravest->code, messages->str);
+  if (missing)
+    vc_error_hint (error, fetcher->settings.offline
+                              ? "where there is a network, run `vendorctl fetch`, or fill a mirror "
+                                "for --mirror with `vendorctl mirror add`; a plain folder that "
+                                "holds the file under its URL's name will do too"
+                              : "--mirror and --rewrite name other places to look");
+  return FALSE;
+}
+
+GBytes *
+vc_fetch_bytes (VcFetcher *fetcher, VcDownload *download, GError **error)
+{
+  if (!vc_fetch_all (fetcher, &download, 1, VC_FETCH_DEFAULT, error))
+    return NULL;
+  g_autoptr (GBytes) bytes = vc_read_file (download->path, error);
+  if (bytes == NULL)
+    return NULL;
+  VcDigest sha256 = vc_digest_of_bytes (bytes);
+  if (!vc_digest_equal (&sha256, &download->sha256))
+    return vc_fail_null (error, VC_ERROR_MISMATCH, "%s changed while it was read", download->path);
+  return g_steal_pointer (&bytes);
+}

@@ -1,0 +1,422 @@
+/* A hash alone does not show that a file is the one meant: people change a URL and forget its hash.
+ * So the cache records what each URL gave, and content that is known only from other URLs comes
+ * last, when no origin can be asked. */
+#include "net/search.h"
+
+#include "base/error.h"
+#include "base/integrity.h"
+#include "base/url.h"
+#include "net/transfer.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* For a URL and the hash that was asked of it: the SHA-256 of what it gave, or nothing for a 404.
+ */
+#define SEEN "urls"
+/* The same for a URL that gave an archive with another hash. */
+#define REFUTED "wrong-urls"
+
+typedef struct
+{
+  VcFetcher *fetcher;
+  const VcFetchSettings *settings;
+  VcDownload *download;
+  VcFetchFlags flags;
+  VcLock *lock;
+  GString *notes;             /* a line for each place that failed */
+  gboolean mismatch;          /* an origin gave other content */
+  gboolean damaged;           /* a mirror did */
+  gboolean published;         /* what was found went into the cache */
+  guint absences;             /* origins that have no such file */
+  const VcDigest *first_seen; /* what a mirror lists for a download with no hash */
+  char *wrong_archive;        /* the last that came in place of the right one */
+} Search;
+
+static gboolean
+is_over (const Search *search)
+{
+  return search->download->path != NULL || search->download->error != NULL;
+}
+
+static gboolean
+has_hash (const VcDownload *download)
+{
+  return download->pinned || download->integrity != NULL;
+}
+
+static gboolean
+is_left_to_caller (const Search *search)
+{
+  return (search->flags & VC_FETCH_CALLER_VERIFIES) != 0 && search->download->pinned;
+}
+
+static VcDigest
+seen_key (const VcDownload *download, const char *url)
+{
+  g_autoptr (VcHasher) hasher = vc_hasher_new ();
+  /* Two URLs may differ only in a value that looks secret. Only a hash can make up for that. */
+  g_autofree char *name = has_hash (download) ? vc_url_redact (url) : g_strdup (url);
+  vc_hasher_add_text (hasher, name);
+  vc_hasher_add_text (hasher, download->pinned ? vc_digest_hex (&download->sha256).text
+                                               : download->integrity);
+  return vc_hasher_finish (hasher);
+}
+
+static void
+remember (const Search *search, const char *area, const char *url, const VcDigest *sha256)
+{
+  VcDigest key = seen_key (search->download, url);
+  g_autoptr (GBytes) record = g_bytes_new (sha256, sha256 != NULL ? sizeof *sha256 : 0);
+  vc_cache_put_record (search->settings->cache, area, &key, record);
+}
+
+/* How the file's hash differs from what is asked, or NULL. @expected may be NULL. */
+static char *
+find_fault (const VcDownload *download, const char *path, const VcDigest *sha256,
+            const VcDigest *expected)
+{
+  if (expected != NULL && !vc_digest_equal (sha256, expected))
+    return g_strconcat ("SHA-256 ", vc_digest_hex (sha256).text, NULL);
+  if (download->integrity == NULL)
+    return NULL;
+  g_autofree char *integrity = vc_integrity_of_file (download->integrity, path, NULL);
+  if (g_strcmp0 (integrity, download->integrity) == 0)
+    return NULL;
+  return integrity != NULL ? g_steal_pointer (&integrity) : g_strdup ("a hash of another kind");
+}
+
+/* Takes the file at @path, or says what it is instead. A @draft is moved into the cache. */
+static gboolean
+judge (Search *search, const char *location, const char *path, const VcDigest *sha256,
+       const VcDigest *expected, VcDraft *draft)
+{
+  VcDownload *download = search->download;
+  g_autofree char *fault = find_fault (download, path, sha256, expected);
+  if (fault == NULL)
+    {
+      download->sha256 = *sha256;
+      download->path = draft == NULL
+                           ? g_strdup (path)
+                           : vc_cache_publish (search->settings->cache, path, VC_CACHE_DOWNLOADS,
+                                               sha256, &download->error);
+      search->published = draft != NULL && download->path != NULL;
+      return TRUE;
+    }
+  const VcExplainer *explainer = &search->settings->explainer;
+  gboolean archive = FALSE;
+  g_autofree char *kind
+      = explainer->describe != NULL ? explainer->describe (path, &archive) : g_strdup ("a file");
+  g_autofree char *shown = vc_url_redact (location);
+  g_string_append_printf (search->notes, "\n  %s gave %s\n    with %s", shown, kind, fault);
+  if (archive)
+    {
+      g_free (search->wrong_archive);
+      search->wrong_archive = draft != NULL ? g_steal_pointer (&draft->path) : g_strdup (path);
+    }
+  return FALSE;
+}
+
+typedef enum
+{
+  FOUND, /* or the search ended in an error */
+  WRONG,
+  ABSENT,
+  FAILED,
+} Outcome;
+
+static Outcome
+note_failure (Search *search, GError *error, gboolean absent, gboolean quiet_if_absent)
+{
+  if (error->code == VC_ERROR_SYSTEM || error->code == VC_ERROR_REFUSED)
+    {
+      g_prefix_error (&error, "%s: ", search->download->label);
+      search->download->error = error;
+      return FOUND;
+    }
+  if (!absent || !quiet_if_absent)
+    g_string_append_printf (search->notes, "\n  %s", error->message);
+  g_error_free (error);
+  return absent ? ABSENT : FAILED;
+}
+
+static Outcome
+try_file (Search *search, const char *path, const VcDigest *expected, gboolean guess)
+{
+  VcDownload *download = search->download;
+  GError *error = NULL;
+  struct stat status;
+  gboolean readable = access (path, R_OK) == 0 && stat (path, &status) == 0;
+  if (!readable || !S_ISREG (status.st_mode))
+    {
+      gboolean absent = readable || errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG;
+      vc_error_set (&error, VC_ERROR_MISSING, "%s: %s", path,
+                    readable ? "it is not a file" : strerror (errno));
+      return note_failure (search, error, absent, guess);
+    }
+  if (is_left_to_caller (search) && download->integrity == NULL)
+    {
+      download->path = g_strdup (path);
+      return FOUND;
+    }
+
+  g_auto (VcDraft) draft = { 0 };
+  gboolean keep = (search->flags & VC_FETCH_KEEP) != 0;
+  if (keep ? (draft.path = vc_cache_scratch (search->settings->cache, &error)) == NULL
+                 || !vc_copy_hashed (path, draft.path, &draft.sha256, &error)
+           : !vc_digest_of_file (path, &draft.sha256, &error))
+    return note_failure (search, error, FALSE, FALSE);
+  return judge (search, path, keep ? draft.path : path, &draft.sha256, expected,
+                keep ? &draft : NULL)
+             ? FOUND
+             : WRONG;
+}
+
+static void
+try_cache_entry (Search *search, const VcDigest *sha256)
+{
+  VcDownload *download = search->download;
+  g_autofree char *path = vc_cache_entry (search->settings->cache, VC_CACHE_DOWNLOADS, sha256);
+  if (access (path, R_OK) != 0)
+    return;
+  VcDigest found = *sha256;
+  gboolean trusted = is_left_to_caller (search);
+  g_autofree char *fault = trusted || vc_digest_of_file (path, &found, NULL)
+                               ? find_fault (download, path, &found, sha256)
+                               : g_strdup ("no content");
+  if (fault == NULL)
+    {
+      download->sha256 = found;
+      download->path = g_steal_pointer (&path);
+    }
+  else if (!vc_digest_equal (&found, sha256))
+    {
+      vc_say (search->settings->progress, VC_SAY_NOTICE, "%s: the cache's copy was damaged",
+              download->label);
+      unlink (path);
+    }
+}
+
+/* Gives the number of URLs that are known to have no such file. */
+static guint
+try_cache (Search *search)
+{
+  guint absences = 0;
+  for (char **url = search->download->urls; *url != NULL && !is_over (search); url++)
+    {
+      VcDigest key = seen_key (search->download, *url);
+      g_autoptr (GBytes) record = vc_cache_get_record (search->settings->cache, SEEN, &key);
+      if (record != NULL && g_bytes_get_size (record) == sizeof (VcDigest))
+        try_cache_entry (search, g_bytes_get_data (record, NULL));
+      else if (record != NULL)
+        absences++;
+    }
+  return absences;
+}
+
+static Outcome
+try_url (Search *search, const char *url, const VcDigest *expected, gboolean mirror, gboolean guess)
+{
+  VcDownload *download = search->download;
+  VcProgress *progress = search->settings->progress;
+  GError *error = NULL;
+  if (download->pinned && search->lock == NULL)
+    {
+      search->lock = vc_cache_lock (search->settings->cache, VC_CACHE_DOWNLOADS, &download->sha256,
+                                    progress, &error);
+      if (search->lock == NULL)
+        return note_failure (search, error, FALSE, FALSE);
+      /* Whoever held the lock may have fetched it. */
+      try_cache (search);
+      if (is_over (search))
+        return FOUND;
+    }
+
+  g_autofree char *shown = vc_url_redact (url);
+  vc_say (progress, guess || download->immutable ? VC_SAY_DETAIL : VC_SAY_STATUS, "Fetching %s",
+          shown);
+  const VcHttpRequest request = { .url = url, .to_mirror = mirror, .label = download->label };
+  g_auto (VcDraft) draft = { 0 };
+  gboolean absent = FALSE;
+  if (!vc_draft_download (search->fetcher, &request, download->pinned ? expected : NULL, &draft,
+                          &absent, &error))
+    return note_failure (search, error, absent, guess);
+  return judge (search, url, draft.path, &draft.sha256, expected, &draft) ? FOUND : WRONG;
+}
+
+static void
+try_mirrors (Search *search, const GPtrArray *candidates, gboolean doubtful)
+{
+  VcDownload *download = search->download;
+  for (guint i = 0; i < candidates->len && !is_over (search); i++)
+    {
+      const VcMirrorCopy *candidate = candidates->pdata[i];
+      if (candidate->doubtful != doubtful)
+        continue;
+      const VcDigest *expected = candidate->listed || download->pinned ? &candidate->sha256 : NULL;
+      Outcome outcome
+          = vc_url_has_scheme (candidate->location)
+                ? try_url (search, candidate->location, expected, TRUE, !candidate->listed)
+                : try_file (search, candidate->location, expected, !candidate->listed);
+      search->damaged |= outcome == WRONG;
+      if (outcome == WRONG && candidate->listed)
+        vc_say (search->settings->progress, VC_SAY_NOTICE, "%s: a mirror's copy is damaged",
+                download->label);
+      /* With no hash of its own, it must stay what the mirror first saw. */
+      if (outcome != FOUND && candidate->listed && !has_hash (download))
+        search->first_seen = &candidate->sha256;
+      if (search->published && !doubtful)
+        remember (search, SEEN, download->urls[0], &download->sha256);
+    }
+}
+
+static void
+try_origins (Search *search, gboolean local_only)
+{
+  VcDownload *download = search->download;
+  const VcDigest *expected = download->pinned ? &download->sha256 : search->first_seen;
+  search->absences = 0;
+  for (char **url = download->urls; *url != NULL && !is_over (search); url++)
+    {
+      g_autofree char *location = vc_fetcher_rewrite (search->fetcher, *url);
+      g_autofree char *path
+          = vc_url_has_scheme (location) ? vc_url_local_path (location) : g_strdup (location);
+      if (path == NULL && local_only)
+        return;
+      if (path == NULL && search->settings->offline)
+        {
+          g_autofree char *shown = vc_url_redact (location);
+          g_string_append_printf (search->notes, "\n  %s", shown);
+          continue;
+        }
+      Outcome outcome = path != NULL ? try_file (search, path, expected, local_only)
+                                     : try_url (search, location, expected, FALSE, FALSE);
+      search->mismatch |= outcome == WRONG;
+      search->absences += outcome == ABSENT;
+      if (search->published)
+        remember (search, SEEN, *url, &download->sha256);
+      else if (outcome == WRONG && path == NULL && search->wrong_archive != NULL
+               && has_hash (download))
+        remember (search, REFUTED, *url, NULL);
+      else if (outcome == ABSENT && path == NULL && download->immutable)
+        remember (search, SEEN, *url, NULL);
+    }
+}
+
+static gboolean
+is_refuted (Search *search)
+{
+  for (char **url = search->download->urls; *url != NULL; url++)
+    {
+      VcDigest key = seen_key (search->download, *url);
+      g_autoptr (GBytes) record = vc_cache_get_record (search->settings->cache, REFUTED, &key);
+      if (record == NULL)
+        continue;
+      g_autofree char *shown = vc_url_redact (*url);
+      g_string_append_printf (search->notes, "\n  %s gave another archive in an earlier run",
+                              shown);
+      return TRUE;
+    }
+  return FALSE;
+}
+
+static void
+try_doubtful (Search *search, const GPtrArray *candidates)
+{
+  VcDownload *download = search->download;
+  if (search->settings->offline && download->pinned)
+    try_cache_entry (search, &download->sha256);
+  try_mirrors (search, candidates, TRUE);
+  g_autofree char *shown = vc_url_redact (download->urls[0]);
+  if (download->path != NULL && has_hash (download))
+    vc_say (search->settings->progress, VC_SAY_NOTICE,
+            "%s: taken by its hash alone, since %s was never seen to give it", download->label,
+            shown);
+}
+
+static void
+give_up (Search *search)
+{
+  VcDownload *download = search->download;
+  GError **error = &download->error;
+  if (search->mismatch || (search->damaged && search->settings->offline))
+    {
+      const VcExplainer *explainer = &search->settings->explainer;
+      g_autofree char *comparison
+          = search->mismatch && search->wrong_archive != NULL
+                ? explainer->compare (download, search->wrong_archive, explainer->data)
+                : NULL;
+      if (comparison != NULL)
+        g_string_append_printf (search->notes, "\n  %s", comparison);
+      const VcDigest *sha256 = download->pinned ? &download->sha256 : search->first_seen;
+      g_autofree char *wanted = sha256 != NULL
+                                    ? g_strconcat ("SHA-256 ", vc_digest_hex (sha256).text, NULL)
+                                    : g_strdup (download->integrity);
+      vc_error_set (error, VC_ERROR_MISMATCH, "%s: hash mismatch: expected %s%s%s", download->label,
+                    wanted, has_hash (download) ? "" : ", as the mirror first saw it",
+                    search->notes->str);
+      vc_error_hint (error, !search->mismatch
+                                ? "replace the mirror's copy, as `vendorctl mirror add` does"
+                            : search->wrong_archive != NULL
+                                ? "if the URL was changed on purpose, change its hash too"
+                                : "check the URL, and whether it needs a login or a proxy");
+    }
+  else if (search->settings->offline)
+    {
+      g_autofree char *places = vc_fetcher_describe_stores (search->fetcher);
+      vc_error_set (error, VC_ERROR_MISSING, "%s is missing, and this run is offline%s\n  %s",
+                    download->label, search->notes->str, places);
+    }
+  else
+    vc_error_set (error, VC_ERROR_MISSING, "%s cannot be fetched%s", download->label,
+                  search->notes->str);
+}
+
+static void
+run (Search *search, VcMirrors *mirrors)
+{
+  VcDownload *download = search->download;
+  gboolean offline = search->settings->offline;
+  /* Without a hash, only the file itself can say whether a copy is out of date. */
+  if (has_hash (download))
+    try_cache (search);
+  else
+    try_origins (search, TRUE);
+  if (is_over (search))
+    return;
+
+  g_autoptr (GPtrArray) candidates = vc_mirrors_candidates (mirrors, download, search->notes);
+  try_mirrors (search, candidates, FALSE);
+  guint known_absences = 0;
+  if (search->first_seen != NULL && !is_over (search))
+    try_cache_entry (search, search->first_seen);
+  else if (!has_hash (download) && (offline || download->immutable))
+    known_absences = try_cache (search);
+  try_origins (search, FALSE);
+  if (!is_over (search) && !search->mismatch && !is_refuted (search))
+    try_doubtful (search, candidates);
+  if (is_over (search))
+    return;
+
+  guint count = g_strv_length (download->urls);
+  download->absent = candidates->len == 0 || has_hash (download);
+  download->absent
+      &= search->absences == count
+         || (offline && (known_absences == count || vc_mirrors_cover (mirrors, download->urls[0])));
+  give_up (search);
+}
+
+void
+vc_search (VcFetcher *fetcher, VcMirrors *mirrors, VcDownload *download, VcFetchFlags flags)
+{
+  g_autoptr (GString) notes = g_string_new (NULL);
+  Search search = { fetcher, vc_fetcher_settings (fetcher), download, flags, .notes = notes };
+  run (&search, mirrors);
+  g_free (search.wrong_archive);
+  g_clear_pointer (&search.lock, vc_lock_release);
+  if (download->path != NULL && search.mismatch)
+    vc_say (search.settings->progress, VC_SAY_NOTICE, "%s: passed over wrong content%s",
+            download->label, notes->str);
+}

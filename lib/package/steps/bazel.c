@@ -1,0 +1,116 @@
+#include "base/error.h"
+#include "package/steps/kinds.h"
+#include "starlark/edit-change.h"
+#include "starlark/syntax.h"
+
+#include <string.h>
+
+/* Only the one way to write each number, so that 007 and 1_000 stay text. */
+static gboolean
+is_integer (const char *text)
+{
+  gint64 number;
+  char written[32];
+  if (!g_ascii_string_to_signed (text, 10, -G_MAXINT64, G_MAXINT64, &number, NULL))
+    return FALSE;
+  g_snprintf (written, sizeof written, "%" G_GINT64_FORMAT, number);
+  return strcmp (written, text) == 0;
+}
+
+static void
+append_text (GString *literal, const char *text, gboolean plain)
+{
+  g_autofree char *quoted = vc_starlark_quote (text);
+  if (plain && g_ascii_strcasecmp (text, "true") == 0)
+    g_string_append (literal, "True");
+  else if (plain && g_ascii_strcasecmp (text, "false") == 0)
+    g_string_append (literal, "False");
+  else
+    g_string_append (literal, plain && is_integer (text) ? text : quoted);
+}
+
+static gboolean
+append_literal (GString *literal, const VcNode *node, GError **error)
+{
+  if (node->kind == VC_NODE_TEXT)
+    {
+      if (node->plain && *node->text == '\0' && node->raw == NULL)
+        return vc_node_fail (node, error, "a value is missing\nhint: write \"\" for an empty text");
+      append_text (literal, node->text, node->plain);
+      return TRUE;
+    }
+  gboolean map = node->kind == VC_NODE_MAP;
+  g_string_append_c (literal, map ? '{' : '[');
+  for (guint i = 0; i < vc_node_count (node); i++)
+    {
+      if (map)
+        {
+          append_text (literal, vc_node_key (node, i)->text, FALSE);
+          g_string_append_c (literal, ':');
+        }
+      if (!append_literal (literal, vc_node_item (node, i), error))
+        return FALSE;
+      g_string_append_c (literal, ',');
+    }
+  g_string_append_c (literal, map ? '}' : ']');
+  return TRUE;
+}
+
+static gboolean
+check_attributes (const VcNode *node, const char *verb, GError **error)
+{
+  if (node->kind != VC_NODE_MAP)
+    return strcmp (verb, "remove") == 0
+           || vc_node_fail (
+               node, error,
+               "with `target`, `%s` names the attribute\nhint: write `%s: {deps: [a]}`", verb,
+               verb);
+  for (guint i = 0; i < vc_node_count (node); i++)
+    if (!vc_starlark_is_name (vc_node_key (node, i)->text))
+      return vc_node_fail (vc_node_key (node, i), error, "\"%s\" cannot be an attribute's name",
+                           vc_node_key (node, i)->text);
+  return TRUE;
+}
+
+/* Sets *@literal to the Starlark for the value of @verb, if @step has one. */
+static gboolean
+read_operand (const VcStep *step, const char *verb, char **literal, GError **error)
+{
+  const VcNode *node = vc_node_get (step->node, verb);
+  if (node == NULL)
+    return TRUE;
+  if (vc_node_count (node) == 0 && (node->kind == VC_NODE_MAP || strcmp (verb, "set") != 0))
+    return vc_node_fail (node, error, "`%s` is empty", verb);
+  g_autoptr (GString) text = g_string_new (NULL);
+  if ((vc_node_get (step->node, "target") != NULL && !check_attributes (node, verb, error))
+      || !append_literal (text, node, error))
+    return FALSE;
+  *literal = g_string_free (g_steal_pointer (&text), FALSE);
+  return TRUE;
+}
+
+static gboolean
+run (const VcStepScope *scope, const VcStep *step, VcOverlay *overlay, G_GNUC_UNUSED VcFit *fit,
+     GError **error)
+{
+  g_autofree char *remove = NULL;
+  g_autofree char *set = NULL;
+  g_autofree char *add = NULL;
+  if (!read_operand (step, "remove", &remove, error) || !read_operand (step, "set", &set, error)
+      || !read_operand (step, "add", &add, error))
+    return FALSE;
+  VcBazelChange change = {
+    .target = vc_node_text (step->node, "target"),
+    .variable = vc_node_text (step->node, "variable"),
+    .branch = vc_node_text (step->node, "branch"),
+    .remove = remove,
+    .set = set,
+    .add = add,
+    .may_be_gone = scope->proven,
+  };
+  g_autoptr (GBytes) text = vc_step_read_subject (step, overlay, error);
+  GBytes *changed = text != NULL ? vc_bazel_change (text, step->subject, &change, error) : NULL;
+  return changed != NULL && vc_overlay_write (overlay, step->subject, changed, error);
+}
+
+const VcStepClass vc_bazel_step = { run, NULL };

@@ -1,0 +1,441 @@
+/* The `cmake` step: adds, removes and sets arguments of one call. */
+#include "base/error.h"
+#include "cmake/edit.h"
+#include "package/steps/kinds.h"
+
+#include <string.h>
+
+/* The call that a step names, in the file as it is now. */
+typedef struct
+{
+  const VcCmakeFile *file;
+  const VcCmakeCall *call;
+  gboolean may_be_gone; /* what is to be removed */
+  guint leading;        /* the arguments that name it */
+  GStrv texts;          /* of all its arguments */
+  VcEdits *edits;
+} Target;
+
+/* A value is text, or CMake code if it is written as {code: ...}. */
+static const char *
+text_of (const VcNode *value)
+{
+  return value->kind == VC_NODE_MAP ? vc_node_text (value, "code") : value->text;
+}
+
+static guint
+count_values (const VcNode *values)
+{
+  return values != NULL && values->kind == VC_NODE_MAP ? 1 : vc_node_count (values);
+}
+
+static const VcNode *
+value_at (const VcNode *values, guint index)
+{
+  return values->kind == VC_NODE_LIST ? vc_node_item (values, index) : values;
+}
+
+static gboolean
+is_one_argument (const char *code)
+{
+  char *text = g_strdup_printf ("f(%s)", code);
+  g_autoptr (GBytes) bytes = g_bytes_new_take (text, strlen (text));
+  g_autoptr (VcCmakeFile) file = vc_cmake_parse (bytes, "", NULL);
+  return file != NULL && file->count == 1 && file->calls[0].count == 1
+         && file->arguments[0].span.end - file->arguments[0].span.start == strlen (code);
+}
+
+static gboolean
+check_values (const VcStepScope *scope, const VcNode *values, gboolean written, GError **error)
+{
+  for (guint i = 0; i < count_values (values); i++)
+    {
+      const VcNode *value = value_at (values, i);
+      const char *text = value->kind != VC_NODE_LIST ? text_of (value) : NULL;
+      if (text == NULL
+          || (value->kind == VC_NODE_MAP
+              && (vc_node_count (value) != 1 || !is_one_argument (text))))
+        return vc_node_fail (value, error,
+                             "expected text, or {code: ...} with one CMake argument\n"
+                             "hint: for example {code: \"${CMAKE_DL_LIBS}\"}");
+      if (written && value->kind == VC_NODE_TEXT && strstr (text, "${") != NULL)
+        vc_say (scope->context->progress, VC_SAY_NOTICE,
+                "%s:%u: %s is written as plain text; for CMake to expand it, use {code: ...}",
+                value->file, value->line, text);
+    }
+  return TRUE;
+}
+
+/* Does the argument at @index say what writing @value would? */
+static gboolean
+holds (const Target *target, guint index, const VcNode *value)
+{
+  VcSpan span = target->call->arguments[index].span;
+  const char *text = text_of (value);
+  return strcmp (target->texts[index], text) == 0
+         || (value->kind == VC_NODE_MAP && strlen (text) == span.end - span.start
+             && memcmp (text, target->file->text + span.start, strlen (text)) == 0);
+}
+
+static gboolean
+holds_all (const Target *target, guint first, const VcNode *values)
+{
+  for (guint i = 0; i < count_values (values); i++)
+    if (first + i >= target->call->count || !holds (target, first + i, value_at (values, i)))
+      return FALSE;
+  return TRUE;
+}
+
+static gboolean
+has_value (const Target *target, guint from, const VcNode *value)
+{
+  while (from < target->call->count && !holds (target, from, value))
+    from++;
+  return from < target->call->count;
+}
+
+static char *
+spell (const VcNode *value, gboolean quoted)
+{
+  return value->kind == VC_NODE_MAP ? g_strdup (text_of (value))
+                                    : vc_cmake_quote (value->text, quoted);
+}
+
+static gboolean
+is_keyword (const char *text)
+{
+  return vc_cmake_is_capitals (text, strlen (text));
+}
+
+static gboolean
+is_visibility (const char *text)
+{
+  return g_strv_contains (VC_WORDS ("PUBLIC", "PRIVATE", "INTERFACE"), text);
+}
+
+/* Where the call's list of values ends, or the section that its leading arguments open. */
+static guint
+end_of_values (const Target *target)
+{
+  gboolean section = FALSE;
+  for (guint i = 0; i < target->call->count; i++)
+    if (is_visibility (target->texts[i]))
+      {
+        if (section && i >= target->leading)
+          return i;
+        section = i < target->leading;
+      }
+  for (guint i = 1; strcmp (target->call->name, "set") == 0 && i < target->call->count; i++)
+    if (strcmp (target->texts[i], "CACHE") == 0 || strcmp (target->texts[i], "PARENT_SCOPE") == 0)
+      return i;
+  return target->call->count;
+}
+
+/* Is the argument before @index in quotes that it does not need? */
+static gboolean
+quotes_by_habit (const Target *target, guint index)
+{
+  if (index <= target->leading || target->call->arguments[index - 1].quoting != VC_CMAKE_QUOTED)
+    return FALSE;
+  g_autofree char *plain = vc_cmake_quote (target->texts[index - 1], FALSE);
+  return plain[0] != '"';
+}
+
+/* Does the call have @value in a section that the first of @values opens? */
+static gboolean
+section_has (const Target *target, const VcNode *values, const VcNode *value)
+{
+  gboolean inside = FALSE;
+  for (guint i = 0; i < target->call->count; i++)
+    if (is_visibility (target->texts[i]))
+      inside = holds (target, i, value_at (values, 0));
+    else if (inside && holds (target, i, value))
+      return TRUE;
+  return FALSE;
+}
+
+/* Values that start with a keyword mean something only together. */
+static char *
+spell_group (const Target *target, const VcNode *values, gboolean quoted)
+{
+  const char *keyword = text_of (value_at (values, 0));
+  for (guint i = 0; i < target->call->count; i++)
+    if (holds_all (target, i, values))
+      return NULL;
+
+  g_autoptr (GString) group = g_string_new (keyword);
+  for (guint i = 1; i < count_values (values); i++)
+    if (!section_has (target, values, value_at (values, i)))
+      {
+        const VcNode *value = value_at (values, i);
+        g_autofree char *code = spell (value, quoted && !is_keyword (text_of (value)));
+        g_string_append_printf (group, " %s", code);
+      }
+  return group->len > strlen (keyword) ? g_strdup (group->str) : NULL;
+}
+
+static gboolean
+add_values (const Target *target, const VcNode *values, GError **error G_GNUC_UNUSED)
+{
+  guint count = count_values (values);
+  guint end = end_of_values (target);
+  gboolean quoted = quotes_by_habit (target, end);
+  const char *first = text_of (value_at (values, 0));
+  g_autoptr (GPtrArray) items = g_ptr_array_new_with_free_func (g_free);
+  if (count > 1 && is_keyword (first)
+      && (is_visibility (first) || !is_keyword (text_of (value_at (values, 1)))))
+    g_ptr_array_add (items, spell_group (target, values, quoted));
+  else
+    for (guint i = 0; i < count; i++)
+      {
+        const VcNode *value = value_at (values, i);
+        g_autofree char *code = spell (value, quoted && !is_keyword (text_of (value)));
+        if (!has_value (target, target->leading, value)
+            && !g_ptr_array_find_with_equal_func (items, code, g_str_equal, NULL))
+          g_ptr_array_add (items, g_steal_pointer (&code));
+      }
+  g_ptr_array_add (items, NULL);
+  vc_cmake_insert (target->edits, target->file, target->call, end, (const char **) items->pdata);
+  return TRUE;
+}
+
+static gboolean
+remove_values (const Target *target, const VcNode *values, GError **error)
+{
+  g_autofree gboolean *gone = g_new0 (gboolean, target->call->count + 1);
+  const char *absent = NULL;
+  gboolean found = FALSE;
+  for (guint v = 0; v < count_values (values); v++)
+    {
+      const VcNode *value = value_at (values, v);
+      if (has_value (target, target->leading, value))
+        found = TRUE;
+      else if (absent == NULL)
+        absent = text_of (value);
+      for (guint i = target->leading; i < target->call->count; i++)
+        gone[i] |= holds (target, i, value);
+    }
+  if (absent != NULL && (found || !target->may_be_gone))
+    {
+      vc_error_set (error, found ? VC_ERROR_PARTLY : VC_ERROR_CONFLICT,
+                    "%s:%u: this call has no %s to remove", target->file->path, target->call->line,
+                    absent);
+      vc_hint_nearest (error, absent, (const char **) target->texts + target->leading);
+      return FALSE;
+    }
+  vc_cmake_remove (target->edits, target->file, target->call, gone);
+  return TRUE;
+}
+
+/* Does the argument at @index end the values of the keyword at @start? Values may be in capitals
+ * too, as in `LANGUAGES C CXX`. */
+static gboolean
+is_next_keyword (const Target *target, guint start, guint index)
+{
+  const char *command = target->call->name, *text = target->texts[index];
+  if (!vc_cmake_is_keyword (target->file, &target->call->arguments[index]))
+    return FALSE;
+  if (strcmp (command, "project") == 0)
+    return g_strv_contains (VC_WORDS ("VERSION", "COMPAT_VERSION", "SPDX_LICENSE", "DESCRIPTION",
+                                      "HOMEPAGE_URL", "LANGUAGES"),
+                            text);
+  if (is_visibility (target->texts[start]) && g_str_has_prefix (command, "target_"))
+    return is_visibility (text) || strcmp (text, "FILE_SET") == 0;
+  if (strcmp (command, "find_package") == 0)
+    return g_str_has_prefix (text, "NO_")
+           || g_strv_contains (VC_WORDS ("EXACT", "QUIET", "REQUIRED", "OPTIONAL", "MODULE",
+                                         "CONFIG", "GLOBAL", "COMPONENTS", "OPTIONAL_COMPONENTS",
+                                         "NAMES", "CONFIGS", "HINTS", "PATHS", "PATH_SUFFIXES",
+                                         "REGISTRY_VIEW", "BYPASS_PROVIDER",
+                                         "CMAKE_FIND_ROOT_PATH_BOTH", "ONLY_CMAKE_FIND_ROOT_PATH"),
+                               text);
+  return strcmp (text, "COMMAND") != 0;
+}
+
+/* Where the old values of the keyword at @index end. One value replaces one, unless the keyword is
+ * known to take several. */
+static guint
+end_of_old_values (const Target *target, guint index, const VcNode *values)
+{
+  const char *keyword = target->texts[index];
+  gboolean several = values->kind == VC_NODE_LIST
+                     || g_strv_contains (VC_WORDS ("URL", "LANGUAGES", "COMPONENTS"), keyword)
+                     || g_str_has_suffix (keyword, "_COMMAND")
+                     || g_str_has_suffix (keyword, "_ARGS");
+  guint end = several ? index + 1 : MIN (index + 2, target->call->count);
+  while (several && end < target->call->count && !is_next_keyword (target, index, end))
+    end++;
+  return end;
+}
+
+static gboolean
+set_keyword (const Target *target, const char *keyword, const VcNode *values, GError **error)
+{
+  const VcCmakeCall *call = target->call;
+  guint index = call->count;
+  for (guint i = 0; i < call->count; i++)
+    if (strcmp (target->texts[i], keyword) == 0)
+      {
+        if (index < i)
+          return vc_fail (error, VC_ERROR_CONFLICT,
+                          "%s:%u: this call has %s more than once\nhint: use a `replace` step",
+                          target->file->path, call->line, keyword);
+        index = i;
+      }
+
+  guint end = index < call->count ? end_of_old_values (target, index, values) : index;
+  gboolean had_values = end > index + 1;
+  if (end == index + 1 + count_values (values) && holds_all (target, index + 1, values))
+    return TRUE;
+
+  g_autoptr (GPtrArray) items = g_ptr_array_new_with_free_func (g_free);
+  if (index == call->count)
+    g_ptr_array_add (items, vc_cmake_quote (keyword, FALSE));
+  for (guint i = 0; i < count_values (values); i++)
+    g_ptr_array_add (items,
+                     spell (value_at (values, i),
+                            had_values && call->arguments[index + 1].quoting == VC_CMAKE_QUOTED));
+  if (count_values (values) == 0)
+    g_ptr_array_add (items, g_strdup ("\"\""));
+  g_ptr_array_add (items, NULL);
+
+  g_autofree char *line = g_strjoinv (" ", (char **) items->pdata);
+  if (had_values)
+    vc_cmake_replace (target->edits, target->file, call, index + 1, end - 1,
+                      (const char **) items->pdata);
+  else
+    vc_cmake_insert (target->edits, target->file, call, end, (const char *[]){ line, NULL });
+  return TRUE;
+}
+
+static gboolean
+set_values (const Target *target, const VcNode *map, GError **error)
+{
+  for (guint i = 0; i < vc_node_count (map); i++)
+    if (!set_keyword (target, vc_node_key (map, i)->text, vc_node_item (map, i), error))
+      return FALSE;
+  return TRUE;
+}
+
+static GStrv
+argument_texts (const VcCmakeFile *file, const VcCmakeCall *call)
+{
+  GStrv texts = g_new0 (char *, call->count + 1);
+  for (guint i = 0; i < call->count; i++)
+    texts[i] = vc_cmake_argument_text (file, &call->arguments[i]);
+  return texts;
+}
+
+static gboolean
+starts_with (const VcCmakeFile *file, const VcCmakeCall *call, char *const *words)
+{
+  if (g_ascii_strcasecmp (call->name, words[0]) != 0)
+    return FALSE;
+  g_auto (GStrv) texts = argument_texts (file, call);
+  for (guint i = 0; words[i + 1] != NULL; i++)
+    if (g_strcmp0 (texts[i], words[i + 1]) != 0)
+      return FALSE;
+  return TRUE;
+}
+
+static void
+hint_nearest_call (const VcCmakeFile *file, char *const *words, GError **error)
+{
+  g_autoptr (GPtrArray) known = g_ptr_array_new_with_free_func (g_free);
+  for (const VcCmakeCall *call = file->calls; call < file->calls + file->count; call++)
+    if (call->count > 0 && g_ascii_strcasecmp (call->name, words[0]) == 0)
+      g_ptr_array_add (known, vc_cmake_argument_text (file, call->arguments));
+  g_ptr_array_add (known, NULL);
+  const char *near = words[1] ? vc_text_nearest (words[1], (const char **) known->pdata) : NULL;
+  if (near != NULL && strcmp (near, words[1]) != 0)
+    vc_error_hint (error, "did you mean %s?", near);
+  else
+    vc_error_hint (error, "`call` is the command and its first arguments, as the file spells them");
+}
+
+/* The index of the one call that starts with @words. */
+static gboolean
+find_call (const VcCmakeFile *file, char *const *words, guint *index, GError **error)
+{
+  g_autoptr (GString) lines = g_string_new (NULL);
+  guint found = 0;
+  for (guint i = 0; i < file->count; i++)
+    if (starts_with (file, &file->calls[i], words) && found++ < 10)
+      {
+        *index = i;
+        g_string_append_printf (lines, "%s%s:%u", found > 1 ? ", " : "", file->path,
+                                file->calls[i].line);
+      }
+  if (found == 1)
+    return TRUE;
+
+  g_autofree char *leading = g_strjoinv (" ", (char **) words + 1);
+  if (found > 1)
+    return vc_fail (error, VC_ERROR_CONFLICT,
+                    "%u calls start with %s(%s): %s\nhint: give more of its arguments in `call`",
+                    found, words[0], leading, lines->str);
+  vc_error_set (error, VC_ERROR_CONFLICT, "%s: no call starts with %s(%s)", file->path, words[0],
+                leading);
+  hint_nearest_call (file, words, error);
+  return FALSE;
+}
+
+static gboolean
+check_step (const VcStepScope *scope, const VcNode *step, GError **error)
+{
+  const VcNode *set = vc_node_get (step, "set");
+  if (vc_node_count (vc_node_get (step, "call")) == 0)
+    return vc_node_fail (step, error, "`call` is empty\nhint: give the command first");
+  for (guint i = 0; i < vc_node_count (set); i++)
+    if (!check_values (scope, vc_node_item (set, i), TRUE, error))
+      return FALSE;
+  return check_values (scope, vc_node_get (step, "add"), TRUE, error)
+         && check_values (scope, vc_node_get (step, "remove"), FALSE, error);
+}
+
+static gboolean
+run (const VcStepScope *scope, const VcStep *step, VcOverlay *overlay, VcFit *fit G_GNUC_UNUSED,
+     GError **error)
+{
+  static const struct
+  {
+    const char *key;
+    gboolean (*edit) (const Target *target, const VcNode *values, GError **error);
+  } actions[] = { { "set", set_values }, { "add", add_values }, { "remove", remove_values } };
+
+  if (!check_step (scope, step->node, error))
+    return FALSE;
+  g_auto (GStrv) words = vc_node_texts (vc_node_get (step->node, "call"));
+  g_autoptr (GBytes) text = vc_step_read_subject (step, overlay, error);
+  if (text == NULL)
+    return FALSE;
+
+  /* Each action reads what the one before it wrote. The call keeps its index throughout. */
+  g_autoptr (GBytes) original = g_bytes_ref (text);
+  guint index = G_MAXUINT;
+  gboolean acted = FALSE;
+  for (gsize i = 0; i < G_N_ELEMENTS (actions); i++)
+    {
+      const VcNode *values = vc_node_get (step->node, actions[i].key);
+      g_autoptr (VcCmakeFile) file = vc_cmake_parse (text, step->subject, error);
+      if (file == NULL || (index == G_MAXUINT && !find_call (file, words, &index, error)))
+        return FALSE;
+      if (count_values (values) == 0)
+        continue;
+
+      g_auto (GStrv) texts = argument_texts (file, &file->calls[index]);
+      g_autoptr (VcEdits) edits = vc_edits_new ();
+      /* If the rest of the step is there already, so is its removal. */
+      gboolean may_be_gone = scope->proven || (acted && g_bytes_equal (text, original));
+      acted = TRUE;
+      Target target
+          = { file, &file->calls[index], may_be_gone, g_strv_length (words) - 1, texts, edits };
+      g_clear_pointer (&text, g_bytes_unref);
+      if (!actions[i].edit (&target, values, error)
+          || (text = vc_edits_apply (edits, file->bytes, error)) == NULL)
+        return FALSE;
+    }
+  return vc_overlay_write (overlay, step->subject, g_steal_pointer (&text), error);
+}
+
+const VcStepClass vc_cmake_step = { run, NULL };

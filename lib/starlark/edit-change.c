@@ -1,0 +1,127 @@
+#include "starlark/edit-change.h"
+
+#include "base/error.h"
+#include "base/path.h"
+#include "starlark/edit-slot.h"
+
+#include <string.h>
+
+typedef gboolean (*Verb) (VcSlot *slot, const VcExpr *operand, GError **error);
+
+/* Points @slot at the target or the variable as a whole. */
+static gboolean
+find_subject (VcSlot *slot, const VcBazelChange *change, GError **error)
+{
+  if (change->target == NULL)
+    slot->values = vc_place_variable (slot->syntax, change->variable, error);
+  else
+    {
+      const VcExpr *call = vc_place_target (slot->syntax, change->target, error);
+      if (call != NULL)
+        g_ptr_array_add (slot->values = g_ptr_array_new (), (VcExpr *) call);
+    }
+  if (slot->values == NULL)
+    return FALSE;
+  slot->key = change->target != NULL ? change->target : change->variable;
+  slot->line = vc_slot_value (slot)->line;
+  slot->quote = vc_quote_in (slot->syntax, vc_slot_value (slot), '"');
+  return TRUE;
+}
+
+/* @operand is an ENTRY that names a member of the subject, or is meant for the subject itself. */
+static gboolean
+edit_subject (VcSlot *slot, const VcBazelChange *change, Verb verb, const VcExpr *operand,
+              GError **error)
+{
+  const VcExpr *subject = vc_slot_value (slot);
+  if (operand->kind != VC_EXPR_ENTRY && change->target == NULL)
+    return verb (slot, operand, error);
+  if (operand->kind != VC_EXPR_ENTRY)
+    {
+      vc_slot_remove_members (slot, subject, operand);
+      return TRUE;
+    }
+
+  const char *key = operand->children[0]->text;
+  gboolean has_members = subject->kind == VC_EXPR_DICT
+                         || (subject->kind == VC_EXPR_CALL && vc_place_select (subject) == NULL
+                             && vc_starlark_is_name (key));
+  gboolean itself = change->target == NULL && strcmp (key, change->variable) == 0;
+  if (!has_members && !itself)
+    return vc_slot_refuse (slot, "has no keys", "for a list, write the items alone: `add: [a, b]`",
+                           error);
+  if (!itself)
+    vc_slot_enter (slot, subject, key);
+  return verb (slot, operand->children[1], error);
+}
+
+/* The file is parsed again for each attribute, since two may be added at one place. */
+static gboolean
+edit_once (GBytes **text, const char *name, const VcBazelChange *change, Verb verb,
+           const VcExpr *operand, GError **absent, GError **error)
+{
+  g_autoptr (VcSyntax) syntax = vc_syntax_parse (*text, name, error);
+  g_autofree char *package = vc_path_parent (name);
+  g_autoptr (VcEdits) edits = vc_edits_new ();
+  VcSlot slot
+      = { syntax, package, change->branch, .stacked = TRUE, .edits = edits, .absent = absent };
+  if (syntax == NULL || !find_subject (&slot, change, error))
+    return FALSE;
+  GBytes *edited = edit_subject (&slot, change, verb, operand, error)
+                       ? vc_edits_apply (edits, *text, error)
+                       : NULL;
+  g_ptr_array_unref (slot.values);
+  if (edited == NULL)
+    return FALSE;
+  g_bytes_unref (*text);
+  *text = edited;
+  return TRUE;
+}
+
+static gboolean
+edit (GBytes **text, const char *name, VcBazelChange *change, Verb verb, const char *literal,
+      GStringChunk *names, GError **absent, GError **error)
+{
+  if (literal == NULL)
+    return TRUE;
+  g_autoptr (GBytes) bytes = g_bytes_new (literal, strlen (literal));
+  g_autoptr (VcSyntax) syntax = vc_syntax_parse (bytes, "the step's value", error);
+  if (syntax == NULL)
+    return FALSE;
+  const VcExpr *operand = syntax->root->children[0];
+  if (operand->kind != VC_EXPR_DICT)
+    return edit_once (text, name, change, verb, operand, absent, error);
+  for (guint i = 0; i < operand->count; i++)
+    {
+      const VcExpr *entry = operand->children[i], *value = vc_member_value (entry);
+      if (!edit_once (text, name, change, verb, entry, absent, error))
+        return FALSE;
+      /* The rest of the step follows a target that it renames. */
+      if (verb == vc_slot_set && change->target != NULL && value->kind == VC_EXPR_STRING
+          && strcmp (entry->children[0]->text, "name") == 0)
+        change->target = g_string_chunk_insert (names, value->text);
+    }
+  return TRUE;
+}
+
+GBytes *
+vc_bazel_change (GBytes *text, const char *name, const VcBazelChange *given, GError **error)
+{
+  VcBazelChange current = *given, *change = &current;
+  g_autoptr (GStringChunk) names = g_string_chunk_new (64);
+  g_autoptr (GBytes) result = g_bytes_ref (text);
+  g_autoptr (GError) absent = NULL;
+  if (!edit (&result, name, change, vc_slot_remove, change->remove, names, &absent, error))
+    return NULL;
+  gboolean removed_some = !g_bytes_equal (text, result);
+  if (!edit (&result, name, change, vc_slot_set, change->set, names, &absent, error)
+      || !edit (&result, name, change, vc_slot_add, change->add, names, &absent, error))
+    return NULL;
+
+  gboolean was_made = g_bytes_equal (text, result) && (change->set != NULL || change->add != NULL);
+  if (absent == NULL || was_made || change->may_be_gone)
+    return g_steal_pointer (&result);
+  return vc_fail_null (error, removed_some ? VC_ERROR_PARTLY : VC_ERROR_CONFLICT,
+                       "%s\nhint: if it is gone for good, take it out of the step",
+                       absent->message);
+}

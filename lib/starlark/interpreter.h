@@ -1,0 +1,44 @@
+/* What the parts of the evaluator share. */
+#pragma once
+
+#include "starlark/eval.h"
+
+#define VC_BYTES_PER_STEP 64
+
+extern const VcBuiltin vc_universe[], vc_string_methods[], vc_list_methods[], vc_dict_methods[];
+
+VcValue *vc_eval_expression (VcEval *eval, VcScope *scope, const VcExpr *node);
+VcValue *vc_eval_call_node (VcEval *eval, VcScope *scope, const VcExpr *node);
+/* Runs the body of a def, and gives what it returns. */
+VcValue *vc_eval_body (VcEval *eval, VcScope *scope, const VcExpr *block);
+void vc_eval_assign (VcEval *eval, VcScope *scope, const VcExpr *target, VcValue *value);
+
+/* The item at @index of a range, list or tuple; NULL past the end. */
+VcValue *vc_eval_nth (VcEval *eval, VcValue *sequence, gsize index);
+/* As vc_value_items, but a range stays one. */
+VcValue *vc_eval_iterable (VcEval *eval, VcValue *value);
+
+void vc_scope_assign (VcEval *eval, VcScope *scope, const char *name, VcValue *value);
+
+/* The first two give the present state. The last ends all doubts that began after it. */
+VcDoubt vc_doubt_now (const VcEval *eval);
+VcDoubt vc_doubt_begin (VcEval *eval, VcValue *cause);
+void vc_doubt_end (VcEval *eval, VcDoubt outer);
+
+/* Call before changing a list or dict. In doubt it may become unknown, and this gives FALSE. */
+gboolean vc_value_may_change (VcEval *eval, VcValue *value);
+void vc_value_forget (VcValue *value, const VcValue *unknown);
+
+VcValue *vc_operate (VcEval *eval, VcOp op, VcValue *a, VcValue *b);
+VcValue *vc_operate_unary (VcEval *eval, VcOp op, VcValue *value);
+VcValue *vc_value_index (VcEval *eval, VcValue *value, VcValue *index);
+void vc_value_set_index (VcEval *eval, VcValue *container, VcValue *index, VcValue *value);
+/* @bounds are start, end and step, each an integer or None. */
+VcValue *vc_value_slice (VcEval *eval, VcValue *value, VcValue *const bounds[3]);
+/* An index that may count from the end, held within 0 and @length. NULL gives @otherwise. */
+gsize vc_clamp_index (const VcValue *index, gsize length, gsize otherwise);
+
+VcValue *vc_string_percent (VcEval *eval, VcValue *format, VcValue *arguments);
+VcValue *vc_string_format (VcEval *eval, const VcInvocation *call);
+/* dict.update, on the call's @self. */
+VcValue *vc_dict_update (VcEval *eval, const VcInvocation *call);
