@@ -290,7 +290,7 @@ vc_git_cache_add (VcGitCache *cache, const VcGitPack *pack, const char *folder,
   if (!vc_git_pack_move (pack, folder, cache->folder, error))
     return FALSE;
   g_autofree char *index = vc_git_pack_path (pack, cache->folder, VC_PACK_INDEX);
-  vc_git_store_add_indexed (cache->store, index);
+  vc_git_store_add (cache->store, index);
   add_entry (cache, pack, *commit, depth)->sound = TRUE;
   return write_list (cache, folder, error);
 }

@@ -97,7 +97,7 @@ GBytes *
 vc_git_read (VcGitRepo *repo, const git_oid *id, git_object_t type, const char *what,
              GError **error)
 {
-  git_object_t actual = type;
+  git_object_t actual;
   g_autoptr (GBytes) data = NULL;
   if (!vc_git_store_read (repo->store, id, &actual, &data, error))
     g_prefix_error (error, "%s: ", repo->name);

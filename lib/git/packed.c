@@ -1,10 +1,10 @@
 #include "git/packed.h"
 
 #include "base/error.h"
+#include "base/platform.h"
 #include "git/inflate.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 gboolean
 vc_pack_fail (GError **error)
@@ -18,7 +18,7 @@ vc_pack_note_read (VcPackBytes *pack, gsize size)
   if (pack->mapped && atomic_fetch_add (&pack->touched, size) > VC_PACK_RESIDENT_BYTES)
     {
       atomic_store (&pack->touched, 0);
-      madvise ((void *) pack->data, pack->size, MADV_DONTNEED);
+      vc_release_pages (pack->data, pack->size);
     }
 }
 

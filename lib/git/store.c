@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "git/blobs.h"
 #include "git/sha1.h"
 
 #include <pthread.h>
@@ -59,9 +58,7 @@ struct VcGitStore
 {
   pthread_mutex_t mutex;
   GPtrArray *paths;
-  GArray *idle;            /* Handles */
-  GSList *packs, *indexed; /* VcGitBlobs; the lists grow only at their heads */
-  guint packs_path_count;  /* how many of the paths that covers */
+  GArray *idle; /* Handles */
 };
 
 VcGitStore *
@@ -80,8 +77,6 @@ vc_git_store_free (VcGitStore *store)
   for (guint i = 0; i < store->idle->len; i++)
     git_odb_free (g_array_index (store->idle, Handle, i).odb);
   g_array_unref (store->idle);
-  g_slist_free_full (g_slist_concat (store->packs, store->indexed),
-                     (GDestroyNotify) vc_git_blobs_free);
   g_ptr_array_unref (store->paths);
   pthread_mutex_destroy (&store->mutex);
   g_free (store);
@@ -174,71 +169,10 @@ has_id (git_object_t type, GBytes *content, const git_oid *id)
   return vc_oid_equal (&actual, id);
 }
 
-static void
-open_pack (GSList **packs, const char *index)
-{
-  VcGitBlobs *pack = vc_git_blobs_open (index);
-  if (pack != NULL)
-    *packs = g_slist_prepend (*packs, pack);
-}
-
-static void
-open_packs (GSList **packs, const char *path)
-{
-  if (g_str_has_suffix (path, ".idx"))
-    {
-      open_pack (packs, path);
-      return;
-    }
-  g_autofree char *place = g_build_filename (path, "pack", NULL);
-  g_autoptr (GDir) folder = g_dir_open (place, 0, NULL);
-  for (const char *name; folder != NULL && (name = g_dir_read_name (folder)) != NULL;)
-    {
-      g_autofree char *index = g_build_filename (place, name, NULL);
-      if (g_str_has_suffix (name, ".idx"))
-        open_pack (packs, index);
-    }
-}
-
-void
-vc_git_store_add_indexed (VcGitStore *store, const char *index)
-{
-  vc_git_store_add (store, index);
-  pthread_mutex_lock (&store->mutex);
-  open_pack (&store->indexed, index);
-  pthread_mutex_unlock (&store->mutex);
-}
-
-static GBytes *
-find_blob (const GSList *packs, const git_oid *id, gboolean hash)
-{
-  for (; packs != NULL; packs = packs->next)
-    {
-      g_autoptr (GBytes) content = vc_git_blobs_read (packs->data, id);
-      if (content != NULL && (!hash || has_id (GIT_OBJECT_BLOB, content, id)))
-        return g_steal_pointer (&content);
-    }
-  return NULL;
-}
-
-static GBytes *
-read_packed_blob (VcGitStore *store, const git_oid *id)
-{
-  pthread_mutex_lock (&store->mutex);
-  while (store->packs_path_count < store->paths->len)
-    open_packs (&store->packs, store->paths->pdata[store->packs_path_count++]);
-  const GSList *packs = store->packs, *indexed = store->indexed;
-  pthread_mutex_unlock (&store->mutex);
-  GBytes *content = find_blob (indexed, id, FALSE);
-  return content != NULL ? content : find_blob (packs, id, TRUE);
-}
-
 gboolean
 vc_git_store_read (VcGitStore *store, const git_oid *id, git_object_t *type, GBytes **data,
                    GError **error)
 {
-  if (*type == GIT_OBJECT_BLOB && (*data = read_packed_blob (store, id)) != NULL)
-    return TRUE;
   Handle handle = borrow (store);
   git_odb_object *object;
   int status = git_odb_read (&object, handle.odb, id);

@@ -20,17 +20,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcGitStore, vc_git_store_free)
 /* @path is the `objects` folder of a repository, or the .idx file of a pack. */
 void vc_git_store_add (VcGitStore *store, const char *path);
 
-/* Adds a pack that this process has indexed. Its ids were worked out from its content just now, so
- * its files are not hashed once more. */
-void vc_git_store_add_indexed (VcGitStore *store, const char *index);
-
 gboolean vc_git_store_has (VcGitStore *store, const git_oid *id);
 
 /* Finds the one object whose id starts with the hex digits @prefix. */
 gboolean vc_git_store_complete (VcGitStore *store, const char *prefix, git_oid *id);
 
-/* *@type starts as the one expected, and ends as the true one. Sets *@data to NULL if the object is
- * absent. One that is damaged gives VC_ERROR_MISMATCH. A NUL follows the data. */
+/* Sets *@type and *@data, or *@data to NULL if the object is absent.
+ * One that is damaged gives VC_ERROR_MISMATCH. A NUL follows the data. */
 gboolean vc_git_store_read (VcGitStore *store, const git_oid *id, git_object_t *type, GBytes **data,
                             GError **error);
 

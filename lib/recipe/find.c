@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/path.h"
+#include "base/platform.h"
 #include "base/url.h"
 
 #include <stdlib.h>
@@ -46,7 +47,7 @@ static char *
 shipped_folder (void)
 {
   static const char *const places[] = { "shipped-recipes", VC_RECIPES_FROM_PROGRAM };
-  g_autofree char *program = realpath ("/proc/self/exe", NULL);
+  g_autofree char *program = vc_program_path ();
   g_autofree char *folder = program != NULL ? g_path_get_dirname (program) : NULL;
   char *found = NULL;
   for (gsize i = 0; folder != NULL && found == NULL && i < G_N_ELEMENTS (places); i++)

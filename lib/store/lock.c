@@ -4,11 +4,11 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/platform.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -20,7 +20,6 @@ enum
   NAMELESS_SECONDS = 3, /* a holder writes its name at once, unless it is killed first */
   LONGEST_PAUSE_MICROSECONDS = 40 * 1000,
   HEART_STACK_BYTES = 256 * 1024,
-  FIELDS_BEFORE_START_TIME = 19,
 };
 
 struct VcLock
@@ -40,48 +39,18 @@ typedef struct
   struct stat status;
 } Holder;
 
-static gboolean
-read_small (int fd, char *text, gsize room)
-{
-  gssize size = fd >= 0 ? vc_read_some (fd, text, room - 1) : -1;
-  text[MAX (size, 0)] = '\0';
-  g_strchomp (text);
-  return size >= 0;
-}
-
-/* What makes process ids comparable: one boot and one namespace. NULL where there is no /proc. */
-static char *
-machine_name (void)
-{
-  char boot[64];
-  struct stat space;
-  VC_AUTO_FD int fd = open ("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
-  g_autofree char *self = g_file_read_link ("/proc/self", NULL);
-  if (!read_small (fd, boot, sizeof boot) || stat ("/proc/self/ns/pid", &space) != 0 || self == NULL
-      || g_ascii_strtoll (self, NULL, 10) != getpid ())
-    return NULL;
-  return g_strdup_printf ("%s:%ju ", boot, (uintmax_t) space.st_ino);
-}
-
-/* With its start time, as ids are used again. NULL if it has ended. */
+/* The name that the process @pid signs a lock with. NULL if it has ended. */
 static char *
 process_name (const char *machine, gint64 pid)
 {
-  char line[1024];
-  g_autofree char *path = g_strdup_printf ("/proc/%" G_GINT64_FORMAT "/stat", pid);
-  VC_AUTO_FD int fd = open (path, O_RDONLY | O_CLOEXEC);
-  const char *rest = read_small (fd, line, sizeof line) ? strrchr (line, ')') : NULL;
-  g_auto (GStrv) fields = g_strsplit (rest != NULL ? rest + 2 : "", " ", -1);
-  if (g_strv_length (fields) <= FIELDS_BEFORE_START_TIME || strchr ("ZX", *fields[0]) != NULL)
-    return NULL;
-  return g_strdup_printf ("%s%" G_GINT64_FORMAT " %s", machine, pid,
-                          fields[FIELDS_BEFORE_START_TIME]);
+  g_autofree char *start = vc_process_start_time (pid);
+  return start != NULL ? g_strdup_printf ("%s%" G_GINT64_FORMAT " %s", machine, pid, start) : NULL;
 }
 
 static char *
 own_name (void)
 {
-  g_autofree char *machine = machine_name ();
+  g_autofree char *machine = vc_machine_name ();
   char *name = machine != NULL ? process_name (machine, getpid ()) : NULL;
   return name != NULL ? name : g_uuid_string_random ();
 }
@@ -90,7 +59,10 @@ static gboolean
 look_at (const char *path, Holder *holder)
 {
   VC_AUTO_FD int fd = open (path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-  return read_small (fd, holder->name, sizeof holder->name) && fstat (fd, &holder->status) == 0;
+  gssize size = fd >= 0 ? vc_read_some (fd, holder->name, sizeof holder->name - 1) : -1;
+  holder->name[MAX (size, 0)] = '\0';
+  g_strchomp (holder->name);
+  return size >= 0 && fstat (fd, &holder->status) == 0;
 }
 
 static gboolean
@@ -103,8 +75,8 @@ is_unchanged (const Holder *a, const Holder *b)
 static gboolean
 is_dead (const Holder *holder, gint64 silent_seconds)
 {
-  g_autofree char *machine = machine_name ();
-  /* /proc may hide other users' processes. */
+  g_autofree char *machine = vc_machine_name ();
+  /* The system may hide other users' processes. */
   if (machine == NULL || !g_str_has_prefix (holder->name, machine)
       || holder->status.st_uid != geteuid ())
     return silent_seconds >= (*holder->name == '\0' ? NAMELESS_SECONDS : VC_LOCK_SILENCE_SECONDS);

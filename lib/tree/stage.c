@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/platform.h"
 #include "tree/cursor.h"
 
 #include <errno.h>
@@ -172,11 +173,9 @@ move_in (VcStage *stage, Move *move, int source, const char *from, int parent, c
     return remove_hollow (parent, name) && renameat (source, from, parent, name) == 0;
 
   hand_on_permissions (&old, source, from);
-#ifdef RENAME_EXCHANGE
   /* Where the file system can do it, the path is never without a file. */
-  if (renameat2 (source, from, parent, name, RENAME_EXCHANGE) == 0)
+  if (vc_swap_files (source, from, parent, name))
     return set_aside (stage, move, source, from);
-#endif
   return set_aside (stage, move, parent, name) && renameat (source, from, parent, name) == 0;
 }
 

@@ -149,19 +149,6 @@ work_out_result (VcUpdate *update, GError **error)
   return built && (!work->place->exists || make_plan (update, error));
 }
 
-/* The index is saved before the stamp, so that no kill leaves a stamp without one. */
-static gboolean
-index_or_look_for_gitignored (gsize task, gpointer data, G_GNUC_UNUSED GError **error)
-{
-  VcUpdate *update = data;
-  const VcWork *work = update->work;
-  if (task == 0)
-    vc_work_save_index (work, work->wanted, work->result_files, FALSE);
-  else if (!work->place->in_place && (!work->place->exists || has_moves (update)))
-    update->gitignored = vc_gitignored (work->result_files, vc_overlay_tree (work->result), NULL);
-  return TRUE;
-}
-
 gboolean
 vc_update_prepare (VcUpdate *update, GError **error)
 {
@@ -181,7 +168,10 @@ vc_update_prepare (VcUpdate *update, GError **error)
     }
   else if (!update->unpacked && (!unpack (update, error) || !make_plan (update, error)))
     return FALSE;
-  vc_parallel (2, work->context->jobs, index_or_look_for_gitignored, update, NULL);
+  /* The index is saved before the stamp, so that no kill leaves a stamp without one. */
+  vc_work_save_index (work, work->wanted, work->result_files, FALSE);
+  if (!work->place->in_place && (!work->place->exists || has_moves (update)))
+    update->gitignored = vc_gitignored (work->result_files, vc_overlay_tree (work->result), NULL);
   return vc_stage_stamp (update->stage, work->wanted, VC_STAMP_NAME, error)
          && (!work->place->exists || !has_moves (update) || stage_unfinished_stamp (update, error));
 }

@@ -1,9 +1,7 @@
 #include "package/worktree/work-private.h"
 
 #include "base/error.h"
-#include "base/parallel.h"
 #include "base/path.h"
-#include "git/libgit2.h"
 #include "package/result.h"
 #include "pin/files.h"
 #include "tree/folder.h"
@@ -184,20 +182,11 @@ add_edit (VcWork *work, VcTree *folder, const VcJoin *join, gboolean few, GPtrAr
   return TRUE;
 }
 
-/* Edits end up in a diff, which takes libgit2, and that is slow to start. */
-static gboolean
-scan_or_warm_up (gsize task, gpointer work, GError **error)
-{
-  if (task == 1)
-    vc_libgit2_init ();
-  return task == 1 || vc_work_scan (work, FALSE, error);
-}
-
 static gboolean
 scan_for_edits (VcWork *work, GError **error)
 {
   const VcStamp *stamp = work->place->stamp;
-  if (is_as_asked (work) && !vc_parallel (2, work->context->jobs, scan_or_warm_up, work, error))
+  if (is_as_asked (work) && !vc_work_scan (work, FALSE, error))
     return FALSE;
   if (work->made != NULL)
     return TRUE;

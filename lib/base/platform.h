@@ -1,0 +1,22 @@
+/* The calls that only Linux has. A port to another system starts here. */
+#pragma once
+
+#include <glib.h>
+
+/* The path of the running program, or NULL if it is not known. */
+char *vc_program_path (void);
+
+/* Swaps two files in one step. Each is a name in the folder whose descriptor comes before it.
+ * Gives FALSE if that fails, as it does on some file systems. */
+gboolean vc_swap_files (int folder, const char *name, int other_folder, const char *other_name);
+
+/* Lets go of the pages of a read-only mapping of a file. They are read again when needed. */
+void vc_release_pages (const void *data, gsize size);
+
+/* A text that is equal for processes whose ids can be compared: those of one boot and one
+ * namespace. It ends with a space. NULL if it is not known. */
+char *vc_machine_name (void);
+
+/* When the process @pid started, which tells it from an earlier one with the same id. NULL if it
+ * has ended. */
+char *vc_process_start_time (gint64 pid);
