@@ -94,9 +94,11 @@ apply_flags (const VcCall *call, const GPtrArray *recipes, GError **error)
     {
       VcRecipe *recipe = recipes->pdata[i];
       if (recipe->sources->len == 0)
-        return vc_fail (error, VC_ERROR_INVALID,
-                        "%s:1: the recipe has no `sources`\nhint: `vendorctl add URL` pins one",
-                        recipe->path);
+        {
+          vc_error_set (error, VC_ERROR_INVALID, "%s:1: the recipe has no `sources`", recipe->path);
+          vc_error_hint (error, "`vendorctl add URL` pins one");
+          return FALSE;
+        }
       vc_recipe_narrow (recipe, vc_call_values (call, "only"));
     }
   return TRUE;

@@ -37,8 +37,11 @@ refuse_flag (int code, const char *word, const char *const *names, GError **erro
   if (code == ':')
     return vc_fail (error, VC_ERROR_INVALID, "%s needs a value", word);
   if (optopt > 0 && optopt < FIRST_LONG_FLAG)
-    return vc_fail (error, VC_ERROR_INVALID, "there is no flag -%c\nhint: --help lists them",
-                    optopt);
+    {
+      vc_error_set (error, VC_ERROR_INVALID, "there is no flag -%c", optopt);
+      vc_error_hint (error, "--help lists them");
+      return FALSE;
+    }
   g_autofree char *name = g_strndup (word + 2, strcspn (word + 2, "="));
   if (optopt != 0)
     return vc_fail (error, VC_ERROR_INVALID, "--%s takes no value", name);
@@ -174,9 +177,11 @@ read_pairs (const VcCall *call, const char *flag, char *(*convert) (const char *
     {
       const char *equals = strchr (*pair, '=');
       if (equals == NULL || equals == *pair)
-        return vc_fail_null (error, VC_ERROR_INVALID,
-                             "--%s takes two parts joined by \"=\"\nhint: --help shows the form",
-                             flag);
+        {
+          vc_error_set (error, VC_ERROR_INVALID, "--%s takes two parts joined by \"=\"", flag);
+          vc_error_hint (error, "--help shows the form");
+          return NULL;
+        }
       g_hash_table_insert (pairs, g_strndup (*pair, (gsize) (equals - *pair)),
                            convert (equals + 1));
     }
@@ -230,9 +235,12 @@ vc_call_prepare (VcCall *call, GError **error)
 {
   const VcCommand *command = call->command;
   if (call->operand_count < command->min_operands || call->operand_count > command->max_operands)
-    return vc_fail (error, VC_ERROR_INVALID, "too %s operands\nhint: usage: vendorctl %s %s",
-                    call->operand_count < command->min_operands ? "few" : "many", command->name,
-                    command->operands);
+    {
+      vc_error_set (error, VC_ERROR_INVALID, "too %s operands",
+                    call->operand_count < command->min_operands ? "few" : "many");
+      vc_error_hint (error, "usage: vendorctl %s %s", command->name, command->operands);
+      return FALSE;
+    }
 
   const char *color = vc_call_value (call, "color", "auto");
   call->format = vc_call_value (call, "format", vc_command_formats (command)[0]);

@@ -33,8 +33,11 @@ run (VcCall *call, GError **error)
   else if (vc_call_has (call, "help"))
     vc_command_help (call->command);
   else if (call->command == NULL)
-    return vc_fail (error, VC_ERROR_INVALID,
-                    "no command was given\nhint: `vendorctl --help` lists the commands");
+    {
+      vc_error_set (error, VC_ERROR_INVALID, "no command was given");
+      vc_error_hint (error, "`vendorctl --help` lists the commands");
+      return FALSE;
+    }
   else
     return vc_call_prepare (call, error) && call->command->run (call, error);
   return TRUE;

@@ -1,5 +1,6 @@
 #include "terminal.h"
 
+#include "base/error.h"
 #include "base/text.h"
 
 #include <pthread.h>
@@ -166,5 +167,14 @@ vc_terminal_error (VcProgress *progress, const GError *error)
 {
   if (progress != NULL)
     erase_bars ((Terminal *) progress);
-  print_line ((Terminal *) progress, "1;31", "error", error->message);
+  const GError *failure;
+  for (guint i = 0; (failure = vc_error_failure (error, i)) != NULL; i++)
+    {
+      print_line ((Terminal *) progress, "1;31", "error", vc_error_text (failure));
+      /* A run of failures with one cure says it once, at its end. */
+      const GError *next = vc_error_failure (error, i + 1);
+      for (const char *const *hint = vc_error_hints (failure); *hint != NULL; hint++)
+        if (next == NULL || !g_strv_contains (vc_error_hints (next), *hint))
+          print_line ((Terminal *) progress, "1", "hint", *hint);
+    }
 }

@@ -46,9 +46,11 @@ static gboolean
 run (VcCall *call, GError **error)
 {
   if (call->operand_count > 0 && strcmp (call->operands[0], "clean") != 0)
-    return vc_fail (error, VC_ERROR_INVALID,
-                    "`cache` cannot \"%s\"\nhint: `vendorctl cache clean` cleans up",
-                    call->operands[0]);
+    {
+      vc_error_set (error, VC_ERROR_INVALID, "`cache` cannot \"%s\"", call->operands[0]);
+      vc_error_hint (error, "`vendorctl cache clean` cleans up");
+      return FALSE;
+    }
   gboolean limited = vc_call_has (call, "older-than") || vc_call_has (call, "max-size");
   gboolean clean = limited || call->operand_count > 0, dry_run = vc_call_has (call, "dry-run");
   VcCacheLimits limits = { limited ? G_MAXUINT64 : 0, G_MAXUINT64 };

@@ -190,8 +190,11 @@ run (VcCall *call, GError **error)
 {
   const char *shell = call->operands[0];
   if (strcmp (shell, "bash") != 0 && strcmp (shell, "zsh") != 0)
-    return vc_fail (error, VC_ERROR_INVALID,
-                    "there are no completions for \"%s\"\nhint: name bash or zsh", shell);
+    {
+      vc_error_set (error, VC_ERROR_INVALID, "there are no completions for \"%s\"", shell);
+      vc_error_hint (error, "name bash or zsh");
+      return FALSE;
+    }
   g_autoptr (GString) script = g_string_new (NULL);
   (strcmp (shell, "bash") == 0 ? write_bash : write_zsh) (script);
   g_autoptr (json_t) json = json_pack ("{ss ss}", "shell", shell, "script", script->str);

@@ -9,9 +9,12 @@ run (VcCall *call, GError **error)
 {
   const char *name = vc_call_value (call, "dependency", NULL);
   if (name == NULL)
-    return vc_fail (error, VC_ERROR_INVALID,
-                    "edit needs --dependency NAME\nhint: `vendorctl deps` lists the names; a "
-                    "source is edited where `apply` put it");
+    {
+      vc_error_set (error, VC_ERROR_INVALID, "edit needs --dependency NAME");
+      vc_error_hint (error,
+                     "`vendorctl deps` lists the names; a source is edited where `apply` put it");
+      return FALSE;
+    }
   g_autoptr (VcRecipe) recipe = vc_call_recipe (call, call->operands[0], error);
   if (recipe == NULL)
     return FALSE;

@@ -35,8 +35,11 @@ run (VcCall *call, GError **error)
 {
   const char *to = vc_call_value (call, "to", "");
   if (*to == '\0' || !vc_call_has (call, "as"))
-    return vc_fail (error, VC_ERROR_INVALID,
-                    "export needs --as and --to\nhint: vendorctl export --as series --to patches");
+    {
+      vc_error_set (error, VC_ERROR_INVALID, "export needs --as and --to");
+      vc_error_hint (error, "vendorctl export --as series --to patches");
+      return FALSE;
+    }
   const Kind *kind = find_kind (vc_call_value (call, "as", NULL), error);
   g_autoptr (VcRecipe) recipe = kind ? vc_call_recipe (call, call->operands[0], error) : NULL;
   g_autoptr (VcTree) nothing = vc_empty_tree_new ();

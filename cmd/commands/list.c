@@ -1,3 +1,4 @@
+#include "base/error.h"
 #include "call.h"
 #include "report/recipes.h"
 
@@ -16,7 +17,7 @@ run (VcCall *call, G_GNUC_UNUSED GError **error)
       if (recipe != NULL)
         g_ptr_array_add (recipes, recipe);
       else
-        vc_say (call->context.progress, VC_SAY_NOTICE, "left out: %s", problem->message);
+        vc_say (call->context.progress, VC_SAY_NOTICE, "left out: %s", vc_error_text (problem));
     }
   g_autofree char *text = vc_report_recipes (recipes, call->json);
   fputs (text, stdout);

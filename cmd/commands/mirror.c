@@ -75,9 +75,12 @@ prune (const VcCall *call, const VcMirrorInputs *inputs, G_GNUC_UNUSED VcMirrorR
        GError **error)
 {
   if (vc_call_has (call, "only"))
-    return vc_fail (error, VC_ERROR_INVALID,
-                    "with --only, `mirror prune` would drop what the other sources need\n"
-                    "hint: --skip names what should go");
+    {
+      vc_error_set (error, VC_ERROR_INVALID,
+                    "with --only, `mirror prune` would drop what the other sources need");
+      vc_error_hint (error, "--skip names what should go");
+      return FALSE;
+    }
   return vc_mirror_prune (&call->context, call->operands[1], inputs, vc_call_has (call, "force"),
                           show_and_ask, (gpointer) call, error);
 }
@@ -86,19 +89,23 @@ static gboolean
 config (const VcCall *call, G_GNUC_UNUSED const VcMirrorInputs *inputs,
         G_GNUC_UNUSED VcMirrorReport *report, GError **error)
 {
-  g_autoptr (GPtrArray) unserved = g_ptr_array_new_with_free_func (g_free);
+  g_autoptr (GError) unserved = NULL;
   g_autofree char *text
       = vc_mirror_config (&call->context, call->operands[1], vc_call_value (call, "for", ""),
-                          vc_call_value (call, "to", NULL), unserved, error);
+                          vc_call_value (call, "to", NULL), &unserved, error);
   if (text == NULL)
     return FALSE;
-  g_autoptr (json_t) json = json_pack ("{so so}", "config", vc_json_text (text), "unserved",
-                                       vc_json_texts ((char **) unserved->pdata, unserved->len));
+  json_t *reasons = json_array ();
+  for (guint i = 0; unserved != NULL && vc_error_failure (unserved, i) != NULL; i++)
+    json_array_append_new (reasons, vc_json_text (vc_error_text (vc_error_failure (unserved, i))));
+  g_autoptr (json_t) json
+      = json_pack ("{so so}", "config", vc_json_text (text), "unserved", reasons);
   g_autofree char *dump = vc_json_dump (json);
   fputs (call->json ? dump : text, stdout);
-  for (guint i = 0; i < unserved->len; i++)
-    vc_error_collect (error, g_error_new_literal (VC_ERROR, VC_ERROR_REFUSED, unserved->pdata[i]));
-  return unserved->len == 0;
+  if (unserved == NULL)
+    return TRUE;
+  g_propagate_error (error, g_steal_pointer (&unserved));
+  return FALSE;
 }
 
 static gboolean
@@ -136,9 +143,11 @@ choose_job (const VcCall *call, GError **error)
   while (job < jobs + G_N_ELEMENTS (jobs) && strcmp (job->name, call->operands[0]) != 0)
     job++;
   if (job == jobs + G_N_ELEMENTS (jobs))
-    return vc_fail_null (error, VC_ERROR_INVALID,
-                         "`mirror` cannot \"%s\"\nhint: it can add, verify, prune, config and push",
-                         call->operands[0]);
+    {
+      vc_error_set (error, VC_ERROR_INVALID, "`mirror` cannot \"%s\"", call->operands[0]);
+      vc_error_hint (error, "it can add, verify, prune, config and push");
+      return NULL;
+    }
   gboolean fine
       = call->operand_count >= job->min_operands && call->operand_count <= job->max_operands;
   for (const VcFlag *flag = flags; flag->name != NULL; flag++)

@@ -20,8 +20,11 @@ run (VcCall *call, GError **error)
   for (char **operand = call->operands; *operand != NULL; operand++)
     g_ptr_array_add (files, *operand);
   if (files->len == 0 && isatty (STDIN_FILENO))
-    return vc_fail (error, VC_ERROR_INVALID,
-                    "no patch was given\nhint: name its file, or pipe it in");
+    {
+      vc_error_set (error, VC_ERROR_INVALID, "no patch was given");
+      vc_error_hint (error, "name its file, or pipe it in");
+      return FALSE;
+    }
   if (files->len == 0)
     g_ptr_array_add (files, "-");
 

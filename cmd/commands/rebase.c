@@ -9,9 +9,12 @@ run (VcCall *call, GError **error)
 {
   gboolean continues = vc_call_has (call, "continue"), aborts = vc_call_has (call, "abort");
   if (continues ? aborts : !aborts && !vc_call_has (call, "to"))
-    return vc_fail (error, VC_ERROR_INVALID,
-                    "rebase takes --to, or else one of --continue and --abort\n"
-                    "hint: `vendorctl rebase --to latest` moves to the newest release");
+    {
+      vc_error_set (error, VC_ERROR_INVALID,
+                    "rebase takes --to, or else one of --continue and --abort");
+      vc_error_hint (error, "`vendorctl rebase --to latest` moves to the newest release");
+      return FALSE;
+    }
   g_autoptr (GPtrArray) variants = vc_call_recipe_variants (call, call->operands[0], error);
   if (variants == NULL || (aborts && !vc_rebase_abort (&call->context, variants->pdata[0], error)))
     return FALSE;

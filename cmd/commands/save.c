@@ -10,11 +10,17 @@ run (VcCall *call, GError **error)
   const VcSaveOptions options = { vc_call_pick (call), vc_call_value (call, "name", NULL),
                                   vc_call_value (call, "why", NULL), vc_call_has (call, "amend") };
   if (options.name == NULL && !options.amend)
-    return vc_fail (error, VC_ERROR_INVALID,
-                    "the patch needs a name\nhint: vendorctl save --name what-it-does.patch");
+    {
+      vc_error_set (error, VC_ERROR_INVALID, "the patch needs a name");
+      vc_error_hint (error, "vendorctl save --name what-it-does.patch");
+      return FALSE;
+    }
   if (options.why != NULL && options.amend)
-    return vc_fail (error, VC_ERROR_INVALID,
-                    "--why is for a new patch\nhint: --amend keeps the words that a patch has");
+    {
+      vc_error_set (error, VC_ERROR_INVALID, "--why is for a new patch");
+      vc_error_hint (error, "--amend keeps the words that a patch has");
+      return FALSE;
+    }
   g_autoptr (VcRecipe) recipe = vc_call_recipe (call, call->operands[0], error);
   g_autoptr (VcSaved) saved = recipe ? vc_save (&call->context, recipe, &options, error) : NULL;
   if (saved == NULL)

@@ -177,11 +177,12 @@ vc_members_finish (VcMembers *members, GError **error)
     return TRUE;
   if (members->guessing || *members->prefix == '\0' || members->first_top == NULL)
     return vc_fail (error, VC_ERROR_INVALID, "the archive holds no files");
-  return vc_fail (
-      error, VC_ERROR_INVALID,
-      "the archive has no files below the strip_prefix \"%s\"\n"
-      "hint: it starts with \"%s\"; without strip_prefix, a single top folder is stripped",
-      members->prefix, members->first_top);
+  vc_error_set (error, VC_ERROR_INVALID, "the archive has no files below the strip_prefix \"%s\"",
+                members->prefix);
+  vc_error_hint (error,
+                 "it starts with \"%s\"; without strip_prefix, a single top folder is stripped",
+                 members->first_top);
+  return FALSE;
 }
 
 const char *

@@ -263,7 +263,7 @@ vc_archive_pass (VcArchiveFile *archive, VcSink *sink, GError **error)
   Pass pass = { .archive = archive, .sink = sink, .fd = fd };
   gboolean fine = run_pass (&pass, error);
   if (!fine)
-    g_prefix_error (error, "%s: ", archive->path);
+    vc_error_within (error, "%s", archive->path);
   g_clear_pointer (&pass.members, vc_members_free);
   g_clear_error (&pass.error);
   return fine;

@@ -85,9 +85,11 @@ vc_unpacker_new (int fd, VcStream *stream, GError **error)
   if (is_zip || unpacker->cause != NULL)
     fail (unpacker, error);
   else
-    vc_error_set (error, VC_ERROR_INVALID,
-                  "this is not a zip or tar archive (plain, gzip, xz, bzip2 or zstd)\n"
-                  "hint: a single file is pinned with `file:`");
+    {
+      vc_error_set (error, VC_ERROR_INVALID,
+                    "this is not a zip or tar archive (plain, gzip, xz, bzip2 or zstd)");
+      vc_error_hint (error, "a single file is pinned with `file:`");
+    }
   return NULL;
 }
 

@@ -1,4 +1,9 @@
-/* Errors. A message names what and where; its last line may be "hint: the next thing to try". */
+/* Errors. Each is a GError that also holds a place, hints and further failures. They stay apart
+ * until `cmd` prints them.
+ *
+ * The first line of a message says what is wrong, and any others give details. It does not hold
+ * the place, so show an error with vc_error_text or vc_error_summary, and add to one with the
+ * functions here, never with g_prefix_error. */
 #pragma once
 
 #include <glib.h>
@@ -7,30 +12,68 @@
 
 typedef enum
 {
-  VC_ERROR_CONFLICT, /* a change does not fit */
-  VC_ERROR_PARTLY,   /* a part of a change is there already */
-  VC_ERROR_MISMATCH, /* content is not what its pin says */
-  VC_ERROR_REFUSED,  /* unsafe, past a limit, or would lose somebody's work */
-  VC_ERROR_INVALID,  /* a wrong call, or input that cannot be read */
-  VC_ERROR_MISSING,  /* not to be had: offline, or at none of its URLs */
-  VC_ERROR_SYSTEM,   /* the disk or the network failed */
+  VC_ERROR_CONFLICT,   /* a change does not fit */
+  VC_ERROR_PARTLY,     /* a part of a change is there already */
+  VC_ERROR_LOOKS_DONE, /* a change may be there already, but nothing proves it */
+  VC_ERROR_MISMATCH,   /* content is not what its pin says */
+  VC_ERROR_REFUSED,    /* unsafe, past a limit, or would lose somebody's work */
+  VC_ERROR_INVALID,    /* a wrong call, or input that cannot be read */
+  VC_ERROR_MISSING,    /* not to be had: offline, or at none of its URLs */
+  VC_ERROR_SYSTEM,     /* the disk or the network failed */
 } VcError;
 
 GQuark vc_error_quark (void);
 
+/* Making an error. As everywhere in GLib, @error may be NULL. */
+
 void vc_error_set (GError **error, VcError code, const char *format, ...) G_GNUC_PRINTF (3, 4);
+
+/* The same with a place. @file may be a URL, and @line is 0 for the file as a whole. */
+void vc_error_set_at (GError **error, VcError code, const char *file, guint line,
+                      const char *format, ...) G_GNUC_PRINTF (5, 6);
 
 /* Sets VC_ERROR_SYSTEM with errno's text after the message. errno is kept. */
 void vc_error_set_errno (GError **error, const char *format, ...) G_GNUC_PRINTF (2, 3);
 
-/* Adds a "hint:" line to an error that is set. */
-void vc_error_hint (GError **error, const char *format, ...) G_GNUC_PRINTF (2, 3);
-
-/* Moves @more into @all, below any message that is there, so one run can name every failure. */
-void vc_error_collect (GError **all, GError *more);
-
 /* These set @error and give FALSE (or NULL), for `return vc_fail (...)`. */
 #define vc_fail(error, ...) (vc_error_set (error, __VA_ARGS__), FALSE)
 #define vc_fail_null(error, ...) (vc_error_set (error, __VA_ARGS__), NULL)
+#define vc_fail_at(error, ...) (vc_error_set_at (error, __VA_ARGS__), FALSE)
+#define vc_fail_at_null(error, ...) (vc_error_set_at (error, __VA_ARGS__), NULL)
 #define vc_fail_errno(error, ...) (vc_error_set_errno (error, __VA_ARGS__), FALSE)
 #define vc_fail_errno_null(error, ...) (vc_error_set_errno (error, __VA_ARGS__), NULL)
+
+/* Adding to an error. These do nothing unless *@error is set. */
+
+/* Adds the next thing to try. */
+void vc_error_hint (GError **error, const char *format, ...) G_GNUC_PRINTF (2, 3);
+
+/* Says what was being worked on, such as "dependency zlib". It is shown before the rest. */
+void vc_error_within (GError **error, const char *format, ...) G_GNUC_PRINTF (2, 3);
+
+/* Gives the error a place. If it has one, the new place is shown before that, as the step that
+ * edits a file comes before the line of the file. */
+void vc_error_locate (GError **error, const char *file, guint line);
+
+/* Moves @more, which may be NULL, to the end of @all, so that one run can name every failure. The
+ * first failure gives the code. */
+void vc_error_collect (GError **all, GError *more);
+
+/* Reading an error. All that these give is borrowed from it. */
+
+/* Is its code one that says that a change does not fit? @error may be NULL. */
+gboolean vc_error_is_misfit (const GError *error);
+
+/* The place that it was first given, or NULL. @line may be NULL. */
+const char *vc_error_place (const GError *error, guint *line);
+
+/* Its places and its message, without hints or further failures. */
+const char *vc_error_text (const GError *error);
+/* The first line of that. */
+const char *vc_error_summary (const GError *error);
+
+/* A list that ends with NULL. */
+const char *const *vc_error_hints (const GError *error);
+
+/* The failure at @index among those that were collected, or NULL. The first is @error itself. */
+const GError *vc_error_failure (const GError *error, guint index);

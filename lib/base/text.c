@@ -20,8 +20,11 @@ vc_text_start (GBytes *bytes, const char *name, gsize *start, GError **error)
       = size >= 2 && (memcmp (text, "\xff\xfe", 2) == 0 || memcmp (text, "\xfe\xff", 2) == 0);
   gboolean spaced = size >= 4 && ((!text[0] && !text[2]) || (!text[1] && !text[3]));
   if (marked || spaced)
-    return vc_fail (error, VC_ERROR_INVALID,
-                    "%s: the encoding is UTF-16 or UTF-32\nhint: save it as UTF-8", name);
+    {
+      vc_error_set_at (error, VC_ERROR_INVALID, name, 0, "the encoding is UTF-16 or UTF-32");
+      vc_error_hint (error, "save it as UTF-8");
+      return FALSE;
+    }
   *start = size >= 3 && memcmp (text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
   return TRUE;
 }

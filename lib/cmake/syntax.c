@@ -18,9 +18,10 @@ typedef struct
 static gboolean
 fail (Parser *parser, gsize at, const char *problem)
 {
-  return vc_fail (parser->error, VC_ERROR_INVALID,
-                  "%s:%u: %s\nhint: CMake cannot read this file either; correct it there",
-                  parser->file->path, vc_text_line_at (parser->file->bytes, at), problem);
+  vc_error_set_at (parser->error, VC_ERROR_INVALID, parser->file->path,
+                   vc_text_line_at (parser->file->bytes, at), "%s", problem);
+  vc_error_hint (parser->error, "CMake cannot read this file either; correct it there");
+  return FALSE;
 }
 
 static char
@@ -242,8 +243,8 @@ vc_cmake_parse (GBytes *bytes, const char *path, GError **error)
   Parser parser = { .line = 1, .error = error };
   parser.text = vc_text_of (bytes, &parser.size);
   if (parser.size > VC_MAX_CMAKE_FILE_BYTES)
-    return vc_fail_null (error, VC_ERROR_REFUSED, "%s: a CMake file may have at most %d MiB", path,
-                         VC_MAX_CMAKE_FILE_BYTES >> 20);
+    return vc_fail_at_null (error, VC_ERROR_REFUSED, path, 0,
+                            "a CMake file may have at most %d MiB", VC_MAX_CMAKE_FILE_BYTES >> 20);
   if (!vc_text_start (bytes, path, &parser.at, error))
     return NULL;
 

@@ -1,4 +1,5 @@
 /* Reads a tree's CMake files, and starts the machine on each that no other leads to. */
+#include "base/error.h"
 #include "base/path.h"
 #include "cmake/machine.h"
 
@@ -169,12 +170,9 @@ parse (VcMachine *m, VcCmakeSource *source)
   else if (source->generated == NULL
            && (m->watcher->text (text, size) || memchr (text, '\0', size) != NULL))
     {
-      /* The message is ":LINE: problem", or lacks the line. */
-      char *rest;
-      guint line = g_ascii_strtoull (failure->message + 1, &rest, 10);
-      rest += strspn (rest, ": ");
-      g_autofree char *reason
-          = g_strdup_printf ("this file cannot be read: %.*s", (int) strcspn (rest, "\n"), rest);
+      guint line;
+      vc_error_place (failure, &line);
+      g_autofree char *reason = g_strconcat ("this file cannot be read: ", failure->message, NULL);
       add_problem (m, source, MAX (line, 1), reason);
     }
 }

@@ -137,7 +137,7 @@ verify (VcGitCache *cache, Entry *entry)
   if (!vc_git_pack_verify (&entry->pack, cache->folder, &fault))
     {
       vc_say (cache->settings->progress, VC_SAY_NOTICE, "%s in the cache, and is not used",
-              fault->message);
+              vc_error_text (fault));
       return FALSE;
     }
   g_autofree char *index = vc_git_pack_path (&entry->pack, cache->folder, VC_PACK_INDEX);

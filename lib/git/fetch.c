@@ -59,7 +59,7 @@ take_from_mirrors (VcGitRepo *repo, const VcCommitId *commit, VcGitDepth depth, 
             continue;
           if (take_pin (repo, index->mirror, entry, &fault))
             return TRUE;
-          vc_say (repo->settings->progress, VC_SAY_NOTICE, "%s", fault->message);
+          vc_say (repo->settings->progress, VC_SAY_NOTICE, "%s", vc_error_text (fault));
           if (damage != NULL && *damage == NULL && fault->code == VC_ERROR_MISMATCH)
             *damage = g_steal_pointer (&fault);
         }

@@ -256,7 +256,7 @@ vc_git_mirror_index_of (VcFetcher *fetcher, const char *mirror)
   if (shared->index == NULL
       && (shared->index = vc_git_mirror_index_read (fetcher, location, &fault)) == NULL)
     {
-      vc_say (vc_fetcher_settings (fetcher)->progress, VC_SAY_NOTICE, "%s", fault->message);
+      vc_say (vc_fetcher_settings (fetcher)->progress, VC_SAY_NOTICE, "%s", vc_error_text (fault));
       shared->index = vc_git_mirror_index_new (location);
     }
   pthread_mutex_unlock (&shared->mutex);

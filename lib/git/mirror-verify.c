@@ -13,7 +13,7 @@ note_fault (const char *what, GError *fault, GPtrArray *faults, GError **error)
       g_propagate_error (error, fault);
       return FALSE;
     }
-  g_ptr_array_add (faults, g_strconcat (what, ": ", fault->message, NULL));
+  g_ptr_array_add (faults, g_strconcat (what, ": ", vc_error_text (fault), NULL));
   g_error_free (fault);
   return TRUE;
 }

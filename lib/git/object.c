@@ -100,7 +100,7 @@ vc_git_read (VcGitRepo *repo, const git_oid *id, git_object_t type, const char *
   git_object_t actual;
   g_autoptr (GBytes) data = NULL;
   if (!vc_git_store_read (repo->store, id, &actual, &data, error))
-    g_prefix_error (error, "%s: ", repo->name);
+    vc_error_within (error, "%s", repo->name);
   else if (data == NULL)
     fail_absent (repo, id, type, what, error);
   else if (actual != type)

@@ -161,9 +161,9 @@ talk (VcGitRemote *remote, GBytes *request, VcGitReply *reply, GError **error)
       vc_error_set (&fault, VC_ERROR_MISSING, "the server's answer was cut off");
     }
   /* The HTTP layer names the URL in its own errors. */
-  if (!g_str_has_prefix (fault->message, "http"))
-    g_prefix_error (&fault, "%s: ", remote->name);
-  if (fault->code == VC_ERROR_MISSING && strstr (fault->message, "\nhint:") == NULL)
+  if (vc_error_place (fault, NULL) == NULL)
+    vc_error_locate (&fault, remote->name, 0);
+  if (fault->code == VC_ERROR_MISSING && *vc_error_hints (fault) == NULL)
     vc_error_hint (&fault, "check the URL; --mirror, --rewrite and --upstream name other places");
   g_propagate_error (error, g_steal_pointer (&fault));
   return FALSE;
@@ -206,5 +206,5 @@ vc_git_remote_fetch (VcGitRemote *remote, const VcGitRequest *request, const cha
     return FALSE;
   return vc_git_pack_adopt (path, vc_fetcher_settings (remote->fetcher)->jobs, pack, &fault)
          || vc_fail (error, fault->code == VC_ERROR_REFUSED ? VC_ERROR_INVALID : fault->code,
-                     "%s: %s", remote->name, fault->message);
+                     "%s: %s", remote->name, vc_error_text (fault));
 }

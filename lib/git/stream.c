@@ -120,9 +120,11 @@ call_connect (VcGitStream *stream)
     stream->client->connect (stream->client, stream->url, GIT_DIRECTION_FETCH, &options);
   if (!stream->unknown_host)
     return stream->connection != NULL || fail (stream);
-  return vc_fail (&stream->error, VC_ERROR_MISSING,
-                  "the host key is not the one in ~/.ssh/known_hosts\n"
-                  "hint: connect once with ssh, which shows the key or says that it has changed");
+  vc_error_set (&stream->error, VC_ERROR_MISSING,
+                "the host key is not the one in ~/.ssh/known_hosts");
+  vc_error_hint (&stream->error,
+                 "connect once with ssh, which shows the key or says that it has changed");
+  return FALSE;
 }
 
 static gboolean

@@ -234,7 +234,7 @@ vc_git_submodules (VcGitRepo *repo, const char *location, const VcCommitId *comm
       if (add_children (submodule, depth, found, &fault))
         continue;
       gboolean go_on = fault->code == VC_ERROR_MISSING;
-      g_prefix_error (&fault, "submodule %s: ", submodule->path);
+      vc_error_within (&fault, "submodule %s", submodule->path);
       vc_error_collect (error, fault);
       whole = FALSE;
       if (!go_on)

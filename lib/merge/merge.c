@@ -402,7 +402,7 @@ put (Run *run, const Item *item, VcOverlay *overlay, GError **error)
       g_propagate_error (error, g_steal_pointer (&fault));
       return FALSE;
     }
-  g_autofree char *reason = g_strconcat ("has no room: ", fault->message, NULL);
+  g_autofree char *reason = g_strconcat ("has no room: ", vc_error_text (fault), NULL);
   add_conflict (run, item, NULL, reason);
   return item->ours == NULL || vc_overlay_set (overlay, item->ours_path, item->ours, error);
 }

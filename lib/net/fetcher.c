@@ -240,29 +240,28 @@ vc_fetch_all (VcFetcher *fetcher, VcDownload *const *downloads, gsize count, VcF
   vc_parallel (count, vc_fetcher_jobs (fetcher), fetch_one, &(Batch){ fetcher, downloads, flags },
                NULL);
 
-  g_autoptr (GString) messages = g_string_new (NULL);
-  const GError *gravest = NULL;
+  GError *all = NULL;
   gboolean missing = FALSE;
   for (gsize i = 0; i < count; i++)
     {
       const GError *failure = downloads[i]->error;
       if (failure == NULL)
         continue;
-      g_string_append_printf (messages, "%s%s", gravest != NULL ? "\nerror: " : "",
-                              failure->message);
+      vc_error_collect (&all, g_error_copy (failure));
       missing |= failure->code == VC_ERROR_MISSING;
-      if (gravest == NULL || gravest->code == VC_ERROR_MISSING)
-        gravest = failure;
+      /* Any other failure is graver than a missing file. */
+      if (all->code == VC_ERROR_MISSING)
+        all->code = failure->code;
     }
-  if (gravest == NULL)
+  if (all == NULL)
     return TRUE;
-  g_set_error_literal (error, VC_ERROR, gravest->code, messages->str);
   if (missing)
-    vc_error_hint (error, fetcher->settings.offline
-                              ? "where there is a network, run `vendorctl fetch`, or fill a mirror "
-                                "for --mirror with `vendorctl mirror add`; a plain folder that "
-                                "holds the file under its URL's name will do too"
-                              : "--mirror and --rewrite name other places to look");
+    vc_error_hint (&all, fetcher->settings.offline
+                             ? "where there is a network, run `vendorctl fetch`, or fill a mirror "
+                               "for --mirror with `vendorctl mirror add`; a plain folder that "
+                               "holds the file under its URL's name will do too"
+                             : "--mirror and --rewrite name other places to look");
+  g_propagate_error (error, all);
   return FALSE;
 }
 

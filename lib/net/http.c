@@ -484,7 +484,7 @@ vc_http_send (VcHttp *http, const VcHttpRequest *request, const VcHttpSink *sink
 {
   g_autofree char *shown = vc_url_redact (request->url);
   if (http->offline && !request->to_mirror)
-    return vc_fail (error, VC_ERROR_MISSING, "%s: not asked, because this run is offline", shown);
+    return vc_fail_at (error, VC_ERROR_MISSING, shown, 0, "not asked, because this run is offline");
 
   g_auto (VcHttpAnswer) unwanted = { 0 };
   Transfer transfer
@@ -495,7 +495,7 @@ vc_http_send (VcHttp *http, const VcHttpRequest *request, const VcHttpSink *sink
   if (transfer.error != NULL)
     g_propagate_error (error, transfer.error);
   else if (!fine)
-    vc_error_set (error, VC_ERROR_MISSING, "%s: %s", shown, transfer.cause);
+    vc_error_set_at (error, VC_ERROR_MISSING, shown, 0, "%s", transfer.cause);
   g_free (transfer.cause);
   return fine;
 }

@@ -74,10 +74,12 @@ vc_mirror_require_index (VcFetcher *fetcher, const char *location, GError **erro
   VcMirrorIndex *index = NULL;
   g_autofree char *shown = vc_url_redact (location);
   if (vc_mirror_read_index (fetcher, location, &index, error) && index == NULL)
-    vc_error_set (
-        error, g_file_test (location, G_FILE_TEST_IS_DIR) ? VC_ERROR_MISMATCH : VC_ERROR_INVALID,
-        "%s is no mirror: it has no " VC_MIRROR_INDEX "\nhint: `vendorctl mirror add` makes one",
-        shown);
+    {
+      vc_error_set (
+          error, g_file_test (location, G_FILE_TEST_IS_DIR) ? VC_ERROR_MISMATCH : VC_ERROR_INVALID,
+          "%s is no mirror: it has no " VC_MIRROR_INDEX, shown);
+      vc_error_hint (error, "`vendorctl mirror add` makes one");
+    }
   return index;
 }
 
@@ -117,7 +119,7 @@ open_mirror (VcFetcher *fetcher, const char *location)
     vc_mirror_read_index (fetcher, mirror.location, &mirror.index, &mirror.error);
   if (mirror.error != NULL)
     vc_say (vc_fetcher_settings (fetcher)->progress, VC_SAY_NOTICE, "a mirror cannot be read: %s",
-            mirror.error->message);
+            vc_error_text (mirror.error));
   return mirror;
 }
 
@@ -263,7 +265,7 @@ vc_mirrors_candidates (VcMirrors *mirrors, const VcDownload *download, GString *
         propose (candidates, mirror, file->path,
                  (VcMirrorCopy){ NULL, file->sha256, TRUE, is_doubtful (file, download) });
       else if (g_error_matches (mirror->error, VC_ERROR, VC_ERROR_MISSING))
-        g_string_append_printf (notes, "\n  %s", mirror->error->message);
+        g_string_append_printf (notes, "\n  %s", vc_error_text (mirror->error));
       else if (download->pinned || download->integrity != NULL)
         guess_by_name (candidates, mirror, download);
     }

@@ -132,12 +132,12 @@ note_failure (Search *search, GError *error, gboolean absent, gboolean quiet_if_
 {
   if (error->code == VC_ERROR_SYSTEM || error->code == VC_ERROR_REFUSED)
     {
-      g_prefix_error (&error, "%s: ", search->download->label);
+      vc_error_within (&error, "%s", search->download->label);
       search->download->error = error;
       return FOUND;
     }
   if (!absent || !quiet_if_absent)
-    g_string_append_printf (search->notes, "\n  %s", error->message);
+    g_string_append_printf (search->notes, "\n  %s", vc_error_text (error));
   g_error_free (error);
   return absent ? ABSENT : FAILED;
 }

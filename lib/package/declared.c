@@ -205,14 +205,14 @@ vc_declared_origin (const VcContext *context, const VcDeclaration *declaration, 
 {
   gboolean git = declaration->kind == VC_DECLARED_GIT;
   if (git ? declaration->git == NULL : declaration->urls == NULL || declaration->urls[0] == NULL)
-    return vc_fail_null (error, VC_ERROR_CONFLICT, "%s:%u: %s has no URL", declaration->file,
-                         declaration->line, declaration->name);
+    return vc_fail_at_null (error, VC_ERROR_CONFLICT, declaration->file, declaration->line,
+                            "%s has no URL", declaration->name);
   if (git)
     return open_commit (context, declaration, error);
   if (declaration->sha256 != NULL && *declaration->sha256 != '\0'
       && !vc_text_is_hex (declaration->sha256, 64))
-    return vc_fail_null (error, VC_ERROR_MISMATCH, "%s:%u: the hash of %s is not 64 hex digits",
-                         declaration->file, declaration->line, declaration->name);
+    return vc_fail_at_null (error, VC_ERROR_MISMATCH, declaration->file, declaration->line,
+                            "the hash of %s is not 64 hex digits", declaration->name);
 
   g_autoptr (VcDownload) download = vc_declaration_bundled (declaration) != NULL
                                         ? bundled_download (context, declaration, declarer, error)

@@ -25,8 +25,8 @@ check_commit (const VcEntryJob *job, const VcDeclaration *declaration, GError **
       return FALSE;
     }
   if (origin == NULL)
-    vc_entry_say (job, declaration, VC_SAY_NOTICE, "the new commit was not checked: %.*s",
-                  (int) strcspn (failure->message, "\n"), failure->message);
+    vc_entry_say (job, declaration, VC_SAY_NOTICE, "the new commit was not checked: %s",
+                  vc_error_summary (failure));
   return TRUE;
 }
 
@@ -93,7 +93,7 @@ apply_entry (const VcEntryJob *job, GError **error)
       {
         const VcDeclaration *failed = vc_entry_declaration (job, i);
         if (i > 0 && failed != NULL)
-          g_prefix_error (error, "for %s:%s: ", vc_system_name (failed->system), failed->name);
+          vc_error_within (error, "for %s:%s", vc_system_name (failed->system), failed->name);
         return FALSE;
       }
   return TRUE;
@@ -160,9 +160,9 @@ vc_dependencies_apply (const VcContext *context, const VcSource *source, VcOverl
       if (apply_entry (&(VcEntryJob){ context, entry, rewiring, changed }, &failure))
         continue;
       go_on = g_error_matches (failure, VC_ERROR, VC_ERROR_MISSING);
-      g_prefix_error (&failure, "dependency %s: ", entry->name);
-      if (strstr (failure->message, entry->node->file) == NULL)
-        g_prefix_error (&failure, "%s:%u: ", entry->node->file, entry->node->line);
+      vc_error_within (&failure, "dependency %s", entry->name);
+      if (strstr (vc_error_text (failure), entry->node->file) == NULL)
+        vc_error_locate (&failure, entry->node->file, entry->node->line);
       vc_error_collect (&all, failure);
     }
   if (all != NULL)

@@ -63,11 +63,12 @@ prove_patch (const VcEntryJob *job, const VcCarriedPatch *patch, VcTree *patched
   if (!vc_carried_apply (job->context, patch, vc_entry_parent (job), trial, &fit, error))
     return FALSE;
   g_autoptr (GPtrArray) made = vc_overlay_changes (trial);
-  return vc_changes_equal (changes, made)
-         || vc_fail (error, VC_ERROR_REFUSED,
-                     "the build would not get the steps' result from %s\n"
-                     "hint: `vendor` puts its files in the tree, and needs no patch",
-                     patch->path);
+  if (vc_changes_equal (changes, made))
+    return TRUE;
+  vc_error_set (error, VC_ERROR_REFUSED, "the build would not get the steps' result from %s",
+                patch->path);
+  vc_error_hint (error, "`vendor` puts its files in the tree, and needs no patch");
+  return FALSE;
 }
 
 static const VcCarriedPatch *

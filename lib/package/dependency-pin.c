@@ -49,8 +49,10 @@ refuse_unknown_patch (const VcEntryJob *job, const char *name, GError **error)
     }
   g_autofree char *list = g_strjoinv (", ", (char **) names->pdata);
   const VcDeclaration *first = vc_entry_declaration (job, 0);
-  return vc_fail (error, VC_ERROR_CONFLICT, "%s:%u: %s carries no patch called %s\nhint: it has %s",
-                  first->file, first->line, first->name, name, names->len > 0 ? list : "none");
+  vc_error_set_at (error, VC_ERROR_CONFLICT, first->file, first->line,
+                   "%s carries no patch called %s", first->name, name);
+  vc_error_hint (error, "it has %s", names->len > 0 ? list : "none");
+  return FALSE;
 }
 
 static gboolean
@@ -69,9 +71,12 @@ drop_patch (const VcEntryJob *job, const char *name, GError **error)
             match = j;
           }
       if (matches > 1)
-        return vc_fail (error, VC_ERROR_CONFLICT,
-                        "%s:%u: %s carries several patches called %s\nhint: give its whole label",
-                        declaration->file, declaration->line, declaration->name, name);
+        {
+          vc_error_set_at (error, VC_ERROR_CONFLICT, declaration->file, declaration->line,
+                           "%s carries several patches called %s", declaration->name, name);
+          vc_error_hint (error, "give its whole label");
+          return FALSE;
+        }
       if (matches == 0)
         continue;
       if (!vc_rewire_drop_patch (job->rewiring, i, match, error))
@@ -115,10 +120,13 @@ new_urls (const VcDependency *entry, const VcDeclaration *declaration, GError **
         g_ptr_array_add (urls, moved);
     }
   if (urls->len == 0)
-    return vc_fail_null (error, VC_ERROR_CONFLICT,
-                         "%s:%u: the URL of %s does not show where a commit's archive is\n"
-                         "hint: write `pin: {archive: URL, sha256: HASH}`",
-                         declaration->file, declaration->line, declaration->name);
+    {
+      vc_error_set_at (error, VC_ERROR_CONFLICT, declaration->file, declaration->line,
+                       "the URL of %s does not show where a commit's archive is",
+                       declaration->name);
+      vc_error_hint (error, "write `pin: {archive: URL, sha256: HASH}`");
+      return NULL;
+    }
   return (GStrv) g_ptr_array_free (g_steal_pointer (&urls), FALSE);
 }
 
@@ -145,9 +153,9 @@ new_prefix (const VcEntryJob *job, const VcDeclaration *declaration, const char 
   if (files == NULL)
     return NULL;
   if (files->len == 0)
-    return vc_fail_null (error, VC_ERROR_CONFLICT,
-                         "%s:%u: %s uses the folder %s, which the new archive does not have",
-                         declaration->file, declaration->line, declaration->name, below);
+    return vc_fail_at_null (error, VC_ERROR_CONFLICT, declaration->file, declaration->line,
+                            "%s uses the folder %s, which the new archive does not have",
+                            declaration->name, below);
   return vc_path_join (top, below);
 }
 
@@ -177,10 +185,12 @@ check_publishable (char *const *urls, GError **error)
     {
       g_autofree char *shown = vc_url_redact (*urls);
       if (strcmp (shown, *urls) != 0)
-        return vc_fail (error, VC_ERROR_REFUSED,
-                        "%s holds credentials, which would be written into a build file\n"
-                        "hint: put them in ~/.netrc",
-                        shown);
+        {
+          vc_error_set (error, VC_ERROR_REFUSED,
+                        "%s holds credentials, which would be written into a build file", shown);
+          vc_error_hint (error, "put them in ~/.netrc");
+          return FALSE;
+        }
     }
   return TRUE;
 }

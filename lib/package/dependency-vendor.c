@@ -7,15 +7,21 @@ static gboolean
 check_vendorable (const VcEntryJob *job, const VcDeclaration *declaration, GError **error)
 {
   if (declaration->opaque != NULL)
-    return vc_fail (error, VC_ERROR_CONFLICT,
-                    "%s:%u: the build changes %s with %s, which a recipe cannot run\n"
-                    "hint: take that out with a step of the source, and make the change in `steps`",
-                    declaration->file, declaration->line, declaration->name, declaration->opaque);
+    {
+      vc_error_set_at (error, VC_ERROR_CONFLICT, declaration->file, declaration->line,
+                       "the build changes %s with %s, which a recipe cannot run", declaration->name,
+                       declaration->opaque);
+      vc_error_hint (error,
+                     "take that out with a step of the source, and make the change in `steps`");
+      return FALSE;
+    }
   if (declaration->kind != VC_DECLARED_GIT && vc_declared_looseness (declaration) != NULL)
-    return vc_fail (error, VC_ERROR_REFUSED,
-                    "%s:%u: %s has no hash, so its files cannot be verified\n"
-                    "hint: give it `pin: {archive: URL, sha256: HASH}`",
-                    declaration->file, declaration->line, declaration->name);
+    {
+      vc_error_set_at (error, VC_ERROR_REFUSED, declaration->file, declaration->line,
+                       "%s has no hash, so its files cannot be verified", declaration->name);
+      vc_error_hint (error, "give it `pin: {archive: URL, sha256: HASH}`");
+      return FALSE;
+    }
   if (vc_declared_looseness (declaration) != NULL)
     vc_entry_say (job, declaration, VC_SAY_NOTICE,
                   "its ref can move; `pin: {commit: ID}` keeps the files the same");
@@ -52,12 +58,14 @@ check_alike (const VcEntryJob *job, const VcDeclaration *other, VcTree *origin, 
   g_autoptr (VcTree) files = same ? NULL : vc_entry_origin (job, other, error);
   if (!same && (files == NULL || !same_files (origin, files, &same, error)))
     return FALSE;
-  return same
-         || vc_fail (error, VC_ERROR_CONFLICT,
-                     "%s (%s:%u) and %s (%s:%u) have different files, so one folder cannot serve "
-                     "both\nhint: `pin` them to one version, or name just one, as in %s:%s",
-                     first->name, first->file, first->line, other->name, other->file, other->line,
-                     vc_system_name (first->system), first->name);
+  if (same)
+    return TRUE;
+  vc_error_set (error, VC_ERROR_CONFLICT,
+                "%s (%s:%u) and %s (%s:%u) have different files, so one folder cannot serve both",
+                first->name, first->file, first->line, other->name, other->file, other->line);
+  vc_error_hint (error, "`pin` them to one version, or name just one, as in %s:%s",
+                 vc_system_name (first->system), first->name);
+  return FALSE;
 }
 
 /* The first declaration, with the patches and added files of all. It borrows them. */
@@ -113,10 +121,12 @@ vc_entry_vendor (const VcEntryJob *job, GError **error)
   if (there == NULL)
     return FALSE;
   if (there->len > 0)
-    return vc_fail (error, VC_ERROR_CONFLICT,
-                    "cannot vendor into %s, which already holds %s\n"
-                    "hint: choose a new folder, or clear this one with a `delete` step",
+    {
+      vc_error_set (error, VC_ERROR_CONFLICT, "cannot vendor into %s, which already holds %s",
                     folder, (char *) there->pdata[0]);
+      vc_error_hint (error, "choose a new folder, or clear this one with a `delete` step");
+      return FALSE;
+    }
   g_autoptr (VcOverlay) files = vendored_files (job, error);
   if (files == NULL
       || !vc_declared_copy (vc_overlay_tree (files), folder, job->rewiring->overlay, error))

@@ -85,10 +85,13 @@ check_not_replaced (const VcDeclaration *declaration, const char *path, GError *
     {
       const VcAddedFile *added = declaration->added->pdata[i];
       if (!added->early && g_strcmp0 (added->path, path) == 0)
-        return vc_fail (error, VC_ERROR_CONFLICT,
-                        "the steps change %s, which the build then replaces with its own\n"
-                        "hint: change %s with a step of the source",
-                        path, added->from != NULL ? added->from : declaration->file);
+        {
+          vc_error_set (error, VC_ERROR_CONFLICT,
+                        "the steps change %s, which the build then replaces with its own", path);
+          vc_error_hint (error, "change %s with a step of the source",
+                         added->from != NULL ? added->from : declaration->file);
+          return FALSE;
+        }
     }
   return TRUE;
 }

@@ -69,7 +69,7 @@ set_file (VcPatchRun *run, const Job *job, const char *path, VcFile *file, GErro
       return FALSE;
     }
   run->unsafe |= unsafe;
-  FAIL (run, job, "%s", problem->message);
+  FAIL (run, job, "%s", vc_error_text (problem));
   return TRUE;
 }
 

@@ -1,4 +1,5 @@
 /* Which file a diff is for. */
+#include "base/error.h"
 #include "base/path.h"
 #include "patch/run.h"
 
@@ -27,7 +28,7 @@ vc_run_paths (VcPatchRun *run, const VcFileDiff *diff, char **source, char **tar
   const char *name = diff->name[diff->name[VC_NEW] != NULL ? VC_NEW : VC_OLD];
   run->unsafe |= unsafe != NULL;
   if (unsafe != NULL)
-    vc_run_fail (run, diff, NULL, name, "%s", unsafe->message);
+    vc_run_fail (run, diff, NULL, name, "%s", vc_error_text (unsafe));
   else if (name == NULL)
     vc_run_fail (run, diff, NULL, "", "the diff names no file");
   else

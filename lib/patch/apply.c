@@ -42,10 +42,9 @@ vc_run_fail (VcPatchRun *run, const VcFileDiff *file, const VcHunk *hunk, const 
 {
   va_list arguments;
   va_start (arguments, format);
-  g_autofree char *text = g_strdup_vprintf (format, arguments);
-  va_end (arguments);
   VcPlacement *placement = vc_run_note (run, file, hunk, path, VC_PATCH_FAILED);
-  placement->problem = g_strdup_printf ("%s:%u: %s", run->patch->name, placement->patch_line, text);
+  placement->problem = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
   run->tally[VC_PATCH_FAILED]++;
   return placement;
 }
@@ -134,9 +133,19 @@ reject_guesses (VcPatchRun *run, VcOverlay *base)
 }
 
 static void
+add_failure (const VcPatchRun *run, const VcPlacement *placement, const char *problem,
+             GError **error)
+{
+  GError *failure = NULL;
+  vc_error_set_at (&failure, VC_ERROR_CONFLICT, run->patch->name, placement->patch_line, "%s",
+                   problem);
+  vc_error_collect (error, failure);
+}
+
+/* Sets *@error, with a failure for each part that did not fit. */
+static void
 describe_failure (const VcPatchRun *run, VcOverlay *base, GError **error)
 {
-  g_autoptr (GString) text = g_string_new (NULL);
   const VcPlacement *there = NULL;
   guint failures = 0;
   for (guint i = 0; i < run->placements->len; i++)
@@ -144,21 +153,29 @@ describe_failure (const VcPatchRun *run, VcOverlay *base, GError **error)
       const VcPlacement *placement = run->placements->pdata[i];
       if (placement->fit == VC_PATCH_ALREADY && there == NULL)
         there = placement;
-      if (placement->fit == VC_PATCH_FAILED && failures++ < MOST_SHOWN)
-        g_string_append_printf (text, "%s%s", failures > 1 ? "\nerror: " : "", placement->problem);
+      if (placement->fit != VC_PATCH_FAILED || ++failures > MOST_SHOWN)
+        continue;
+      g_autofree char *problem = g_strdup (placement->problem);
+      if (failures == MOST_SHOWN && run->tally[VC_PATCH_FAILED] > MOST_SHOWN)
+        {
+          g_free (problem);
+          problem = g_strdup_printf ("%s\n  and %u more", placement->problem,
+                                     run->tally[VC_PATCH_FAILED] - MOST_SHOWN);
+        }
+      add_failure (run, placement, problem, error);
     }
-  if (failures > MOST_SHOWN)
-    g_string_append_printf (text, "\n  and %u more", failures - MOST_SHOWN);
 
   gboolean partly = there != NULL && run->tally[VC_PATCH_ALREADY] > 0 && !run->unsafe;
   if (partly)
-    g_string_append_printf (text,
-                            "%s%s:%u: the patch is partly applied: this change to %s is already "
-                            "there, and others are not",
-                            failures > 0 ? "\nerror: " : "", run->patch->name, there->patch_line,
-                            there->path);
-  VcError code = run->unsafe ? VC_ERROR_REFUSED : partly ? VC_ERROR_PARTLY : VC_ERROR_CONFLICT;
-  vc_error_set (error, code, "%s", text->str);
+    {
+      g_autofree char *problem = g_strdup_printf (
+          "the patch is partly applied: this change to %s is already there, and others are not",
+          there->path);
+      add_failure (run, there, problem, error);
+      (*error)->code = VC_ERROR_PARTLY;
+    }
+  else if (run->unsafe)
+    (*error)->code = VC_ERROR_REFUSED;
 
   int strip = run->missing > 0 && applied (run) == 0 ? better_strip (run, base) : -1;
   if (strip >= 0)
@@ -293,10 +310,19 @@ vc_patches_apply (const GPtrArray *patches, const VcPatchOptions *options, VcOve
   return apply_stack (&stack, overlay, error);
 }
 
+static gboolean
+has_hint (const GError *error)
+{
+  const GError *failure;
+  for (guint i = 0; (failure = vc_error_failure (error, i)) != NULL; i++)
+    if (*vc_error_hints (failure) != NULL)
+      return TRUE;
+  return FALSE;
+}
+
 void
 vc_patch_hint (GError **error, const char *advice)
 {
-  if (error != NULL && g_error_matches (*error, VC_ERROR, VC_ERROR_CONFLICT)
-      && strstr ((*error)->message, "\nhint: ") == NULL)
+  if (error != NULL && g_error_matches (*error, VC_ERROR, VC_ERROR_CONFLICT) && !has_hint (*error))
     vc_error_hint (error, "%s", advice);
 }

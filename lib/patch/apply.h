@@ -22,7 +22,7 @@ typedef struct
   guint patch_line;
   guint file_line; /* where it fits, or where it differs from the nearest likeness; 0 for none */
   guint fuzz;      /* that it needed */
-  char *problem;   /* if it failed: a message that starts with the patch's name and line */
+  char *problem;   /* why it failed, or NULL */
 } VcPlacement;
 
 /* An empty list of VcPlacements. They borrow from their patch. */

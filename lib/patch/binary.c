@@ -1,5 +1,6 @@
 #include "patch/binary.h"
 
+#include "base/error.h"
 #include "base/text.h"
 #include "patch/reader.h"
 
@@ -99,11 +100,12 @@ vc_read_binary (VcReader *reader, VcFileDiff *file, GError **error)
 {
   file->forms |= VC_FORM_BINARY;
   vc_reader_advance (reader);
-  return (read_section (reader, &file->binary[VC_NEW]) && file->binary[VC_NEW].data != NULL
-          && read_section (reader, &file->binary[VC_OLD]))
-         || vc_reader_fail (reader, error,
-                            "the binary data is corrupt, or past the limit of 1 GiB\n"
-                            "hint: make the patch again with `git diff --binary`");
+  if ((read_section (reader, &file->binary[VC_NEW]) && file->binary[VC_NEW].data != NULL
+       && read_section (reader, &file->binary[VC_OLD])))
+    return TRUE;
+  vc_reader_fail (reader, error, "the binary data is corrupt, or past the limit of 1 GiB");
+  vc_error_hint (error, "make the patch again with `git diff --binary`");
+  return FALSE;
 }
 
 /* Seven bits a byte, the lowest first. */

@@ -155,9 +155,13 @@ read_file_diff (VcReader *reader, VcFileDiff *file, GError **error)
   else if (at_binary_note (reader))
     read_binary_note (reader, file);
   else if (lacks_content (file))
-    return vc_reader_fail (&start, error,
-                           "the header of this diff says that the file's content changes, but no "
-                           "hunk follows\nhint: the patch may be truncated; make it again");
+    {
+      vc_reader_fail (
+          &start, error,
+          "the header of this diff says that the file's content changes, but no hunk follows");
+      vc_error_hint (error, "the patch may be truncated; make it again");
+      return FALSE;
+    }
 
   if (file->kind == VC_DIFF_COPY)
     file->forms |= VC_FORM_COPY;
@@ -192,17 +196,26 @@ check_stray_line (const VcReader *reader, GError **error)
   if (vc_reader_starts (reader, "@@ -")
       || (vc_reader_starts (reader, "*** ") && vc_reader_ends (reader, " ****") && reader->width > 9
           && g_ascii_isdigit (reader->text[4])))
-    return vc_reader_fail (reader, error,
-                           "this hunk has no file header\nhint: the two lines that name its file, "
-                           "or the hunk before it, must come right above it");
+    {
+      vc_reader_fail (reader, error, "this hunk has no file header");
+      vc_error_hint (
+          error,
+          "the two lines that name its file, or the hunk before it, must come right above it");
+      return FALSE;
+    }
   if (vc_reader_starts (reader, "diff --cc ") || vc_reader_starts (reader, "diff --combined "))
-    return vc_reader_fail (reader, error,
-                           "this is the combined diff of a merge, which cannot be applied\n"
-                           "hint: make a diff against one parent");
+    {
+      vc_reader_fail (reader, error,
+                      "this is the combined diff of a merge, which cannot be applied");
+      vc_error_hint (error, "make a diff against one parent");
+      return FALSE;
+    }
   if (at_normal_hunk (reader))
-    return vc_reader_fail (reader, error,
-                           "this hunk has neither a file header nor context\n"
-                           "hint: make the patch with `diff -u` or `git diff`");
+    {
+      vc_reader_fail (reader, error, "this hunk has neither a file header nor context");
+      vc_error_hint (error, "make the patch with `diff -u` or `git diff`");
+      return FALSE;
+    }
   return TRUE;
 }
 
@@ -280,8 +293,8 @@ refuse_without_diff (const char *name, const char *text, gsize size, GError **er
     hint = "its lines are indented; take the indentation away";
   else if (memmem (text, size, "\033[", 2) != NULL)
     hint = "it holds colour codes; make it again with --no-color";
-  vc_error_set (error, VC_ERROR_INVALID, "%s holds no diff that changes a file\nhint: %s", name,
-                hint);
+  vc_error_set (error, VC_ERROR_INVALID, "%s holds no diff that changes a file", name);
+  vc_error_hint (error, "%s", hint);
 }
 
 VcPatch *

@@ -1,4 +1,5 @@
 /* The lines that name a file: `diff --git` with what follows it, and `---` with `+++`. */
+#include "base/error.h"
 #include "patch/reader.h"
 
 #include <stdlib.h>
@@ -140,9 +141,11 @@ read_mode (const VcReader *reader, const char *text, VcMode *mode, GError **erro
 {
   unsigned long number = strtoul (text, NULL, 8);
   if (number == 0160000)
-    return vc_reader_fail (reader, error,
-                           "this diff moves a submodule, which a patch cannot do\n"
-                           "hint: take it out of the patch, and pin the submodule as a source");
+    {
+      vc_reader_fail (reader, error, "this diff moves a submodule, which a patch cannot do");
+      vc_error_hint (error, "take it out of the patch, and pin the submodule as a source");
+      return FALSE;
+    }
   if (number != VC_MODE_LINK && (number == 0 || (number & ~0107777UL) != 0))
     return vc_reader_fail (reader, error, "\"%s\" is not the mode of a file", text);
   *mode = number == VC_MODE_LINK ? VC_MODE_LINK : number & 0100 ? VC_MODE_EXEC : VC_MODE_FILE;

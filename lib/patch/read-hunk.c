@@ -7,7 +7,13 @@
 /* Editors and mailers trim blank lines from the end of a text; a diff has three of context. */
 #define MOST_PADDING 3
 
-#define RECOUNT "\nhint: make the patch again, or correct the counts in the hunk's header"
+/* Ends the error for a hunk whose header counts other lines than it has. Gives FALSE. */
+static gboolean
+hint_at_recount (GError **error)
+{
+  vc_error_hint (error, "make the patch again, or correct the counts in the hunk's header");
+  return FALSE;
+}
 
 static VcHunk *
 hunk_new (const VcReader *reader)
@@ -104,9 +110,9 @@ keep_hunk (const VcReader *reader, VcFileDiff *file, VcHunk **hunk, GError **err
         if (VC_LINE_IS_ON (line, side))
           {
             if (ended[side])
-              return vc_fail (error, VC_ERROR_INVALID,
-                              "%s:%u: a hunk of %s goes on after \"\\ No newline at end of file\"",
-                              reader->name, (*hunk)->line, name_of (file));
+              return vc_fail_at (error, VC_ERROR_INVALID, reader->name, (*hunk)->line,
+                                 "a hunk of %s goes on after \"\\ No newline at end of file\"",
+                                 name_of (file));
             ended[side] = line->unended;
           }
     }
@@ -133,10 +139,13 @@ read_unified_body (VcReader *reader, VcFileDiff *file, VcHunk *hunk, GError **er
       char sign = spaceless ? ' ' : *reader->text;
       if ((sign != ' ' && sign != '-' && sign != '+') || (sign != '+' && old == 0)
           || (sign != '-' && new == 0))
-        return vc_reader_fail (reader, error,
-                               "the hunk of %s at line %u is malformed: its header counts %u more "
-                               "old and %u more new lines, and this is not one of them" RECOUNT,
-                               name_of (file), hunk->line, old, new);
+        {
+          vc_reader_fail (reader, error,
+                          "the hunk of %s at line %u is malformed: its header counts %u more "
+                          "old and %u more new lines, and this is not one of them",
+                          name_of (file), hunk->line, old, new);
+          return hint_at_recount (error);
+        }
       if (*reader->text == '\t')
         file->forms |= VC_FORM_SLOPPY;
       old -= sign != '+';
@@ -144,10 +153,13 @@ read_unified_body (VcReader *reader, VcFileDiff *file, VcHunk *hunk, GError **er
       take_line (reader, file, sign, !spaceless, hunk->lines);
     }
   if (old != new || old > MOST_PADDING)
-    return vc_fail (error, VC_ERROR_INVALID,
-                    "%s:%u: the patch is truncated: this hunk of %s lacks %u old and %u new lines "
-                    "of those that its header counts" RECOUNT,
-                    reader->name, hunk->line, name_of (file), old, new);
+    {
+      vc_error_set_at (error, VC_ERROR_INVALID, reader->name, hunk->line,
+                       "the patch is truncated: this hunk of %s lacks %u old and %u new lines "
+                       "of those that its header counts",
+                       name_of (file), old, new);
+      return hint_at_recount (error);
+    }
   for (; hunk->padded < old; hunk->padded++)
     {
       g_array_append_val (hunk->lines, ((VcHunkLine){ "", 0, ' ', FALSE }));
@@ -181,10 +193,13 @@ find_next_hunk (VcReader *reader, VcFileDiff *file, guint last, GError **error)
     }
   else if (last > 0 && (vc_reader_starts (&next, "+") || vc_reader_starts (&next, "-"))
            && !vc_reader_at_names (&next) && !is_rule (&next))
-    return vc_reader_fail (&next, error,
-                           "the hunk of %s at line %u has more lines than its header counts, so "
-                           "this change would be lost" RECOUNT,
-                           name_of (file), last);
+    {
+      vc_reader_fail (&next, error,
+                      "the hunk of %s at line %u has more lines than its header counts, so "
+                      "this change would be lost",
+                      name_of (file), last);
+      return hint_at_recount (error);
+    }
   return TRUE;
 }
 
@@ -206,10 +221,11 @@ vc_read_unified_hunks (VcReader *reader, VcFileDiff *file, GError **error)
       if (!read_range (&at, reader, "-", &hunk->start[VC_OLD], &hunk->count[VC_OLD])
           || !read_range (&at, reader, "+", &hunk->start[VC_NEW], &hunk->count[VC_NEW])
           || !(skip (&at, reader, " @") || skip (&at, reader, "@")))
-        return vc_reader_fail (reader, error,
-                               "a hunk header of %s is malformed\n"
-                               "hint: its form is @@ -LINE,COUNT +LINE,COUNT @@",
-                               name_of (file));
+        {
+          vc_reader_fail (reader, error, "a hunk header of %s is malformed", name_of (file));
+          vc_error_hint (error, "its form is @@ -LINE,COUNT +LINE,COUNT @@");
+          return FALSE;
+        }
       last = reader->line;
       vc_reader_advance (reader);
       if (!read_unified_body (reader, file, hunk, error) || !keep_hunk (reader, file, &hunk, error))
@@ -296,10 +312,13 @@ vc_read_context_hunks (VcReader *reader, VcFileDiff *file, GError **error)
       if (!read_context_half (reader, file, hunk, VC_OLD, old)
           || !read_context_half (reader, file, hunk, VC_NEW, new)
           || !join_halves (hunk, (GArray *[]){ old, new }))
-        return vc_fail (error, VC_ERROR_INVALID,
-                        "%s:%u: this hunk of %s is malformed: its lines are not those that its "
-                        "ranges count" RECOUNT,
-                        reader->name, hunk->line, name_of (file));
+        {
+          vc_error_set_at (error, VC_ERROR_INVALID, reader->name, hunk->line,
+                           "this hunk of %s is malformed: its lines are not those that its "
+                           "ranges count",
+                           name_of (file));
+          return hint_at_recount (error);
+        }
       if (!keep_hunk (reader, file, &hunk, error))
         return FALSE;
     }

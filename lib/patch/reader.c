@@ -97,5 +97,5 @@ vc_reader_fail (const VcReader *reader, GError **error, const char *format, ...)
   va_start (arguments, format);
   g_autofree char *message = g_strdup_vprintf (format, arguments);
   va_end (arguments);
-  return vc_fail (error, VC_ERROR_INVALID, "%s:%u: %s", reader->name, reader->line, message);
+  return vc_fail_at (error, VC_ERROR_INVALID, reader->name, reader->line, "%s", message);
 }

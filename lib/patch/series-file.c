@@ -44,10 +44,12 @@ read_line (GPtrArray *entries, VcSeriesEntry blank, const char *line, const char
           g_ptr_array_add (entries, entry);
         }
       else if (!read_option (entry, *word))
-        return vc_fail (error, VC_ERROR_INVALID,
-                        "%s:%u: \"%s\" follows the patch's name\n"
-                        "hint: a line holds one name without spaces, then perhaps -pN and -R",
-                        name, blank.line, *word);
+        {
+          vc_error_set_at (error, VC_ERROR_INVALID, name, blank.line,
+                           "\"%s\" follows the patch's name", *word);
+          vc_error_hint (error, "a line holds one name without spaces, then perhaps -pN and -R");
+          return FALSE;
+        }
     }
   return TRUE;
 }

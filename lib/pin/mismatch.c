@@ -119,8 +119,7 @@ compare (const VcDownload *download, const char *path, gconstpointer data)
   g_autoptr (VcManifest) ours = theirs != NULL ? hash_files (context, archive, &error) : NULL;
   if (ours != NULL)
     return tell_apart (ours, theirs, ref);
-  return g_strdup_printf ("it could not be compared with upstream: %.*s",
-                          (int) strcspn (error->message, "\n"), error->message);
+  return g_strdup_printf ("it could not be compared with upstream: %s", vc_error_summary (error));
 }
 
 VcExplainer

@@ -110,13 +110,16 @@ parse_layer (const char *path, GBytes *text, GError **error)
 
   const char *format = vc_node_text (root, "format");
   if (root->kind != VC_NODE_MAP)
-    vc_node_fail (root, error,
-                  "this is not a recipe\nhint: a recipe has the keys `format` and `sources`");
+    {
+      vc_node_fail (root, error, "this is not a recipe");
+      vc_error_hint (error, "a recipe has the keys `format` and `sources`");
+    }
   else if (format != NULL && strcmp (format, "1") != 0)
-    vc_node_fail (
-        vc_node_get (root, "format"), error,
-        "this vendorctl reads `format: 1`, not \"%s\"\nhint: a later format needs a newer release",
-        format);
+    {
+      vc_node_fail (vc_node_get (root, "format"), error,
+                    "this vendorctl reads `format: 1`, not \"%s\"", format);
+      vc_error_hint (error, "a later format needs a newer release");
+    }
   else
     return g_steal_pointer (&root);
   return NULL;
@@ -149,7 +152,7 @@ read_parent (VcChain *chain, const VcNode *extends, GError **error)
   g_autofree char *path = vc_recipe_find_parent (extends->text, extends->file, error);
   if (path == NULL)
     {
-      g_prefix_error (error, "%s:%u: ", extends->file, extends->line);
+      vc_error_locate (error, extends->file, extends->line);
       return NULL;
     }
   gboolean circle = FALSE;

@@ -84,10 +84,12 @@ change_commit (Change *change, GError **error)
   g_autoptr (GBytes) text = vc_edits_apply (change->splicer.edits, document->text, NULL);
   g_autoptr (VcNode) root = text != NULL ? vc_node_parse (text, document->root->file, NULL) : NULL;
   if (root == NULL || !same_value (root, document->root))
-    return vc_fail (error, VC_ERROR_REFUSED,
-                    "%s:%u: cannot edit this place and keep the meaning of the rest\n"
-                    "hint: write it in plain block style and in UTF-8, with no anchor",
-                    document->root->file, change->line);
+    {
+      vc_error_set_at (error, VC_ERROR_REFUSED, document->root->file, change->line,
+                       "cannot edit this place and keep the meaning of the rest");
+      vc_error_hint (error, "write it in plain block style and in UTF-8, with no anchor");
+      return FALSE;
+    }
   g_bytes_unref (document->text);
   vc_node_free (document->root);
   *document = (VcDocument){ g_steal_pointer (&text), g_steal_pointer (&root) };

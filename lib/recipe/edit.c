@@ -54,10 +54,12 @@ VcRecipeEdit *
 vc_recipe_edit_new (const VcRecipe *recipe, const char *copy, GError **error)
 {
   if (recipe->shipped && copy == NULL)
-    return vc_fail_null (error, VC_ERROR_INVALID,
-                         "%s is a shipped recipe, which is never changed\n"
-                         "hint: start a recipe of your own with the line `extends: %s`",
-                         recipe->path, recipe->name);
+    {
+      vc_error_set (error, VC_ERROR_INVALID, "%s is a shipped recipe, which is never changed",
+                    recipe->path);
+      vc_error_hint (error, "start a recipe of your own with the line `extends: %s`", recipe->name);
+      return NULL;
+    }
   if (recipe->shipped)
     {
       g_autoptr (VcRecipeEdit) edit = vc_recipe_edit_new_empty (copy);
@@ -196,10 +198,13 @@ check_unique (const VcRecipeEdit *edit, const char *source_name, const char *dep
     {
       const VcStep *other = steps->pdata[i];
       if (other->order != step->order && strcmp (other->name, step->name) == 0)
-        return vc_node_fail (step->node, error,
-                             "two steps are called \"%s\", so %s cannot leave out just one\n"
-                             "hint: give each its own `name`",
-                             step->name, edit->path);
+        {
+          vc_node_fail (step->node, error,
+                        "two steps are called \"%s\", so %s cannot leave out just one", step->name,
+                        edit->path);
+          vc_error_hint (error, "give each its own `name`");
+          return FALSE;
+        }
     }
   return TRUE;
 }
@@ -351,10 +356,12 @@ vc_recipe_edit_commit (const VcRecipeEdit *edit, VcBatch *batch, GError **error)
   gboolean in_place = edit->recipe != NULL && strcmp (edit->path, edit->recipe->path) == 0;
   g_autoptr (GBytes) now = vc_read_file (edit->path, NULL);
   if (in_place ? now == NULL || !g_bytes_equal (now, edit->recipe->text) : now != NULL)
-    return vc_fail (error, VC_ERROR_REFUSED,
-                    in_place ? "%s has changed since it was read\nhint: run the command again"
-                             : "%s is there already\nhint: choose another name",
-                    edit->path);
+    {
+      vc_error_set (error, VC_ERROR_REFUSED, "%s %s", edit->path,
+                    in_place ? "has changed since it was read" : "is there already");
+      vc_error_hint (error, in_place ? "run the command again" : "choose another name");
+      return FALSE;
+    }
   vc_batch_put (batch, edit->path, edit->document->text);
   return vc_batch_commit (batch, error);
 }

@@ -149,12 +149,14 @@ vc_recipe_find_parent (const char *name, const char *from, GError **error)
   gboolean is_folder = g_file_test (path, G_FILE_TEST_IS_DIR);
   if (!is_folder && g_file_test (path, G_FILE_TEST_EXISTS))
     return vc_recipe_absolute (path);
-  if (!bare || is_folder)
-    return vc_fail_null (error, VC_ERROR_INVALID,
-                         is_folder ? "%s is a folder, not a recipe\nhint: name its YAML file; -o "
-                                     "gives the folder that holds the trees"
-                                   : "there is no recipe at %s",
-                         path);
+  if (is_folder)
+    {
+      vc_error_set (error, VC_ERROR_INVALID, "%s is a folder, not a recipe", path);
+      vc_error_hint (error, "name its YAML file; -o gives the folder that holds the trees");
+      return NULL;
+    }
+  if (!bare)
+    return vc_fail_null (error, VC_ERROR_INVALID, "there is no recipe at %s", path);
   g_autoptr (GPtrArray) names = known_names (folders);
   vc_error_set (error, VC_ERROR_INVALID, "there is no recipe called \"%s\"", name);
   if (names->len > 0)

@@ -178,7 +178,7 @@ vc_node_fail (const VcNode *node, GError **error, const char *format, ...)
   va_start (arguments, format);
   g_autofree char *message = g_strdup_vprintf (format, arguments);
   va_end (arguments);
-  return vc_fail (error, VC_ERROR_INVALID, "%s:%u: %s", node->file, node->line, message);
+  return vc_fail_at (error, VC_ERROR_INVALID, node->file, node->line, "%s", message);
 }
 
 void

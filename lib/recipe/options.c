@@ -223,11 +223,12 @@ add_value (Mixer *mixer, const VcNode *name, const char *value, GError **error)
         put (name->text, (char *) value, mix);
         g_ptr_array_add (mixer->mixes, mix);
       }
-  return mixer->mixes->len <= VC_MAX_RECIPE_VARIANTS
-         || vc_node_fail (name, error,
-                          "the values that `when` names have more mixes than the limit of %d\n"
-                          "hint: fix some options with --set",
-                          VC_MAX_RECIPE_VARIANTS);
+  if (mixer->mixes->len <= VC_MAX_RECIPE_VARIANTS)
+    return TRUE;
+  vc_node_fail (name, error, "the values that `when` names have more mixes than the limit of %d",
+                VC_MAX_RECIPE_VARIANTS);
+  vc_error_hint (error, "fix some options with --set");
+  return FALSE;
 }
 
 /* @owner is a source or a dependency of a recipe that has loaded. */

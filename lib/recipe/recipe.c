@@ -28,10 +28,13 @@ check_folders (const VcRecipe *recipe, GError **error)
           *slash = '\0';
           const VcSource *owner = g_hash_table_lookup (owners, folder);
           if (owner != NULL && owner != source)
-            return vc_node_fail (into_place (source), error,
-                                 "\"%s\" goes into %s, which overlaps the folder of \"%s\"\n"
-                                 "hint: give each source an `into` of its own",
-                                 source->name, source->into, owner->name);
+            {
+              vc_node_fail (into_place (source), error,
+                            "\"%s\" goes into %s, which overlaps the folder of \"%s\"",
+                            source->name, source->into, owner->name);
+              vc_error_hint (error, "give each source an `into` of its own");
+              return FALSE;
+            }
         }
     }
   return TRUE;

@@ -141,10 +141,12 @@ vc_source_load (VcLoader *loader, const VcNode *name, const VcNode *written, GEr
 
   source->into = vc_loader_path (node, "into");
   if (source->into == NULL && !vc_text_rules[VC_TEXT_INSIDE].accepts (source->name))
-    return vc_node_fail (name, error,
-                         "the source's name \"%s\" is no folder inside the output\n"
-                         "hint: rename it, or give it an `into`",
-                         source->name);
+    {
+      vc_node_fail (name, error, "the source's name \"%s\" is no folder inside the output",
+                    source->name);
+      vc_error_hint (error, "rename it, or give it an `into`");
+      return FALSE;
+    }
   if (source->into == NULL)
     source->into = vc_path_clean (source->name, NULL);
   source->version = g_strdup (vc_node_text (node, "version"));

@@ -116,9 +116,11 @@ check_step (const VcNode *node, const VcKey *key, GError **error)
     return vc_node_fail (node, error, "a `%s` step needs `add`, `remove` or `set`", key->name);
   const VcNode *needle = vc_node_get (node, key->places == VC_IN_APPEND ? "text" : "old");
   if (needle != NULL && *needle->text == '\0')
-    return vc_node_fail (needle, error,
-                         "`%s` is empty\nhint: put a text that starts with # in quotes",
-                         key->places == VC_IN_APPEND ? "text" : "old");
+    {
+      vc_node_fail (needle, error, "`%s` is empty", key->places == VC_IN_APPEND ? "text" : "old");
+      vc_error_hint (error, "put a text that starts with # in quotes");
+      return FALSE;
+    }
   return TRUE;
 }
 

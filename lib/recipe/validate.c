@@ -218,10 +218,13 @@ static gboolean
 refuse_key (const VcNode *name, VcKeyPlace places, const VcKey *kind, GError **error)
 {
   if (kind != NULL && vc_key_find (places, name->text) != NULL)
-    return vc_node_fail (name, error, "`%s` does not go with `%s`\nhint: %s", name->text,
-                         kind->name,
-                         places == VC_IN_STEP ? "start each step with its own \"- \""
-                                              : "`man vendorctl-recipe` lists each kind's keys");
+    {
+      vc_node_fail (name, error, "`%s` does not go with `%s`", name->text, kind->name);
+      vc_error_hint (error, "%s",
+                     places == VC_IN_STEP ? "start each step with its own \"- \""
+                                          : "`man vendorctl-recipe` lists each kind's keys");
+      return FALSE;
+    }
   g_autofree const char **names = names_in (kind != NULL ? kind->places : places, 0);
   vc_node_fail (name, error, "unknown key \"%s\"", name->text);
   vc_hint_nearest (error, name->text, names);
@@ -251,9 +254,12 @@ vc_keys_check (VcKeyPlace places, VcNode *map, GError **error)
         continue;
       VcNode *value = (VcNode *) vc_node_get (map, key->name);
       if (value == NULL && (key->flags & VC_KEY_REQUIRED) != 0)
-        return vc_node_fail (
-            map, error, "the key `%s` is missing%s", key->name,
-            places == VC_IN_SOURCE ? "\nhint: `vendorctl add URL` pins a source for you" : "");
+        {
+          vc_node_fail (map, error, "the key `%s` is missing", key->name);
+          if (places == VC_IN_SOURCE)
+            vc_error_hint (error, "`vendorctl add URL` pins a source for you");
+          return FALSE;
+        }
       if (value != NULL && !check_value (key, value, error))
         return FALSE;
     }

@@ -25,8 +25,8 @@ typedef struct
 static gboolean
 fail (const Reader *reader, GError **error, const char *message)
 {
-  return vc_fail (error, VC_ERROR_INVALID, "%s:%zu: %s", reader->file,
-                  reader->event.start_mark.line + 1, message);
+  return vc_fail_at (error, VC_ERROR_INVALID, reader->file, reader->event.start_mark.line + 1, "%s",
+                     message);
 }
 
 static gboolean
@@ -34,12 +34,16 @@ explain (const Reader *reader, GError **error)
 {
   const yaml_parser_t *parser = &reader->parser;
   if (parser->error == YAML_READER_ERROR)
-    return vc_fail (
-        error, VC_ERROR_INVALID, "%s:%u: %s\nhint: save it as plain text in UTF-8", reader->file,
-        vc_text_line_at (reader->bytes, reader->start + parser->problem_offset), parser->problem);
+    {
+      vc_error_set_at (error, VC_ERROR_INVALID, reader->file,
+                       vc_text_line_at (reader->bytes, reader->start + parser->problem_offset),
+                       "%s", parser->problem);
+      vc_error_hint (error, "save it as plain text in UTF-8");
+      return FALSE;
+    }
 
-  vc_error_set (error, VC_ERROR_INVALID, "%s:%zu: this is not YAML: %s", reader->file,
-                parser->problem_mark.line + 1, parser->problem);
+  vc_error_set_at (error, VC_ERROR_INVALID, reader->file, parser->problem_mark.line + 1,
+                   "this is not YAML: %s", parser->problem);
   const char *at
       = g_utf8_offset_to_pointer (reader->text + reader->start, (glong) parser->problem_mark.index);
   char found = at < reader->text + reader->size ? *at : '\0';
@@ -136,9 +140,12 @@ finish_map (Reader *reader, VcNode *map, GError **error)
       if (key->kind != VC_NODE_TEXT)
         return vc_node_fail (key, error, "a key must be a text");
       if (!g_hash_table_add (seen, key->text))
-        return vc_node_fail (key, error, "the key \"%s\" is repeated\nhint: it is also on line %u",
-                             key->text,
-                             vc_node_key (map, (guint) vc_node_find (map, key->text))->line);
+        {
+          vc_node_fail (key, error, "the key \"%s\" is repeated", key->text);
+          vc_error_hint (error, "it is also on line %u",
+                         vc_node_key (map, (guint) vc_node_find (map, key->text))->line);
+          return FALSE;
+        }
     }
   return expand_merge (reader, map, seen, error);
 }
@@ -208,10 +215,12 @@ read_alias (Reader *reader, guint depth, GError **error)
 {
   const VcNode *anchored = g_hash_table_lookup (reader->anchors, reader->event.data.alias.anchor);
   if (anchored == NULL)
-    fail (reader, error,
-          "this alias has no finished anchor before it\n"
-          "hint: put a value that starts with * in quotes");
-  if (anchored == NULL || !charge (reader, anchored, depth, error))
+    {
+      fail (reader, error, "this alias has no finished anchor before it");
+      vc_error_hint (error, "put a value that starts with * in quotes");
+      return NULL;
+    }
+  if (!charge (reader, anchored, depth, error))
     return NULL;
   VcNode *node = vc_node_copy (anchored);
   node->alias = TRUE;
@@ -256,8 +265,10 @@ read_node (Reader *reader, guint depth, GError **error)
   if (has_nul)
     fail (reader, error, "a text cannot hold a NUL character");
   else if (tag != NULL && strcmp ((const char *) tag, YAML_STR_TAG) != 0)
-    fail (reader, error,
-          "YAML tags have no meaning here\nhint: put a value that starts with ! in quotes");
+    {
+      fail (reader, error, "YAML tags have no meaning here");
+      vc_error_hint (error, "put a value that starts with ! in quotes");
+    }
   else if (charge (reader, node, depth, error)
            && (node->kind == VC_NODE_TEXT || read_items (reader, node, depth, error)))
     {
@@ -292,7 +303,8 @@ read_document (Reader *reader, GError **error)
     return NULL;
   if (reader->event.type == YAML_STREAM_END_EVENT)
     return g_steal_pointer (&root);
-  fail (reader, error, "a second YAML document starts here\nhint: take out the `---`");
+  fail (reader, error, "a second YAML document starts here");
+  vc_error_hint (error, "take out the `---`");
   return NULL;
 }
 

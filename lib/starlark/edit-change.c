@@ -121,7 +121,8 @@ vc_bazel_change (GBytes *text, const char *name, const VcBazelChange *given, GEr
   gboolean was_made = g_bytes_equal (text, result) && (change->set != NULL || change->add != NULL);
   if (absent == NULL || was_made || change->may_be_gone)
     return g_steal_pointer (&result);
-  return vc_fail_null (error, removed_some ? VC_ERROR_PARTLY : VC_ERROR_CONFLICT,
-                       "%s\nhint: if it is gone for good, take it out of the step",
-                       absent->message);
+  absent->code = removed_some ? VC_ERROR_PARTLY : VC_ERROR_CONFLICT;
+  vc_error_hint (&absent, "if it is gone for good, take it out of the step");
+  g_propagate_error (error, g_steal_pointer (&absent));
+  return NULL;
 }

@@ -186,9 +186,10 @@ note_absent (const VcSlot *slot, const VcExpr *item)
 {
   g_autofree char *source = vc_literal_source (item, '"', FALSE);
   GError *error = NULL;
-  vc_error_set (&error, VC_ERROR_CONFLICT, "%s:%u: %s has no %s to remove%s%s", slot->syntax->name,
-                slot->line, slot->key, source, slot->branch != NULL ? " in a branch " : "",
-                slot->branch != NULL ? slot->branch : "");
+  vc_error_set_at (&error, VC_ERROR_CONFLICT, slot->syntax->name, slot->line,
+                   "%s has no %s to remove%s%s", slot->key, source,
+                   slot->branch != NULL ? " in a branch " : "",
+                   slot->branch != NULL ? slot->branch : "");
   if (*slot->absent == NULL)
     *slot->absent = error;
   else

@@ -82,10 +82,13 @@ find_one (const VcSyntax *syntax, const char *what, const char *wanted,
       if (at_top && search.blocks->pdata[i] != syntax->root)
         continue;
       if (found != NULL)
-        return vc_fail_null (error, VC_ERROR_CONFLICT,
-                             "%s:%u: the %s %s is ambiguous: line %u has another\n"
-                             "hint: a `patch` or `replace` step can pick one",
-                             syntax->name, found->line, what, wanted, match->line);
+        {
+          vc_error_set_at (error, VC_ERROR_CONFLICT, syntax->name, found->line,
+                           "the %s %s is ambiguous: line %u has another", what, wanted,
+                           match->line);
+          vc_error_hint (error, "a `patch` or `replace` step can pick one");
+          return NULL;
+        }
       found = match;
       *block = search.blocks->pdata[i];
     }

@@ -7,8 +7,10 @@
 gboolean
 vc_slot_refuse (const VcSlot *slot, const char *problem, const char *hint, GError **error)
 {
-  return vc_fail (error, VC_ERROR_CONFLICT, "%s:%u: %s %s\nhint: %s", slot->syntax->name,
-                  slot->line, slot->key, problem, hint);
+  vc_error_set_at (error, VC_ERROR_CONFLICT, slot->syntax->name, slot->line, "%s %s", slot->key,
+                   problem);
+  vc_error_hint (error, "%s", hint);
+  return FALSE;
 }
 
 const VcExpr *

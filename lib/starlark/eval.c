@@ -96,11 +96,12 @@ stop (VcEval *eval, int limit, const char *unit)
   VcWhere place = vc_eval_user_place (eval);
   if (eval->error != NULL)
     return FALSE;
-  return vc_fail (&eval->error, VC_ERROR_REFUSED,
-                  "%s:%u: the Starlark passes the limit of %d %s\n"
-                  "hint: look here for a loop or a value that grows without end",
-                  place.node != NULL ? place.script->syntax->name : "Bazel",
-                  place.node != NULL ? place.node->line : 0, limit, unit);
+  vc_error_set_at (&eval->error, VC_ERROR_REFUSED,
+                   place.node != NULL ? place.script->syntax->name : "Bazel",
+                   place.node != NULL ? place.node->line : 0,
+                   "the Starlark passes the limit of %d %s", limit, unit);
+  vc_error_hint (&eval->error, "look here for a loop or a value that grows without end");
+  return FALSE;
 }
 
 gboolean

@@ -54,8 +54,8 @@ vc_lexer_fail (VcLexer *lexer, const char *format, ...)
   va_start (arguments, format);
   g_autofree char *what = g_strdup_vprintf (format, arguments);
   va_end (arguments);
-  vc_error_set (&lexer->error, VC_ERROR_INVALID, "%s:%u: %s", lexer->syntax->name,
-                lexer->token.line, what);
+  vc_error_set_at (&lexer->error, VC_ERROR_INVALID, lexer->syntax->name, lexer->token.line, "%s",
+                   what);
 }
 
 void
@@ -271,11 +271,13 @@ read_sign (VcLexer *lexer)
       }
   if (g_ascii_isprint (c))
     vc_lexer_fail (lexer, "unexpected character `%c`", c);
-  else
-    vc_lexer_fail (lexer,
-                   "unexpected byte 0x%02x\nhint: only strings and comments may hold more than "
-                   "plain ASCII; look for a curly quote or a no-break space",
-                   (guchar) c);
+  else if (lexer->error == NULL)
+    {
+      vc_lexer_fail (lexer, "unexpected byte 0x%02x", (guchar) c);
+      vc_error_hint (&lexer->error, "only strings and comments may hold more than plain ASCII; "
+                                    "look for a curly quote or a no-break space");
+    }
+  lexer->token.kind = VC_TOKEN_END;
 }
 
 /* Skips blanks, comments and the line ends that end no statement. Gives the width skipped on the

@@ -14,13 +14,15 @@ vc_syntax_parse (GBytes *text, const char *name, GError **error)
   gsize size;
   const char *data = vc_text_of (text, &size);
   if (size > 1 && memchr (data, '\n', size) == NULL && memchr (data, '\r', size - 1) != NULL)
-    return vc_fail_null (error, VC_ERROR_INVALID,
-                         "%s:1: the lines end in a bare CR, which Bazel does not take for a line "
-                         "end\nhint: save it with LF or CRLF",
-                         name);
+    {
+      vc_error_set_at (error, VC_ERROR_INVALID, name, 1,
+                       "the lines end in a bare CR, which Bazel does not take for a line end");
+      vc_error_hint (error, "save it with LF or CRLF");
+      return NULL;
+    }
   if (size > VC_MAX_STARLARK_FILE_BYTES)
-    return vc_fail_null (error, VC_ERROR_REFUSED, "%s: larger than the limit of %d MiB", name,
-                         VC_MAX_STARLARK_FILE_BYTES >> 20);
+    return vc_fail_at_null (error, VC_ERROR_REFUSED, name, 0, "larger than the limit of %d MiB",
+                            VC_MAX_STARLARK_FILE_BYTES >> 20);
 
   g_autoptr (VcSyntax) syntax = g_new0 (VcSyntax, 1);
   syntax->name = g_strdup (name);

@@ -236,14 +236,17 @@ vc_mirror_index_parse (GBytes *text, const char *name, GError **error)
   json_error_t fault;
   g_autoptr (json_t) root = json_loadb (data + start, size - start, 0, &fault);
   if (root == NULL)
-    return vc_fail_null (error, VC_ERROR_MISMATCH, "%s:%d: the index is damaged: %s", name,
-                         fault.line, fault.text);
+    return vc_fail_at_null (error, VC_ERROR_MISMATCH, name, fault.line, "the index is damaged: %s",
+                            fault.text);
   json_int_t format = json_integer_value (json_object_get (root, "format"));
   if (format > FORMAT)
-    return vc_fail_null (error, VC_ERROR_INVALID,
-                         "%s has format %" JSON_INTEGER_FORMAT ", and this vendorctl reads up to %d"
-                         "\nhint: use a newer vendorctl",
-                         name, format, FORMAT);
+    {
+      vc_error_set (error, VC_ERROR_INVALID,
+                    "%s has format %" JSON_INTEGER_FORMAT ", and this vendorctl reads up to %d",
+                    name, format, FORMAT);
+      vc_error_hint (error, "use a newer vendorctl");
+      return NULL;
+    }
 
   const json_t *files = json_object_get (root, "files");
   g_autofree char **clonable = borrow_texts (json_object_get (root, "clonable"));

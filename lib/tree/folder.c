@@ -118,7 +118,7 @@ stage_change (const VcStage *stage, const VcChange *change, guint index, gint64 
   VcEntry entry = { .path = name, .mode = change->after->mode, .size = size };
   if (vc_output_write (&output, &entry, data, error))
     return TRUE;
-  g_prefix_error (error, "%s: ", change->path);
+  vc_error_within (error, "%s", change->path);
   return FALSE;
 }
 

@@ -266,7 +266,7 @@ vc_scan (const char *root, const VcScanOptions *options, VcScan *scan, GError **
   if (!vc_parallel ((folders->len + FOLDERS_PER_TASK - 1) / FOLDERS_PER_TASK, options->jobs,
                     scan_folders, &scanner, error))
     {
-      g_prefix_error (error, "%s: ", root);
+      vc_error_within (error, "%s", root);
       return FALSE;
     }
   gather (&scanner, scan);

@@ -102,11 +102,11 @@ open_recipe (const VcContext *context, const char *path, const char *name, VcRec
   if ((*recipe = vc_recipe_load (path, context->settings, error)) == NULL)
     return FALSE;
   const VcSource *source = name != NULL ? vc_recipe_source (*recipe, name, NULL) : NULL;
-  return source == NULL
-         || vc_node_fail (source->node, error,
-                          "there is a source called \"%s\" already\nhint: give another --name, or "
-                          "move its pin with `vendorctl rebase --to`",
-                          name);
+  if (source == NULL)
+    return TRUE;
+  vc_node_fail (source->node, error, "there is a source called \"%s\" already", name);
+  vc_error_hint (error, "give another --name, or move its pin with `vendorctl rebase --to`");
+  return FALSE;
 }
 
 static VcRecipe *
@@ -141,8 +141,11 @@ vc_add (const VcContext *context, const VcAddition *addition, GError **error)
     return NULL;
   const char *name = addition->name != NULL ? addition->name : probe->name;
   if (name == NULL || *name == '\0')
-    return vc_fail_null (error, VC_ERROR_INVALID,
-                         "the source has no name to go by\nhint: give one with --name");
+    {
+      vc_error_set (error, VC_ERROR_INVALID, "the source has no name to go by");
+      vc_error_hint (error, "give one with --name");
+      return NULL;
+    }
   g_autofree char *written = written_location (context, addition, location, path);
   g_autoptr (VcNode) source = describe (probe, written, addition->into);
   return record (context, path, name, source, error);

@@ -88,12 +88,19 @@ read_file (VcProbe *probe, const char *path, const char *name, GError **error)
     return vc_fail_errno (error, "cannot read %s", path);
   if (matches ("^(\\xef\\xbb\\xbf)?\\s*<(!doctype html|html|head|body)", start)
       && !matches ("\\.x?html?$", name))
-    return vc_fail (error, VC_ERROR_REFUSED,
-                    "it is a web page\nhint: give the URL of the download itself, and keep a "
-                    "password for it in ~/.netrc");
+    {
+      vc_error_set (error, VC_ERROR_REFUSED, "it is a web page");
+      vc_error_hint (error,
+                     "give the URL of the download itself, and keep a password for it in ~/.netrc");
+      return FALSE;
+    }
   if (matches (VC_ARCHIVE_ENDING, name))
-    return vc_fail (error, VC_ERROR_REFUSED,
-                    "it is named like an archive, but is no zip or tar file\nhint: check the URL");
+    {
+      vc_error_set (error, VC_ERROR_REFUSED,
+                    "it is named like an archive, but is no zip or tar file");
+      vc_error_hint (error, "check the URL");
+      return FALSE;
+    }
   g_autoptr (GBytes) text = g_bytes_new_static (start, strlen (start));
   probe->kind = VC_SOURCE_FILE;
   probe->license = vc_license_of_text (text);
@@ -148,7 +155,7 @@ probe_download (const VcContext *context, const char *location, GError **error)
     }
   if (read_download (context, probe, download, error))
     return g_steal_pointer (&probe);
-  g_prefix_error (error, "%s: ", shown);
+  vc_error_within (error, "%s", shown);
   return NULL;
 }
 

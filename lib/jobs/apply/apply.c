@@ -94,10 +94,12 @@ check_inputs_survive (const Run *run, const Job *job, GError **error)
       const char *path = vc_path_below (inputs->pdata[i], root);
       if (path != NULL
           && bsearch (&path, removed->pdata, removed->len, sizeof path, vc_path_compare) != NULL)
-        return vc_fail (error, VC_ERROR_REFUSED,
-                        "%s/%s would be deleted, but the recipe needs it\n"
-                        "hint: move it out of the tree, or list it under `ignore`",
+        {
+          vc_error_set (error, VC_ERROR_REFUSED, "%s/%s would be deleted, but the recipe needs it",
                         job->update.work->place->root, path);
+          vc_error_hint (error, "move it out of the tree, or list it under `ignore`");
+          return FALSE;
+        }
     }
   return TRUE;
 }

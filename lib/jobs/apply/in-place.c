@@ -80,10 +80,13 @@ vc_in_place_plan (VcWork *work, gboolean force, VcPlan *plan, GError **error)
   g_autoptr (VcManifest) earlier
       = stamp != NULL && work->made != NULL ? vc_origin_files_load (cache, stamp) : NULL;
   if (stamp != NULL && earlier == NULL && !vc_digest_equal (&stamp->steps, &work->wanted->steps))
-    return vc_fail (error, VC_ERROR_REFUSED,
-                    "other steps have run on %s, and the cache has forgotten how to undo them\n"
-                    "hint: unpack it afresh, or use --force to run the steps on it as it is",
+    {
+      vc_error_set (error, VC_ERROR_REFUSED,
+                    "other steps have run on %s, and the cache has forgotten how to undo them",
                     work->place->root);
+      vc_error_hint (error, "unpack it afresh, or use --force to run the steps on it as it is");
+      return FALSE;
+    }
 
   g_clear_pointer (&work->pinned, vc_tree_unref);
   g_clear_pointer (&work->origin_files, vc_manifest_unref);

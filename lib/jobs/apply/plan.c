@@ -34,10 +34,10 @@ refuse (const VcWork *work, Objections *objections, const char *reason, GError *
     return TRUE;
   if (objections->count > MAX_NAMED)
     g_string_append_printf (lines, "\n  and %u more", objections->count - MAX_NAMED);
-  return vc_fail (error, VC_ERROR_REFUSED,
-                  "%s %s:%s\nhint: `vendorctl save --name FILE.patch` keeps that as a step; "
-                  "`vendorctl apply --force` discards it",
-                  work->place->root, reason, lines->str);
+  vc_error_set (error, VC_ERROR_REFUSED, "%s %s:%s", work->place->root, reason, lines->str);
+  vc_error_hint (error, "`vendorctl save --name FILE.patch` keeps that as a step; `vendorctl "
+                        "apply --force` discards it");
+  return FALSE;
 }
 
 static const char *const drift_words[]

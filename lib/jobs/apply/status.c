@@ -68,7 +68,7 @@ compare (VcWork *work, VcTreeStatus *status, gboolean *differs, GError **error)
   *differs = wanted == NULL || list_drift (work, wanted, status);
   if (wanted == NULL)
     status->unnamed = cause != NULL
-                          ? g_strndup (cause->message, strcspn (cause->message, "\n"))
+                          ? g_strdup (vc_error_summary (cause))
                           : g_strdup ("the recipe has changed too, and there is no index");
   return TRUE;
 }
@@ -107,10 +107,12 @@ survey_one (gsize index, gpointer data, GError **error)
 gboolean
 vc_check_in_place (const VcRecipe *recipe, GError **error)
 {
-  return recipe->sources->len == 1
-         || vc_fail (error, VC_ERROR_INVALID,
-                     "--in-place takes one source, but %s has %u\nhint: pick one with --only NAME",
-                     recipe->path, recipe->sources->len);
+  if (recipe->sources->len == 1)
+    return TRUE;
+  vc_error_set (error, VC_ERROR_INVALID, "--in-place takes one source, but %s has %u", recipe->path,
+                recipe->sources->len);
+  vc_error_hint (error, "pick one with --only NAME");
+  return FALSE;
 }
 
 GPtrArray *

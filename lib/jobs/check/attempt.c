@@ -46,7 +46,7 @@ vc_candidate_of_step (const VcStepScope *scope, const VcStep *step, GError **err
 
   if (candidate->patch == NULL && candidate->backport == NULL)
     {
-      g_prefix_error (error, "%s:%u: ", step->node->file, step->node->line);
+      vc_error_locate (error, step->node->file, step->node->line);
       return NULL;
     }
   if (candidate->patch != NULL)
@@ -198,11 +198,7 @@ note_failure (VcAttempt *attempt, const VcCandidate *candidate, GError *failure,
       g_propagate_error (error, g_error_copy (failure));
       return FALSE;
     }
-  /* The hints are meant for `apply`, and send people here. */
-  const char *hint = strstr (failure->message, "\nhint: ");
-  attempt->result->message = hint != NULL
-                                 ? g_strndup (failure->message, (gsize) (hint - failure->message))
-                                 : g_strdup (failure->message);
+  attempt->result->message = g_strdup (vc_error_text (failure));
   attempt->result->verdict
       = failure->code == VC_ERROR_PARTLY ? VC_VERDICT_PARTLY : VC_VERDICT_CONFLICT;
   return TRUE;

@@ -154,10 +154,13 @@ trace (const VcJudge *judge, const VcTarget *target, const GPtrArray *results, G
   if (target->kind == VC_TARGET_PIN && g_strcmp0 (target->ref, pin->scope.upstream_ref) == 0)
     return TRUE;
   if (target->ref == NULL)
-    return target->kind == VC_TARGET_PIN
-           || vc_fail (error, VC_ERROR_INVALID,
-                       "%s has no history\nhint: --history needs a ref or a commit as the target",
-                       target->label);
+    {
+      if (target->kind == VC_TARGET_PIN)
+        return TRUE;
+      vc_error_set (error, VC_ERROR_INVALID, "%s has no history", target->label);
+      vc_error_hint (error, "--history needs a ref or a commit as the target");
+      return FALSE;
+    }
   VcCommitId pinned, tip, base;
   if (!vc_pin_commit (pin, &pinned, error) || !vc_target_commit (target, &tip, error)
       || !vc_git_merge_base (pin->repo, &pinned, &tip, &base, error))

@@ -144,7 +144,7 @@ look_at_dependency (const VcContext *context, const GPtrArray *variants, VcOutda
       g_propagate_error (error, g_steal_pointer (&failure));
       return FALSE;
     }
-  outdated->unknown = g_strndup (failure->message, strcspn (failure->message, "\n"));
+  outdated->unknown = g_strdup (vc_error_summary (failure));
   g_ptr_array_set_size (outdated->releases, 0);
   return TRUE;
 }

@@ -45,7 +45,11 @@ check_name (const VcDeps *deps, const char *name, GError **error)
 {
   g_autoptr (GError) failure = NULL;
   g_autoptr (GPtrArray) named = vc_deps_named (deps, name, &failure);
-  return named != NULL || vc_fail (error, VC_ERROR_INVALID, "%s", failure->message);
+  if (named != NULL)
+    return TRUE;
+  failure->code = VC_ERROR_INVALID;
+  g_propagate_error (error, g_steal_pointer (&failure));
+  return FALSE;
 }
 
 static gboolean
@@ -79,10 +83,12 @@ vc_survey_tree (const VcSurvey *survey, const char *folder, char *const *only, G
   if (deps == NULL || !check_names (survey, deps, only, error))
     return FALSE;
   if (deps->declarations->len == 0)
-    return vc_fail (error, VC_ERROR_INVALID,
-                    "%s declares no downloads\nhint: for the steps of a recipe, name its file; "
-                    "`vendorctl deps` shows what could not be worked out",
-                    folder);
+    {
+      vc_error_set (error, VC_ERROR_INVALID, "%s declares no downloads", folder);
+      vc_error_hint (error, "for the steps of a recipe, name its file; `vendorctl deps` shows what "
+                            "could not be worked out");
+      return FALSE;
+    }
 
   g_autoptr (GPtrArray) names = g_ptr_array_new (), chosen = g_ptr_array_new ();
   for (guint i = 0; i < deps->declarations->len; i++)

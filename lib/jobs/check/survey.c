@@ -52,9 +52,11 @@ refuse_aim (const char *name, const char *text, const GPtrArray *names, GError *
   g_ptr_array_extend (words, (GPtrArray *) names, NULL, NULL);
   g_autofree char *shown = vc_url_redact (text);
   if (name == NULL)
-    vc_error_set (error, VC_ERROR_INVALID,
-                  "it is not clear what %s is a version of\nhint: name it, as in %s=%s", shown,
-                  names->len > 0 ? (char *) names->pdata[0] : "NAME", shown);
+    {
+      vc_error_set (error, VC_ERROR_INVALID, "it is not clear what %s is a version of", shown);
+      vc_error_hint (error, "name it, as in %s=%s",
+                     names->len > 0 ? (char *) names->pdata[0] : "NAME", shown);
+    }
   else
     {
       vc_error_set (error, VC_ERROR_INVALID, "there is no source or dependency called %s", name);

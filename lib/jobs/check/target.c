@@ -142,10 +142,12 @@ vc_pin_commit (VcPin *pin, VcCommitId *commit, GError **error)
     return FALSE;
   const char *tag = tag_of_version (tags, version);
   if (tag == NULL)
-    return vc_fail (error, VC_ERROR_INVALID,
-                    "it is not known which commit of %s the pin of %s is\n"
-                    "hint: name it in the recipe, as in `upstream: {git: URL, ref: TAG}`",
+    {
+      vc_error_set (error, VC_ERROR_INVALID, "it is not known which commit of %s the pin of %s is",
                     vc_git_name (pin->repo), pin->scope.name);
+      vc_error_hint (error, "name it in the recipe, as in `upstream: {git: URL, ref: TAG}`");
+      return FALSE;
+    }
   g_autofree char *ref = g_strconcat (VC_TAG_PREFIX, tag, NULL);
   return vc_git_resolve (pin->repo, ref, commit, error);
 }
@@ -233,9 +235,11 @@ vc_target_open_ref (VcPin *pin, const char *ref, GError **error)
       if ((releases = vc_pin_releases (pin, error)) == NULL)
         return NULL;
       if (releases->len == 0)
-        return vc_fail_null (error, VC_ERROR_INVALID,
-                             "%s has no release tags\nhint: name a branch or a commit, or HEAD",
-                             vc_git_name (pin->repo));
+        {
+          vc_error_set (error, VC_ERROR_INVALID, "%s has no release tags", vc_git_name (pin->repo));
+          vc_error_hint (error, "name a branch or a commit, or HEAD");
+          return NULL;
+        }
       ref = releases->pdata[releases->len - 1];
     }
   VcCommitId commit;
@@ -288,9 +292,11 @@ VcTarget *
 vc_target_open (VcPin *pin, const char *text, GError **error)
 {
   if (*text == '\0')
-    return vc_fail_null (error, VC_ERROR_INVALID,
-                         "the target for %s is empty\nhint: give a ref, an archive or a folder",
-                         pin->scope.name);
+    {
+      vc_error_set (error, VC_ERROR_INVALID, "the target for %s is empty", pin->scope.name);
+      vc_error_hint (error, "give a ref, an archive or a folder");
+      return NULL;
+    }
   if (!vc_target_is_location (text))
     return vc_target_open_ref (pin, text, error);
   if (vc_pin_has_upstream (pin) && strchr (text, '/') == NULL && *text != '.'

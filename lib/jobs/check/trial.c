@@ -209,7 +209,7 @@ static gboolean
 fail_absent (const VcTrial *trial, GError **error)
 {
   g_autoptr (GError) failure = g_error_copy (trial->chains[VC_BASE_PINNED].absent);
-  g_prefix_error (&failure, "a three-way merge needs %s as it is pinned: ", trial->pin->scope.name);
+  vc_error_within (&failure, "a three-way merge needs %s as it is pinned", trial->pin->scope.name);
   if (vc_pin_has_upstream (trial->pin))
     vc_error_collect (&failure, g_error_copy (trial->chains[VC_BASE_COMMIT].absent));
   g_propagate_error (error, g_steal_pointer (&failure));
@@ -258,6 +258,6 @@ vc_trial_fix (VcTrial *trial, guint index, const VcPin *pin, GError **error)
   VcStep fix = { .kind = VC_STEP_BACKPORT, .name = step->fixed_by, .subject = step->fixed_by };
   if (trial->fixes->pdata[index] == NULL
       && (trial->fixes->pdata[index] = vc_backport_open (&pin->scope, &fix, error)) == NULL)
-    g_prefix_error (error, "%s:%u: fixed_by: ", step->node->file, step->node->line);
+    vc_error_within (error, "%s:%u: fixed_by", step->node->file, step->node->line);
   return trial->fixes->pdata[index];
 }

@@ -54,8 +54,9 @@ add_verdict (const char *word, VcVerdicts *verdicts, GError **error)
   if (g_ascii_strcasecmp (word, "none") == 0)
     return TRUE;
   g_autofree char *all = g_strjoinv (", ", (char **) names);
-  return vc_fail (error, VC_ERROR_INVALID, "\"%s\" is no verdict\nhint: choose from %s, or none",
-                  word, all);
+  vc_error_set (error, VC_ERROR_INVALID, "\"%s\" is no verdict", word);
+  vc_error_hint (error, "choose from %s, or none", all);
+  return FALSE;
 }
 
 gboolean

@@ -88,12 +88,13 @@ settle_conflict (const Stage *stage, const VcConflict *conflict, VcOverlay *over
   g_autoptr (VcFile) file = vc_merge_abutting (conflict->base, conflict->ours, conflict->theirs);
   if (file != NULL)
     return vc_overlay_set (overlay, conflict->path, file, error);
-  return vc_fail (error, VC_ERROR_CONFLICT,
-                  "the edits to %s change what %s writes, which comes later\n"
-                  "hint: %s, or leave that file out with --exclude",
-                  conflict->path, name_of (stage),
-                  stage->step != NULL ? "save them as a new patch"
-                                      : "make them with `vendorctl edit --dependency`");
+  vc_error_set (error, VC_ERROR_CONFLICT,
+                "the edits to %s change what %s writes, which comes later", conflict->path,
+                name_of (stage));
+  vc_error_hint (error, "%s, or leave that file out with --exclude",
+                 stage->step != NULL ? "save them as a new patch"
+                                     : "make them with `vendorctl edit --dependency`");
+  return FALSE;
 }
 
 /* Takes @stage out of @tree, and gives its edits as they look without it. */
@@ -138,10 +139,12 @@ write_patch (const VcAmendment *amendment, const Stage *stage, const GPtrArray *
     return NULL;
   g_autoptr (GPtrArray) made = vc_overlay_changes (trial);
   if (!vc_changes_equal (made, wanted))
-    return vc_fail_null (error, VC_ERROR_REFUSED,
-                         "%s would not give the edits back, so nothing was saved\n"
-                         "hint: save them in parts with --path, or use a `copy` step",
-                         patch->name);
+    {
+      vc_error_set (error, VC_ERROR_REFUSED,
+                    "%s would not give the edits back, so nothing was saved", patch->name);
+      vc_error_hint (error, "save them in parts with --path, or use a `copy` step");
+      return NULL;
+    }
   return g_steal_pointer (&text);
 }
 
@@ -161,12 +164,15 @@ redo (const VcAmendment *amendment, const Stage *stage, const GPtrArray *earlier
   if (made == NULL || !vc_changes_equal (made, wanted))
     {
       if (!stage->chosen && (stage->step == NULL || stage->step->kind != VC_STEP_PATCH))
-        return vc_fail (error, VC_ERROR_CONFLICT,
-                        "with the edits before it, %s would %s%s\nhint: %s", name_of (stage),
-                        problem != NULL ? "fail: " : "give another result",
-                        problem != NULL ? problem->message : "",
-                        stage->step != NULL ? "save them as a new patch"
-                                            : "change the recipe's `dependencies` instead");
+        {
+          vc_error_set (error, VC_ERROR_CONFLICT, "with the edits before it, %s would %s%s",
+                        name_of (stage), problem != NULL ? "fail: " : "give another result",
+                        problem != NULL ? vc_error_text (problem) : "");
+          vc_error_hint (error, "%s",
+                         stage->step != NULL ? "save them as a new patch"
+                                             : "change the recipe's `dependencies` instead");
+          return FALSE;
+        }
       GBytes *text = write_patch (amendment, stage, wanted, tree, error);
       if (text == NULL)
         return FALSE;

@@ -186,11 +186,14 @@ edits_in (const VcCheckout *checkout, const VcManifest *files, GError **error)
   g_autoptr (GPtrArray) edits
       = compare (checkout, untouched ? checkout->expected : files, FALSE, error);
   if (edits != NULL && edits->len > 0 && !is_marked_as (checkout, checkout->expected))
-    return vc_fail_null (error, VC_ERROR_REFUSED,
-                         "%s has edits, and is not a checkout of what the recipe gives now\n"
-                         "hint: put the recipe back as it was and `vendorctl save`, or drop the "
-                         "edits with `vendorctl edit --force`",
-                         checkout->folder);
+    {
+      vc_error_set (error, VC_ERROR_REFUSED,
+                    "%s has edits, and is not a checkout of what the recipe gives now",
+                    checkout->folder);
+      vc_error_hint (error, "put the recipe back as it was and `vendorctl save`, or drop the edits "
+                            "with `vendorctl edit --force`");
+      return NULL;
+    }
   return g_steal_pointer (&edits);
 }
 
@@ -255,9 +258,12 @@ find_declarer (const VcContext *context, const GPtrArray *sources, const char *n
           return NULL;
         }
       if (base != NULL && found != NULL)
-        return vc_fail_null (error, VC_ERROR_INVALID,
-                             "both %s and %s download %s\nhint: choose one with --only",
-                             (*declarer)->name, source->name, name);
+        {
+          vc_error_set (error, VC_ERROR_INVALID, "both %s and %s download %s", (*declarer)->name,
+                        source->name, name);
+          vc_error_hint (error, "choose one with --only");
+          return NULL;
+        }
       if (base != NULL)
         {
           found = g_steal_pointer (&base);
@@ -266,7 +272,7 @@ find_declarer (const VcContext *context, const GPtrArray *sources, const char *n
       else
         {
           if (sources->len > 1)
-            g_prefix_error (&problem, "%s: ", source->name);
+            vc_error_within (&problem, "%s", source->name);
           vc_error_collect (&unknown, g_steal_pointer (&problem));
         }
     }

@@ -140,11 +140,13 @@ vc_edited_find (const VcContext *context, const VcRecipe *recipe, const VcPick *
   if (list->len > 0)
     return g_steal_pointer (&list);
   if (pick->dependency != NULL)
-    return vc_fail_null (error, VC_ERROR_INVALID,
-                         "%s is not checked out\nhint: vendorctl edit --dependency %s",
-                         pick->dependency, pick->dependency);
-  return vc_fail_null (error, VC_ERROR_INVALID,
-                       "there is no folder %s/%s\n"
-                       "hint: run `vendorctl apply` first, or name its output folder with -o",
-                       pick->output, ((const VcSource *) recipe->sources->pdata[0])->into);
+    {
+      vc_error_set (error, VC_ERROR_INVALID, "%s is not checked out", pick->dependency);
+      vc_error_hint (error, "vendorctl edit --dependency %s", pick->dependency);
+      return NULL;
+    }
+  vc_error_set (error, VC_ERROR_INVALID, "there is no folder %s/%s", pick->output,
+                ((const VcSource *) recipe->sources->pdata[0])->into);
+  vc_error_hint (error, "run `vendorctl apply` first, or name its output folder with -o");
+  return NULL;
 }

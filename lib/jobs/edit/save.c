@@ -80,14 +80,19 @@ choose_folder (const Save *save, const GPtrArray *all, GError **error)
         rival = edited;
     }
   if (best == NULL)
-    return vc_fail_null (
-        error, VC_ERROR_CONFLICT,
-        "there are no edits to save\nhint: `vendorctl diff` shows what counts as one");
+    {
+      vc_error_set (error, VC_ERROR_CONFLICT, "there are no edits to save");
+      vc_error_hint (error, "`vendorctl diff` shows what counts as one");
+      return NULL;
+    }
   if (rival != NULL)
-    return vc_fail_null (error, VC_ERROR_INVALID,
-                         "both %s and %s have edits, and a patch is for one tree\n"
-                         "hint: choose with --only SOURCE, --dependency NAME or --path FOLDER",
-                         best->folder, rival->folder);
+    {
+      vc_error_set (error, VC_ERROR_INVALID,
+                    "both %s and %s have edits, and a patch is for one tree", best->folder,
+                    rival->folder);
+      vc_error_hint (error, "choose with --only SOURCE, --dependency NAME or --path FOLDER");
+      return NULL;
+    }
   return best;
 }
 
@@ -97,15 +102,21 @@ check_step (const Save *save, int index, GError **error)
   const GPtrArray *steps = steps_of (save->edited);
   const VcStep *step = index >= 0 ? steps->pdata[index] : NULL;
   if (!save->options->amend)
-    return step == NULL
-           || vc_node_fail (step->node, error,
-                            "there is a step called %s already\n"
-                            "hint: choose another name, or fold the edits into it with --amend",
-                            step->name);
+    {
+      if (step == NULL)
+        return TRUE;
+      vc_node_fail (step->node, error, "there is a step called %s already", step->name);
+      vc_error_hint (error, "choose another name, or fold the edits into it with --amend");
+      return FALSE;
+    }
   if (step != NULL)
-    return step->kind == VC_STEP_PATCH
-           || vc_node_fail (step->node, error, "%s is not a patch\nhint: save a new one",
-                            step->name);
+    {
+      if (step->kind == VC_STEP_PATCH)
+        return TRUE;
+      vc_node_fail (step->node, error, "%s is not a patch", step->name);
+      vc_error_hint (error, "save a new one");
+      return FALSE;
+    }
 
   g_autoptr (GPtrArray) names = g_ptr_array_new_null_terminated (1, NULL, TRUE);
   for (guint i = 0; i < steps->len; i++)
@@ -182,14 +193,21 @@ add_patch (const Save *save, GBytes *text, GError **error)
       = g_build_filename (vc_recipe_edit_patch_dir (save->edit), save->name, NULL);
   g_autoptr (GBytes) there = vc_read_file (path, NULL);
   if (there != NULL ? !g_bytes_equal (there, text) : g_file_test (path, G_FILE_TEST_EXISTS))
-    return vc_fail (error, VC_ERROR_REFUSED, "%s already exists\nhint: choose another name", path);
+    {
+      vc_error_set (error, VC_ERROR_REFUSED, "%s already exists", path);
+      vc_error_hint (error, "choose another name");
+      return FALSE;
+    }
   g_autofree char *tree = vc_recipe_absolute (save->edited->folder);
   const char *inside = vc_path_below (path, tree);
   if (inside != NULL && !vc_globs_match (save->edited->source->ignore, inside))
-    return vc_fail (error, VC_ERROR_INVALID,
-                    "%s would lie in the tree that it patches, as one more edit\n"
-                    "hint: keep patches outside %s, or list their folder under `ignore`",
-                    path, save->edited->folder);
+    {
+      vc_error_set (error, VC_ERROR_INVALID,
+                    "%s would lie in the tree that it patches, as one more edit", path);
+      vc_error_hint (error, "keep patches outside %s, or list their folder under `ignore`",
+                     save->edited->folder);
+      return FALSE;
+    }
   put_patch (save, g_steal_pointer (&path), text);
   g_autoptr (VcNode) step = vc_node_new_map ("patch", save->name, "why", save->options->why, NULL);
   return vc_recipe_edit_append_step (save->edit, save->saved->source, save->saved->dependency, step,
@@ -212,10 +230,12 @@ rewrite_patch (const Save *save, const VcStep *step, GBytes *text, GError **erro
       return TRUE;
     }
   if (step->reverse)
-    return vc_node_fail (step->node, error,
-                         "%s is reversed, and not this recipe's to change\n"
-                         "hint: save the edits as a new patch",
-                         step->name);
+    {
+      vc_node_fail (step->node, error, "%s is reversed, and not this recipe's to change",
+                    step->name);
+      vc_error_hint (error, "save the edits as a new patch");
+      return FALSE;
+    }
   char *path = copy_path (save, step);
   put_patch (save, path, text);
   return vc_recipe_edit_repoint_step (save->edit, saved->source, saved->dependency, step, path,
@@ -280,8 +300,9 @@ update_parent (const Save *save, VcRecipe *recipe, const VcSource *source, GErro
   g_autoptr (GError) problem = NULL;
   g_autoptr (GPtrArray) applied = vc_apply (save->context, recipe, &options, &problem);
   if (g_error_matches (problem, VC_ERROR, VC_ERROR_REFUSED))
-    vc_say (save->context->progress, VC_SAY_NOTICE, "%s does not have the step yet: %s",
-            source->into, problem->message);
+    vc_say (save->context->progress, VC_SAY_NOTICE,
+            "%s does not have the step yet, as `vendorctl apply` says: %s", source->into,
+            vc_error_text (problem));
   else if (problem != NULL)
     g_propagate_error (error, g_steal_pointer (&problem));
   return applied != NULL || problem != NULL;
@@ -316,10 +337,11 @@ patch_name (const char *given, GError **error)
 {
   g_autofree char *name = vc_path_clean (given, NULL);
   if (name == NULL || *name == '\0' || vc_path_has_git (name))
-    return vc_fail_null (error, VC_ERROR_INVALID,
-                         "\"%s\" cannot be a patch's name\n"
-                         "hint: give a file name; it goes in the recipe's `patch_dir`",
-                         given);
+    {
+      vc_error_set (error, VC_ERROR_INVALID, "\"%s\" cannot be a patch's name", given);
+      vc_error_hint (error, "give a file name; it goes in the recipe's `patch_dir`");
+      return NULL;
+    }
   return g_strconcat (name, strchr (vc_path_name (name), '.') != NULL ? "" : ".patch", NULL);
 }
 

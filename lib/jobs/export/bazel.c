@@ -118,20 +118,23 @@ static gboolean
 check_patch (const VcSource *source, const VcExportPatch *patch, GError **error)
 {
   if (source->kind == VC_SOURCE_FILE)
-    return vc_fail (error, VC_ERROR_REFUSED,
-                    "%s: Bazel cannot patch a single file\nhint: use `apply`, or leave it out "
-                    "with --only",
-                    source->name);
+    {
+      vc_error_set (error, VC_ERROR_REFUSED, "%s: Bazel cannot patch a single file", source->name);
+      vc_error_hint (error, "use `apply`, or leave it out with --only");
+      return FALSE;
+    }
   g_autoptr (VcPatch) parsed = vc_patch_parse (patch->text, patch->name, error);
   if (parsed == NULL)
     return FALSE;
   g_autoptr (GPtrArray) paths = g_ptr_array_new_with_free_func (g_free);
   vc_patch_paths (parsed, &(VcPatchOptions){ .strip = 1 }, paths);
-  return !g_ptr_array_find_with_equal_func (paths, "WORKSPACE", g_str_equal, NULL)
-         || vc_fail (error, VC_ERROR_REFUSED,
-                     "%s: %s changes WORKSPACE, which Bazel replaces in a repository that it "
-                     "fetches\nhint: Bazel never reads that file there, so the change can go",
-                     source->name, patch->name);
+  if (!g_ptr_array_find_with_equal_func (paths, "WORKSPACE", g_str_equal, NULL))
+    return TRUE;
+  vc_error_set (error, VC_ERROR_REFUSED,
+                "%s: %s changes WORKSPACE, which Bazel replaces in a repository that it fetches",
+                source->name, patch->name);
+  vc_error_hint (error, "Bazel never reads that file there, so the change can go");
+  return FALSE;
 }
 
 static gboolean
@@ -195,9 +198,12 @@ vc_export_bazel (const VcContext *context, const VcRecipe *recipe, VcOverlay *fi
       const VcSource *source = recipe->sources->pdata[i];
       g_autofree char *name = repository_name (source);
       if (!g_hash_table_add (names, g_strdup (name)))
-        return vc_fail (error, VC_ERROR_REFUSED,
-                        "two sources would both be the repository %s\nhint: rename %s", name,
-                        source->name);
+        {
+          vc_error_set (error, VC_ERROR_REFUSED, "two sources would both be the repository %s",
+                        name);
+          vc_error_hint (error, "rename %s", source->name);
+          return FALSE;
+        }
       if (!declare (context, source, name, macro, files, error))
         return FALSE;
       g_string_append_printf (module, "use_repo(vendored, \"%s\")\n", name);

@@ -39,9 +39,12 @@ add_urls (GString *text, const VcSource *source, char *const *urls, GError **err
       g_autofree char *plain = g_uri_escape_string (*url, ":/?#[]@!$&'()*+,=%", TRUE);
       g_autofree char *code = vc_cmake_quote (path != NULL ? path : plain, TRUE);
       if (!vc_cmake_survives_rereading (path != NULL ? path : plain))
-        return vc_fail (error, VC_ERROR_REFUSED,
-                        "%s: CMake would read a part of %s as code\nhint: give it a plainer name",
+        {
+          vc_error_set (error, VC_ERROR_REFUSED, "%s: CMake would read a part of %s as code",
                         source->name, code);
+          vc_error_hint (error, "give it a plainer name");
+          return FALSE;
+        }
       /* In a list, CMake takes no local file. */
       if (git || path != NULL || !g_str_has_prefix (*url, "file:")
           || (url[1] == NULL && text->str[text->len - 1] != '"'))
@@ -54,11 +57,13 @@ add_urls (GString *text, const VcSource *source, char *const *urls, GError **err
 static gboolean
 check_prefix (const VcSource *source, const VcExportPin *pin, GError **error)
 {
-  return pin->top == NULL || strcmp (pin->top, pin->prefix) == 0
-         || vc_fail (error, VC_ERROR_REFUSED,
-                     "%s: CMake would unpack the archive from \"%s/\", not from \"%s/\"\n"
-                     "hint: leave out `strip_prefix`, or use vendorctl_apply()",
-                     source->name, pin->top, pin->prefix);
+  if (pin->top == NULL || strcmp (pin->top, pin->prefix) == 0)
+    return TRUE;
+  vc_error_set (error, VC_ERROR_REFUSED,
+                "%s: CMake would unpack the archive from \"%s/\", not from \"%s/\"", source->name,
+                pin->top, pin->prefix);
+  vc_error_hint (error, "leave out `strip_prefix`, or use vendorctl_apply()");
+  return FALSE;
 }
 
 /* CMake checks out with git, which obeys attributes, whereas `apply` gives files as stored. */
@@ -134,10 +139,11 @@ declare (const VcContext *context, const VcSource *source, const char *name, GSt
       || (source->kind == VC_SOURCE_GIT && !mention_attributes (context, source, error)))
     return FALSE;
   if (source->kind == VC_SOURCE_FILE && patches->len > 0)
-    return vc_fail (error, VC_ERROR_REFUSED,
-                    "%s: CMake cannot patch a single file\nhint: use vendorctl_apply(), or leave "
-                    "it out with --only",
-                    source->name);
+    {
+      vc_error_set (error, VC_ERROR_REFUSED, "%s: CMake cannot patch a single file", source->name);
+      vc_error_hint (error, "use vendorctl_apply(), or leave it out with --only");
+      return FALSE;
+    }
 
   g_string_append_printf (text, "\nFetchContent_Declare(%s", name);
   if (!add_urls (text, source, pin->urls, error))
@@ -159,9 +165,12 @@ vc_export_cmake (const VcContext *context, const VcRecipe *recipe, VcOverlay *fi
       const VcSource *source = recipe->sources->pdata[i];
       g_autofree char *name = plain_name (source->name);
       if (!g_hash_table_add (names, g_ascii_strdown (name, -1)))
-        return vc_fail (error, VC_ERROR_REFUSED,
-                        "two sources would both be %s to FetchContent\nhint: rename %s", name,
-                        source->name);
+        {
+          vc_error_set (error, VC_ERROR_REFUSED, "two sources would both be %s to FetchContent",
+                        name);
+          vc_error_hint (error, "rename %s", source->name);
+          return FALSE;
+        }
       if (!declare (context, source, name, text, files, error))
         return FALSE;
     }

@@ -67,7 +67,7 @@ add_patch (const Export *export, const char *title, const char *preamble, const 
   GBytes *text = vc_diff_write (changes, preamble, &options, error);
   if (text == NULL)
     {
-      g_prefix_error (error, "%s: %s: ", export->source->name, title);
+      vc_error_within (error, "%s: %s", export->source->name, title);
       return FALSE;
     }
   VcExportPatch *patch = g_new (VcExportPatch, 1);
@@ -171,7 +171,7 @@ series_patches (const VcContext *context, const VcSource *source, GError **error
     g_propagate_error (error, g_steal_pointer (&problem));
   else if ((patches = vc_export_patches (context, source, VC_APPLIER_GIT, error)) != NULL)
     vc_say (context->progress, VC_SAY_NOTICE, "%s; apply this series with `git apply`",
-            problem->message);
+            vc_error_text (problem));
   return patches;
 }
 
@@ -231,10 +231,12 @@ place_file (const VcChange *made, VcOverlay *folder, const char *to, gboolean fo
   if (!vc_tree_read (vc_overlay_tree (folder), made->path, &there, error))
     return FALSE;
   if (there != NULL && !force && !vc_file_equal (there, made->after))
-    return vc_fail (error, VC_ERROR_REFUSED,
-                    "%s/%s exists, and is not known as an earlier export's\n"
-                    "hint: choose another folder, or replace it with --force",
-                    to, made->path);
+    {
+      vc_error_set (error, VC_ERROR_REFUSED,
+                    "%s/%s exists, and is not known as an earlier export's", to, made->path);
+      vc_error_hint (error, "choose another folder, or replace it with --force");
+      return FALSE;
+    }
   return vc_overlay_set (folder, made->path, made->after, error);
 }
 

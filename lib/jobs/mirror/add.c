@@ -28,9 +28,12 @@ list_entry (VcMirrorIndex *index, const VcMirrorFile *entry, GError **error)
   const VcMirrorFile *earlier = vc_mirror_index_find (index, entry);
   if (earlier != NULL && vc_mirror_file_is_vague (entry)
       && !vc_digest_equal (&earlier->sha256, &entry->sha256))
-    return vc_fail (error, VC_ERROR_MISMATCH,
-                    "the mirror has other content for a URL that is the same but for its secrets\n"
-                    "hint: declare its hash");
+    {
+      vc_error_set (error, VC_ERROR_MISMATCH,
+                    "the mirror has other content for a URL that is the same but for its secrets");
+      vc_error_hint (error, "declare its hash");
+      return FALSE;
+    }
   vc_mirror_index_add (index, entry);
   return TRUE;
 }
@@ -52,7 +55,10 @@ list_file (VcMirrorFolder *folder, VcFileNeed *need, VcMirrorReport *report, GEr
     vc_need_report (need, need->stored ? VC_ITEM_STORED : VC_ITEM_PRESENT, NULL, report);
   else
     {
-      vc_need_report (need, VC_ITEM_MISSING, (*failure)->message, report);
+      g_autofree char *hints = g_strjoinv ("\n", (char **) vc_error_hints (*failure));
+      g_autofree char *reason
+          = g_strjoin ("\n", vc_error_text (*failure), *hints != '\0' ? hints : NULL, NULL);
+      vc_need_report (need, VC_ITEM_MISSING, reason, report);
       pass_on_if_grave (*failure, grave);
     }
 }
@@ -89,7 +95,7 @@ store_commits (VcMirrorFolder *folder, const VcNeeds *needs, VcMirrorReport *rep
       VcItemState state = stored[i] ? VC_ITEM_STORED : VC_ITEM_PRESENT;
       vc_commit_need_report (&g_array_index (needs->commits, VcCommitNeed, i),
                              failure != NULL ? VC_ITEM_MISSING : state,
-                             failure != NULL ? failure->message : NULL, report);
+                             failure != NULL ? vc_error_text (failure) : NULL, report);
       if (failure != NULL)
         pass_on_if_grave (failure, grave);
     }

@@ -41,7 +41,7 @@ write_helper (const char *helpers, const char *name, const GString *text, GError
 
 /* Recipes' files are offered too: that is how to supply a download that `deps` cannot see. */
 static void
-add_distdirs (GString *rc, const VcMirrorIndex *index, const char *location, GPtrArray *unserved)
+add_distdirs (GString *rc, const VcMirrorIndex *index, const char *location, GError **unserved)
 {
   g_autoptr (GHashTable) seen = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   for (guint i = 0; i < index->files->len; i++)
@@ -50,12 +50,15 @@ add_distdirs (GString *rc, const VcMirrorIndex *index, const char *location, GPt
       if (file->registry != NULL)
         continue;
       if (file->user == VC_FOR_BAZEL && !file->pinned)
-        g_ptr_array_add (unserved,
-                         g_strdup_printf ("%s (%s) has no hash, so Bazel takes it only over HTTP\n"
-                                          "hint: serve the mirror and give its URL, or declare "
-                                          "sha256 = \"%s\"",
-                                          file->name, file->urls[0],
-                                          vc_digest_hex (&file->sha256).text));
+        {
+          GError *fault = NULL;
+          vc_error_set (&fault, VC_ERROR_REFUSED,
+                        "%s (%s) has no hash, so Bazel takes it only over HTTP", file->name,
+                        file->urls[0]);
+          vc_error_hint (&fault, "serve the mirror and give its URL, or declare sha256 = \"%s\"",
+                         vc_digest_hex (&file->sha256).text);
+          vc_error_collect (unserved, fault);
+        }
       g_autofree char *path = vc_mirror_locate (location, file->path);
       char *folder = g_path_get_dirname (path);
       if (g_hash_table_add (seen, folder))
@@ -88,7 +91,7 @@ rewrite_rule (const char *url, const char *target)
 
 static gboolean
 add_rewrites (GString *rc, const VcMirrorIndex *index, const char *location, const char *helpers,
-              GPtrArray *unserved, GError **error)
+              GError **unserved, GError **error)
 {
   g_autoptr (GString) rules = g_string_new (NULL);
   g_autoptr (GHashTable) seen = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
@@ -106,10 +109,14 @@ add_rewrites (GString *rc, const VcMirrorIndex *index, const char *location, con
             served = TRUE;
           }
       if (!served)
-        g_ptr_array_add (unserved,
-                         g_strdup_printf ("%s (%s) is no HTTP URL, so Bazel cannot be sent to "
-                                          "another\nhint: give the mirror as a folder",
-                                          file->name, file->urls[0]));
+        {
+          GError *fault = NULL;
+          vc_error_set (&fault, VC_ERROR_REFUSED,
+                        "%s (%s) is no HTTP URL, so Bazel cannot be sent to another", file->name,
+                        file->urls[0]);
+          vc_error_hint (&fault, "give the mirror as a folder");
+          vc_error_collect (unserved, fault);
+        }
     }
   g_autofree char *path = write_helper (helpers, "downloader.cfg", rules, error);
   if (path != NULL)
@@ -181,7 +188,7 @@ add_git (GString *rc, const VcMirrorIndex *index, const char *location, const ch
 
 char *
 vc_mirror_config_bazel (const VcMirrorIndex *index, const char *location, const char *helpers,
-                        GPtrArray *unserved, GError **error)
+                        GError **unserved, GError **error)
 {
   g_autoptr (GString) rc = g_string_new (
       "# Made by `vendorctl mirror config`. Make it again when the mirror moves or changes.\n");

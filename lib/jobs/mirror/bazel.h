@@ -4,7 +4,7 @@
 #include "store/mirror.h"
 
 /* @location is an absolute folder or an HTTP(S) URL. Files that the bazelrc names are written to
- * the folder @helpers. Adds a new string to @unserved for each thing that @location cannot serve.
+ * the folder @helpers. Collects an error in @unserved for each thing that @location cannot serve.
  */
 char *vc_mirror_config_bazel (const VcMirrorIndex *index, const char *location, const char *helpers,
-                              GPtrArray *unserved, GError **error);
+                              GError **unserved, GError **error);

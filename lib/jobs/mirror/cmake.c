@@ -1,5 +1,6 @@
 #include "jobs/mirror/cmake.h"
 
+#include "base/error.h"
 #include "base/url.h"
 #include "cmake/syntax.h"
 #include "git/mirror.h"
@@ -21,7 +22,7 @@ add_row (GString *text, const char *kind, const char *url, const char *place)
 /* @served maps URLs to the VcMirrorFiles that they stand for so far. */
 static void
 add_file (GString *text, const VcMirrorFile *file, const char *location, GHashTable *served,
-          GPtrArray *unserved)
+          GError **unserved)
 {
   g_autofree char *place = vc_mirror_locate (location, file->path);
   g_autofree char *uri
@@ -33,10 +34,14 @@ add_file (GString *text, const VcMirrorFile *file, const char *location, GHashTa
     add_row (text, "local", first, place);
   if (file->user == VC_FOR_CMAKE && rival != NULL
       && !vc_digest_equal (&rival->sha256, &file->sha256))
-    g_ptr_array_add (unserved,
-                     g_strdup_printf ("%s: the mirror has other content for %s too, and CMake asks "
-                                      "by URL; `mirror prune` drops what is old",
-                                      file->name, first));
+    {
+      GError *fault = NULL;
+      vc_error_set (&fault, VC_ERROR_REFUSED,
+                    "%s: the mirror has other content for %s too, and CMake asks "
+                    "by URL; `mirror prune` drops what is old",
+                    file->name, first);
+      vc_error_collect (unserved, fault);
+    }
 
   for (char **url = file->urls; *url != NULL; url++)
     if (vc_url_has_scheme (*url) && !g_hash_table_contains (served, *url))
@@ -48,7 +53,7 @@ add_file (GString *text, const VcMirrorFile *file, const char *location, GHashTa
 
 char *
 vc_mirror_config_cmake (const VcMirrorIndex *index, const char *location,
-                        const char *helpers G_GNUC_UNUSED, GPtrArray *unserved,
+                        const char *helpers G_GNUC_UNUSED, GError **unserved,
                         GError **error G_GNUC_UNUSED)
 {
   GString *text = g_string_new (

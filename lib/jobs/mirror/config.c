@@ -14,7 +14,7 @@ static const struct
   const char *name;
   VcMirrorUser user;
   char *(*write) (const VcMirrorIndex *index, const char *location, const char *helpers,
-                  GPtrArray *unserved, GError **error);
+                  GError **unserved, GError **error);
 } tools[] = {
   { "bazel", VC_FOR_BAZEL, vc_mirror_config_bazel },
   { "cmake", VC_FOR_CMAKE, vc_mirror_config_cmake },
@@ -22,7 +22,7 @@ static const struct
 
 /* A copy that left out the symlinks looks whole until a build needs one. */
 static void
-find_lost (const VcMirrorIndex *index, const char *location, VcMirrorUser user, GPtrArray *unserved)
+find_lost (const VcMirrorIndex *index, const char *location, VcMirrorUser user, GError **unserved)
 {
   g_autoptr (GPtrArray) places = vc_mirror_index_places (index);
   for (guint i = 0; !vc_url_has_scheme (location) && i < places->len; i++)
@@ -30,15 +30,18 @@ find_lost (const VcMirrorIndex *index, const char *location, VcMirrorUser user, 
       const VcMirrorPlace *place = places->pdata[i];
       g_autofree char *path = vc_mirror_locate (location, place->path);
       if (place->file->user == user && access (path, R_OK) != 0)
-        g_ptr_array_add (unserved, g_strdup_printf ("%s: %s cannot be read\n"
-                                                    "hint: `vendorctl mirror add` repairs a mirror",
-                                                    place->file->name, path));
+        {
+          GError *fault = NULL;
+          vc_error_set (&fault, VC_ERROR_REFUSED, "%s: %s cannot be read", place->file->name, path);
+          vc_error_hint (&fault, "`vendorctl mirror add` repairs a mirror");
+          vc_error_collect (unserved, fault);
+        }
     }
 }
 
 char *
 vc_mirror_config (const VcContext *context, const char *mirror, const char *tool,
-                  const char *helpers, GPtrArray *unserved, GError **error)
+                  const char *helpers, GError **unserved, GError **error)
 {
   gsize i = 0;
   while (i < G_N_ELEMENTS (tools) && strcmp (tools[i].name, tool) != 0)
@@ -48,10 +51,12 @@ vc_mirror_config (const VcContext *context, const char *mirror, const char *tool
                          "`mirror config` needs --for bazel or --for cmake");
   g_autofree char *location = vc_mirror_resolve (context->fetcher, mirror);
   if (vc_url_has_scheme (location) && !g_str_has_prefix (location, "http"))
-    return vc_fail_null (error, VC_ERROR_INVALID,
-                         "%s reads a mirror only from a folder or over HTTP\n"
-                         "hint: give the bucket's https:// URL",
-                         tool);
+    {
+      vc_error_set (error, VC_ERROR_INVALID, "%s reads a mirror only from a folder or over HTTP",
+                    tool);
+      vc_error_hint (error, "give the bucket's https:// URL");
+      return NULL;
+    }
 
   /* Not among the cache's entries, so no clean-up takes them away from under a build. */
   g_autofree char *shown = vc_url_redact (location);

@@ -40,7 +40,7 @@ start_index (VcMirrorFolder *folder, VcFetcher *fetcher, GError **error)
     return vc_fail_errno (error, "cannot set %s aside", path);
   vc_say (vc_fetcher_settings (fetcher)->progress, VC_SAY_NOTICE,
           "%s\nIt is now %s. Add the mirror's other recipes again; their files are still there.",
-          damage->message, aside);
+          vc_error_text (damage), aside);
   return TRUE;
 }
 
@@ -52,9 +52,11 @@ vc_mirror_folder_open (VcFetcher *fetcher, const char *mirror, gboolean create, 
     pthread_mutex_init (&folder->turns[i], NULL);
   folder->path = vc_mirror_resolve (fetcher, mirror);
   if (vc_url_has_scheme (folder->path))
-    return vc_fail_null (error, VC_ERROR_INVALID,
-                         "only a mirror in a folder can be changed\n"
-                         "hint: fill a folder, then copy it or use `vendorctl mirror push`");
+    {
+      vc_error_set (error, VC_ERROR_INVALID, "only a mirror in a folder can be changed");
+      vc_error_hint (error, "fill a folder, then copy it or use `vendorctl mirror push`");
+      return NULL;
+    }
   if (create ? !vc_make_folders (folder->path, error)
              : !g_file_test (folder->path, G_FILE_TEST_IS_DIR)
                    && !vc_fail (error, VC_ERROR_INVALID, "there is no mirror at %s", folder->path))

@@ -83,7 +83,7 @@ gboolean vc_mirror_push (const VcContext *context, const char *mirror, const cha
                          VcPushFlags flags, VcMirrorReport *report, GError **error);
 
 /* The settings with which @tool ("bazel" or "cmake") builds from @mirror. Files that they refer to
- * go in the folder @helpers, or if that is NULL in the cache. Adds a new string to @unserved for
+ * go in the folder @helpers, or if that is NULL in the cache. Collects an error in @unserved for
  * each thing that this location cannot serve. */
 char *vc_mirror_config (const VcContext *context, const char *mirror, const char *tool,
-                        const char *helpers, GPtrArray *unserved, GError **error);
+                        const char *helpers, GError **unserved, GError **error);

@@ -253,9 +253,8 @@ static void
 note_blind (Walk *walk, Subject *subject, const GError *error)
 {
   gboolean absent = subject->pin != NULL && subject->pin->download->path == NULL;
-  const char *cause = absent ? "it has not been fetched" : error->message;
-  g_autofree char *reason = g_strdup_printf ("what it needs is not known in full: %.*s",
-                                             (int) strcspn (cause, "\n"), cause);
+  const char *cause = absent ? "it has not been fetched" : vc_error_summary (error);
+  g_autofree char *reason = g_strdup_printf ("what it needs is not known in full: %s", cause);
   if (!subject->blind)
     note_item (walk, VC_ITEM_UNRESOLVED, subject->name, reason);
   subject->blind = TRUE;

@@ -41,10 +41,13 @@ choose (const VcContext *context, const VcMirrorFolder *folder, const VcMirrorIn
         blind = need->download->error;
     }
   if (blind != NULL && !force)
-    return vc_fail (error, VC_ERROR_REFUSED,
-                    "nothing was dropped, since not all that is needed can be told: %.*s\n"
-                    "hint: run `vendorctl mirror add` first, or use --force",
-                    (int) strcspn (blind->message, "\n"), blind->message);
+    {
+      vc_error_set (error, VC_ERROR_REFUSED,
+                    "nothing was dropped, since not all that is needed can be told: %s",
+                    vc_error_summary (blind));
+      vc_error_hint (error, "run `vendorctl mirror add` first, or use --force");
+      return FALSE;
+    }
 
   for (guint i = 0; i < needs->commits->len; i++)
     vc_git_mirror_find (needs->context.fetcher, folder->path,

@@ -100,8 +100,11 @@ push_object (gsize index, gpointer data, GError **error)
   if (sound && object->lacking && object->sha256 != NULL)
     sound = vc_digest_of_file (source, &found, NULL) && vc_digest_equal (&found, object->sha256);
   if (!sound)
-    return vc_fail (error, VC_ERROR_MISMATCH,
-                    "%s is damaged\nhint: `vendorctl mirror add` repairs a mirror", source);
+    {
+      vc_error_set (error, VC_ERROR_MISMATCH, "%s is damaged", source);
+      vc_error_hint (error, "`vendorctl mirror add` repairs a mirror");
+      return FALSE;
+    }
   return !object->lacking || (push->flags & VC_PUSH_DRY_RUN) != 0
          || vc_http_send (push->http,
                           &(VcHttpRequest){ .url = url, .put = source, .label = object->path },
@@ -120,10 +123,13 @@ check_commits_are_kept (VcFetcher *fetcher, const Push *push, GError **error)
     {
       const VcGitMirrorEntry *pin = theirs->list->pdata[i];
       if (vc_git_mirror_index_resolve (ours, pin->location, pin->revision) == NULL)
-        return vc_fail (error, VC_ERROR_REFUSED,
-                        "%s holds %s at %s, which this mirror lacks and would displace\n"
-                        "hint: add its recipe to this mirror, or use --force",
+        {
+          vc_error_set (error, VC_ERROR_REFUSED,
+                        "%s holds %s at %s, which this mirror lacks and would displace",
                         push->target, pin->location, pin->revision);
+          vc_error_hint (error, "add its recipe to this mirror, or use --force");
+          return FALSE;
+        }
     }
   return theirs != NULL;
 }
@@ -183,9 +189,11 @@ vc_mirror_push (const VcContext *context, const char *mirror, const char *target
 {
   if (!g_str_has_prefix (target, "s3://") || strchr ("/", target[strlen ("s3://")]) != NULL
       || strpbrk (target, "@?#") != NULL)
-    return vc_fail (error, VC_ERROR_INVALID,
-                    "`mirror push` uploads to s3://BUCKET/PREFIX\n"
-                    "hint: for other places, copy the folder with `rsync -a` or tar");
+    {
+      vc_error_set (error, VC_ERROR_INVALID, "`mirror push` uploads to s3://BUCKET/PREFIX");
+      vc_error_hint (error, "for other places, copy the folder with `rsync -a` or tar");
+      return FALSE;
+    }
   g_autofree char *folder = vc_mirror_resolve (context->fetcher, mirror);
   if (vc_url_has_scheme (folder))
     return vc_fail (error, VC_ERROR_INVALID, "`mirror push` uploads a mirror that is a folder");

@@ -55,7 +55,7 @@ check_place (gsize index, gpointer data, GError **error)
     vc_digest_of_file (where, &found, &failure);
 
   if (failure != NULL)
-    check->faults[index] = g_strdup (failure->message);
+    check->faults[index] = g_strdup (vc_error_text (failure));
   else if (!vc_digest_equal (&found, &place->file->sha256))
     check->faults[index]
         = g_strdup_printf ("%s has the SHA-256 %s", place->path, vc_digest_hex (&found).text);
@@ -123,7 +123,7 @@ check_needs (const VcContext *context, const char *location, const VcMirrorIndex
       const VcCommitNeed *need = &g_array_index (needs->commits, VcCommitNeed, i);
       g_autoptr (GError) failure = NULL;
       if (!vc_git_mirror_find (needs->context.fetcher, location, &need->git, NULL, &failure))
-        vc_commit_need_report (need, VC_ITEM_MISSING, failure->message, report);
+        vc_commit_need_report (need, VC_ITEM_MISSING, vc_error_text (failure), report);
     }
 }
 

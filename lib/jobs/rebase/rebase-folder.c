@@ -49,11 +49,9 @@ vc_rebase_request_read (const char *folder, json_t **request, GError **error)
   if (json_integer_value (json_object_get (*request, "format")) == FORMAT)
     return TRUE;
   g_clear_pointer (request, json_decref);
-  return vc_fail (
-      error, VC_ERROR_INVALID,
-      "%s is damaged, or from a later release\nhint: `vendorctl rebase --abort` removes "
-      "it, with the files that you resolved",
-      path);
+  vc_error_set (error, VC_ERROR_INVALID, "%s is damaged, or from a later release", path);
+  vc_error_hint (error, "`vendorctl rebase --abort` removes it, with the files that you resolved");
+  return FALSE;
 }
 
 gboolean
@@ -66,9 +64,11 @@ vc_rebase_folder_remove (const char *folder, GError **error)
   if (!g_file_test (folder, G_FILE_TEST_EXISTS))
     return TRUE;
   if (!g_file_test (mark, G_FILE_TEST_EXISTS))
-    return vc_fail (error, VC_ERROR_REFUSED,
-                    "%s is in the way, and no rebase made it\nhint: move it somewhere else",
-                    folder);
+    {
+      vc_error_set (error, VC_ERROR_REFUSED, "%s is in the way, and no rebase made it", folder);
+      vc_error_hint (error, "move it somewhere else");
+      return FALSE;
+    }
   return (rename (folder, draft) == 0 || vc_fail_errno (error, "cannot remove %s", folder))
          && vc_remove_all (draft, error);
 }

@@ -195,12 +195,14 @@ confirm (const VcRound *round, const VcCandidate *candidate, Decision *decision,
           == NULL)
         return FALSE;
     }
-  return vc_attempt_fits (*attempt)
-         || vc_fail (error, VC_ERROR_CONFLICT,
-                     "%s:%u: no one form of %s fits both with %s and without\n"
-                     "hint: make it two steps, each with its own `when`",
-                     candidate->step->node->file, candidate->step->node->line, candidate->name,
-                     round->options != NULL ? round->options : "the default options");
+  if (vc_attempt_fits (*attempt))
+    return TRUE;
+  vc_error_set_at (error, VC_ERROR_CONFLICT, candidate->step->node->file,
+                   candidate->step->node->line, "no one form of %s fits both with %s and without",
+                   candidate->name,
+                   round->options != NULL ? round->options : "the default options");
+  vc_error_hint (error, "make it two steps, each with its own `when`");
+  return FALSE;
 }
 
 /* A build's own patch is not ours to refresh, but it can be left out. */
@@ -212,10 +214,13 @@ pass_carried (VcRebaser *rebaser, const VcRound *round, guint index, const VcSte
     return TRUE;
   const VcDependency *entry = round->entry;
   if (result->verdict != VC_VERDICT_UPSTREAMED)
-    return vc_fail (error, VC_ERROR_CONFLICT,
-                    "%s:%u: %s carries %s, which does not apply to %s\nhint: put it under "
-                    "`drop_patches`, and make a step of what is still needed",
-                    entry->node->file, entry->node->line, entry->name, result->step, round->label);
+    {
+      vc_error_set_at (error, VC_ERROR_CONFLICT, entry->node->file, entry->node->line,
+                       "%s carries %s, which does not apply to %s", entry->name, result->step,
+                       round->label);
+      vc_error_hint (error, "put it under `drop_patches`, and make a step of what is still needed");
+      return FALSE;
+    }
   if (!g_hash_table_add (rebaser->dropped, vc_round_key (round, NULL, index)))
     return TRUE;
   vc_say (round->judge->trial->pin->scope.context->progress, VC_SAY_NOTICE,

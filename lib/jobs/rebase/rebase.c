@@ -40,10 +40,13 @@ open_target (const VcRound *round, VcPin *pin, const char *text, gpointer data, 
                          pin->scope.name);
   const char *name = round->entry != NULL ? round->entry->name : round->source->name;
   if (round->entry == NULL && json_object_get (job->targets, name) != NULL)
-    return vc_fail_null (error, VC_ERROR_INVALID,
-                         "the pin of %s changes with %s, so there is no one pin to move\n"
-                         "hint: edit it by hand; `vendorctl check` then shows what fails",
-                         name, round->options);
+    {
+      vc_error_set (error, VC_ERROR_INVALID,
+                    "the pin of %s changes with %s, so there is no one pin to move", name,
+                    round->options);
+      vc_error_hint (error, "edit it by hand; `vendorctl check` then shows what fails");
+      return NULL;
+    }
   g_autofree char *again = NULL;
   VcTarget *target = vc_repin (job->edit, round, pin, text, &again, error);
   if (target != NULL)
@@ -122,9 +125,9 @@ repeats (const json_t *request, char *const *to, const char *as)
 static gboolean
 fail_idle (const VcRecipe *recipe, GError **error)
 {
-  return vc_fail (error, VC_ERROR_INVALID,
-                  "no rebase of %s is under way\nhint: `vendorctl rebase --to TARGET` starts one",
-                  recipe->path);
+  vc_error_set (error, VC_ERROR_INVALID, "no rebase of %s is under way", recipe->path);
+  vc_error_hint (error, "`vendorctl rebase --to TARGET` starts one");
+  return FALSE;
 }
 
 /* Locks the file that the rebase in @folder writes, or else @path, which settles a commit that was
@@ -150,7 +153,11 @@ run (const VcContext *context, const GPtrArray *variants, char *const *to, const
 {
   const VcRecipe *recipe = variants->pdata[0];
   if (as != NULL && g_file_test (as, G_FILE_TEST_EXISTS))
-    return vc_fail (error, VC_ERROR_INVALID, "%s is there already\nhint: give --as a new name", as);
+    {
+      vc_error_set (error, VC_ERROR_INVALID, "%s is there already", as);
+      vc_error_hint (error, "give --as a new name");
+      return FALSE;
+    }
   g_autoptr (VcRecipeEdit) edit = vc_recipe_edit_new (recipe, as, error);
   if (edit == NULL)
     {
@@ -202,10 +209,12 @@ vc_rebase (const VcContext *context, const GPtrArray *variants, char *const *to,
   if (batch == NULL || (continues && request == NULL && !fail_idle (recipe, error)))
     return NULL;
   if (request != NULL && !(continues && repeats (request, to, copy)))
-    return vc_fail_null (error, VC_ERROR_INVALID,
-                         "%s rebase of %s is under way in %s\n"
-                         "hint: end it with `vendorctl rebase --continue` or `--abort`",
-                         continues ? "another" : "a", recipe->path, folder);
+    {
+      vc_error_set (error, VC_ERROR_INVALID, "%s rebase of %s is under way in %s",
+                    continues ? "another" : "a", recipe->path, folder);
+      vc_error_hint (error, "end it with `vendorctl rebase --continue` or `--abort`");
+      return NULL;
+    }
   g_auto (GStrv) restored = request != NULL ? restore_request (context, request) : NULL;
   as = request != NULL ? vc_json_get_text (request, "as") : copy;
 

@@ -123,10 +123,12 @@ find_urls (const Move *move, char *const *filled, GError **error)
     }
   g_auto (GStrv) urls = g_strv_builder_end (found);
   if (*urls == NULL)
-    return vc_fail_null (error, VC_ERROR_INVALID,
-                         "the URL of %s does not show where to get %s\n"
-                         "hint: give --to the URL or the path of the new archive",
-                         move->target->pin->scope.name, move->target->label);
+    {
+      vc_error_set (error, VC_ERROR_INVALID, "the URL of %s does not show where to get %s",
+                    move->target->pin->scope.name, move->target->label);
+      vc_error_hint (error, "give --to the URL or the path of the new archive");
+      return NULL;
+    }
   return g_steal_pointer (&urls);
 }
 
@@ -357,9 +359,12 @@ vc_repin (VcRecipeEdit *edit, const VcRound *round, VcPin *pin, const char *text
     return NULL;
   gboolean is_git = pin->source != NULL && pin->source->kind == VC_SOURCE_GIT;
   if (target->kind == VC_TARGET_FOLDER || (is_git && target->kind != VC_TARGET_REF))
-    return vc_fail_null (error, VC_ERROR_INVALID,
-                         "%s cannot be pinned to %s\nhint: give --to a ref or a commit%s",
-                         pin->scope.name, target->label, is_git ? "" : ", or an archive");
+    {
+      vc_error_set (error, VC_ERROR_INVALID, "%s cannot be pinned to %s", pin->scope.name,
+                    target->label);
+      vc_error_hint (error, "give --to a ref or a commit%s", is_git ? "" : ", or an archive");
+      return NULL;
+    }
 
   Move move = { edit, round, target, urls, &old, &new };
   if (!name_target (&move, error)

@@ -1,6 +1,7 @@
 /* Whether an upstream has taken a change, and kept it. */
 #include "package/steps/backport.h"
 
+#include "base/error.h"
 #include "base/text.h"
 #include "git/object.h"
 #include "git/tree.h"
@@ -287,8 +288,7 @@ vc_backport_is_in (const VcBackport *backport, VcGitRepo *upstream, const char *
       && there && would_repeat (backport, upstream, &pin, &fault))
     return TRUE;
   if (fault != NULL)
-    vc_say (progress, VC_SAY_NOTICE, "it is not known whether %s has commit %.12s already: %.*s",
-            revision, backport->commit->id.text, (int) strcspn (fault->message, "\n"),
-            fault->message);
+    vc_say (progress, VC_SAY_NOTICE, "it is not known whether %s has commit %.12s already: %s",
+            revision, backport->commit->id.text, vc_error_summary (fault));
   return FALSE;
 }

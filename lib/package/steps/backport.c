@@ -71,10 +71,13 @@ check_paths (const VcBackport *backport, GError **error)
       for (guint i = 0; !matched && i < backport->changes->len; i++)
         matched = is_matched (((const VcChange *) backport->changes->pdata[i])->path, *pattern);
       if (!matched)
-        return vc_fail (error, VC_ERROR_CONFLICT,
-                        "commit %.12s changes no file that matches \"%s\"\n"
-                        "hint: `paths` start at the root of the upstream repository",
+        {
+          vc_error_set (error, VC_ERROR_CONFLICT,
+                        "commit %.12s changes no file that matches \"%s\"",
                         backport->commit->id.text, *pattern);
+          vc_error_hint (error, "`paths` start at the root of the upstream repository");
+          return FALSE;
+        }
     }
   return TRUE;
 }
@@ -180,8 +183,7 @@ ask_history (const VcStepScope *scope, const VcBackport *backport, const VcMerge
   describe_conflicts (backport, merge->conflicts, error);
   hint_at (needs, error);
   if (fault != NULL)
-    vc_error_hint (error, "upstream's history could not be searched: %.*s",
-                   (int) strcspn (fault->message, "\n"), fault->message);
+    vc_error_hint (error, "upstream's history could not be searched: %s", vc_error_summary (fault));
   return FALSE;
 }
 
@@ -204,10 +206,13 @@ run (const VcStepScope *scope, const VcStep *step, VcOverlay *overlay, VcFit *fi
   if (backport == NULL)
     return FALSE;
   if (backport->submodule != NULL)
-    return vc_fail (error, VC_ERROR_CONFLICT,
-                    "commit %.12s changes the submodule %s, which a backport cannot do\n"
-                    "hint: name its other files under `paths:`",
+    {
+      vc_error_set (error, VC_ERROR_CONFLICT,
+                    "commit %.12s changes the submodule %s, which a backport cannot do",
                     backport->commit->id.text, backport->submodule);
+      vc_error_hint (error, "name its other files under `paths:`");
+      return FALSE;
+    }
   if (backport->changes->len == 0)
     return vc_fail (error, VC_ERROR_CONFLICT, "commit %.12s changes no file",
                     backport->commit->id.text);

@@ -35,7 +35,11 @@ append_literal (GString *literal, const VcNode *node, GError **error)
   if (node->kind == VC_NODE_TEXT)
     {
       if (node->plain && *node->text == '\0' && node->raw == NULL)
-        return vc_node_fail (node, error, "a value is missing\nhint: write \"\" for an empty text");
+        {
+          vc_node_fail (node, error, "a value is missing");
+          vc_error_hint (error, "write \"\" for an empty text");
+          return FALSE;
+        }
       append_text (literal, node->text, node->plain);
       return TRUE;
     }
@@ -60,11 +64,13 @@ static gboolean
 check_attributes (const VcNode *node, const char *verb, GError **error)
 {
   if (node->kind != VC_NODE_MAP)
-    return strcmp (verb, "remove") == 0
-           || vc_node_fail (
-               node, error,
-               "with `target`, `%s` names the attribute\nhint: write `%s: {deps: [a]}`", verb,
-               verb);
+    {
+      if (strcmp (verb, "remove") == 0)
+        return TRUE;
+      vc_node_fail (node, error, "with `target`, `%s` names the attribute", verb);
+      vc_error_hint (error, "write `%s: {deps: [a]}`", verb);
+      return FALSE;
+    }
   for (guint i = 0; i < vc_node_count (node); i++)
     if (!vc_starlark_is_name (vc_node_key (node, i)->text))
       return vc_node_fail (vc_node_key (node, i), error, "\"%s\" cannot be an attribute's name",

@@ -55,9 +55,11 @@ check_values (const VcStepScope *scope, const VcNode *values, gboolean written, 
       if (text == NULL
           || (value->kind == VC_NODE_MAP
               && (vc_node_count (value) != 1 || !is_one_argument (text))))
-        return vc_node_fail (value, error,
-                             "expected text, or {code: ...} with one CMake argument\n"
-                             "hint: for example {code: \"${CMAKE_DL_LIBS}\"}");
+        {
+          vc_node_fail (value, error, "expected text, or {code: ...} with one CMake argument");
+          vc_error_hint (error, "for example {code: \"${CMAKE_DL_LIBS}\"}");
+          return FALSE;
+        }
       if (written && value->kind == VC_NODE_TEXT && strstr (text, "${") != NULL)
         vc_say (scope->context->progress, VC_SAY_NOTICE,
                 "%s:%u: %s is written as plain text; for CMake to expand it, use {code: ...}",
@@ -217,9 +219,8 @@ remove_values (const Target *target, const VcNode *values, GError **error)
     }
   if (absent != NULL && (found || !target->may_be_gone))
     {
-      vc_error_set (error, found ? VC_ERROR_PARTLY : VC_ERROR_CONFLICT,
-                    "%s:%u: this call has no %s to remove", target->file->path, target->call->line,
-                    absent);
+      vc_error_set_at (error, found ? VC_ERROR_PARTLY : VC_ERROR_CONFLICT, target->file->path,
+                       target->call->line, "this call has no %s to remove", absent);
       vc_hint_nearest (error, absent, (const char **) target->texts + target->leading);
       return FALSE;
     }
@@ -277,9 +278,12 @@ set_keyword (const Target *target, const char *keyword, const VcNode *values, GE
     if (strcmp (target->texts[i], keyword) == 0)
       {
         if (index < i)
-          return vc_fail (error, VC_ERROR_CONFLICT,
-                          "%s:%u: this call has %s more than once\nhint: use a `replace` step",
-                          target->file->path, call->line, keyword);
+          {
+            vc_error_set_at (error, VC_ERROR_CONFLICT, target->file->path, call->line,
+                             "this call has %s more than once", keyword);
+            vc_error_hint (error, "use a `replace` step");
+            return FALSE;
+          }
         index = i;
       }
 
@@ -371,9 +375,12 @@ find_call (const VcCmakeFile *file, char *const *words, guint *index, GError **e
 
   g_autofree char *leading = g_strjoinv (" ", (char **) words + 1);
   if (found > 1)
-    return vc_fail (error, VC_ERROR_CONFLICT,
-                    "%u calls start with %s(%s): %s\nhint: give more of its arguments in `call`",
-                    found, words[0], leading, lines->str);
+    {
+      vc_error_set (error, VC_ERROR_CONFLICT, "%u calls start with %s(%s): %s", found, words[0],
+                    leading, lines->str);
+      vc_error_hint (error, "give more of its arguments in `call`");
+      return FALSE;
+    }
   vc_error_set (error, VC_ERROR_CONFLICT, "%s: no call starts with %s(%s)", file->path, words[0],
                 leading);
   hint_nearest_call (file, words, error);
@@ -385,7 +392,11 @@ check_step (const VcStepScope *scope, const VcNode *step, GError **error)
 {
   const VcNode *set = vc_node_get (step, "set");
   if (vc_node_count (vc_node_get (step, "call")) == 0)
-    return vc_node_fail (step, error, "`call` is empty\nhint: give the command first");
+    {
+      vc_node_fail (step, error, "`call` is empty");
+      vc_error_hint (error, "give the command first");
+      return FALSE;
+    }
   for (guint i = 0; i < vc_node_count (set); i++)
     if (!check_values (scope, vc_node_item (set, i), TRUE, error))
       return FALSE;

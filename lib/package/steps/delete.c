@@ -34,10 +34,12 @@ run (const VcStepScope *scope, const VcStep *step, VcOverlay *overlay, G_GNUC_UN
       if (matches == NULL)
         return FALSE;
       if (matches->len == 0 && !scope->proven)
-        return vc_fail (error, VC_ERROR_CONFLICT,
-                        "delete: %s matches nothing\n"
-                        "hint: patterns start at the root of the tree; **/ stands for any folders",
-                        *pattern);
+        {
+          vc_error_set (error, VC_ERROR_CONFLICT, "delete: %s matches nothing", *pattern);
+          vc_error_hint (error,
+                         "patterns start at the root of the tree; **/ stands for any folders");
+          return FALSE;
+        }
       g_ptr_array_extend_and_steal (doomed, g_steal_pointer (&matches));
     }
   for (guint i = 0; i < doomed->len; i++)

@@ -114,10 +114,12 @@ run (const VcStepScope *scope, const VcStep *step, VcOverlay *overlay, G_GNUC_UN
     return vc_overlay_write (overlay, step->subject,
                              g_string_free_to_bytes (g_steal_pointer (&result)), error);
   if (pending)
-    return vc_fail (error, VC_ERROR_CONFLICT,
-                    "%s has \"%s\" %u time%s, but the step's count is %u\n"
-                    "hint: make `old` longer, or set `count`",
+    {
+      vc_error_set (error, VC_ERROR_CONFLICT, "%s has \"%s\" %u time%s, but the step's count is %u",
                     step->subject, old, found, found == 1 ? "" : "s", step->count);
+      vc_error_hint (error, "make `old` longer, or set `count`");
+      return FALSE;
+    }
   if (found > 0 || (*new == '\0' ? scope->proven : count_done (&search) >= MAX (step->count, 1)))
     return TRUE;
   return vc_text_start (content, step->subject, &start, error)

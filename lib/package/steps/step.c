@@ -41,8 +41,8 @@ blame (const VcStep *step, GError **error)
   if (error != NULL
       && (step->kind != VC_STEP_PATCH
           || ((*error)->code != VC_ERROR_CONFLICT && (*error)->code != VC_ERROR_PARTLY)))
-    g_prefix_error (error, "%s:%u: ", step->series != NULL ? step->series : step->node->file,
-                    step->series != NULL ? step->series_line : step->node->line);
+    vc_error_locate (error, step->series != NULL ? step->series : step->node->file,
+                     step->series != NULL ? step->series_line : step->node->line);
   return FALSE;
 }
 
@@ -101,13 +101,17 @@ vc_step_read_subject (const VcStep *step, VcOverlay *overlay, GError **error)
   if (!vc_tree_read (vc_overlay_tree (overlay), step->subject, &file, error))
     return NULL;
   if (file == NULL)
-    return vc_fail_null (
-        error, VC_ERROR_CONFLICT,
-        "there is no file %s\nhint: the path starts at the root of the source's tree",
-        step->subject);
+    {
+      vc_error_set (error, VC_ERROR_CONFLICT, "there is no file %s", step->subject);
+      vc_error_hint (error, "the path starts at the root of the source's tree");
+      return NULL;
+    }
   if (file->mode == VC_MODE_LINK)
-    return vc_fail_null (error, VC_ERROR_CONFLICT,
-                         "%s is a symlink\nhint: name the file that it points to", step->subject);
+    {
+      vc_error_set (error, VC_ERROR_CONFLICT, "%s is a symlink", step->subject);
+      vc_error_hint (error, "name the file that it points to");
+      return NULL;
+    }
   return g_bytes_ref (file->data);
 }
 

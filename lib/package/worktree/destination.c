@@ -23,14 +23,18 @@ check_way (const char *output, const char *into, GError **error)
       if (lstat (path, &status) != 0)
         return errno == ENOENT || vc_fail_errno (error, "cannot look at %s", path);
       if (S_ISLNK (status.st_mode))
-        return vc_fail (error, VC_ERROR_REFUSED,
-                        "%s is a symlink, which could lead outside the output folder\n"
-                        "hint: name the real folder with -o",
-                        path);
+        {
+          vc_error_set (error, VC_ERROR_REFUSED,
+                        "%s is a symlink, which could lead outside the output folder", path);
+          vc_error_hint (error, "name the real folder with -o");
+          return FALSE;
+        }
       if (!S_ISDIR (status.st_mode))
-        return vc_fail (error, VC_ERROR_REFUSED,
-                        "%s is a file, where a folder must go\nhint: move it, or change `into`",
-                        path);
+        {
+          vc_error_set (error, VC_ERROR_REFUSED, "%s is a file, where a folder must go", path);
+          vc_error_hint (error, "move it, or change `into`");
+          return FALSE;
+        }
     }
   return TRUE;
 }
@@ -69,7 +73,8 @@ vc_destination_refresh (VcDestination *place, GError **error)
   place->stamp = vc_stamp_parse (bytes, &fault);
   if (fault == NULL || fault->code == VC_ERROR_REFUSED)
     return TRUE;
-  g_propagate_prefixed_error (error, g_steal_pointer (&fault), "%s: ", path);
+  vc_error_locate (&fault, path, 0);
+  g_propagate_error (error, g_steal_pointer (&fault));
   return FALSE;
 }
 

@@ -182,10 +182,12 @@ vouched_read (VcTree *tree, const char *path, VcFile **file, GError **error)
     return TRUE;
 
   if (vouched->origin == NULL)
-    return vc_fail (error, VC_ERROR_MISSING,
-                    "the original of %s is neither in the tree nor in the cache\n"
-                    "hint: give --source with what the tree was made from",
-                    path);
+    {
+      vc_error_set (error, VC_ERROR_MISSING,
+                    "the original of %s is neither in the tree nor in the cache", path);
+      vc_error_hint (error, "give --source with what the tree was made from");
+      return FALSE;
+    }
   if (vouched->source != NULL && vouched->peeks++ < VC_MAX_PEEKS
       && read_peeked (vouched->context, vouched->source, entry, file))
     return TRUE;

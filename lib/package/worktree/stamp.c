@@ -98,8 +98,11 @@ vc_stamp_parse (GBytes *bytes, GError **error)
                                 : NULL;
   json_int_t format = json_integer_value (json_object_get (json, "format"));
   if (format > STAMP_FORMAT)
-    return vc_fail_null (error, VC_ERROR_INVALID,
-                         "the stamp is of a later format\nhint: use a newer vendorctl");
+    {
+      vc_error_set (error, VC_ERROR_INVALID, "the stamp is of a later format");
+      vc_error_hint (error, "use a newer vendorctl");
+      return NULL;
+    }
 
   g_autoptr (VcStamp) stamp = g_new0 (VcStamp, 1);
   stamp->options = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);

@@ -35,8 +35,11 @@ vc_work_open (const VcContext *context, const VcSource *source, const char *outp
   if (place == NULL)
     return NULL;
   if (!place->exists)
-    return vc_fail_null (error, VC_ERROR_INVALID,
-                         "there is no folder %s\nhint: `vendorctl apply` makes it", place->root);
+    {
+      vc_error_set (error, VC_ERROR_INVALID, "there is no folder %s", place->root);
+      vc_error_hint (error, "`vendorctl apply` makes it");
+      return NULL;
+    }
   g_autoptr (VcTurn) turn = NULL;
   if (lock
       && ((turn = vc_turn_take (&(GPtrArray){ (gpointer[]){ place }, 1 }, context->progress, error))
@@ -44,9 +47,11 @@ vc_work_open (const VcContext *context, const VcSource *source, const char *outp
           || !vc_destination_refresh (place, error)))
     return NULL;
   if (place->stamp != NULL && place->stamp->leaving != NULL)
-    return vc_fail_null (
-        error, VC_ERROR_REFUSED,
-        "%s is unfinished: a run was cut short\nhint: `vendorctl apply` repairs it", place->root);
+    {
+      vc_error_set (error, VC_ERROR_REFUSED, "%s is unfinished: a run was cut short", place->root);
+      vc_error_hint (error, "`vendorctl apply` repairs it");
+      return NULL;
+    }
   VcWork *work = vc_work_new (context, source, g_steal_pointer (&place), TRUE, error);
   if (work != NULL)
     work->turn = g_steal_pointer (&turn);
@@ -80,10 +85,13 @@ static VcManifest *
 hash_origin (const VcWork *work, GError **error)
 {
   if (work->pinned == NULL)
-    return vc_fail_null (error, VC_ERROR_MISSING,
-                         "%s was not made from its pin, and the cache has forgotten its files\n"
-                         "hint: give --source %s=PATH with what it was made from",
-                         work->place->root, work->source->name);
+    {
+      vc_error_set (error, VC_ERROR_MISSING,
+                    "%s was not made from its pin, and the cache has forgotten its files",
+                    work->place->root);
+      vc_error_hint (error, "give --source %s=PATH with what it was made from", work->source->name);
+      return NULL;
+    }
   g_autoptr (VcWriter) writer = vc_writer_new (-1, 0, work->context->jobs);
   VcManifest *files
       = vc_tree_write_out (work->pinned, writer, error) ? vc_writer_finish (writer, error) : NULL;
@@ -117,10 +125,11 @@ vc_work_build_on (VcWork *work, VcTree *origin, GError **error)
   forget_result (work);
   const VcNode *include = vc_node_get (work->source->node, "include");
   if (work->source->include != NULL && work->origin_files->entries->len == 0)
-    return vc_node_fail (include, error,
-                         "`include` leaves no file of %s\n"
-                         "hint: patterns start at the root of the tree, below the top folder",
-                         work->source->name);
+    {
+      vc_node_fail (include, error, "`include` leaves no file of %s", work->source->name);
+      vc_error_hint (error, "patterns start at the root of the tree, below the top folder");
+      return FALSE;
+    }
   if ((work->result = vc_result_build (work->context, work->source, origin, error)) == NULL)
     return FALSE;
   work->changes = vc_overlay_changes (work->result);
@@ -161,10 +170,13 @@ read_wanted (VcWork *work, const VcJoin *join, gboolean few, VcFile **file, GErr
 
   const VcEntry *wanted = vc_manifest_find (work->result_files, join->path);
   if (!vc_entry_equal (made, wanted) && !vc_entry_equal (wanted, join->entry[1]))
-    return vc_fail (error, VC_ERROR_REFUSED,
-                    "%s/%s was edited, and the recipe has changed it too since it was applied\n"
-                    "hint: put the recipe back as it was, save the edits, then change it again",
+    {
+      vc_error_set (error, VC_ERROR_REFUSED,
+                    "%s/%s was edited, and the recipe has changed it too since it was applied",
                     work->place->root, join->path);
+      vc_error_hint (error, "put the recipe back as it was, save the edits, then change it again");
+      return FALSE;
+    }
   return vc_tree_read (vc_overlay_tree (work->result), join->path, file, error);
 }
 
@@ -194,12 +206,16 @@ scan_for_edits (VcWork *work, GError **error)
     return FALSE;
   if (stamp == NULL)
     work->made = vc_manifest_ref (work->result_files);
-  return work->made != NULL
-         || vc_fail (error, VC_ERROR_REFUSED,
-                     "%s was made from another recipe, and its edits cannot be told from that\n"
-                     "hint: put the recipe back as it was, or delete %s/" VC_STAMP_NAME
-                     " to count every difference as an edit",
-                     work->place->root, work->place->root);
+  if (work->made != NULL)
+    return TRUE;
+  vc_error_set (error, VC_ERROR_REFUSED,
+                "%s was made from another recipe, and its edits cannot be told from that",
+                work->place->root);
+  vc_error_hint (error,
+                 "put the recipe back as it was, or delete %s/" VC_STAMP_NAME
+                 " to count every difference as an edit",
+                 work->place->root);
+  return FALSE;
 }
 
 GPtrArray *
