@@ -30,7 +30,7 @@ run (VcCall *call, GError **error)
   VcVerdictReport report = { results, failing, call->color, vc_call_has (call, "verbose") };
   g_autofree char *text = vc_report_verdicts (&report, call->format);
   fputs (text, stdout);
-  return vc_results_count (results, failing) == 0;
+  return vc_rows_count (results, failing) == 0;
 }
 
 const VcCommand vc_command_check = {

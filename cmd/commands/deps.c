@@ -2,8 +2,7 @@
 #include "call.h"
 #include "operand.h"
 #include "package/declared.h"
-#include "package/result.h"
-#include "pin/files.h"
+#include "package/package.h"
 #include "tree/folder.h"
 
 #include <stdio.h>
@@ -30,11 +29,10 @@ list_recipe (const VcCall *call, const VcRecipe *recipe, GArray *listings, GErro
   for (guint i = 0; i < recipe->sources->len; i++)
     {
       const VcSource *source = recipe->sources->pdata[i];
-      g_autoptr (VcTree) origin = vc_origin_open (&call->context, source);
-      vc_deps_want (origin);
-      g_autoptr (VcOverlay) result = vc_result_build (&call->context, source, origin, error);
-      if (result == NULL
-          || !list_tree (call, vc_overlay_tree (result), source->name, listings, error))
+      g_autoptr (VcPackage) package = vc_package_of_source (&call->context, source);
+      vc_deps_want (package->pin->tree);
+      g_autoptr (VcTree) result = vc_package_build (package, error);
+      if (result == NULL || !list_tree (call, result, source->name, listings, error))
         return FALSE;
     }
   return TRUE;

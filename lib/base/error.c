@@ -8,7 +8,8 @@ typedef struct
 {
   char *file;
   guint line;
-  char *context; /* what goes before the place, with its colons */
+  char *context;    /* what goes before the place, with its colons */
+  char *outer_file; /* of the last place in that */
   GPtrArray *hints;
   GPtrArray *further;   /* GErrors */
   char *text, *summary; /* made from the rest after each change */
@@ -28,6 +29,7 @@ vc_error_private_copy (const VcErrorPrivate *from, VcErrorPrivate *to)
   to->file = g_strdup (from->file);
   to->line = from->line;
   to->context = g_strdup (from->context);
+  to->outer_file = g_strdup (from->outer_file);
   to->text = g_strdup (from->text);
   to->summary = g_strdup (from->summary);
   for (guint i = 0; i < from->hints->len; i++)
@@ -41,6 +43,7 @@ vc_error_private_clear (VcErrorPrivate *data)
 {
   g_free (data->file);
   g_free (data->context);
+  g_free (data->outer_file);
   g_free (data->text);
   g_free (data->summary);
   g_ptr_array_unref (data->hints);
@@ -166,6 +169,8 @@ vc_error_locate (GError **error, const char *file, guint line)
   if (data->file != NULL || data->context != NULL)
     {
       g_autofree char *place = place_text (file, line);
+      g_free (data->outer_file);
+      data->outer_file = g_strdup (file);
       vc_error_within (error, "%s", place);
       return;
     }
@@ -211,6 +216,14 @@ vc_error_place (const GError *error, guint *line)
   if (line != NULL)
     *line = data_of (error)->line;
   return data_of (error)->file;
+}
+
+gboolean
+vc_error_has_place (const GError *error, const char *file)
+{
+  const VcErrorPrivate *data = error->domain == VC_ERROR ? vc_error_get_private (error) : NULL;
+  return data != NULL
+         && (g_strcmp0 (data->file, file) == 0 || g_strcmp0 (data->outer_file, file) == 0);
 }
 
 const char *

@@ -67,6 +67,9 @@ gboolean vc_error_is_misfit (const GError *error);
 /* The place that it was first given, or NULL. @line may be NULL. */
 const char *vc_error_place (const GError *error, guint *line);
 
+/* Is its first or its last place in @file? */
+gboolean vc_error_has_place (const GError *error, const char *file);
+
 /* Its places and its message, without hints or further failures. */
 const char *vc_error_text (const GError *error);
 /* The first line of that. */

@@ -285,13 +285,6 @@ mentions (const VcGitNode *node, const char *const *phrases)
 }
 
 GPtrArray *
-vc_git_log (VcGitRepo *repo, const VcCommitId *since, const VcCommitId *until, VcGitWalk walk,
-            const GPtrArray *paths, GError **error)
-{
-  return vc_git_search (repo, since, until, walk, paths, NULL, error);
-}
-
-GPtrArray *
 vc_git_search (VcGitRepo *repo, const VcCommitId *since, const VcCommitId *until, VcGitWalk walk,
                const GPtrArray *paths, const char *const *phrases, GError **error)
 {

@@ -34,11 +34,8 @@ typedef enum
 
 /* The VcCommits of @since..@until that differ from their first parent in one of @paths, parents
  * before children. @paths holds files, folders and patterns (base/path.h); NULL stands for all. The
- * versions of the files named are fetched in one request. @since may be NULL. */
-GPtrArray *vc_git_log (VcGitRepo *repo, const VcCommitId *since, const VcCommitId *until,
-                       VcGitWalk walk, const GPtrArray *paths, GError **error);
-
-/* The same, with also the commits whose message holds one of @phrases. */
+ * versions of the files named are fetched in one request. @since may be NULL. With @phrases, it
+ * also gives the commits whose message holds one of them. */
 GPtrArray *vc_git_search (VcGitRepo *repo, const VcCommitId *since, const VcCommitId *until,
                           VcGitWalk walk, const GPtrArray *paths, const char *const *phrases,
                           GError **error);

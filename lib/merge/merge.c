@@ -3,70 +3,77 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/path.h"
-#include "base/text.h"
-#include "merge/lines.h"
 #include "tree/rename.h"
 
 #include <string.h>
 
 enum
 {
-  PATCH_CONTEXT = 3,
   BYTES_FOR_THREADS = 256 << 10,
 };
 
 /* One file in its three versions, each of which may have its own path or be absent. */
 typedef struct
 {
-  const char *base_path, *theirs_path;
-  char *ours_path;
-  VcFile *base, *theirs; /* borrowed */
-  VcFile *ours;
-  char *folder; /* where ours has moved the folder that theirs adds the file to */
+  const char *base_path, *step_path;
+  char *upstream_path;
+  VcFile *base, *step; /* borrowed */
+  VcFile *upstream;
+  char *folder; /* where upstream has moved the folder that the step adds the file to */
 
-  VcFile *result; /* with markers, after a conflict between lines */
-  VcMergeOutcome outcome;
-  const char *reason; /* of a conflict */
+  GArray *regions;
+  VcFile *result;
+  VcVerdict verdict;
+  char *problem;
   gboolean partly, changed;
 } Item;
 
 typedef struct
 {
-  VcTree *base, *ours;
-  const char *ours_label, *theirs_label;
+  VcTree *base, *tree;
+  VcMergeRules rules;
   GArray *items;
-  VcMerge *merge;
-  gboolean some_there, some_new;
 } Run;
 
 static void
 clear_item (gpointer data)
 {
   Item *item = data;
-  g_free (item->ours_path);
+  g_free (item->upstream_path);
   g_free (item->folder);
-  vc_file_unref (item->ours);
+  vc_file_unref (item->upstream);
   vc_file_unref (item->result);
+  g_clear_pointer (&item->regions, g_array_unref);
+  g_free (item->problem);
 }
 
 static void
-free_conflict (gpointer data)
+free_merged_file (gpointer data)
 {
-  VcConflict *conflict = data;
-  g_free (conflict->path);
-  g_free (conflict->source);
-  g_free (conflict->reason);
-  vc_file_unref (conflict->base);
-  vc_file_unref (conflict->ours);
-  vc_file_unref (conflict->theirs);
-  vc_file_unref (conflict->marked);
-  g_free (conflict);
+  VcMergedFile *file = data;
+  g_free (file->path);
+  g_free (file->source);
+  g_free (file->problem);
+  g_clear_pointer (&file->regions, g_array_unref);
+  vc_file_unref (file->result);
+  for (VcMergeSide side = 0; side < VC_MERGE_SIDES; side++)
+    vc_file_unref (file->versions[side]);
+  g_free (file);
+}
+
+guint
+vc_merged_file_line (const VcMergedFile *file)
+{
+  const VcRegion *conflict = file->regions != NULL ? vc_regions_conflict (file->regions) : NULL;
+  return conflict != NULL ? (guint) conflict->lines[VC_MERGE_UPSTREAM].start + 1 : 0;
 }
 
 void
 vc_merge_free (VcMerge *merge)
 {
+  g_ptr_array_unref (merge->files);
   g_ptr_array_unref (merge->conflicts);
+  g_ptr_array_unref (merge->changes);
   g_free (merge);
 }
 
@@ -88,8 +95,8 @@ items_of (const GPtrArray *changes)
       const VcChange *renamed = g_hash_table_lookup (renames, change->path);
       Item item = { .base_path = change->path,
                     .base = change->before,
-                    .theirs_path = (renamed != NULL ? renamed : change)->path,
-                    .theirs = (renamed != NULL ? renamed : change)->after };
+                    .step_path = (renamed != NULL ? renamed : change)->path,
+                    .step = (renamed != NULL ? renamed : change)->after };
       if (!g_hash_table_contains (targets, change))
         g_array_append_val (items, item);
     }
@@ -99,9 +106,9 @@ items_of (const GPtrArray *changes)
 static gboolean
 look_at (Run *run, Item *item, const char *path, GError **error)
 {
-  g_free (item->ours_path);
-  item->ours_path = g_strdup (path);
-  return vc_tree_read (run->ours, path, &item->ours, error);
+  g_free (item->upstream_path);
+  item->upstream_path = g_strdup (path);
+  return vc_tree_read (run->tree, path, &item->upstream, error);
 }
 
 static gboolean
@@ -109,14 +116,14 @@ find_in_place (Run *run, GError **error)
 {
   for (guint i = 0; i < run->items->len; i++)
     {
-      vc_tree_want (run->ours, g_array_index (run->items, Item, i).base_path);
-      vc_tree_want (run->ours, g_array_index (run->items, Item, i).theirs_path);
+      vc_tree_want (run->tree, g_array_index (run->items, Item, i).base_path);
+      vc_tree_want (run->tree, g_array_index (run->items, Item, i).step_path);
     }
   for (guint i = 0; i < run->items->len; i++)
     {
       Item *item = &g_array_index (run->items, Item, i);
       if (!look_at (run, item, item->base_path, error)
-          || (item->ours == NULL && !look_at (run, item, item->theirs_path, error)))
+          || (item->upstream == NULL && !look_at (run, item, item->step_path, error)))
         return FALSE;
     }
   return TRUE;
@@ -130,13 +137,13 @@ find_renamed (Run *run, GError **error)
   for (guint i = 0; i < run->items->len; i++)
     {
       const Item *item = &g_array_index (run->items, Item, i);
-      g_hash_table_add (taken, (gpointer) item->theirs_path);
-      if (item->ours == NULL && item->base != NULL)
+      g_hash_table_add (taken, (gpointer) item->step_path);
+      if (item->upstream == NULL && item->base != NULL)
         g_ptr_array_add (lost, (gpointer) item->base_path);
     }
   if (lost->len == 0)
     return TRUE;
-  g_autoptr (GHashTable) renames = vc_renames_between (run->base, run->ours, lost, error);
+  g_autoptr (GHashTable) renames = vc_renames_between (run->base, run->tree, lost, error);
   for (guint i = 0; renames != NULL && i < run->items->len; i++)
     {
       Item *item = &g_array_index (run->items, Item, i);
@@ -158,8 +165,8 @@ is_folder (VcTree *tree, const char *path, gboolean *answer, GError **error)
 static char *
 folder_added_to (const Item *item)
 {
-  return item->base == NULL && item->ours == NULL && strchr (item->theirs_path, '/') != NULL
-             ? vc_path_parent (item->theirs_path)
+  return item->base == NULL && item->upstream == NULL && strchr (item->step_path, '/') != NULL
+             ? vc_path_parent (item->step_path)
              : NULL;
 }
 
@@ -171,11 +178,11 @@ find_renamed_folders (Run *run, GError **error)
   for (guint i = 0; i < run->items->len; i++)
     {
       g_autofree char *folder = folder_added_to (&g_array_index (run->items, Item, i));
-      gboolean in_ours, in_base = FALSE;
+      gboolean in_upstream, in_base = FALSE;
       if (folder == NULL || g_hash_table_contains (seen, folder))
         continue;
-      if (!is_folder (run->ours, folder, &in_ours, error)
-          || (!in_ours && !is_folder (run->base, folder, &in_base, error)))
+      if (!is_folder (run->tree, folder, &in_upstream, error)
+          || (!in_upstream && !is_folder (run->base, folder, &in_base, error)))
         return FALSE;
       if (in_base)
         g_ptr_array_add (lost, folder);
@@ -183,13 +190,13 @@ find_renamed_folders (Run *run, GError **error)
     }
   if (lost->len == 0)
     return TRUE;
-  g_autoptr (GHashTable) renames = vc_folder_renames_between (run->base, run->ours, lost, error);
+  g_autoptr (GHashTable) renames = vc_folder_renames_between (run->base, run->tree, lost, error);
   for (guint i = 0; renames != NULL && i < run->items->len; i++)
     {
       Item *item = &g_array_index (run->items, Item, i);
       g_autofree char *folder = folder_added_to (item);
       item->folder = folder != NULL ? g_strdup (g_hash_table_lookup (renames, folder)) : NULL;
-      g_autofree char *path = vc_path_join (item->folder, vc_path_name (item->theirs_path));
+      g_autofree char *path = vc_path_join (item->folder, vc_path_name (item->step_path));
       if (item->folder != NULL && !look_at (run, item, path, error))
         return FALSE;
     }
@@ -205,74 +212,48 @@ is_renamed (const Item *item, const char *path)
 static const char *
 destination (const Item *item)
 {
-  return is_renamed (item, item->ours_path) ? item->ours_path : item->theirs_path;
+  return is_renamed (item, item->upstream_path) ? item->upstream_path : item->step_path;
 }
 
-static guint
-first_marker (const VcFile *file, const char *label)
+static gboolean
+is_near (const VcRegion *above, const VcRegion *below)
 {
-  g_autofree char *marker = g_strconcat ("<<<<<<< ", label, NULL);
-  gsize size;
-  const char *text = vc_text_of (file->data, &size);
-  const char *found = memmem (text, size, marker, strlen (marker));
-  return found != NULL ? vc_text_line_at (file->data, (gsize) (found - text)) : 0;
+  return below->lines[VC_MERGE_BASE].start < above->lines[VC_MERGE_BASE].end + VC_USUAL_CONTEXT;
 }
 
-/* @marked may be NULL. */
-static void
-add_conflict (Run *run, const Item *item, VcFile *marked, const char *reason)
+/* Would a patch have done as well? It would if upstream has left the lines around it alone. */
+static VcVerdict
+grade (const GArray *regions)
 {
-  VcConflict *conflict = g_new (VcConflict, 1);
-  *conflict = (VcConflict){
-    .path = g_strdup (item->ours != NULL ? item->ours_path : destination (item)),
-    .source = g_strdup (item->base_path),
-    .reason = g_strdup (reason),
-    .base = vc_file_ref (item->base),
-    .ours = vc_file_ref (item->ours),
-    .theirs = vc_file_ref (item->theirs),
-    .marked = vc_file_ref (marked         ? marked
-                           : item->theirs ? item->theirs
-                                          : item->ours),
-    .line = marked != NULL ? first_marker (marked, run->ours_label) : 0,
-  };
-  g_ptr_array_add (run->merge->conflicts, conflict);
-  run->merge->outcome = VC_MERGE_CONFLICT;
-}
-
-static gsize
-count_changed (const VcFile *before, const VcFile *after)
-{
-  g_autoptr (GArray) changes = vc_lines_compare (before, after, 0);
-  gsize count = 0;
-  for (guint i = 0; i < changes->len; i++)
+  VcVerdict verdict = VC_VERDICT_CLEAN;
+  const VcRegion *by_step = NULL, *by_upstream = NULL; /* the last of each */
+  for (guint i = 0; i < regions->len; i++)
     {
-      const VcLineChange *change = &g_array_index (changes, VcLineChange, i);
-      count += change->before.end - change->before.start + change->after.end - change->after.start;
+      const VcRegion *region = &g_array_index (regions, VcRegion, i);
+      if (region->by_step)
+        by_step = region;
+      if (region->by_upstream)
+        by_upstream = region;
+      if (by_step != NULL && by_upstream != NULL && is_near (MIN (by_step, by_upstream), region))
+        return VC_VERDICT_MERGES;
+      if (region->by_step
+          && region->lines[VC_MERGE_BASE].start != region->lines[VC_MERGE_UPSTREAM].start)
+        verdict = VC_VERDICT_MOVED;
     }
-  return count;
+  return verdict;
 }
 
-/* A patch would have applied if the merge made the same hunks in ours as theirs made in the base.
- */
-static VcMergeOutcome
-grade (Item *item)
+/* Has upstream made one of the step's changes too? */
+static gboolean
+has_shared_change (const GArray *regions)
 {
-  g_autoptr (GArray) wanted = vc_lines_compare (item->base, item->theirs, PATCH_CONTEXT);
-  g_autoptr (GArray) made = vc_lines_compare (item->ours, item->result, PATCH_CONTEXT);
-  VcMergeOutcome outcome = made->len == wanted->len ? VC_MERGE_CLEAN : VC_MERGE_MERGED;
-  for (guint i = 0; outcome != VC_MERGE_MERGED && i < made->len; i++)
+  for (guint i = 0; i < regions->len; i++)
     {
-      const VcLineChange *hunk = &g_array_index (wanted, VcLineChange, i);
-      const VcLineChange *done = &g_array_index (made, VcLineChange, i);
-      if (!vc_digest_equal (&hunk->text, &done->text))
-        outcome = VC_MERGE_MERGED;
-      else if (hunk->before.start != done->before.start)
-        outcome = VC_MERGE_MOVED;
+      const VcRegion *region = &g_array_index (regions, VcRegion, i);
+      if (region->by_step && region->by_upstream && region->text != NULL)
+        return TRUE;
     }
-  item->partly
-      = outcome == VC_MERGE_MERGED
-        && count_changed (item->ours, item->result) < count_changed (item->base, item->theirs);
-  return outcome;
+  return FALSE;
 }
 
 static gboolean
@@ -282,73 +263,76 @@ same_data (const VcFile *a, const VcFile *b)
          && g_bytes_equal (a->data, b->data);
 }
 
-/* Ours and theirs are there. */
-static gboolean
-merge_content (const Run *run, Item *item, GError **error)
+/* The version whose content is the result as a whole, or NULL if both sides have changed it. */
+static const VcFile *
+whole_result (const Item *item)
 {
-  const VcFile *base = item->base;
-  const VcFile *ours = item->ours;
-  const VcFile *theirs = item->theirs;
-  VcMode mode = base != NULL && base->mode == theirs->mode ? ours->mode : theirs->mode;
-  const VcFile *whole = same_data (base, ours)                                 ? theirs
-                        : same_data (base, theirs) || same_data (ours, theirs) ? ours
-                                                                               : NULL;
+  if (same_data (item->base, item->upstream))
+    return item->step;
+  if (same_data (item->base, item->step) || same_data (item->upstream, item->step))
+    return item->upstream;
+  return NULL;
+}
+
+/* For a file that both sides have. Gives its problem, or NULL. */
+static const char *
+merge_content (const Run *run, Item *item)
+{
+  gboolean step_keeps_mode = item->base != NULL && item->base->mode == item->step->mode;
+  VcMode mode = step_keeps_mode ? item->upstream->mode : item->step->mode;
+  const VcFile *whole = whole_result (item);
   if (whole != NULL && (whole->mode == VC_MODE_LINK) == (mode == VC_MODE_LINK))
     {
       item->result = vc_file_new (mode, g_bytes_ref (whole->data));
-      return TRUE;
+      return NULL;
     }
-  if (!vc_file_has_lines (base) || !vc_file_has_lines (ours) || !vc_file_has_lines (theirs))
-    {
-      item->reason = "differs in the tree, and has no lines to merge";
-      return TRUE;
-    }
-  gboolean conflict;
-  GBytes *text
-      = vc_lines_merge (base, ours, theirs, run->ours_label, run->theirs_label, &conflict, error);
-  if (text == NULL)
-    return FALSE;
-  item->result = vc_file_new (mode, text);
-  if (!conflict)
-    item->outcome = grade (item);
-  else if (base != NULL)
-    item->reason = "has other changes at the same lines";
-  else
-    item->reason = "is there already, with other content";
-  return TRUE;
+  if (!vc_file_has_lines (item->base) || !vc_file_has_lines (item->upstream)
+      || !vc_file_has_lines (item->step))
+    return "differs in the tree, and has no lines to merge";
+
+  VcFile *const versions[] = { item->base, item->upstream, item->step };
+  item->regions = vc_regions_find (versions, run->rules);
+  item->partly = has_shared_change (item->regions);
+  if (vc_regions_conflict (item->regions) != NULL)
+    return item->base != NULL ? "has other changes at the same lines"
+                              : "is there already, with other content";
+  item->result = vc_file_new (mode, vc_regions_join (versions, item->regions));
+  item->verdict = grade (item->regions);
+  return NULL;
 }
 
 /* Why the two sides cannot agree on whether or where the file is; or NULL. */
 static const char *
-clash (const Item *item)
+dispute (const Item *item)
 {
-  gboolean we_renamed = is_renamed (item, item->ours_path);
-  if (item->ours == NULL && item->folder != NULL)
+  gboolean upstream_renamed = is_renamed (item, item->upstream_path);
+  if (item->upstream == NULL && item->folder != NULL)
     return "is new, and its folder seems to have moved here";
-  if (item->ours == NULL)
-    return item->base != NULL && item->theirs != NULL ? "is not in the tree" : NULL;
-  if (item->theirs == NULL)
-    return we_renamed                           ? "is to be deleted under another name"
-           : same_data (item->base, item->ours) ? NULL
-                                                : "is to be deleted, but differs in the tree";
-  return we_renamed && is_renamed (item, item->theirs_path)
-                 && strcmp (item->ours_path, item->theirs_path) != 0
-             ? "is to be renamed, but has a third name in the tree"
-             : NULL;
+  if (item->upstream == NULL)
+    return item->base != NULL && item->step != NULL ? "is not in the tree" : NULL;
+  if (item->step == NULL && upstream_renamed)
+    return "is to be deleted under another name";
+  if (item->step == NULL)
+    return same_data (item->base, item->upstream) ? NULL
+                                                  : "is to be deleted, but differs in the tree";
+  if (upstream_renamed && is_renamed (item, item->step_path)
+      && strcmp (item->upstream_path, item->step_path) != 0)
+    return "is to be renamed, but has a third name in the tree";
+  return NULL;
 }
 
 /* Touches only its own item, so several may run at once. */
 static gboolean
-merge_item (gsize index, gpointer data, GError **error)
+merge_item (gsize index, gpointer data, G_GNUC_UNUSED GError **error)
 {
   const Run *run = data;
   Item *item = &g_array_index (run->items, Item, index);
-  item->outcome = VC_MERGE_CLEAN;
-  if ((item->reason = clash (item)) != NULL)
-    return TRUE;
-  if (item->ours != NULL && item->theirs != NULL)
-    return merge_content (run, item, error);
-  item->result = vc_file_ref (item->theirs);
+  const char *problem = dispute (item);
+  if (problem == NULL && item->upstream != NULL && item->step != NULL)
+    problem = merge_content (run, item);
+  else if (problem == NULL)
+    item->result = vc_file_ref (item->step);
+  item->problem = g_strdup (problem);
   return TRUE;
 }
 
@@ -358,41 +342,33 @@ jobs_for (const GArray *items)
   gsize bytes = 0;
   for (guint i = 0; i < items->len; i++)
     {
-      const VcFile *ours = g_array_index (items, Item, i).ours;
-      bytes += ours != NULL ? g_bytes_get_size (ours->data) : 0;
+      const VcFile *upstream = g_array_index (items, Item, i).upstream;
+      bytes += upstream != NULL ? g_bytes_get_size (upstream->data) : 0;
     }
   return bytes > BYTES_FOR_THREADS ? g_get_num_processors () : 1;
 }
 
-/* Adds a merged item to the outcome. */
+/* Works out whether a merged item changes the tree, and whether its new name is free. */
 static gboolean
-settle (Run *run, Item *item, GError **error)
+find_change (const Run *run, Item *item, GError **error)
 {
-  if (item->reason != NULL)
-    {
-      add_conflict (run, item, item->result, item->reason);
-      return TRUE;
-    }
-  gboolean moves = strcmp (item->ours_path, destination (item)) != 0;
+  if (item->problem != NULL)
+    return TRUE;
+  gboolean moves = strcmp (item->upstream_path, destination (item)) != 0;
   g_autoptr (VcFile) occupant = NULL;
-  if (moves && !vc_tree_read (run->ours, destination (item), &occupant, error))
+  if (moves && !vc_tree_read (run->tree, destination (item), &occupant, error))
     return FALSE;
   if (occupant != NULL && !vc_file_equal (occupant, item->result))
-    {
-      add_conflict (run, item, NULL, "is to be renamed, but the new name is taken");
-      return TRUE;
-    }
-  item->changed = moves || !vc_file_equal (item->ours, item->result);
-  if (is_renamed (item, item->ours_path))
-    item->outcome = VC_MERGE_MERGED;
-  run->merge->outcome = MAX (run->merge->outcome, item->changed ? item->outcome : VC_MERGE_ALREADY);
-  run->some_there |= item->partly || !item->changed;
-  run->some_new |= item->changed;
+    item->problem = g_strdup ("is to be renamed, but the new name is taken");
+  else
+    item->changed = moves || !vc_file_equal (item->upstream, item->result);
+  if (is_renamed (item, item->upstream_path))
+    item->verdict = VC_VERDICT_MERGES;
   return TRUE;
 }
 
 static gboolean
-put (Run *run, const Item *item, VcOverlay *overlay, GError **error)
+put (Item *item, VcOverlay *overlay, GError **error)
 {
   g_autoptr (GError) fault = NULL;
   if (vc_overlay_set (overlay, destination (item), item->result, &fault))
@@ -402,9 +378,9 @@ put (Run *run, const Item *item, VcOverlay *overlay, GError **error)
       g_propagate_error (error, g_steal_pointer (&fault));
       return FALSE;
     }
-  g_autofree char *reason = g_strconcat ("has no room: ", vc_error_text (fault), NULL);
-  add_conflict (run, item, NULL, reason);
-  return item->ours == NULL || vc_overlay_set (overlay, item->ours_path, item->ours, error);
+  item->problem = g_strconcat ("has no room: ", vc_error_text (fault), NULL);
+  return item->upstream == NULL
+         || vc_overlay_set (overlay, item->upstream_path, item->upstream, error);
 }
 
 /* Removals go first, because a file may take the place of a folder. */
@@ -414,37 +390,76 @@ write_results (Run *run, VcOverlay *overlay, GError **error)
   for (guint i = 0; i < run->items->len; i++)
     {
       const Item *item = &g_array_index (run->items, Item, i);
-      if (item->changed && (!item->result || strcmp (item->ours_path, destination (item)) != 0)
-          && !vc_overlay_set (overlay, item->ours_path, NULL, error))
+      if (item->changed && (!item->result || strcmp (item->upstream_path, destination (item)) != 0)
+          && !vc_overlay_set (overlay, item->upstream_path, NULL, error))
         return FALSE;
     }
   for (guint i = 0; i < run->items->len; i++)
     {
-      const Item *item = &g_array_index (run->items, Item, i);
-      if (item->changed && item->result != NULL && !put (run, item, overlay, error))
+      Item *item = &g_array_index (run->items, Item, i);
+      if (item->changed && item->result != NULL && !put (item, overlay, error))
         return FALSE;
     }
   return TRUE;
 }
 
+static VcMergedFile *
+merged_file_of (Item *item)
+{
+  VcMergedFile *file = g_new (VcMergedFile, 1);
+  gboolean stays = item->problem != NULL && item->upstream != NULL;
+  *file = (VcMergedFile){
+    .path = g_strdup (stays ? item->upstream_path : destination (item)),
+    .source = g_strdup (item->base_path),
+    .versions
+    = { vc_file_ref (item->base), vc_file_ref (item->upstream), vc_file_ref (item->step) },
+    .result = item->problem == NULL ? vc_file_ref (item->result) : NULL,
+    .regions = g_steal_pointer (&item->regions),
+    .problem = g_steal_pointer (&item->problem),
+  };
+  return file;
+}
+
+static VcMerge *
+sum_up (const GArray *items, VcOverlay *result)
+{
+  VcMerge *merge = g_new0 (VcMerge, 1);
+  merge->files = g_ptr_array_new_with_free_func (free_merged_file);
+  merge->conflicts = g_ptr_array_new ();
+  merge->changes = vc_overlay_changes (result);
+  gboolean some_there = FALSE, some_missing = FALSE;
+  for (guint i = 0; i < items->len; i++)
+    {
+      Item *item = &g_array_index (items, Item, i);
+      gboolean missing = item->changed || item->problem != NULL;
+      some_there |= item->partly || !missing;
+      some_missing |= missing;
+      if (missing)
+        merge->verdict = MAX (merge->verdict, item->problem ? VC_VERDICT_CONFLICT : item->verdict);
+
+      VcMergedFile *file = merged_file_of (item);
+      g_ptr_array_add (merge->files, file);
+      if (file->problem != NULL)
+        g_ptr_array_add (merge->conflicts, file);
+    }
+  if (!some_missing)
+    merge->verdict = VC_VERDICT_UPSTREAMED;
+  merge->partly = some_there && some_missing;
+  return merge;
+}
+
 VcMerge *
-vc_merge (VcTree *base, const GPtrArray *changes, VcOverlay *overlay, const char *ours_label,
-          const char *theirs_label, GError **error)
+vc_merge (VcTree *base, const GPtrArray *changes, VcTree *tree, VcMergeRules rules, GError **error)
 {
   g_autoptr (GArray) items = items_of (changes);
-  g_autoptr (VcMerge) merge = g_new0 (VcMerge, 1);
-  merge->conflicts = g_ptr_array_new_with_free_func (free_conflict);
-  Run run
-      = { base, vc_overlay_tree (overlay), ours_label, theirs_label, items, merge, FALSE, FALSE };
+  Run run = { base, tree, rules, items };
   if (!find_in_place (&run, error) || !find_renamed (&run, error)
-      || !find_renamed_folders (&run, error)
-      || !vc_parallel (items->len, jobs_for (items), merge_item, &run, error))
+      || !find_renamed_folders (&run, error))
     return NULL;
+  vc_parallel (items->len, jobs_for (items), merge_item, &run, NULL);
   for (guint i = 0; i < items->len; i++)
-    if (!settle (&run, &g_array_index (items, Item, i), error))
+    if (!find_change (&run, &g_array_index (items, Item, i), error))
       return NULL;
-  if (!write_results (&run, overlay, error))
-    return NULL;
-  merge->partly = run.some_there && (run.some_new || merge->conflicts->len > 0);
-  return g_steal_pointer (&merge);
+  g_autoptr (VcOverlay) result = vc_overlay_new (tree);
+  return write_results (&run, result, error) ? sum_up (items, result) : NULL;
 }

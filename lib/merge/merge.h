@@ -1,42 +1,38 @@
-/* Three-way merges, as `git cherry-pick` makes them. "Theirs" is the change that is brought in, and
- * "ours" is the tree that takes it. */
+/* The three-way merge of a step's changes into another version of the tree. It follows renames on
+ * either side, as `git cherry-pick` does. */
 #pragma once
 
+#include "merge/regions.h"
+#include "patch/verdict.h"
 #include "tree/overlay.h"
 
-/* A file that needs a person. A side that has no such file is NULL. */
+/* How one of the step's files fared. */
 typedef struct
 {
-  char *path;   /* where the result belongs */
-  char *source; /* the file's path in the changes; before a rename that they make */
-  char *reason; /* follows the path in a sentence, such as "is not in the tree" */
-  VcFile *base, *ours, *theirs;
-  VcFile
-      *marked; /* text with markers in diff3 style; where there can be none, theirs or else ours */
-  guint line;  /* of the first marker, or 0 */
-} VcConflict;
+  char *path;                       /* where the result belongs */
+  char *source;                     /* its path in the base */
+  VcFile *versions[VC_MERGE_SIDES]; /* NULL where a side has no such file */
+  VcFile *result;                   /* NULL if it is deleted, or has a problem */
+  GArray *regions;                  /* VcRegions; NULL if its lines did not have to be merged */
+  char *problem; /* NULL unless it needs a person; it follows the path in a sentence */
+} VcMergedFile;
 
-/* From best to worst; a merge has the worst of its files. */
-typedef enum
-{
-  VC_MERGE_ALREADY, /* all of the change was there */
-  VC_MERGE_CLEAN,   /* as a patch, it would have applied where it says */
-  VC_MERGE_MOVED,   /* or at other lines */
-  VC_MERGE_MERGED,  /* it took the base, or a rename */
-  VC_MERGE_CONFLICT,
-} VcMergeOutcome;
+/* The line of upstream's file, from 1, where the first conflict is; 0 if none is between lines. */
+guint vc_merged_file_line (const VcMergedFile *file);
 
 typedef struct
 {
-  VcMergeOutcome outcome;
-  gboolean partly;      /* some of the change was there already, but not all */
-  GPtrArray *conflicts; /* VcConflicts */
+  /* `clean` or `moved` if a patch of the changes would have done as well. Never `partly`. */
+  VcVerdict verdict;
+  gboolean partly;      /* some of the changes were there already, but not all */
+  GPtrArray *files;     /* VcMergedFiles */
+  GPtrArray *conflicts; /* those of them that have a problem */
+  GPtrArray *changes;   /* VcChanges to the tree, for the others */
 } VcMerge;
 
-/* Brings @changes (VcChanges, made to @base) into @overlay, following renames on either side. Files
- * that conflict stay as they were, and the others are written. The labels go on the markers. @base
- * is only used when @overlay lacks a changed file. A conflict is no error. */
-VcMerge *vc_merge (VcTree *base, const GPtrArray *changes, VcOverlay *overlay,
-                   const char *ours_label, const char *theirs_label, GError **error);
+/* Merges @changes (VcChanges, made to @base) into @tree, which stays as it is. @base is only read
+ * when @tree lacks a changed file. A conflict is no error. */
+VcMerge *vc_merge (VcTree *base, const GPtrArray *changes, VcTree *tree, VcMergeRules rules,
+                   GError **error);
 void vc_merge_free (VcMerge *merge);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcMerge, vc_merge_free)

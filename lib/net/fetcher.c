@@ -150,6 +150,8 @@ vc_download_free (VcDownload *download)
 {
   forget_outcome (download);
   g_free (download->label);
+  g_free (download->upstream_git);
+  g_free (download->upstream_ref);
   g_strfreev (download->urls);
   g_free (download->integrity);
   g_free (download);

@@ -80,7 +80,7 @@ struct VcDownload
   /* With no hash, a download comes from a mirror's record of its URL, else from the origin, and
    * from the cache only when offline. One that never changes is taken from the cache first. */
   gboolean immutable;
-  const char *upstream_git, *upstream_ref; /* borrowed; NULL to guess them from the URLs */
+  char *upstream_git, *upstream_ref; /* NULL to guess them from the URLs */
 
   char *path;    /* set by fetching: a local file with the content */
   GError *error; /* or why there is none */

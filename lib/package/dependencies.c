@@ -1,98 +1,147 @@
-#include "package/dependencies.h"
+#include "package/dependency-parts.h"
 
 #include "base/error.h"
-#include "package/dependency-parts.h"
+#include "pin/files.h"
 
 #include <string.h>
 
-/* `skip` alone concerns mirrors only. */
-static gboolean
-changes_tree (const VcDependency *entry)
-{
-  return entry->steps->len > 0 || vc_entry_moves_pin (entry) || entry->drop_patches != NULL
-         || entry->vendor != NULL;
-}
-
-/* Nothing is read from it, so only an upstream that denies the commit is a failure. */
-static gboolean
-check_commit (const VcEntryJob *job, const VcDeclaration *declaration, GError **error)
-{
-  g_autoptr (GError) failure = NULL;
-  g_autoptr (VcTree) origin = vc_entry_origin (job, declaration, &failure);
-  if (g_error_matches (failure, VC_ERROR, VC_ERROR_INVALID))
-    {
-      g_propagate_error (error, g_steal_pointer (&failure));
-      return FALSE;
-    }
-  if (origin == NULL)
-    vc_entry_say (job, declaration, VC_SAY_NOTICE, "the new commit was not checked: %s",
-                  vc_error_summary (failure));
-  return TRUE;
-}
-
-static gboolean
-patch_one (const VcEntryJob *job, guint index, VcTree **first_origin, GError **error)
-{
-  const VcDeclaration *first = vc_entry_declaration (job, 0);
-  const VcDeclaration *declaration = vc_entry_declaration (job, index);
-  if (job->entry->steps->len == 0 && declaration->patches->len == 0)
-    return declaration->kind != VC_DECLARED_GIT || !vc_entry_moves_pin (job->entry)
-           || (index > 0 && vc_declared_same_files (first, declaration))
-           || check_commit (job, declaration, error);
-  /* A forge's archive spares a clone of the same commit, and the reverse. */
-  gboolean shared = *first_origin != NULL && vc_declared_same_files (first, declaration);
-  g_autoptr (VcTree) origin
-      = shared ? vc_tree_ref (*first_origin) : vc_entry_origin (job, declaration, error);
-  if (origin == NULL)
-    return FALSE;
-  if (index == 0)
-    *first_origin = vc_tree_ref (origin);
-
-  g_autoptr (VcTree) patched = NULL;
-  g_autoptr (VcOverlay) result = vc_entry_run_steps (job, declaration, origin, &patched, error);
-  if (result == NULL)
-    return FALSE;
-  g_autoptr (GPtrArray) changes = vc_overlay_changes (result);
-  if (changes->len > 0 && vc_declared_looseness (declaration) != NULL)
-    vc_entry_say (job, declaration, VC_SAY_NOTICE,
-                  "has %s, so the patch may stop fitting; a `pin` prevents that",
-                  vc_declared_looseness (declaration));
-  return changes->len == 0 || vc_entry_add_patch (job, index, patched, changes, error);
-}
-
 /* `skip` may name what only another download declares, so just a likely misspelling counts. */
 static gboolean
-check_skipped (const VcEntryJob *job, GError **error)
+check_skipped (const VcDependencies *dependencies, const char *name, GError **error)
 {
-  const VcDeps *deps = job->rewiring->deps;
-  const char *name = job->entry->name;
+  const VcDeps *deps = dependencies->rewiring->deps;
   g_autofree char *near = vc_deps_names_near (deps, name);
   gboolean sure = deps->unresolved->len == 0;
   if (*near == '\0' || strpbrk (name, "*?[") != NULL)
     return TRUE;
   g_autoptr (GPtrArray) named = vc_deps_named (deps, name, sure ? error : NULL);
   if (named == NULL && !sure)
-    vc_say (job->context->progress, VC_SAY_NOTICE,
+    vc_say (dependencies->parent->package->context->progress, VC_SAY_NOTICE,
             "the tree itself declares no %s to skip; the nearest names are: %s", name, near);
   return named != NULL || !sure;
 }
 
+/* Nothing is read from the new commit, so only an upstream that denies it is a failure. */
 static gboolean
-apply_entry (const VcEntryJob *job, GError **error)
+check_commit (const VcDependencies *dependencies, const VcPackage *package, GError **error)
 {
-  if (!changes_tree (job->entry))
-    return check_skipped (job, error);
-  if (!vc_rewiring_choose (job->rewiring, job->entry->name, job->entry->also, error)
-      || !vc_entry_repin (job, error))
+  g_autoptr (GError) failure = NULL;
+  g_autoptr (VcFile) probe = NULL;
+  if (vc_tree_read (package->pin->tree, "-", &probe, &failure))
+    return TRUE;
+  if (g_error_matches (failure, VC_ERROR, VC_ERROR_INVALID))
+    {
+      g_propagate_error (error, g_steal_pointer (&failure));
+      return FALSE;
+    }
+  vc_entry_say (dependencies, vc_package_declaration (package), VC_SAY_NOTICE,
+                "the new commit was not checked: %s", vc_error_summary (failure));
+  return TRUE;
+}
+
+static gboolean
+check_not_replaced (const VcPackage *package, const char *path, GError **error)
+{
+  for (guint i = 0; i < package->declarations->len; i++)
+    {
+      const VcDeclaration *declaration = package->declarations->pdata[i];
+      for (guint j = 0; j < declaration->added->len; j++)
+        {
+          const VcAddedFile *added = declaration->added->pdata[j];
+          if (added->early || g_strcmp0 (added->path, path) != 0)
+            continue;
+          vc_error_set (error, VC_ERROR_CONFLICT,
+                        "the steps change %s, which the build then replaces with its own", path);
+          vc_error_hint (error, "change %s with a step of the source",
+                         added->from != NULL ? added->from : declaration->file);
+          return FALSE;
+        }
+    }
+  return TRUE;
+}
+
+/* Loads the steps. If one is missing, the download is tried too, so that one run names both. */
+static gboolean
+load (VcPackage *package, GError **error)
+{
+  g_autoptr (GError) failure = NULL;
+  if (vc_package_load (package, &failure))
+    return TRUE;
+  g_autoptr (VcFile) probe = NULL;
+  if (g_error_matches (failure, VC_ERROR, VC_ERROR_MISSING))
+    vc_tree_read (package->pin->tree, "-", &probe, error);
+  vc_error_collect (error, g_steal_pointer (&failure));
+  return FALSE;
+}
+
+static gboolean
+prepare (const VcDependencies *dependencies, VcPackage *package, GError **error)
+{
+  /* Such a file is not there yet, so a step on it would fail for the wrong reason. */
+  for (guint i = 0; i < package->written->len; i++)
+    if (!check_not_replaced (package, ((const VcRecipeStep *) package->written->pdata[i])->subject,
+                             error))
+      return FALSE;
+  if (!load (package, error))
     return FALSE;
-  if (job->entry->vendor != NULL)
-    return vc_entry_vendor (job, error);
-  g_autoptr (VcTree) first_origin = NULL;
-  for (guint i = 0; i < job->rewiring->chosen->len; i++)
-    if (!patch_one (job, i, &first_origin, error))
+  gboolean is_vendored = package->entry != NULL && package->entry->vendor != NULL;
+  return !is_vendored || vc_entry_check_vendorable (dependencies, package, error);
+}
+
+/* Writes the result of @series into the build files, for the declaration at @index. */
+static gboolean
+wire (const VcDependencies *dependencies, guint index, const VcSeries *series, GError **error)
+{
+  const VcPackage *package = series->package;
+  g_autoptr (GPtrArray) changes = vc_overlay_changes (series->result);
+  for (guint i = 0; i < changes->len; i++)
+    if (!check_not_replaced (package, ((const VcChange *) changes->pdata[i])->path, error))
+      return FALSE;
+  if (package->entry != NULL && package->entry->vendor != NULL)
+    return vc_entry_vendor (dependencies, series, error);
+  return changes->len == 0 || vc_entry_add_patch (dependencies, index, series, error);
+}
+
+static gboolean
+change_package (const VcDependencies *dependencies, VcPackage *package, guint index,
+                VcSeriesRunner run, gpointer data, GError **error)
+{
+  const VcDependency *entry = package->entry;
+  if (!prepare (dependencies, package, error))
+    return FALSE;
+  if (package->steps->len == 0 && (entry == NULL || entry->vendor == NULL))
+    {
+      gboolean has_new_commit
+          = entry != NULL && vc_dependency_moves_pin (entry) && package->pin->kind == VC_PIN_GIT;
+      return !has_new_commit || check_commit (dependencies, package, error);
+    }
+
+  const VcSeries *parent = dependencies->parent;
+  g_auto (VcSeries) series = { .package = package, .quiet = parent->quiet };
+  if (parent->starts == VC_START_AGAIN)
+    series.starts = VC_START_AGAIN;
+  if (!(run != NULL ? run (&series, data, error) : vc_series_run (&series, error)))
+    return FALSE;
+  if (vc_pin_is_target (series.target) || g_hash_table_size (series.failed) > 0)
+    return TRUE;
+  return wire (dependencies, index, &series, error);
+}
+
+gboolean
+vc_dependencies_change (VcDependencies *dependencies, const char *name, VcSeriesRunner run,
+                        gpointer data, GError **error)
+{
+  const VcDependency *entry = vc_source_dependency (dependencies->parent->package->source, name);
+  if (entry != NULL && !vc_dependency_changes_tree (entry) && run == NULL)
+    return check_skipped (dependencies, name, error);
+  g_autoptr (GPtrArray) packages = vc_dependencies_locate (dependencies, name, error);
+  if (packages == NULL)
+    return FALSE;
+  for (guint i = 0; i < packages->len; i++)
+    if (!change_package (dependencies, packages->pdata[i], i, run, data, error))
       {
-        const VcDeclaration *failed = vc_entry_declaration (job, i);
-        if (i > 0 && failed != NULL)
+        const VcDeclaration *failed = vc_package_declaration (packages->pdata[i]);
+        if (i > 0)
           vc_error_within (error, "for %s:%s", vc_system_name (failed->system), failed->name);
         return FALSE;
       }
@@ -105,64 +154,57 @@ main_download (const VcDeps *deps, const VcDependency *entry)
 {
   g_autoptr (GPtrArray) named = vc_deps_named (deps, entry->name, NULL);
   const VcDeclaration *first = named != NULL ? named->pdata[0] : NULL;
-  if (first == NULL || first->kind == VC_DECLARED_GIT)
+  if (first == NULL || first->pin.kind == VC_PIN_GIT)
     return NULL;
-  if (vc_entry_moves_pin (entry))
-    return entry->pin_urls != NULL && entry->pin_hashed
-               ? vc_download_new (entry->name, entry->pin_urls, &entry->pin_sha256)
-               : NULL;
-  return (entry->steps->len > 0 || entry->vendor != NULL) && first->sha256 != NULL
-             ? vc_declared_download (first)
-             : NULL;
+  if (vc_dependency_moves_pin (entry))
+    return entry->pin.urls != NULL ? vc_pin_download (&entry->pin, entry->name) : NULL;
+  gboolean is_read = entry->steps->len > 0 || entry->vendor != NULL;
+  return is_read && first->pin.sha256 != NULL ? vc_declared_download (first) : NULL;
 }
 
 /* Gets the archives side by side. Offline, there is no waiting to share. */
 static gboolean
-fetch_ahead (const VcContext *context, const VcSource *source, const VcDeps *deps, GError **error)
+fetch_ahead (const VcPackage *source, const VcDeps *deps, GError **error)
 {
+  const GPtrArray *entries = source->source->dependencies;
   g_autoptr (GPtrArray) downloads
       = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_download_free);
-  for (guint i = 0; i < source->dependencies->len; i++)
+  for (guint i = 0; i < entries->len; i++)
     {
-      VcDownload *download = main_download (deps, source->dependencies->pdata[i]);
+      VcDownload *download = main_download (deps, entries->pdata[i]);
       if (download != NULL)
         g_ptr_array_add (downloads, download);
     }
-  return downloads->len < 2 || vc_fetcher_settings (context->fetcher)->offline
-         || vc_fetch_all (context->fetcher, (VcDownload **) downloads->pdata, downloads->len,
+  VcFetcher *fetcher = source->context->fetcher;
+  return downloads->len < 2 || vc_fetcher_settings (fetcher)->offline
+         || vc_fetch_all (fetcher, (VcDownload **) downloads->pdata, downloads->len,
                           VC_FETCH_CALLER_VERIFIES, error);
 }
 
 gboolean
-vc_dependencies_apply (const VcContext *context, const VcSource *source, VcOverlay *overlay,
-                       GError **error)
+vc_dependencies_apply (const VcSeries *parent, VcOverlay *overlay, GError **error)
 {
-  const GPtrArray *entries = source->dependencies;
+  const VcPackage *source = parent->package;
+  const GPtrArray *entries = source->source->dependencies;
   if (entries->len == 0)
     return TRUE;
-  VcDepsOptions options = vc_declared_options (context, FALSE);
-  options.fetcher = NULL; /* a mere `skip` is no reason to ask a registry */
-  for (guint i = 0; i < entries->len; i++)
-    if (changes_tree (entries->pdata[i]))
-      options.fetcher = context->fetcher;
-  g_autoptr (VcRewiring) rewiring = vc_rewiring_new (overlay, &options, error);
-  if (rewiring == NULL || !fetch_ahead (context, source, rewiring->deps, error))
+  g_autoptr (VcDependencies) dependencies = vc_dependencies_new (parent, overlay, error);
+  if (dependencies == NULL || !fetch_ahead (source, dependencies->rewiring->deps, error))
     return FALSE;
+  if (!parent->quiet)
+    dependencies->changed = g_ptr_array_new_with_free_func (g_free);
 
   /* It goes on past what is missing, so that one run names it all. */
   g_autoptr (GError) all = NULL;
-  g_autoptr (GPtrArray) changed = g_ptr_array_new_with_free_func (g_free);
   gboolean go_on = TRUE;
   for (guint i = 0; go_on && i < entries->len; i++)
     {
       const VcDependency *entry = entries->pdata[i];
       GError *failure = NULL;
-      if (apply_entry (&(VcEntryJob){ context, entry, rewiring, changed }, &failure))
+      if (vc_dependencies_change (dependencies, entry->name, NULL, NULL, &failure))
         continue;
       go_on = g_error_matches (failure, VC_ERROR, VC_ERROR_MISSING);
-      vc_error_within (&failure, "dependency %s", entry->name);
-      if (strstr (vc_error_text (failure), entry->node->file) == NULL)
-        vc_error_locate (&failure, entry->node->file, entry->node->line);
+      vc_dependency_blame (entry, &failure);
       vc_error_collect (&all, failure);
     }
   if (all != NULL)
@@ -170,7 +212,19 @@ vc_dependencies_apply (const VcContext *context, const VcSource *source, VcOverl
       g_propagate_error (error, g_steal_pointer (&all));
       return FALSE;
     }
-  for (guint i = 0; i < changed->len; i++)
-    vc_say (context->progress, VC_SAY_STATUS, "%s", (char *) changed->pdata[i]);
+  for (guint i = 0; dependencies->changed != NULL && i < dependencies->changed->len; i++)
+    vc_say (source->context->progress, VC_SAY_STATUS, "%s",
+            (char *) dependencies->changed->pdata[i]);
   return TRUE;
+}
+
+void
+vc_dependency_blame (const VcDependency *entry, GError **error)
+{
+  if (error == NULL || *error == NULL)
+    return;
+  gboolean names_recipe = vc_error_has_place (*error, entry->node->file);
+  vc_error_within (error, "dependency %s", entry->name);
+  if (!names_recipe)
+    vc_error_locate (error, entry->node->file, entry->node->line);
 }

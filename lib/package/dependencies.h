@@ -1,8 +1,48 @@
-/* `dependencies:` in a recipe: patching, repinning and vendoring what a build downloads. */
+/* `dependencies:` in a recipe: patching, repinning and vendoring what a source's build downloads.
+ * The results are written into that source's build files. */
 #pragma once
 
-#include "package/steps/step.h"
+#include "deps/rewire.h"
+#include "package/series.h"
 
-/* Makes the changes for all of @source's dependencies in @overlay, where its steps have run. */
-gboolean vc_dependencies_apply (const VcContext *context, const VcSource *source,
-                                VcOverlay *overlay, GError **error);
+/* Runs the series of one dependency, whose `package` is set. It may set its target and its handler
+ * first. Only a series that ran on its own pin, with no step that failed, is wired into the build.
+ */
+typedef gboolean (*VcSeriesRunner) (VcSeries *series, gpointer data, GError **error);
+
+/* The dependencies of one source, while their entries are carried out. */
+typedef struct
+{
+  const VcSeries *parent; /* the source's, which has run */
+  VcRewiring *rewiring;
+
+  /* The entry at hand. */
+  const char *name;
+  const VcDependency *entry; /* NULL if the recipe has none for @name */
+
+  GPtrArray *changed; /* lines to show once all has worked; NULL to say nothing */
+} VcDependencies;
+
+/* Reads the declarations in @overlay, which holds the result of @parent and takes the changes. */
+VcDependencies *vc_dependencies_new (const VcSeries *parent, VcOverlay *overlay, GError **error);
+void vc_dependencies_free (VcDependencies *dependencies);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcDependencies, vc_dependencies_free)
+
+/* Carries out the entry for @name, which the recipe need not have. With @run NULL, it does just
+ * what `apply` does. After a failure other than VC_ERROR_MISSING, the overlay is of no further use.
+ */
+gboolean vc_dependencies_change (VcDependencies *dependencies, const char *name, VcSeriesRunner run,
+                                 gpointer data, GError **error);
+
+/* Carries out just the `pin` and `drop_patches` of that entry. Gives a VcPackage for each of its
+ * declarations, or one for them all if it has `vendor`. */
+GPtrArray *vc_dependencies_locate (VcDependencies *dependencies, const char *name, GError **error);
+
+/* Carries out all entries in @overlay, which holds the result of @parent. */
+gboolean vc_dependencies_apply (const VcSeries *parent, VcOverlay *overlay, GError **error);
+
+/* Says in @error which entry it is about. */
+void vc_dependency_blame (const VcDependency *entry, GError **error);
+
+/* The VcPackages that vc_dependencies_locate gives on the base of @source. Borrowed. */
+const GPtrArray *vc_package_children (VcPackage *source, const char *name, GError **error);

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "patch/diff.h"
-#include "tree/changes.h"
+#include "patch/prove.h"
 
 #define PATCH_FOLDER "third_party/vendorctl"
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-."
@@ -17,10 +17,13 @@ unused_path (VcTree *parent, const VcDeclaration *declaration, GError **error)
   for (guint number = 1; paths != NULL; number++)
     {
       const char *system = vc_system_name (declaration->system);
-      g_autofree char *path
-          = number == 1   ? g_strdup_printf (PATCH_FOLDER "/%s.patch", name)
-            : number == 2 ? g_strdup_printf (PATCH_FOLDER "/%s-%s.patch", name, system)
-                          : g_strdup_printf (PATCH_FOLDER "/%s-%s-%u.patch", name, system, number);
+      g_autofree char *path = NULL;
+      if (number == 1)
+        path = g_strdup_printf (PATCH_FOLDER "/%s.patch", name);
+      else if (number == 2)
+        path = g_strdup_printf (PATCH_FOLDER "/%s-%s.patch", name, system);
+      else
+        path = g_strdup_printf (PATCH_FOLDER "/%s-%s-%u.patch", name, system, number);
       guint i = 0;
       while (i < paths->len && g_ascii_strcasecmp (paths->pdata[i], path) != 0)
         i++;
@@ -36,75 +39,85 @@ preamble (const VcDependency *entry)
   GString *text = g_string_new ("Written by vendorctl from these steps of a recipe:\n");
   for (guint i = 0; i < entry->steps->len; i++)
     {
-      g_autofree char *name = g_strescape (((VcStep *) entry->steps->pdata[i])->name, NULL);
+      g_autofree char *name = g_strescape (((VcRecipeStep *) entry->steps->pdata[i])->name, NULL);
       g_string_append_printf (text, "  * %s\n", name);
     }
   return g_string_free (g_string_append_c (text, '\n'), FALSE);
 }
 
 static gboolean
-write_patch (const VcEntryJob *job, const char *path, const GPtrArray *changes,
+write_patch (const VcDependencies *dependencies, const char *path, const GPtrArray *changes,
              const VcPatchOptions *options, GError **error)
 {
-  g_autofree char *words = preamble (job->entry);
+  g_autofree char *words = preamble (dependencies->entry);
   GBytes *text = vc_diff_write (changes, words, options, error);
   if (text == NULL)
     vc_error_hint (error, "`vendor` puts its files in the tree, and needs no patch");
-  return text != NULL && vc_overlay_write (job->rewiring->overlay, path, text, error);
-}
-
-/* Applies @patch as the build will, and compares. */
-static gboolean
-prove_patch (const VcEntryJob *job, const VcCarriedPatch *patch, VcTree *patched,
-             const GPtrArray *changes, GError **error)
-{
-  g_autoptr (VcOverlay) trial = vc_overlay_new (patched);
-  VcPatchFit fit;
-  if (!vc_carried_apply (job->context, patch, vc_entry_parent (job), trial, &fit, error))
-    return FALSE;
-  g_autoptr (GPtrArray) made = vc_overlay_changes (trial);
-  if (vc_changes_equal (changes, made))
-    return TRUE;
-  vc_error_set (error, VC_ERROR_REFUSED, "the build would not get the steps' result from %s",
-                patch->path);
-  vc_error_hint (error, "`vendor` puts its files in the tree, and needs no patch");
-  return FALSE;
+  return text != NULL && vc_overlay_write (dependencies->rewiring->overlay, path, text, error);
 }
 
 static const VcCarriedPatch *
 last_patch (const VcDeclaration *declaration)
 {
-  const GPtrArray *patches = declaration->patches;
-  return patches->len > 0 ? patches->pdata[patches->len - 1] : NULL;
+  return declaration->patches->pdata[declaration->patches->len - 1];
 }
 
-gboolean
-vc_entry_add_patch (const VcEntryJob *job, guint index, VcTree *patched, const GPtrArray *changes,
-                    GError **error)
+static VcPatchOptions
+options_of (const VcCarriedPatch *patch)
 {
-  const VcDeclaration *declaration = vc_entry_declaration (job, index);
-  g_autofree char *path = unused_path (vc_entry_parent (job), declaration, error);
-  /* Its applier and strip level are known only once it is wired in, so this is a draft. */
-  VcPatchOptions options = { .strip = 1 };
-  if (path == NULL || !write_patch (job, path, changes, &options, error)
-      || !vc_rewire_add_patch (job->rewiring, index, path, error))
-    return FALSE;
+  return (VcPatchOptions){ .strip = patch->strip, .applier = patch->applier };
+}
 
-  declaration = vc_entry_declaration (job, index);
+/* A declaration that shares its text with an earlier one has been given that one's patch. */
+static gboolean
+prove_shared_patch (const VcDependencies *dependencies, const VcDeclaration *declaration,
+                    const GPtrArray *changes, GError **error)
+{
   const VcCarriedPatch *patch = last_patch (declaration);
-  options = (VcPatchOptions){ .strip = patch->strip, .applier = patch->applier };
-  if (!write_patch (job, path, changes, &options, error)
-      || !prove_patch (job, patch, patched, changes, error))
-    return FALSE;
+  const VcPatchOptions options = options_of (patch);
+  g_autoptr (GBytes) text = vc_carried_read (dependencies->parent->package->context, patch,
+                                             vc_entry_declarer (dependencies), error);
+  return text != NULL && vc_patch_prove (text, changes, &options, error);
+}
 
-  vc_entry_say (job, declaration, VC_SAY_STATUS, "patched by %s", path);
+static void
+say_patched (const VcDependencies *dependencies, const VcDeclaration *declaration, const char *path)
+{
+  vc_entry_say (dependencies, declaration, VC_SAY_STATUS, "patched by %s", path);
+  if (vc_declared_looseness (declaration) != NULL)
+    vc_entry_say (dependencies, declaration, VC_SAY_NOTICE,
+                  "has %s, so the patch may stop fitting; a `pin` prevents that",
+                  vc_declared_looseness (declaration));
   if (declaration->system_switch != NULL)
-    vc_entry_say (job, declaration, VC_SAY_NOTICE,
+    vc_entry_say (dependencies, declaration, VC_SAY_NOTICE,
                   "%s swaps it for a system library, which would skip the patch",
                   declaration->system_switch);
   if (declaration->opaque != NULL)
-    vc_entry_say (job, declaration, VC_SAY_NOTICE,
+    vc_entry_say (dependencies, declaration, VC_SAY_NOTICE,
                   "the build also runs %s, whose effect the steps did not see",
                   declaration->opaque);
+}
+
+gboolean
+vc_entry_add_patch (const VcDependencies *dependencies, guint index, const VcSeries *series,
+                    GError **error)
+{
+  g_autoptr (GPtrArray) changes = vc_overlay_changes (series->result);
+  const VcDeclaration *declaration = vc_entry_declaration (dependencies, index);
+  if (declaration->patches->len > series->package->carried_count)
+    return prove_shared_patch (dependencies, declaration, changes, error);
+
+  /* Its applier and strip level are known only once it is wired in, so the first text is a draft.
+   */
+  g_autofree char *path = unused_path (vc_entry_declarer (dependencies), declaration, error);
+  if (path == NULL
+      || !write_patch (dependencies, path, changes, &(VcPatchOptions){ .strip = 1 }, error)
+      || !vc_rewire_add_patch (dependencies->rewiring, index, path, error))
+    return FALSE;
+  declaration = vc_entry_declaration (dependencies, index);
+  const VcPatchOptions options = options_of (last_patch (declaration));
+  if (!write_patch (dependencies, path, changes, &options, error))
+    return FALSE;
+  say_patched (dependencies, declaration, path);
   return TRUE;
 }

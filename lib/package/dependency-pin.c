@@ -1,12 +1,12 @@
 /* `drop_patches` and `pin`. */
 #include "package/dependency-parts.h"
 
-#include "archive/archive.h"
 #include "base/error.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "base/url.h"
 #include "net/forge.h"
+#include "pin/move.h"
 
 #include <string.h>
 
@@ -38,17 +38,17 @@ short_name (const VcCarriedPatch *patch)
 }
 
 static gboolean
-refuse_unknown_patch (const VcEntryJob *job, const char *name, GError **error)
+refuse_unknown_patch (const VcDependencies *dependencies, const char *name, GError **error)
 {
   g_autoptr (GPtrArray) names = g_ptr_array_new_null_terminated (1, NULL, TRUE);
-  for (guint i = 0; i < job->rewiring->chosen->len; i++)
+  for (guint i = 0; i < dependencies->rewiring->chosen->len; i++)
     {
-      const GPtrArray *patches = vc_entry_declaration (job, i)->patches;
+      const GPtrArray *patches = vc_entry_declaration (dependencies, i)->patches;
       for (guint j = 0; j < patches->len; j++)
         g_ptr_array_add (names, (char *) short_name (patches->pdata[j]));
     }
   g_autofree char *list = g_strjoinv (", ", (char **) names->pdata);
-  const VcDeclaration *first = vc_entry_declaration (job, 0);
+  const VcDeclaration *first = vc_entry_declaration (dependencies, 0);
   vc_error_set_at (error, VC_ERROR_CONFLICT, first->file, first->line,
                    "%s carries no patch called %s", first->name, name);
   vc_error_hint (error, "it has %s", names->len > 0 ? list : "none");
@@ -56,12 +56,12 @@ refuse_unknown_patch (const VcEntryJob *job, const char *name, GError **error)
 }
 
 static gboolean
-drop_patch (const VcEntryJob *job, const char *name, GError **error)
+drop_patch (const VcDependencies *dependencies, const char *name, GError **error)
 {
   gboolean dropped = FALSE;
-  for (guint i = 0; i < job->rewiring->chosen->len; i++)
+  for (guint i = 0; i < dependencies->rewiring->chosen->len; i++)
     {
-      const VcDeclaration *declaration = vc_entry_declaration (job, i);
+      const VcDeclaration *declaration = vc_entry_declaration (dependencies, i);
       guint matches = 0;
       guint match = 0;
       for (guint j = 0; j < declaration->patches->len; j++)
@@ -79,103 +79,13 @@ drop_patch (const VcEntryJob *job, const char *name, GError **error)
         }
       if (matches == 0)
         continue;
-      if (!vc_rewire_drop_patch (job->rewiring, i, match, error))
+      if (!vc_rewire_drop_patch (dependencies->rewiring, i, match, error))
         return FALSE;
-      vc_entry_say (job, vc_entry_declaration (job, i), VC_SAY_STATUS, "dropped %s", name);
+      vc_entry_say (dependencies, vc_entry_declaration (dependencies, i), VC_SAY_STATUS,
+                    "dropped %s", name);
       dropped = TRUE;
     }
-  return dropped || refuse_unknown_patch (job, name, error);
-}
-
-/* @url at @commit: by its forge's rules, or in place of the commit id that it holds. Else NULL. */
-static char *
-url_at (const char *url, const char *commit)
-{
-  char *moved = vc_forge_url_at (url, commit);
-  for (const char *at = url; moved == NULL && *at != '\0';)
-    {
-      gsize digits = strspn (at, "0123456789abcdef");
-      if (digits == COMMIT_DIGITS)
-        {
-          g_autofree char *old = g_strndup (at, digits);
-          GString *text = g_string_new (url);
-          g_string_replace (text, old, commit, 0);
-          moved = g_string_free (text, FALSE);
-        }
-      at += MAX (digits, 1);
-    }
-  return moved;
-}
-
-static GStrv
-new_urls (const VcDependency *entry, const VcDeclaration *declaration, GError **error)
-{
-  if (entry->pin_urls != NULL)
-    return g_strdupv (entry->pin_urls);
-  g_autoptr (GPtrArray) urls = g_ptr_array_new_null_terminated (1, g_free, TRUE);
-  for (char **url = declaration->urls; url != NULL && *url != NULL; url++)
-    {
-      char *moved = url_at (*url, entry->pin_commit);
-      if (moved != NULL)
-        g_ptr_array_add (urls, moved);
-    }
-  if (urls->len == 0)
-    {
-      vc_error_set_at (error, VC_ERROR_CONFLICT, declaration->file, declaration->line,
-                       "the URL of %s does not show where a commit's archive is",
-                       declaration->name);
-      vc_error_hint (error, "write `pin: {archive: URL, sha256: HASH}`");
-      return NULL;
-    }
-  return (GStrv) g_ptr_array_free (g_steal_pointer (&urls), FALSE);
-}
-
-/* The prefix in the archive at @path that matches the old one, which may reach below the top. */
-static char *
-new_prefix (const VcEntryJob *job, const VcDeclaration *declaration, const char *path,
-            GError **error)
-{
-  if (job->entry->pin_strip_prefix != NULL)
-    return g_strdup (job->entry->pin_strip_prefix);
-  g_autofree char *old
-      = vc_path_clean (declaration->strip_prefix ? declaration->strip_prefix : "", error);
-  if (old == NULL)
-    return NULL;
-  gboolean git = declaration->kind == VC_DECLARED_GIT;
-  if (declaration->system == VC_SYSTEM_CMAKE || (*old == '\0' && !git))
-    return g_strdup ("");
-
-  g_autoptr (VcTree) archive = vc_archive_tree_new (path, NULL, NULL, job->context->jobs);
-  const char *top = vc_archive_tree_prefix (archive, error);
-  const char *slash = strchr (old, '/');
-  const char *below = git ? old : slash != NULL ? slash + 1 : "";
-  g_autoptr (GPtrArray) files = top != NULL ? vc_tree_list (archive, below, error) : NULL;
-  if (files == NULL)
-    return NULL;
-  if (files->len == 0)
-    return vc_fail_at_null (error, VC_ERROR_CONFLICT, declaration->file, declaration->line,
-                            "%s uses the folder %s, which the new archive does not have",
-                            declaration->name, below);
-  return vc_path_join (top, below);
-}
-
-static gboolean
-move_to (const VcEntryJob *job, guint index, const VcNewPin *pin, GError **error)
-{
-  g_autofree char *shown = vc_url_redact (
-      pin->commit != NULL ? pin->commit : pin->urls[g_strv_length ((char **) pin->urls) - 1]);
-  const VcDeclaration *declaration = vc_entry_declaration (job, index);
-  if (vc_declaration_has_pin (declaration, pin))
-    {
-      /* A later one may have moved with an earlier one, through a shared variable. */
-      vc_entry_say (job, declaration, index == 0 ? VC_SAY_NOTICE : VC_SAY_STATUS,
-                    "is pinned to %s already%s", shown, index == 0 ? "; its `pin` can go" : "");
-      return TRUE;
-    }
-  if (!vc_rewire_repin (job->rewiring, index, pin, error))
-    return FALSE;
-  vc_entry_say (job, vc_entry_declaration (job, index), VC_SAY_STATUS, "pinned to %s", shown);
-  return TRUE;
+  return dropped || refuse_unknown_patch (dependencies, name, error);
 }
 
 static gboolean
@@ -195,111 +105,118 @@ check_publishable (char *const *urls, GError **error)
   return TRUE;
 }
 
-static gboolean
-pin_archive (const VcEntryJob *job, guint index, GError **error)
+static GStrv
+new_urls (const VcDependency *entry, const VcDeclaration *declaration, GError **error)
 {
-  const VcDependency *entry = job->entry;
-  const VcDeclaration *declaration = vc_entry_declaration (job, index);
-  g_auto (GStrv) urls = new_urls (entry, declaration, error);
-  if (urls == NULL || (entry->pin_urls != NULL && !check_publishable (urls, error)))
-    return FALSE;
-  g_autoptr (VcDownload) download
-      = vc_download_new (entry->name, urls, entry->pin_hashed ? &entry->pin_sha256 : NULL);
-  download->immutable = entry->pin_commit != NULL;
-  if (!vc_fetch_all (job->context->fetcher, &download, 1, VC_FETCH_DEFAULT, error))
+  if (entry->pin.urls != NULL)
+    return check_publishable (entry->pin.urls, error) ? g_strdupv (entry->pin.urls) : NULL;
+  GStrv urls
+      = vc_pin_moved_urls (&declaration->pin, &(VcPin){ .upstream_ref = entry->pin.commit }, NULL);
+  if (urls == NULL)
     {
-      if (!entry->pin_hashed)
-        vc_error_hint (error, "a plain folder of downloads serves it once `pin` has its `sha256`");
-      return FALSE;
+      vc_error_set_at (error, VC_ERROR_CONFLICT, declaration->file, declaration->line,
+                       "the URL of %s does not show where a commit's archive is",
+                       declaration->name);
+      vc_error_hint (error, "write `pin: {archive: URL, sha256: HASH}`");
     }
-  VcHex sha256 = vc_digest_hex (&download->sha256);
-  if (!entry->pin_hashed)
-    vc_entry_say (job, declaration, VC_SAY_NOTICE,
-                  "the new archive is taken on trust; add `sha256: %s` to its `pin`", sha256.text);
+  return urls;
+}
 
-  g_autofree char *prefix = declaration->kind != VC_DECLARED_FILE
-                                ? new_prefix (job, declaration, download->path, error)
-                                : g_strdup ("");
+static gboolean
+move_to (const VcDependencies *dependencies, guint index, const VcPin *pin, GError **error)
+{
+  g_autofree char *shown = vc_url_redact (
+      pin->commit != NULL ? pin->commit : pin->urls[g_strv_length ((char **) pin->urls) - 1]);
+  const VcDeclaration *declaration = vc_entry_declaration (dependencies, index);
+  if (vc_declaration_has_pin (declaration, pin))
+    {
+      /* A later one may have moved with an earlier one, through a shared variable. */
+      vc_entry_say (dependencies, declaration, index == 0 ? VC_SAY_NOTICE : VC_SAY_STATUS,
+                    "is pinned to %s already%s", shown, index == 0 ? "; its `pin` can go" : "");
+      return TRUE;
+    }
+  if (!vc_rewire_repin (dependencies->rewiring, index, pin, error))
+    return FALSE;
+  vc_entry_say (dependencies, vc_entry_declaration (dependencies, index), VC_SAY_STATUS,
+                "pinned to %s", shown);
+  return TRUE;
+}
+
+/* Downloads the archive that the entry's `pin` names, and fills in @moved with all that the build
+ * file must say about it. */
+static gboolean
+find_archive (const VcDependencies *dependencies, const VcDeclaration *declaration, VcPin *moved,
+              GError **error)
+{
+  const VcDependency *entry = dependencies->entry;
+  *moved = (VcPin){ .urls = new_urls (entry, declaration, error),
+                    .sha256 = g_strdup (entry->pin.sha256),
+                    .commit = g_strdup (entry->pin.commit),
+                    .strip_prefix = g_strdup (entry->pin.strip_prefix) };
+  if (moved->urls == NULL)
+    return FALSE;
+  /* CMake drops the top folder by itself. */
+  if (moved->strip_prefix == NULL && declaration->system == VC_SYSTEM_CMAKE)
+    moved->strip_prefix = g_strdup ("");
+
+  g_auto (VcPin) written = vc_declared_pin (declaration);
+  g_autoptr (VcPin) old
+      = vc_pin_open (dependencies->parent->package->context, entry->name, &written);
+  if (vc_pin_complete (old, moved, error))
+    return TRUE;
+  if (moved->sha256 == NULL)
+    vc_error_hint (error, "a plain folder of downloads serves it once `pin` has its `sha256`");
+  return FALSE;
+}
+
+static gboolean
+pin_archive (const VcDependencies *dependencies, guint index, GError **error)
+{
+  const VcDeclaration *declaration = vc_entry_declaration (dependencies, index);
+  g_auto (VcPin) moved = { 0 };
+  if (!find_archive (dependencies, declaration, &moved, error))
+    return FALSE;
+  if (dependencies->entry->pin.sha256 == NULL)
+    vc_entry_say (dependencies, declaration, VC_SAY_NOTICE,
+                  "the new archive is taken on trust; add `sha256: %s` to its `pin`", moved.sha256);
+
   /* Build tools take a local archive as a URL. */
-  for (char **url = urls; *url != NULL; url++)
+  for (char **url = moved.urls; *url != NULL; url++)
     if (g_path_is_absolute (*url))
       {
         g_autofree char *path = *url;
         *url = g_filename_to_uri (path, NULL, NULL);
       }
-  return prefix != NULL
-         && move_to (job, index, &(VcNewPin){ urls, sha256.text, prefix, NULL }, error);
+  const VcPin pin = { .urls = moved.urls,
+                      .sha256 = moved.sha256,
+                      .strip_prefix = moved.strip_prefix != NULL ? moved.strip_prefix : "" };
+  return move_to (dependencies, index, &pin, error);
 }
 
 static gboolean
-pin_one (const VcEntryJob *job, guint index, GError **error)
+pin_one (const VcDependencies *dependencies, guint index, GError **error)
 {
-  const VcDeclaration *declaration = vc_entry_declaration (job, index);
-  const char *commit = job->entry->pin_commit;
-  g_autoptr (VcForgeUrl) forge = vc_forge_parse_any (job->entry->pin_urls);
+  const VcDeclaration *declaration = vc_entry_declaration (dependencies, index);
+  const char *commit = dependencies->entry->pin.commit;
+  g_autoptr (VcForgeUrl) forge = vc_forge_parse_any (dependencies->entry->pin.urls);
   if (commit == NULL && forge != NULL && !forge->release
       && vc_text_is_hex (forge->ref, COMMIT_DIGITS)
-      && vc_same_repository (forge->git, declaration->git))
+      && vc_same_repository (forge->git, declaration->pin.git))
     commit = forge->ref;
-  if (declaration->kind == VC_DECLARED_GIT && commit != NULL)
-    return move_to (job, index, &(VcNewPin){ .commit = commit }, error);
-  return pin_archive (job, index, error);
+  if (declaration->pin.kind == VC_PIN_GIT && commit != NULL)
+    return move_to (dependencies, index, &(VcPin){ .commit = (char *) commit }, error);
+  return pin_archive (dependencies, index, error);
 }
 
 gboolean
-vc_entry_moves_pin (const VcDependency *entry)
+vc_entry_repin (const VcDependencies *dependencies, GError **error)
 {
-  return entry->pin_urls != NULL || entry->pin_commit != NULL;
-}
-
-gboolean
-vc_entry_repin (const VcEntryJob *job, GError **error)
-{
-  const VcDependency *entry = job->entry;
+  const VcDependency *entry = dependencies->entry;
   for (char **name = entry->drop_patches; name != NULL && *name != NULL; name++)
-    if (!drop_patch (job, *name, error))
+    if (!drop_patch (dependencies, *name, error))
       return FALSE;
-  for (guint i = 0; vc_entry_moves_pin (entry) && i < job->rewiring->chosen->len; i++)
-    if (!pin_one (job, i, error))
+  for (guint i = 0; vc_dependency_moves_pin (entry) && i < dependencies->rewiring->chosen->len; i++)
+    if (!pin_one (dependencies, i, error))
       return FALSE;
   return TRUE;
-}
-
-gboolean
-vc_entry_check_carried (const VcEntryJob *job, const VcDeclaration *declaration, VcTree *origin,
-                        GError **error)
-{
-  const VcContext *context = job->context;
-  VcTree *parent = vc_entry_parent (job);
-  g_autoptr (VcOverlay) overlay = vc_overlay_new (origin);
-  vc_declared_want (context, declaration, parent, origin);
-  if (!vc_declared_add_files (context, declaration, parent, TRUE, overlay, error))
-    return FALSE;
-
-  g_autoptr (GError) all = NULL;
-  for (guint i = 0; i < declaration->patches->len; i++)
-    {
-      const VcCarriedPatch *patch = declaration->patches->pdata[i];
-      GError *failure = NULL;
-      VcPatchFit fit;
-      if (vc_carried_apply (context, patch, parent, overlay, &fit, &failure)
-          && fit == VC_PATCH_ALREADY)
-        vc_error_set (&failure, VC_ERROR_CONFLICT, "its change is there already");
-      if (failure == NULL)
-        continue;
-      if (failure->code != VC_ERROR_CONFLICT && failure->code != VC_ERROR_PARTLY)
-        {
-          g_propagate_error (error, failure);
-          return FALSE;
-        }
-      g_prefix_error (&failure,
-                      "%s:%u: %s carries %s, which no longer applies: ", declaration->file,
-                      declaration->line, declaration->name, short_name (patch));
-      vc_error_hint (&failure, "if it is not needed, add `drop_patches: [%s]`", short_name (patch));
-      vc_error_collect (&all, failure);
-    }
-  if (all == NULL)
-    return TRUE;
-  g_propagate_error (error, g_steal_pointer (&all));
-  return FALSE;
 }

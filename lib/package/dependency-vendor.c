@@ -4,7 +4,8 @@
 #include "base/error.h"
 
 static gboolean
-check_vendorable (const VcEntryJob *job, const VcDeclaration *declaration, GError **error)
+check_declaration (const VcDependencies *dependencies, const VcDeclaration *declaration,
+                   GError **error)
 {
   if (declaration->opaque != NULL)
     {
@@ -15,7 +16,7 @@ check_vendorable (const VcEntryJob *job, const VcDeclaration *declaration, GErro
                      "take that out with a step of the source, and make the change in `steps`");
       return FALSE;
     }
-  if (declaration->kind != VC_DECLARED_GIT && vc_declared_looseness (declaration) != NULL)
+  if (declaration->pin.kind != VC_PIN_GIT && vc_declared_looseness (declaration) != NULL)
     {
       vc_error_set_at (error, VC_ERROR_REFUSED, declaration->file, declaration->line,
                        "%s has no hash, so its files cannot be verified", declaration->name);
@@ -23,7 +24,7 @@ check_vendorable (const VcEntryJob *job, const VcDeclaration *declaration, GErro
       return FALSE;
     }
   if (vc_declared_looseness (declaration) != NULL)
-    vc_entry_say (job, declaration, VC_SAY_NOTICE,
+    vc_entry_say (dependencies, declaration, VC_SAY_NOTICE,
                   "its ref can move; `pin: {commit: ID}` keeps the files the same");
   return TRUE;
 }
@@ -49,14 +50,18 @@ same_files (VcTree *a, VcTree *b, gboolean *same, GError **error)
   return TRUE;
 }
 
-/* One folder serves all, so they must download the same files. */
+/* One folder serves all, so the declaration at @index must download the same files as @package. */
 static gboolean
-check_alike (const VcEntryJob *job, const VcDeclaration *other, VcTree *origin, GError **error)
+check_alike (const VcDependencies *dependencies, guint index, const VcPackage *package,
+             GError **error)
 {
-  const VcDeclaration *first = vc_entry_declaration (job, 0);
-  gboolean same = vc_declared_same_files (first, other);
-  g_autoptr (VcTree) files = same ? NULL : vc_entry_origin (job, other, error);
-  if (!same && (files == NULL || !same_files (origin, files, &same, error)))
+  const VcDeclaration *first = vc_package_declaration (package);
+  const VcDeclaration *other = vc_entry_declaration (dependencies, index);
+  if (vc_declared_same_files (first, other))
+    return TRUE;
+  g_autoptr (VcPackage) its_own = vc_entry_package (dependencies, index, error);
+  gboolean same;
+  if (its_own == NULL || !same_files (package->pin->tree, its_own->pin->tree, &same, error))
     return FALSE;
   if (same)
     return TRUE;
@@ -68,77 +73,51 @@ check_alike (const VcEntryJob *job, const VcDeclaration *other, VcTree *origin, 
   return FALSE;
 }
 
-/* The first declaration, with the patches and added files of all. It borrows them. */
-static VcDeclaration
-merged (const VcEntryJob *job, GPtrArray *patches, GPtrArray *added)
+static gboolean
+check_folder_is_free (const VcDependencies *dependencies, GError **error)
 {
-  VcDeclaration all = *vc_entry_declaration (job, 0);
-  g_autoptr (GHashTable) seen = g_hash_table_new (g_str_hash, g_str_equal);
-  for (guint i = 0; i < job->rewiring->chosen->len; i++)
-    {
-      const VcDeclaration *declaration = vc_entry_declaration (job, i);
-      for (guint j = 0; j < declaration->patches->len; j++)
-        {
-          VcCarriedPatch *patch = declaration->patches->pdata[j];
-          if (g_hash_table_add (seen, patch->path != NULL ? patch->path : patch->label) || i == 0)
-            g_ptr_array_add (patches, patch);
-        }
-      g_ptr_array_extend (added, declaration->added, NULL, NULL);
-    }
-  all.patches = patches;
-  all.added = added;
-  return all;
-}
-
-static VcOverlay *
-vendored_files (const VcEntryJob *job, GError **error)
-{
-  for (guint i = 0; i < job->rewiring->chosen->len; i++)
-    if (!check_vendorable (job, vc_entry_declaration (job, i), error))
-      return NULL;
-  g_autoptr (GPtrArray) patches = g_ptr_array_new ();
-  g_autoptr (GPtrArray) added = g_ptr_array_new ();
-  const VcDeclaration all = merged (job, patches, added);
-  g_autoptr (VcTree) origin = vc_entry_origin (job, &all, error);
-  if (origin == NULL)
-    return NULL;
-  vc_tree_want (origin, "**");
-  for (guint i = 1; i < job->rewiring->chosen->len; i++)
-    if (!check_alike (job, vc_entry_declaration (job, i), origin, error))
-      return NULL;
-  g_autoptr (VcOverlay) files = vc_entry_run_steps (job, &all, origin, NULL, error);
-  if (files == NULL
-      || !vc_declared_add_files (job->context, &all, vc_entry_parent (job), FALSE, files, error))
-    return NULL;
-  return g_steal_pointer (&files);
+  const char *folder = dependencies->entry->vendor;
+  g_autoptr (GPtrArray) there = vc_tree_list (vc_entry_declarer (dependencies), folder, error);
+  if (there == NULL || there->len == 0)
+    return there != NULL;
+  vc_error_set (error, VC_ERROR_CONFLICT, "cannot vendor into %s, which already holds %s", folder,
+                (char *) there->pdata[0]);
+  vc_error_hint (error, "choose a new folder, or clear this one with a `delete` step");
+  return FALSE;
 }
 
 gboolean
-vc_entry_vendor (const VcEntryJob *job, GError **error)
+vc_entry_check_vendorable (const VcDependencies *dependencies, const VcPackage *package,
+                           GError **error)
 {
-  const char *folder = job->entry->vendor;
-  g_autoptr (GPtrArray) there = vc_tree_list (vc_entry_parent (job), folder, error);
-  if (there == NULL)
+  if (!check_folder_is_free (dependencies, error))
     return FALSE;
-  if (there->len > 0)
-    {
-      vc_error_set (error, VC_ERROR_CONFLICT, "cannot vendor into %s, which already holds %s",
-                    folder, (char *) there->pdata[0]);
-      vc_error_hint (error, "choose a new folder, or clear this one with a `delete` step");
+  for (guint i = 0; i < package->declarations->len; i++)
+    if (!check_declaration (dependencies, package->declarations->pdata[i], error))
       return FALSE;
-    }
-  g_autoptr (VcOverlay) files = vendored_files (job, error);
-  if (files == NULL
-      || !vc_declared_copy (vc_overlay_tree (files), folder, job->rewiring->overlay, error))
-    return FALSE;
+  vc_tree_want (package->pin->tree, "**");
+  for (guint i = 1; i < package->declarations->len; i++)
+    if (!check_alike (dependencies, i, package, error))
+      return FALSE;
+  return TRUE;
+}
 
-  for (guint i = 0; i < job->rewiring->chosen->len; i++)
+gboolean
+vc_entry_vendor (const VcDependencies *dependencies, const VcSeries *series, GError **error)
+{
+  const char *folder = dependencies->entry->vendor;
+  VcRewiring *rewiring = dependencies->rewiring;
+  g_autoptr (VcOverlay) files = vc_overlay_new (vc_overlay_tree (series->result));
+  if (!vc_package_add_files (series->package, FALSE, files, error)
+      || !vc_overlay_copy (rewiring->overlay, folder, vc_overlay_tree (files), error))
+    return FALSE;
+  for (guint i = 0; i < rewiring->chosen->len; i++)
     {
-      const VcDeclaration *declaration = vc_entry_declaration (job, i);
+      const VcDeclaration *declaration = vc_entry_declaration (dependencies, i);
       if (declaration == NULL) /* it shared its text with an earlier one */
         continue;
-      vc_entry_say (job, declaration, VC_SAY_STATUS, "vendored in %s", folder);
-      if (!vc_rewire_vendor (job->rewiring, i, folder, error))
+      vc_entry_say (dependencies, declaration, VC_SAY_STATUS, "vendored in %s", folder);
+      if (!vc_rewire_vendor (rewiring, i, folder, error))
         return FALSE;
     }
   return TRUE;

@@ -1,11 +1,11 @@
 /* Fetching side by side, before the work starts, so that one run names all that is missing. */
 #pragma once
 
-#include "package/steps/step.h"
+#include "package/package.h"
 
-/* Fetches the remote files and commits of the steps of @sources, and the pins of @pins (both
- * VcSources). */
-gboolean vc_prefetch (const VcContext *context, const GPtrArray *sources, const GPtrArray *pins,
+/* Fetches the pins of @pinned, and the steps of @packages, which it loads. Both hold the VcPackages
+ * of sources. */
+gboolean vc_prefetch (const VcContext *context, const GPtrArray *packages, const GPtrArray *pinned,
                       VcFetchFlags flags, GError **error);
 
 /* Puts all that `apply` needs for @recipes (VcRecipes) in the cache. */

@@ -48,7 +48,7 @@ read_file (const VcPatchRun *run, const char *path, VcFile **file, GError **erro
 }
 
 static void
-count (VcPatchRun *run, const Job *job, VcPatchFit fit)
+count (VcPatchRun *run, const Job *job, VcVerdict fit)
 {
   vc_run_note (run, job->diff, NULL, job->target, fit);
   run->tally[fit]++;
@@ -90,7 +90,7 @@ put_new_file (VcPatchRun *run, const Job *job, GError **error)
       FAIL (run, job, "%s already exists, with other content", job->target);
       return TRUE;
     }
-  count (run, job, same ? VC_PATCH_ALREADY : VC_PATCH_CLEAN);
+  count (run, job, same ? VC_VERDICT_UPSTREAMED : VC_VERDICT_CLEAN);
   return same || set_file (run, job, job->target, job->after, error);
 }
 
@@ -161,7 +161,7 @@ new_binary_content (VcPatchRun *run, const Job *job, GBytes *data)
   gboolean is_old = job->kind == VC_DIFF_CREATE || vc_blob_is (data, diff->blob[run->from]);
   if (!is_old && vc_blob_is (data, diff->blob[to]))
     {
-      count (run, job, VC_PATCH_ALREADY);
+      count (run, job, VC_VERDICT_UPSTREAMED);
       return g_bytes_ref (data);
     }
   if (is_old && job->kind == VC_DIFF_DELETE)
@@ -179,7 +179,7 @@ new_binary_content (VcPatchRun *run, const Job *job, GBytes *data)
   else
     {
       if (job->kind != VC_DIFF_CREATE)
-        count (run, job, VC_PATCH_CLEAN);
+        count (run, job, VC_VERDICT_CLEAN);
       return g_steal_pointer (&result);
     }
   return NULL;
@@ -220,7 +220,7 @@ delete_file (VcPatchRun *run, Job *job)
 {
   if (job->before == NULL)
     {
-      count (run, job, VC_PATCH_ALREADY);
+      count (run, job, VC_VERDICT_UPSTREAMED);
       run->missing++;
       return;
     }
@@ -234,7 +234,7 @@ delete_file (VcPatchRun *run, Job *job)
     job->vacates
         = g_bytes_get_size (rest) == 0 || vc_blob_is (job->before->data, diff->blob[run->from]);
   if (job->vacates)
-    count (run, job, VC_PATCH_CLEAN);
+    count (run, job, VC_VERDICT_CLEAN);
   else
     FAIL (run, job, "%s differs from the file that the patch deletes", job->source);
 }
@@ -250,11 +250,11 @@ change_file (VcPatchRun *run, Job *job)
   if (mode == 0 || mode == modes[run->from])
     mode = job->before->mode;
   else if (mode != job->before->mode)
-    count (run, job, VC_PATCH_CLEAN);
+    count (run, job, VC_VERDICT_CLEAN);
   else if (run->undo && job->diff->hunks->len == 0)
-    count (run, job, VC_PATCH_ALREADY);
+    count (run, job, VC_VERDICT_UPSTREAMED);
   else /* Archives often have the mode already, which does not make the patch partly there. */
-    vc_run_note (run, job->diff, NULL, job->target, VC_PATCH_ALREADY);
+    vc_run_note (run, job->diff, NULL, job->target, VC_VERDICT_UPSTREAMED);
   job->after = vc_file_new (mode, data);
   job->vacates = job->kind == VC_DIFF_RENAME;
 }
@@ -267,7 +267,7 @@ remove_copy (VcPatchRun *run, Job *job)
   job->target = g_strdup (job->source);
   job->copied = job->before != NULL ? new_content (run, job, job->before->data) : NULL;
   job->vacates = job->before != NULL;
-  count (run, job, job->before != NULL ? VC_PATCH_CLEAN : VC_PATCH_ALREADY);
+  count (run, job, job->before != NULL ? VC_VERDICT_CLEAN : VC_VERDICT_UPSTREAMED);
 }
 
 static gboolean
@@ -284,7 +284,7 @@ move_file (VcPatchRun *run, Job *job, GError **error)
     }
   else if (there != NULL && job->kind == VC_DIFF_RENAME)
     {
-      count (run, job, VC_PATCH_ALREADY);
+      count (run, job, VC_VERDICT_UPSTREAMED);
       /* Its hunks only have to be counted. */
       g_bytes_unref (new_content (run, job, there->data));
     }

@@ -103,19 +103,23 @@ refuse_hunk (Splice *splice, const VcHunk *hunk, guint number, const VcSpot *spo
   VcPatchRun *run = splice->run;
   guint line = 0;
   g_autofree char *why = NULL;
-  if (spot->kind == VC_SPOT_AMBIGUOUS)
+  if (spot->kind == VC_SPOT_BOTH_WAYS)
+    why = g_strdup_printf ("\n  it is ambiguous: it fits at %s:%" G_GINT64_FORMAT
+                           ", but %s:%" G_GINT64_FORMAT " looks patched already"
+                           "\n  correct its line numbers, or give it more context",
+                           splice->path, MAX (spot->line, 0) + 1, splice->path,
+                           MAX (spot->rival, 0) + 1);
+  else if (spot->kind == VC_SPOT_AMBIGUOUS)
     {
       line = (guint) MAX (MIN (spot->line, spot->rival), 0) + 1;
       why = g_strdup_printf ("\n  it is ambiguous: lines %u and %" G_GINT64_FORMAT
                              " have an equal claim; give it more context",
                              line, MAX (spot->line, spot->rival) + 1);
     }
-  else if (!run->undo && run->tally[VC_PATCH_FAILED] < MOST_EXPLAINED)
+  else if (!run->undo && run->tally[VC_VERDICT_CONFLICT] < MOST_EXPLAINED)
     why = vc_locator_explain (&splice->locator, hunk, spot, splice->path, &line);
   vc_run_fail (run, splice->file, hunk, splice->path, "hunk %u does not fit %s%s", number,
-               splice->path, why != NULL ? why : "")
-      ->file_line
-      = line;
+               splice->path, why != NULL ? why : "");
 }
 
 /* Removed lines that turn up elsewhere may be look-alikes, so an undo may still put them back. */
@@ -139,7 +143,7 @@ try_hunk (Splice *splice, const VcHunk *hunk, guint number)
 {
   VcPatchRun *run = splice->run;
   VcSpot spot = find_spot (splice, hunk);
-  if (spot.kind == VC_SPOT_NONE || spot.kind == VC_SPOT_AMBIGUOUS)
+  if (spot.kind == VC_SPOT_NONE || spot.kind == VC_SPOT_AMBIGUOUS || spot.kind == VC_SPOT_BOTH_WAYS)
     {
       refuse_hunk (splice, hunk, number, &spot);
       return;
@@ -148,16 +152,16 @@ try_hunk (Splice *splice, const VcHunk *hunk, guint number)
   VcSide shown
       = spot.kind == VC_SPOT_DONE ? VC_OTHER_SIDE (splice->locator.from) : splice->locator.from;
   gboolean exact = spot.line == hunk->start[shown] && spot.fuzz == 0;
-  VcPatchFit fit = shown != run->from ? VC_PATCH_ALREADY : exact ? VC_PATCH_CLEAN : VC_PATCH_MOVED;
-  VcPlacement *placement = vc_run_note (run, splice->file, hunk, splice->path, fit);
-  placement->file_line = (guint) MAX (spot.line, 0) + 1;
-  placement->fuzz = spot.fuzz;
+  VcVerdict fit = shown != run->from ? VC_VERDICT_UPSTREAMED
+                  : exact            ? VC_VERDICT_CLEAN
+                                     : VC_VERDICT_MOVED;
+  vc_run_note (run, splice->file, hunk, splice->path, fit);
   if (spot.kind != VC_SPOT_EITHER)
     {
       run->tally[fit]++;
       run->doubtful += (guint) spot.doubtful;
       run->guessed += spot.doubtful && hunk->count[run->from] > 0;
-      if (fit != VC_PATCH_ALREADY)
+      if (fit != VC_VERDICT_UPSTREAMED)
         put_hunk (splice, hunk, &spot);
     }
   vc_locator_pass (&splice->locator, hunk, &spot, shown);
@@ -222,7 +226,7 @@ vc_run_hunks (VcPatchRun *run, const VcFileDiff *file, const char *path, GBytes 
   VcPatchRun before = *run;
   guint noted = run->placements->len;
   GBytes *result = run_in_order (run, file, path, text, order);
-  if (sorted || run->tally[VC_PATCH_FAILED] == before.tally[VC_PATCH_FAILED])
+  if (sorted || run->tally[VC_VERDICT_CONFLICT] == before.tally[VC_VERDICT_CONFLICT])
     return result;
   g_bytes_unref (result);
   *run = before;

@@ -27,7 +27,7 @@ vc_placements_new (void)
 
 VcPlacement *
 vc_run_note (VcPatchRun *run, const VcFileDiff *file, const VcHunk *hunk, const char *path,
-             VcPatchFit fit)
+             VcVerdict fit)
 {
   VcPlacement *placement = g_new (VcPlacement, 1);
   *placement = (VcPlacement){ fit, file, hunk, g_strdup (path),
@@ -42,17 +42,17 @@ vc_run_fail (VcPatchRun *run, const VcFileDiff *file, const VcHunk *hunk, const 
 {
   va_list arguments;
   va_start (arguments, format);
-  VcPlacement *placement = vc_run_note (run, file, hunk, path, VC_PATCH_FAILED);
+  VcPlacement *placement = vc_run_note (run, file, hunk, path, VC_VERDICT_CONFLICT);
   placement->problem = g_strdup_vprintf (format, arguments);
   va_end (arguments);
-  run->tally[VC_PATCH_FAILED]++;
+  run->tally[VC_VERDICT_CONFLICT]++;
   return placement;
 }
 
 gboolean
 vc_run_is_over (const VcPatchRun *run)
 {
-  return run->undo && run->tally[VC_PATCH_ALREADY] + run->tally[VC_PATCH_FAILED] > 0;
+  return run->undo && run->tally[VC_VERDICT_UPSTREAMED] + run->tally[VC_VERDICT_CONFLICT] > 0;
 }
 
 static void
@@ -80,17 +80,18 @@ run_on (VcPatchRun *run, const VcPatch *patch, const VcPatchOptions *options, gb
 static guint
 applied (const VcPatchRun *run)
 {
-  return run->tally[VC_PATCH_CLEAN] + run->tally[VC_PATCH_MOVED];
+  return run->tally[VC_VERDICT_CLEAN] + run->tally[VC_VERDICT_MOVED];
 }
 
-static VcPatchFit
+static VcVerdict
 fit_of (const VcPatchRun *run)
 {
-  if (run->tally[VC_PATCH_FAILED] > 0 || (applied (run) > 0 && run->tally[VC_PATCH_ALREADY] > 0))
-    return VC_PATCH_FAILED;
+  if (run->tally[VC_VERDICT_CONFLICT] > 0
+      || (applied (run) > 0 && run->tally[VC_VERDICT_UPSTREAMED] > 0))
+    return VC_VERDICT_CONFLICT;
   if (applied (run) == 0)
-    return VC_PATCH_ALREADY;
-  return run->tally[VC_PATCH_MOVED] > 0 ? VC_PATCH_MOVED : VC_PATCH_CLEAN;
+    return VC_VERDICT_UPSTREAMED;
+  return run->tally[VC_VERDICT_MOVED] > 0 ? VC_VERDICT_MOVED : VC_VERDICT_CLEAN;
 }
 
 /* Another strip level at which the patch applies, or -1. */
@@ -103,7 +104,7 @@ better_strip (const VcPatchRun *failed, VcOverlay *base)
       g_auto (VcPatchRun) run = { 0 };
       if (options.strip != failed->options->strip
           && run_on (&run, failed->patch, &options, FALSE, base, NULL)
-          && fit_of (&run) <= VC_PATCH_MOVED)
+          && fit_of (&run) <= VC_VERDICT_MOVED)
         return (int) options.strip;
     }
   return -1;
@@ -115,13 +116,13 @@ better_strip (const VcPatchRun *failed, VcOverlay *base)
 static gboolean
 reject_guesses (VcPatchRun *run, VcOverlay *base)
 {
-  if (run->tally[VC_PATCH_FAILED] > 0 || run->placements->len == 0 || !run->rules->careful)
+  if (run->tally[VC_VERDICT_CONFLICT] > 0 || run->placements->len == 0 || !run->rules->careful)
     return FALSE;
   const VcPlacement *first = run->placements->pdata[0];
   if (run->missing == run->patch->files->len && better_strip (run, base) >= 0)
     {
       vc_run_fail (run, first->file, NULL, first->path, "there is no file %s", first->path);
-      run->tally[VC_PATCH_ALREADY] = 0;
+      run->tally[VC_VERDICT_UPSTREAMED] = 0;
       return TRUE;
     }
   if (run->guessed > 0 && run->guessed == applied (run))
@@ -151,21 +152,21 @@ describe_failure (const VcPatchRun *run, VcOverlay *base, GError **error)
   for (guint i = 0; i < run->placements->len; i++)
     {
       const VcPlacement *placement = run->placements->pdata[i];
-      if (placement->fit == VC_PATCH_ALREADY && there == NULL)
+      if (placement->fit == VC_VERDICT_UPSTREAMED && there == NULL)
         there = placement;
-      if (placement->fit != VC_PATCH_FAILED || ++failures > MOST_SHOWN)
+      if (placement->fit != VC_VERDICT_CONFLICT || ++failures > MOST_SHOWN)
         continue;
       g_autofree char *problem = g_strdup (placement->problem);
-      if (failures == MOST_SHOWN && run->tally[VC_PATCH_FAILED] > MOST_SHOWN)
+      if (failures == MOST_SHOWN && run->tally[VC_VERDICT_CONFLICT] > MOST_SHOWN)
         {
           g_free (problem);
           problem = g_strdup_printf ("%s\n  and %u more", placement->problem,
-                                     run->tally[VC_PATCH_FAILED] - MOST_SHOWN);
+                                     run->tally[VC_VERDICT_CONFLICT] - MOST_SHOWN);
         }
       add_failure (run, placement, problem, error);
     }
 
-  gboolean partly = there != NULL && run->tally[VC_PATCH_ALREADY] > 0 && !run->unsafe;
+  gboolean partly = there != NULL && run->tally[VC_VERDICT_UPSTREAMED] > 0 && !run->unsafe;
   if (partly)
     {
       g_autofree char *problem = g_strdup_printf (
@@ -185,13 +186,25 @@ describe_failure (const VcPatchRun *run, VcOverlay *base, GError **error)
     vc_error_hint (error, "take the changes that are there out of the patch");
 }
 
+static void
+add_failed_paths (const VcPatchRun *run, GPtrArray *paths)
+{
+  for (guint i = 0; i < run->placements->len; i++)
+    {
+      const VcPlacement *placement = run->placements->pdata[i];
+      if (placement->fit == VC_VERDICT_CONFLICT
+          && (paths->len == 0 || strcmp (paths->pdata[paths->len - 1], placement->path) != 0))
+        g_ptr_array_add (paths, g_strdup (placement->path));
+    }
+}
+
 typedef struct
 {
   const VcPatch *const *patches;
   const VcPatchOptions *options; /* one for each */
   guint count;
-  VcPatchFit *fits;
-  GPtrArray *placements; /* or NULL */
+  VcVerdict *fits;
+  GPtrArray *failed_paths; /* or NULL */
 } Stack;
 
 /* Applies the patches from @first on. Sets *@sure if all fit so well that they cannot have been
@@ -211,14 +224,14 @@ push (const Stack *stack, guint first, VcOverlay *overlay, gboolean *sure, GErro
       gboolean alone = stack->count == 1 && !run.layered;
       *sure &= misplaced
                || (run.doubtful == 0
-                   && (stack->fits[i] == VC_PATCH_CLEAN
-                       || (alone && stack->fits[i] != VC_PATCH_FAILED)));
-      if (stack->fits[i] == VC_PATCH_FAILED)
+                   && (stack->fits[i] == VC_VERDICT_CLEAN
+                       || (alone && stack->fits[i] != VC_VERDICT_CONFLICT)));
+      if (stack->fits[i] == VC_VERDICT_CONFLICT)
         describe_failure (&run, overlay, misfit);
-      else if (stack->fits[i] != VC_PATCH_ALREADY)
+      else if (stack->fits[i] != VC_VERDICT_UPSTREAMED)
         vc_overlay_fold (run.overlay, overlay);
-      if (stack->placements != NULL)
-        g_ptr_array_extend_and_steal (stack->placements, g_steal_pointer (&run.placements));
+      if (stack->fits[i] == VC_VERDICT_CONFLICT && stack->failed_paths != NULL)
+        add_failed_paths (&run, stack->failed_paths);
     }
   return TRUE;
 }
@@ -261,7 +274,6 @@ apply_stack (const Stack *stack, VcOverlay *overlay, GError **error)
   g_autoptr (VcTree) base = vc_read_once_tree_new (vc_overlay_tree (overlay));
   g_autoptr (VcOverlay) result = vc_overlay_new (base);
   g_autoptr (GError) misfit = NULL;
-  guint noted = stack->placements != NULL ? stack->placements->len : 0;
   guint present = 0;
   gboolean sure;
   if (!push (stack, 0, result, &sure, &misfit, error))
@@ -273,13 +285,7 @@ apply_stack (const Stack *stack, VcOverlay *overlay, GError **error)
   if (present > 0)
     {
       for (guint i = 0; i < present; i++)
-        stack->fits[i] = VC_PATCH_ALREADY;
-      for (guint i = noted; stack->placements != NULL && i < stack->placements->len; i++)
-        {
-          VcPlacement *placement = stack->placements->pdata[i];
-          placement->fit = VC_PATCH_ALREADY;
-          g_clear_pointer (&placement->problem, g_free);
-        }
+        stack->fits[i] = VC_VERDICT_UPSTREAMED;
       g_clear_error (&misfit);
       vc_overlay_unref (result);
       result = vc_overlay_new (base);
@@ -297,14 +303,14 @@ apply_stack (const Stack *stack, VcOverlay *overlay, GError **error)
 
 gboolean
 vc_patch_apply (const VcPatch *patch, const VcPatchOptions *options, VcOverlay *overlay,
-                VcPatchFit *fit, GPtrArray *placements, GError **error)
+                VcVerdict *verdict, GPtrArray *failed_paths, GError **error)
 {
-  return apply_stack (&(Stack){ &patch, options, 1, fit, placements }, overlay, error);
+  return apply_stack (&(Stack){ &patch, options, 1, verdict, failed_paths }, overlay, error);
 }
 
 gboolean
 vc_patches_apply (const GPtrArray *patches, const VcPatchOptions *options, VcOverlay *overlay,
-                  VcPatchFit *fits, GError **error)
+                  VcVerdict *fits, GError **error)
 {
   Stack stack = { (const VcPatch *const *) patches->pdata, options, patches->len, fits, NULL };
   return apply_stack (&stack, overlay, error);

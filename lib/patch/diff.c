@@ -6,6 +6,7 @@
 #include "git/libgit2.h"
 #include "patch/appliers.h"
 #include "patch/binary.h"
+#include "patch/prove.h"
 #include "patch/reader.h"
 #include "tree/rename.h"
 
@@ -204,6 +205,7 @@ put_diff (const Writer *writer, const Pair *pair, GError **error)
   git_diff_options options;
   git_diff_options_init (&options, GIT_DIFF_OPTIONS_VERSION);
   options.flags = GIT_DIFF_FORCE_TEXT;
+  options.context_lines = vc_context_needed (pair->file[VC_OLD], pair->file[VC_NEW]);
   return git_diff_buffers (text_of (pair->file[VC_OLD]), size_of (pair->file[VC_OLD]), NULL,
                            text_of (pair->file[VC_NEW]), size_of (pair->file[VC_NEW]), NULL,
                            &options, NULL, NULL, put_hunk_header, put_line, writer->out)
@@ -365,7 +367,10 @@ finish (GString *start, const GPtrArray *changes, const VcPatchOptions *options,
     g_string_truncate (out, 0);
   if (!put_changes (&(Writer){ out, options, vc_applier_rules (options->applier) }, changes, error))
     return NULL;
-  return g_string_free_to_bytes (g_steal_pointer (&out));
+  g_autoptr (GBytes) text = g_string_free_to_bytes (g_steal_pointer (&out));
+  if (changes->len > 0 && !vc_patch_prove (text, changes, options, error))
+    return NULL;
+  return g_steal_pointer (&text);
 }
 
 /* A line that some applier could take for a part of a diff is marked as a comment. */

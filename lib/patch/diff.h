@@ -1,4 +1,6 @@
-/* Writing patches. */
+/* The one place where patches are written. Each is proved before it is given out: the applier that
+ * it is for gets the intended files from it. Each hunk has enough context to fit in one place only,
+ * both forwards and backwards. */
 #pragma once
 
 #include "patch/patch.h"

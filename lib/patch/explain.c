@@ -1,4 +1,5 @@
 /* Shows a person what a hunk expected and what the file has. */
+#include "patch/lines.h"
 #include "patch/locate.h"
 
 #include <string.h>
@@ -7,7 +8,6 @@
 #define REACH 4000
 #define SAMPLE 64
 #define SHOWN_WIDTH 100
-#define USUAL_CONTEXT 3
 
 /* Each line of the file that the hunk has too votes, by its length, for where the hunk starts. */
 static VcLinePlace
@@ -116,7 +116,7 @@ vc_locator_explain (const VcLocator *locator, const VcHunk *hunk, const VcSpot *
                                 : "its context says that it belongs at the start of the file");
 
   VcLocator lenient = *locator;
-  lenient.fuzz = USUAL_CONTEXT - 1;
+  lenient.fuzz = VC_USUAL_CONTEXT - 1;
   if (locator->rules->fuzzy && locator->fuzz < lenient.fuzz)
     {
       VcSpot fuzzy = vc_locator_find (&lenient, hunk);

@@ -121,32 +121,19 @@ line_of (const Probe *probe)
   return probe->match.place.line - probe->skipped;
 }
 
-/* Looks for all @probes in ever wider circles, until none can come within @slack lines of the
- * nearest. So one that is not in the file costs no more than one that is. */
+/* Finds the match of @probe that is nearest to the expected line, within @limit lines of it. It
+ * looks in ever wider circles, so that a near match costs little in a large file. */
 static void
-look_for (const Search *search, Probe *probes, guint count, gint64 slack)
+look_for (const Search *search, Probe *probe, gint64 limit)
 {
-  gboolean whole[2] = { FALSE, FALSE };
-  gint64 enough = G_MAXINT64;
-  for (gint64 radius = 0;; radius = MIN (radius * 4 + slack + 16, enough))
+  gboolean whole = FALSE;
+  limit = MIN (limit, probe->reach);
+  for (gint64 radius = 0; !whole && radius <= limit; radius = radius * 4 + probe->needle.count + 16)
     {
-      gboolean more = FALSE;
-      for (guint i = 0; i < count; i++)
-        {
-          Probe *probe = &probes[i];
-          if (whole[i] || radius > probe->reach)
-            continue;
-          VcSearchRange range = { search->locator->floor, search->near,
-                                  search->spot.expected + probe->skipped, radius };
-          probe->match
-              = vc_haystack_find (search->locator->haystack, &probe->needle, &range, &whole[i]);
-          probe->match.found &= probe->match.distance <= probe->reach;
-          if (probe->match.found)
-            enough = MIN (enough, probe->match.distance == 0 ? 0 : probe->match.distance + slack);
-          more |= !whole[i];
-        }
-      if (!more || radius >= enough)
-        return;
+      VcSearchRange range = { search->locator->floor, search->near,
+                              search->spot.expected + probe->skipped, radius };
+      probe->match = vc_haystack_find (search->locator->haystack, &probe->needle, &range, &whole);
+      probe->match.found &= probe->match.distance <= probe->reach;
     }
 }
 
@@ -159,7 +146,7 @@ covers (const Probe *outer, const Probe *inner)
 
 /* The file shows both sides of the hunk. */
 static VcSpotKind
-weigh (const Search *search, const Probe *todo, const Probe *done)
+weigh (const Probe *todo, const Probe *done)
 {
   gint64 to_todo = todo->match.distance;
   gint64 to_done = done->match.distance;
@@ -170,17 +157,8 @@ weigh (const Search *search, const Probe *todo, const Probe *done)
     return covers (done, todo) ? VC_SPOT_EITHER : VC_SPOT_TODO;
   if (covers (done, todo) || todo->needle.count == 0)
     return VC_SPOT_DONE;
-  if (search->spot.lead + search->spot.trail == 0)
-    return VC_SPOT_AMBIGUOUS;
-  if (to_done < to_todo)
-    return VC_SPOT_DONE;
-
-  /* Patching the place above may be what brought a look-alike below it nearer. */
-  VcSide from = search->locator->from;
-  gint64 removed = (gint64) search->hunk->count[from] - search->hunk->count[VC_OTHER_SIDE (from)];
-  gboolean drawn_near = line_of (done) < line_of (todo)
-                        && ABS (line_of (todo) + removed - search->spot.expected) > to_done;
-  return to_todo == to_done || drawn_near ? VC_SPOT_AMBIGUOUS : VC_SPOT_TODO;
+  /* The nearer of the two may as well be the look-alike. */
+  return VC_SPOT_BOTH_WAYS;
 }
 
 static void
@@ -189,7 +167,7 @@ settle (Search *search, const Probe *todo, const Probe *done)
   VcSpot *spot = &search->spot;
   gboolean careful = search->locator->rules->careful;
   if (todo->match.found && done->match.found && careful)
-    spot->kind = weigh (search, todo, done);
+    spot->kind = weigh (todo, done);
   else if (todo->match.found || done->match.found)
     spot->kind = todo->match.found ? VC_SPOT_TODO : VC_SPOT_DONE;
   else
@@ -221,7 +199,7 @@ find_with_fuzz (Search *search)
         needed[i]++;
         probes[i] = i == 0 ? probe_for (search, locator->from, needed[i])
                            : done_probe_for (search, needed[i]);
-        look_for (search, &probes[i], 1, probes[i].needle.count);
+        look_for (search, &probes[i], G_MAXINT64);
       }
   settle (search, &probes[0], &probes[1]);
   search->spot.fuzz = needed[search->spot.kind == VC_SPOT_DONE];
@@ -240,7 +218,8 @@ judge_bare (Search *search, const Probe *todo, const Probe *done)
       spot->line = spot->expected;
       spot->change = search->near;
     }
-  else if (spot->kind == VC_SPOT_TODO || spot->kind == VC_SPOT_AMBIGUOUS)
+  else if (spot->kind == VC_SPOT_TODO || spot->kind == VC_SPOT_AMBIGUOUS
+           || spot->kind == VC_SPOT_BOTH_WAYS)
     spot->doubtful = todo->needle.count == 0 || todo->match.distance > 0;
 }
 
@@ -256,11 +235,15 @@ vc_locator_find (const VcLocator *locator, const VcHunk *hunk)
   search.near = vc_haystack_seek (locator->haystack, locator->floor, search.spot.expected);
 
   Probe probes[] = { probe_for (&search, locator->from, 0), done_probe_for (&search, 0) };
-  if (locator->rules->careful)
-    look_for (&search, probes, 2, hunk->lines->len);
-  else
-    for (guint i = 0; i < 2 && !probes[0].match.found; i++)
-      look_for (&search, &probes[i], 1, hunk->lines->len);
+  /* A side that is just where the hunk says decides. If neither is, the whole file counts. */
+  look_for (&search, &probes[0], locator->rules->careful ? 0 : G_MAXINT64);
+  if (locator->rules->careful || !probes[0].match.found)
+    look_for (&search, &probes[1], 0);
+  if (!probes[0].match.found && !probes[1].match.found)
+    {
+      look_for (&search, &probes[0], G_MAXINT64);
+      look_for (&search, &probes[1], G_MAXINT64);
+    }
   settle (&search, &probes[0], &probes[1]);
 
   if (old->len == 0 || new->len == 0)

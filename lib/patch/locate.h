@@ -22,6 +22,7 @@ typedef enum
   VC_SPOT_DONE,      /* it shows it patched */
   VC_SPOT_EITHER,    /* the two sides of the hunk are the same */
   VC_SPOT_AMBIGUOUS, /* two places have an equal claim */
+  VC_SPOT_BOTH_WAYS, /* one place shows it unpatched, and another patched */
 } VcSpotKind;
 
 typedef struct
@@ -29,7 +30,7 @@ typedef struct
   VcSpotKind kind;
   gint64 expected;    /* the line, from 0, where the hunk should start */
   gint64 line;        /* where it does */
-  gint64 rival;       /* if ambiguous: the other place */
+  gint64 rival;       /* the other of two places */
   VcLinePlace change; /* its first changed line */
   guint lead, trail;  /* its lines of context */
   guint fuzz;

@@ -4,6 +4,20 @@
 #include "patch/appliers.h"
 #include "patch/apply.h"
 
+/* How one hunk went, or one file's diff as a whole. */
+typedef struct
+{
+  VcVerdict fit;
+  const VcFileDiff *file;
+  const VcHunk *hunk; /* NULL for the whole file */
+  char *path;         /* in the tree */
+  guint patch_line;
+  char *problem; /* why it failed, or NULL */
+} VcPlacement;
+
+/* An empty list of VcPlacements. They borrow from their patch. */
+GPtrArray *vc_placements_new (void);
+
 typedef struct
 {
   const VcPatch *patch;
@@ -16,17 +30,17 @@ typedef struct
   VcOverlay *overlay; /* the try's own */
   GPtrArray *placements;
 
-  guint tally[VC_PATCH_FAILED + 1]; /* parts, by fit; those that say nothing are left out */
-  guint doubtful;                   /* of those, how many a patched tree could show as well */
-  guint guessed;                    /* of those, hunks with no context that were found elsewhere */
-  guint missing;                    /* diffs whose file is not there */
-  gboolean layered;                 /* a diff may build on an earlier one */
+  guint tally[VC_VERDICT_COUNT]; /* parts, by fit; those that say nothing are left out */
+  guint doubtful;                /* of those, how many a patched tree could show as well */
+  guint guessed;                 /* of those, hunks with no context that were found elsewhere */
+  guint missing;                 /* diffs whose file is not there */
+  gboolean layered;              /* a diff may build on an earlier one */
   gboolean unsafe;
 } VcPatchRun;
 
 /* Records how a part went. The caller keeps the tally. */
 VcPlacement *vc_run_note (VcPatchRun *run, const VcFileDiff *file, const VcHunk *hunk,
-                          const char *path, VcPatchFit fit);
+                          const char *path, VcVerdict fit);
 
 /* Records and counts a failure. */
 VcPlacement *vc_run_fail (VcPatchRun *run, const VcFileDiff *file, const VcHunk *hunk,

@@ -14,3 +14,17 @@ typedef struct
   GHashTable *settings;    /* --set: key to value */
   char *const *registries; /* --registry: NULL-terminated, or NULL */
 } VcContext;
+
+/* What --source gives for the source @name, or NULL. */
+static inline const char *
+vc_context_stand_in (const VcContext *context, const char *name)
+{
+  return g_hash_table_lookup (context->sources, name);
+}
+
+/* What --upstream gives for the source or dependency @name, or NULL. */
+static inline const char *
+vc_context_clone (const VcContext *context, const char *name)
+{
+  return g_hash_table_lookup (context->upstreams, name);
+}

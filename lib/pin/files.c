@@ -12,148 +12,149 @@
 #include <pthread.h>
 #include <string.h>
 
-/* A tree that is fetched and opened when it is first used. */
 typedef struct
 {
   VcTree tree;
-  const VcContext *context;
-  const VcSource *source; /* NULL for a bare archive */
-  VcDownload *download;
-  char *strip_prefix;
+  VcPin pin;            /* a copy, with no tree of its own */
+  VcDownload *download; /* NULL for a commit and for a stand-in */
 
   pthread_mutex_t lock;
   GPtrArray *wanted;
-  VcTree *opened;
+  VcTree *files;     /* NULL until it is first used */
+  GError *failure;   /* why there are none, so that no second use waits for the network again */
   gboolean verified; /* by the fetcher, so that fetching again would not help */
-} Origin;
+} PinTree;
 
-static const char *
-override_of (const VcContext *context, const VcSource *source)
-{
-  return g_hash_table_lookup (context->sources, source->name);
-}
-
-VcDownload *
-vc_origin_download (const VcContext *context, const VcSource *source)
-{
-  if (source->kind == VC_SOURCE_GIT || override_of (context, source) != NULL)
-    return NULL;
-  VcDownload *download = vc_download_new (source->name, source->urls, &source->sha256);
-  download->upstream_git = source->upstream_git;
-  download->upstream_ref = source->upstream_ref;
-  return download;
-}
-
-/* A tree of the one file of a `file` source. It takes over @data. */
+/* A tree of the one file of @pin. It takes over @data, which is NULL after an error. */
 static VcTree *
-single_file (const VcSource *source, GBytes *data, GError **error)
+single_file (const VcPin *pin, GBytes *data, GError **error)
 {
   if (data == NULL)
     return NULL;
+  g_autoptr (VcFile) file = vc_file_new (pin->executable ? VC_MODE_EXEC : VC_MODE_FILE, data);
+  g_autofree char *name
+      = pin->file_name != NULL ? g_strdup (pin->file_name) : vc_url_file_name (pin->urls[0]);
   g_autoptr (VcTree) empty = vc_empty_tree_new ();
   g_autoptr (VcOverlay) overlay = vc_overlay_new (empty);
-  g_autofree char *name = vc_url_file_name (source->urls[0]);
-  return vc_overlay_write (overlay, name, data, error) ? vc_tree_ref (vc_overlay_tree (overlay))
-                                                       : NULL;
+  if (!vc_overlay_set (overlay, name, file, error))
+    return NULL;
+  return vc_tree_ref (vc_overlay_tree (overlay));
 }
 
 static VcTree *
-open_path (const VcContext *context, const VcSource *source, const char *path, GError **error)
+open_stand_in (const VcPin *pin, GError **error)
 {
+  const char *path = pin->stand_in;
   if (g_file_test (path, G_FILE_TEST_IS_DIR))
     return vc_folder_tree_new (path, error);
   if (!g_file_test (path, G_FILE_TEST_IS_REGULAR))
     return vc_fail_null (error, VC_ERROR_INVALID, "there is no folder or archive at %s", path);
-  if (source->kind == VC_SOURCE_FILE)
-    return single_file (source, vc_read_file (path, error), error);
-  return vc_archive_tree_new_like (path, source->strip_prefix, context->jobs);
-}
-
-VcTree *
-vc_origin_open_path (const VcContext *context, const VcSource *source, const char *path,
-                     GError **error)
-{
-  g_autoptr (VcTree) tree = open_path (context, source, path, error);
-  return tree != NULL ? vc_narrow_tree_new (tree, NULL, source->include, source->exclude) : NULL;
+  if (pin->kind == VC_PIN_FILE)
+    return single_file (pin, vc_read_file (path, error), error);
+  return vc_archive_tree_new_like (path, pin->strip_prefix, pin->context->jobs);
 }
 
 static VcTree *
-open_commit_at (const VcContext *context, const VcSource *source, const char *location,
-                const VcFetchFlags *flags, GError **error)
+open_commit_at (const VcPin *pin, const char *location, const VcFetchFlags *flags, GError **error)
 {
+  /* CMake takes a branch by the name that it has in a clone. */
+  const char *revision = vc_pin_revision (pin) != NULL ? vc_pin_revision (pin) : "HEAD";
+  if (g_str_has_prefix (revision, "origin/"))
+    revision += strlen ("origin/");
+
   VcCommitId commit;
-  g_autoptr (VcGitRepo) repo = vc_git_open (context->fetcher, location, error);
-  if (repo == NULL || !vc_git_resolve (repo, source->commit, &commit, error))
+  g_autoptr (VcGitRepo) repo = vc_git_open (pin->context->fetcher, location, error);
+  if (repo == NULL || !vc_git_resolve (repo, revision, &commit, error))
     return NULL;
-  VcTree *tree = vc_git_tree_new (repo, &commit, source->submodules, error);
-  if (tree != NULL && flags != NULL && source->ref != NULL)
-    vc_git_notice_moved_tag (repo, source->ref, &commit, (*flags & VC_FETCH_ASK_TAGS) != 0);
-  return tree;
+  g_autoptr (VcTree) tree = pin->sparse
+                                ? vc_git_tree_new_sparse (repo, &commit, pin->submodules, error)
+                                : vc_git_tree_new (repo, &commit, pin->submodules, error);
+  if (tree == NULL)
+    return NULL;
+  if (flags != NULL && pin->ref != NULL)
+    vc_git_notice_moved_tag (repo, pin->ref, &commit, (*flags & VC_FETCH_ASK_TAGS) != 0);
+  return vc_narrow_tree_new (tree, pin->strip_prefix, NULL, NULL);
 }
 
-/* A commit is checked by its id, so --upstream can give it as well as the source's own URL. With
+/* A commit is checked by its id, so --upstream can give it as well as the pin's own URL. With
  * @flags this is the run's first fetch of it, which looks at its tag too. */
 static VcTree *
-open_commit (const VcContext *context, const VcSource *source, const VcFetchFlags *flags,
-             GError **error)
+open_commit (const VcPin *pin, const VcFetchFlags *flags, GError **error)
 {
-  const char *upstream = g_hash_table_lookup (context->upstreams, source->name);
-  VcTree *tree = upstream != NULL ? open_commit_at (context, source, upstream, flags, NULL) : NULL;
-  return tree != NULL ? tree : open_commit_at (context, source, source->urls[0], flags, error);
+  VcTree *tree = pin->has_clone ? open_commit_at (pin, pin->upstream_git, flags, NULL) : NULL;
+  return tree != NULL ? tree : open_commit_at (pin, pin->git, flags, error);
 }
 
 gboolean
-vc_origin_fetch_commit (const VcContext *context, const VcSource *source, VcFetchFlags flags,
-                        GError **error)
+vc_pin_fetch_commit (const VcPin *pin, VcFetchFlags flags, GError **error)
 {
-  g_autoptr (VcTree) tree = open_commit (context, source, &flags, error);
+  g_autoptr (VcTree) tree = open_commit (pin, &flags, error);
   return tree != NULL;
 }
 
 static VcTree *
-open_download (Origin *origin, GError **error)
+open_archive (const VcPin *pin, VcDownload *download, VcFetchFlags flags, GError **error)
 {
-  const VcContext *context = origin->context;
-  VcDownload *download = origin->download;
-  if (origin->source != NULL && origin->source->kind == VC_SOURCE_FILE)
-    return single_file (origin->source, vc_fetch_bytes (context->fetcher, download, error), error);
-  origin->verified = origin->verified || !download->pinned;
-  if (!vc_fetch_all (context->fetcher, &download, 1,
-                     origin->verified ? VC_FETCH_DEFAULT : VC_FETCH_CALLER_VERIFIES, error))
+  const VcContext *context = pin->context;
+  if (!vc_fetch_all (context->fetcher, &download, 1, flags, error))
     return NULL;
-  VcTree *tree = vc_archive_tree_new (download->path, &download->sha256, origin->strip_prefix,
-                                      context->jobs);
+  VcTree *tree
+      = vc_archive_tree_new (download->path, &download->sha256, pin->strip_prefix, context->jobs);
   vc_archive_tree_use_cache (tree, context->cache);
   return tree;
 }
 
 static VcTree *
-open_pin (Origin *origin, GError **error)
+open_location (PinTree *self, GError **error)
 {
-  if (origin->download != NULL)
-    return open_download (origin, error);
-  const char *override = override_of (origin->context, origin->source);
-  if (override != NULL)
-    return open_path (origin->context, origin->source, override, error);
-  return open_commit (origin->context, origin->source, NULL, error);
+  const VcPin *pin = &self->pin;
+  if (pin->stand_in != NULL)
+    return open_stand_in (pin, error);
+  if (pin->kind == VC_PIN_GIT)
+    return open_commit (pin, NULL, error);
+  if (pin->kind == VC_PIN_FILE)
+    return single_file (pin, vc_fetch_bytes (pin->context->fetcher, self->download, error), error);
+  self->verified = self->verified || !self->download->pinned;
+  return open_archive (pin, self->download,
+                       self->verified ? VC_FETCH_DEFAULT : VC_FETCH_CALLER_VERIFIES, error);
+}
+
+static VcTree *
+open_files (PinTree *self, GError **error)
+{
+  g_autoptr (VcTree) files = open_location (self, error);
+  if (files == NULL)
+    return NULL;
+  if (self->pin.add_prefix != NULL)
+    {
+      g_autoptr (VcTree) empty = vc_empty_tree_new ();
+      g_autoptr (VcOverlay) moved = vc_overlay_new (empty);
+      if (!vc_overlay_copy (moved, self->pin.add_prefix, files, error))
+        return NULL;
+      return vc_tree_ref (vc_overlay_tree (moved));
+    }
+  for (guint i = 0; i < self->wanted->len; i++)
+    vc_tree_want (files, self->wanted->pdata[i]);
+  return g_steal_pointer (&files);
 }
 
 /* The real tree. @damaged is one that failed its hash, to be fetched again; else NULL. */
 static VcTree *
-opened (Origin *origin, const VcTree *damaged, GError **error)
+files_of (PinTree *self, const VcTree *damaged, GError **error)
 {
-  pthread_mutex_lock (&origin->lock);
-  if (damaged != NULL && damaged == origin->opened && !origin->verified)
+  pthread_mutex_lock (&self->lock);
+  if (damaged != NULL && damaged == self->files && !self->verified)
     {
-      g_clear_pointer (&origin->opened, vc_tree_unref);
-      origin->verified = TRUE;
+      g_clear_pointer (&self->files, vc_tree_unref);
+      self->verified = TRUE;
     }
-  if (origin->opened == NULL && (origin->opened = open_pin (origin, error)) != NULL)
-    for (guint i = 0; i < origin->wanted->len; i++)
-      vc_tree_want (origin->opened, origin->wanted->pdata[i]);
-  VcTree *tree = origin->opened != NULL ? vc_tree_ref (origin->opened) : NULL;
-  pthread_mutex_unlock (&origin->lock);
-  return tree;
+  if (self->files == NULL && self->failure == NULL)
+    self->files = open_files (self, &self->failure);
+  VcTree *files = self->files != NULL ? vc_tree_ref (self->files) : NULL;
+  if (files == NULL)
+    g_propagate_error (error, g_error_copy (self->failure));
+  pthread_mutex_unlock (&self->lock);
+  return files;
 }
 
 /* One use of a tree: a read if there is a @file, else a listing if there are @paths. */
@@ -178,94 +179,88 @@ use_tree (VcTree *tree, const Use *use, GError **error)
 /* An archive is hashed only once, as it is read. If that fails, the fetcher gets a second turn, in
  * which it repairs a damaged cache entry, goes on to the next place, or explains. */
 static gboolean
-use_origin (VcTree *tree, const Use *use, GError **error)
+use_pin (VcTree *tree, const Use *use, GError **error)
 {
-  Origin *origin = (Origin *) tree;
-  g_autoptr (VcTree) first = opened (origin, NULL, error);
+  PinTree *self = (PinTree *) tree;
+  g_autoptr (VcTree) first = files_of (self, NULL, error);
   g_autoptr (GError) failure = NULL;
   if (first == NULL || use_tree (first, use, &failure))
     return first != NULL;
-  if (origin->download == NULL || !g_error_matches (failure, VC_ERROR, VC_ERROR_MISMATCH))
+  if (self->download == NULL || !g_error_matches (failure, VC_ERROR, VC_ERROR_MISMATCH))
     {
       g_propagate_error (error, g_steal_pointer (&failure));
       return FALSE;
     }
-  g_autoptr (VcTree) second = opened (origin, first, error);
+  g_autoptr (VcTree) second = files_of (self, first, error);
   return second != NULL && (use->writer == NULL || vc_writer_reset (use->writer, error))
          && use_tree (second, use, error);
 }
 
 static gboolean
-origin_read (VcTree *tree, const char *path, VcFile **file, GError **error)
+pin_tree_read (VcTree *tree, const char *path, VcFile **file, GError **error)
 {
-  return use_origin (tree, &(Use){ .path = path, .file = file }, error);
+  return use_pin (tree, &(Use){ .path = path, .file = file }, error);
 }
 
 static gboolean
-origin_list (VcTree *tree, const char *folder, GPtrArray *paths, GError **error)
+pin_tree_list (VcTree *tree, const char *folder, GPtrArray *paths, GError **error)
 {
-  return use_origin (tree, &(Use){ .path = folder, .paths = paths }, error);
+  return use_pin (tree, &(Use){ .path = folder, .paths = paths }, error);
 }
 
 static gboolean
-origin_write_out (VcTree *tree, VcWriter *writer, GError **error)
+pin_tree_write_out (VcTree *tree, VcWriter *writer, GError **error)
 {
-  return use_origin (tree, &(Use){ .writer = writer }, error);
+  return use_pin (tree, &(Use){ .writer = writer }, error);
 }
 
 static void
-origin_want (VcTree *tree, const char *pattern)
+pin_tree_want (VcTree *tree, const char *pattern)
 {
-  Origin *origin = (Origin *) tree;
-  pthread_mutex_lock (&origin->lock);
-  g_ptr_array_add (origin->wanted, g_strdup (pattern));
-  if (origin->opened != NULL)
-    vc_tree_want (origin->opened, pattern);
-  pthread_mutex_unlock (&origin->lock);
+  PinTree *self = (PinTree *) tree;
+  pthread_mutex_lock (&self->lock);
+  g_ptr_array_add (self->wanted, g_strdup (pattern));
+  if (self->files != NULL)
+    vc_tree_want (self->files, pattern);
+  pthread_mutex_unlock (&self->lock);
 }
 
 static void
-origin_clear (VcTree *tree)
+pin_tree_clear (VcTree *tree)
 {
-  Origin *origin = (Origin *) tree;
-  g_clear_pointer (&origin->download, vc_download_free);
-  g_free (origin->strip_prefix);
-  pthread_mutex_destroy (&origin->lock);
-  g_ptr_array_unref (origin->wanted);
-  g_clear_pointer (&origin->opened, vc_tree_unref);
+  PinTree *self = (PinTree *) tree;
+  vc_pin_clear (&self->pin);
+  g_clear_pointer (&self->download, vc_download_free);
+  pthread_mutex_destroy (&self->lock);
+  g_ptr_array_unref (self->wanted);
+  g_clear_pointer (&self->files, vc_tree_unref);
+  g_clear_error (&self->failure);
 }
 
 VcTree *
-vc_origin_open_archive (const VcContext *context, VcDownload *download, const char *strip_prefix)
+vc_pin_tree_new (const VcPin *pin)
 {
-  static const VcTreeClass class = { origin_read, origin_list, origin_want, origin_write_out,
-                                     origin_clear };
-  Origin *origin = vc_tree_alloc (&class, sizeof (Origin));
-  origin->context = context;
-  origin->download = download;
-  origin->strip_prefix = g_strdup (strip_prefix);
-  pthread_mutex_init (&origin->lock, NULL);
-  origin->wanted = g_ptr_array_new_with_free_func (g_free);
-  return &origin->tree;
-}
-
-VcTree *
-vc_origin_open (const VcContext *context, const VcSource *source)
-{
-  g_autoptr (VcTree) tree = vc_origin_open_archive (context, vc_origin_download (context, source),
-                                                    source->strip_prefix);
-  ((Origin *) tree)->source = source;
-  return vc_narrow_tree_new (tree, NULL, source->include, source->exclude);
+  static const VcTreeClass class = { pin_tree_read, pin_tree_list, pin_tree_want,
+                                     pin_tree_write_out, pin_tree_clear };
+  g_autoptr (VcTree) tree = vc_tree_alloc (&class, sizeof (PinTree));
+  PinTree *self = (PinTree *) tree;
+  self->pin = vc_pin_copy (pin);
+  self->pin.context = pin->context;
+  self->pin.has_clone = pin->has_clone;
+  self->download = vc_pin_download (pin, pin->name);
+  /* An archive that is moved below a prefix is read whole at once, with no second try. */
+  self->verified = pin->add_prefix != NULL;
+  pthread_mutex_init (&self->lock, NULL);
+  self->wanted = g_ptr_array_new_with_free_func (g_free);
+  return vc_narrow_tree_new (tree, NULL, pin->include, pin->exclude);
 }
 
 GBytes *
-vc_origin_peek (const VcContext *context, const VcSource *source, const char *path, guint64 size)
+vc_pin_peek (const VcPin *pin, const char *path, guint64 size)
 {
-  VcDownload *download
-      = source->kind == VC_SOURCE_ARCHIVE ? vc_origin_download (context, source) : NULL;
-  if (download == NULL)
+  g_autoptr (VcDownload) download = vc_pin_download (pin, pin->name);
+  if (download == NULL || pin->kind != VC_PIN_ARCHIVE)
     return NULL;
-  g_autoptr (VcTree) origin = vc_origin_open_archive (context, download, source->strip_prefix);
-  g_autoptr (VcTree) archive = opened ((Origin *) origin, NULL, NULL);
+  g_autoptr (VcTree) archive = open_archive (pin, download, VC_FETCH_CALLER_VERIFIES, NULL);
   return archive != NULL ? vc_archive_tree_peek (archive, path, size) : NULL;
 }

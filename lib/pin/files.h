@@ -1,29 +1,14 @@
-/* The tree that a source's pin stands for, before any step. */
+/* The files behind an open pin. */
 #pragma once
 
-#include "pin/context.h"
-#include "recipe/recipe.h"
-#include "tree/tree.h"
+#include "pin/pin.h"
 
-/* The download of an archive or file source; NULL for a git source, and under --source. */
-VcDownload *vc_origin_download (const VcContext *context, const VcSource *source);
+/* For pin.c: a tree that fetches and opens @pin when it is first used. It may outlive @pin. */
+VcTree *vc_pin_tree_new (const VcPin *pin);
 
-/* Honours --source, `strip_prefix`, `include` and `exclude`. Fetches when it is first used. */
-VcTree *vc_origin_open (const VcContext *context, const VcSource *source);
+/* Fetches the commit of a git pin, with its submodules, and looks whether its tag has moved. */
+gboolean vc_pin_fetch_commit (const VcPin *pin, VcFetchFlags flags, GError **error);
 
-/* The same for any archive that @download names. It takes over @download. */
-VcTree *vc_origin_open_archive (const VcContext *context, VcDownload *download,
-                                const char *strip_prefix);
-
-/* A folder or an archive at @path, standing in for @source's pin, with its filters. */
-VcTree *vc_origin_open_path (const VcContext *context, const VcSource *source, const char *path,
-                             GError **error);
-
-/* Fetches the commit of a git source, with its submodules. */
-gboolean vc_origin_fetch_commit (const VcContext *context, const VcSource *source,
-                                 VcFetchFlags flags, GError **error);
-
-/* What is probably the content of @path, if that can be had much faster than by reading the origin;
- * else NULL. It is not verified. */
-GBytes *vc_origin_peek (const VcContext *context, const VcSource *source, const char *path,
-                        guint64 size);
+/* What is probably the content of @path, if that can be had much faster than by reading the pin's
+ * tree; else NULL. It is not verified. */
+GBytes *vc_pin_peek (const VcPin *pin, const char *path, guint64 size);

@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/size.h"
 #include "git/tree.h"
-#include "net/forge.h"
+#include "pin/pin.h"
 #include "tree/writer.h"
 
 #include <fcntl.h>
@@ -102,13 +102,12 @@ static char *
 compare (const VcDownload *download, const char *path, gconstpointer data)
 {
   const VcContext *context = data;
-  g_autoptr (VcForgeUrl) forge = vc_forge_parse_any (download->urls);
-  const char *git = g_hash_table_lookup (context->upstreams, download->label);
-  const char *ref = download->upstream_ref;
-  if (git == NULL)
-    git = download->upstream_git != NULL || forge == NULL ? download->upstream_git : forge->git;
-  if (ref == NULL && forge != NULL)
-    ref = forge->ref;
+  g_auto (VcPin) pin = vc_pin_copy (&(VcPin){ .urls = download->urls,
+                                              .upstream_git = download->upstream_git,
+                                              .upstream_ref = download->upstream_ref });
+  vc_pin_guess_upstream (&pin);
+  g_autoptr (VcPin) opened = vc_pin_open (context, download->label, &pin);
+  const char *git = opened->upstream_git, *ref = opened->upstream_ref;
   if (git == NULL || ref == NULL)
     return NULL;
 

@@ -164,7 +164,7 @@ vc_recipe_edit_append_step (VcRecipeEdit *edit, const char *source, const char *
  * there. *@written becomes its entry. */
 static char *
 own_position (const VcRecipeEdit *edit, const char *source, const char *dependency,
-              const VcStep *step, const VcNode **written)
+              const VcRecipeStep *step, const VcNode **written)
 {
   if (step->series != NULL || strcmp (step->node->file, edit->recipe->path) != 0)
     return NULL;
@@ -185,7 +185,7 @@ own_position (const VcRecipeEdit *edit, const char *source, const char *dependen
 /* `drop` and `replaces` go by name, and must not take a second step with them. */
 static gboolean
 check_unique (const VcRecipeEdit *edit, const char *source_name, const char *dependency_name,
-              const VcStep *step, GError **error)
+              const VcRecipeStep *step, GError **error)
 {
   const VcSource *source = vc_recipe_source (edit->recipe, source_name, error);
   if (source == NULL)
@@ -196,7 +196,7 @@ check_unique (const VcRecipeEdit *edit, const char *source_name, const char *dep
       steps = ((VcDependency *) source->dependencies->pdata[i])->steps;
   for (guint i = 0; steps != NULL && i < steps->len; i++)
     {
-      const VcStep *other = steps->pdata[i];
+      const VcRecipeStep *other = steps->pdata[i];
       if (other->order != step->order && strcmp (other->name, step->name) == 0)
         {
           vc_node_fail (step->node, error,
@@ -211,7 +211,7 @@ check_unique (const VcRecipeEdit *edit, const char *source_name, const char *dep
 
 gboolean
 vc_recipe_edit_remove_step (VcRecipeEdit *edit, const char *source, const char *dependency,
-                            const VcStep *step, GError **error)
+                            const VcRecipeStep *step, GError **error)
 {
   const VcNode *written;
   g_autofree char *position = own_position (edit, source, dependency, step, &written);
@@ -238,7 +238,7 @@ number_new (guint number)
 }
 
 static VcNode *
-patch_step_like (const VcStep *step, const char *file, guint strip)
+patch_step_like (const VcRecipeStep *step, const char *file, guint strip)
 {
   static const char *const kept[] = { "name", "why", "when", "fixed_by", "dir", "fuzz" };
   VcNode *node = vc_node_new_map ("patch", file, NULL);
@@ -252,7 +252,7 @@ patch_step_like (const VcStep *step, const char *file, guint strip)
 
 static gboolean
 append_replacement (VcRecipeEdit *edit, const char *source, const char *dependency,
-                    const VcStep *step, VcNode *node, GError **error)
+                    const VcRecipeStep *step, VcNode *node, GError **error)
 {
   vc_node_set (node, "replaces", vc_node_new_text (step->name));
   return check_unique (edit, source, dependency, step, error)
@@ -275,7 +275,8 @@ written_at (const VcNode *node, const char *const *keys)
 
 gboolean
 vc_recipe_edit_repoint_step (VcRecipeEdit *edit, const char *source, const char *dependency,
-                             const VcStep *step, const char *path, guint strip, GError **error)
+                             const VcRecipeStep *step, const char *path, guint strip,
+                             GError **error)
 {
   g_autofree char *file = vc_path_between (edit->patch_dir, path);
   const VcNode *written;
@@ -317,7 +318,7 @@ vc_recipe_edit_repoint_step (VcRecipeEdit *edit, const char *source, const char 
 
 gboolean
 vc_recipe_edit_retarget_step (VcRecipeEdit *edit, const char *source, const char *dependency,
-                              const VcStep *step, const char *subject, GError **error)
+                              const VcRecipeStep *step, const char *subject, GError **error)
 {
   const char *key = vc_key_kind (VC_IN_STEP, step->node)->name;
   const VcNode *written;

@@ -40,19 +40,19 @@ gboolean vc_recipe_edit_append_step (VcRecipeEdit *edit, const char *source, con
 /* @step is one of the recipe's (or of a variant's). One that is inherited, or comes from a series
  * file, goes under `drop`. */
 gboolean vc_recipe_edit_remove_step (VcRecipeEdit *edit, const char *source, const char *dependency,
-                                     const VcStep *step, GError **error);
+                                     const VcRecipeStep *step, GError **error);
 
 /* Makes @step a patch step that reads the file at the absolute @path with strip level @strip. It
  * keeps its place, `name`, `why`, `when`, `fixed_by` and `dir`. For a step that is inherited, or
  * comes from a series file, that is a new step with `replaces`. */
 gboolean vc_recipe_edit_repoint_step (VcRecipeEdit *edit, const char *source,
-                                      const char *dependency, const VcStep *step, const char *path,
-                                      guint strip, GError **error);
+                                      const char *dependency, const VcRecipeStep *step,
+                                      const char *path, guint strip, GError **error);
 
 /* Makes a step that edits one file of the tree edit the file at @subject instead, in the same way.
  */
 gboolean vc_recipe_edit_retarget_step (VcRecipeEdit *edit, const char *source,
-                                       const char *dependency, const VcStep *step,
+                                       const char *dependency, const VcRecipeStep *step,
                                        const char *subject, GError **error);
 
 /* The text so far (borrowed), and the recipe that it gives. Step files need not exist yet. */

@@ -57,7 +57,7 @@ gboolean vc_options_decide (VcLoader *loader, const VcNode *step, gboolean *hold
 /* Tables of settings: @settings first, then one for each other mix of values that `when`s name. */
 GPtrArray *vc_options_mixes (const VcRecipe *recipe, GHashTable *settings, GError **error);
 
-/* The VcSteps of @owner, a source or a dependency. */
+/* The VcRecipeSteps of @owner, a source or a dependency. */
 GPtrArray *vc_steps_load (VcLoader *loader, const VcNode *owner, GError **error);
 /* Fails if a name under @owner's `drop` has matched no step. */
 gboolean vc_steps_check_drops (const VcLoader *loader, const VcNode *owner, GError **error);

@@ -3,12 +3,14 @@
 #pragma once
 
 #include "base/digest.h"
+#include "pin/pin.h"
 #include "recipe/node.h"
 
 #define VC_DEFAULT_RECIPE "vendor.yaml"
 #define VC_MAX_RECIPE_EXTENDS 32
 #define VC_MAX_RECIPE_VARIANTS 1024
 
+/* Stamps hash these numbers, so they must not change. */
 typedef enum
 {
   VC_STEP_PATCH, /* also each patch of a series */
@@ -21,6 +23,7 @@ typedef enum
   VC_STEP_APPEND,
 } VcStepKind;
 
+/* A step as the recipe writes it. package/steps/step.h loads it. */
 typedef struct
 {
   VcStepKind kind;
@@ -44,7 +47,7 @@ typedef struct
 
   char *fixed_by;    /* a commit, or NULL */
   char *fixed_by_in; /* the source or dependency whose upstream has it; NULL for the step's own */
-} VcStep;
+} VcRecipeStep;
 
 /* One entry under `dependencies:`. */
 typedef struct
@@ -52,45 +55,38 @@ typedef struct
   char *name;
   const VcNode *node;
   GStrv also;
-  GPtrArray *steps; /* VcSteps; never NULL */
-  GStrv pin_urls;
-  gboolean pin_hashed;
-  VcDigest pin_sha256;
-  char *pin_commit;
-  char *pin_strip_prefix;
+  GPtrArray *steps; /* VcRecipeSteps; never NULL */
+  /* What `pin` and `upstream` say: URLs with their hash, or a commit; the rest is worked out. */
+  VcPin pin;
   GStrv drop_patches;
   char *vendor;
-  char *upstream;     /* a git location, or NULL to guess it */
-  char *upstream_ref; /* the pin there, or NULL */
   gboolean skip;
 } VcDependency;
 
-typedef enum
-{
-  VC_SOURCE_ARCHIVE,
-  VC_SOURCE_FILE,
-  VC_SOURCE_GIT,
-} VcSourceKind;
+/* Has it a `pin`? */
+gboolean vc_dependency_moves_pin (const VcDependency *entry);
+
+/* Has it a `pin` or `drop_patches`, which change what the build's own patches are applied to? */
+gboolean vc_dependency_repins (const VcDependency *entry);
+
+/* Does it change the source's tree? `skip` alone concerns only mirrors. */
+gboolean vc_dependency_changes_tree (const VcDependency *entry);
 
 typedef struct
 {
   char *name;
   const VcNode *node;
-  VcSourceKind kind;
-  char *version;
-  GStrv urls;         /* URLs and absolute paths; a git source has one */
-  VcDigest sha256;    /* archive and file */
-  char *commit, *ref; /* git */
-  gboolean submodules;
-  char *strip_prefix; /* NULL for the single top folder */
-  char *into;         /* a clean path, never "", and not inside another source's */
-  GStrv include, exclude, ignore;
+  VcPin pin;  /* its upstream is as written, or guessed */
+  char *into; /* a clean path, never "", and not inside another source's */
+  GStrv ignore;
   char *license;
-  char *upstream_git, *upstream_ref; /* as written or guessed; NULL if unknown */
-  GPtrArray *steps;                  /* VcSteps; never NULL */
-  GPtrArray *dependencies;           /* VcDependencies; never NULL */
-  GHashTable *options;               /* name to value, of those that it uses, `os` and `arch` too */
+  GPtrArray *steps;        /* VcRecipeSteps; never NULL */
+  GPtrArray *dependencies; /* VcDependencies; never NULL */
+  GHashTable *options;     /* name to value, of those that it uses, `os` and `arch` too */
 } VcSource;
+
+/* The entry that has @name as its own or under `also`, or NULL. */
+const VcDependency *vc_source_dependency (const VcSource *source, const char *name);
 
 typedef struct
 {

@@ -3,7 +3,6 @@
 
 #include "base/error.h"
 #include "base/path.h"
-#include "net/forge.h"
 
 #include <string.h>
 
@@ -44,11 +43,52 @@ locations (const VcLoader *loader, const VcNode *value)
 }
 
 static void
-read_upstream (const VcLoader *loader, const VcNode *owner, char **git, char **ref)
+read_upstream (const VcLoader *loader, const VcNode *owner, VcPin *pin)
 {
   const VcNode *upstream = vc_node_get (owner, "upstream");
-  *git = vc_loader_location (loader, upstream, "git");
-  *ref = g_strdup (vc_node_text (upstream, "ref"));
+  pin->upstream_git = vc_loader_location (loader, upstream, "git");
+  pin->upstream_ref = g_strdup (vc_node_text (upstream, "ref"));
+}
+
+static char *
+read_sha256 (const VcNode *map)
+{
+  const char *text = vc_node_text (map, "sha256");
+  return text != NULL ? g_ascii_strdown (text, -1) : NULL;
+}
+
+gboolean
+vc_dependency_moves_pin (const VcDependency *entry)
+{
+  return entry->pin.urls != NULL || entry->pin.commit != NULL;
+}
+
+gboolean
+vc_dependency_repins (const VcDependency *entry)
+{
+  return vc_dependency_moves_pin (entry) || entry->drop_patches != NULL;
+}
+
+gboolean
+vc_dependency_changes_tree (const VcDependency *entry)
+{
+  return entry->steps->len > 0 || vc_dependency_repins (entry) || entry->vendor != NULL;
+}
+
+const VcDependency *
+vc_source_dependency (const VcSource *source, const char *name)
+{
+  const VcDependency *under_also = NULL;
+  for (guint i = 0; i < source->dependencies->len; i++)
+    {
+      const VcDependency *entry = source->dependencies->pdata[i];
+      if (strcmp (entry->name, name) == 0)
+        return entry;
+      if (under_also == NULL && entry->also != NULL
+          && g_strv_contains ((const char **) entry->also, name))
+        under_also = entry;
+    }
+  return under_also;
 }
 
 static void
@@ -57,13 +97,9 @@ dependency_free (VcDependency *dependency)
   g_free (dependency->name);
   g_strfreev (dependency->also);
   g_clear_pointer (&dependency->steps, g_ptr_array_unref);
-  g_strfreev (dependency->pin_urls);
-  g_free (dependency->pin_commit);
-  g_free (dependency->pin_strip_prefix);
+  vc_pin_clear (&dependency->pin);
   g_strfreev (dependency->drop_patches);
   g_free (dependency->vendor);
-  g_free (dependency->upstream);
-  g_free (dependency->upstream_ref);
   g_free (dependency);
 }
 
@@ -78,17 +114,16 @@ load_dependency (VcLoader *loader, const char *name, const VcNode *node, GError 
   dependency->drop_patches = vc_node_texts (vc_node_get (node, "drop_patches"));
   dependency->vendor = vc_loader_path (node, "vendor");
   dependency->skip = vc_text_is_true (vc_node_text (node, "skip"));
-  read_upstream (loader, node, &dependency->upstream, &dependency->upstream_ref);
+  read_upstream (loader, node, &dependency->pin);
 
   const VcNode *pin = vc_node_get (node, "pin");
-  const char *sha256 = vc_node_text (pin, "sha256");
-  dependency->pin_urls = locations (loader, vc_node_get (pin, "archive"));
-  dependency->pin_hashed = sha256 != NULL && vc_digest_parse (sha256, &dependency->pin_sha256);
-  dependency->pin_commit = vc_loader_commit (pin, "commit");
-  dependency->pin_strip_prefix = vc_loader_path (pin, "strip_prefix");
-  if (pin != NULL && dependency->pin_urls == NULL && dependency->pin_commit == NULL)
+  dependency->pin.urls = locations (loader, vc_node_get (pin, "archive"));
+  dependency->pin.sha256 = read_sha256 (pin);
+  dependency->pin.commit = vc_loader_commit (pin, "commit");
+  dependency->pin.strip_prefix = vc_loader_path (pin, "strip_prefix");
+  if (pin != NULL && !vc_dependency_moves_pin (dependency))
     return vc_node_fail (pin, error, "`pin` needs `archive` and `sha256`, or `commit`");
-  if (dependency->pin_urls != NULL && !dependency->pin_hashed)
+  if (dependency->pin.urls != NULL && dependency->pin.sha256 == NULL)
     return vc_node_fail (pin, error, "a `pin` with an `archive` needs its `sha256`");
 
   dependency->steps = vc_steps_load (loader, node, error);
@@ -101,27 +136,25 @@ read_pin (const VcLoader *loader, VcSource *source, GError **error)
   const VcNode *node = source->node;
   const VcKey *key = vc_key_kind (VC_IN_SOURCE, node);
   const VcNode *urls = vc_node_get (node, key->name);
-  for (guint i = 0; source->version == NULL && i < vc_node_count (urls); i++)
+  for (guint i = 0; source->pin.version == NULL && i < vc_node_count (urls); i++)
     if (vc_node_item (urls, i)->raw == NULL && strstr (vc_node_item (urls, i)->text, "${version}"))
       return vc_node_fail (urls, error, "`%s` uses ${version}, but the source has no `version`",
                            key->name);
 
-  /* The bits of the sources' places are in the order of VcSourceKind. */
-  source->kind = (VcSourceKind) g_bit_nth_lsf (key->places / VC_IN_ARCHIVE, -1);
-  source->urls = locations (loader, urls);
-  if (source->kind != VC_SOURCE_GIT)
-    vc_digest_parse (vc_node_text (node, "sha256"), &source->sha256);
-  source->commit = vc_loader_commit (node, "commit");
-  source->ref = g_strdup (vc_node_text (node, "ref"));
-  source->submodules = vc_text_is_true (vc_node_text (node, "submodules"));
-  source->strip_prefix = vc_loader_path (node, "strip_prefix");
-
-  read_upstream (loader, node, &source->upstream_git, &source->upstream_ref);
-  g_autoptr (VcForgeUrl) forge = vc_forge_parse_any (source->urls);
-  if (source->upstream_git == NULL && (source->kind == VC_SOURCE_GIT || forge != NULL))
-    source->upstream_git = g_strdup (forge != NULL ? forge->git : source->urls[0]);
-  if (source->upstream_ref == NULL)
-    source->upstream_ref = g_strdup (forge != NULL ? forge->ref : source->commit);
+  /* The bits of the sources' places are in the order of VcPinKind. */
+  VcPin *pin = &source->pin;
+  pin->kind = (VcPinKind) g_bit_nth_lsf (key->places / VC_IN_ARCHIVE, -1);
+  if (pin->kind == VC_PIN_GIT)
+    pin->git = locate (loader, vc_node_item (urls, 0));
+  else
+    pin->urls = locations (loader, urls);
+  pin->sha256 = read_sha256 (node);
+  pin->commit = vc_loader_commit (node, "commit");
+  pin->ref = g_strdup (vc_node_text (node, "ref"));
+  pin->submodules = vc_text_is_true (vc_node_text (node, "submodules"));
+  pin->strip_prefix = vc_loader_path (node, "strip_prefix");
+  read_upstream (loader, node, pin);
+  vc_pin_guess_upstream (pin);
   return TRUE;
 }
 
@@ -149,11 +182,11 @@ vc_source_load (VcLoader *loader, const VcNode *name, const VcNode *written, GEr
     }
   if (source->into == NULL)
     source->into = vc_path_clean (source->name, NULL);
-  source->version = g_strdup (vc_node_text (node, "version"));
+  source->pin.version = g_strdup (vc_node_text (node, "version"));
   source->license = g_strdup (vc_node_text (node, "license"));
   const VcNode *include = vc_node_get (node, "include");
-  source->include = vc_node_count (include) > 0 ? vc_node_texts (include) : NULL;
-  source->exclude = vc_node_texts (vc_node_get (node, "exclude"));
+  source->pin.include = vc_node_count (include) > 0 ? vc_node_texts (include) : NULL;
+  source->pin.exclude = vc_node_texts (vc_node_get (node, "exclude"));
   source->ignore = vc_node_texts (vc_node_get (node, "ignore"));
   if (!read_pin (loader, source, error) || !(source->steps = vc_steps_load (loader, node, error)))
     return FALSE;
@@ -171,18 +204,10 @@ vc_source_free (VcSource *source)
 {
   g_free (source->name);
   vc_node_free ((VcNode *) source->node);
-  g_free (source->version);
-  g_strfreev (source->urls);
-  g_free (source->commit);
-  g_free (source->ref);
-  g_free (source->strip_prefix);
+  vc_pin_clear (&source->pin);
   g_free (source->into);
-  g_strfreev (source->include);
-  g_strfreev (source->exclude);
   g_strfreev (source->ignore);
   g_free (source->license);
-  g_free (source->upstream_git);
-  g_free (source->upstream_ref);
   g_clear_pointer (&source->steps, g_ptr_array_unref);
   g_ptr_array_unref (source->dependencies);
   g_hash_table_unref (source->options);

@@ -18,7 +18,7 @@ typedef struct
 } List;
 
 static void
-step_free (VcStep *step)
+step_free (VcRecipeStep *step)
 {
   if (step == NULL)
     return;
@@ -32,7 +32,7 @@ step_free (VcStep *step)
   g_free (step->fixed_by_in);
   g_free (step);
 }
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcStep, step_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcRecipeStep, step_free)
 
 static guint
 number (const VcNode *map, const char *key, guint otherwise)
@@ -51,10 +51,10 @@ step_file (const VcLoader *loader, const VcNode *value)
 }
 
 /* All but the subject and the name. */
-static VcStep *
+static VcRecipeStep *
 step_new (const VcLoader *loader, const VcNode *node, VcStepKind kind)
 {
-  VcStep *step = g_new0 (VcStep, 1);
+  VcRecipeStep *step = g_new0 (VcRecipeStep, 1);
   step->kind = kind;
   step->node = node;
   const char *sha256 = vc_node_text (node, "sha256");
@@ -72,11 +72,11 @@ step_new (const VcLoader *loader, const VcNode *node, VcStepKind kind)
   return step;
 }
 
-static VcStep *
+static VcRecipeStep *
 read_step (const VcLoader *loader, const VcNode *node, const VcKey *key)
 {
   /* The bits of the steps' places are in the order of VcStepKind. */
-  VcStep *step
+  VcRecipeStep *step
       = step_new (loader, node, (VcStepKind) g_bit_nth_lsf (key->places / VC_IN_PATCH, -1));
   const VcNode *value = vc_node_get (node, key->name);
   if (step->kind == VC_STEP_PATCH || step->kind == VC_STEP_COPY)
@@ -141,7 +141,7 @@ file_under (List *list, const char *name, GList *link)
 /* Puts @step before @place (NULL for the end). It answers to its name, to its file as @written, and
  * to the names of its series. */
 static void
-insert (List *list, GList *place, VcStep *step, const char *written)
+insert (List *list, GList *place, VcRecipeStep *step, const char *written)
 {
   g_queue_insert_before (&list->steps, place, step);
   GList *link = place != NULL ? place->prev : list->steps.tail;
@@ -172,7 +172,7 @@ insert_series (List *list, GList *place, const VcNode *node, GError **error)
   for (guint i = 0; i < entries->len; i++)
     {
       const VcSeriesEntry *entry = entries->pdata[i];
-      VcStep *step = step_new (list->loader, node, VC_STEP_PATCH);
+      VcRecipeStep *step = step_new (list->loader, node, VC_STEP_PATCH);
       step->subject = g_canonicalize_filename (entry->name, folder);
       step->name = g_strdup (vc_path_name (step->subject));
       step->strip = entry->strip >= 0 ? (guint) entry->strip : step->strip;
@@ -195,7 +195,7 @@ take_out (List *list, const VcNode *name, gboolean own_too)
   for (guint i = 0; links != NULL && i < links->len; i++)
     {
       GList *link = links->pdata[i];
-      const VcStep *step = link->data;
+      const VcRecipeStep *step = link->data;
       if (step == NULL)
         continue;
       gssize inside = vc_chain_layer (chain, step->node) - vc_chain_layer (chain, name);
@@ -256,7 +256,7 @@ vc_steps_load (VcLoader *loader, const VcNode *owner, GError **error)
   g_autoptr (GPtrArray) steps = g_ptr_array_new_with_free_func ((GDestroyNotify) step_free);
   for (guint order = 0; !g_queue_is_empty (&list.steps); order++)
     {
-      g_autoptr (VcStep) step = g_queue_pop_head (&list.steps);
+      g_autoptr (VcRecipeStep) step = g_queue_pop_head (&list.steps);
       gboolean holds;
       if (step == NULL || !vc_options_decide (loader, step->node, &holds, NULL) || !holds)
         continue;

@@ -9,15 +9,6 @@
 
 #include <string.h>
 
-/* What a source and a declaration have in common. Any member but the name may be NULL. */
-typedef struct
-{
-  const char *name, *version;
-  char *const *urls;
-  const char *sha256;
-  const char *git, *commit, *ref; /* of a git pin */
-} Pin;
-
 /* Appends @item to the list under @key, which it makes if need be. */
 static void
 push (json_t *object, const char *key, json_t *item)
@@ -73,11 +64,11 @@ append_part (GString *purl, const char *before, const char *text, const char *al
 }
 
 static char *
-package_url (const Pin *pin, const VcForgeUrl *forge)
+package_url (const char *name, const VcPin *pin, const VcForgeUrl *forge)
 {
   g_autofree char *git = public_url (forge != NULL ? forge->git : pin->git);
   g_autofree char *project = NULL;
-  const char *revision = pin->commit != NULL ? pin->commit : pin->ref;
+  const char *revision = vc_pin_revision (pin);
   if (git != NULL && g_str_has_prefix (git, "https://github.com/"))
     project = g_ascii_strdown (git + strlen ("https://github.com/"), -1);
   GString *purl = g_string_new (NULL);
@@ -89,7 +80,7 @@ package_url (const Pin *pin, const VcForgeUrl *forge)
       return g_string_free (purl, FALSE);
     }
   g_autofree char *url = public_url (pin->urls != NULL ? pin->urls[0] : NULL);
-  append_part (purl, "pkg:generic/", pin->name, NULL);
+  append_part (purl, "pkg:generic/", name, NULL);
   append_part (purl, "@", pin->version, NULL);
   append_part (purl, "?checksum=sha256:", pin->sha256, NULL);
   append_part (purl, pin->sha256 != NULL ? "&download_url=" : "?download_url=", url, ":/");
@@ -102,22 +93,22 @@ package_url (const Pin *pin, const VcForgeUrl *forge)
 }
 
 static json_t *
-component_new (const char *id, Pin pin, const char *upstream)
+component_new (const char *id, const char *name, VcPin pin, const char *upstream)
 {
   g_autoptr (VcForgeUrl) forge = vc_forge_parse_any (pin.urls);
   const char *ref = forge != NULL ? forge->ref : pin.ref;
   if (pin.version == NULL && ref != NULL)
-    pin.version = vc_forge_version (ref);
+    pin.version = (char *) vc_forge_version (ref);
   if (pin.version == NULL)
-    pin.version = pin.commit != NULL ? pin.commit : ref;
+    pin.version = pin.commit != NULL ? pin.commit : (char *) ref;
   g_autofree char *file = vc_url_file_name (pin.urls != NULL && *pin.urls != NULL ? *pin.urls : "");
   g_autofree char *labelled = pin.version == NULL ? vc_file_name_version (file) : NULL;
   if (labelled != NULL && strchr (labelled, '.') != NULL)
     pin.version = labelled;
 
-  g_autofree char *purl = package_url (&pin, forge);
+  g_autofree char *purl = package_url (name, &pin, forge);
   json_t *component
-      = json_pack ("{ss ss so}", "type", "library", "bom-ref", id, "name", vc_json_text (pin.name));
+      = json_pack ("{ss ss so}", "type", "library", "bom-ref", id, "name", vc_json_text (name));
   set_text (component, "version", pin.version);
   set_text (component, "purl", purl);
   if (pin.sha256 != NULL && vc_text_is_hex (pin.sha256, 64))
@@ -166,7 +157,7 @@ add_steps (json_t *component, const VcBill *bill, const GPtrArray *steps)
 {
   for (guint i = 0; i < steps->len; i++)
     {
-      const VcStep *step = steps->pdata[i];
+      const VcRecipeStep *step = steps->pdata[i];
       gboolean backport = step->kind == VC_STEP_BACKPORT;
       json_t *issue = add_patch (component, backport ? "backport" : "unofficial", step->name,
                                  step->kind == VC_STEP_PATCH ? step->subject : NULL);
@@ -204,10 +195,9 @@ static json_t *
 declared_component (const char *id, const VcBill *bill, const VcDeclaration *declared)
 {
   const VcDependency *entry = g_hash_table_lookup (bill->entries, declared);
-  Pin pin = { declared->name,   NULL,         declared->urls, declared->sha256, declared->git,
-              declared->commit, declared->ref };
-  json_t *component = component_new (id, pin, entry != NULL ? entry->upstream : NULL);
-  add_integrity (component, declared->integrity);
+  json_t *component = component_new (id, declared->name, declared->pin,
+                                     entry != NULL ? entry->pin.upstream_git : NULL);
+  add_integrity (component, declared->pin.integrity);
   g_autofree char *place = g_strdup_printf ("%s:%u", declared->file, declared->line);
   add_property (component, "declared-at", place);
   add_property (component, "declared-by", declared->via);
@@ -248,12 +238,7 @@ static void
 add_source (json_t *bom, const char *id, const VcBill *bill, const VcBillSource *part)
 {
   const VcSource *source = part->source;
-  const VcHex sha256 = vc_digest_hex (&source->sha256);
-  Pin pin = { source->name, source->version, source->urls, sha256.text, NULL, NULL, NULL };
-  if (source->kind == VC_SOURCE_GIT)
-    pin = (Pin){ source->name,    source->version, NULL,       NULL,
-                 source->urls[0], source->commit,  source->ref };
-  json_t *component = component_new (id, pin, source->upstream_git);
+  json_t *component = component_new (id, source->name, source->pin, source->pin.upstream_git);
   if (source->license != NULL)
     push (component, "licenses", license_json (source->license));
   add_property (component, "into", source->into);

@@ -25,7 +25,7 @@ static json_t *
 declaration_json (const VcDeclaration *declaration, const char *source)
 {
   json_t *urls = json_array ();
-  for (char **url = declaration->urls; url != NULL && *url != NULL; url++)
+  for (char **url = declaration->pin.urls; url != NULL && *url != NULL; url++)
     json_array_append_new (urls, location_json (*url));
   json_t *patches = json_array ();
   for (guint i = 0; i < declaration->patches->len; i++)
@@ -35,14 +35,14 @@ declaration_json (const VcDeclaration *declaration, const char *source)
   return json_pack ("{so ss ss so so so so so so so so so si so so so}",
                     "name", vc_json_text (declaration->name),
                     "system", vc_system_name (declaration->system),
-                    "kind", vc_declared_kind_name (declaration->kind),
+                    "kind", vc_pin_kind_name (declaration->pin.kind),
                     "urls", urls,
-                    "sha256", vc_json_text (declaration->sha256),
-                    "integrity", vc_json_text (declaration->integrity),
-                    "strip_prefix", vc_json_text (declaration->strip_prefix),
-                    "git", location_json (declaration->git),
-                    "commit", vc_json_text (declaration->commit),
-                    "ref", vc_json_text (declaration->ref),
+                    "sha256", vc_json_text (declaration->pin.sha256),
+                    "integrity", vc_json_text (declaration->pin.integrity),
+                    "strip_prefix", vc_json_text (declaration->pin.strip_prefix),
+                    "git", location_json (declaration->pin.git),
+                    "commit", vc_json_text (declaration->pin.commit),
+                    "ref", vc_json_text (declaration->pin.ref),
                     "patches", patches,
                     "file", location_json (declaration->file),
                     "line", (int) declaration->line,
@@ -89,12 +89,12 @@ is_commit (const char *ref)
 static char *
 version_of (const VcDeclaration *declaration)
 {
-  g_auto (VcUpstream) upstream = vc_declared_upstream (declaration);
-  if (upstream.ref != NULL)
-    return is_commit (upstream.ref) ? g_strndup (upstream.ref, SHOWN_DIGITS)
-                                    : g_strdup (upstream.ref);
-  guint count = declaration->urls != NULL ? g_strv_length (declaration->urls) : 0;
-  return count > 0 ? vc_url_file_name (declaration->urls[count - 1]) : g_strdup ("-");
+  g_auto (VcPin) pin = vc_declared_pin (declaration);
+  if (pin.upstream_ref != NULL)
+    return is_commit (pin.upstream_ref) ? g_strndup (pin.upstream_ref, SHOWN_DIGITS)
+                                        : g_strdup (pin.upstream_ref);
+  guint count = declaration->pin.urls != NULL ? g_strv_length (declaration->pin.urls) : 0;
+  return count > 0 ? vc_url_file_name (declaration->pin.urls[count - 1]) : g_strdup ("-");
 }
 
 static char *
@@ -130,7 +130,7 @@ add_cells (GPtrArray *cells, const VcDeclaration *declaration)
   char *row[COLUMNS] = {
     g_strdup (declaration->name),
     g_strdup (vc_system_name (declaration->system)),
-    g_strdup (vc_declared_kind_name (declaration->kind)),
+    g_strdup (vc_pin_kind_name (declaration->pin.kind)),
     version_of (declaration),
     g_strdup (notes->str),
     place_of (declaration->via, declaration->file, declaration->line),
@@ -174,9 +174,9 @@ add_loose (GString *text, const GPtrArray *declarations)
         continue;
       if (text->len == start)
         g_string_append (text, "\nNot pinned, so the content can change unnoticed:\n");
-      const char *location = declaration->urls != NULL && declaration->urls[0] != NULL
-                                 ? declaration->urls[0]
-                                 : declaration->git;
+      const char *location = declaration->pin.urls != NULL && declaration->pin.urls[0] != NULL
+                                 ? declaration->pin.urls[0]
+                                 : declaration->pin.git;
       g_autofree char *shown = vc_url_redact (location != NULL ? location : "");
       add_line (text, "  %s has %s: %s", declaration->name, vc_declared_looseness (declaration),
                 shown);
@@ -194,11 +194,11 @@ add_disagreements (GString *text, const VcDeps *deps)
       const VcDisagreement *pair = &g_array_index (pairs, VcDisagreement, i);
       g_autofree char *bazel = version_of (pair->bazel);
       g_autofree char *cmake = version_of (pair->cmake);
-      g_auto (VcUpstream) left = vc_declared_upstream (pair->bazel);
-      g_auto (VcUpstream) right = vc_declared_upstream (pair->cmake);
-      gboolean comparable = left.ref != NULL && right.ref != NULL
-                                ? is_commit (left.ref) == is_commit (right.ref)
-                                : pair->bazel->kind == pair->cmake->kind;
+      g_auto (VcPin) left = vc_declared_pin (pair->bazel);
+      g_auto (VcPin) right = vc_declared_pin (pair->cmake);
+      gboolean comparable = left.upstream_ref != NULL && right.upstream_ref != NULL
+                                ? is_commit (left.upstream_ref) == is_commit (right.upstream_ref)
+                                : pair->bazel->pin.kind == pair->cmake->pin.kind;
       add_line (text, "  %s is %s in Bazel, %s is %s in CMake%s", pair->bazel->name, bazel,
                 pair->cmake->name, cmake, comparable ? "" : " (unless both name the same files)");
     }

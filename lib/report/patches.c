@@ -30,16 +30,16 @@ vc_report_patched (const VcPatched *patched, gboolean dry_run, gboolean json)
   {
     const char *key, *done, *planned;
   } words[] = {
-    [VC_PATCH_CLEAN] = { "clean", "applied", "applies" },
-    [VC_PATCH_MOVED] = { "moved", "applied at other lines", "applies at other lines" },
-    [VC_PATCH_ALREADY] = { "already", "already applied", "already applied" },
+    [VC_VERDICT_CLEAN] = { "clean", "applied", "applies" },
+    [VC_VERDICT_MOVED] = { "moved", "applied at other lines", "applies at other lines" },
+    [VC_VERDICT_UPSTREAMED] = { "already", "already applied", "already applied" },
   };
   g_autoptr (GString) text = g_string_new (NULL);
   json_t *patches = json_array ();
   for (guint i = 0; i < patched->patches->len; i++)
     {
       const char *name = ((const VcPatch *) patched->patches->pdata[i])->name;
-      VcPatchFit fit = patched->fits[i];
+      VcVerdict fit = patched->fits[i];
       g_string_append_printf (text, "%s: %s\n", name,
                               dry_run ? words[fit].planned : words[fit].done);
       json_array_append_new (

@@ -33,7 +33,7 @@ outdated_json (const GPtrArray *sources)
 
 /* A step of another source is checked against that source's pin, with the release added. */
 static gboolean
-is_against (const VcStepResult *result, const VcOutdated *outdated, const char *tag)
+is_against (const VcRow *result, const VcOutdated *outdated, const char *tag)
 {
   g_autofree char *added = g_strconcat (
       ", ", outdated->dependency != NULL ? outdated->dependency : outdated->source, "=", tag, NULL);
@@ -48,11 +48,11 @@ append_release (GString *out, const VcOutdated *outdated, const char *tag, int w
   g_autoptr (GString) failing = g_string_new (NULL);
   for (guint i = 0; i < outdated->results->len; i++)
     {
-      VcStepResult *result = outdated->results->pdata[i];
+      VcRow *result = outdated->results->pdata[i];
       if (!is_against (result, outdated, tag))
         continue;
       g_ptr_array_add (results, result);
-      if (vc_verdict_in (result->verdict, VC_VERDICTS_FAILING))
+      if (vc_verdict_in (result->outcome->verdict, VC_VERDICTS_FAILING))
         g_string_append_printf (failing, "%s%s",
                                 failing->len > 0 ? ", " : "; failing: ", result->step);
     }
@@ -95,7 +95,7 @@ rebase_json (const VcRebase *rebase)
 {
   g_autoptr (GPtrArray) results = g_ptr_array_new ();
   for (guint i = 0; i < rebase->steps->len; i++)
-    g_ptr_array_add (results, ((const VcRebasedStep *) rebase->steps->pdata[i])->result);
+    g_ptr_array_add (results, ((const VcRebasedStep *) rebase->steps->pdata[i])->row);
   json_t *array = vc_results_json (results);
   for (guint i = 0; i < rebase->steps->len; i++)
     {
@@ -122,11 +122,11 @@ vc_report_rebase (const VcRebase *rebase, gboolean json, gboolean color, gboolea
   for (guint i = 0; finished && i < rebase->steps->len; i++)
     {
       const VcRebasedStep *step = rebase->steps->pdata[i];
-      g_autofree char *owner = vc_result_owner (step->result);
+      g_autofree char *owner = vc_result_owner (step->row);
       g_autofree char *patch = step->patch != NULL ? vc_shown_path (step->patch) : NULL;
       g_string_append_printf (out, "%-9s  %s: %s (%s)\n", action_names[step->action], owner,
-                              patch != NULL ? patch : step->result->step,
-                              vc_verdict_name (step->result->verdict));
+                              patch != NULL ? patch : step->row->step,
+                              vc_verdict_name (step->row->outcome->verdict));
     }
   g_autofree char *recipe = vc_shown_path (rebase->recipe);
   if (finished)
@@ -146,6 +146,6 @@ vc_report_rebase (const VcRebase *rebase, gboolean json, gboolean color, gboolea
                         "or give up with --abort.\n");
   g_autofree char *rest = vc_printable (out->str, "\n");
   const VcRebasedStep *last = rebase->steps->pdata[rebase->steps->len - 1];
-  g_autofree char *problem = vc_result_paragraph (last->result, color, verbose);
+  g_autofree char *problem = vc_result_paragraph (last->row, color, verbose);
   return g_strconcat (problem, rest, NULL);
 }

@@ -7,20 +7,21 @@
 
 /* The title, then the details or else what the verdict means. */
 static char *
-describe (const VcStepResult *result)
+describe (const VcRow *result)
 {
   g_autofree char *title = vc_result_title (result);
   g_autofree char *details = g_strchomp (vc_result_details (result, FALSE, FALSE));
   if (*details != '\0')
     return g_strconcat (title, "\n", details, NULL);
-  return g_strconcat (title, "\nIt ", vc_verdict_meaning (result->verdict), ".", NULL);
+  return g_strconcat (title, "\nIt ", vc_verdict_meaning (result->outcome->verdict), ".", NULL);
 }
 
 /* Passing steps that ask nothing of anyone get no annotation. */
 static gboolean
-is_notable (const VcVerdictReport *report, const VcStepResult *result)
+is_notable (const VcVerdictReport *report, const VcRow *result)
 {
-  return result->verdict > VC_VERDICT_MOVED || vc_verdict_in (result->verdict, report->failing);
+  return result->outcome->verdict > VC_VERDICT_MOVED
+         || vc_verdict_in (result->outcome->verdict, report->failing);
 }
 
 static void G_GNUC_PRINTF (2, 3) append_xml (GString *out, const char *format, ...)
@@ -34,16 +35,15 @@ static void G_GNUC_PRINTF (2, 3) append_xml (GString *out, const char *format, .
 
 /* What passed is told in @notes, since Ant's schema gives a test case no place for it. */
 static void
-append_test_case (const VcVerdictReport *report, const VcStepResult *result, GString *out,
-                  GString *notes)
+append_test_case (const VcVerdictReport *report, const VcRow *result, GString *out, GString *notes)
 {
   g_autofree char *owner = vc_result_owner (result), *path = vc_shown_path (result->file);
   g_autofree char *group = g_strconcat (owner, " against ", result->against, NULL);
   g_autofree char *class = vc_printable (group, ""), *name = vc_printable (result->step, "");
   g_autofree char *place = vc_printable (path, ""), *text = describe (result);
-  const char *verdict = vc_verdict_name (result->verdict);
+  const char *verdict = vc_verdict_name (result->outcome->verdict);
   append_xml (out, "    <testcase classname=\"%s\" name=\"%s\" time=\"0\"", class, name);
-  if (vc_verdict_in (result->verdict, report->failing))
+  if (vc_verdict_in (result->outcome->verdict, report->failing))
     append_xml (
         out, ">\n      <failure type=\"%s\" message=\"%s:%u: %s\">%s</failure>\n    </testcase>\n",
         verdict, place, result->line, verdict, text);
@@ -66,7 +66,7 @@ vc_verdicts_as_junit (const VcVerdictReport *report, GString *out)
               "  <testsuite name=\"vendorctl check\" tests=\"%u\" failures=\"%u\" errors=\"0\" "
               "time=\"0\" timestamp=\"%s\" hostname=\"localhost\" package=\"vendorctl\" id=\"0\">\n"
               "    <properties/>\n",
-              report->results->len, vc_results_count (report->results, report->failing), time);
+              report->results->len, vc_rows_count (report->results, report->failing), time);
   for (guint i = 0; i < report->results->len; i++)
     append_test_case (report, report->results->pdata[i], out, notes);
   g_string_append_printf (
@@ -79,7 +79,7 @@ vc_verdicts_as_junit (const VcVerdictReport *report, GString *out)
 
 /* Lets a viewer know the result again after its line has moved. */
 static VcHex
-fingerprint (const VcStepResult *result)
+fingerprint (const VcRow *result)
 {
   g_autoptr (VcHasher) hasher = vc_hasher_new ();
   const char *const parts[] = { result->source, result->dependency, result->step, result->against };
@@ -90,7 +90,7 @@ fingerprint (const VcStepResult *result)
 }
 
 static json_t *
-sarif_result (const VcVerdictReport *report, const VcStepResult *result)
+sarif_result (const VcVerdictReport *report, const VcRow *result)
 {
   g_autofree char *path = vc_shown_path (result->file), *plain = describe (result);
   g_autofree char *escaped = g_uri_escape_string (path, "/", FALSE);
@@ -99,11 +99,12 @@ sarif_result (const VcVerdictReport *report, const VcStepResult *result)
   g_autoptr (GString) text = g_string_new (plain);
   g_string_replace (text, "](", "] (", 0);
   return json_pack ("{ss si ss s{ss} s[{s{s{ss} s{si}}}] s{ss}}", "ruleId",
-                    vc_verdict_name (result->verdict), "ruleIndex", result->verdict, "level",
-                    vc_verdict_in (result->verdict, report->failing) ? "error" : "note", "message",
-                    "text", text->str, "locations", "physicalLocation", "artifactLocation", "uri",
-                    uri, "region", "startLine", MAX (result->line, 1), "partialFingerprints",
-                    "step/v1", fingerprint (result).text);
+                    vc_verdict_name (result->outcome->verdict), "ruleIndex",
+                    result->outcome->verdict, "level",
+                    vc_verdict_in (result->outcome->verdict, report->failing) ? "error" : "note",
+                    "message", "text", text->str, "locations", "physicalLocation",
+                    "artifactLocation", "uri", uri, "region", "startLine", MAX (result->line, 1),
+                    "partialFingerprints", "step/v1", fingerprint (result).text);
 }
 
 void
@@ -141,13 +142,14 @@ vc_verdicts_as_github (const VcVerdictReport *report, GString *out)
 {
   for (guint i = 0; i < report->results->len; i++)
     {
-      const VcStepResult *result = report->results->pdata[i];
+      const VcRow *result = report->results->pdata[i];
       if (!is_notable (report, result))
         continue;
       g_autofree char *path = vc_shown_path (result->file), *file = vc_printable (path, "\r\n");
       g_autofree char *title = vc_result_title (result), *text = describe (result);
-      g_string_append_printf (
-          out, "::%s file=", vc_verdict_in (result->verdict, report->failing) ? "error" : "notice");
+      g_string_append_printf (out, "::%s file=",
+                              vc_verdict_in (result->outcome->verdict, report->failing) ? "error"
+                                                                                        : "notice");
       append_percent_encoded (out, file, "%\r\n:,");
       g_string_append_printf (out, ",line=%u,title=", MAX (result->line, 1));
       append_percent_encoded (out, title, "%:,");

@@ -1,8 +1,6 @@
 /* Verdicts for people: in a terminal, and as Markdown. */
 #include "report/verdicts.h"
 
-#include "merge/lines.h"
-
 #include <string.h>
 
 /* How much of a long conflict is shown without -v. */
@@ -52,11 +50,11 @@ put_lines (const Page *page, const char *style, char sign, char *const *lines, g
 }
 
 static VcFile *
-as_file (char *const *lines)
+as_file (const GPtrArray *lines)
 {
   GString *text = g_string_new (NULL);
-  for (; *lines != NULL; lines++)
-    g_string_append_c (g_string_append (text, *lines), '\n');
+  for (guint i = 0; i < lines->len; i++)
+    g_string_append_c (g_string_append (text, lines->pdata[i]), '\n');
   return vc_file_new (VC_MODE_FILE, g_string_free_to_bytes (text));
 }
 
@@ -74,9 +72,12 @@ put_context (const Page *page, char *const *lines, gsize count, gboolean follows
 
 /* One side of a clash, as a diff from the base's lines. */
 static void
-put_side (const Page *page, const char *who, const VcClash *clash, GStrv side)
+put_side (const Page *page, const char *who, const VcClash *clash, VcMergeSide which)
 {
-  g_autoptr (VcFile) before = as_file (clash->base), after = as_file (side);
+  char *const *base = (char **) clash->sides[VC_MERGE_BASE]->pdata;
+  char *const *side = (char **) clash->sides[which]->pdata;
+  g_autoptr (VcFile) before = as_file (clash->sides[VC_MERGE_BASE]);
+  g_autoptr (VcFile) after = as_file (clash->sides[which]);
   g_autoptr (GArray) changes = vc_lines_compare (before, after, 0);
   guint shown = page->verbose ? changes->len : MIN (changes->len, SHOWN_CLASHES);
   put_line (page, CYAN, "@@ %s:%u: %s", clash->path, clash->line, who);
@@ -85,45 +86,47 @@ put_side (const Page *page, const char *who, const VcClash *clash, GStrv side)
     {
       const VcLineChange *change = &g_array_index (changes, VcLineChange, i);
       VcLineRange old = change->before, new = change->after;
-      put_context (page, clash->base + done, old.start - done, i > 0, TRUE);
-      put_lines (page, RED, '-', clash->base + old.start, old.end - old.start);
+      put_context (page, base + done, old.start - done, i > 0, TRUE);
+      put_lines (page, RED, '-', base + old.start, old.end - old.start);
       put_lines (page, GREEN, '+', side + new.start, new.end - new.start);
       done = old.end;
     }
   if (shown < changes->len)
     put_line (page, PLAIN, "  (%u more changes)", changes->len - shown);
   else
-    put_context (page, clash->base + done, g_strv_length (clash->base) - done, TRUE, FALSE);
+    put_context (page, base + done, clash->sides[VC_MERGE_BASE]->len - done, TRUE, FALSE);
 }
 
 char *
-vc_result_details (const VcStepResult *result, gboolean color, gboolean verbose)
+vc_result_details (const VcRow *result, gboolean color, gboolean verbose)
 {
   Page page = { g_string_new (NULL), color, verbose };
-  g_auto (GStrv) lines = g_strsplit (result->message != NULL ? result->message : "", "\n", -1);
+  g_auto (GStrv) lines
+      = g_strsplit (result->outcome->message != NULL ? result->outcome->message : "", "\n", -1);
   for (char **line = lines; *line != NULL; line++)
     put_line (&page, PLAIN, "%s", *line);
 
-  guint shown = verbose ? result->clashes->len : MIN (result->clashes->len, SHOWN_CLASHES);
+  g_autoptr (GArray) clashes = vc_clashes (result->outcome);
+  guint shown = verbose ? clashes->len : MIN (clashes->len, SHOWN_CLASHES);
   for (guint i = 0; i < shown; i++)
     {
-      const VcClash *clash = result->clashes->pdata[i];
-      put_side (&page, "our change", clash, clash->step);
-      put_side (&page, "upstream's change", clash, clash->upstream);
+      const VcClash *clash = &g_array_index (clashes, VcClash, i);
+      put_side (&page, "our change", clash, VC_MERGE_STEP);
+      put_side (&page, "upstream's change", clash, VC_MERGE_UPSTREAM);
     }
-  if (shown < result->clashes->len)
-    put_line (&page, PLAIN, "(-v shows %u more)", result->clashes->len - shown);
+  if (shown < clashes->len)
+    put_line (&page, PLAIN, "(-v shows %u more)", clashes->len - shown);
 
-  for (guint i = 0; i < result->needs->len; i++)
+  for (guint i = 0; i < result->outcome->needs->len; i++)
     {
-      const VcCitation *need = result->needs->pdata[i];
-      put_line (&page, PLAIN, "needs %s %s", need->commit, need->subject);
+      const VcCommit *need = result->outcome->needs->pdata[i];
+      put_line (&page, PLAIN, "needs %s %s", need->id.text, need->subject);
     }
   for (guint i = 0; i < result->history->len; i++)
     {
-      const VcCitation *turn = result->history->pdata[i];
-      put_line (&page, PLAIN, "%s since %.12s %s", vc_verdict_name (turn->verdict), turn->commit,
-                turn->subject);
+      const VcTurningPoint *turn = result->history->pdata[i];
+      put_line (&page, PLAIN, "%s since %.12s %s", vc_verdict_name (turn->verdict),
+                turn->commit.text, turn->subject);
     }
   return g_string_free (page.out, FALSE);
 }
@@ -162,7 +165,7 @@ put_table (const Page *page, const GPtrArray *rows)
 }
 
 char *
-vc_result_paragraph (const VcStepResult *result, gboolean color, gboolean verbose)
+vc_result_paragraph (const VcRow *result, gboolean color, gboolean verbose)
 {
   g_autofree char *details = vc_result_details (result, color, verbose);
   if (*details == '\0')
@@ -170,7 +173,7 @@ vc_result_paragraph (const VcStepResult *result, gboolean color, gboolean verbos
   Page page = { g_string_new (NULL), color, verbose };
   g_autofree char *path = vc_shown_path (result->file), *title = vc_result_title (result);
   put (&page, BOLD, "%s:%u: ", path, result->line);
-  put_line (&page, style_of (vc_verdict_name (result->verdict)), "%s", title);
+  put_line (&page, style_of (vc_verdict_name (result->outcome->verdict)), "%s", title);
   for (const char *line = details, *end; (end = strchr (line, '\n')) != NULL; line = end + 1)
     g_string_append_printf (page.out, "    %.*s\n", (int) (end - line), line);
   return g_string_free (g_string_append_c (page.out, '\n'), FALSE);
@@ -253,7 +256,7 @@ vc_verdicts_as_markdown (const VcVerdictReport *report, GString *out)
     }
   for (guint i = 0; i < report->results->len; i++)
     {
-      const VcStepResult *result = report->results->pdata[i];
+      const VcRow *result = report->results->pdata[i];
       g_autofree char *details = vc_result_details (result, FALSE, report->verbose);
       if (*details == '\0')
         continue;

@@ -30,18 +30,18 @@ vc_printable (const char *text, const char *keep)
 }
 
 char *
-vc_result_owner (const VcStepResult *result)
+vc_result_owner (const VcRow *result)
 {
   return vc_path_join (result->source, result->dependency != NULL ? result->dependency : "");
 }
 
 char *
-vc_result_title (const VcStepResult *result)
+vc_result_title (const VcRow *result)
 {
   g_autofree char *owner = vc_result_owner (result);
   gboolean set = result->options != NULL;
   g_autofree char *title = g_strdup_printf (
-      "%s: %s against %s %s%s%s", vc_verdict_name (result->verdict), result->step, owner,
+      "%s: %s against %s %s%s%s", vc_verdict_name (result->outcome->verdict), result->step, owner,
       result->against, set ? " with " : "", set ? result->options : "");
   return vc_printable (title, "");
 }
@@ -60,7 +60,7 @@ vc_results_summary (const GPtrArray *results)
   GString *out = g_string_new (results->len == 0 ? "no steps to check" : "");
   for (guint verdict = 0; verdict < VC_VERDICT_COUNT; verdict++)
     {
-      guint count = vc_results_count (results, 1U << verdict);
+      guint count = vc_rows_count (results, 1U << verdict);
       if (count > 0)
         g_string_append_printf (out, "%s%u %s", out->len > 0 ? ", " : "", count,
                                 vc_verdict_name (verdict));
@@ -69,7 +69,7 @@ vc_results_summary (const GPtrArray *results)
 }
 
 static gboolean
-same_owner (const VcStepResult *a, const VcStepResult *b)
+same_owner (const VcRow *a, const VcRow *b)
 {
   return g_strcmp0 (a->source, b->source) == 0 && g_strcmp0 (a->dependency, b->dependency) == 0;
 }
@@ -88,7 +88,7 @@ add_row (GPtrArray *rows, const char *name, guint columns)
 GPtrArray *
 vc_results_table (const GPtrArray *results, guint *next)
 {
-  VcStepResult *const *all = (VcStepResult *const *) results->pdata;
+  VcRow *const *all = (VcRow *const *) results->pdata;
   guint first = *next;
   g_autoptr (GHashTable) columns = g_hash_table_new (g_str_hash, g_str_equal);
   for (; *next < results->len && same_owner (all[first], all[*next]); ++*next)
@@ -107,39 +107,93 @@ vc_results_table (const GPtrArray *results, guint *next)
       g_free (heads[column]);
       heads[column] = vc_printable (all[i]->against, "");
       g_free (row[column]);
-      row[column] = g_strdup (vc_verdict_name (all[i]->verdict));
+      row[column] = g_strdup (vc_verdict_name (all[i]->outcome->verdict));
     }
   return rows;
 }
 
 static json_t *
-citations_json (const GPtrArray *citations, gboolean whole)
+history_json (const GPtrArray *history)
 {
   json_t *array = json_array ();
-  for (guint i = 0; i < citations->len; i++)
+  for (guint i = 0; i < history->len; i++)
     {
-      const VcCitation *citation = citations->pdata[i];
-      json_array_append_new (array, whole
-                                        ? json_pack ("{ss so ss}", "commit", citation->commit,
-                                                     "subject", vc_json_text (citation->subject),
-                                                     "verdict", vc_verdict_name (citation->verdict))
-                                        : json_string (citation->commit));
+      const VcTurningPoint *point = history->pdata[i];
+      json_array_append_new (array, json_pack ("{ss so ss}", "commit", point->commit.text,
+                                               "subject", vc_json_text (point->subject), "verdict",
+                                               vc_verdict_name (point->verdict)));
     }
   return array;
 }
 
 static json_t *
-clashes_json (const GPtrArray *clashes)
+needs_json (const GPtrArray *needs)
 {
+  json_t *array = json_array ();
+  for (guint i = 0; i < needs->len; i++)
+    json_array_append_new (array, json_string (((const VcCommit *) needs->pdata[i])->id.text));
+  return array;
+}
+
+static void
+clash_clear (gpointer data)
+{
+  for (VcMergeSide side = 0; side < VC_MERGE_SIDES; side++)
+    g_ptr_array_unref (((VcClash *) data)->sides[side]);
+}
+
+static void
+add_clashes (GArray *clashes, const VcMergedFile *file)
+{
+  VcLines *lines[VC_MERGE_SIDES];
+  for (VcMergeSide side = 0; side < VC_MERGE_SIDES; side++)
+    lines[side] = vc_lines_new (file->versions[side]);
+  for (guint i = 0; i < file->regions->len; i++)
+    {
+      const VcRegion *region = &g_array_index (file->regions, VcRegion, i);
+      if (region->rule != NULL)
+        continue;
+      VcClash clash
+          = { .path = file->path, .line = (guint) region->lines[VC_MERGE_UPSTREAM].start + 1 };
+      for (VcMergeSide side = 0; side < VC_MERGE_SIDES; side++)
+        clash.sides[side] = vc_lines_texts (lines[side], region->lines[side]);
+      g_array_append_val (clashes, clash);
+    }
+  for (VcMergeSide side = 0; side < VC_MERGE_SIDES; side++)
+    vc_lines_free (lines[side]);
+}
+
+GArray *
+vc_clashes (const VcOutcome *outcome)
+{
+  const GPtrArray *conflicts = vc_outcome_conflicts (outcome);
+  GArray *clashes = g_array_new (FALSE, FALSE, sizeof (VcClash));
+  g_array_set_clear_func (clashes, clash_clear);
+  for (guint i = 0; i < conflicts->len; i++)
+    if (vc_merged_file_line (conflicts->pdata[i]) > 0)
+      add_clashes (clashes, conflicts->pdata[i]);
+  return clashes;
+}
+
+static json_t *
+texts_json (const GPtrArray *texts)
+{
+  return vc_json_texts ((char **) texts->pdata, texts->len);
+}
+
+static json_t *
+clashes_json (const VcOutcome *outcome)
+{
+  g_autoptr (GArray) clashes = vc_clashes (outcome);
   json_t *array = json_array ();
   for (guint i = 0; i < clashes->len; i++)
     {
-      const VcClash *clash = clashes->pdata[i];
-      json_array_append_new (array, json_pack ("{so si so so so}", "file",
-                                               vc_json_text (clash->path), "line", clash->line,
-                                               "base", vc_json_texts (clash->base, -1), "step",
-                                               vc_json_texts (clash->step, -1), "upstream",
-                                               vc_json_texts (clash->upstream, -1)));
+      const VcClash *clash = &g_array_index (clashes, VcClash, i);
+      json_array_append_new (
+          array, json_pack ("{so si so so so}", "file", vc_json_text (clash->path), "line",
+                            clash->line, "base", texts_json (clash->sides[VC_MERGE_BASE]), "step",
+                            texts_json (clash->sides[VC_MERGE_STEP]), "upstream",
+                            texts_json (clash->sides[VC_MERGE_UPSTREAM])));
     }
   return array;
 }
@@ -150,23 +204,23 @@ vc_results_json (const GPtrArray *results)
   json_t *array = json_array ();
   for (guint i = 0; i < results->len; i++)
     {
-      const VcStepResult *result = results->pdata[i];
+      const VcRow *result = results->pdata[i];
       g_autofree char *path = vc_shown_path (result->file);
       json_t *json = json_object ();
       json_object_set_new (json, "source", vc_json_text (result->source));
       json_object_set_new (json, "dependency", vc_json_text (result->dependency));
       json_object_set_new (json, "against", vc_json_text (result->against));
       json_object_set_new (json, "step", vc_json_text (result->step));
-      json_object_set_new (json, "verdict", json_string (vc_verdict_name (result->verdict)));
-      json_object_set_new (json, "files",
-                           vc_json_texts ((char **) result->files->pdata, result->files->len));
-      json_object_set_new (json, "history", citations_json (result->history, TRUE));
-      json_object_set_new (json, "needs", citations_json (result->needs, FALSE));
+      json_object_set_new (json, "verdict",
+                           json_string (vc_verdict_name (result->outcome->verdict)));
+      json_object_set_new (json, "files", texts_json (result->outcome->files));
+      json_object_set_new (json, "history", history_json (result->history));
+      json_object_set_new (json, "needs", needs_json (result->outcome->needs));
       json_object_set_new (json, "file", vc_json_text (path));
       json_object_set_new (json, "line", json_integer (result->line));
       json_object_set_new (json, "options", vc_json_text (result->options));
-      json_object_set_new (json, "message", vc_json_text (result->message));
-      json_object_set_new (json, "conflicts", clashes_json (result->clashes));
+      json_object_set_new (json, "message", vc_json_text (result->outcome->message));
+      json_object_set_new (json, "conflicts", clashes_json (result->outcome));
       json_array_append_new (array, json);
     }
   return array;

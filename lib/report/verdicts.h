@@ -2,11 +2,11 @@
 #pragma once
 
 #include "base/json.h"
-#include "jobs/check/verdict.h"
+#include "jobs/check/row.h"
 
 typedef struct
 {
-  const GPtrArray *results; /* VcStepResults; those of one step follow each other */
+  const GPtrArray *results; /* VcRows; those of one step follow each other */
   VcVerdicts failing;
   gboolean color;
   gboolean verbose; /* text and Markdown show long conflicts in full */
@@ -26,6 +26,17 @@ char *vc_report_verdicts (const VcVerdictReport *report, const char *format);
 
 /* The rest is what the formats share. */
 
+/* Lines that a step and upstream changed in different ways, as a report shows them. */
+typedef struct
+{
+  const char *path;
+  guint line;                       /* in upstream's file */
+  GPtrArray *sides[VC_MERGE_SIDES]; /* the lines, without their ends */
+} VcClash;
+
+/* The VcClashes of @outcome, from which they borrow. */
+GArray *vc_clashes (const VcOutcome *outcome);
+
 json_t *vc_results_json (const GPtrArray *results);
 
 /* The table of steps by targets for the results from *@next on that have one source and
@@ -36,19 +47,19 @@ GPtrArray *vc_results_table (const GPtrArray *results, guint *next);
 char *vc_results_summary (const GPtrArray *results);
 
 /* "source", "dependency" or "source/dependency". */
-char *vc_result_owner (const VcStepResult *result);
+char *vc_result_owner (const VcRow *result);
 
 /* One line that names the step, the target and the verdict. */
-char *vc_result_title (const VcStepResult *result);
+char *vc_result_title (const VcRow *result);
 
 /* The absolute @path, relative to the current folder if it lies below. */
 char *vc_shown_path (const char *path);
 
 /* Lines that explain the verdict, with conflicts as diffs; "" if there is nothing to add. */
-char *vc_result_details (const VcStepResult *result, gboolean color, gboolean verbose);
+char *vc_result_details (const VcRow *result, gboolean color, gboolean verbose);
 
 /* Its place, title and details, and an empty line; "" if it has no details. */
-char *vc_result_paragraph (const VcStepResult *result, gboolean color, gboolean verbose);
+char *vc_result_paragraph (const VcRow *result, gboolean color, gboolean verbose);
 
 /* vc_text_printable, for formats that must also be UTF-8. */
 char *vc_printable (const char *text, const char *keep);

@@ -118,11 +118,65 @@ vc_bazel_change (GBytes *text, const char *name, const VcBazelChange *given, GEr
       || !edit (&result, name, change, vc_slot_add, change->add, names, &absent, error))
     return NULL;
 
-  gboolean was_made = g_bytes_equal (text, result) && (change->set != NULL || change->add != NULL);
-  if (absent == NULL || was_made || change->may_be_gone)
+  if (absent == NULL)
     return g_steal_pointer (&result);
-  absent->code = removed_some ? VC_ERROR_PARTLY : VC_ERROR_CONFLICT;
+  if (removed_some)
+    absent->code = VC_ERROR_PARTLY;
+  else if (g_bytes_equal (text, result))
+    absent->code = VC_ERROR_LOOKS_DONE;
   vc_error_hint (&absent, "if it is gone for good, take it out of the step");
   g_propagate_error (error, g_steal_pointer (&absent));
   return NULL;
+}
+
+/* Is @value made of literals alone, with `+` and select()? */
+static gboolean
+is_literal_sum (const VcExpr *value)
+{
+  g_autoptr (GPtrArray) terms = g_ptr_array_new ();
+  vc_place_terms (value, terms);
+  for (guint i = 0; i < terms->len; i++)
+    {
+      const VcExpr *branches = vc_place_select (terms->pdata[i]);
+      g_autofree char *identity
+          = vc_literal_identity (branches != NULL ? branches : terms->pdata[i], "");
+      if (identity == NULL)
+        return FALSE;
+    }
+  return TRUE;
+}
+
+/* The same for the attributes of @call that @operand names, and for any `**` that may give them. */
+static gboolean
+has_literal_attributes (const VcExpr *call, const VcExpr *operand)
+{
+  for (guint i = 1; i < call->count; i++)
+    if (call->children[i]->kind == VC_EXPR_SPREAD)
+      return FALSE;
+  for (guint i = 0; operand->kind == VC_EXPR_DICT && i < operand->count; i++)
+    {
+      const char *attribute = operand->children[i]->children[0]->text;
+      const VcExpr *value = vc_member_value (vc_place_member (call, attribute, ""));
+      if (value != NULL && !is_literal_sum (value))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+gboolean
+vc_bazel_is_spelt_out (GBytes *text, const char *name, const VcBazelChange *change)
+{
+  g_autoptr (GBytes) literal = g_bytes_new (change->remove, strlen (change->remove));
+  g_autoptr (VcSyntax) operand = vc_syntax_parse (literal, "the step's value", NULL);
+  g_autoptr (VcSyntax) syntax = vc_syntax_parse (text, name, NULL);
+  VcSlot slot = { .syntax = syntax };
+  if (operand == NULL || syntax == NULL || !find_subject (&slot, change, NULL))
+    return FALSE;
+  g_autoptr (GPtrArray) values = slot.values;
+  if (change->target != NULL)
+    return has_literal_attributes (values->pdata[0], operand->root->children[0]);
+  for (guint i = 0; i < values->len; i++)
+    if (!is_literal_sum (values->pdata[i]))
+      return FALSE;
+  return TRUE;
 }

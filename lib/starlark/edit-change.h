@@ -11,11 +11,15 @@ typedef struct
   /* Starlark literals, or NULL. A dict names attributes of the target, or keys of the variable.
    * They are carried out in this order. */
   const char *remove, *set, *add;
-  gboolean may_be_gone; /* an item to remove that is absent is no error */
 } VcBazelChange;
 
-/* @text with @change; @name is its path in the tree. What is there already is left alone. Gives
- * VC_ERROR_CONFLICT if the place is missing or unclear, or if there is nothing to remove and no
- * other sign that the change was made; VC_ERROR_PARTLY if only some of it is there to remove. */
+/* @text with @change; @name is its path in the tree. What is to be added or set and is there
+ * already is left alone. Gives VC_ERROR_CONFLICT if the place is missing or unclear. An item to
+ * remove that is absent is an error too: VC_ERROR_PARTLY if others were there to remove, and
+ * VC_ERROR_LOOKS_DONE if nothing else is left to do. */
 GBytes *vc_bazel_change (GBytes *text, const char *name, const VcBazelChange *change,
                          GError **error);
+
+/* Are the values that @change removes from written out in full, so that no variable or macro can
+ * bring an item in unseen? */
+gboolean vc_bazel_is_spelt_out (GBytes *text, const char *name, const VcBazelChange *change);

@@ -177,6 +177,22 @@ vc_overlay_write (VcOverlay *overlay, const char *path, GBytes *data, GError **e
   return vc_overlay_set (overlay, path, file, error);
 }
 
+gboolean
+vc_overlay_copy (VcOverlay *overlay, const char *folder, VcTree *files, GError **error)
+{
+  vc_tree_want (files, "**");
+  g_autoptr (GPtrArray) paths = vc_tree_list (files, "", error);
+  for (guint i = 0; paths != NULL && i < paths->len; i++)
+    {
+      g_autoptr (VcFile) file = NULL;
+      g_autofree char *path = vc_path_join (folder, paths->pdata[i]);
+      if (!vc_tree_read (files, paths->pdata[i], &file, error)
+          || !vc_overlay_set (overlay, path, file, error))
+        return FALSE;
+    }
+  return paths != NULL;
+}
+
 GPtrArray *
 vc_overlay_changes (VcOverlay *overlay)
 {
@@ -199,5 +215,15 @@ vc_overlay_fold (VcOverlay *upper, VcOverlay *lower)
     {
       const VcChange *change = g_tree_node_value (node);
       record (lower, change->path, change->before, change->after);
+    }
+}
+
+void
+vc_overlay_take (VcOverlay *overlay, const GPtrArray *changes)
+{
+  for (guint i = 0; i < changes->len; i++)
+    {
+      const VcChange *change = changes->pdata[i];
+      record (overlay, change->path, change->before, change->after);
     }
 }

@@ -32,8 +32,14 @@ gboolean vc_overlay_set (VcOverlay *overlay, const char *path, VcFile *file, GEr
 /* The same for new content, which it takes over. A file that is there keeps its mode. */
 gboolean vc_overlay_write (VcOverlay *overlay, const char *path, GBytes *data, GError **error);
 
+/* Puts all files of @files into @folder. */
+gboolean vc_overlay_copy (VcOverlay *overlay, const char *folder, VcTree *files, GError **error);
+
 /* The VcChanges, in byte order of their paths. What was changed back is left out. */
 GPtrArray *vc_overlay_changes (VcOverlay *overlay);
 
 /* Makes the changes of @upper, whose base is @lower, in @lower too. */
 void vc_overlay_fold (VcOverlay *upper, VcOverlay *lower);
+
+/* The same for @changes, which came from an overlay on @overlay as it is now. */
+void vc_overlay_take (VcOverlay *overlay, const GPtrArray *changes);

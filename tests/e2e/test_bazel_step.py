@@ -122,7 +122,7 @@ def test_edits_a_variable(vc, before, step, after):
 
 def test_a_change_that_is_there_is_skipped_with_a_notice(vc):
     text = rule("    deps = ['b'],\n    alwayslink = True,\n")
-    step = "target: a, add: {deps: [b]}, remove: {deps: [c]}, set: {alwayslink: true}"
+    step = "target: a, add: {deps: [b]}, set: {alwayslink: true}"
     after, messages = run_steps(vc, text, step)
     assert after == text and "already" in messages
 
@@ -133,6 +133,7 @@ def test_a_change_that_is_there_is_skipped_with_a_notice(vc):
     ("V = []", "variable: W, add: [b]", 1, "no variable called W"),
     (rule('    deps = ["b"],\n'), "target: a, remove: {deps: [c]}", 1, 'BUILD:4: deps has no "c"'),
     (rule('    deps = ["b"],\n'), "target: a, remove: {deps: [b, c]}", 1, 'no "c"'),
+    (rule('    deps = ["b"],\n'), "target: a, add: {deps: [b]}, remove: {deps: [c]}", 1, 'no "c"'),
     (rule(SELECT), "target: a, remove: {copts: [-d]}, branch: ':win'", 1, 'no "-d"'),
     (rule('    cmd = "x",\n'), "target: a, add: {cmd: [y]}", 1, "not a list"),
     ('V = ["a"]\nV += ["b"]\n', "variable: V, set: [c]", 1, "several places"),

@@ -80,7 +80,7 @@ def test_every_kind_of_step(vc, tmp_path):
     build = 'cc_library(\n    name = "%s",\n    copts = [%s],\n)\n'
     up = Upstream(tmp_path, {"BUILD": build % ("x", '"-a", "-b"'), "junk/x": "x", "rc": "one\n",
                              "CMakeLists.txt": "add_library(x a.c)\n", "setup.py": "gast <= 4\n"})
-    up.release("2.0", {"BUILD": build % ("x", '"-c", "-new"'), "junk/x": None, "rc": "one\ntwo\n",
+    up.release("2.0", {"BUILD": build % ("x", '"-b", "-new"'), "junk/x": None, "rc": "one\ntwo\n",
                        "CMakeLists.txt": "add_library(x a.c b.c)\n", "setup.py": "gast\n",
                        "extra": "ours\n"})
     up.release("3.0", {"BUILD": build % ("y", '"-a"'), "CMakeLists.txt": "add_library(y a.c)\n",

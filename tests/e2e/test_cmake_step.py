@@ -52,7 +52,7 @@ def test_an_edit_follows_the_layout_and_keeps_every_other_byte(vc, before, keys,
     assert edit(vc, before, **keys)[0] == after
 
 
-@pytest.mark.parametrize("keys", [{"add": "a"}, {"set": {"TAG": "b"}}, {"add": "a", "remove": "z"}])
+@pytest.mark.parametrize("keys", [{"add": "a"}, {"set": {"TAG": "b"}}])
 def test_a_change_that_is_there_is_skipped(vc, keys):
     text, said = edit(vc, "link(app a TAG b)", **keys)
     assert text == "link(app a TAG b)" and "already" in said
@@ -62,6 +62,7 @@ def test_a_change_that_is_there_is_skipped(vc, keys):
     ("link(apps)", {"add": "a"}, 1, "did you mean apps"),
     ("link(app a)\nlink(app b)", {"add": "c"}, 1, "CMakeLists.txt:1, CMakeLists.txt:2"),
     ("link(app zlib)", {"remove": "zlb"}, 1, "has no zlb"),
+    ("link(app a)", {"add": "a", "remove": "z"}, 1, "has no z"),
     ("link(app A 1 A 2)", {"set": {"A": "3"}}, 1, "more than once"),
     ("link(app)", {"add": [{"code": "a) evil("}]}, 2, "one CMake argument"),
     ('f()\nlink(app "a)', {"add": "b"}, 2, "CMakeLists.txt:2: this quote is never closed"),

@@ -59,8 +59,6 @@ def rename(old, new):
 # name: (before, patches, after, flags). A text stands for the one file `f`.
 APPLIES = {
     "offset": ("z\n" * 9 + ABC, [CHANGE], "z\n" * 9 + ABX),
-    "nearest of two": (lines("z z in old out z z z in old out"), [BLOCK],
-                       lines("z z in new out z z z in old out")),
     "patched look-alike further off": (lines("z z z in old out in new out"), [BLOCK],
                                        lines("z z z in new out in new out")),
     "fuzz keeps the file's context": (lines("A b c d e f G"), [CHANGE], lines("A b c X e f G"),
@@ -144,6 +142,13 @@ def test_reverse_takes_it_out_once(patch, name):
     before, patches, after, flags = case(*APPLIES[name])
     assert patch(after, *patches, flags=[*flags, "-R"]) == before
     assert patch({}, *patches, flags=[*flags, "-R"]) == before
+
+
+def test_the_nearest_of_two_places_is_taken_once(vc, patch):
+    after = {"f": lines("z z in new out z z z in old out")}
+    assert patch({"f": lines("z z in old out z z z in old out")}, BLOCK) == after
+    said = patch({}, BLOCK, exit=1)
+    assert "it fits at f:9, but f:3 looks patched already" in said
 
 
 def test_reverse_takes_patches_in_either_order(patch):

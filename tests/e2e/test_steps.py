@@ -34,9 +34,9 @@ def test_replace(run, before, keys, after):
 @pytest.mark.parametrize("text, old, new", [
     ("level = 5\n", "level = 1", "level = 5"), ("'gast',\n", "gast <= 0.4.0", "gast"),
     ("-O2 -g\n", "-O2", "-O2 -g")])
-def test_a_replacement_that_is_there_is_skipped_with_a_notice(run, text, old, new):
-    assert run({"f": text}, {"replace": "f", "old": old, "new": new}) == {"f": text}
-    assert "can go" in run.said
+def test_new_text_that_is_there_is_no_proof_of_a_replacement(run, text, old, new):
+    said = run({"f": text}, {"replace": "f", "old": old, "new": new}, exit=1)
+    assert "if that is this change, take the step out" in said
 
 
 @pytest.mark.parametrize("text, says", [
@@ -49,10 +49,17 @@ def test_replace_never_guesses(run, text, says):
 
 
 @pytest.mark.parametrize("before, after", [
-    ("", "x\ny\n"), ("a", "a\nx\ny\n"), ("a\r\n", "a\r\nx\r\ny\r\n"), ("a\nx\ny", "a\nx\ny"),
+    ("", "x\ny\n"), ("a", "a\nx\ny\n"), ("a\r\n", "a\r\nx\r\ny\r\n"),
     ("ax\ny\n", "ax\ny\nx\ny\n")])
-def test_append_adds_whole_lines_once(run, before, after):
+def test_append_adds_whole_lines(run, before, after):
     assert run({"f": before}, {"append": "f", "text": "x\ny"}) == {"f": after}
+
+
+def test_append_refuses_a_file_that_ends_with_its_lines(run):
+    said = run({"x.h": "#ifndef H\n#endif\n"},
+               {"replace": "x.h", "old": "#ifndef H", "new": "#ifdef X\n#ifndef H"},
+               {"append": "x.h", "text": "#endif"}, exit=1)
+    assert "x.h ends with the lines to append already" in said
 
 
 @pytest.mark.parametrize("step", [

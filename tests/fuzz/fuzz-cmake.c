@@ -31,10 +31,10 @@ check_edits (GBytes *text)
 static void
 try_editor (const VcDeclaration *declaration, VcTree *tree)
 {
-  static char *const urls[] = { (char *) "https://example.org/2.tgz", NULL };
-  const VcNewPin pin
+  static char *urls[] = { (char *) "https://example.org/2.tgz", NULL };
+  const VcPin pin
       = { .urls = urls,
-          .sha256 = "abababababababababababababababababababababababababababababababab" };
+          .sha256 = (char *) "abababababababababababababababababababababababababababababababab" };
   for (int action = 0; action < 4; action++)
     {
       g_autoptr (VcOverlay) trial = vc_overlay_new (tree);
@@ -63,7 +63,8 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
       check_edits (text);
       vc_overlay_write (overlay, paths[i], text, NULL);
     }
-  g_autoptr (VcDeps) deps = vc_cmake_find_alone (vc_overlay_tree (overlay), NULL);
+  g_autoptr (VcDeps) deps
+      = vc_deps_find (vc_overlay_tree (overlay), &(VcDepsOptions){ .skip_bazel = TRUE }, NULL);
   /* An input that runs into the limit on steps would do so again for each edit. */
   if (deps->declarations->len > 0 && deps->unresolved->len == 0)
     try_editor (deps->declarations->pdata[0], vc_overlay_tree (overlay));

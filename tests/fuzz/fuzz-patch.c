@@ -16,7 +16,7 @@ check_round_trip (VcOverlay *base, const GPtrArray *changes)
   g_autoptr (GBytes) text = vc_diff_write (changes, NULL, &options, NULL);
   g_autoptr (VcPatch) patch = vc_patch_parse (text, "written", NULL);
   g_autoptr (VcOverlay) again = vc_overlay_new (vc_overlay_tree (base));
-  VcPatchFit fit;
+  VcVerdict fit;
   g_assert_true (patch != NULL && vc_patch_apply (patch, &options, again, &fit, NULL, NULL));
   g_autoptr (GPtrArray) made = vc_overlay_changes (again);
   g_assert_true (vc_changes_equal (changes, made));
@@ -26,10 +26,10 @@ static void
 try_patch (const VcPatch *patch, const VcPatchOptions *options, VcOverlay *base)
 {
   g_autoptr (VcOverlay) overlay = vc_overlay_new (vc_overlay_tree (base));
-  VcPatchFit fit;
+  VcVerdict fit;
   gboolean applied = vc_patch_apply (patch, options, overlay, &fit, NULL, NULL);
   g_autoptr (GPtrArray) changes = vc_overlay_changes (overlay);
-  g_assert_true (changes->len == 0 || (applied && fit != VC_PATCH_ALREADY));
+  g_assert_true (changes->len == 0 || (applied && fit != VC_VERDICT_UPSTREAMED));
   if (changes->len > 0)
     check_round_trip (base, changes);
 }

@@ -31,9 +31,11 @@ edit (const VcDeclaration *declaration, VcTree *tree, gsize choice)
 {
   g_autoptr (VcOverlay) overlay = vc_overlay_new (tree);
   g_autofree char *hash = g_strnfill (64, 'f');
-  VcNewPin pin = { (char *[]){ "https://h/lib-2.zip", NULL }, hash, "lib-2", NULL };
-  if (declaration->kind == VC_DECLARED_GIT)
-    pin = (VcNewPin){ .commit = hash };
+  VcPin pin = { .urls = (char *[]){ "https://h/lib-2.zip", NULL },
+                .sha256 = hash,
+                .strip_prefix = "lib-2" };
+  if (declaration->pin.kind == VC_PIN_GIT)
+    pin = (VcPin){ .commit = hash };
   if (choice == 0)
     vc_bazel_editor.repin (declaration, &pin, overlay, NULL);
   else if (choice == 1)

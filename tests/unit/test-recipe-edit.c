@@ -144,7 +144,7 @@ load (const char *folder, const char *name, const char *text)
   return recipe;
 }
 
-static const VcStep *
+static const VcRecipeStep *
 step_at (const VcRecipe *recipe, guint index)
 {
   return ((const VcSource *) recipe->sources->pdata[0])->steps->pdata[index];
@@ -209,8 +209,8 @@ test_a_moved_copy_names_the_same_files (gconstpointer folder)
   g_autoptr (VcRecipeEdit) edit = vc_recipe_edit_new (recipe, copy, NULL);
   g_autoptr (VcRecipe) result = vc_recipe_edit_load (edit, NULL);
   const VcSource *before = recipe->sources->pdata[0], *after = result->sources->pdata[0];
-  g_assert_cmpstr (after->urls[0], ==, before->urls[0]);
-  g_assert_cmpstr (after->upstream_git, ==, before->upstream_git);
+  g_assert_cmpstr (after->pin.urls[0], ==, before->pin.urls[0]);
+  g_assert_cmpstr (after->pin.upstream_git, ==, before->pin.upstream_git);
   g_assert_cmpstr (step_at (result, 0)->subject, ==, step_at (recipe, 0)->subject);
   g_assert_cmpstr (result->files->pdata[1], ==, base->path);
 }

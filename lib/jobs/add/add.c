@@ -63,21 +63,19 @@ written_location (const VcContext *context, const VcAddition *addition, const ch
 static VcNode *
 describe (const VcProbe *probe, const char *location, const char *into)
 {
-  static const char *const keys[]
-      = { [VC_SOURCE_ARCHIVE] = "archive", [VC_SOURCE_FILE] = "file", [VC_SOURCE_GIT] = "git" };
-  const char *version = probe->version;
+  const char *version = probe->pin.version;
   const char *host = strstr (location, "://");
   const char *path = host != NULL && !g_str_has_prefix (location, "file:")
                          ? host + 3 + strcspn (host + 3, "/")
                          : vc_path_name (location);
   VcNode *source = vc_node_new_map ("version", version, NULL);
-  set_versioned (source, keys[probe->kind], location, path,
-                 probe->kind != VC_SOURCE_GIT ? version : NULL);
-  set_versioned (source, "ref", probe->ref, probe->ref, version);
-  set_versioned (source, "commit", probe->commit, NULL, NULL);
-  set_versioned (source, "sha256", probe->sha256, NULL, NULL);
-  set_versioned (source, "strip_prefix", probe->strip_prefix, probe->strip_prefix, version);
-  if (probe->submodules)
+  set_versioned (source, vc_pin_kind_name (probe->pin.kind), location, path,
+                 probe->pin.kind != VC_PIN_GIT ? version : NULL);
+  set_versioned (source, "ref", probe->pin.ref, probe->pin.ref, version);
+  set_versioned (source, "commit", probe->pin.commit, NULL, NULL);
+  set_versioned (source, "sha256", probe->pin.sha256, NULL, NULL);
+  set_versioned (source, "strip_prefix", probe->pin.strip_prefix, probe->pin.strip_prefix, version);
+  if (probe->pin.submodules)
     vc_node_set (source, "submodules", vc_node_new_plain ("true"));
   set_versioned (source, "into", into, NULL, NULL);
   set_versioned (source, "license", probe->license, NULL, NULL);

@@ -32,8 +32,8 @@ read_label (VcProbe *probe, const char *label)
 {
   if (probe->name == NULL)
     probe->name = vc_file_name_project (label);
-  if (probe->version == NULL)
-    probe->version = vc_file_name_version (label);
+  if (probe->pin.version == NULL)
+    probe->pin.version = vc_file_name_version (label);
 }
 
 static gboolean
@@ -64,14 +64,14 @@ probe_git (const VcContext *context, const char *location, const char *ref, GErr
   if (tree == NULL || !read_license (context, probe, tree, error)
       || !vc_tree_read (tree, ".gitmodules", &modules, error))
     return NULL;
-  probe->kind = VC_SOURCE_GIT;
-  probe->commit = g_strdup (commit.text);
-  probe->submodules = modules != NULL && g_bytes_get_size (modules->data) > 0;
+  probe->pin.kind = VC_PIN_GIT;
+  probe->pin.commit = g_strdup (commit.text);
+  probe->pin.submodules = modules != NULL && g_bytes_get_size (modules->data) > 0;
   if (ref != NULL
       && (strlen (ref) < 7 || g_ascii_strncasecmp (commit.text, ref, strlen (ref)) != 0))
     {
-      probe->ref = g_strdup (ref);
-      probe->version = g_strdup (vc_forge_version (ref));
+      probe->pin.ref = g_strdup (ref);
+      probe->pin.version = g_strdup (vc_forge_version (ref));
     }
   g_autofree char *project = stem (location, "/*\\.git/*$|/+$");
   probe->name = stem (project, "^.*[/:]");
@@ -102,7 +102,7 @@ read_file (VcProbe *probe, const char *path, const char *name, GError **error)
       return FALSE;
     }
   g_autoptr (GBytes) text = g_bytes_new_static (start, strlen (start));
-  probe->kind = VC_SOURCE_FILE;
+  probe->pin.kind = VC_PIN_FILE;
   probe->license = vc_license_of_text (text);
   g_autofree char *label = stem (name, "(?<=.)\\.[a-z]\\w*$");
   read_label (probe, label);
@@ -133,7 +133,7 @@ read_download (const VcContext *context, VcProbe *probe, const VcDownload *downl
   read_label (probe,
               strpbrk (name, G_CSET_DIGITS) || !strpbrk (prefix, G_CSET_DIGITS) ? name : prefix);
   read_label (probe, prefix);
-  probe->strip_prefix = *prefix != '\0' ? g_strdup (prefix) : NULL;
+  probe->pin.strip_prefix = *prefix != '\0' ? g_strdup (prefix) : NULL;
   return TRUE;
 }
 
@@ -146,12 +146,12 @@ probe_download (const VcContext *context, const char *location, GError **error)
   if (!vc_fetch_all (context->fetcher, &download, 1, VC_FETCH_DEFAULT, error))
     return NULL;
   g_autoptr (VcProbe) probe = g_new0 (VcProbe, 1);
-  probe->sha256 = g_strdup (vc_digest_hex (&download->sha256).text);
+  probe->pin.sha256 = g_strdup (vc_digest_hex (&download->sha256).text);
   g_autoptr (VcForgeUrl) forge = vc_forge_parse (location);
   if (forge != NULL)
     {
       probe->name = g_path_get_basename (forge->project);
-      probe->version = g_strdup (vc_forge_version (forge->ref));
+      probe->pin.version = g_strdup (vc_forge_version (forge->ref));
     }
   if (read_download (context, probe, download, error))
     return g_steal_pointer (&probe);
@@ -188,11 +188,7 @@ void
 vc_probe_free (VcProbe *probe)
 {
   g_free (probe->name);
-  g_free (probe->version);
-  g_free (probe->sha256);
-  g_free (probe->strip_prefix);
-  g_free (probe->commit);
-  g_free (probe->ref);
+  vc_pin_clear (&probe->pin);
   g_free (probe->license);
   g_free (probe);
 }

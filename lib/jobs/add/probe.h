@@ -7,12 +7,8 @@
 /* Members that do not apply, or cannot be worked out, are NULL. */
 typedef struct
 {
-  VcSourceKind kind;
-  char *name, *version;
-  char *sha256, *strip_prefix;
-  char *commit, *ref;
-  gboolean submodules;
-  char *license;
+  VcPin pin; /* with no location */
+  char *name, *license;
 } VcProbe;
 
 /* @location is a URL or an absolute path. With @ref, it is a git repository. */

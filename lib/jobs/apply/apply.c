@@ -54,7 +54,7 @@ open_job (gsize index, gpointer data, GError **error)
       || (job->update.work = vc_work_new (run->context, source, place, options->in_place, error))
              == NULL)
     return FALSE;
-  const char *override = g_hash_table_lookup (run->context->sources, source->name);
+  const char *override = job->update.work->package->pin->stand_in;
   if (override != NULL)
     vc_say (run->context->progress, VC_SAY_NOTICE,
             "%s: --source puts %s in place of the pin; it is not verified", source->name, override);
@@ -107,8 +107,8 @@ check_inputs_survive (const Run *run, const Job *job, GError **error)
 static gboolean
 prepare_all (Run *run, GError **error)
 {
-  g_autoptr (GPtrArray) sources = g_ptr_array_new ();
-  g_autoptr (GPtrArray) pins = g_ptr_array_new ();
+  g_autoptr (GPtrArray) packages = g_ptr_array_new ();
+  g_autoptr (GPtrArray) pinned = g_ptr_array_new ();
   for (Job *job = run->jobs; job < run->jobs + run->count; job++)
     {
       VcWork *work = job->update.work;
@@ -116,11 +116,11 @@ prepare_all (Run *run, GError **error)
         continue;
       if (!vc_destination_refresh (work->place, error))
         return FALSE;
-      g_ptr_array_add (sources, (VcSource *) work->source);
+      g_ptr_array_add (packages, work->package);
       if (vc_update_needs_pin (&job->update))
-        g_ptr_array_add (pins, (VcSource *) work->source);
+        g_ptr_array_add (pinned, work->package);
     }
-  if (!vc_prefetch (run->context, sources, pins, VC_FETCH_CALLER_VERIFIES, error))
+  if (!vc_prefetch (run->context, packages, pinned, VC_FETCH_CALLER_VERIFIES, error))
     return FALSE;
 
   gboolean fine = vc_parallel (run->count, run->context->jobs, prepare_job, run, NULL);
@@ -219,7 +219,7 @@ add_step_files (GPtrArray *inputs, const GPtrArray *steps)
 {
   for (guint i = 0; i < steps->len; i++)
     {
-      const VcStep *step = steps->pdata[i];
+      const VcRecipeStep *step = steps->pdata[i];
       if ((step->kind == VC_STEP_PATCH || step->kind == VC_STEP_COPY) && !step->pinned)
         g_ptr_array_add (inputs, step->subject);
     }

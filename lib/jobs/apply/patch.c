@@ -41,7 +41,7 @@ put_in (VcPatched *patched, VcTree *tree, const VcPatchOptions *options, GError 
   g_autofree VcPatchOptions *each = g_new (VcPatchOptions, count);
   for (guint i = 0; i < count; i++)
     each[i] = *options;
-  patched->fits = g_new (VcPatchFit, count);
+  patched->fits = g_new (VcVerdict, count);
   g_autoptr (VcOverlay) overlay = vc_overlay_new (tree);
   if (vc_patches_apply (patched->patches, each, overlay, patched->fits, error))
     patched->changes = vc_overlay_changes (overlay);
@@ -54,7 +54,7 @@ count_skipped (const VcPatched *patched)
 {
   guint count = patched->changes == NULL ? G_MAXUINT : 0;
   for (guint i = 0; patched->changes != NULL && i < patched->patches->len; i++)
-    count += patched->fits[i] == VC_PATCH_ALREADY;
+    count += patched->fits[i] == VC_VERDICT_UPSTREAMED;
   return count;
 }
 
@@ -82,7 +82,7 @@ take_out (VcPatched *patched, VcTree *tree, const VcPatchOptions *options, GErro
 
   g_clear_pointer (&patched->changes, g_ptr_array_unref);
   patched->changes = g_steal_pointer (&backwards->changes);
-  patched->fits = g_renew (VcPatchFit, patched->fits, count);
+  patched->fits = g_renew (VcVerdict, patched->fits, count);
   for (guint i = 0; i < count; i++)
     patched->fits[i] = backwards->fits[count - 1 - i];
   return TRUE;

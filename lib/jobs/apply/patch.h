@@ -6,7 +6,7 @@
 typedef struct
 {
   GPtrArray *patches; /* VcPatches */
-  VcPatchFit *fits;   /* one for each */
+  VcVerdict *fits;    /* one for each */
   GPtrArray *changes; /* VcChanges */
 } VcPatched;
 

@@ -12,7 +12,7 @@ typedef struct
   const char *output;
   gboolean in_place;
   GPtrArray *sources, *statuses;
-} Survey;
+} Look;
 
 static void
 free_status (gpointer data)
@@ -74,14 +74,14 @@ compare (VcWork *work, VcTreeStatus *status, gboolean *differs, GError **error)
 }
 
 static gboolean
-survey_one (gsize index, gpointer data, GError **error)
+look_at_one (gsize index, gpointer data, GError **error)
 {
-  const Survey *survey = data;
-  const VcSource *source = survey->sources->pdata[index];
-  VcTreeStatus *status = survey->statuses->pdata[index];
-  VcDestination *place = vc_destination_find (source, survey->output, survey->in_place, error);
+  const Look *look = data;
+  const VcSource *source = look->sources->pdata[index];
+  VcTreeStatus *status = look->statuses->pdata[index];
+  VcDestination *place = vc_destination_find (source, look->output, look->in_place, error);
   g_autoptr (VcWork) work
-      = place != NULL ? vc_work_new (survey->context, source, place, TRUE, error) : NULL;
+      = place != NULL ? vc_work_new (look->context, source, place, TRUE, error) : NULL;
   if (work == NULL)
     return FALSE;
 
@@ -130,8 +130,8 @@ vc_status (const VcContext *context, const VcRecipe *recipe, const char *output,
   g_autoptr (GPtrArray) statuses = g_ptr_array_new_with_free_func (free_status);
   for (guint i = 0; i < sources->len; i++)
     g_ptr_array_add (statuses, new_status (sources->pdata[i]));
-  Survey survey = { context, output, in_place, sources, statuses };
-  if (!vc_parallel (sources->len, context->jobs, survey_one, &survey, error))
+  Look look = { context, output, in_place, sources, statuses };
+  if (!vc_parallel (sources->len, context->jobs, look_at_one, &look, error))
     return NULL;
   return g_steal_pointer (&statuses);
 }

@@ -50,7 +50,7 @@ change_or_record (gsize task, gpointer data, GError **error)
   if (task == 1)
     {
       vc_origin_files_save (work->context->cache, work->wanted, work->origin_files);
-      vc_stand_in_save (work->context, work->source, work->wanted);
+      vc_stand_in_save (work->package->pin, work->wanted);
       return TRUE;
     }
   const char *folder = vc_stage_path (update->stage);
@@ -69,12 +69,12 @@ unpack (VcUpdate *update, GError **error)
   g_autoptr (VcWriter) writer
       = vc_writer_new (vc_stage_fd (update->stage), update->time, work->context->jobs);
   g_clear_pointer (&work->origin_files, vc_manifest_unref);
-  if (!vc_tree_write_out (work->pinned, writer, error)
+  if (!vc_tree_write_out (work->pin->tree, writer, error)
       || (work->origin_files = vc_writer_finish (writer, error)) == NULL)
     return FALSE;
   /* The archive's listing is no longer needed. */
   g_clear_pointer (&work->origin, vc_tree_unref);
-  g_clear_pointer (&work->pinned, vc_tree_unref);
+  vc_pin_forget_files (work->pin);
   update->unpacked = vc_parallel (2, work->context->jobs, change_or_record, update, error);
   return update->unpacked;
 }

@@ -1,88 +1,99 @@
 #include "jobs/check/check.h"
 
+#include "base/error.h"
 #include "jobs/check/history.h"
-#include "jobs/check/survey.h"
+#include "jobs/check/matrix.h"
 
 typedef struct
 {
   const VcCheckOptions *options;
-  GTree *results; /* by a key that sorts in recipe order */
+  GTree *rows; /* by vc_column_key */
+
+  /* The column at hand, and its VcRows so far. */
+  const VcColumn *column;
+  GPtrArray *own;
 } Check;
 
 /* A step that one variant still needs is not upstreamed. */
 static int
-badness (const VcStepResult *result)
+badness (const VcRow *row)
 {
-  return result->verdict == VC_VERDICT_UPSTREAMED ? -1 : (int) result->verdict;
+  VcVerdict verdict = row->outcome->verdict;
+  return verdict == VC_VERDICT_UPSTREAMED ? -1 : (int) verdict;
 }
 
-/* Takes over @result, which is about @step, or else about the carried patch at @index. */
+/* Takes over @key and @row. Of the rows for one step, the worst stays. */
 static void
-keep (Check *check, const VcRound *round, const VcStep *step, guint index, VcStepResult *result)
+keep (const Check *check, char *key, VcRow *row)
 {
-  vc_round_label (round, result);
-  g_autofree char *key = vc_round_key (round, step, index);
-  const VcStepResult *known = g_tree_lookup (check->results, key);
-  if (known == NULL || badness (result) > badness (known))
-    g_tree_insert (check->results, g_steal_pointer (&key), result);
+  const VcRow *known = g_tree_lookup (check->rows, key);
+  vc_outcome_shrink (row->outcome);
+  if (known == NULL || badness (row) > badness (known))
+    g_tree_insert (check->rows, key, row);
   else
-    vc_step_result_free (result);
+    {
+      g_free (key);
+      vc_row_free (row);
+    }
 }
 
-/* Each step of a dependency that has no tree is a conflict; with no steps, its entry is. */
+/* Each step of an entry that does not fit is a conflict; with no steps, the entry itself is. */
 static void
-keep_failure (Check *check, const VcRound *round)
+keep_failure (const VcColumn *column, const GError *failure, gpointer data)
 {
-  const GPtrArray *steps = round->entry->steps;
-  for (guint i = 0; i < MAX (steps->len, 1); i++)
+  g_autoptr (VcOutcome) outcome = vc_outcome_new ();
+  vc_outcome_set (outcome, VC_VERDICT_CONFLICT, g_strdup (vc_error_text (failure)));
+  guint count = column->entry != NULL ? column->entry->steps->len : 0;
+  if (count == 0)
+    keep (data, vc_column_key (column, NULL), vc_column_row (column, NULL, outcome));
+  for (guint i = 0; i < count; i++)
     {
-      const VcStep *step = steps->len > 0 ? steps->pdata[i] : NULL;
-      VcStepResult *result = vc_step_result_new ();
-      result->step = g_strdup (step != NULL ? step->name : round->entry->name);
-      result->verdict = VC_VERDICT_CONFLICT;
-      result->file = g_strdup (round->entry->node->file);
-      result->line = round->entry->node->line;
-      result->message = g_strdup (round->failure->message);
-      keep (check, round, step, 0, result);
+      const VcRecipeStep *step = column->entry->steps->pdata[i];
+      VcRow *row = vc_column_row (column, NULL, outcome);
+      g_free (row->step);
+      row->step = g_strdup (step->name);
+      keep (data, vc_column_key_of_written (column, step), row);
     }
 }
 
 static gboolean
-visit (const VcRound *round, gpointer data, GError **error)
+add_row (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error)
+{
+  const Check *check = series->data;
+  g_ptr_array_add (check->own, vc_column_row (check->column, step, outcome));
+  return vc_series_find_needs (series, step, outcome, error);
+}
+
+/* A carried patch is no step of a recipe's. It is shown there when it is in the way, or when it is
+ * all that a target can be about. */
+static gboolean
+is_shown (const VcSeries *series, const VcStep *step, const VcRow *row)
+{
+  const VcPackage *package = series->package;
+  return step->carried == NULL || package->source == NULL
+         || !vc_verdict_applies (row->outcome->verdict)
+         || (package->written->len == 0
+             && (vc_pin_is_target (series->target) || package->parent_moved));
+}
+
+static gboolean
+run_column (const VcColumn *column, VcSeries *series, gpointer data, GError **error)
 {
   Check *check = data;
-  VcJudge *judge = round->judge;
-  if (judge == NULL)
-    {
-      keep_failure (check, round);
-      return TRUE;
-    }
-  const GPtrArray *candidates = judge->trial->candidates;
-  g_autoptr (GPtrArray) results
-      = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_step_result_free);
-  for (guint i = 0; i < candidates->len; i++)
-    {
-      g_autoptr (VcAttempt) attempt = vc_judge_candidate (judge, i, error);
-      if (attempt == NULL || !vc_judge_find_needs (judge, i, attempt, error))
-        return FALSE;
-      vc_judge_settle (judge, i, attempt);
-      g_ptr_array_add (results, g_steal_pointer (&attempt->result));
-    }
-  if (check->options->history && !vc_history_trace (judge, results, error))
+  g_autoptr (GPtrArray) rows = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_row_free);
+  check->column = column;
+  check->own = rows;
+  series->handler = add_row;
+  series->data = check;
+  if (!vc_series_run (series, error)
+      || (check->options->history && !vc_history_trace (series, rows, error)))
     return FALSE;
-
-  /* A carried patch is no step of a recipe's. It matters there when it is in the way, or when it is
-   * all that a target can be about. */
-  gboolean asked = round->entry == NULL || (round->moved && round->entry->steps->len == 0);
-  g_ptr_array_set_free_func (results, NULL);
-  for (guint i = 0; i < candidates->len; i++)
+  while (rows->len > 0)
     {
-      const VcStep *step = ((const VcCandidate *) candidates->pdata[i])->step;
-      VcStepResult *result = results->pdata[i];
-      if (step == NULL && !asked && vc_verdict_applies (result->verdict))
-        vc_step_result_free (result);
-      else
-        keep (check, round, step, i, result);
+      const VcStep *step = series->steps->pdata[rows->len - 1];
+      g_autoptr (VcRow) row = g_ptr_array_steal_index (rows, rows->len - 1);
+      if (is_shown (series, step, row))
+        keep (check, vc_column_key (column, step), g_steal_pointer (&row));
     }
   return TRUE;
 }
@@ -92,20 +103,23 @@ static GPtrArray *
 run (const VcContext *context, const GPtrArray *variants, const char *folder, char *const *only,
      const VcCheckOptions *options, GError **error)
 {
-  g_autoptr (GTree) sorted = vc_round_tree_new ((GDestroyNotify) vc_step_result_free);
-  VcSurvey survey = { context, options->against, options->affected_only, .visit = visit,
-                      .data = &(Check){ options, sorted } };
-  if (!(variants != NULL ? vc_survey_recipe (&survey, variants, error)
-                         : vc_survey_tree (&survey, folder, only, error)))
+  g_autoptr (GTree) sorted = vc_column_tree_new ((GDestroyNotify) vc_row_free);
+  Check check = { .options = options, .rows = sorted };
+  const VcMatrix matrix = { context,           options->against,     options->affected_only,
+                            .run = run_column, .fail = keep_failure, .data = &check };
+  gboolean checked = variants != NULL ? vc_matrix_of_recipe (&matrix, variants, error)
+                                      : vc_matrix_of_tree (&matrix, folder, only, error);
+  if (!checked)
     return NULL;
-  GPtrArray *results = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_step_result_free);
+
+  GPtrArray *rows = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_row_free);
   for (GTreeNode *node; (node = g_tree_node_first (sorted)) != NULL;)
     {
       g_autofree char *key = g_tree_node_key (node);
-      g_ptr_array_add (results, g_tree_node_value (node));
+      g_ptr_array_add (rows, g_tree_node_value (node));
       g_tree_steal (sorted, key);
     }
-  return results;
+  return rows;
 }
 
 GPtrArray *

@@ -1,7 +1,7 @@
 /* `check`: a verdict for each step on each target. It writes to no tree. */
 #pragma once
 
-#include "jobs/check/verdict.h"
+#include "jobs/check/row.h"
 #include "pin/context.h"
 
 typedef struct
@@ -11,7 +11,7 @@ typedef struct
   gboolean affected_only; /* leave out what no target has a bearing on */
 } VcCheckOptions;
 
-/* The VcStepResults in recipe order, those of one step in the order of its targets. @variants are
+/* The VcRows in recipe order, those of one step in the order of its targets. @variants are
  * VcRecipes; a step that is in several has the worst of its verdicts. */
 GPtrArray *vc_check (const VcContext *context, const GPtrArray *variants,
                      const VcCheckOptions *options, GError **error);

@@ -2,199 +2,213 @@
 
 #include "base/error.h"
 #include "base/path.h"
+#include "package/dependencies.h"
+#include "pin/target.h"
 
 #include <string.h>
 
-/* One of a trial's groups, whose verdicts turn together. */
+/* One group of steps (see package/groups.h), on its way through one repository's history. */
 typedef struct
 {
-  const VcJudge *model;
-  VcPin *moving; /* whose history is followed: the group's own, or one that holds a `fixed_by` */
-  const VcTarget *at; /* the commit of that which is being visited */
-  const GPtrArray *results;
-  VcVerdict *verdicts; /* for each candidate, at the last commit */
-  int first;
-  GPtrArray *paths; /* in the repository */
+  const VcSeries *model; /* the series that `check` ran */
+  const GPtrArray *rows;
+  const char *name; /* whose history is followed: the package's own, or that of a fixer */
+  VcPin *tip;       /* where that stands in @model */
+  gboolean is_own;
+
+  GPtrArray *steps;
+  GPtrArray *paths; /* in the repository: a commit that changes none cannot turn a verdict */
   GHashTable *watched;
-} Group;
+
+  VcVerdict *verdicts;    /* by the position of each step, at the last commit */
+  const VcCommit *commit; /* that is being visited; NULL for the first */
+} Trace;
 
 static void
-watch (Group *group, const char *folder, const GPtrArray *paths)
+watch (const Trace *trace, const char *folder, const char *path)
+{
+  g_autofree char *rooted = vc_path_join (folder, path);
+  if (g_hash_table_contains (trace->watched, rooted))
+    return;
+  g_hash_table_add (trace->watched, rooted);
+  g_ptr_array_add (trace->paths, g_steal_pointer (&rooted));
+}
+
+static void
+watch_all (const Trace *trace, const char *folder, const GPtrArray *paths)
 {
   for (guint i = 0; i < paths->len; i++)
-    {
-      char *path = vc_path_join (folder, paths->pdata[i]);
-      if (g_hash_table_contains (group->watched, path))
-        g_free (path);
-      else
-        {
-          g_hash_table_add (group->watched, path);
-          g_ptr_array_add (group->paths, path);
-        }
-    }
+    watch (trace, folder, paths->pdata[i]);
 }
 
-/* The source or dependency that holds the `fixed_by` of the candidate at @index, or NULL. */
+/* The source or dependency that holds the `fixed_by` of @step, or NULL. */
 static const char *
-fixer_of (const VcTrial *trial, int index)
+fixer_of (const VcPackage *package, const VcStep *step)
 {
-  const VcStep *step = ((const VcCandidate *) trial->candidates->pdata[index])->step;
-  if (step == NULL || step->fixed_by == NULL)
+  if (step->written == NULL || step->written->fixed_by == NULL)
     return NULL;
-  return step->fixed_by_in != NULL ? step->fixed_by_in : trial->pin->scope.name;
+  return step->written->fixed_by_in != NULL ? step->written->fixed_by_in : package->name;
 }
 
-/* A fix turns the verdict too, wherever in its repository it is. */
-static void
-watch_fix (Group *group, int index)
-{
-  const VcTrial *trial = group->model->trial;
-  const VcBackport *fix = trial->fixes->pdata[index];
-  if (fix == NULL || strcmp (fixer_of (trial, index), group->moving->scope.name) != 0)
-    return;
-  g_autoptr (GPtrArray) paths = g_ptr_array_new ();
-  for (guint i = 0; i < fix->changes->len; i++)
-    g_ptr_array_add (paths, ((const VcChange *) fix->changes->pdata[i])->path);
-  watch (group, "", paths);
-}
-
-static int
-class_of (VcVerdict verdict)
-{
-  return vc_verdict_applies (verdict) ? 0 : verdict == VC_VERDICT_UPSTREAMED ? 1 : 2;
-}
-
-static const VcTarget *
-find_other (const char *name, gpointer data, GError **error)
-{
-  const Group *group = data;
-  const VcOthers *others = group->model->others;
-  return strcmp (name, group->moving->scope.name) == 0 ? group->at
-                                                       : others->find (name, others->data, error);
-}
-
-/* Judges the group at @id, and notes each turn unless @commit is NULL. */
+/* Is it a turn from @before to @now? Verdicts that all apply, or all fail, count as one. */
 static gboolean
-visit (Group *group, const VcCommitId *id, const VcCommit *commit, GError **error)
+has_turned (VcVerdict before, VcVerdict now)
 {
-  VcTrial *trial = group->model->trial;
-  g_autoptr (VcTarget) target = vc_target_at (group->moving, id, NULL, error);
-  if ((group->at = target) == NULL)
-    return FALSE;
-  gboolean own = group->moving == trial->pin;
-  VcTarget judged = own ? *target : *group->model->target;
-  g_autoptr (VcTree) start = judged.tree
-      = own ? vc_trial_start (trial, judged.tree, error) : vc_tree_ref (judged.tree);
-  if (start == NULL)
-    return FALSE;
-  const VcOthers others = { find_other, group };
-  g_autoptr (VcJudge) judge = vc_judge_new (trial, &judged, &others);
-  for (int index = group->first; index >= 0; index = trial->links[index].after)
+  return vc_verdict_applies (before) != vc_verdict_applies (now)
+         || vc_verdict_fails (before) != vc_verdict_fails (now);
+}
+
+static gboolean
+note_verdict (VcSeries *series, VcStep *step, VcOutcome *outcome, G_GNUC_UNUSED GError **error)
+{
+  const Trace *trace = series->data;
+  if (trace->commit != NULL && has_turned (trace->verdicts[step->position], outcome->verdict))
+    vc_row_add_turning_point (trace->rows->pdata[step->position], trace->commit, outcome->verdict);
+  trace->verdicts[step->position] = outcome->verdict;
+
+  if (trace->is_own)
     {
-      g_autoptr (VcAttempt) attempt = vc_judge_candidate (judge, index, error);
-      if (attempt == NULL)
-        return FALSE;
-      VcVerdict now = attempt->result->verdict;
-      VcVerdict *before = &group->verdicts[index];
-      if (commit != NULL && class_of (now) != class_of (*before))
-        vc_citations_add (((VcStepResult *) group->results->pdata[index])->history, id->text,
-                          commit->subject, now);
-      *before = now;
-      if (own)
-        {
-          watch (group, trial->pin->folder, attempt->result->files);
-          watch (group, trial->pin->folder,
-                 ((VcCandidate *) trial->candidates->pdata[index])->paths);
-        }
-      watch_fix (group, index);
-      vc_judge_settle (judge, index, attempt);
+      watch_all (trace, series->target->folder, outcome->files);
+      watch_all (trace, series->target->folder, step->paths);
     }
+  /* A fix turns the verdict too, wherever in its repository it is. */
+  if (step->fix != NULL && g_strcmp0 (fixer_of (series->package, step), trace->name) == 0)
+    for (guint i = 0; i < step->fix->changes->len; i++)
+      watch (trace, "", ((const VcChange *) step->fix->changes->pdata[i])->path);
   return TRUE;
 }
 
+/* Runs the group's steps as if the followed repository stood at @id. */
 static gboolean
-follow (Group *group, VcCommitId since, const VcCommitId *until, GError **error)
+visit (Trace *trace, const VcCommitId *id, GError **error)
 {
-  if (!visit (group, &since, NULL, error))
+  const VcSeries *model = trace->model;
+  g_autoptr (VcPin) at = vc_target_open_commit (trace->tip, id, error);
+  if (at == NULL)
+    return FALSE;
+  g_autoptr (GHashTable) fixers = g_hash_table_new (g_str_hash, g_str_equal);
+  if (model->fixers != NULL)
+    {
+      GHashTableIter others;
+      gpointer name, pin;
+      for (g_hash_table_iter_init (&others, model->fixers);
+           g_hash_table_iter_next (&others, &name, &pin);)
+        g_hash_table_insert (fixers, name, strcmp (name, trace->name) == 0 ? at : pin);
+    }
+  g_auto (VcSeries) series = { .package = model->package,
+                               .target = trace->is_own ? at : model->target,
+                               .steps = trace->steps,
+                               .handler = note_verdict,
+                               .data = trace,
+                               .fixers = fixers };
+  return vc_series_run (&series, error);
+}
+
+static gboolean
+follow (Trace *trace, VcCommitId since, const VcCommitId *until, GError **error)
+{
+  trace->commit = NULL;
+  if (!visit (trace, &since, error))
     return FALSE;
   /* A rename gives a new file to watch, and the rest of the way is then listed again. */
-  for (guint watched = 0; watched < group->paths->len;)
+  for (guint watched = 0; watched < trace->paths->len;)
     {
-      watched = group->paths->len;
-      g_autoptr (GPtrArray) commits = vc_git_log (group->moving->repo, &since, until,
-                                                  VC_WALK_FIRST_PARENTS, group->paths, error);
+      watched = trace->paths->len;
+      g_autoptr (GPtrArray) commits = vc_git_search (
+          trace->tip->repo, &since, until, VC_WALK_FIRST_PARENTS, trace->paths, NULL, error);
       if (commits == NULL)
         return FALSE;
-      for (guint i = 0; i < commits->len && watched == group->paths->len; i++)
+      for (guint i = 0; i < commits->len && watched == trace->paths->len; i++)
         {
-          const VcCommit *commit = commits->pdata[i];
-          since = commit->id;
-          if (!visit (group, &commit->id, commit, error))
+          trace->commit = commits->pdata[i];
+          since = trace->commit->id;
+          if (!visit (trace, &since, error))
             return FALSE;
         }
     }
   return TRUE;
 }
 
-/* Has the group that starts at @first a `fixed_by` in @name? */
+/* Follows the group that starts with @first, unless this repository has no bearing on it. */
 static gboolean
-is_fixed_in (const VcTrial *trial, int first, const char *name)
+follow_group (Trace *trace, VcStep *first, const VcCommitId *since, const VcCommitId *until,
+              GError **error)
 {
-  for (int index = first; index >= 0; index = trial->links[index].after)
-    if (g_strcmp0 (fixer_of (trial, index), name) == 0)
-      return TRUE;
-  return FALSE;
+  g_autoptr (GPtrArray) steps = g_ptr_array_new ();
+  gboolean has_bearing = trace->is_own;
+  for (VcStep *step = first; step != NULL; step = step->later)
+    {
+      g_ptr_array_add (steps, step);
+      has_bearing
+          = has_bearing || g_strcmp0 (fixer_of (trace->model->package, step), trace->name) == 0;
+    }
+  g_autoptr (GPtrArray) paths = g_ptr_array_new_with_free_func (g_free);
+  g_autoptr (GHashTable) watched = g_hash_table_new (g_str_hash, g_str_equal);
+  trace->steps = steps;
+  trace->paths = paths;
+  trace->watched = watched;
+  return !has_bearing || follow (trace, *since, until, error);
 }
 
-/* Adds the turns on the way from @target's pin to @target. */
+/* Adds the turns on the way from @pin to @tip, which are versions of @name. */
 static gboolean
-trace (const VcJudge *judge, const VcTarget *target, const GPtrArray *results, GError **error)
+trace_between (const VcSeries *series, const GPtrArray *rows, const char *name, VcPin *pin,
+               VcPin *tip, GError **error)
 {
-  VcPin *pin = target->pin;
-  if (target->kind == VC_TARGET_PIN && g_strcmp0 (target->ref, pin->scope.upstream_ref) == 0)
+  gboolean has_history = tip->upstream_git != NULL && tip->upstream_ref != NULL;
+  if (!vc_pin_is_target (tip)
+      && (!has_history || g_strcmp0 (tip->upstream_ref, pin->upstream_ref) == 0))
     return TRUE;
-  if (target->ref == NULL)
+  if (!has_history)
     {
-      if (target->kind == VC_TARGET_PIN)
-        return TRUE;
-      vc_error_set (error, VC_ERROR_INVALID, "%s has no history", target->label);
+      vc_error_set (error, VC_ERROR_INVALID, "%s has no history", tip->label);
       vc_error_hint (error, "--history needs a ref or a commit as the target");
       return FALSE;
     }
-  VcCommitId pinned, tip, base;
-  if (!vc_pin_commit (pin, &pinned, error) || !vc_target_commit (target, &tip, error)
-      || !vc_git_merge_base (pin->repo, &pinned, &tip, &base, error))
+  VcCommitId pinned, until, since;
+  if (!vc_pin_commit (pin, &pinned, error) || !vc_pin_commit (tip, &until, error)
+      || !vc_git_merge_base (tip->repo, &pinned, &until, &since, error))
     return FALSE;
 
-  g_autofree VcVerdict *verdicts = g_new0 (VcVerdict, results->len);
-  for (guint first = 0; first < results->len; first++)
+  g_autofree VcVerdict *verdicts = g_new0 (VcVerdict, rows->len);
+  Trace trace = { series, rows, name, tip, .is_own = tip == series->target, .verdicts = verdicts };
+  for (guint i = 0; i < series->steps->len; i++)
     {
-      if (judge->trial->links[first].before >= 0
-          || (target != judge->target && !is_fixed_in (judge->trial, (int) first, pin->scope.name)))
-        continue;
-      g_autoptr (GPtrArray) paths = g_ptr_array_new_with_free_func (g_free);
-      g_autoptr (GHashTable) watched = g_hash_table_new (g_str_hash, g_str_equal);
-      if (!follow (&(Group){ judge, pin, NULL, results, verdicts, (int) first, paths, watched },
-                   base, &tip, error))
+      VcStep *step = series->steps->pdata[i];
+      if (step->earlier == NULL && !follow_group (&trace, step, &since, &until, error))
         return FALSE;
     }
   return TRUE;
 }
 
-gboolean
-vc_history_trace (const VcJudge *judge, const GPtrArray *results, GError **error)
+/* The pin of @package in the recipe, even where its parent's target declares another. */
+static VcPin *
+recipe_pin (const VcPackage *package, GError **error)
 {
-  if (!trace (judge, judge->target, results, error))
+  if (!package->parent_moved)
+    return package->pin;
+  const GPtrArray *originals = vc_package_children (package->parent, package->name, error);
+  return originals != NULL ? ((const VcPackage *) originals->pdata[0])->pin : NULL;
+}
+
+gboolean
+vc_history_trace (const VcSeries *series, const GPtrArray *rows, GError **error)
+{
+  const VcPackage *package = series->package;
+  VcPin *pin = recipe_pin (package, error);
+  if (pin == NULL || !trace_between (series, rows, package->name, pin, series->target, error))
     return FALSE;
+
   g_autoptr (GHashTable) traced = g_hash_table_new (g_str_hash, g_str_equal);
-  g_hash_table_add (traced, (gpointer) judge->trial->pin->scope.name);
-  for (guint i = 0; i < results->len; i++)
+  g_hash_table_add (traced, package->name);
+  for (guint i = 0; i < series->steps->len; i++)
     {
-      const char *fixer = fixer_of (judge->trial, (int) i);
-      if (fixer == NULL || !g_hash_table_add (traced, (gpointer) fixer))
+      const char *name = fixer_of (package, series->steps->pdata[i]);
+      if (name == NULL || !g_hash_table_add (traced, (char *) name))
         continue;
-      const VcTarget *other = judge->others->find (fixer, judge->others->data, error);
-      if (other == NULL || !trace (judge, other, results, error))
+      VcPin *fixer = g_hash_table_lookup (series->fixers, name);
+      if (fixer != NULL && vc_pin_is_target (fixer)
+          && !trace_between (series, rows, name, fixer->replaces, fixer, error))
         return FALSE;
     }
   return TRUE;

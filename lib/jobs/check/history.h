@@ -1,8 +1,9 @@
 /* `check --history`: the upstream commits at which verdicts turned. */
 #pragma once
 
-#include "jobs/check/judge.h"
+#include "jobs/check/row.h"
+#include "package/series.h"
 
-/* Fills in the `history` of @results, which has a VcStepResult for each candidate of @judge's
- * trial. The turns of a `fixed_by` in another source come after those of its own upstream. */
-gboolean vc_history_trace (const VcJudge *judge, const GPtrArray *results, GError **error);
+/* Fills in the `history` of @rows, which has a VcRow for each step of the @series that has run. The
+ * turns of a `fixed_by` in another source come after those of the package's own upstream. */
+gboolean vc_history_trace (const VcSeries *series, const GPtrArray *rows, GError **error);

@@ -2,9 +2,10 @@
 
 #include "base/error.h"
 #include "jobs/check/check.h"
-#include "jobs/check/survey.h"
 #include "net/forge.h"
+#include "package/dependencies.h"
 #include "pin/release.h"
+#include "pin/upstream.h"
 
 #include <string.h>
 
@@ -23,9 +24,7 @@ outdated_free (gpointer data)
 static const char *
 version_of (const VcPin *pin)
 {
-  const VcSource *source = pin->source;
-  const char *const names[] = { pin->scope.upstream_ref, source != NULL ? source->version : NULL,
-                                source != NULL ? source->ref : NULL };
+  const char *const names[] = { pin->upstream_ref, pin->version, pin->ref };
   for (gsize i = 0; i < G_N_ELEMENTS (names); i++)
     {
       /* A short commit id may start like a number. */
@@ -61,13 +60,11 @@ is_behind (VcPin *pin, const char *version, const char *tag, gboolean *answer, G
 static gboolean
 find_releases (VcPin *pin, VcOutdated *outdated, GError **error)
 {
-  const VcSource *source = pin->source;
-  const char *ref = pin->scope.upstream_ref, *version = version_of (pin);
-  outdated->current = g_strdup (source == NULL            ? ref
-                                : source->version != NULL ? source->version
-                                : source->ref != NULL     ? source->ref
-                                                          : ref);
-  if (!vc_pin_has_upstream (pin))
+  const char *ref = pin->upstream_ref;
+  const char *version = version_of (pin);
+  const char *current = pin->ref != NULL && outdated->dependency == NULL ? pin->ref : ref;
+  outdated->current = g_strdup (pin->version != NULL ? pin->version : current);
+  if (pin->upstream_git == NULL)
     outdated->unknown = g_strdup ("it has no `upstream`");
   else if (version == NULL && ref == NULL)
     outdated->unknown = g_strdup ("it has no `version`, and its `upstream` no `ref`");
@@ -112,31 +109,23 @@ static VcOutdated *
 add_outdated (GPtrArray *all, const char *source, const char *dependency)
 {
   VcOutdated *outdated = g_new (VcOutdated, 1);
-  *outdated = (VcOutdated){ source, dependency, .releases = g_ptr_array_new_with_free_func (g_free),
-                            .results = g_ptr_array_new_with_free_func (
-                                (GDestroyNotify) vc_step_result_free) };
+  *outdated
+      = (VcOutdated){ source, dependency, .releases = g_ptr_array_new_with_free_func (g_free),
+                      .results = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_row_free) };
   g_ptr_array_add (all, outdated);
   return outdated;
 }
 
-/* Only the survey knows what a dependency is pinned to. Its own verdicts are not needed. */
-static gboolean
-visit_dependency (const VcRound *round, gpointer data, GError **error)
-{
-  VcOutdated *outdated = data;
-  return outdated->current != NULL || outdated->unknown != NULL
-         || find_releases (round->judge->trial->pin, outdated, error);
-}
-
 /* Offline, few dependencies have an upstream at hand, and that must not hide the other answers. */
 static gboolean
-look_at_dependency (const VcContext *context, const GPtrArray *variants, VcOutdated *outdated,
+look_at_dependency (VcPackage *source, const GPtrArray *variants, VcOutdated *outdated,
                     GError **error)
 {
   g_autoptr (GError) failure = NULL;
-  VcSurvey survey
-      = { context, .only = outdated->dependency, .visit = visit_dependency, .data = outdated };
-  if (vc_survey_recipe (&survey, variants, &failure)
+  const VcContext *context = source->context;
+  const GPtrArray *children = vc_package_children (source, outdated->dependency, &failure);
+  if (children != NULL
+      && find_releases (((VcPackage *) children->pdata[0])->pin, outdated, &failure)
       && check_releases (context, variants, outdated, &failure))
     return TRUE;
   if (!vc_fetcher_settings (context->fetcher)->offline || failure->code != VC_ERROR_MISSING)
@@ -158,15 +147,15 @@ vc_outdated (const VcContext *context, const GPtrArray *variants, GError **error
     {
       const VcSource *source = sources->pdata[i];
       VcOutdated *outdated = add_outdated (all, source->name, NULL);
-      g_autoptr (VcPin) pin = vc_pin_of_source (context, source);
-      if (!find_releases (pin, outdated, error)
+      g_autoptr (VcPackage) package = vc_package_of_source (context, source);
+      if (!find_releases (package->pin, outdated, error)
           || !check_releases (context, variants, outdated, error))
         return NULL;
       for (guint j = 0; j < source->dependencies->len; j++)
         {
           const VcDependency *entry = source->dependencies->pdata[j];
-          if (vc_survey_changes (entry)
-              && !look_at_dependency (context, variants,
+          if (vc_dependency_changes_tree (entry)
+              && !look_at_dependency (package, variants,
                                       add_outdated (all, source->name, entry->name), error))
             return NULL;
         }

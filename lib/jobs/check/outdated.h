@@ -11,7 +11,7 @@ typedef struct
   char *current;          /* its version, ref or commit; NULL if it has none */
   char *unknown;          /* why nothing can be said; else NULL */
   GPtrArray *releases;    /* newer tags, oldest first */
-  GPtrArray *results;     /* VcStepResults against those */
+  GPtrArray *results;     /* VcRows against those */
 } VcOutdated;
 
 /* A VcOutdated for each source, and after it for each dependency that the recipe changes. They

@@ -3,23 +3,23 @@
 #include "jobs/edit/amend.h"
 
 #include "base/error.h"
-#include "deps/deps.h"
-#include "merge/abut.h"
-#include "merge/merge.h"
 #include "package/dependencies.h"
-#include "package/steps/patch.h"
-#include "patch/apply.h"
-#include "patch/diff.h"
 #include "tree/changes.h"
 
 /* The chosen step, a later one, or the `dependencies:`. */
 typedef struct
 {
   const VcStep *step; /* NULL for the new step and for the `dependencies:` */
-  gboolean chosen;
   GPtrArray *changes; /* that it makes now */
   GPtrArray *edits;   /* to the tree after it */
 } Stage;
+
+typedef struct
+{
+  guint position; /* of the chosen step in the package */
+  GArray *stages; /* the chosen step's is the first */
+  GPtrArray *rewrites;
+} Amendment;
 
 static void
 stage_clear (gpointer data)
@@ -32,8 +32,22 @@ stage_clear (gpointer data)
 static void
 rewrite_free (gpointer rewrite)
 {
-  g_bytes_unref (((VcRewrite *) rewrite)->text);
+  g_ptr_array_unref (((VcRewrite *) rewrite)->changes);
   g_free (rewrite);
+}
+
+static Stage *
+stage_at (const Amendment *amendment, guint index)
+{
+  return &g_array_index (amendment->stages, Stage, index);
+}
+
+/* Takes over @changes. */
+static void
+add_stage (const Amendment *amendment, const VcStep *step, GPtrArray *changes)
+{
+  Stage stage = { step, changes, NULL };
+  g_array_append_val (amendment->stages, stage);
 }
 
 static const char *
@@ -42,59 +56,46 @@ name_of (const Stage *stage)
   return stage->step != NULL ? stage->step->name : "`dependencies`";
 }
 
-/* What @stage does to @tree as the recipe stands. */
-static GPtrArray *
-run_stage (const VcAmendment *amendment, const Stage *stage, VcOverlay *tree, GError **error)
+static gboolean
+has_dependencies (const VcPackage *package)
 {
-  g_autoptr (VcOverlay) own = vc_overlay_new (vc_overlay_tree (tree));
-  VcStepScope scope = *amendment->scope;
-  VcContext quiet = *scope.context;
-  quiet.progress = NULL;
-  scope.context = &quiet;
-  VcFit fit;
-  if (stage->step != NULL
-          ? !vc_step_run (&scope, stage->step, own, &fit, error)
-          : !stage->chosen && !vc_dependencies_apply (&quiet, amendment->source, own, error))
-    return NULL;
-  return vc_overlay_changes (own);
+  return package->parent == NULL && package->source->dependencies->len > 0;
 }
 
-/* Leaves @tree at the recipe's result. */
-static GArray *
-list_stages (const VcAmendment *amendment, VcOverlay *tree, GError **error)
+/* What the `dependencies:` do to the result of @series. */
+static GPtrArray *
+run_dependencies (const VcSeries *series, GError **error)
 {
-  const GPtrArray *steps = amendment->steps;
-  g_autoptr (GArray) stages = g_array_new (FALSE, TRUE, sizeof (Stage));
-  g_array_set_clear_func (stages, stage_clear);
-  guint count = MAX (steps->len, amendment->index + 1) + (amendment->source != NULL);
-  for (guint i = 0; i < count; i++)
-    {
-      Stage stage = { i < steps->len ? steps->pdata[i] : NULL, .chosen = i == amendment->index };
-      g_autoptr (GPtrArray) changes = run_stage (amendment, &stage, tree, error);
-      if (changes == NULL || !vc_changes_replay (changes, FALSE, tree, error))
-        return NULL;
-      if (i >= amendment->index)
-        {
-          stage.changes = g_steal_pointer (&changes);
-          g_array_append_val (stages, stage);
-        }
-    }
-  return g_steal_pointer (&stages);
+  g_autoptr (VcOverlay) wired = vc_overlay_new (vc_overlay_tree (series->result));
+  return vc_dependencies_apply (series, wired, error) ? vc_overlay_changes (wired) : NULL;
 }
 
 static gboolean
-settle_conflict (const Stage *stage, const VcConflict *conflict, VcOverlay *overlay, GError **error)
+note_stage (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error)
 {
-  g_autoptr (VcFile) file = vc_merge_abutting (conflict->base, conflict->ours, conflict->theirs);
-  if (file != NULL)
-    return vc_overlay_set (overlay, conflict->path, file, error);
-  vc_error_set (error, VC_ERROR_CONFLICT,
-                "the edits to %s change what %s writes, which comes later", conflict->path,
-                name_of (stage));
-  vc_error_hint (error, "%s, or leave that file out with --exclude",
-                 stage->step != NULL ? "save them as a new patch"
-                                     : "make them with `vendorctl edit --dependency`");
-  return FALSE;
+  const Amendment *amendment = series->data;
+  if (step->position >= amendment->position)
+    add_stage (amendment, step, g_ptr_array_ref (outcome->changes));
+  return vc_series_insist (series, step, outcome, error);
+}
+
+/* Runs @series as the recipe stands, and leaves its result at the finished tree. */
+static gboolean
+list_stages (const Amendment *amendment, VcSeries *series, GError **error)
+{
+  series->handler = note_stage;
+  if (!vc_series_run (series, error))
+    return FALSE;
+  if (amendment->stages->len == 0)
+    add_stage (amendment, NULL, g_ptr_array_new ());
+  if (!has_dependencies (series->package))
+    return TRUE;
+  GPtrArray *changes = run_dependencies (series, error);
+  if (changes == NULL)
+    return FALSE;
+  vc_overlay_take (series->result, changes);
+  add_stage (amendment, NULL, changes);
+  return TRUE;
 }
 
 /* Takes @stage out of @tree, and gives its edits as they look without it. */
@@ -102,110 +103,140 @@ static GPtrArray *
 carry_back (const Stage *stage, VcOverlay *tree, GError **error)
 {
   g_autoptr (VcOverlay) without = vc_overlay_new (vc_overlay_tree (tree));
-  g_autoptr (VcOverlay) edited = vc_overlay_new (vc_overlay_tree (without));
   if (!vc_changes_replay (stage->changes, TRUE, without, error))
     return NULL;
-  g_autoptr (VcMerge) merge
-      = vc_merge (vc_overlay_tree (tree), stage->edits, edited, "", "", error);
+  g_autoptr (VcMerge) merge = vc_merge (vc_overlay_tree (tree), stage->edits,
+                                        vc_overlay_tree (without), VC_RULES_ADJACENT, error);
   if (merge == NULL)
     return NULL;
-  for (guint i = 0; i < merge->conflicts->len; i++)
-    if (!settle_conflict (stage, merge->conflicts->pdata[i], edited, error))
-      return NULL;
-  vc_overlay_fold (without, tree);
-  return vc_overlay_changes (edited);
-}
-
-/* The patch that makes @wanted in @tree, proved by applying it. */
-static GBytes *
-write_patch (const VcAmendment *amendment, const Stage *stage, const GPtrArray *wanted,
-             VcOverlay *tree, GError **error)
-{
-  VcPatchOptions options = { .strip = 1 };
-  g_autoptr (VcPatch) old = NULL;
-  if (stage->step != NULL
-      && (old = vc_step_patch (amendment->scope->context, stage->step, &options, error)) == NULL)
-    return NULL;
-  g_autoptr (GBytes) text = old != NULL
-                                ? vc_diff_refresh (wanted, old, &options, error)
-                                : vc_diff_write (wanted, amendment->preamble, &options, error);
-  if (text == NULL || wanted->len == 0)
-    return g_steal_pointer (&text);
-
-  g_autoptr (VcOverlay) trial = vc_overlay_new (vc_overlay_tree (tree));
-  g_autoptr (VcPatch) patch = vc_patch_parse (text, old ? old->name : amendment->name, error);
-  VcPatchFit fit;
-  if (patch == NULL || !vc_patch_apply (patch, &options, trial, &fit, NULL, error))
-    return NULL;
-  g_autoptr (GPtrArray) made = vc_overlay_changes (trial);
-  if (!vc_changes_equal (made, wanted))
+  if (merge->conflicts->len > 0)
     {
-      vc_error_set (error, VC_ERROR_REFUSED,
-                    "%s would not give the edits back, so nothing was saved", patch->name);
-      vc_error_hint (error, "save them in parts with --path, or use a `copy` step");
+      const VcMergedFile *conflict = merge->conflicts->pdata[0];
+      vc_error_set (error, VC_ERROR_CONFLICT,
+                    "the edits to %s change what %s writes, which comes later", conflict->path,
+                    name_of (stage));
+      vc_error_hint (error, "%s, or leave that file out with --exclude",
+                     stage->step != NULL ? "save them as a new patch"
+                                         : "make them with `vendorctl edit --dependency`");
       return NULL;
     }
-  return g_steal_pointer (&text);
+  vc_overlay_fold (without, tree);
+  return g_ptr_array_ref (merge->changes);
 }
 
-/* Moves @tree, which holds @earlier (the edits before the stage, or NULL), past @stage. */
-static gboolean
-redo (const VcAmendment *amendment, const Stage *stage, const GPtrArray *earlier, VcOverlay *tree,
-      GPtrArray *rewrites, GError **error)
+/* What the stage at @index must do to @tree, which holds the edits before it. */
+static GPtrArray *
+wanted_changes (const Amendment *amendment, guint index, VcTree *tree, GError **error)
 {
-  g_autoptr (VcOverlay) next = vc_overlay_new (vc_overlay_tree (tree));
-  if ((earlier != NULL && !vc_changes_replay (earlier, TRUE, next, error))
+  const Stage *stage = stage_at (amendment, index);
+  g_autoptr (VcOverlay) next = vc_overlay_new (tree);
+  if ((index > 0 && !vc_changes_replay (stage_at (amendment, index - 1)->edits, TRUE, next, error))
       || !vc_changes_replay (stage->changes, FALSE, next, error)
       || !vc_changes_replay (stage->edits, FALSE, next, error))
+    return NULL;
+  return vc_overlay_changes (next);
+}
+
+static void
+add_rewrite (const Amendment *amendment, const VcStep *step, GPtrArray *changes)
+{
+  VcRewrite *rewrite = g_new (VcRewrite, 1);
+  *rewrite = (VcRewrite){ step, g_ptr_array_ref (changes) };
+  g_ptr_array_add (amendment->rewrites, rewrite);
+}
+
+/* For a @stage that is no patch, and so cannot be rewritten. @problem is NULL if it still runs. */
+static gboolean
+refuse (const Stage *stage, const GError *problem, GError **error)
+{
+  if (problem != NULL)
+    vc_error_set (error, VC_ERROR_CONFLICT, "with the edits before it, %s would fail: %s",
+                  name_of (stage), vc_error_text (problem));
+  else
+    vc_error_set (error, VC_ERROR_CONFLICT,
+                  "with the edits before it, %s would give another result", name_of (stage));
+  vc_error_hint (error, "%s",
+                 stage->step != NULL ? "save them as a new patch"
+                                     : "change the recipe's `dependencies` instead");
+  return FALSE;
+}
+
+/* The handler of the second run, which makes each step give what it must. */
+static gboolean
+redo_step (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error)
+{
+  const Amendment *amendment = series->data;
+  if (step->position < amendment->position)
+    return TRUE;
+  guint index = step->position - amendment->position;
+  g_autoptr (GPtrArray) wanted
+      = wanted_changes (amendment, index, vc_overlay_tree (series->result), error);
+  if (wanted == NULL)
     return FALSE;
-  g_autoptr (GPtrArray) wanted = vc_overlay_changes (next);
-  g_autoptr (GError) problem = NULL;
-  g_autoptr (GPtrArray) made = stage->chosen ? NULL : run_stage (amendment, stage, tree, &problem);
-  if (made == NULL || !vc_changes_equal (made, wanted))
-    {
-      if (!stage->chosen && (stage->step == NULL || stage->step->kind != VC_STEP_PATCH))
-        {
-          vc_error_set (error, VC_ERROR_CONFLICT, "with the edits before it, %s would %s%s",
-                        name_of (stage), problem != NULL ? "fail: " : "give another result",
-                        problem != NULL ? vc_error_text (problem) : "");
-          vc_error_hint (error, "%s",
-                         stage->step != NULL ? "save them as a new patch"
-                                             : "change the recipe's `dependencies` instead");
-          return FALSE;
-        }
-      GBytes *text = write_patch (amendment, stage, wanted, tree, error);
-      if (text == NULL)
-        return FALSE;
-      g_ptr_array_add (rewrites, g_memdup2 (&(VcRewrite){ stage->step, text }, sizeof (VcRewrite)));
-    }
-  vc_overlay_fold (next, tree);
+  if (index > 0 && outcome->complete && vc_changes_equal (outcome->changes, wanted))
+    return TRUE;
+  if (step->kind != VC_STEP_PATCH)
+    return refuse (stage_at (amendment, index), outcome->problem, error);
+  add_rewrite (amendment, step, wanted);
+  vc_outcome_set_changes (outcome, wanted);
+  outcome->kept = TRUE;
   return TRUE;
 }
 
-GPtrArray *
-vc_amend (const VcAmendment *amendment, const GPtrArray *edits, GError **error)
+static gboolean
+redo (const Amendment *amendment, VcSeries *series, GError **error)
 {
+  series->handler = redo_step;
+  if (!vc_series_run (series, error))
+    return FALSE;
+  const Stage *chosen = stage_at (amendment, 0);
+  if (chosen->step == NULL)
+    {
+      add_rewrite (amendment, NULL, chosen->edits);
+      vc_overlay_take (series->result, chosen->edits);
+    }
+  if (!has_dependencies (series->package))
+    return TRUE;
+
+  guint last = amendment->stages->len - 1;
+  g_autoptr (GPtrArray) wanted
+      = wanted_changes (amendment, last, vc_overlay_tree (series->result), error);
+  if (wanted == NULL)
+    return FALSE;
+  g_autoptr (GError) problem = NULL;
+  g_autoptr (GPtrArray) made = run_dependencies (series, &problem);
+  return (made != NULL && vc_changes_equal (made, wanted))
+         || refuse (stage_at (amendment, last), problem, error);
+}
+
+GPtrArray *
+vc_amend (const VcSeries *start, guint index, const GPtrArray *edits, GError **error)
+{
+  VcPackage *package = start->package;
+  if (!vc_package_load (package, error))
+    return NULL;
   for (guint i = 0; i < edits->len; i++)
-    vc_tree_want (amendment->base, ((const VcChange *) edits->pdata[i])->path);
-  if (amendment->source != NULL)
-    vc_deps_want (amendment->base);
-  g_autoptr (VcOverlay) tree = vc_overlay_new (amendment->base);
-  g_autoptr (GArray) list = NULL;
-  if (!vc_steps_want (amendment->scope, amendment->steps, amendment->base, error)
-      || (list = list_stages (amendment, tree, error)) == NULL)
-    return NULL;
+    vc_tree_want (start->tree != NULL ? start->tree : package->pin->tree,
+                  ((const VcChange *) edits->pdata[i])->path);
 
-  Stage *stages = &g_array_index (list, Stage, 0);
-  stages[list->len - 1].edits = g_ptr_array_ref ((GPtrArray *) edits);
-  for (guint i = list->len - 1; i > 0; i--)
-    if ((stages[i - 1].edits = carry_back (&stages[i], tree, error)) == NULL)
-      return NULL;
-  if (!vc_changes_replay (stages[0].changes, TRUE, tree, error))
-    return NULL;
-
+  g_autoptr (GArray) stages = g_array_new (FALSE, TRUE, sizeof (Stage));
+  g_array_set_clear_func (stages, stage_clear);
   g_autoptr (GPtrArray) rewrites = g_ptr_array_new_with_free_func (rewrite_free);
-  for (guint i = 0; i < list->len; i++)
-    if (!redo (amendment, &stages[i], i > 0 ? stages[i - 1].edits : NULL, tree, rewrites, error))
-      return NULL;
-  return g_steal_pointer (&rewrites);
+  Amendment amendment = { package->carried_count + index, stages, rewrites };
+  g_auto (VcSeries) first = *start;
+  first.data = &amendment;
+  first.quiet = TRUE;
+  g_auto (VcSeries) second = first;
+  if (!list_stages (&amendment, &first, error))
+    return NULL;
+
+  stage_at (&amendment, stages->len - 1)->edits = g_ptr_array_ref ((GPtrArray *) edits);
+  for (guint i = stages->len - 1; i > 0; i--)
+    {
+      stage_at (&amendment, i - 1)->edits
+          = carry_back (stage_at (&amendment, i), first.result, error);
+      if (stage_at (&amendment, i - 1)->edits == NULL)
+        return NULL;
+    }
+  return redo (&amendment, &second, error) ? g_steal_pointer (&rewrites) : NULL;
 }

@@ -3,8 +3,8 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "package/dependencies.h"
 #include "package/worktree/work.h"
-#include "pin/files.h"
 #include "tree/folder.h"
 #include "tree/scan.h"
 #include "tree/stage.h"
@@ -57,8 +57,8 @@ vc_checkout_free (VcCheckout *checkout)
   g_clear_pointer (&checkout->lock, vc_lock_release);
   g_clear_pointer (&checkout->expected, vc_manifest_unref);
   g_clear_pointer (&checkout->result, vc_overlay_unref);
-  g_clear_pointer (&checkout->steps, g_ptr_array_unref);
-  g_clear_pointer (&checkout->base, vc_dependency_base_free);
+  g_clear_pointer (&checkout->package, vc_package_unref);
+  vc_package_unref (checkout->source);
   g_free (checkout->folder);
   g_free (checkout);
 }
@@ -73,47 +73,49 @@ write_result (const VcCheckout *checkout, int folder, GError **error)
   return vc_writer_finish (writer, error);
 }
 
-static VcDependencyBase *
-find_base (const VcContext *context, const VcSource *source, VcTree *origin, const char *name,
-           GError **error)
+/* The package for the dependency @name, as the source's steps leave it. */
+static VcPackage *
+find_child (VcPackage *source, const char *name, GError **error)
 {
-  const VcStepScope scope = vc_step_scope (context, source);
-  g_autoptr (VcOverlay) parent = vc_overlay_new (origin);
-  vc_deps_want (origin);
-  if (!vc_steps_want (&scope, source->steps, origin, error)
-      || !vc_steps_run (&scope, source->steps, parent, error))
+  vc_deps_want (source->pin->tree);
+  g_auto (VcSeries) series = { .package = source };
+  if (!vc_series_run (&series, error))
     return NULL;
-  return vc_dependency_base (context, source, vc_overlay_tree (parent), name, error);
+  g_autoptr (VcDependencies) dependencies = vc_dependencies_new (&series, series.result, error);
+  g_autoptr (GPtrArray) children
+      = dependencies != NULL ? vc_dependencies_locate (dependencies, name, error) : NULL;
+  return children != NULL ? vc_package_ref (children->pdata[0]) : NULL;
 }
 
-/* Takes over @base. */
 static VcCheckout *
-open_on (const VcContext *context, const VcSource *source, VcDependencyBase *base,
-         const char *output, GError **error)
+open_on (VcPackage *package, const char *output, GError **error)
 {
   g_autoptr (VcCheckout) checkout = g_new0 (VcCheckout, 1);
-  checkout->context = context;
-  checkout->base = base;
-  checkout->folder = folder_of (source, base->scope.name, output);
-  checkout->steps = base->entry != NULL ? g_ptr_array_ref (base->entry->steps) : g_ptr_array_new ();
-  checkout->result = vc_overlay_new (base->tree);
-  vc_tree_want (base->tree, "**");
+  checkout->context = package->context;
+  checkout->source = vc_package_ref (package->parent);
+  checkout->package = vc_package_ref (package);
+  checkout->folder = folder_of (package->source, package->name, output);
+
+  vc_tree_want (package->pin->tree, "**");
+  g_auto (VcSeries) series = { .package = package };
+  if (!vc_series_run (&series, error))
+    return NULL;
+  checkout->result = g_steal_pointer (&series.result);
+
   g_autofree char *parent = g_path_get_dirname (checkout->folder);
   g_autofree char *lock = beside (checkout, ".lock");
-  if (!vc_steps_run (&base->scope, checkout->steps, checkout->result, error)
-      || (checkout->expected = write_result (checkout, -1, error)) == NULL
+  if ((checkout->expected = write_result (checkout, -1, error)) == NULL
       || !vc_make_folders (parent, error)
-      || (checkout->lock = vc_lock_take (lock, context->progress, error)) == NULL)
+      || (checkout->lock = vc_lock_take (lock, package->context->progress, error)) == NULL)
     return NULL;
   return g_steal_pointer (&checkout);
 }
 
 VcCheckout *
-vc_checkout_open (const VcContext *context, const VcSource *source, VcTree *origin,
-                  const char *name, const char *output, GError **error)
+vc_checkout_open (VcPackage *source, const char *name, const char *output, GError **error)
 {
-  VcDependencyBase *base = find_base (context, source, origin, name, error);
-  return base != NULL ? open_on (context, source, base, output, error) : NULL;
+  g_autoptr (VcPackage) package = find_child (source, name, error);
+  return package != NULL ? open_on (package, output, error) : NULL;
 }
 
 static char *
@@ -240,41 +242,34 @@ update_folder (const VcCheckout *checkout, gboolean force, GError **error)
          && write_mark (checkout, checkout->folder, error);
 }
 
-static VcDependencyBase *
-find_declarer (const VcContext *context, const GPtrArray *sources, const char *name,
-               const VcSource **declarer, GError **error)
+/* The dependency @name of the one among @sources (VcPackages) that declares it. */
+static VcPackage *
+find_among (const GPtrArray *sources, const char *name, GError **error)
 {
-  g_autoptr (VcDependencyBase) found = NULL;
+  g_autoptr (VcPackage) found = NULL;
   g_autoptr (GError) unknown = NULL;
   for (guint i = 0; i < sources->len; i++)
     {
-      const VcSource *source = sources->pdata[i];
+      VcPackage *source = sources->pdata[i];
       g_autoptr (GError) problem = NULL;
-      g_autoptr (VcTree) origin = vc_origin_open (context, source);
-      g_autoptr (VcDependencyBase) base = find_base (context, source, origin, name, &problem);
-      if (base == NULL && !g_error_matches (problem, VC_ERROR, VC_ERROR_INVALID))
+      g_autoptr (VcPackage) child = find_child (source, name, &problem);
+      if (child == NULL && !g_error_matches (problem, VC_ERROR, VC_ERROR_INVALID))
         {
           g_propagate_error (error, g_steal_pointer (&problem));
           return NULL;
         }
-      if (base != NULL && found != NULL)
+      if (child != NULL && found != NULL)
         {
-          vc_error_set (error, VC_ERROR_INVALID, "both %s and %s download %s", (*declarer)->name,
+          vc_error_set (error, VC_ERROR_INVALID, "both %s and %s download %s", found->source->name,
                         source->name, name);
           vc_error_hint (error, "choose one with --only");
           return NULL;
         }
-      if (base != NULL)
-        {
-          found = g_steal_pointer (&base);
-          *declarer = source;
-        }
-      else
-        {
-          if (sources->len > 1)
-            vc_error_within (&problem, "%s", source->name);
-          vc_error_collect (&unknown, g_steal_pointer (&problem));
-        }
+      if (child != NULL)
+        found = g_steal_pointer (&child);
+      else if (sources->len > 1)
+        vc_error_within (&problem, "%s", source->name);
+      vc_error_collect (&unknown, g_steal_pointer (&problem));
     }
   if (found == NULL)
     g_propagate_error (error, g_steal_pointer (&unknown));
@@ -287,9 +282,11 @@ vc_checkout_make (const VcContext *context, const VcRecipe *recipe, const char *
 {
   g_autoptr (GPtrArray) sources = g_ptr_array_new ();
   g_autoptr (GPtrArray) recipes = vc_work_sources (context, recipe, output, FALSE, sources, error);
-  const VcSource *source = NULL;
-  VcDependencyBase *base = recipes ? find_declarer (context, sources, name, &source, error) : NULL;
-  g_autoptr (VcCheckout) checkout = base ? open_on (context, source, base, output, error) : NULL;
+  if (recipes == NULL)
+    return NULL;
+  g_autoptr (GPtrArray) packages = vc_packages_of_sources (context, sources);
+  g_autoptr (VcPackage) package = find_among (packages, name, error);
+  g_autoptr (VcCheckout) checkout = package != NULL ? open_on (package, output, error) : NULL;
   if (checkout == NULL)
     return NULL;
   gboolean done = g_file_test (checkout->folder, G_FILE_TEST_EXISTS)

@@ -3,7 +3,7 @@
  * never taken for an edit. */
 #pragma once
 
-#include "package/dependency.h"
+#include "package/package.h"
 #include "store/batch.h"
 #include "store/lock.h"
 #include "tree/manifest.h"
@@ -15,9 +15,9 @@ typedef struct
 {
   const VcContext *context;
   char *folder;
-  VcDependencyBase *base;
-  GPtrArray *steps;     /* the recipe's VcSteps for it; never NULL */
-  VcOverlay *result;    /* the base after them */
+  VcPackage *source;
+  VcPackage *package;   /* a child of @source */
+  VcOverlay *result;    /* its pin after its steps */
   VcManifest *expected; /* of @result */
   VcLock *lock;
 } VcCheckout;
@@ -25,9 +25,9 @@ typedef struct
 /* The names of @source's dependencies that are checked out under @output. */
 GStrv vc_checkout_names (const VcSource *source, const char *output);
 
-/* Works out what the checkout should hold. @origin is @source's. */
-VcCheckout *vc_checkout_open (const VcContext *context, const VcSource *source, VcTree *origin,
-                              const char *name, const char *output, GError **error);
+/* Works out what the checkout of @source's dependency @name should hold. */
+VcCheckout *vc_checkout_open (VcPackage *source, const char *name, const char *output,
+                              GError **error);
 void vc_checkout_free (VcCheckout *checkout);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcCheckout, vc_checkout_free)
 

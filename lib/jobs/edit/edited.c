@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/path.h"
-#include "pin/files.h"
 
 #include <string.h>
 
@@ -20,7 +19,7 @@ edited_free (VcEdited *edited)
 const char *
 vc_edited_dependency (const VcEdited *edited)
 {
-  return edited->checkout != NULL ? edited->checkout->base->scope.name : NULL;
+  return edited->checkout != NULL ? edited->checkout->package->name : NULL;
 }
 
 static GStrv
@@ -94,7 +93,7 @@ static gboolean
 find_in_source (const VcContext *context, const VcSource *source, const VcPick *pick, gboolean lock,
                 GPtrArray *list, GError **error)
 {
-  g_autoptr (VcTree) origin = NULL;
+  g_autoptr (VcPackage) package = vc_package_of_source (context, source);
   g_autofree char *folder
       = g_build_filename (strcmp (pick->output, ".") == 0 ? "" : pick->output, source->into, NULL);
   if (pick->dependency == NULL && g_file_test (folder, G_FILE_TEST_EXISTS)
@@ -106,9 +105,7 @@ find_in_source (const VcContext *context, const VcSource *source, const VcPick *
     {
       if (pick->dependency != NULL && strcmp (pick->dependency, *name) != 0)
         continue;
-      if (origin == NULL)
-        origin = vc_origin_open (context, source);
-      VcCheckout *checkout = vc_checkout_open (context, source, origin, *name, pick->output, error);
+      VcCheckout *checkout = vc_checkout_open (package, *name, pick->output, error);
       if (checkout == NULL)
         return FALSE;
       VcEdited *edited = add_edited (list, source, checkout->folder);

@@ -31,7 +31,7 @@ typedef struct
 GPtrArray *vc_edited_find (const VcContext *context, const VcRecipe *recipe, const VcPick *pick,
                            gboolean to_change, GError **error);
 
-/* Has other runs on the folder wait until @edited is freed, and looks at it again if need be. */
+/* Locks the folder until @edited is freed. If it was not locked yet, its edits are read again. */
 gboolean vc_edited_lock (const VcContext *context, VcEdited *edited, const VcPick *pick,
                          GError **error);
 

@@ -1,12 +1,11 @@
 #include "jobs/edit/save.h"
 
 #include "base/error.h"
-#include "base/file.h"
 #include "base/path.h"
 #include "jobs/apply/apply.h"
 #include "jobs/edit/amend.h"
+#include "package/owner.h"
 #include "patch/diff.h"
-#include "recipe/edit.h"
 
 #include <string.h>
 
@@ -17,8 +16,7 @@ typedef struct
   const VcSaveOptions *options;
   const char *name; /* or NULL */
   VcEdited *edited;
-  VcRecipeEdit *edit;
-  VcBatch *batch;
+  VcOwner *owner;
   VcSaved *saved;
 } Save;
 
@@ -35,7 +33,7 @@ vc_saved_free (VcSaved *saved)
 static const GPtrArray *
 steps_of (const VcEdited *edited)
 {
-  return edited->checkout != NULL ? edited->checkout->steps : edited->source->steps;
+  return edited->checkout != NULL ? edited->checkout->package->written : edited->source->steps;
 }
 
 /* The position of the last step with the name, or with none of the last patch. -1 if not there. */
@@ -47,7 +45,7 @@ find_step (const Save *save, const VcEdited *edited)
   g_autofree char *ending = g_strconcat ("/", name, NULL);
   for (guint i = steps->len; i-- > 0;)
     {
-      const VcStep *step = steps->pdata[i];
+      const VcRecipeStep *step = steps->pdata[i];
       if ((step->kind == VC_STEP_PATCH
            && (name == NULL || g_str_has_suffix (step->subject, ending)))
           || (name != NULL
@@ -100,7 +98,7 @@ static gboolean
 check_step (const Save *save, int index, GError **error)
 {
   const GPtrArray *steps = steps_of (save->edited);
-  const VcStep *step = index >= 0 ? steps->pdata[index] : NULL;
+  const VcRecipeStep *step = index >= 0 ? steps->pdata[index] : NULL;
   if (!save->options->amend)
     {
       if (step == NULL)
@@ -120,8 +118,8 @@ check_step (const Save *save, int index, GError **error)
 
   g_autoptr (GPtrArray) names = g_ptr_array_new_null_terminated (1, NULL, TRUE);
   for (guint i = 0; i < steps->len; i++)
-    if (((const VcStep *) steps->pdata[i])->kind == VC_STEP_PATCH)
-      g_ptr_array_add (names, ((const VcStep *) steps->pdata[i])->name);
+    if (((const VcRecipeStep *) steps->pdata[i])->kind == VC_STEP_PATCH)
+      g_ptr_array_add (names, ((const VcRecipeStep *) steps->pdata[i])->name);
   vc_error_set (error, VC_ERROR_INVALID, "%s has no patch %s", save->edited->folder,
                 save->name != NULL ? save->name : "to amend");
   if (names->len > 0)
@@ -131,125 +129,57 @@ check_step (const Save *save, int index, GError **error)
   return FALSE;
 }
 
-static guint
-count_readers (const GPtrArray *steps, const char *path)
-{
-  guint count = 0;
-  for (guint i = 0; i < steps->len; i++)
-    count += g_strcmp0 (((const VcStep *) steps->pdata[i])->subject, path) == 0;
-  return count;
-}
-
-/* Is the step's file the outermost recipe's to change, and of use to no other step? */
 static gboolean
-owns_file (const VcRecipe *recipe, const VcStep *step)
-{
-  guint readers = 0;
-  for (guint i = 0; i < recipe->all_sources->len; i++)
-    {
-      const VcSource *source = recipe->all_sources->pdata[i];
-      readers += count_readers (source->steps, step->subject);
-      for (guint k = 0; k < source->dependencies->len; k++)
-        readers += count_readers (((const VcDependency *) source->dependencies->pdata[k])->steps,
-                                  step->subject);
-    }
-  g_autofree char *outermost = g_canonicalize_filename (recipe->path, NULL);
-  return readers == 1 && !step->pinned && strcmp (step->node->file, outermost) == 0;
-}
-
-/* Where the recipe's own copy of another's patch goes. */
-static char *
-copy_path (const Save *save, const VcStep *step)
-{
-  const char *folder = vc_recipe_edit_patch_dir (save->edit);
-  const char *name = vc_path_name (step->subject);
-  char *path = g_build_filename (folder, name, NULL);
-  for (guint number = 2;
-       g_file_test (path, G_FILE_TEST_EXISTS)
-       || g_ptr_array_find_with_equal_func (save->saved->patches, path, g_str_equal, NULL);
-       number++)
-    {
-      const char *dot = strrchr (name, '.');
-      g_free (path);
-      path = g_strdup_printf ("%s/%.*s-%u.patch", folder,
-                              (int) (dot != NULL ? (gsize) (dot - name) : strlen (name)), name,
-                              number);
-    }
-  return path;
-}
-
-/* Takes over @path. */
-static void
-put_patch (const Save *save, char *path, GBytes *text)
-{
-  vc_batch_put (save->batch, path, text);
-  g_ptr_array_add (save->saved->patches, path);
-}
-
-static gboolean
-add_patch (const Save *save, GBytes *text, GError **error)
-{
-  g_autofree char *path
-      = g_build_filename (vc_recipe_edit_patch_dir (save->edit), save->name, NULL);
-  g_autoptr (GBytes) there = vc_read_file (path, NULL);
-  if (there != NULL ? !g_bytes_equal (there, text) : g_file_test (path, G_FILE_TEST_EXISTS))
-    {
-      vc_error_set (error, VC_ERROR_REFUSED, "%s already exists", path);
-      vc_error_hint (error, "choose another name");
-      return FALSE;
-    }
-  g_autofree char *tree = vc_recipe_absolute (save->edited->folder);
-  const char *inside = vc_path_below (path, tree);
-  if (inside != NULL && !vc_globs_match (save->edited->source->ignore, inside))
-    {
-      vc_error_set (error, VC_ERROR_INVALID,
-                    "%s would lie in the tree that it patches, as one more edit", path);
-      vc_error_hint (error, "keep patches outside %s, or list their folder under `ignore`",
-                     save->edited->folder);
-      return FALSE;
-    }
-  put_patch (save, g_steal_pointer (&path), text);
-  g_autoptr (VcNode) step = vc_node_new_map ("patch", save->name, "why", save->options->why, NULL);
-  return vc_recipe_edit_append_step (save->edit, save->saved->source, save->saved->dependency, step,
-                                     error);
-}
-
-static gboolean
-rewrite_patch (const Save *save, const VcStep *step, GBytes *text, GError **error)
+add_patch (const Save *save, const GPtrArray *changes, GError **error)
 {
   const VcSaved *saved = save->saved;
-  if (g_bytes_get_size (text) == 0)
+  char *path = vc_owner_add_patch (save->owner, saved->source, saved->dependency, save->name,
+                                   save->options->why, changes, error);
+  if (path == NULL)
+    return FALSE;
+  g_ptr_array_add (saved->patches, path);
+
+  g_autofree char *tree = vc_recipe_absolute (save->edited->folder);
+  const char *inside = vc_path_below (path, tree);
+  if (inside == NULL || vc_globs_match (save->edited->source->ignore, inside))
+    return TRUE;
+  vc_error_set (error, VC_ERROR_INVALID,
+                "%s would lie in the tree that it patches, as one more edit", path);
+  vc_error_hint (error, "keep patches outside %s, or list their folder under `ignore`",
+                 save->edited->folder);
+  return FALSE;
+}
+
+static gboolean
+rewrite_patch (const Save *save, const VcStep *step, const GPtrArray *changes, GError **error)
+{
+  const VcSaved *saved = save->saved;
+  if (changes->len == 0)
     {
       vc_say (save->context->progress, VC_SAY_NOTICE,
               "the edits undo all of %s, so its step is taken out; its file stays", step->name);
-      return vc_recipe_edit_remove_step (save->edit, saved->source, saved->dependency, step, error);
+      return vc_owner_drop_step (save->owner, saved->source, saved->dependency, step->written,
+                                 error);
     }
-  if (owns_file (save->recipe, step))
-    {
-      put_patch (save, g_strdup (step->subject), text);
-      return TRUE;
-    }
-  if (step->reverse)
-    {
-      vc_node_fail (step->node, error, "%s is reversed, and not this recipe's to change",
-                    step->name);
-      vc_error_hint (error, "save the edits as a new patch");
-      return FALSE;
-    }
-  char *path = copy_path (save, step);
-  put_patch (save, path, text);
-  return vc_recipe_edit_repoint_step (save->edit, saved->source, saved->dependency, step, path,
-                                      step->strip, error);
+  g_autoptr (VcStep) rewritten = vc_owner_rewrite (save->owner, step, changes, error);
+  if (rewritten == NULL)
+    return FALSE;
+  char *path = vc_owner_replace_step (save->owner, saved->source, saved->dependency, rewritten,
+                                      NULL, error);
+  if (path != NULL)
+    g_ptr_array_add (saved->patches, path);
+  return path != NULL;
 }
 
 /* A step that Bazel could not apply would leave a recipe that no longer does. */
 static gboolean
 check_for_build (const VcEdited *edited, GError **error)
 {
-  const VcDependencyBase *base = edited->checkout->base;
-  const GPtrArray *carried = base->declaration->patches;
+  const VcDeclaration *declaration = vc_package_declaration (edited->checkout->package);
+  const VcDependency *entry = edited->checkout->package->entry;
+  const GPtrArray *carried = declaration->patches;
   VcPatchOptions options = { .strip = 1, .applier = VC_APPLIER_BAZEL };
-  if (base->declaration->system != VC_SYSTEM_BAZEL || (base->entry && base->entry->vendor != NULL))
+  if (declaration->system != VC_SYSTEM_BAZEL || (entry != NULL && entry->vendor != NULL))
     return TRUE;
   if (carried->len > 0)
     options.applier = ((const VcCarriedPatch *) carried->pdata[0])->applier;
@@ -264,28 +194,24 @@ record (const Save *save, guint index, GError **error)
 {
   const VcEdited *edited = save->edited;
   const VcCheckout *checkout = edited->checkout;
-  const VcStepScope scope = vc_step_scope (save->context, edited->source);
-  VcAmendment amendment = {
-    .steps = steps_of (edited), .index = index, .name = save->name, .preamble = save->options->why
-  };
-  amendment.scope = checkout != NULL ? &checkout->base->scope : &scope;
-  amendment.base = checkout != NULL ? checkout->base->tree : vc_work_origin (edited->work, error);
-  if (checkout == NULL && edited->source->dependencies->len > 0)
-    amendment.source = edited->source;
-  if (amendment.base == NULL || (checkout != NULL && !check_for_build (edited, error)))
+  VcSeries series = { .package = checkout != NULL ? checkout->package : NULL };
+  gboolean ready = checkout != NULL ? check_for_build (edited, error)
+                                    : vc_work_series (edited->work, &series, error);
+  g_autoptr (GPtrArray) rewrites = ready ? vc_amend (&series, index, edited->changes, error) : NULL;
+  if (rewrites == NULL)
     return FALSE;
-
-  g_autoptr (GPtrArray) rewrites = vc_amend (&amendment, edited->changes, error);
-  for (guint i = 0; rewrites != NULL && i < rewrites->len; i++)
+  for (guint i = 0; i < rewrites->len; i++)
     {
       const VcRewrite *rewrite = rewrites->pdata[i];
-      if (rewrite->step != NULL ? !rewrite_patch (save, rewrite->step, rewrite->text, error)
-                                : !add_patch (save, rewrite->text, error))
+      gboolean recorded = rewrite->step != NULL
+                              ? rewrite_patch (save, rewrite->step, rewrite->changes, error)
+                              : add_patch (save, rewrite->changes, error);
+      if (!recorded)
         return FALSE;
     }
   if (checkout != NULL)
-    vc_checkout_mark (checkout, edited->changes, save->batch);
-  return rewrites != NULL && vc_recipe_edit_commit (save->edit, save->batch, error);
+    vc_checkout_mark (checkout, edited->changes, save->owner->batch);
+  return vc_owner_commit (save->owner, error);
 }
 
 /* The tree of a dependency's source holds the patch that the build applies. */
@@ -352,17 +278,19 @@ vc_save (const VcContext *context, const VcRecipe *recipe, const VcSaveOptions *
   g_autofree char *name = options->name != NULL ? patch_name (options->name, error) : NULL;
   if (options->name != NULL && name == NULL)
     return NULL;
-  g_autoptr (VcRecipeEdit) edit = vc_recipe_edit_new (recipe, NULL, error);
-  g_autoptr (VcBatch) batch = edit ? vc_batch_begin (recipe->path, context->progress, error) : NULL;
+  g_autoptr (VcOwner) owner = vc_owner_new (recipe, NULL, error);
+  g_autoptr (VcBatch) batch
+      = owner != NULL ? vc_batch_begin (recipe->path, context->progress, error) : NULL;
   g_autoptr (GPtrArray) all
       = batch != NULL ? vc_edited_find (context, recipe, &options->pick, TRUE, error) : NULL;
   g_autoptr (VcSaved) saved = g_new0 (VcSaved, 1);
   saved->patches = g_ptr_array_new_with_free_func (g_free);
-  Save save = { context, recipe, options, name, NULL, edit, batch, saved };
+  Save save = { context, recipe, options, name, NULL, owner, saved };
   if (all == NULL || (save.edited = choose_folder (&save, all, error)) == NULL
       || !vc_edited_lock (context, save.edited, &options->pick, error))
     return NULL;
 
+  owner->batch = batch;
   saved->source = g_strdup (save.edited->source->name);
   saved->dependency = g_strdup (vc_edited_dependency (save.edited));
   saved->changes = g_ptr_array_ref (save.edited->changes);

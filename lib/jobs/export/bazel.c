@@ -84,13 +84,13 @@ repository_name (const VcSource *source)
 
 /* Adds the arguments that say what to download. Gives the rule's name. */
 static const char *
-add_pin (GPtrArray *arguments, const VcSource *source, const VcExportPin *pin)
+add_pin (GPtrArray *arguments, const VcPin *pin, const char *archive_type)
 {
-  if (source->kind == VC_SOURCE_GIT)
+  if (pin->kind == VC_PIN_GIT)
     {
-      add_text (arguments, "remote", pin->urls[0]);
-      add_text (arguments, "commit", source->commit);
-      if (source->submodules)
+      add_text (arguments, "remote", pin->git);
+      add_text (arguments, "commit", pin->commit);
+      if (pin->submodules)
         add_code (arguments, "recursive_init_submodules", g_strdup ("True"));
       return "git_repository";
     }
@@ -99,17 +99,17 @@ add_pin (GPtrArray *arguments, const VcSource *source, const VcExportPin *pin)
   for (char **url = pin->urls; *url != NULL; url++)
     g_ptr_array_add (urls, vc_starlark_quote (*url));
   add_list (arguments, "urls", urls);
-  add_text (arguments, "sha256", vc_digest_hex (&source->sha256).text);
-  if (source->kind == VC_SOURCE_FILE)
+  add_text (arguments, "sha256", pin->sha256);
+  if (pin->kind == VC_PIN_FILE)
     {
-      g_autofree char *name = vc_url_file_name (source->urls[0]);
+      g_autofree char *name = vc_url_file_name (pin->urls[0]);
       add_text (arguments, "downloaded_file_path", name);
       return "http_file";
     }
-  if (*pin->prefix != '\0')
-    add_text (arguments, "strip_prefix", pin->prefix);
-  if (pin->type != NULL)
-    add_text (arguments, "type", pin->type);
+  if (*pin->strip_prefix != '\0')
+    add_text (arguments, "strip_prefix", pin->strip_prefix);
+  if (archive_type != NULL)
+    add_text (arguments, "type", archive_type);
   return "http_archive";
 }
 
@@ -117,7 +117,7 @@ add_pin (GPtrArray *arguments, const VcSource *source, const VcExportPin *pin)
 static gboolean
 check_patch (const VcSource *source, const VcExportPatch *patch, GError **error)
 {
-  if (source->kind == VC_SOURCE_FILE)
+  if (source->pin.kind == VC_PIN_FILE)
     {
       vc_error_set (error, VC_ERROR_REFUSED, "%s: Bazel cannot patch a single file", source->name);
       vc_error_hint (error, "use `apply`, or leave it out with --only");
@@ -163,13 +163,15 @@ static gboolean
 declare (const VcContext *context, const VcSource *source, const char *name, GString *macro,
          VcOverlay *files, GError **error)
 {
-  g_autoptr (GPtrArray) patches = vc_export_patches (context, source, VC_APPLIER_BAZEL, error);
-  g_autoptr (VcExportPin) pin = patches != NULL ? vc_export_pin (context, source, error) : NULL;
-  if (pin == NULL)
+  g_autoptr (VcPackage) package = vc_package_of_source (context, source);
+  g_autoptr (GPtrArray) patches = vc_export_patches (package, VC_APPLIER_BAZEL, error);
+  g_auto (VcPin) pin = { 0 };
+  g_auto (VcArchiveFacts) facts = { 0 };
+  if (patches == NULL || !vc_export_pin (package->pin, &pin, &facts, error))
     return FALSE;
   g_autoptr (GPtrArray) arguments = texts_new ();
   add_text (arguments, "name", name);
-  const char *rule = add_pin (arguments, source, pin);
+  const char *rule = add_pin (arguments, &pin, facts.type);
   if (!add_patches (arguments, source, name, patches, files, error))
     return FALSE;
 

@@ -1,15 +1,14 @@
 #include "jobs/export/bill.h"
 
-#include "package/dependency.h"
+#include "package/dependencies.h"
 #include "package/prefetch.h"
-#include "pin/files.h"
 
 static gboolean
 hash_patches (VcBill *bill, const GPtrArray *steps, GError **error)
 {
   for (guint i = 0; i < steps->len; i++)
     {
-      VcStep *step = steps->pdata[i];
+      VcRecipeStep *step = steps->pdata[i];
       VcDigest digest = step->sha256;
       if (step->kind != VC_STEP_PATCH)
         continue;
@@ -22,30 +21,28 @@ hash_patches (VcBill *bill, const GPtrArray *steps, GError **error)
 
 /* Stops short of the recipe's full result, in which a vendored download is no longer declared. */
 static VcDeps *
-find_declared (const VcContext *context, const VcSource *source, gboolean recursive, GError **error)
+find_declared (VcPackage *package, gboolean recursive, GError **error)
 {
-  const VcStepScope scope = vc_step_scope (context, source);
-  g_autoptr (VcTree) origin = vc_origin_open (context, source);
-  g_autoptr (VcOverlay) overlay = vc_overlay_new (origin);
-  vc_deps_want (origin);
-  if (!vc_steps_want (&scope, source->steps, origin, error)
-      || !vc_steps_run (&scope, source->steps, overlay, error))
+  vc_deps_want (package->pin->tree);
+  g_auto (VcSeries) series = { .package = package };
+  if (!vc_series_run (&series, error))
     return NULL;
 
-  g_autoptr (VcTree) tree = vc_tree_ref (vc_overlay_tree (overlay));
-  for (guint i = 0; i < source->dependencies->len; i++)
+  g_autoptr (VcDependencies) dependencies = NULL;
+  const GPtrArray *entries = package->source->dependencies;
+  for (guint i = 0; i < entries->len; i++)
     {
-      const VcDependency *entry = source->dependencies->pdata[i];
-      if (vc_node_get (entry->node, "pin") == NULL && entry->drop_patches == NULL)
+      const VcDependency *entry = entries->pdata[i];
+      if (!vc_dependency_repins (entry))
         continue;
-      g_autoptr (VcDependencyBase) base
-          = vc_dependency_locate (context, source, tree, entry->name, error);
-      if (base == NULL)
+      if (dependencies == NULL
+          && (dependencies = vc_dependencies_new (&series, series.result, error)) == NULL)
         return NULL;
-      vc_tree_unref (tree);
-      tree = vc_tree_ref (base->parent);
+      g_autoptr (GPtrArray) repinned = vc_dependencies_locate (dependencies, entry->name, error);
+      if (repinned == NULL)
+        return NULL;
     }
-  return vc_declared_find (context, tree, recursive, error);
+  return vc_declared_find (package->context, vc_overlay_tree (series.result), recursive, error);
 }
 
 static gboolean
@@ -69,9 +66,10 @@ match_entries (VcBill *bill, const VcBillSource *part, GError **error)
 }
 
 static gboolean
-add_source (const VcContext *context, VcBill *bill, const VcSource *source, VcBillDepth depth,
-            GError **error)
+add_source (VcBill *bill, VcPackage *package, VcBillDepth depth, GError **error)
 {
+  const VcContext *context = package->context;
+  const VcSource *source = package->source;
   if (!hash_patches (bill, source->steps, error))
     return FALSE;
   for (guint i = 0; i < source->dependencies->len; i++)
@@ -79,10 +77,10 @@ add_source (const VcContext *context, VcBill *bill, const VcSource *source, VcBi
       return FALSE;
   VcBillSource part = { source, NULL };
   if (depth != VC_BILL_SOURCES
-      && (part.deps = find_declared (context, source, depth == VC_BILL_RECURSIVE, error)) == NULL)
+      && (part.deps = find_declared (package, depth == VC_BILL_RECURSIVE, error)) == NULL)
     return FALSE;
   g_array_append_val (bill->sources, part);
-  if (g_hash_table_contains (context->sources, source->name))
+  if (package->pin->stand_in != NULL)
     vc_say (context->progress, VC_SAY_NOTICE,
             "%s: the bill gives the recipe's pin, and the dependencies that --source declares",
             source->name);
@@ -96,16 +94,20 @@ add_source (const VcContext *context, VcBill *bill, const VcSource *source, VcBi
 VcBill *
 vc_bill_new (const VcContext *context, const VcRecipe *recipe, VcBillDepth depth, GError **error)
 {
+  g_autoptr (GPtrArray) packages = vc_packages_of_sources (context, recipe->sources);
   if (depth != VC_BILL_SOURCES
-      && !vc_prefetch (context, recipe->sources, recipe->sources, VC_FETCH_CALLER_VERIFIES, error))
+      && !vc_prefetch (context, packages, packages, VC_FETCH_CALLER_VERIFIES, error))
     return NULL;
   g_autoptr (VcBill) bill = g_new (VcBill, 1);
   *bill
       = (VcBill){ recipe, g_array_new (FALSE, FALSE, sizeof (VcBillSource)),
                   g_hash_table_new_full (NULL, NULL, NULL, g_free), g_hash_table_new (NULL, NULL) };
-  for (guint i = 0; i < recipe->sources->len; i++)
-    if (!add_source (context, bill, recipe->sources->pdata[i], depth, error))
-      return NULL;
+  while (packages->len > 0)
+    {
+      g_autoptr (VcPackage) package = g_ptr_array_steal_index (packages, 0);
+      if (!add_source (bill, package, depth, error))
+        return NULL;
+    }
   return g_steal_pointer (&bill);
 }
 

@@ -5,7 +5,6 @@
 #include "base/url.h"
 #include "deps/cmake/site.h"
 #include "jobs/export/pin.h"
-#include "pin/files.h"
 
 #include <string.h>
 
@@ -31,7 +30,7 @@ plain_name (const char *name)
 static gboolean
 add_urls (GString *text, const VcSource *source, char *const *urls, GError **error)
 {
-  gboolean git = source->kind == VC_SOURCE_GIT;
+  gboolean git = source->pin.kind == VC_PIN_GIT;
   g_string_append (text, git ? "\n  GIT_REPOSITORY" : "\n  URL");
   for (char *const *url = urls; *url != NULL; url++)
     {
@@ -55,22 +54,22 @@ add_urls (GString *text, const VcSource *source, char *const *urls, GError **err
 
 /* CMake takes away an archive's top folder if there is just one, and cannot be told otherwise. */
 static gboolean
-check_prefix (const VcSource *source, const VcExportPin *pin, GError **error)
+check_prefix (const VcSource *source, const char *prefix, const char *top, GError **error)
 {
-  if (pin->top == NULL || strcmp (pin->top, pin->prefix) == 0)
+  if (top == NULL || strcmp (top, prefix) == 0)
     return TRUE;
   vc_error_set (error, VC_ERROR_REFUSED,
                 "%s: CMake would unpack the archive from \"%s/\", not from \"%s/\"", source->name,
-                pin->top, pin->prefix);
+                top, prefix);
   vc_error_hint (error, "leave out `strip_prefix`, or use vendorctl_apply()");
   return FALSE;
 }
 
 /* CMake checks out with git, which obeys attributes, whereas `apply` gives files as stored. */
 static gboolean
-mention_attributes (const VcContext *context, const VcSource *source, GError **error)
+mention_attributes (const VcPin *pin, GError **error)
 {
-  g_autoptr (VcTree) origin = vc_origin_open (context, source);
+  VcTree *origin = pin->tree;
   g_autoptr (GPtrArray) paths = vc_tree_list (origin, "", error);
   for (guint i = 0; paths != NULL && i < paths->len; i++)
     {
@@ -83,9 +82,9 @@ mention_attributes (const VcContext *context, const VcSource *source, GError **e
       g_autofree char *text = g_strndup (data, size);
       if (g_regex_match_simple ("[ \t](eol=crlf|ident\\b|filter=|working-tree-encoding=)", text,
                                 G_REGEX_RAW, 0))
-        vc_say (context->progress, VC_SAY_NOTICE,
+        vc_say (pin->context->progress, VC_SAY_NOTICE,
                 "%s: CMake's checkout converts the files that %s names; `apply` does not",
-                source->name, (const char *) paths->pdata[i]);
+                pin->name, (const char *) paths->pdata[i]);
     }
   return paths != NULL;
 }
@@ -94,14 +93,15 @@ static void
 add_pin (GString *text, const VcSource *source)
 {
 
-  if (source->kind == VC_SOURCE_GIT)
+  if (source->pin.kind == VC_PIN_GIT)
     g_string_append_printf (text, "\n  GIT_TAG %s\n  GIT_CONFIG core.autocrlf=false%s",
-                            source->commit, source->submodules ? "" : "\n  GIT_SUBMODULES \"\"");
+                            source->pin.commit,
+                            source->pin.submodules ? "" : "\n  GIT_SUBMODULES \"\"");
   else
-    g_string_append_printf (text, "\n  URL_HASH SHA256=%s", vc_digest_hex (&source->sha256).text);
-  if (source->kind == VC_SOURCE_FILE)
+    g_string_append_printf (text, "\n  URL_HASH SHA256=%s", source->pin.sha256);
+  if (source->pin.kind == VC_PIN_FILE)
     {
-      g_autofree char *file = vc_url_file_name (source->urls[0]);
+      g_autofree char *file = vc_url_file_name (source->pin.urls[0]);
       g_autofree char *name = vc_cmake_quote (g_strdelimit (file, ";\"\\${", '_'), FALSE);
       g_string_append_printf (text, "\n  DOWNLOAD_NO_EXTRACT TRUE\n  DOWNLOAD_NAME %s", name);
     }
@@ -133,12 +133,15 @@ static gboolean
 declare (const VcContext *context, const VcSource *source, const char *name, GString *text,
          VcOverlay *files, GError **error)
 {
-  g_autoptr (GPtrArray) patches = vc_export_patches (context, source, VC_APPLIER_GIT, error);
-  g_autoptr (VcExportPin) pin = patches != NULL ? vc_export_pin (context, source, error) : NULL;
-  if (pin == NULL || !check_prefix (source, pin, error)
-      || (source->kind == VC_SOURCE_GIT && !mention_attributes (context, source, error)))
+  g_autoptr (VcPackage) package = vc_package_of_source (context, source);
+  g_autoptr (GPtrArray) patches = vc_export_patches (package, VC_APPLIER_GIT, error);
+  g_auto (VcPin) pin = { 0 };
+  g_auto (VcArchiveFacts) facts = { 0 };
+  if (patches == NULL || !vc_export_pin (package->pin, &pin, &facts, error)
+      || !check_prefix (source, pin.strip_prefix, facts.top, error)
+      || (source->pin.kind == VC_PIN_GIT && !mention_attributes (package->pin, error)))
     return FALSE;
-  if (source->kind == VC_SOURCE_FILE && patches->len > 0)
+  if (source->pin.kind == VC_PIN_FILE && patches->len > 0)
     {
       vc_error_set (error, VC_ERROR_REFUSED, "%s: CMake cannot patch a single file", source->name);
       vc_error_hint (error, "use vendorctl_apply(), or leave it out with --only");
@@ -146,7 +149,8 @@ declare (const VcContext *context, const VcSource *source, const char *name, GSt
     }
 
   g_string_append_printf (text, "\nFetchContent_Declare(%s", name);
-  if (!add_urls (text, source, pin->urls, error))
+  if (!add_urls (text, source, pin.kind == VC_PIN_GIT ? (char *[]){ pin.git, NULL } : pin.urls,
+                 error))
     return FALSE;
   add_pin (text, source);
   if (patches->len > 0 && !add_patches (text, name, patches, files, error))

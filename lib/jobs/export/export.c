@@ -4,11 +4,8 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "deps/deps.h"
 #include "package/dependencies.h"
-#include "package/steps/patch.h"
 #include "patch/diff.h"
-#include "pin/files.h"
 #include "tree/folder.h"
 
 #include <string.h>
@@ -18,8 +15,7 @@
 
 typedef struct
 {
-  const VcContext *context;
-  const VcSource *source;
+  const VcPackage *package;
   VcApplier applier;
   GPtrArray *patches;
 } Export;
@@ -45,7 +41,7 @@ numbered_name (const Export *export, const char *title)
   const char *start = stem + (strspn (stem, "0123456789") == 4 && stem[4] == '-' ? 5 : 0);
 
   GString *name = g_string_new (NULL);
-  g_string_printf (name, "%0*u-", export->source->steps->len < 9990 ? 4 : 7,
+  g_string_printf (name, "%0*u-", export->package->steps->len < 9990 ? 4 : 7,
                    export->patches->len + 1);
   for (const char *at = start; *at != '\0' && at - start < LONGEST_TITLE; at++)
     if (g_ascii_isalnum (*at) || *at == '_' || *at == '.')
@@ -67,7 +63,7 @@ add_patch (const Export *export, const char *title, const char *preamble, const 
   GBytes *text = vc_diff_write (changes, preamble, &options, error);
   if (text == NULL)
     {
-      vc_error_within (error, "%s: %s", export->source->name, title);
+      vc_error_within (error, "%s: %s", export->package->name, title);
       return FALSE;
     }
   VcExportPatch *patch = g_new (VcExportPatch, 1);
@@ -78,15 +74,17 @@ add_patch (const Export *export, const char *title, const char *preamble, const 
 
 /* Other tools unpack everything, so a patch deletes what `include` and `exclude` leave out. */
 static gboolean
-add_filter (const Export *export, VcTree *origin, GError **error)
+add_filter (const Export *export, GError **error)
 {
-  VcSource unfiltered = *export->source;
+  const VcPin *pin = export->package->pin;
+  VcPin unfiltered = *pin;
   if (unfiltered.include == NULL && unfiltered.exclude == NULL)
     return TRUE;
   unfiltered.include = unfiltered.exclude = NULL;
-  g_autoptr (VcTree) whole = vc_origin_open (export->context, &unfiltered);
+  g_autoptr (VcPin) whole_pin = vc_pin_open (pin->context, pin->name, &unfiltered);
+  VcTree *whole = whole_pin->tree;
   g_autoptr (GPtrArray) all = vc_tree_list (whole, "", error);
-  g_autoptr (GPtrArray) kept = all != NULL ? vc_tree_list (origin, "", error) : NULL;
+  g_autoptr (GPtrArray) kept = all != NULL ? vc_tree_list (pin->tree, "", error) : NULL;
   if (kept == NULL)
     return FALSE;
 
@@ -110,48 +108,33 @@ add_filter (const Export *export, VcTree *origin, GError **error)
 
 /* A patch's own words, or else the step's reason. */
 static char *
-preamble_of (const Export *export, const VcStep *step)
+preamble_of (const VcStep *step)
 {
-  g_autoptr (VcPatch) patch
-      = step->kind == VC_STEP_PATCH ? vc_step_patch (export->context, step, NULL, NULL) : NULL;
-  if (patch != NULL && patch->preamble > 0)
-    return g_strndup (g_bytes_get_data (patch->text, NULL), patch->preamble);
+  if (step->patch != NULL && step->patch->preamble > 0)
+    return g_strndup (g_bytes_get_data (step->patch->text, NULL), step->patch->preamble);
   return g_strdup (vc_node_text (step->node, "why"));
 }
 
 static gboolean
-add_step (const Export *export, const VcStepScope *scope, const VcStep *step, VcOverlay *overlay,
-          GError **error)
+add_step (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error)
 {
-  g_autoptr (VcOverlay) own = vc_overlay_new (vc_overlay_tree (overlay));
-  VcFit fit;
-  if (!vc_step_run (scope, step, own, &fit, error))
-    return FALSE;
-  g_autoptr (GPtrArray) changes = vc_overlay_changes (own);
-  g_autofree char *preamble = preamble_of (export, step);
-  vc_overlay_fold (own, overlay);
-  return add_patch (export, step->name, preamble, changes, error);
+  g_autofree char *preamble = preamble_of (step);
+  return vc_series_insist (series, step, outcome, error)
+         && add_patch (series->data, step->name, preamble, outcome->changes, error);
 }
 
 GPtrArray *
-vc_export_patches (const VcContext *context, const VcSource *source, VcApplier applier,
-                   GError **error)
+vc_export_patches (VcPackage *package, VcApplier applier, GError **error)
 {
   g_autoptr (GPtrArray) patches = g_ptr_array_new_with_free_func (patch_free);
-  const Export export = { context, source, applier, patches };
-  const VcStepScope scope = vc_step_scope (context, source);
-  g_autoptr (VcTree) origin = vc_origin_open (context, source);
-  g_autoptr (VcOverlay) overlay = vc_overlay_new (origin);
-  if (source->dependencies->len > 0)
-    vc_deps_want (origin);
-  if (!vc_steps_want (&scope, source->steps, origin, error) || !add_filter (&export, origin, error))
+  Export export = { package, applier, patches };
+  g_auto (VcSeries) series = { package, .handler = add_step, .data = &export };
+  if (!vc_package_load (package, error) || !add_filter (&export, error)
+      || !vc_series_run (&series, error))
     return NULL;
-  for (guint i = 0; i < source->steps->len; i++)
-    if (!add_step (&export, &scope, source->steps->pdata[i], overlay, error))
-      return NULL;
 
-  g_autoptr (VcOverlay) wired = vc_overlay_new (vc_overlay_tree (overlay));
-  if (!vc_dependencies_apply (context, source, wired, error))
+  g_autoptr (VcOverlay) wired = vc_overlay_new (vc_overlay_tree (series.result));
+  if (!vc_dependencies_apply (&series, wired, error))
     return NULL;
   g_autoptr (GPtrArray) changes = vc_overlay_changes (wired);
   if (!add_patch (&export, "dependencies", "Change what the build downloads.", changes, error))
@@ -163,13 +146,14 @@ vc_export_patches (const VcContext *context, const VcSource *source, VcApplier a
 static GPtrArray *
 series_patches (const VcContext *context, const VcSource *source, GError **error)
 {
+  g_autoptr (VcPackage) package = vc_package_of_source (context, source);
   g_autoptr (GError) problem = NULL;
-  GPtrArray *patches = vc_export_patches (context, source, VC_APPLIER_GNU, &problem);
+  GPtrArray *patches = vc_export_patches (package, VC_APPLIER_GNU, &problem);
   if (patches != NULL)
     return patches;
   if (!g_error_matches (problem, VC_ERROR, VC_ERROR_REFUSED))
     g_propagate_error (error, g_steal_pointer (&problem));
-  else if ((patches = vc_export_patches (context, source, VC_APPLIER_GIT, error)) != NULL)
+  else if ((patches = vc_export_patches (package, VC_APPLIER_GIT, error)) != NULL)
     vc_say (context->progress, VC_SAY_NOTICE, "%s; apply this series with `git apply`",
             vc_error_text (problem));
   return patches;

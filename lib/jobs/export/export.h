@@ -1,8 +1,7 @@
 /* A recipe's result for people who do not run vendorctl. */
 #pragma once
 
-#include "package/steps/step.h"
-#include "patch/patch.h"
+#include "package/package.h"
 
 typedef struct
 {
@@ -10,11 +9,10 @@ typedef struct
   GBytes *text; /* for strip level 1 */
 } VcExportPatch;
 
-/* VcExportPatches that lead from @source's pin, less its top folder, to what `apply` gives: one
- * for `include` and `exclude`, one for each step that changes something, and one for
- * `dependencies:`. Fails with VC_ERROR_REFUSED, naming the step, on what @applier cannot do. */
-GPtrArray *vc_export_patches (const VcContext *context, const VcSource *source, VcApplier applier,
-                              GError **error);
+/* VcExportPatches that lead from the pin of the source @package, less its top folder, to what
+ * `apply` gives: one for `include` and `exclude`, one for each step that changes something, and one
+ * for `dependencies:`. Fails with VC_ERROR_REFUSED, naming the step, on what @applier cannot do. */
+GPtrArray *vc_export_patches (VcPackage *package, VcApplier applier, GError **error);
 
 /* The kinds of export. Each puts its files in @files, which starts empty and becomes the folder. */
 gboolean vc_export_series (const VcContext *context, const VcRecipe *recipe, VcOverlay *files,

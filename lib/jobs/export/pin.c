@@ -8,19 +8,21 @@
 #include <fcntl.h>
 #include <string.h>
 
-static char *
-public_url (const VcContext *context, const VcSource *source, const char *location)
+/* Puts the public form of *@location in its place. */
+static void
+make_public (const VcPin *pin, char **location)
 {
-  g_autofree char *path = vc_url_local_path (location);
-  char *url = path != NULL ? g_filename_to_uri (path, NULL, NULL) : vc_url_redact (location);
+  VcProgress *progress = pin->context->progress;
+  g_autofree char *written = *location;
+  g_autofree char *path = vc_url_local_path (written);
+  *location = path != NULL ? g_filename_to_uri (path, NULL, NULL) : vc_url_redact (written);
   if (path != NULL)
-    vc_say (context->progress, VC_SAY_NOTICE, "%s: the export names %s, a path on this machine",
-            source->name, path);
-  else if (strcmp (url, location) != 0)
-    vc_say (context->progress, VC_SAY_NOTICE,
-            "%s: the export names %s without its credentials; put them in ~/.netrc", source->name,
-            url);
-  return url;
+    vc_say (progress, VC_SAY_NOTICE, "%s: the export names %s, a path on this machine", pin->name,
+            path);
+  else if (strcmp (*location, written) != 0)
+    vc_say (progress, VC_SAY_NOTICE,
+            "%s: the export names %s without its credentials; put them in ~/.netrc", pin->name,
+            *location);
 }
 
 static const char *
@@ -44,54 +46,51 @@ archive_type (const char *path, GError **error)
 }
 
 static gboolean
-read_prefix (const VcContext *context, const char *path, VcExportPin *pin, GError **error)
+read_top (const VcPin *pin, const char *path, VcArchiveFacts *facts, GError **error)
 {
-  g_autoptr (VcTree) archive = vc_archive_tree_new (path, NULL, NULL, context->jobs);
-  pin->top = g_strdup (vc_archive_tree_prefix (archive, error));
-  if (pin->prefix == NULL)
-    pin->prefix = g_strdup (pin->top);
-  return pin->top != NULL;
+  g_autoptr (VcTree) archive = vc_archive_tree_new (path, NULL, NULL, pin->context->jobs);
+  facts->top = g_strdup (vc_archive_tree_prefix (archive, error));
+  return facts->top != NULL;
 }
 
 static gboolean
-look_at_archive (const VcContext *context, const VcSource *source, const char *stand_in,
-                 VcExportPin *pin, GError **error)
+look_at_archive (const VcPin *pin, VcArchiveFacts *facts, GError **error)
 {
-  pin->prefix = g_strdup (source->strip_prefix);
-  if (stand_in != NULL && pin->prefix != NULL)
+  if (pin->stand_in != NULL && pin->strip_prefix != NULL)
     return TRUE;
-  if (stand_in != NULL && g_file_test (stand_in, G_FILE_TEST_IS_REGULAR))
-    return read_prefix (context, stand_in, pin, error);
-
-  g_autoptr (VcDownload) download = vc_download_new (source->name, source->urls, &source->sha256);
-  return vc_fetch_all (context->fetcher, &download, 1, VC_FETCH_DEFAULT, error)
-         && (pin->type = archive_type (download->path, error)) != NULL
-         && read_prefix (context, download->path, pin, error);
+  if (pin->stand_in != NULL && g_file_test (pin->stand_in, G_FILE_TEST_IS_REGULAR))
+    return read_top (pin, pin->stand_in, facts, error);
+  VcPin pinned = *pin;
+  pinned.stand_in = NULL;
+  g_autoptr (VcDownload) download = vc_pin_download (&pinned, pin->name);
+  return vc_fetch_all (pin->context->fetcher, &download, 1, VC_FETCH_DEFAULT, error)
+         && (facts->type = archive_type (download->path, error)) != NULL
+         && read_top (pin, download->path, facts, error);
 }
 
-VcExportPin *
-vc_export_pin (const VcContext *context, const VcSource *source, GError **error)
+gboolean
+vc_export_pin (const VcPin *pin, VcPin *public, VcArchiveFacts *facts, GError **error)
 {
-  g_autoptr (VcExportPin) pin = g_new0 (VcExportPin, 1);
-  pin->urls = g_new0 (char *, g_strv_length (source->urls) + 1);
-  for (guint i = 0; source->urls[i] != NULL; i++)
-    pin->urls[i] = public_url (context, source, source->urls[i]);
-
-  const char *stand_in = g_hash_table_lookup (context->sources, source->name);
-  if (stand_in != NULL)
-    vc_say (context->progress, VC_SAY_NOTICE,
-            "%s: the export names the pin, but its patches are made for %s", source->name,
-            stand_in);
-  if (source->kind == VC_SOURCE_ARCHIVE && !look_at_archive (context, source, stand_in, pin, error))
-    return NULL;
-  return g_steal_pointer (&pin);
+  *public = vc_pin_copy (pin);
+  if (public->git != NULL)
+    make_public (pin, &public->git);
+  for (char **url = public->urls; url != NULL && *url != NULL; url++)
+    make_public (pin, url);
+  if (pin->stand_in != NULL)
+    vc_say (pin->context->progress, VC_SAY_NOTICE,
+            "%s: the export names the pin, but its patches are made for %s", pin->name,
+            pin->stand_in);
+  if (pin->kind != VC_PIN_ARCHIVE)
+    return TRUE;
+  if (!look_at_archive (pin, facts, error))
+    return FALSE;
+  if (public->strip_prefix == NULL)
+  public->strip_prefix = g_strdup (facts->top);
+  return TRUE;
 }
 
 void
-vc_export_pin_free (VcExportPin *pin)
+vc_archive_facts_clear (VcArchiveFacts *facts)
 {
-  g_strfreev (pin->urls);
-  g_free (pin->prefix);
-  g_free (pin->top);
-  g_free (pin);
+  g_clear_pointer (&facts->top, g_free);
 }

@@ -1,17 +1,19 @@
 /* A source's pin as another tool must be told it. */
 #pragma once
 
-#include "package/steps/step.h"
+#include "pin/pin.h"
 
+/* What an archive's content shows. Both are NULL if it was not looked at. */
 typedef struct
 {
-  GStrv urls;       /* with no credentials, and local paths as file:// URLs */
-  char *prefix;     /* of an archive: the folder that becomes the root, or "" */
-  char *top;        /* of an archive: its single top folder, or ""; NULL if unseen */
-  const char *type; /* of an archive, by its content: "zip", "tar", "tar.gz"...; NULL if unseen */
-} VcExportPin;
+  char *top;        /* its single top folder, or "" */
+  const char *type; /* "zip", "tar", "tar.gz" and so on */
+} VcArchiveFacts;
 
-/* Gives a notice for what other machines will lack: local files, credentials and --source. */
-VcExportPin *vc_export_pin (const VcContext *context, const VcSource *source, GError **error);
-void vc_export_pin_free (VcExportPin *pin);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcExportPin, vc_export_pin_free)
+void vc_archive_facts_clear (VcArchiveFacts *facts);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (VcArchiveFacts, vc_archive_facts_clear)
+
+/* Sets *@public to the values of @pin, with no credentials, local paths as file:// URLs, and an
+ * archive's `strip_prefix` spelt out. Gives a notice for what other machines will lack: local
+ * files, credentials and --source. */
+gboolean vc_export_pin (const VcPin *pin, VcPin *public, VcArchiveFacts *facts, GError **error);

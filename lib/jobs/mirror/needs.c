@@ -4,8 +4,7 @@
 #include "base/parallel.h"
 #include "base/url.h"
 #include "package/declared.h"
-#include "package/result.h"
-#include "pin/files.h"
+#include "package/package.h"
 #include "tree/folder.h"
 
 #include <pthread.h>
@@ -34,7 +33,7 @@ typedef struct
 typedef struct
 {
   const char *name;
-  const VcSource *source;
+  VcPackage *package;
   const VcFileNeed *pin; /* NULL if it is no download */
   GStrv skip;
   VcTree *tree;
@@ -71,8 +70,8 @@ note_file (Walk *walk, const VcDownload *download, VcFileNeed as)
                                         download->pinned ? &download->sha256 : NULL);
       vc_download_set_integrity (need->download, download->integrity);
       need->download->immutable = download->immutable;
-      need->download->upstream_git = download->upstream_git;
-      need->download->upstream_ref = download->upstream_ref;
+      need->download->upstream_git = g_strdup (download->upstream_git);
+      need->download->upstream_ref = g_strdup (download->upstream_ref);
       need->names = g_ptr_array_new_with_free_func (g_free);
       need->optional = TRUE;
       g_ptr_array_add (walk->needs.files, need);
@@ -269,7 +268,7 @@ note_step_files (Walk *walk, const GPtrArray *steps)
 {
   for (guint i = 0; i < steps->len; i++)
     {
-      g_autoptr (VcDownload) download = vc_step_download (steps->pdata[i]);
+      g_autoptr (VcDownload) download = vc_recipe_step_download (steps->pdata[i]);
       if (download != NULL)
         note_file (walk, download, (VcFileNeed){ 0 });
     }
@@ -279,7 +278,8 @@ note_step_files (Walk *walk, const GPtrArray *steps)
 static Subject *
 source_subject (Walk *walk, const VcSource *source, char *const *skip)
 {
-  g_autoptr (VcDownload) download = vc_origin_download (&walk->needs.context, source);
+  VcPackage *package = vc_package_of_source (&walk->needs.context, source);
+  g_autoptr (VcDownload) download = vc_pin_download (package->pin, source->name);
   const VcFileNeed *pin = download != NULL ? note_file (walk, download, (VcFileNeed){ 0 }) : NULL;
   note_step_files (walk, source->steps);
 
@@ -296,7 +296,7 @@ source_subject (Walk *walk, const VcSource *source, char *const *skip)
         g_strv_builder_addv (globs, (const char **) dependency->also);
     }
   return g_memdup2 (
-      &(Subject){ source->name, source, pin, g_strv_builder_end (globs), NULL, FALSE, FALSE },
+      &(Subject){ source->name, package, pin, g_strv_builder_end (globs), NULL, FALSE, FALSE },
       sizeof (Subject));
 }
 
@@ -305,29 +305,18 @@ free_subject (gpointer data)
 {
   Subject *subject = data;
   g_strfreev (subject->skip);
+  g_clear_pointer (&subject->package, vc_package_unref);
   g_clear_pointer (&subject->tree, vc_tree_unref);
   g_free (subject);
 }
 
-/* After a failure, the origin stands in for the result: most declarations will be the same. */
+/* After a failure, the pin's tree stands in for the result: most declarations will be the same. */
 static VcTree *
-build_source (Walk *walk, const VcSource *source, GError **error)
+build_source (VcPackage *package, GError **error)
 {
-  const VcContext *context = &walk->needs.context;
-  VcTree *origin = vc_origin_open (context, source);
-  vc_deps_want (origin);
-  g_autoptr (VcOverlay) result = vc_result_build (context, source, origin, error);
-  if (result != NULL)
-    {
-      vc_tree_unref (origin);
-      origin = vc_tree_ref (vc_overlay_tree (result));
-    }
-  /* Each backport is asked for, also those after the step that failed. */
-  const VcStepScope scope = vc_step_scope (context, source);
-  g_autoptr (GPtrArray) paths = g_ptr_array_new_with_free_func (g_free);
-  for (guint i = 0; result == NULL && i < source->steps->len; i++)
-    vc_step_paths (&scope, source->steps->pdata[i], paths, NULL);
-  return origin;
+  vc_deps_want (package->pin->tree);
+  VcTree *result = vc_package_build (package, error);
+  return result != NULL ? result : vc_tree_ref (package->pin->tree);
 }
 
 static void
@@ -339,11 +328,11 @@ open_subject (Walk *walk, Subject *subject)
   pthread_mutex_unlock (&walk->mutex);
 
   g_autoptr (GError) error = NULL;
-  subject->tree = subject->source != NULL ? build_source (walk, subject->source, &error)
-                                          : vc_folder_tree_new (subject->name, &error);
+  subject->tree = subject->package != NULL ? build_source (subject->package, &error)
+                                           : vc_folder_tree_new (subject->name, &error);
   /* Trees are lazy, and one with no steps has asked for nothing yet. */
   g_autoptr (GPtrArray) paths = NULL;
-  if (error == NULL && subject->source != NULL)
+  if (error == NULL && subject->package != NULL)
     paths = vc_tree_list (subject->tree, "", &error);
   if (error != NULL)
     note_blind (walk, subject, error);
@@ -355,16 +344,16 @@ note_declaration (Walk *walk, const VcDeclaration *declaration, gboolean optiona
   guint user = 1U << (declaration->system == VC_SYSTEM_BAZEL ? VC_FOR_BAZEL : VC_FOR_CMAKE);
   g_autoptr (GPtrArray) downloads
       = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_download_free);
-  const char *revision = declaration->commit != NULL ? declaration->commit : declaration->ref;
+  const char *revision = vc_pin_revision (&declaration->pin);
   VcDownload *download = vc_declared_download (declaration);
   if (download != NULL)
     g_ptr_array_add (downloads, download);
-  else if (declaration->git != NULL && !optional)
-    note_commit (
-        walk, declaration->name,
-        (VcGitNeed){ declaration->git,
-                     g_hash_table_lookup (walk->needs.context.upstreams, declaration->name),
-                     revision != NULL ? revision : "HEAD", VC_GIT_CLONE, declaration->submodules });
+  else if (declaration->pin.git != NULL && !optional)
+    note_commit (walk, declaration->name,
+                 (VcGitNeed){ declaration->pin.git,
+                              vc_context_clone (&walk->needs.context, declaration->name),
+                              revision != NULL ? revision : "HEAD", VC_GIT_CLONE,
+                              declaration->pin.submodules });
   vc_declared_extra_downloads (declaration, downloads);
   for (guint i = 0; i < downloads->len; i++)
     if (((VcDownload *) downloads->pdata[i])->urls[0] != NULL)
@@ -389,11 +378,12 @@ note_declarations (Walk *walk, const Subject *subject, const GPtrArray *declarat
 static void
 note_registry_file (Walk *walk, const VcDeclaration *declaration)
 {
-  const char *url = declaration->urls[0];
-  g_autoptr (VcDownload) download = vc_download_new (declaration->name, declaration->urls, NULL);
+  const char *url = declaration->pin.urls[0];
+  g_autoptr (VcDownload) download
+      = vc_download_new (declaration->name, declaration->pin.urls, NULL);
   download->immutable = TRUE;
   if (strstr (declaration->name, "/patches/") || strstr (declaration->name, "/overlay/"))
-    vc_download_set_integrity (download, declaration->integrity);
+    vc_download_set_integrity (download, declaration->pin.integrity);
   g_autofree char *registry = g_str_has_suffix (url, declaration->name)
                                   ? g_strndup (url, strlen (url) - strlen (declaration->name) - 1)
                                   : NULL;

@@ -4,15 +4,13 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "jobs/rebase/rebase-files.h"
+#include "package/owner.h"
 #include "tree/folder.h"
 
 #include <stdio.h>
 #include <string.h>
 
 #define FORMAT 1
-#define OPENING "<<<<<<< " VC_LABEL_UPSTREAM
-#define CLOSING ">>>>>>> " VC_LABEL_STEP
 
 char *
 vc_rebase_folder_path (const VcRecipe *recipe)
@@ -113,9 +111,10 @@ with_note (const VcFile *file, const char *note)
   const char *data = file != NULL ? vc_text_of (file->data, &size) : "";
   gboolean is_text = file == NULL || (file->mode != VC_MODE_LINK && memchr (data, 0, size) == NULL);
   GString *text = g_string_new (NULL);
-  g_string_printf (text, OPENING "\n=======\n%s\n%s, or delete the file.\n" CLOSING "\n", note,
-                   is_text ? "Make the rest of this file what it should be and remove this note"
-                           : "Put the right file in place of this note");
+  g_string_printf (
+      text, VC_MARKER_UPSTREAM "\n=======\n%s\n%s, or delete the file.\n" VC_MARKER_STEP "\n", note,
+      is_text ? "Make the rest of this file what it should be and remove this note"
+              : "Put the right file in place of this note");
   g_string_append_len (text, data, is_text ? (gssize) size : 0);
   return vc_file_new (is_text && file != NULL ? file->mode : VC_MODE_FILE,
                       g_string_free_to_bytes (text));
@@ -133,26 +132,43 @@ add_task (GPtrArray *tasks, VcHasher *hasher, const char *path, VcFile *file, co
   g_ptr_array_add (tasks, vc_change_new (path, NULL, marked));
 }
 
-static gboolean
-list_tasks (const VcAttempt *attempt, GPtrArray *tasks, VcHasher *hasher, GError **error)
+static void
+add_conflict (GPtrArray *tasks, VcHasher *hasher, const VcMergedFile *conflict)
 {
-  const GPtrArray *conflicts = attempt->merge != NULL ? attempt->merge->conflicts : NULL;
-  for (guint i = 0; conflicts != NULL && i < conflicts->len; i++)
+  VcFile *upstream = conflict->versions[VC_MERGE_UPSTREAM];
+  if (vc_merged_file_line (conflict) > 0)
     {
-      const VcConflict *conflict = conflicts->pdata[i];
-      g_autofree char *note = g_strconcat (conflict->path, " ", conflict->reason, NULL);
-      add_task (tasks, hasher, conflict->path, conflict->marked, conflict->line == 0 ? note : NULL);
+      VcMode mode = upstream != NULL ? upstream->mode : VC_MODE_FILE;
+      const VcFile *base = conflict->versions[VC_MERGE_BASE];
+      if (base != NULL && base->mode == mode)
+        mode = conflict->versions[VC_MERGE_STEP]->mode;
+      g_autoptr (VcFile) marked
+          = vc_file_new (mode, vc_regions_join (conflict->versions, conflict->regions));
+      add_task (tasks, hasher, conflict->path, marked, NULL);
+      return;
     }
+  g_autofree char *note = g_strconcat (conflict->path, " ", conflict->problem, NULL);
+  VcFile *ours = conflict->versions[VC_MERGE_STEP];
+  add_task (tasks, hasher, conflict->path, ours != NULL ? ours : upstream, note);
+}
+
+/* The files of the merge that conflict. With none, the outcome's files as they are in @tree. */
+static gboolean
+list_tasks (const VcStep *step, const VcOutcome *outcome, VcTree *tree, GPtrArray *tasks,
+            VcHasher *hasher, GError **error)
+{
+  for (guint i = 0; outcome->merge != NULL && i < outcome->merge->conflicts->len; i++)
+    add_conflict (tasks, hasher, outcome->merge->conflicts->pdata[i]);
   if (tasks->len > 0)
     return TRUE;
-  const VcStepResult *result = attempt->result;
-  for (guint i = 0; i < result->files->len; i++)
+  for (guint i = 0; i < outcome->files->len; i++)
     {
+      const char *path = outcome->files->pdata[i];
       g_autoptr (VcFile) file = NULL;
-      if (!vc_tree_read (vc_overlay_tree (attempt->overlay), result->files->pdata[i], &file, error))
+      if (!vc_tree_read (tree, path, &file, error))
         return FALSE;
-      add_task (tasks, hasher, result->files->pdata[i], file,
-                result->message != NULL ? result->message : result->step);
+      add_task (tasks, hasher, path, file,
+                outcome->message != NULL ? outcome->message : step->name);
     }
   return TRUE;
 }
@@ -160,7 +176,7 @@ list_tasks (const VcAttempt *attempt, GPtrArray *tasks, VcHasher *hasher, GError
 static gboolean
 has_markers (const VcFile *file)
 {
-  static const char *const markers[] = { OPENING, "||||||| base", CLOSING };
+  static const char *const markers[] = { VC_MARKER_UPSTREAM, VC_MARKER_BASE, VC_MARKER_STEP };
   gsize size = 0;
   const char *data = file != NULL ? vc_text_of (file->data, &size) : "";
   for (gsize i = 0; i < G_N_ELEMENTS (markers); i++)
@@ -202,22 +218,29 @@ take_resolved (const char *path, const GPtrArray *tasks, VcOverlay *overlay, GPt
 }
 
 gboolean
-vc_rebase_resolve (const char *folder, const json_t *request, const VcCandidate *candidate,
-                   VcAttempt *attempt, GPtrArray *open, GError **error)
+vc_rebase_resolve (const char *folder, const json_t *request, const VcSeries *series,
+                   const VcStep *step, VcOutcome *outcome, GPtrArray *open, GError **error)
 {
+  g_autoptr (VcOverlay) resolved = vc_overlay_new (vc_overlay_tree (series->result));
+  if (outcome->merge != NULL)
+    vc_overlay_take (resolved, outcome->merge->changes);
   g_autoptr (GPtrArray) tasks = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_change_free);
   g_autoptr (VcHasher) hasher = vc_hasher_new ();
-  vc_hasher_add_text (hasher, candidate->scope->name);
-  if (!list_tasks (attempt, tasks, hasher, error) || !vc_step_hash (candidate->step, hasher, error))
+  vc_hasher_add_text (hasher, series->package->name);
+  if (!list_tasks (step, outcome, vc_overlay_tree (resolved), tasks, hasher, error)
+      || !vc_recipe_step_hash (step->written, hasher, error))
     return FALSE;
 
   /* The digest keeps an answer from being used for another question. */
   VcDigest digest = vc_hasher_finish (hasher);
-  g_autofree char *name = vc_plain_name (candidate->name, 80);
+  g_autofree char *name = vc_plain_name (step->name, 80);
   g_autofree char *path
       = g_strdup_printf ("%s/%s-%.8s", folder, name, vc_digest_hex (&digest).text);
   if ((!g_file_test (folder, G_FILE_TEST_EXISTS) && !make_folder (folder, request, error))
-      || (!g_file_test (path, G_FILE_TEST_EXISTS) && !publish (folder, path, tasks, error)))
+      || (!g_file_test (path, G_FILE_TEST_EXISTS) && !publish (folder, path, tasks, error))
+      || !take_resolved (path, tasks, resolved, open, error))
     return FALSE;
-  return take_resolved (path, tasks, attempt->overlay, open, error);
+  g_autoptr (GPtrArray) changes = vc_overlay_changes (resolved);
+  vc_outcome_set_changes (outcome, changes);
+  return TRUE;
 }

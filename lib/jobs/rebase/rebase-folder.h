@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "jobs/check/attempt.h"
+#include "package/series.h"
 
 /* Beside the recipe; for a shipped one, in the current folder. */
 char *vc_rebase_folder_path (const VcRecipe *recipe);
@@ -18,8 +18,9 @@ gboolean vc_rebase_request_read (const char *folder, json_t **request, GError **
 /* Removes the folder, and whatever a killed run left beside it. */
 gboolean vc_rebase_folder_remove (const char *folder, GError **error);
 
-/* Deals with the failed @attempt of @candidate. If its files are in @folder and resolved, they
- * go into the attempt's overlay. Otherwise they are written there if need be, along with @request,
- * and the paths of those that still have markers are added to @open. */
-gboolean vc_rebase_resolve (const char *folder, const json_t *request, const VcCandidate *candidate,
-                            VcAttempt *attempt, GPtrArray *open, GError **error);
+/* Deals with a @step of @series that needs a person. If its files are in @folder and resolved, they
+ * become the changes of its @outcome. Otherwise they are written there if need be, along with
+ * @request, and the paths of those that still have markers are added to @open. */
+gboolean vc_rebase_resolve (const char *folder, const json_t *request, const VcSeries *series,
+                            const VcStep *step, VcOutcome *outcome, GPtrArray *open,
+                            GError **error);

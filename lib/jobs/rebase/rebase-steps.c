@@ -1,62 +1,47 @@
 #include "jobs/rebase/rebase-steps.h"
 
 #include "base/error.h"
-#include "jobs/rebase/rebase-files.h"
 #include "jobs/rebase/rebase-folder.h"
-#include "patch/diff.h"
-
-#include <string.h>
+#include "tree/changes.h"
 
 typedef struct
 {
-  VcRebasedStep *shown;
-  const VcSource *source;
-  const VcDependency *entry;
-  const VcStep *step;
-  gboolean in_place; /* its patch file may be written over */
-  VcPatchOptions options;
-  GBytes *text;  /* of a refreshed patch */
-  char *subject; /* of a step that follows its file */
+  VcRebasedStep *shown; /* with the action, and the first variant's outcome */
+  const VcRecipeStep *written;
+  VcStep *rewritten;    /* for a step that is refreshed */
+  gboolean is_harmless; /* the first variant still works if the step stays as it is */
 } Decision;
 
 struct VcRebaser
 {
   VcRebase *rebase;
-  const VcRecipe *recipe;
-  VcRecipeEdit *edit;
-  VcBatch *batch;
+  VcOwner *owner;
   const char *folder;
   const json_t *request;
-  GTree *decisions; /* by vc_round_key */
-  VcRebaseFiles *files;
-  GHashTable *dropped; /* carried patches by their keys, and the dependencies that have any */
+  GTree *decisions;       /* by vc_column_key */
+  GHashTable *dropped;    /* the carried patches that were put under `drop_patches` */
+  const VcColumn *column; /* at hand */
 };
 
 static void
 decision_free (gpointer data)
 {
   Decision *decision = data;
-  g_clear_pointer (&decision->text, g_bytes_unref);
-  g_free (decision->subject);
+  g_clear_pointer (&decision->rewritten, vc_step_free);
   g_free (decision);
 }
 
 VcRebaser *
-vc_rebaser_new (VcRebase *rebase, const VcRecipe *recipe, VcRecipeEdit *edit, VcBatch *batch,
-                const char *folder, const json_t *request)
+vc_rebaser_new (VcRebase *rebase, VcOwner *owner, const char *folder, const json_t *request)
 {
   VcRebaser *rebaser = g_new (VcRebaser, 1);
-  *rebaser = (VcRebaser){
-    rebase,
-    recipe,
-    edit,
-    batch,
-    folder,
-    request,
-    .decisions = vc_round_tree_new (decision_free),
-    .files = vc_rebase_files_new (recipe, strcmp (rebase->recipe, recipe->path) == 0, batch),
-    .dropped = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL)
-  };
+  *rebaser
+      = (VcRebaser){ rebase,
+                     owner,
+                     folder,
+                     request,
+                     .decisions = vc_column_tree_new (decision_free),
+                     .dropped = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL) };
   return rebaser;
 }
 
@@ -64,264 +49,234 @@ void
 vc_rebaser_free (VcRebaser *rebaser)
 {
   g_tree_unref (rebaser->decisions);
-  vc_rebase_files_free (rebaser->files);
   g_hash_table_unref (rebaser->dropped);
   g_free (rebaser);
 }
 
+/* Puts the outcome of @step, as `apply` will run it, in the place of @outcome. */
 static gboolean
-uses_version (const VcNode *node)
+try_instead (const VcSeries *series, const VcStep *step, VcOutcome *outcome, GError **error)
 {
-  for (guint i = 0; node != NULL && node->items != NULL && i < node->items->len; i++)
-    if (uses_version (node->items->pdata[i]))
-      return TRUE;
-  return node != NULL && node->raw != NULL && strstr (node->raw, "${version}") != NULL;
+  g_autoptr (VcOutcome) other = vc_step_try (step, vc_overlay_tree (series->result), error);
+  if (other != NULL)
+    vc_outcome_swap (outcome, other);
+  return other != NULL;
 }
 
+/* Tries the edit @step again as the new recipe has it, with the new ${version}. */
 static gboolean
-refresh (const VcRebaser *rebaser, Decision *decision, const VcCandidate *candidate,
-         const GPtrArray *changes, GError **error)
+retry_with_version (const VcRebaser *rebaser, const VcSeries *series, const VcStep *step,
+                    VcOutcome *outcome, GError **error)
 {
-  const VcStep *step = candidate->step;
-  decision->shown->action = VC_REBASE_REFRESHED;
-  decision->in_place = candidate->patch != NULL && !step->pinned
-                       && !uses_version (vc_node_get (step->node, "patch"))
-                       && vc_rebase_files_own (rebaser->files, step, step->subject);
-  decision->options
-      = candidate->patch != NULL ? candidate->options : (VcPatchOptions){ .strip = 1 };
-  decision->options.reverse = decision->options.reverse && decision->in_place;
-  const VcCommit *commit = candidate->backport != NULL ? candidate->backport->commit : NULL;
-  g_autofree char *preamble = commit != NULL ? g_strdup_printf ("%s\n(backported from commit %s)\n",
-                                                                commit->message, commit->id.text)
-                                             : g_strdup (vc_node_text (step->node, "why"));
-  decision->text = candidate->patch != NULL
-                       ? vc_diff_refresh (changes, candidate->patch, &decision->options, error)
-                       : vc_diff_write (changes, preamble, &decision->options, error);
-  return decision->text != NULL;
-}
-
-/* Tries @candidate again as the new recipe has it, with the new ${version}. */
-static gboolean
-retry_with_version (const VcRebaser *rebaser, const VcRound *round, const VcCandidate *candidate,
-                    VcAttempt **attempt, GError **error)
-{
-  g_autoptr (VcRecipe) recipe = vc_recipe_load_text (
-      rebaser->rebase->recipe, vc_recipe_edit_text (rebaser->edit), round->source->options, error);
+  const VcPackage *package = series->package;
+  const VcOwner *owner = rebaser->owner;
+  g_autoptr (VcRecipe) recipe = vc_recipe_load_text (owner->path, vc_recipe_edit_text (owner->edit),
+                                                     package->source->options, error);
   const VcSource *source
-      = recipe != NULL ? vc_recipe_source (recipe, round->source->name, error) : NULL;
+      = recipe != NULL ? vc_recipe_source (recipe, package->source->name, error) : NULL;
   if (source == NULL)
     return FALSE;
-  const GPtrArray *steps = source->steps;
-  for (guint i = 0; round->entry != NULL && i < source->dependencies->len; i++)
-    if (round->source->dependencies->pdata[i] == round->entry)
-      steps = ((const VcDependency *) source->dependencies->pdata[i])->steps;
+  const GPtrArray *steps = package->entry != NULL
+                               ? vc_source_dependency (source, package->name)->steps
+                               : source->steps;
   for (guint i = 0; i < steps->len; i++)
-    if (((const VcStep *) steps->pdata[i])->order == candidate->step->order)
-      {
-        g_autoptr (VcCandidate) again
-            = vc_candidate_of_step (candidate->scope, steps->pdata[i], error);
-        vc_attempt_free (*attempt);
-        *attempt = again != NULL
-                       ? vc_candidate_try (again, vc_overlay_tree (round->judge->overlay), error)
-                       : NULL;
-        return *attempt != NULL;
-      }
+    {
+      const VcRecipeStep *written = steps->pdata[i];
+      if (written->order != step->written->order)
+        continue;
+      g_autoptr (VcStep) again = vc_step_load (written, package->pin, error);
+      g_autoptr (VcOutcome) other
+          = again != NULL ? vc_step_try (again, vc_overlay_tree (series->result), error) : NULL;
+      if (other == NULL)
+        return FALSE;
+      /* A person who has to resolve it starts from the merge. */
+      if (vc_verdict_fails (other->verdict))
+        other->merge = g_steal_pointer (&outcome->merge);
+      vc_outcome_swap (outcome, other);
+      break;
+    }
   return TRUE;
+}
+
+/* Must this patch, which applies, be written again all the same? Somebody else's patch, named by
+ * its URL, is not copied only for its line numbers. */
+static gboolean
+is_stale (const VcSeries *series, const VcStep *step, VcVerdict verdict)
+{
+  return verdict == VC_VERDICT_MERGES
+         || (verdict == VC_VERDICT_MOVED && vc_series_has_base (series) && !step->written->pinned)
+         || vc_node_uses_version (vc_node_get (step->node, "patch"));
 }
 
 /* The first variant that has a step decides what becomes of it. */
 static gboolean
-decide (VcRebaser *rebaser, const VcRound *round, guint index, Decision *decision,
-        VcAttempt *attempt, GError **error)
+decide (const VcRebaser *rebaser, const VcSeries *series, const VcStep *step, VcOutcome *outcome,
+        Decision *decision, GError **error)
 {
-  const VcCandidate *candidate = round->judge->trial->candidates->pdata[index];
-  VcVerdict verdict = attempt->result->verdict;
-  gboolean fails = vc_verdict_in (verdict, VC_VERDICTS_FAILING);
-  if (fails && attempt->merge == NULL && !vc_judge_merge (round->judge, index, attempt, error))
-    return FALSE;
-  if (fails
-      && (vc_candidate_is_edit (candidate) || attempt->merge == NULL || !vc_attempt_fits (attempt)))
+  VcRebaseAction *action = &decision->shown->action;
+  if (!outcome->complete)
     {
       GPtrArray *open = rebaser->rebase->unresolved;
-      decision->shown->action = VC_REBASE_STOPPED;
-      if (!vc_rebase_resolve (rebaser->folder, rebaser->request, candidate, attempt, open, error)
+      *action = VC_REBASE_STOPPED;
+      if (!vc_rebase_resolve (rebaser->folder, rebaser->request, series, step, outcome, open, error)
           || open->len > 0)
         return FALSE;
     }
 
-  g_autoptr (GPtrArray) changes = vc_overlay_changes (attempt->overlay);
-  /* Somebody else's patch, named by its URL, is not copied only for its line numbers. */
-  gboolean stale = verdict == VC_VERDICT_MERGES
-                   || (verdict == VC_VERDICT_MOVED && round->moved && !candidate->step->pinned)
-                   || uses_version (vc_node_get (candidate->step->node, "patch"));
-  if (verdict == VC_VERDICT_UPSTREAMED || changes->len == 0)
-    decision->shown->action = VC_REBASE_DROPPED;
-  else if (fails || (candidate->patch != NULL && stale))
-    return refresh (rebaser, decision, candidate, changes, error);
-  else if (attempt->renamed != NULL)
+  outcome->kept = outcome->verdict != VC_VERDICT_UPSTREAMED && outcome->changes->len > 0;
+  if (!outcome->kept)
+    *action = VC_REBASE_DROPPED;
+  else if (vc_verdict_fails (outcome->verdict)
+           || (step->patch != NULL && is_stale (series, step, outcome->verdict)))
     {
-      decision->shown->action = VC_REBASE_FOLLOWED;
-      decision->subject = g_strdup (attempt->renamed);
+      *action = VC_REBASE_REFRESHED;
+      decision->rewritten = vc_owner_rewrite (rebaser->owner, step, outcome->changes, error);
+      return decision->rewritten != NULL;
     }
+  else if (outcome->renamed != NULL)
+    *action = VC_REBASE_FOLLOWED;
   return TRUE;
 }
 
-/* A later variant must be content with that decision. */
+/* Does the step, as it will be written, give @outcome's result? A merge that was not complete says
+ * nothing about the result, and then it only has to fit. */
 static gboolean
-confirm (const VcRound *round, const VcCandidate *candidate, Decision *decision,
-         VcAttempt **attempt, GError **error)
+fits_as_decided (const VcSeries *series, const VcStep *step, const Decision *decision,
+                 VcOutcome *outcome, gboolean *fits, GError **error)
+{
+  if (decision->rewritten == NULL && step->patch == NULL)
+    {
+      *fits
+          = vc_verdict_applies (outcome->verdict) || (outcome->complete && step->backport != NULL);
+      *fits = *fits && g_strcmp0 (outcome->renamed, decision->shown->row->outcome->renamed) == 0;
+      outcome->kept = *fits;
+      if (*fits || outcome->verdict != VC_VERDICT_UPSTREAMED)
+        return TRUE;
+    }
+  g_autoptr (GPtrArray) merged = outcome->complete ? g_ptr_array_ref (outcome->changes) : NULL;
+  if (!try_instead (series, decision->rewritten != NULL ? decision->rewritten : step, outcome,
+                    error))
+    return FALSE;
+  *fits = outcome->complete && (merged == NULL || vc_changes_equal (merged, outcome->changes));
+  return TRUE;
+}
+
+/* A later variant, or a later declaration, must be content with that decision. */
+static gboolean
+confirm (const VcRebaser *rebaser, const VcSeries *series, const VcStep *step, VcOutcome *outcome,
+         const Decision *decision, GError **error)
 {
   VcRebaseAction *action = &decision->shown->action;
-  /* What a person has resolved to nothing is not asked about again. */
-  gboolean needed = (*attempt)->result->verdict != VC_VERDICT_UPSTREAMED
-                    && decision->shown->result->verdict == VC_VERDICT_UPSTREAMED;
-  if (*action == VC_REBASE_DROPPED && !needed)
-    return TRUE;
   if (*action == VC_REBASE_DROPPED)
-    *action = VC_REBASE_KEPT;
-  g_autoptr (VcPatch) patch = NULL;
-  VcCandidate final = *candidate;
-  if (decision->text != NULL)
     {
-      if ((patch = vc_patch_parse (decision->text, candidate->name, error)) == NULL)
-        return FALSE;
-      final.patch = patch;
-      final.options = decision->options;
+      /* What a person has resolved to nothing is not asked about again. */
+      gboolean is_needed = outcome->verdict != VC_VERDICT_UPSTREAMED
+                           && decision->shown->row->outcome->verdict == VC_VERDICT_UPSTREAMED;
+      if (!is_needed)
+        {
+          vc_outcome_set (outcome, VC_VERDICT_UPSTREAMED, NULL);
+          return TRUE;
+        }
+      *action = VC_REBASE_KEPT;
     }
-  if (*action != VC_REBASE_FOLLOWED)
-    {
-      vc_attempt_free (*attempt);
-      if ((*attempt = vc_candidate_try (&final, vc_overlay_tree (round->judge->overlay), error))
-          == NULL)
-        return FALSE;
-    }
-  if (vc_attempt_fits (*attempt))
+  gboolean fits;
+  if (!fits_as_decided (series, step, decision, outcome, &fits, error))
+    return FALSE;
+  /* The variant that did without the step must now get past it. */
+  if (fits && (*action != VC_REBASE_KEPT || decision->is_harmless))
     return TRUE;
-  vc_error_set_at (error, VC_ERROR_CONFLICT, candidate->step->node->file,
-                   candidate->step->node->line, "no one form of %s fits both with %s and without",
-                   candidate->name,
-                   round->options != NULL ? round->options : "the default options");
+  const char *options = rebaser->column->options;
+  vc_error_set_at (error, VC_ERROR_CONFLICT, step->node->file, step->node->line,
+                   "no one form of %s fits both with %s and without", step->name,
+                   options != NULL ? options : "the default options");
   vc_error_hint (error, "make it two steps, each with its own `when`");
   return FALSE;
 }
 
 /* A build's own patch is not ours to refresh, but it can be left out. */
 static gboolean
-pass_carried (VcRebaser *rebaser, const VcRound *round, guint index, const VcStepResult *result,
-              GError **error)
+pass_carried (const VcRebaser *rebaser, const VcSeries *series, const VcStep *step,
+              const VcOutcome *outcome, GError **error)
 {
-  if (vc_verdict_applies (result->verdict))
+  const VcPackage *package = series->package;
+  const char *label = rebaser->column->label;
+  if (vc_verdict_applies (outcome->verdict))
     return TRUE;
-  const VcDependency *entry = round->entry;
-  if (result->verdict != VC_VERDICT_UPSTREAMED)
+  if (outcome->verdict != VC_VERDICT_UPSTREAMED)
     {
-      vc_error_set_at (error, VC_ERROR_CONFLICT, entry->node->file, entry->node->line,
-                       "%s carries %s, which does not apply to %s", entry->name, result->step,
-                       round->label);
+      const VcNode *node = package->entry != NULL ? package->entry->node : package->source->node;
+      vc_error_set_at (error, VC_ERROR_CONFLICT, node->file, node->line,
+                       "%s carries %s, which does not apply to %s", package->name, step->name,
+                       label);
       vc_error_hint (error, "put it under `drop_patches`, and make a step of what is still needed");
       return FALSE;
     }
-  if (!g_hash_table_add (rebaser->dropped, vc_round_key (round, NULL, index)))
+  if (!vc_pin_is_target (series->target)
+      || !g_hash_table_add (rebaser->dropped,
+                            g_strdup_printf ("%u %s", rebaser->column->position, step->name)))
     return TRUE;
-  vc_say (round->judge->trial->pin->scope.context->progress, VC_SAY_NOTICE,
-          "%s %s has %s, so it goes under `drop_patches`", entry->name, round->label, result->step);
-  /* A list of our own replaces an inherited one. */
-  const VcNode *listed = vc_node_get (entry->node, "drop_patches");
-  const char *source = round->source->name;
-  return (listed == NULL || strcmp (listed->file, rebaser->recipe->path) == 0
-          || !g_hash_table_add (rebaser->dropped, g_strdup (entry->name))
-          || vc_recipe_edit_set (
-              rebaser->edit,
-              VC_KEYS ("sources", source, "dependencies", entry->name, "drop_patches"), listed,
-              error))
-         && vc_recipe_edit_set_text (
-             rebaser->edit,
-             VC_KEYS ("sources", source, "dependencies", entry->name, "drop_patches", VC_KEY_END),
-             result->step, error);
+  vc_say (package->context->progress, VC_SAY_NOTICE,
+          "%s %s has %s, so it goes under `drop_patches`", package->name, label, step->name);
+  return vc_owner_drop_carried (rebaser->owner, package, step, error);
 }
 
 static gboolean
-visit_step (VcRebaser *rebaser, const VcRound *round, guint index, GError **error)
+handle_step (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error)
 {
-  VcJudge *judge = round->judge;
-  const VcCandidate *candidate = judge->trial->candidates->pdata[index];
-  g_autoptr (VcAttempt) attempt = vc_judge_candidate (judge, index, error);
-  if (attempt == NULL || !vc_judge_find_needs (judge, index, attempt, error))
+  const VcRebaser *rebaser = series->data;
+  if (step->carried != NULL)
+    return pass_carried (rebaser, series, step, outcome, error);
+  if (!vc_series_find_needs (series, step, outcome, error))
     return FALSE;
-  if (candidate->step == NULL)
-    {
-      vc_judge_settle (judge, index, attempt);
-      return pass_carried (rebaser, round, index, attempt->result, error);
-    }
-  if (vc_candidate_is_edit (candidate) && uses_version (candidate->step->node)
-      && attempt->result->verdict != VC_VERDICT_UPSTREAMED
-      && !retry_with_version (rebaser, round, candidate, &attempt, error))
+  if (vc_step_is_edit (step) && vc_node_uses_version (step->node)
+      && outcome->verdict != VC_VERDICT_UPSTREAMED
+      && !retry_with_version (rebaser, series, step, outcome, error))
     return FALSE;
 
-  g_autofree char *key = vc_round_key (round, candidate->step, index);
+  g_autofree char *key = vc_column_key (rebaser->column, step);
   Decision *decision = g_tree_lookup (rebaser->decisions, key);
-  gboolean settled;
   if (decision != NULL)
-    settled = confirm (round, candidate, decision, &attempt, error);
-  else
-    {
-      decision = g_new (Decision, 1);
-      *decision = (Decision){ g_new0 (VcRebasedStep, 1), round->source, round->entry,
-                              .step = candidate->step };
-      g_tree_insert (rebaser->decisions, g_steal_pointer (&key), decision);
-      g_ptr_array_add (rebaser->rebase->steps, decision->shown);
-      settled = decide (rebaser, round, index, decision, attempt, error);
-      vc_round_label (round, attempt->result);
-      decision->shown->result = g_steal_pointer (&attempt->result);
-    }
-  if (settled && decision->shown->action != VC_REBASE_DROPPED)
-    vc_overlay_fold (attempt->overlay, judge->overlay);
-  return settled;
+    return confirm (rebaser, series, step, outcome, decision, error);
+
+  decision = g_new (Decision, 1);
+  *decision = (Decision){ .shown = g_new0 (VcRebasedStep, 1), .written = step->written };
+  /* A step that was found under later changes, or in history, would not get past `apply`. */
+  decision->is_harmless = outcome->verdict != VC_VERDICT_UPSTREAMED || outcome->problem == NULL
+                          || step->backport != NULL;
+  decision->shown->row = vc_column_row (rebaser->column, step, outcome);
+  g_tree_insert (rebaser->decisions, g_steal_pointer (&key), decision);
+  g_ptr_array_add (rebaser->rebase->steps, decision->shown);
+  return decide (rebaser, series, step, outcome, decision, error);
 }
 
 gboolean
-vc_rebaser_visit (VcRebaser *rebaser, const VcRound *round, GError **error)
+vc_rebaser_run (VcRebaser *rebaser, const VcColumn *column, VcSeries *series, GError **error)
 {
-  if (round->judge == NULL)
-    {
-      g_propagate_prefixed_error (error, g_error_copy (round->failure),
-                                  "%s %s: ", round->source->name, round->label);
-      return FALSE;
-    }
-  for (guint i = 0; i < round->judge->trial->candidates->len; i++)
-    if (!visit_step (rebaser, round, i, error))
-      return FALSE;
-  return TRUE;
+  rebaser->column = column;
+  series->handler = handle_step;
+  series->data = rebaser;
+  return vc_series_run (series, error);
 }
 
 static gboolean
-carry_out (VcRebaser *rebaser, const Decision *decision, GError **error)
+carry_out (VcOwner *owner, const Decision *decision, GError **error)
 {
-  const VcStep *step = decision->step;
-  const char *source = decision->source->name;
-  const char *dependency = decision->entry != NULL ? decision->entry->name : NULL;
   VcRebasedStep *shown = decision->shown;
-  if (shown->action == VC_REBASE_REFRESHED)
+  const VcRow *row = shown->row;
+  switch (shown->action)
     {
-      shown->patch
-          = decision->in_place
-                ? g_strdup (step->subject)
-                : vc_rebase_files_place (rebaser->files, vc_recipe_edit_patch_dir (rebaser->edit),
-                                         shown->result->against, step, decision->text);
-      vc_batch_put (rebaser->batch, shown->patch, decision->text);
-      return decision->in_place
-             || vc_recipe_edit_repoint_step (rebaser->edit, source, dependency, step, shown->patch,
-                                             decision->options.strip, error);
+    case VC_REBASE_REFRESHED:
+      shown->patch = vc_owner_replace_step (owner, row->source, row->dependency,
+                                            decision->rewritten, row->against, error);
+      return shown->patch != NULL;
+    case VC_REBASE_FOLLOWED:
+      return vc_recipe_edit_retarget_step (owner->edit, row->source, row->dependency,
+                                           decision->written, row->outcome->renamed, error);
+    case VC_REBASE_DROPPED:
+      return vc_owner_drop_step (owner, row->source, row->dependency, decision->written, error);
+    default:
+      return TRUE;
     }
-  if (shown->action == VC_REBASE_FOLLOWED)
-    return vc_recipe_edit_retarget_step (rebaser->edit, source, dependency, step, decision->subject,
-                                         error);
-  if (shown->action != VC_REBASE_DROPPED)
-    return TRUE;
-  if (step->series == NULL || !vc_rebase_files_own (rebaser->files, step, step->series))
-    return vc_recipe_edit_remove_step (rebaser->edit, source, dependency, step, error);
-  vc_rebase_files_unlist (rebaser->files, step);
-  return TRUE;
 }
 
 gboolean
@@ -329,7 +284,7 @@ vc_rebaser_finish (VcRebaser *rebaser, GError **error)
 {
   for (GTreeNode *node = g_tree_node_first (rebaser->decisions); node != NULL;
        node = g_tree_node_next (node))
-    if (!carry_out (rebaser, g_tree_node_value (node), error))
+    if (!carry_out (rebaser->owner, g_tree_node_value (node), error))
       return FALSE;
-  return vc_rebase_files_finish (rebaser->files, error);
+  return TRUE;
 }

@@ -2,21 +2,22 @@
 #pragma once
 
 #include "base/json.h"
-#include "jobs/check/survey.h"
+#include "jobs/check/matrix.h"
 #include "jobs/rebase/rebase.h"
-#include "recipe/edit.h"
+#include "package/owner.h"
 
 typedef struct VcRebaser VcRebaser;
 
-/* Fills in @rebase, and makes its changes in @edit and @batch. @folder and @request are for
+/* Fills in @rebase, and makes its changes through @owner. @folder and @request are for
  * vc_rebase_resolve. All is borrowed. */
-VcRebaser *vc_rebaser_new (VcRebase *rebase, const VcRecipe *recipe, VcRecipeEdit *edit,
-                           VcBatch *batch, const char *folder, const json_t *request);
+VcRebaser *vc_rebaser_new (VcRebase *rebase, VcOwner *owner, const char *folder,
+                           const json_t *request);
 void vc_rebaser_free (VcRebaser *rebaser);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcRebaser, vc_rebaser_free)
 
-/* Decides on the steps of @round. Gives FALSE with no error when it stops for a person. */
-gboolean vc_rebaser_visit (VcRebaser *rebaser, const VcRound *round, GError **error);
+/* Runs @series, and decides on its steps. Gives FALSE with no error when it stops for a person. */
+gboolean vc_rebaser_run (VcRebaser *rebaser, const VcColumn *column, VcSeries *series,
+                         GError **error);
 
-/* Puts the decisions into the edit and the batch. */
+/* Hands the decisions to the owner. */
 gboolean vc_rebaser_finish (VcRebaser *rebaser, GError **error);

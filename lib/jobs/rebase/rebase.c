@@ -4,11 +4,11 @@
 #include "base/url.h"
 #include "jobs/rebase/rebase-folder.h"
 #include "jobs/rebase/rebase-steps.h"
-#include "jobs/rebase/repin.h"
+#include "pin/move.h"
 
 typedef struct
 {
-  VcRecipeEdit *edit;
+  VcOwner *owner;
   VcRebaser *rebaser;
   json_t *targets; /* of the request: each name's TARGET, in a form that lasts */
 } Job;
@@ -17,7 +17,7 @@ static void
 step_free (gpointer data)
 {
   VcRebasedStep *step = data;
-  vc_step_result_free (step->result);
+  vc_row_free (step->row);
   g_free (step->patch);
   g_free (step);
 }
@@ -31,33 +31,47 @@ vc_rebase_free (VcRebase *rebase)
   g_free (rebase);
 }
 
-static VcTarget *
-open_target (const VcRound *round, VcPin *pin, const char *text, gpointer data, GError **error)
+/* A TARGET for @version, which the user wrote as @text, that means the same later and from any
+ * folder. */
+static char *
+lasting_name (const VcPin *version, const char *text)
 {
-  Job *job = data;
-  if (round->column > 0)
+  if (version->urls != NULL)
+    return vc_url_redact (*version->urls);
+  if (!version->by_ref)
+    return g_strdup (text);
+  gboolean is_tag = strcmp (version->upstream_ref, version->commit) != 0;
+  return g_strconcat (is_tag ? VC_TAG_PREFIX : "", version->upstream_ref, NULL);
+}
+
+static VcPin *
+move_pin (const VcColumn *column, VcPackage *package, const char *text, gpointer data,
+          GError **error)
+{
+  const Job *job = data;
+  if (column->number > 0)
     return vc_fail_null (error, VC_ERROR_INVALID, "--to gives %s more than one target",
-                         pin->scope.name);
-  const char *name = round->entry != NULL ? round->entry->name : round->source->name;
-  if (round->entry == NULL && json_object_get (job->targets, name) != NULL)
+                         package->name);
+  if (column->dependency == NULL && json_object_get (job->targets, package->name) != NULL)
     {
       vc_error_set (error, VC_ERROR_INVALID,
-                    "the pin of %s changes with %s, so there is no one pin to move", name,
-                    round->options);
+                    "the pin of %s changes with %s, so there is no one pin to move", package->name,
+                    column->options);
       vc_error_hint (error, "edit it by hand; `vendorctl check` then shows what fails");
       return NULL;
     }
-  g_autofree char *again = NULL;
-  VcTarget *target = vc_repin (job->edit, round, pin, text, &again, error);
-  if (target != NULL)
-    json_object_set_new (job->targets, name, vc_json_text (again));
-  return target;
+  g_autoptr (VcPin) version = vc_pin_find_version (package->pin, text, error);
+  if (version == NULL)
+    return NULL;
+  g_autofree char *again = lasting_name (version, text);
+  json_object_set_new (job->targets, vc_column_name (column), vc_json_text (again));
+  return vc_owner_move_pin (job->owner, package, version, error);
 }
 
 static gboolean
-visit (const VcRound *round, gpointer data, GError **error)
+run_column (const VcColumn *column, VcSeries *series, gpointer data, GError **error)
 {
-  return vc_rebaser_visit (((Job *) data)->rebaser, round, error);
+  return vc_rebaser_run (((const Job *) data)->rebaser, column, series, error);
 }
 
 static json_t *
@@ -158,8 +172,8 @@ run (const VcContext *context, const GPtrArray *variants, char *const *to, const
       vc_error_hint (error, "give --as a new name");
       return FALSE;
     }
-  g_autoptr (VcRecipeEdit) edit = vc_recipe_edit_new (recipe, as, error);
-  if (edit == NULL)
+  g_autoptr (VcOwner) owner = vc_owner_new (recipe, as, error);
+  if (owner == NULL)
     {
       if (recipe->shipped && as == NULL)
         vc_error_hint (error, "or have --as NEW.yaml write one");
@@ -169,12 +183,13 @@ run (const VcContext *context, const GPtrArray *variants, char *const *to, const
       "{s{} so so so so}", "to", "typed", save_typed (to), "as", vc_json_text (as), "sources",
       save_locations (context->sources), "upstreams", save_locations (context->upstreams));
   g_autofree char *folder = vc_rebase_folder_path (recipe);
-  g_autoptr (VcRebaser) rebaser = vc_rebaser_new (rebase, recipe, edit, batch, folder, request);
-  VcSurvey survey
-      = { context,     to,    TRUE,
-          open_target, visit, .data = &(Job){ edit, rebaser, json_object_get (request, "to") } };
+  owner->batch = batch;
+  g_autoptr (VcRebaser) rebaser = vc_rebaser_new (rebase, owner, folder, request);
+  Job job = { owner, rebaser, json_object_get (request, "to") };
+  const VcMatrix matrix
+      = { context, to, .affected_only = TRUE, .run = run_column, .open = move_pin, .data = &job };
   g_autoptr (GError) failure = NULL;
-  if (!vc_survey_recipe (&survey, variants, &failure))
+  if (!vc_matrix_of_recipe (&matrix, variants, &failure))
     {
       gboolean stopped = failure == NULL;
       vc_error_collect (error, g_steal_pointer (&failure));
@@ -189,7 +204,7 @@ run (const VcContext *context, const GPtrArray *variants, char *const *to, const
   g_autofree char *request_path = vc_rebase_request_path (folder);
   if (g_file_test (request_path, G_FILE_TEST_EXISTS))
     vc_batch_put (batch, request_path, NULL);
-  return vc_rebaser_finish (rebaser, error) && vc_recipe_edit_commit (edit, batch, error)
+  return vc_rebaser_finish (rebaser, error) && vc_owner_commit (owner, error)
          && vc_rebase_folder_remove (folder, error);
 }
 
@@ -201,11 +216,9 @@ vc_rebase (const VcContext *context, const GPtrArray *variants, char *const *to,
   g_autofree char *folder = vc_rebase_folder_path (recipe);
   g_autofree char *copy = as != NULL ? g_canonicalize_filename (as, NULL) : NULL;
   g_autoptr (json_t) request = NULL;
-  g_autoptr (VcBatch) batch = begin (context, folder,
-                                     copy != NULL      ? copy
-                                     : recipe->shipped ? folder
-                                                       : recipe->path,
-                                     &request, error);
+  const char *anchor = recipe->shipped ? folder : recipe->path;
+  g_autoptr (VcBatch) batch
+      = begin (context, folder, copy != NULL ? copy : anchor, &request, error);
   if (batch == NULL || (continues && request == NULL && !fail_idle (recipe, error)))
     return NULL;
   if (request != NULL && !(continues && repeats (request, to, copy)))

@@ -2,7 +2,7 @@
  * and only when every step has a place on the new version. */
 #pragma once
 
-#include "jobs/check/verdict.h"
+#include "jobs/check/row.h"
 #include "pin/context.h"
 #include "recipe/recipe.h"
 
@@ -17,7 +17,7 @@ typedef enum
 
 typedef struct
 {
-  VcStepResult *result;
+  VcRow *row;
   VcRebaseAction action;
   char *patch; /* the path of a refreshed one */
 } VcRebasedStep;

@@ -1,9 +1,12 @@
+/* The `append` step. */
 #include "package/steps/kinds.h"
 
+#include "base/error.h"
 #include "base/text.h"
 
 #include <string.h>
 
+/* Do the @size bytes at @data end with @lines, whatever blank lines stand around those? */
 static gboolean
 ends_with_lines (const char *data, gsize size, const char *lines)
 {
@@ -19,17 +22,22 @@ ends_with_lines (const char *data, gsize size, const char *lines)
 }
 
 static gboolean
-run (G_GNUC_UNUSED const VcStepScope *scope, const VcStep *step, VcOverlay *overlay,
-     G_GNUC_UNUSED VcFit *fit, GError **error)
+run (const VcStep *step, VcOverlay *overlay, G_GNUC_UNUSED VcOutcome *outcome, GError **error)
 {
   gsize start, size;
-  g_autoptr (GBytes) content = vc_step_read_subject (step, overlay, error);
+  g_autoptr (GBytes) content = vc_edit_read (step, overlay, error);
   if (content == NULL || !vc_text_start (content, step->subject, &start, error))
     return FALSE;
   const char *data = vc_text_of (content, &size);
   g_autofree char *text = vc_text_for (content, vc_node_text (step->node, "text"));
   if (ends_with_lines (data + start, size - start, text))
-    return TRUE;
+    {
+      vc_error_set (error, VC_ERROR_LOOKS_DONE, "%s ends with the lines to append already",
+                    step->subject);
+      vc_error_hint (error,
+                     "if they are this step's, take it out; to add them once more, use a patch");
+      return FALSE;
+    }
 
   GString *result = g_string_new_len (data, (gssize) size);
   if (size > start && data[size - 1] != '\n')
@@ -40,4 +48,32 @@ run (G_GNUC_UNUSED const VcStepScope *scope, const VcStep *step, VcOverlay *over
   return vc_overlay_write (overlay, step->subject, g_string_free_to_bytes (result), error);
 }
 
-const VcStepClass vc_append_step = { run, NULL };
+/* Has upstream added @text at the end of @file too, with more after it? */
+static gboolean
+is_in_last_region (const VcMergedFile *file, const char *text)
+{
+  if (file->regions == NULL)
+    return FALSE;
+  const VcRegion *last = &g_array_index (file->regions, VcRegion, file->regions->len - 1);
+  const VcFile *upstream = file->versions[VC_MERGE_UPSTREAM];
+  g_autoptr (VcLines) lines = vc_lines_new (upstream);
+  g_autoptr (GBytes) added = vc_lines_slice (lines, last->lines[VC_MERGE_UPSTREAM]);
+  g_autofree char *wanted = g_strstrip (vc_text_for (upstream->data, text));
+  gsize size;
+  const char *data = vc_text_of (added, &size);
+  return *wanted != '\0' && memmem (data, size, wanted, strlen (wanted)) != NULL;
+}
+
+static gboolean
+reconcile (const VcStep *step, VcTree *base, VcTree *tree, VcOutcome *outcome, GError **error)
+{
+  if (!vc_edit_follow_rename (step, base, tree, outcome, error))
+    return FALSE;
+  if (vc_verdict_applies (outcome->verdict)
+      && is_in_last_region (outcome->merge->files->pdata[0], vc_node_text (step->node, "text")))
+    vc_outcome_set (outcome, VC_VERDICT_CONFLICT,
+                    g_strdup ("upstream has added the same lines near the end, among others"));
+  return TRUE;
+}
+
+const VcStepClass vc_append_step = { .run = run, .reconcile = reconcile };

@@ -5,8 +5,6 @@
  * lines. So sets grow by such commits only, and breadth first, which meets the smallest first. */
 #include "package/steps/backport.h"
 
-#include "git/tree.h"
-#include "merge/lines.h"
 #include "tree/rename.h"
 
 #include <string.h>
@@ -46,11 +44,12 @@ compare_links (gconstpointer a, gconstpointer b)
 static gboolean
 load (Search *search, Link *link, GError **error)
 {
-  VcGitRepo *repo = search->backport->repo;
+  const VcHistory *history = &search->backport->history;
   return link->changes != NULL
          || ((link->base != NULL
-              || (link->base = vc_git_parent_tree_new (repo, &link->commit->id, error)) != NULL)
-             && (link->changes = vc_git_changes (repo, &link->commit->id, NULL, NULL, error)));
+              || (link->base = vc_history_parent_tree (history, &link->commit->id, error)) != NULL)
+             && (link->changes
+                 = vc_history_changes (history, &link->commit->id, NULL, NULL, error)));
 }
 
 static gboolean
@@ -80,15 +79,18 @@ carry (VcLineRange range, const GArray *drift)
 
 /* Did @earlier change lines at or next to those that @conflict's change does? */
 static gboolean
-is_suspect (const VcChange *earlier, const VcConflict *conflict)
+is_suspect (const VcChange *earlier, const VcMergedFile *conflict)
 {
-  const VcFile *files[] = { earlier->before, earlier->after, conflict->base, conflict->theirs };
+  const VcFile *files[] = { earlier->before, earlier->after, conflict->versions[VC_MERGE_BASE],
+                            conflict->versions[VC_MERGE_STEP] };
   for (gsize i = 0; i < G_N_ELEMENTS (files); i++)
     if (files[i] == NULL || !vc_file_has_lines (files[i]))
       return TRUE;
   g_autoptr (GArray) made = vc_lines_compare (earlier->before, earlier->after, 0);
-  g_autoptr (GArray) drift = vc_lines_compare (earlier->after, conflict->base, 0);
-  g_autoptr (GArray) wanted = vc_lines_compare (conflict->base, conflict->theirs, 0);
+  g_autoptr (GArray) drift
+      = vc_lines_compare (earlier->after, conflict->versions[VC_MERGE_BASE], 0);
+  g_autoptr (GArray) wanted
+      = vc_lines_compare (conflict->versions[VC_MERGE_BASE], conflict->versions[VC_MERGE_STEP], 0);
   for (guint i = 0; i < made->len; i++)
     {
       VcLineRange lines = carry (g_array_index (made, VcLineChange, i).after, drift);
@@ -114,22 +116,22 @@ former_path (const Link *link, const char *path)
 
 /* Adds the suspects among the commits before @later that change @path, newest first. */
 static gboolean
-add_suspects (Search *search, const Link *later, const char *path, const VcConflict *conflict,
+add_suspects (Search *search, const Link *later, const char *path, const VcMergedFile *conflict,
               GPtrArray *suspects, GError **error)
 {
-  VcGitRepo *repo = search->backport->repo;
+  const VcHistory *history = &search->backport->history;
   g_autoptr (GPtrArray) paths = g_ptr_array_new ();
   g_ptr_array_add (paths, (gpointer) path);
   g_autoptr (GPtrArray) log = later->commit->parent_count == 0
                                   ? g_ptr_array_new ()
-                                  : vc_git_log (repo, search->pin, later->commit->parents,
-                                                VC_WALK_NO_MERGES, paths, error);
+                                  : vc_history_search (history, search->pin, later->commit->parents,
+                                                       VC_WALK_NO_MERGES, paths, NULL, error);
   for (guint i = log != NULL ? log->len : 0; i-- > 0 && search->work++ < VC_MAX_NEEDS_WORK;)
     {
       const VcCommit *commit = log->pdata[i];
       Link *link = g_hash_table_lookup (search->places, commit->id.text);
-      g_autoptr (GPtrArray) changes
-          = vc_git_changes (repo, &commit->id, (char *[]){ (char *) path, NULL }, NULL, error);
+      g_autoptr (GPtrArray) changes = vc_history_changes (
+          history, &commit->id, (char *[]){ (char *) path, NULL }, NULL, error);
       if (changes == NULL)
         return FALSE;
       if (link == NULL || changes->len == 0 || !is_suspect (changes->pdata[0], conflict))
@@ -147,7 +149,7 @@ add_suspects (Search *search, const Link *later, const char *path, const VcConfl
 }
 
 static const GPtrArray *
-suspects_of (Search *search, Link *link, const VcConflict *conflict, GError **error)
+suspects_of (Search *search, Link *link, const VcMergedFile *conflict, GError **error)
 {
   if (link->suspects == NULL)
     link->suspects = g_hash_table_new_full (g_str_hash, g_str_equal, g_free,
@@ -193,14 +195,16 @@ try_set (Search *search, GPtrArray *set, GPtrArray **cures, GError **error)
   for (guint i = 0; i <= set->len; i++)
     {
       Link *link = i < set->len ? set->pdata[i] : &search->links[search->count - 1];
-      g_autoptr (VcMerge) merge = load (search, link, error)
-                                      ? vc_merge (link->base, link->changes, overlay, "", "", error)
-                                      : NULL;
+      if (!load (search, link, error))
+        return FALSE;
+      g_autoptr (VcMerge) merge
+          = vc_merge (link->base, link->changes, vc_overlay_tree (overlay), VC_RULES_SAFE, error);
       if (merge == NULL)
         return FALSE;
       search->work += link->changes->len + 1;
-      if (merge->outcome == VC_MERGE_CONFLICT)
+      if (merge->verdict == VC_VERDICT_CONFLICT)
         return (*cures = fewest_cures (search, link, merge->conflicts, set, error)) != NULL;
+      vc_overlay_take (overlay, merge->changes);
     }
   return TRUE;
 }
@@ -290,10 +294,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Search, search_clear)
 GPtrArray *
 vc_backport_needs (const VcBackport *backport, const VcCommitId *pin, VcTree *tree, GError **error)
 {
-  g_autoptr (GPtrArray) range = backport->commit->parent_count == 0
-                                    ? g_ptr_array_new ()
-                                    : vc_git_log (backport->repo, pin, backport->commit->parents,
-                                                  VC_WALK_NO_MERGES, NULL, error);
+  g_autoptr (GPtrArray) range
+      = backport->commit->parent_count == 0
+            ? g_ptr_array_new ()
+            : vc_history_search (&backport->history, pin, backport->commit->parents,
+                                 VC_WALK_NO_MERGES, NULL, NULL, error);
   if (range == NULL)
     return NULL;
   g_auto (Search) search = { .backport = backport,
@@ -317,7 +322,7 @@ vc_backport_needs (const VcBackport *backport, const VcCommitId *pin, VcTree *tr
     return NULL;
   GPtrArray *commits = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_commit_free);
   for (guint i = 0; set != NULL && i < set->len; i++)
-    g_ptr_array_add (commits,
-                     vc_git_commit (backport->repo, &((Link *) set->pdata[i])->commit->id, NULL));
+    g_ptr_array_add (commits, vc_git_commit (backport->history.repo,
+                                             &((Link *) set->pdata[i])->commit->id, NULL));
   return commits;
 }

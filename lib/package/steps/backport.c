@@ -1,3 +1,4 @@
+/* The `backport` step: merges a commit, with its parent as the base. */
 #include "package/steps/backport.h"
 
 #include "base/error.h"
@@ -12,25 +13,6 @@ enum
   LISTED_CONFLICTS = 10,
 };
 
-static const char *
-upstream_given (const VcStepScope *scope)
-{
-  GHashTable *given = scope->context->upstreams;
-  return given != NULL && scope->name != NULL ? g_hash_table_lookup (given, scope->name) : NULL;
-}
-
-VcGitRepo *
-vc_upstream_open (const VcStepScope *scope, GError **error)
-{
-  const char *location = upstream_given (scope);
-  if (location != NULL || scope->upstream_git != NULL)
-    return vc_git_open (scope->context->fetcher, location ? location : scope->upstream_git, error);
-  vc_error_set (error, VC_ERROR_INVALID, "the upstream repository of %s is not known", scope->name);
-  vc_error_hint (error, "give --upstream %s=REPO, or add `upstream: {git: URL}` to the recipe",
-                 scope->name);
-  return NULL;
-}
-
 static gboolean
 find_commit (VcGitRepo *repo, const char *revision, VcCommitId *commit, GError **error)
 {
@@ -38,21 +20,50 @@ find_commit (VcGitRepo *repo, const char *revision, VcCommitId *commit, GError *
          && vc_git_fetch (repo, commit, VC_GIT_PARENT, error);
 }
 
-/* A clone given with --upstream may have the fork's commit too, which spares the network. */
+/* The repository that has @revision. A clone given with --upstream may have a fork's commit too,
+ * which spares the network. */
 static VcGitRepo *
-open_holder (const VcStepScope *scope, const VcStep *step, VcCommitId *commit, GError **error)
+open_holder (VcPin *pin, const char *revision, const char *fork, VcCommitId *commit, GError **error)
 {
-  if (step->from != NULL && upstream_given (scope) != NULL)
+  if (fork == NULL || pin->has_clone)
     {
-      g_autoptr (VcGitRepo) given = vc_upstream_open (scope, NULL);
-      if (given != NULL && find_commit (given, step->subject, commit, NULL))
-        return g_steal_pointer (&given);
+      GError **failure = fork == NULL ? error : NULL;
+      VcGitRepo *upstream = vc_pin_repo (pin, failure);
+      if (upstream != NULL && find_commit (upstream, revision, commit, failure))
+        return vc_git_ref (upstream);
+      if (fork == NULL)
+        return NULL;
     }
-  g_autoptr (VcGitRepo) repo = step->from != NULL
-                                   ? vc_git_open (scope->context->fetcher, step->from, error)
-                                   : vc_upstream_open (scope, error);
-  return repo != NULL && find_commit (repo, step->subject, commit, error) ? g_steal_pointer (&repo)
-                                                                          : NULL;
+  g_autoptr (VcGitRepo) repo = vc_git_open (pin->context->fetcher, fork, error);
+  return repo != NULL && find_commit (repo, revision, commit, error) ? g_steal_pointer (&repo)
+                                                                     : NULL;
+}
+
+VcBackport *
+vc_backport_open (VcPin *pin, const char *revision, const char *fork, const char *folder,
+                  char *const *paths, GError **error)
+{
+  g_autoptr (VcBackport) backport = g_new0 (VcBackport, 1);
+  VcHistory *history = &backport->history;
+  VcCommitId id;
+  *history = (VcHistory){ open_holder (pin, revision, fork, &id, error), g_intern_string (folder) };
+  if (history->repo == NULL
+      || (backport->commit = vc_git_commit (history->repo, &id, error)) == NULL
+      || (backport->base = vc_history_parent_tree (history, &id, error)) == NULL)
+    return NULL;
+  backport->changes = vc_history_changes (history, &id, paths, &backport->submodule, error);
+  return backport->changes != NULL ? g_steal_pointer (&backport) : NULL;
+}
+
+void
+vc_backport_free (VcBackport *backport)
+{
+  g_clear_pointer (&backport->history.repo, vc_git_unref);
+  g_clear_pointer (&backport->commit, vc_commit_free);
+  g_clear_pointer (&backport->base, vc_tree_unref);
+  g_clear_pointer (&backport->changes, g_ptr_array_unref);
+  g_free (backport->submodule);
+  g_free (backport);
 }
 
 static gboolean
@@ -63,21 +74,21 @@ is_matched (const char *path, const char *pattern)
 
 /* A misspelt path would leave a part of the commit out without a word. */
 static gboolean
-check_paths (const VcBackport *backport, GError **error)
+check_paths (const VcBackport *backport, char *const *paths, GError **error)
 {
-  for (char **pattern = backport->paths; pattern != NULL && *pattern != NULL; pattern++)
+  for (char *const *pattern = paths; pattern != NULL && *pattern != NULL; pattern++)
     {
       gboolean matched = backport->submodule != NULL && is_matched (backport->submodule, *pattern);
       for (guint i = 0; !matched && i < backport->changes->len; i++)
         matched = is_matched (((const VcChange *) backport->changes->pdata[i])->path, *pattern);
-      if (!matched)
-        {
-          vc_error_set (error, VC_ERROR_CONFLICT,
-                        "commit %.12s changes no file that matches \"%s\"",
-                        backport->commit->id.text, *pattern);
-          vc_error_hint (error, "`paths` start at the root of the upstream repository");
-          return FALSE;
-        }
+      if (matched)
+        continue;
+      const char *folder = backport->history.folder;
+      vc_error_set (error, VC_ERROR_CONFLICT, "commit %.12s changes no file that matches \"%s\"",
+                    backport->commit->id.text, *pattern);
+      vc_error_hint (error, "`paths` start at the root of the tree%s%s",
+                     *folder != '\0' ? ", which is upstream's folder " : "", folder);
+      return FALSE;
     }
   return TRUE;
 }
@@ -96,33 +107,44 @@ clean_paths (GStrv paths, GError **error)
   return TRUE;
 }
 
-VcBackport *
-vc_backport_open (const VcStepScope *scope, const VcStep *step, GError **error)
+/* A fix may need what its commit changes in other folders, so that is not left out in silence. */
+static gboolean
+notice_files_outside (const VcStep *step, GError **error)
 {
-  g_autoptr (VcBackport) backport = g_new0 (VcBackport, 1);
-  VcCommitId id;
-  backport->paths = vc_node_texts (vc_node_get (step->node, "paths"));
-  if (!clean_paths (backport->paths, error)
-      || (backport->repo = open_holder (scope, step, &id, error)) == NULL
-      || (backport->commit = vc_git_commit (backport->repo, &id, error)) == NULL
-      || (backport->base = vc_git_parent_tree_new (backport->repo, &id, error)) == NULL)
-    return NULL;
-  backport->changes
-      = vc_git_changes (backport->repo, &id, backport->paths, &backport->submodule, error);
-  return backport->changes != NULL && check_paths (backport, error) ? g_steal_pointer (&backport)
-                                                                    : NULL;
+  const VcBackport *backport = step->backport;
+  const char *folder = backport->history.folder;
+  if (*folder == '\0' || backport->changes->len == 0)
+    return TRUE;
+  g_autoptr (GPtrArray) all
+      = vc_git_changes (backport->history.repo, &backport->commit->id, NULL, NULL, error);
+  for (guint i = 0; all != NULL && i < all->len; i++)
+    {
+      const char *path = ((const VcChange *) all->pdata[i])->path;
+      if (vc_path_below (path, folder) != NULL)
+        continue;
+      vc_say (step->context->progress, VC_SAY_NOTICE,
+              "%s:%u: commit %.12s also changes files outside %s, such as %s; they are left out",
+              step->node->file, step->node->line, backport->commit->id.text, folder, path);
+      break;
+    }
+  return all != NULL;
 }
 
-void
-vc_backport_free (VcBackport *backport)
+static gboolean
+load (VcStep *step, VcPin *pin, GError **error)
 {
-  g_clear_pointer (&backport->repo, vc_git_unref);
-  g_clear_pointer (&backport->commit, vc_commit_free);
-  g_clear_pointer (&backport->base, vc_tree_unref);
-  g_clear_pointer (&backport->changes, g_ptr_array_unref);
-  g_strfreev (backport->paths);
-  g_free (backport->submodule);
-  g_free (backport);
+  g_auto (GStrv) paths = vc_node_texts (vc_node_get (step->node, "paths"));
+  if (!clean_paths (paths, error))
+    return FALSE;
+  step->backport
+      = vc_backport_open (pin, step->subject, step->written->from, pin->folder, paths, error);
+  if (step->backport == NULL || !check_paths (step->backport, paths, error)
+      || (paths == NULL && !notice_files_outside (step, error)))
+    return FALSE;
+  for (guint i = 0; i < step->backport->changes->len; i++)
+    g_ptr_array_add (step->paths,
+                     g_strdup (((const VcChange *) step->backport->changes->pdata[i])->path));
+  return TRUE;
 }
 
 static void
@@ -131,11 +153,11 @@ describe_conflicts (const VcBackport *backport, const GPtrArray *conflicts, GErr
   g_autoptr (GString) text = g_string_new (NULL);
   for (guint i = 0; i < MIN (conflicts->len, LISTED_CONFLICTS); i++)
     {
-      const VcConflict *conflict = conflicts->pdata[i];
+      const VcMergedFile *conflict = conflicts->pdata[i];
       g_string_append_printf (text, "\n  %s", conflict->path);
-      if (conflict->line > 0)
-        g_string_append_printf (text, ":%u", conflict->line);
-      g_string_append_printf (text, " %s", conflict->reason);
+      if (vc_merged_file_line (conflict) > 0)
+        g_string_append_printf (text, ":%u", vc_merged_file_line (conflict));
+      g_string_append_printf (text, " %s", conflict->problem);
     }
   if (conflicts->len > LISTED_CONFLICTS)
     g_string_append_printf (text, "\n  and %u more files", conflicts->len - LISTED_CONFLICTS);
@@ -143,101 +165,31 @@ describe_conflicts (const VcBackport *backport, const GPtrArray *conflicts, GErr
                 backport->commit->id.text, backport->commit->subject, text->str);
 }
 
-static void
-hint_at (const GPtrArray *needs, GError **error)
-{
-  if (needs == NULL || needs->len == 0)
-    {
-      vc_error_hint (error, "`vendorctl check` shows the conflict, and `paths:` leaves files out");
-      return;
-    }
-  g_autoptr (GString) steps = g_string_new (NULL);
-  for (guint i = 0; i < needs->len; i++)
-    {
-      const VcCommit *commit = needs->pdata[i];
-      g_string_append_printf (steps, "\n  - backport: %s  # %s", commit->id.text, commit->subject);
-    }
-  vc_error_hint (error, "it needs %s before it:%s", needs->len > 1 ? "these steps" : "this step",
-                 steps->str);
-}
-
-/* History may show that the pin has the commit, under later changes; or else what it lacks. Where
- * there is none to be had, the conflict stands without that help. */
 static gboolean
-ask_history (const VcStepScope *scope, const VcBackport *backport, const VcMerge *merge,
-             VcTree *tree, GError **error)
+run (const VcStep *step, VcOverlay *overlay, VcOutcome *outcome, GError **error)
 {
-  g_autoptr (GError) fault = NULL;
-  g_autoptr (VcGitRepo) upstream = scope->upstream_ref ? vc_upstream_open (scope, NULL) : NULL;
-  g_autoptr (GPtrArray) needs = NULL;
-  VcCommitId pin;
-  gboolean there;
-  if (upstream != NULL && vc_git_resolve (upstream, scope->upstream_ref, &pin, &fault)
-      && vc_upstream_has (upstream, &backport->commit->id, backport->changes, NULL, &pin, &there,
-                          &fault))
-    {
-      if (there)
-        return TRUE;
-      needs = vc_backport_needs (backport, &pin, tree, &fault);
-    }
-  describe_conflicts (backport, merge->conflicts, error);
-  hint_at (needs, error);
-  if (fault != NULL)
-    vc_error_hint (error, "upstream's history could not be searched: %s", vc_error_summary (fault));
-  return FALSE;
-}
-
-static gboolean
-is_in_pin (const VcStepScope *scope, const VcBackport *backport)
-{
-  g_autoptr (VcGitRepo) upstream = scope->upstream_ref ? vc_upstream_open (scope, NULL) : NULL;
-  return upstream != NULL
-         && vc_backport_is_in (backport, upstream, scope->upstream_ref, scope->context->progress);
-}
-
-static gboolean
-run (const VcStepScope *scope, const VcStep *step, VcOverlay *overlay, VcFit *fit, GError **error)
-{
-  static const VcFit fits[] = { [VC_MERGE_ALREADY] = VC_FIT_ALREADY,
-                                [VC_MERGE_CLEAN] = VC_FIT_CLEAN,
-                                [VC_MERGE_MOVED] = VC_FIT_MOVED,
-                                [VC_MERGE_MERGED] = VC_FIT_MERGED };
-  g_autoptr (VcBackport) backport = vc_backport_open (scope, step, error);
-  if (backport == NULL)
-    return FALSE;
+  const VcBackport *backport = step->backport;
+  const char *id = backport->commit->id.text, *folder = backport->history.folder;
   if (backport->submodule != NULL)
     {
       vc_error_set (error, VC_ERROR_CONFLICT,
-                    "commit %.12s changes the submodule %s, which a backport cannot do",
-                    backport->commit->id.text, backport->submodule);
+                    "commit %.12s changes the submodule %s, which a backport cannot do", id,
+                    backport->submodule);
       vc_error_hint (error, "name its other files under `paths:`");
       return FALSE;
     }
   if (backport->changes->len == 0)
-    return vc_fail (error, VC_ERROR_CONFLICT, "commit %.12s changes no file",
-                    backport->commit->id.text);
+    return vc_fail (error, VC_ERROR_CONFLICT, "commit %.12s changes no file%s%s", id,
+                    *folder != '\0' ? " in " : "", folder);
 
-  g_autoptr (VcOverlay) attempt = vc_overlay_new (vc_overlay_tree (overlay));
-  g_autoptr (VcMerge) merge
-      = vc_merge (backport->base, backport->changes, attempt, scope->name, step->name, error);
-  if (merge == NULL)
+  outcome->merge = vc_merge (backport->base, backport->changes, vc_overlay_tree (overlay),
+                             VC_RULES_SAFE, error);
+  if (outcome->merge == NULL)
     return FALSE;
-  if (merge->outcome == VC_MERGE_CONFLICT)
-    return ask_history (scope, backport, merge, vc_overlay_tree (overlay), error);
-  if (merge->outcome != VC_MERGE_ALREADY && is_in_pin (scope, backport))
+  if (outcome->merge->conflicts->len == 0)
     return TRUE;
-  *fit = fits[merge->outcome];
-  vc_overlay_fold (attempt, overlay);
-  return TRUE;
+  describe_conflicts (backport, outcome->merge->conflicts, error);
+  return FALSE;
 }
 
-static gboolean
-list_paths (const VcStepScope *scope, const VcStep *step, GPtrArray *paths, GError **error)
-{
-  g_autoptr (VcBackport) backport = vc_backport_open (scope, step, error);
-  for (guint i = 0; backport != NULL && i < backport->changes->len; i++)
-    g_ptr_array_add (paths, g_strdup (((const VcChange *) backport->changes->pdata[i])->path));
-  return backport != NULL;
-}
-
-const VcStepClass vc_backport_step = { run, list_paths };
+const VcStepClass vc_backport_step = { .load = load, .run = run };

@@ -1,3 +1,4 @@
+/* The `bazel` step: adds, removes and sets values of a target or a variable. */
 #include "base/error.h"
 #include "package/steps/kinds.h"
 #include "starlark/edit-change.h"
@@ -96,8 +97,7 @@ read_operand (const VcStep *step, const char *verb, char **literal, GError **err
 }
 
 static gboolean
-run (const VcStepScope *scope, const VcStep *step, VcOverlay *overlay, G_GNUC_UNUSED VcFit *fit,
-     GError **error)
+run (const VcStep *step, VcOverlay *overlay, G_GNUC_UNUSED VcOutcome *outcome, GError **error)
 {
   g_autofree char *remove = NULL;
   g_autofree char *set = NULL;
@@ -112,11 +112,26 @@ run (const VcStepScope *scope, const VcStep *step, VcOverlay *overlay, G_GNUC_UN
     .remove = remove,
     .set = set,
     .add = add,
-    .may_be_gone = scope->proven,
   };
-  g_autoptr (GBytes) text = vc_step_read_subject (step, overlay, error);
+  g_autoptr (GBytes) text = vc_edit_read (step, overlay, error);
   GBytes *changed = text != NULL ? vc_bazel_change (text, step->subject, &change, error) : NULL;
   return changed != NULL && vc_overlay_write (overlay, step->subject, changed, error);
 }
 
-const VcStepClass vc_bazel_step = { run, NULL };
+static gboolean
+leaves_no_trace (const VcStep *step, const VcMergedFile *file)
+{
+  g_autofree char *remove = NULL;
+  if (!read_operand (step, "remove", &remove, NULL))
+    return FALSE;
+  if (remove == NULL)
+    return TRUE;
+  VcBazelChange change = { .target = vc_node_text (step->node, "target"),
+                           .variable = vc_node_text (step->node, "variable"),
+                           .remove = remove };
+  return vc_edit_texts_are_gone (vc_node_get (step->node, "remove"), file)
+         && vc_bazel_is_spelt_out (file->versions[VC_MERGE_UPSTREAM]->data, file->path, &change);
+}
+
+const VcStepClass vc_bazel_step
+    = { .run = run, .reconcile = vc_edit_follow_rename, .leaves_no_trace = leaves_no_trace };

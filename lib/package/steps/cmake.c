@@ -9,12 +9,12 @@
 typedef struct
 {
   const VcCmakeFile *file;
-  const VcCmakeCall *call;
-  gboolean may_be_gone; /* what is to be removed */
-  guint leading;        /* the arguments that name it */
-  GStrv texts;          /* of all its arguments */
+  const VcCmakeCall *syntax;
+  gboolean is_unchanged; /* by the earlier actions of the step */
+  guint leading;         /* the arguments that name it */
+  GStrv texts;           /* of all its arguments */
   VcEdits *edits;
-} Target;
+} Call;
 
 /* A value is text, or CMake code if it is written as {code: ...}. */
 static const char *
@@ -46,7 +46,7 @@ is_one_argument (const char *code)
 }
 
 static gboolean
-check_values (const VcStepScope *scope, const VcNode *values, gboolean written, GError **error)
+check_values (VcProgress *progress, const VcNode *values, gboolean written, GError **error)
 {
   for (guint i = 0; i < count_values (values); i++)
     {
@@ -61,7 +61,7 @@ check_values (const VcStepScope *scope, const VcNode *values, gboolean written, 
           return FALSE;
         }
       if (written && value->kind == VC_NODE_TEXT && strstr (text, "${") != NULL)
-        vc_say (scope->context->progress, VC_SAY_NOTICE,
+        vc_say (progress, VC_SAY_NOTICE,
                 "%s:%u: %s is written as plain text; for CMake to expand it, use {code: ...}",
                 value->file, value->line, text);
     }
@@ -70,30 +70,30 @@ check_values (const VcStepScope *scope, const VcNode *values, gboolean written, 
 
 /* Does the argument at @index say what writing @value would? */
 static gboolean
-holds (const Target *target, guint index, const VcNode *value)
+holds (const Call *self, guint index, const VcNode *value)
 {
-  VcSpan span = target->call->arguments[index].span;
+  VcSpan span = self->syntax->arguments[index].span;
   const char *text = text_of (value);
-  return strcmp (target->texts[index], text) == 0
+  return strcmp (self->texts[index], text) == 0
          || (value->kind == VC_NODE_MAP && strlen (text) == span.end - span.start
-             && memcmp (text, target->file->text + span.start, strlen (text)) == 0);
+             && memcmp (text, self->file->text + span.start, strlen (text)) == 0);
 }
 
 static gboolean
-holds_all (const Target *target, guint first, const VcNode *values)
+holds_all (const Call *self, guint first, const VcNode *values)
 {
   for (guint i = 0; i < count_values (values); i++)
-    if (first + i >= target->call->count || !holds (target, first + i, value_at (values, i)))
+    if (first + i >= self->syntax->count || !holds (self, first + i, value_at (values, i)))
       return FALSE;
   return TRUE;
 }
 
 static gboolean
-has_value (const Target *target, guint from, const VcNode *value)
+has_value (const Call *self, guint from, const VcNode *value)
 {
-  while (from < target->call->count && !holds (target, from, value))
+  while (from < self->syntax->count && !holds (self, from, value))
     from++;
-  return from < target->call->count;
+  return from < self->syntax->count;
 }
 
 static char *
@@ -117,57 +117,57 @@ is_visibility (const char *text)
 
 /* Where the call's list of values ends, or the section that its leading arguments open. */
 static guint
-end_of_values (const Target *target)
+end_of_values (const Call *self)
 {
   gboolean section = FALSE;
-  for (guint i = 0; i < target->call->count; i++)
-    if (is_visibility (target->texts[i]))
+  for (guint i = 0; i < self->syntax->count; i++)
+    if (is_visibility (self->texts[i]))
       {
-        if (section && i >= target->leading)
+        if (section && i >= self->leading)
           return i;
-        section = i < target->leading;
+        section = i < self->leading;
       }
-  for (guint i = 1; strcmp (target->call->name, "set") == 0 && i < target->call->count; i++)
-    if (strcmp (target->texts[i], "CACHE") == 0 || strcmp (target->texts[i], "PARENT_SCOPE") == 0)
+  for (guint i = 1; strcmp (self->syntax->name, "set") == 0 && i < self->syntax->count; i++)
+    if (strcmp (self->texts[i], "CACHE") == 0 || strcmp (self->texts[i], "PARENT_SCOPE") == 0)
       return i;
-  return target->call->count;
+  return self->syntax->count;
 }
 
 /* Is the argument before @index in quotes that it does not need? */
 static gboolean
-quotes_by_habit (const Target *target, guint index)
+quotes_by_habit (const Call *self, guint index)
 {
-  if (index <= target->leading || target->call->arguments[index - 1].quoting != VC_CMAKE_QUOTED)
+  if (index <= self->leading || self->syntax->arguments[index - 1].quoting != VC_CMAKE_QUOTED)
     return FALSE;
-  g_autofree char *plain = vc_cmake_quote (target->texts[index - 1], FALSE);
+  g_autofree char *plain = vc_cmake_quote (self->texts[index - 1], FALSE);
   return plain[0] != '"';
 }
 
 /* Does the call have @value in a section that the first of @values opens? */
 static gboolean
-section_has (const Target *target, const VcNode *values, const VcNode *value)
+section_has (const Call *self, const VcNode *values, const VcNode *value)
 {
   gboolean inside = FALSE;
-  for (guint i = 0; i < target->call->count; i++)
-    if (is_visibility (target->texts[i]))
-      inside = holds (target, i, value_at (values, 0));
-    else if (inside && holds (target, i, value))
+  for (guint i = 0; i < self->syntax->count; i++)
+    if (is_visibility (self->texts[i]))
+      inside = holds (self, i, value_at (values, 0));
+    else if (inside && holds (self, i, value))
       return TRUE;
   return FALSE;
 }
 
 /* Values that start with a keyword mean something only together. */
 static char *
-spell_group (const Target *target, const VcNode *values, gboolean quoted)
+spell_group (const Call *self, const VcNode *values, gboolean quoted)
 {
   const char *keyword = text_of (value_at (values, 0));
-  for (guint i = 0; i < target->call->count; i++)
-    if (holds_all (target, i, values))
+  for (guint i = 0; i < self->syntax->count; i++)
+    if (holds_all (self, i, values))
       return NULL;
 
   g_autoptr (GString) group = g_string_new (keyword);
   for (guint i = 1; i < count_values (values); i++)
-    if (!section_has (target, values, value_at (values, i)))
+    if (!section_has (self, values, value_at (values, i)))
       {
         const VcNode *value = value_at (values, i);
         g_autofree char *code = spell (value, quoted && !is_keyword (text_of (value)));
@@ -177,70 +177,71 @@ spell_group (const Target *target, const VcNode *values, gboolean quoted)
 }
 
 static gboolean
-add_values (const Target *target, const VcNode *values, GError **error G_GNUC_UNUSED)
+add_values (const Call *self, const VcNode *values, GError **error G_GNUC_UNUSED)
 {
   guint count = count_values (values);
-  guint end = end_of_values (target);
-  gboolean quoted = quotes_by_habit (target, end);
+  guint end = end_of_values (self);
+  gboolean quoted = quotes_by_habit (self, end);
   const char *first = text_of (value_at (values, 0));
   g_autoptr (GPtrArray) items = g_ptr_array_new_with_free_func (g_free);
   if (count > 1 && is_keyword (first)
       && (is_visibility (first) || !is_keyword (text_of (value_at (values, 1)))))
-    g_ptr_array_add (items, spell_group (target, values, quoted));
+    g_ptr_array_add (items, spell_group (self, values, quoted));
   else
     for (guint i = 0; i < count; i++)
       {
         const VcNode *value = value_at (values, i);
         g_autofree char *code = spell (value, quoted && !is_keyword (text_of (value)));
-        if (!has_value (target, target->leading, value)
+        if (!has_value (self, self->leading, value)
             && !g_ptr_array_find_with_equal_func (items, code, g_str_equal, NULL))
           g_ptr_array_add (items, g_steal_pointer (&code));
       }
   g_ptr_array_add (items, NULL);
-  vc_cmake_insert (target->edits, target->file, target->call, end, (const char **) items->pdata);
+  vc_cmake_insert (self->edits, self->file, self->syntax, end, (const char **) items->pdata);
   return TRUE;
 }
 
 static gboolean
-remove_values (const Target *target, const VcNode *values, GError **error)
+remove_values (const Call *self, const VcNode *values, GError **error)
 {
-  g_autofree gboolean *gone = g_new0 (gboolean, target->call->count + 1);
+  g_autofree gboolean *gone = g_new0 (gboolean, self->syntax->count + 1);
   const char *absent = NULL;
   gboolean found = FALSE;
   for (guint v = 0; v < count_values (values); v++)
     {
       const VcNode *value = value_at (values, v);
-      if (has_value (target, target->leading, value))
+      if (has_value (self, self->leading, value))
         found = TRUE;
       else if (absent == NULL)
         absent = text_of (value);
-      for (guint i = target->leading; i < target->call->count; i++)
-        gone[i] |= holds (target, i, value);
+      for (guint i = self->leading; i < self->syntax->count; i++)
+        gone[i] |= holds (self, i, value);
     }
-  if (absent != NULL && (found || !target->may_be_gone))
+  if (absent != NULL)
     {
-      vc_error_set_at (error, found ? VC_ERROR_PARTLY : VC_ERROR_CONFLICT, target->file->path,
-                       target->call->line, "this call has no %s to remove", absent);
-      vc_hint_nearest (error, absent, (const char **) target->texts + target->leading);
+      VcError code = self->is_unchanged ? VC_ERROR_LOOKS_DONE : VC_ERROR_CONFLICT;
+      vc_error_set_at (error, found ? VC_ERROR_PARTLY : code, self->file->path, self->syntax->line,
+                       "this call has no %s to remove", absent);
+      vc_hint_nearest (error, absent, (const char **) self->texts + self->leading);
       return FALSE;
     }
-  vc_cmake_remove (target->edits, target->file, target->call, gone);
+  vc_cmake_remove (self->edits, self->file, self->syntax, gone);
   return TRUE;
 }
 
 /* Does the argument at @index end the values of the keyword at @start? Values may be in capitals
  * too, as in `LANGUAGES C CXX`. */
 static gboolean
-is_next_keyword (const Target *target, guint start, guint index)
+is_next_keyword (const Call *self, guint start, guint index)
 {
-  const char *command = target->call->name, *text = target->texts[index];
-  if (!vc_cmake_is_keyword (target->file, &target->call->arguments[index]))
+  const char *command = self->syntax->name, *text = self->texts[index];
+  if (!vc_cmake_is_keyword (self->file, &self->syntax->arguments[index]))
     return FALSE;
   if (strcmp (command, "project") == 0)
     return g_strv_contains (VC_WORDS ("VERSION", "COMPAT_VERSION", "SPDX_LICENSE", "DESCRIPTION",
                                       "HOMEPAGE_URL", "LANGUAGES"),
                             text);
-  if (is_visibility (target->texts[start]) && g_str_has_prefix (command, "target_"))
+  if (is_visibility (self->texts[start]) && g_str_has_prefix (command, "target_"))
     return is_visibility (text) || strcmp (text, "FILE_SET") == 0;
   if (strcmp (command, "find_package") == 0)
     return g_str_has_prefix (text, "NO_")
@@ -256,30 +257,30 @@ is_next_keyword (const Target *target, guint start, guint index)
 /* Where the old values of the keyword at @index end. One value replaces one, unless the keyword is
  * known to take several. */
 static guint
-end_of_old_values (const Target *target, guint index, const VcNode *values)
+end_of_old_values (const Call *self, guint index, const VcNode *values)
 {
-  const char *keyword = target->texts[index];
+  const char *keyword = self->texts[index];
   gboolean several = values->kind == VC_NODE_LIST
                      || g_strv_contains (VC_WORDS ("URL", "LANGUAGES", "COMPONENTS"), keyword)
                      || g_str_has_suffix (keyword, "_COMMAND")
                      || g_str_has_suffix (keyword, "_ARGS");
-  guint end = several ? index + 1 : MIN (index + 2, target->call->count);
-  while (several && end < target->call->count && !is_next_keyword (target, index, end))
+  guint end = several ? index + 1 : MIN (index + 2, self->syntax->count);
+  while (several && end < self->syntax->count && !is_next_keyword (self, index, end))
     end++;
   return end;
 }
 
 static gboolean
-set_keyword (const Target *target, const char *keyword, const VcNode *values, GError **error)
+set_keyword (const Call *self, const char *keyword, const VcNode *values, GError **error)
 {
-  const VcCmakeCall *call = target->call;
+  const VcCmakeCall *call = self->syntax;
   guint index = call->count;
   for (guint i = 0; i < call->count; i++)
-    if (strcmp (target->texts[i], keyword) == 0)
+    if (strcmp (self->texts[i], keyword) == 0)
       {
         if (index < i)
           {
-            vc_error_set_at (error, VC_ERROR_CONFLICT, target->file->path, call->line,
+            vc_error_set_at (error, VC_ERROR_CONFLICT, self->file->path, call->line,
                              "this call has %s more than once", keyword);
             vc_error_hint (error, "use a `replace` step");
             return FALSE;
@@ -287,9 +288,9 @@ set_keyword (const Target *target, const char *keyword, const VcNode *values, GE
         index = i;
       }
 
-  guint end = index < call->count ? end_of_old_values (target, index, values) : index;
+  guint end = index < call->count ? end_of_old_values (self, index, values) : index;
   gboolean had_values = end > index + 1;
-  if (end == index + 1 + count_values (values) && holds_all (target, index + 1, values))
+  if (end == index + 1 + count_values (values) && holds_all (self, index + 1, values))
     return TRUE;
 
   g_autoptr (GPtrArray) items = g_ptr_array_new_with_free_func (g_free);
@@ -305,18 +306,18 @@ set_keyword (const Target *target, const char *keyword, const VcNode *values, GE
 
   g_autofree char *line = g_strjoinv (" ", (char **) items->pdata);
   if (had_values)
-    vc_cmake_replace (target->edits, target->file, call, index + 1, end - 1,
+    vc_cmake_replace (self->edits, self->file, call, index + 1, end - 1,
                       (const char **) items->pdata);
   else
-    vc_cmake_insert (target->edits, target->file, call, end, (const char *[]){ line, NULL });
+    vc_cmake_insert (self->edits, self->file, call, end, (const char *[]){ line, NULL });
   return TRUE;
 }
 
 static gboolean
-set_values (const Target *target, const VcNode *map, GError **error)
+set_values (const Call *self, const VcNode *map, GError **error)
 {
   for (guint i = 0; i < vc_node_count (map); i++)
-    if (!set_keyword (target, vc_node_key (map, i)->text, vc_node_item (map, i), error))
+    if (!set_keyword (self, vc_node_key (map, i)->text, vc_node_item (map, i), error))
       return FALSE;
   return TRUE;
 }
@@ -388,7 +389,7 @@ find_call (const VcCmakeFile *file, char *const *words, guint *index, GError **e
 }
 
 static gboolean
-check_step (const VcStepScope *scope, const VcNode *step, GError **error)
+check_step (VcProgress *progress, const VcNode *step, GError **error)
 {
   const VcNode *set = vc_node_get (step, "set");
   if (vc_node_count (vc_node_get (step, "call")) == 0)
@@ -398,33 +399,31 @@ check_step (const VcStepScope *scope, const VcNode *step, GError **error)
       return FALSE;
     }
   for (guint i = 0; i < vc_node_count (set); i++)
-    if (!check_values (scope, vc_node_item (set, i), TRUE, error))
+    if (!check_values (progress, vc_node_item (set, i), TRUE, error))
       return FALSE;
-  return check_values (scope, vc_node_get (step, "add"), TRUE, error)
-         && check_values (scope, vc_node_get (step, "remove"), FALSE, error);
+  return check_values (progress, vc_node_get (step, "add"), TRUE, error)
+         && check_values (progress, vc_node_get (step, "remove"), FALSE, error);
 }
 
 static gboolean
-run (const VcStepScope *scope, const VcStep *step, VcOverlay *overlay, VcFit *fit G_GNUC_UNUSED,
-     GError **error)
+run (const VcStep *step, VcOverlay *overlay, G_GNUC_UNUSED VcOutcome *outcome, GError **error)
 {
   static const struct
   {
     const char *key;
-    gboolean (*edit) (const Target *target, const VcNode *values, GError **error);
+    gboolean (*edit) (const Call *self, const VcNode *values, GError **error);
   } actions[] = { { "set", set_values }, { "add", add_values }, { "remove", remove_values } };
 
-  if (!check_step (scope, step->node, error))
+  if (!check_step (step->context->progress, step->node, error))
     return FALSE;
   g_auto (GStrv) words = vc_node_texts (vc_node_get (step->node, "call"));
-  g_autoptr (GBytes) text = vc_step_read_subject (step, overlay, error);
+  g_autoptr (GBytes) text = vc_edit_read (step, overlay, error);
   if (text == NULL)
     return FALSE;
 
   /* Each action reads what the one before it wrote. The call keeps its index throughout. */
   g_autoptr (GBytes) original = g_bytes_ref (text);
   guint index = G_MAXUINT;
-  gboolean acted = FALSE;
   for (gsize i = 0; i < G_N_ELEMENTS (actions); i++)
     {
       const VcNode *values = vc_node_get (step->node, actions[i].key);
@@ -436,17 +435,34 @@ run (const VcStepScope *scope, const VcStep *step, VcOverlay *overlay, VcFit *fi
 
       g_auto (GStrv) texts = argument_texts (file, &file->calls[index]);
       g_autoptr (VcEdits) edits = vc_edits_new ();
-      /* If the rest of the step is there already, so is its removal. */
-      gboolean may_be_gone = scope->proven || (acted && g_bytes_equal (text, original));
-      acted = TRUE;
-      Target target
-          = { file, &file->calls[index], may_be_gone, g_strv_length (words) - 1, texts, edits };
+      Call call = {
+        file, &file->calls[index], g_bytes_equal (text, original), g_strv_length (words) - 1, texts,
+        edits
+      };
       g_clear_pointer (&text, g_bytes_unref);
-      if (!actions[i].edit (&target, values, error)
+      if (!actions[i].edit (&call, values, error)
           || (text = vc_edits_apply (edits, file->bytes, error)) == NULL)
         return FALSE;
     }
   return vc_overlay_write (overlay, step->subject, g_steal_pointer (&text), error);
 }
 
-const VcStepClass vc_cmake_step = { run, NULL };
+/* A variable among the call's values could hold what the step removes. */
+static gboolean
+leaves_no_trace (const VcStep *step, const VcMergedFile *merged)
+{
+  g_auto (GStrv) words = vc_node_texts (vc_node_get (step->node, "call"));
+  g_autoptr (VcCmakeFile) file
+      = vc_cmake_parse (merged->versions[VC_MERGE_UPSTREAM]->data, merged->path, NULL);
+  guint index;
+  if (file == NULL || !find_call (file, words, &index, NULL))
+    return FALSE;
+  g_auto (GStrv) texts = argument_texts (file, &file->calls[index]);
+  for (char **text = texts + g_strv_length (words) - 1; *text != NULL; text++)
+    if (strstr (*text, "${") != NULL)
+      return FALSE;
+  return vc_edit_texts_are_gone (vc_node_get (step->node, "remove"), merged);
+}
+
+const VcStepClass vc_cmake_step
+    = { .run = run, .reconcile = vc_edit_follow_rename, .leaves_no_trace = leaves_no_trace };

@@ -1,13 +1,15 @@
-#include "package/steps/copy.h"
+/* The `copy` step. */
+#include "package/steps/kinds.h"
 
 #include "base/error.h"
 #include "base/path.h"
-#include "package/steps/kinds.h"
-#include "tree/cursor.h"
+#include "tree/changes.h"
 #include "tree/folder.h"
 
+#include <sys/stat.h>
+
 static gboolean
-add_folder (const VcStep *step, GPtrArray *files, GError **error)
+add_folder (const VcRecipeStep *step, GPtrArray *files, GError **error)
 {
   g_autoptr (VcTree) folder = vc_folder_tree_new (step->subject, error);
   g_autoptr (GPtrArray) paths = folder != NULL ? vc_tree_list (folder, "", error) : NULL;
@@ -24,16 +26,15 @@ add_folder (const VcStep *step, GPtrArray *files, GError **error)
              || vc_fail (error, VC_ERROR_INVALID, "%s holds no files", step->subject));
 }
 
-/* What the step writes, as VcChanges. @context is only needed for a download. */
-static GPtrArray *
-copied_files (const VcContext *context, const VcStep *step, GError **error)
+GPtrArray *
+vc_copy_files (const VcContext *context, const VcRecipeStep *step, GError **error)
 {
   g_autoptr (GPtrArray) files = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_change_free);
   struct stat status = { .st_mode = S_IFREG };
   if (!step->pinned && stat (step->subject, &status) == 0 && S_ISDIR (status.st_mode))
     return add_folder (step, files, error) ? g_steal_pointer (&files) : NULL;
 
-  GBytes *data = vc_step_input (context, step, error);
+  GBytes *data = vc_recipe_step_read (context, step, error);
   if (data == NULL)
     return NULL;
   g_autoptr (VcFile) file
@@ -42,39 +43,39 @@ copied_files (const VcContext *context, const VcStep *step, GError **error)
   return g_steal_pointer (&files);
 }
 
-gboolean
-vc_copy_hash (const VcStep *step, VcHasher *hasher, GError **error)
+static gboolean
+load (VcStep *step, G_GNUC_UNUSED VcPin *pin, GError **error)
 {
-  g_autoptr (GPtrArray) files = copied_files (NULL, step, error);
-  if (files == NULL)
-    return FALSE;
-  g_autoptr (VcManifest) none = vc_manifest_new ();
-  g_autoptr (VcManifest) manifest = vc_manifest_change (none, files);
-  VcDigest digest = vc_manifest_digest (manifest, NULL);
-  vc_hasher_add (hasher, &digest, sizeof digest);
-  return TRUE;
+  step->copied = vc_copy_files (step->context, step->written, error);
+  for (guint i = 0; step->copied != NULL && i < step->copied->len; i++)
+    g_ptr_array_add (step->paths, g_strdup (((const VcChange *) step->copied->pdata[i])->path));
+  return step->copied != NULL;
 }
 
 static gboolean
-run (const VcStepScope *scope, const VcStep *step, VcOverlay *overlay, G_GNUC_UNUSED VcFit *fit,
-     GError **error)
+run (const VcStep *step, VcOverlay *overlay, G_GNUC_UNUSED VcOutcome *outcome, GError **error)
 {
-  g_autoptr (GPtrArray) files = copied_files (scope->context, step, error);
-  for (guint i = 0; files != NULL && i < files->len; i++)
+  return vc_changes_replay (step->copied, FALSE, overlay, error);
+}
+
+/* A copy takes the place of upstream's file, whatever that holds. But if the file is no longer
+ * there, the copy would lie where nothing reads it. */
+static gboolean
+reconcile (const VcStep *step, G_GNUC_UNUSED VcTree *base, G_GNUC_UNUSED VcTree *tree,
+           VcOutcome *outcome, G_GNUC_UNUSED GError **error)
+{
+  const GPtrArray *files = outcome->merge->files;
+  for (guint i = 0; vc_verdict_applies (outcome->verdict) && i < files->len; i++)
     {
-      const VcChange *file = files->pdata[i];
-      if (!vc_overlay_set (overlay, file->path, file->after, error))
-        return FALSE;
+      const VcMergedFile *file = files->pdata[i];
+      gboolean is_gone
+          = file->versions[VC_MERGE_UPSTREAM] == NULL || !vc_step_touches (step, file->path);
+      if (file->versions[VC_MERGE_BASE] != NULL && is_gone)
+        vc_outcome_set (
+            outcome, VC_VERDICT_CONFLICT,
+            g_strdup_printf ("it replaces %s, which upstream has moved or deleted", file->source));
     }
-  return files != NULL;
-}
-
-static gboolean
-add_paths (G_GNUC_UNUSED const VcStepScope *scope, const VcStep *step, GPtrArray *paths,
-           G_GNUC_UNUSED GError **error)
-{
-  g_ptr_array_add (paths, g_strdup (step->to));
   return TRUE;
 }
 
-const VcStepClass vc_copy_step = { run, add_paths };
+const VcStepClass vc_copy_step = { .load = load, .run = run, .reconcile = reconcile };

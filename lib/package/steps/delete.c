@@ -1,46 +1,60 @@
+/* The `delete` step. Its `paths` are its patterns. */
 #include "package/steps/kinds.h"
 
 #include "base/error.h"
 #include "base/path.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+static gboolean
+load (VcStep *step, G_GNUC_UNUSED VcPin *pin, GError **error)
+{
+  g_auto (GStrv) patterns = vc_node_texts (vc_node_get (step->node, "delete"));
+  for (char **pattern = patterns; *pattern != NULL; pattern++)
+    {
+      char *clean = vc_path_clean (*pattern, error);
+      if (clean == NULL)
+        return FALSE;
+      g_ptr_array_add (step->paths, clean);
+    }
+  return TRUE;
+}
 
 /* The paths in @tree that @pattern matches. */
 static GPtrArray *
 find_matches (VcTree *tree, const char *pattern, GError **error)
 {
-  g_autofree char *clean = vc_path_clean (pattern, error);
-  if (clean == NULL)
-    return NULL;
-  g_autofree char *literal = g_strndup (clean, strcspn (clean, "*?[\\"));
+  g_autofree char *literal = g_strndup (pattern, strcspn (pattern, "*?[\\"));
   g_autofree char *folder = vc_path_parent (literal);
   GPtrArray *paths = vc_tree_list (tree, folder, error);
   for (guint i = paths != NULL ? paths->len : 0; i-- > 0;)
-    if (*clean == '\0' || !vc_glob_match (clean, paths->pdata[i]))
+    if (*pattern == '\0' || !vc_glob_match (pattern, paths->pdata[i]))
       g_ptr_array_remove_index_fast (paths, i);
   return paths;
 }
 
 static gboolean
-run (const VcStepScope *scope, const VcStep *step, VcOverlay *overlay, G_GNUC_UNUSED VcFit *fit,
-     GError **error)
+run (const VcStep *step, VcOverlay *overlay, G_GNUC_UNUSED VcOutcome *outcome, GError **error)
 {
   /* All are matched first, because patterns may overlap. */
-  g_auto (GStrv) patterns = vc_node_texts (vc_node_get (step->node, "delete"));
   g_autoptr (GPtrArray) doomed = g_ptr_array_new_with_free_func (g_free);
-  for (char **pattern = patterns; *pattern != NULL; pattern++)
+  const char *idle = NULL;
+  for (guint i = 0; i < step->paths->len; i++)
     {
-      g_autoptr (GPtrArray) matches = find_matches (vc_overlay_tree (overlay), *pattern, error);
+      GPtrArray *matches = find_matches (vc_overlay_tree (overlay), step->paths->pdata[i], error);
       if (matches == NULL)
         return FALSE;
-      if (matches->len == 0 && !scope->proven)
-        {
-          vc_error_set (error, VC_ERROR_CONFLICT, "delete: %s matches nothing", *pattern);
-          vc_error_hint (error,
-                         "patterns start at the root of the tree; **/ stands for any folders");
-          return FALSE;
-        }
-      g_ptr_array_extend_and_steal (doomed, g_steal_pointer (&matches));
+      if (matches->len == 0 && idle == NULL)
+        idle = step->paths->pdata[i];
+      g_ptr_array_extend_and_steal (doomed, matches);
+    }
+  if (idle != NULL)
+    {
+      vc_error_set (error, doomed->len == 0 ? VC_ERROR_LOOKS_DONE : VC_ERROR_CONFLICT,
+                    "delete: %s matches nothing", idle);
+      vc_error_hint (error, "patterns start at the root of the tree; **/ stands for any folders");
+      return FALSE;
     }
   for (guint i = 0; i < doomed->len; i++)
     if (!vc_overlay_set (overlay, doomed->pdata[i], NULL, error))
@@ -48,14 +62,68 @@ run (const VcStepScope *scope, const VcStep *step, VcOverlay *overlay, G_GNUC_UN
   return TRUE;
 }
 
+/* A new file of @tree that has the name of one that the step deleted from @base. It may be that
+ * file, moved and changed too much to be told by its content. *@found stays NULL if there is none.
+ */
 static gboolean
-add_paths (G_GNUC_UNUSED const VcStepScope *scope, const VcStep *step, GPtrArray *paths,
-           G_GNUC_UNUSED GError **error)
+find_namesake (const VcMerge *merge, VcTree *base, VcTree *tree, char **found, GError **error)
 {
-  g_auto (GStrv) patterns = vc_node_texts (vc_node_get (step->node, "delete"));
-  for (char **pattern = patterns; *pattern != NULL; pattern++)
-    g_ptr_array_add (paths, g_strdup (*pattern));
+  g_autoptr (GPtrArray) old = vc_tree_list (base, "", error);
+  g_autoptr (GPtrArray) new = old != NULL ? vc_tree_list (tree, "", error) : NULL;
+  if (new == NULL)
+    return FALSE;
+  g_autoptr (GHashTable) names = g_hash_table_new (g_str_hash, g_str_equal);
+  for (guint i = 0; i < merge->files->len; i++)
+    g_hash_table_add (names,
+                      (char *) vc_path_name (((VcMergedFile *) merge->files->pdata[i])->source));
+  for (guint i = 0; *found == NULL && i < new->len; i++)
+    if (g_hash_table_contains (names, vc_path_name (new->pdata[i]))
+        && bsearch (&new->pdata[i], old->pdata, old->len, sizeof (char *), vc_path_compare) == NULL)
+      *found = g_strdup (new->pdata[i]);
   return TRUE;
 }
 
-const VcStepClass vc_delete_step = { run, add_paths };
+/* The patterns delete a file whatever upstream has done to it, unless that took it out of their
+ * reach. So only such files stay among the merge's conflicts. */
+static gboolean
+reconcile (const VcStep *step, VcTree *base, VcTree *tree, VcOutcome *outcome, GError **error)
+{
+  VcMerge *merge = outcome->merge;
+  g_autoptr (GPtrArray) escaped = g_ptr_array_new ();
+  for (guint i = 0; i < merge->conflicts->len; i++)
+    if (!vc_step_touches (step, ((const VcMergedFile *) merge->conflicts->pdata[i])->path))
+      g_ptr_array_add (escaped, merge->conflicts->pdata[i]);
+
+  if (escaped->len > 0)
+    {
+      const VcMergedFile *first = escaped->pdata[0];
+      if (vc_verdict_applies (outcome->verdict))
+        {
+          g_ptr_array_set_size (merge->conflicts, 0);
+          g_ptr_array_extend (merge->conflicts, escaped, NULL, NULL);
+        }
+      vc_outcome_set (
+          outcome, VC_VERDICT_CONFLICT,
+          g_strdup_printf ("upstream has moved %s to %s, which the step does not delete",
+                           first->source, first->path));
+      return TRUE;
+    }
+  if (!g_error_matches (outcome->problem, VC_ERROR, VC_ERROR_LOOKS_DONE))
+    return TRUE;
+
+  g_autofree char *namesake = NULL;
+  if (!find_namesake (merge, base, tree, &namesake, error))
+    return FALSE;
+  if (namesake != NULL)
+    {
+      outcome->problem->code = VC_ERROR_CONFLICT;
+      vc_outcome_set (outcome, VC_VERDICT_CONFLICT,
+                      g_strdup_printf ("%s is gone, but the new file %s may have come from there",
+                                       (char *) step->paths->pdata[0], namesake));
+      g_ptr_array_set_size (outcome->files, 0);
+      g_ptr_array_add (outcome->files, g_steal_pointer (&namesake));
+    }
+  return TRUE;
+}
+
+const VcStepClass vc_delete_step = { .load = load, .run = run, .reconcile = reconcile };

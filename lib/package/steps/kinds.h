@@ -1,18 +1,24 @@
-/* The kinds of step, one file each. Only step.c calls them. */
+/* The kinds of step, one file each, and what they share. Only step.c calls them. */
 #pragma once
 
 #include "package/steps/step.h"
 
 typedef struct
 {
-  /* @overlay is the step's own, and is dropped on failure. *@fit starts as VC_FIT_CLEAN, and
-   * becomes VC_FIT_ALREADY by itself if nothing changed. The caller adds the step's place to an
-   * error. */
-  gboolean (*run) (const VcStepScope *scope, const VcStep *step, VcOverlay *overlay, VcFit *fit,
-                   GError **error);
-  /* NULL if the step touches just its subject. */
-  gboolean (*paths) (const VcStepScope *scope, const VcStep *step, GPtrArray *paths,
-                     GError **error);
+  /* Fills in the step's `paths`, and what else its kind has. NULL if it touches just its subject.
+   */
+  gboolean (*load) (VcStep *step, VcPin *pin, GError **error);
+
+  /* Writes to @overlay, which is the step's own, or else sets the outcome's `merge`. The verdict
+   * starts as `clean`. The caller adds the step's place to an error. */
+  gboolean (*run) (const VcStep *step, VcOverlay *overlay, VcOutcome *outcome, GError **error);
+
+  /* See vc_step_reconcile. NULL for a kind that brings its own base. */
+  gboolean (*reconcile) (const VcStep *step, VcTree *base, VcTree *tree, VcOutcome *outcome,
+                         GError **error);
+
+  /* See vc_step_leaves_no_trace. NULL if there is nothing more to check. */
+  gboolean (*leaves_no_trace) (const VcStep *step, const VcMergedFile *file);
 } VcStepClass;
 
 extern const VcStepClass vc_patch_step;
@@ -24,5 +30,23 @@ extern const VcStepClass vc_delete_step;
 extern const VcStepClass vc_replace_step;
 extern const VcStepClass vc_append_step;
 
-/* The content of the regular file that is @step's subject; VC_ERROR_CONFLICT if there is none. */
-GBytes *vc_step_read_subject (const VcStep *step, VcOverlay *overlay, GError **error);
+/* The content of a patch or copy step's file, local or fetched. */
+GBytes *vc_recipe_step_read (const VcContext *context, const VcRecipeStep *step, GError **error);
+
+/* Says in @error where the recipe has @step. */
+void vc_recipe_step_blame (const VcRecipeStep *step, GError **error);
+
+/* What a `copy` step writes, as VcChanges. @context is only needed for a download. */
+GPtrArray *vc_copy_files (const VcContext *context, const VcRecipeStep *step, GError **error);
+
+/* edit.c has these, for the kinds that edit the one file that is their subject. */
+
+/* The content of that regular file; VC_ERROR_CONFLICT if there is none. */
+GBytes *vc_edit_read (const VcStep *step, VcOverlay *overlay, GError **error);
+
+/* A `reconcile` that runs the step again under its file's new name, if upstream has renamed it. */
+gboolean vc_edit_follow_rename (const VcStep *step, VcTree *base, VcTree *tree, VcOutcome *outcome,
+                                GError **error);
+
+/* Has upstream's @file none of the texts under @node more often than the step's version has it? */
+gboolean vc_edit_texts_are_gone (const VcNode *node, const VcMergedFile *file);

@@ -1,3 +1,4 @@
+/* The `replace` step. */
 #include "package/steps/kinds.h"
 
 #include "base/error.h"
@@ -32,55 +33,10 @@ is_inside_new (const Search *search, const char *at)
   return FALSE;
 }
 
-/* Where `new` is a part of `old`, it is also found in a line that upstream merely reworded. It
- * counts only if nothing but the end of an item is where the rest of `old` was. */
 static gboolean
-stands_alone (const Search *search, const char *at)
+run (const VcStep *step, VcOverlay *overlay, G_GNUC_UNUSED VcOutcome *outcome, GError **error)
 {
-  const char *inner = strstr (search->old, search->new);
-  const char *after = at + strlen (search->new);
-  return inner == NULL
-         || ((inner == search->old || at == search->data
-              || strchr ("\"',;([{ \t\n", at[-1]) != NULL)
-             && (inner[strlen (search->new)] == '\0' || after == search->end
-                 || strchr ("\"',;)]}\r\n", *after) != NULL));
-}
-
-/* Is a word, or a number, cut in two before @at? */
-static gboolean
-splits_word (const Search *search, const char *at)
-{
-  return at > search->data && at < search->end
-         && ((g_ascii_isalpha (at[-1]) && g_ascii_isalpha (*at))
-             || (g_ascii_isdigit (at[-1]) && g_ascii_isdigit (*at)));
-}
-
-/* Could the `new` at @at have come from `old`? Not if it is only a piece of another word, unless
- * the two texts are alike at that end. */
-static gboolean
-is_whole (const Search *search, const char *at)
-{
-  gsize length = strlen (search->new);
-  return (*search->new == *search->old || !splits_word (search, at))
-         && (search->new[length - 1] == search->old[strlen (search->old) - 1]
-             || !splits_word (search, at + length));
-}
-
-static guint
-count_done (const Search *search)
-{
-  guint done = 0;
-  for (const char *at = search->data; (at = find (search, at, search->new)) != NULL;
-       at += strlen (search->new))
-    done += is_whole (search, at) && stands_alone (search, at);
-  return done;
-}
-
-static gboolean
-run (const VcStepScope *scope, const VcStep *step, VcOverlay *overlay, G_GNUC_UNUSED VcFit *fit,
-     GError **error)
-{
-  g_autoptr (GBytes) content = vc_step_read_subject (step, overlay, error);
+  g_autoptr (GBytes) content = vc_edit_read (step, overlay, error);
   if (content == NULL)
     return FALSE;
   gsize size;
@@ -109,23 +65,83 @@ run (const VcStepScope *scope, const VcStep *step, VcOverlay *overlay, G_GNUC_UN
     }
   g_string_append_len (result, kept, search.end - kept);
 
-  gsize start;
-  if (pending && (step->count == 0 || found == step->count))
+  guint count = step->written->count;
+  if (pending && (count == 0 || found == count))
     return vc_overlay_write (overlay, step->subject,
                              g_string_free_to_bytes (g_steal_pointer (&result)), error);
   if (pending)
     {
       vc_error_set (error, VC_ERROR_CONFLICT, "%s has \"%s\" %u time%s, but the step's count is %u",
-                    step->subject, old, found, found == 1 ? "" : "s", step->count);
+                    step->subject, old, found, found == 1 ? "" : "s", count);
       vc_error_hint (error, "make `old` longer, or set `count`");
       return FALSE;
     }
-  if (found > 0 || (*new == '\0' ? scope->proven : count_done (&search) >= MAX (step->count, 1)))
-    return TRUE;
-  return vc_text_start (content, step->subject, &start, error)
-         && vc_fail (error, VC_ERROR_CONFLICT,
-                     "%s does not have \"%s\"\nhint: `old` must match exactly, spaces included",
-                     step->subject, old);
+
+  gsize start;
+  if (!vc_text_start (content, step->subject, &start, error))
+    return FALSE;
+  gboolean has_new = find (&search, data, new) != NULL;
+  vc_error_set (error, has_new ? VC_ERROR_LOOKS_DONE : VC_ERROR_CONFLICT,
+                "%s does not have \"%s\"%s", step->subject, old,
+                found > 0 ? ", other than inside the new text" : "");
+  vc_error_hint (error, "`old` must match exactly, spaces included");
+  if (has_new && *new != '\0')
+    vc_error_hint (error, "the file has \"%s\"; if that is this change, take the step out", new);
+  return FALSE;
 }
 
-const VcStepClass vc_replace_step = { run, NULL };
+static gboolean
+is_in_step_region (const GArray *regions, VcLineRange lines)
+{
+  for (guint i = 0; i < regions->len; i++)
+    {
+      const VcRegion *region = &g_array_index (regions, VcRegion, i);
+      VcLineRange own = region->lines[VC_MERGE_UPSTREAM];
+      gboolean inserts = lines.start == lines.end;
+      if (region->by_step && own.start < lines.end + inserts && lines.start < own.end + inserts)
+        return TRUE;
+    }
+  return FALSE;
+}
+
+/* Did the step change the lines that it was written for, to give @result? Those are where the merge
+ * has them, or are the very same lines at another place. */
+static gboolean
+hit_its_own_lines (const VcMergedFile *file, const VcFile *result)
+{
+  const VcFile *upstream = file->versions[VC_MERGE_UPSTREAM];
+  if (file->regions == NULL || vc_file_equal (file->result, result))
+    return !vc_file_equal (upstream, file->versions[VC_MERGE_STEP]);
+
+  g_autoptr (GArray) hunks = vc_lines_compare (upstream, result, 0);
+  g_autoptr (VcLines) upstream_lines = vc_lines_new (upstream);
+  g_autoptr (VcLines) base_lines = vc_lines_new (file->versions[VC_MERGE_BASE]);
+  for (guint i = 0; i < hunks->len; i++)
+    {
+      VcLineRange changed = g_array_index (hunks, VcLineChange, i).before;
+      g_autoptr (GBytes) text = vc_lines_slice (upstream_lines, changed);
+      if (!is_in_step_region (file->regions, changed)
+          && vc_lines_occurrences (base_lines, text, 1) == 0)
+        return FALSE;
+    }
+  return TRUE;
+}
+
+static gboolean
+reconcile (const VcStep *step, VcTree *base, VcTree *tree, VcOutcome *outcome, GError **error)
+{
+  if (!vc_edit_follow_rename (step, base, tree, outcome, error))
+    return FALSE;
+  /* With `count: all`, the step is meant for new places too. */
+  if (!vc_verdict_applies (outcome->verdict) || step->written->count == 0)
+    return TRUE;
+  const VcChange *change = outcome->changes->pdata[0];
+  if (!hit_its_own_lines (outcome->merge->files->pdata[0], change->after))
+    vc_outcome_set (
+        outcome, VC_VERDICT_CONFLICT,
+        g_strdup_printf ("%s has its `old` text, but not on the lines that it was written for",
+                         change->path));
+  return TRUE;
+}
+
+const VcStepClass vc_replace_step = { .run = run, .reconcile = reconcile };

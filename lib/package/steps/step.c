@@ -2,235 +2,285 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
 #include "base/url.h"
-#include "package/steps/copy.h"
 #include "package/steps/kinds.h"
 
-typedef struct
-{
-  const VcStepClass *class;
-  /* The keys of the step's node that decide its result, besides those that VcStep has fields for.
-   */
-  const char *keys[7];
-} Kind;
+#include <string.h>
 
-static const Kind kinds[] = {
-  [VC_STEP_PATCH] = { &vc_patch_step, { NULL } },
-  [VC_STEP_BACKPORT] = { &vc_backport_step, { "paths" } },
-  [VC_STEP_BAZEL] = { &vc_bazel_step, { "target", "variable", "add", "remove", "set", "branch" } },
-  [VC_STEP_CMAKE] = { &vc_cmake_step, { "call", "add", "remove", "set" } },
-  [VC_STEP_COPY] = { &vc_copy_step, { NULL } },
-  [VC_STEP_DELETE] = { &vc_delete_step, { "delete" } },
-  [VC_STEP_REPLACE] = { &vc_replace_step, { "old", "new" } },
-  [VC_STEP_APPEND] = { &vc_append_step, { "text" } },
+enum
+{
+  GNU_PATCH_FUZZ = 2,
 };
 
-VcStepScope
-vc_step_scope (const VcContext *context, const VcSource *source)
-{
-  return (VcStepScope){ .context = context,
-                        .name = source->name,
-                        .upstream_git = source->upstream_git,
-                        .upstream_ref = source->upstream_ref };
-}
+static const VcStepClass *const kinds[] = {
+  [VC_STEP_PATCH] = &vc_patch_step,     [VC_STEP_BACKPORT] = &vc_backport_step,
+  [VC_STEP_BAZEL] = &vc_bazel_step,     [VC_STEP_CMAKE] = &vc_cmake_step,
+  [VC_STEP_COPY] = &vc_copy_step,       [VC_STEP_DELETE] = &vc_delete_step,
+  [VC_STEP_REPLACE] = &vc_replace_step, [VC_STEP_APPEND] = &vc_append_step,
+};
 
-static gboolean
-blame (const VcStep *step, GError **error)
+void
+vc_recipe_step_blame (const VcRecipeStep *step, GError **error)
 {
-  /* A hunk's failure has its own file and line. */
-  if (error != NULL
-      && (step->kind != VC_STEP_PATCH
-          || ((*error)->code != VC_ERROR_CONFLICT && (*error)->code != VC_ERROR_PARTLY)))
-    vc_error_locate (error, step->series != NULL ? step->series : step->node->file,
-                     step->series != NULL ? step->series_line : step->node->line);
-  return FALSE;
-}
-
-gboolean
-vc_step_run (const VcStepScope *scope, const VcStep *step, VcOverlay *overlay, VcFit *fit,
-             GError **error)
-{
-  g_autoptr (VcOverlay) own = vc_overlay_new (vc_overlay_tree (overlay));
-  *fit = VC_FIT_CLEAN;
-  if (!kinds[step->kind].class->run (scope, step, own, fit, error))
-    return blame (step, error);
-  g_autoptr (GPtrArray) changes = vc_overlay_changes (own);
-  if (changes->len == 0)
-    *fit = VC_FIT_ALREADY;
-  vc_overlay_fold (own, overlay);
-  return TRUE;
-}
-
-gboolean
-vc_step_paths (const VcStepScope *scope, const VcStep *step, GPtrArray *paths, GError **error)
-{
-  const VcStepClass *class = kinds[step->kind].class;
-  if (class->paths != NULL)
-    return class->paths (scope, step, paths, error) || blame (step, error);
-  g_ptr_array_add (paths, g_strdup (step->subject));
-  return TRUE;
-}
-
-static gboolean
-has_input (const VcStep *step)
-{
-  return step->kind == VC_STEP_PATCH || step->kind == VC_STEP_COPY;
+  if (step->series != NULL)
+    vc_error_locate (error, step->series, step->series_line);
+  else
+    vc_error_locate (error, step->node->file, step->node->line);
 }
 
 VcDownload *
-vc_step_download (const VcStep *step)
+vc_recipe_step_download (const VcRecipeStep *step)
 {
-  if (!has_input (step) || !step->pinned)
+  if ((step->kind != VC_STEP_PATCH && step->kind != VC_STEP_COPY) || !step->pinned)
     return NULL;
   return vc_download_new (step->name, (char *[]){ step->subject, NULL }, &step->sha256);
 }
 
 GBytes *
-vc_step_input (const VcContext *context, const VcStep *step, GError **error)
+vc_recipe_step_read (const VcContext *context, const VcRecipeStep *step, GError **error)
 {
-  g_autoptr (VcDownload) download = vc_step_download (step);
+  g_autoptr (VcDownload) download = vc_recipe_step_download (step);
   if (download != NULL)
     return vc_fetch_bytes (context->fetcher, download, error);
   return vc_read_file (step->subject, error);
 }
 
-GBytes *
-vc_step_read_subject (const VcStep *step, VcOverlay *overlay, GError **error)
+/* Takes over @name. */
+static VcStep *
+step_new (const VcContext *context, VcStepKind kind, char *name)
 {
-  g_autoptr (VcFile) file = NULL;
-  if (!vc_tree_read (vc_overlay_tree (overlay), step->subject, &file, error))
-    return NULL;
-  if (file == NULL)
-    {
-      vc_error_set (error, VC_ERROR_CONFLICT, "there is no file %s", step->subject);
-      vc_error_hint (error, "the path starts at the root of the source's tree");
-      return NULL;
-    }
-  if (file->mode == VC_MODE_LINK)
-    {
-      vc_error_set (error, VC_ERROR_CONFLICT, "%s is a symlink", step->subject);
-      vc_error_hint (error, "name the file that it points to");
-      return NULL;
-    }
-  return g_bytes_ref (file->data);
+  VcStep *step = g_new (VcStep, 1);
+  *step = (VcStep){ .kind = kind,
+                    .name = name,
+                    .context = context,
+                    .paths = g_ptr_array_new_with_free_func (g_free),
+                    .named = g_hash_table_new (g_str_hash, g_str_equal) };
+  return step;
 }
 
 static void
-hash_node (const VcNode *node, gboolean quotes_count, VcHasher *hasher)
+index_paths (VcStep *step)
 {
-  if (node == NULL || node->kind == VC_NODE_TEXT)
-    {
-      vc_hasher_add_text (hasher, node == NULL                  ? "-"
-                                  : quotes_count && node->plain ? "plain"
-                                                                : "text");
-      vc_hasher_add_text (hasher, node != NULL ? node->text : NULL);
-      return;
-    }
-  vc_hasher_add_text (hasher, node->kind == VC_NODE_MAP ? "{" : "[");
-  for (guint i = 0; i < node->items->len; i++)
-    {
-      if (node->kind == VC_NODE_MAP)
-        hash_node (node->keys->pdata[i], FALSE, hasher);
-      hash_node (node->items->pdata[i], quotes_count, hasher);
-    }
-  vc_hasher_add_text (hasher, "end");
+  for (guint i = 0; i < step->paths->len; i++)
+    g_hash_table_add (step->named, step->paths->pdata[i]);
 }
 
-static gboolean
-hash_subject (const VcStep *step, VcHasher *hasher, GError **error)
+VcStep *
+vc_step_load (const VcRecipeStep *written, VcPin *pin, GError **error)
 {
-  if (!has_input (step))
-    vc_hasher_add_text (hasher, step->subject);
-  else if (step->pinned)
+  g_autoptr (VcStep) step = step_new (pin->context, written->kind, g_strdup (written->name));
+  step->written = written;
+  step->node = written->node;
+  step->subject = written->subject;
+  if (kinds[step->kind]->load == NULL)
+    g_ptr_array_add (step->paths, g_strdup (step->subject));
+  else if (!kinds[step->kind]->load (step, pin, error))
     {
-      vc_hash_location (hasher, step->subject);
-      vc_hasher_add (hasher, &step->sha256, sizeof step->sha256);
+      vc_recipe_step_blame (written, error);
+      return NULL;
     }
-  else if (step->kind == VC_STEP_COPY)
-    return vc_copy_hash (step, hasher, error);
-  else
-    {
-      g_autoptr (GBytes) text = vc_read_file (step->subject, error);
-      if (text == NULL)
-        return FALSE;
-      VcDigest digest = vc_digest_of_bytes (text);
-      vc_hasher_add (hasher, &digest, sizeof digest);
-    }
-  return TRUE;
+  index_paths (step);
+  return g_steal_pointer (&step);
+}
+
+/* Projects keep empty patches as placeholders, some with a line of prose, and Bazel takes them. */
+static VcPatch *
+parse_carried (GBytes *text, const char *name, GError **error)
+{
+  gsize size;
+  const char *data = vc_text_of (text, &size);
+  static const char *const marks[] = { "@@", "diff -", "+++", "***" };
+  for (gsize i = 0; i < G_N_ELEMENTS (marks); i++)
+    if (memmem (data, size, marks[i], strlen (marks[i])) != NULL || memchr (data, '\0', size))
+      return vc_patch_parse (text, name, error);
+  VcPatch *patch = g_new (VcPatch, 1);
+  *patch = (VcPatch){ g_strdup (name), g_bytes_ref (text), size, g_ptr_array_new () };
+  return patch;
+}
+
+VcStep *
+vc_step_load_carried (const VcContext *context, const VcDeclaration *declaration,
+                      const VcCarriedPatch *carried, GBytes *text, GError **error)
+{
+  g_autofree char *location
+      = vc_url_redact (carried->path != NULL ? carried->path : carried->label);
+  g_autoptr (VcStep) step = step_new (context, VC_STEP_PATCH, vc_url_file_name (location));
+  step->declaration = declaration;
+  step->carried = carried;
+  step->options = (VcPatchOptions){ .strip = carried->strip,
+                                    .fuzz = carried->applier == VC_APPLIER_GNU ? GNU_PATCH_FUZZ : 0,
+                                    .applier = carried->applier };
+  if ((step->patch = parse_carried (text, location, error)) == NULL)
+    return NULL;
+  vc_patch_paths (step->patch, &step->options, step->paths);
+  index_paths (step);
+  return g_steal_pointer (&step);
+}
+
+VcStep *
+vc_step_rewrite (const VcStep *step, GBytes *text, const VcPatchOptions *options, GError **error)
+{
+  g_autoptr (VcStep) rewritten = step_new (step->context, VC_STEP_PATCH, g_strdup (step->name));
+  rewritten->written = step->written;
+  rewritten->node = step->node;
+  rewritten->options = *options;
+  if ((rewritten->patch = vc_patch_parse (text, step->name, error)) == NULL)
+    return NULL;
+  vc_patch_paths (rewritten->patch, options, rewritten->paths);
+  index_paths (rewritten);
+  return g_steal_pointer (&rewritten);
+}
+
+void
+vc_step_free (VcStep *step)
+{
+  g_free (step->name);
+  g_hash_table_unref (step->named);
+  g_ptr_array_unref (step->paths);
+  g_clear_pointer (&step->patch, vc_patch_free);
+  g_clear_pointer (&step->backport, vc_backport_free);
+  g_clear_pointer (&step->copied, g_ptr_array_unref);
+  g_clear_pointer (&step->fix, vc_backport_free);
+  g_clear_pointer (&step->fix_in_folder, vc_backport_free);
+  g_free (step);
 }
 
 gboolean
-vc_step_hash (const VcStep *step, VcHasher *hasher, GError **error)
+vc_step_is_edit (const VcStep *step)
 {
-  g_autofree char *numbers = g_strdup_printf ("%d %u %u %u %d", step->kind, step->strip, step->fuzz,
-                                              step->count, step->reverse != FALSE);
-  vc_hasher_add_text (hasher, numbers);
-  vc_hasher_add_text (hasher, step->dir);
-  vc_hasher_add_text (hasher, step->to);
-  for (const char *const *key = kinds[step->kind].keys; *key != NULL; key++)
-    hash_node (vc_node_get (step->node, *key), step->kind == VC_STEP_BAZEL, hasher);
-  return hash_subject (step, hasher, error) || blame (step, error);
+  return step->kind != VC_STEP_PATCH && step->kind != VC_STEP_BACKPORT;
 }
 
 gboolean
-vc_steps_want (const VcStepScope *scope, const GPtrArray *steps, VcTree *tree, GError **error)
+vc_step_touches (const VcStep *step, const char *path)
 {
-  g_autoptr (GPtrArray) paths = g_ptr_array_new_with_free_func (g_free);
-  gboolean fine = TRUE;
-  for (guint i = 0; i < steps->len; i++)
-    {
-      GError *failure = NULL;
-      fine = vc_step_paths (scope, steps->pdata[i], paths, &failure) && fine;
-      vc_error_collect (error, failure);
-    }
-  for (guint i = 0; i < paths->len; i++)
-    vc_tree_want (tree, paths->pdata[i]);
-  return fine;
+  for (guint i = 0; step->kind == VC_STEP_DELETE && i < step->paths->len; i++)
+    if (vc_glob_match (step->paths->pdata[i], path))
+      return TRUE;
+  return g_hash_table_contains (step->named, path);
 }
 
-/* A step that was written on macOS or Windows may spell a path in another letter case. */
 static gboolean
-hint_letter_case (const VcStepScope *scope, const VcStep *step, VcTree *tree, GError **error)
+touches_any (const VcStep *step, const GPtrArray *paths)
 {
-  g_autoptr (GPtrArray) paths = g_ptr_array_new_with_free_func (g_free);
-  if (error == NULL || (*error)->code != VC_ERROR_CONFLICT || step->kind == VC_STEP_BACKPORT
-      || !vc_step_paths (scope, step, paths, NULL))
-    return FALSE;
-  g_autoptr (GPtrArray) files = vc_tree_list (tree, "", NULL);
-  g_autoptr (GHashTable) wanted = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   for (guint i = 0; i < paths->len; i++)
-    {
-      g_autoptr (VcFile) file = NULL;
-      if (vc_tree_read (tree, paths->pdata[i], &file, NULL) && file == NULL)
-        g_hash_table_insert (wanted, g_ascii_strdown (paths->pdata[i], -1), paths->pdata[i]);
-    }
-  for (guint i = 0; files != NULL && i < files->len; i++)
-    {
-      g_autofree char *lower = g_ascii_strdown (files->pdata[i], -1);
-      const char *path = g_hash_table_lookup (wanted, lower);
-      if (path != NULL)
-        vc_error_hint (error, "%s is there as %s, in another letter case", path,
-                       (char *) files->pdata[i]);
-    }
+    if (vc_step_touches (step, paths->pdata[i]))
+      return TRUE;
   return FALSE;
 }
 
 gboolean
-vc_steps_run (const VcStepScope *scope, const GPtrArray *steps, VcOverlay *overlay, GError **error)
+vc_steps_overlap (const VcStep *a, const VcStep *b)
 {
-  VcProgress *progress = scope->context->progress;
-  for (guint i = 0; i < steps->len; i++)
+  return touches_any (a, b->paths) || (b->kind == VC_STEP_DELETE && touches_any (b, a->paths));
+}
+
+static gboolean
+can_read (VcTree *tree, const GPtrArray *paths)
+{
+  for (guint i = 0; i < paths->len; i++)
     {
-      const VcStep *step = steps->pdata[i];
-      VcFit fit;
-      if (!vc_step_run (scope, step, overlay, &fit, error))
-        return hint_letter_case (scope, step, vc_overlay_tree (overlay), error);
-      if (fit == VC_FIT_ALREADY)
-        vc_say (progress, VC_SAY_NOTICE,
-                "%s:%u: %s was skipped: its change is already in %s, so the step can go",
-                step->node->file, step->node->line, step->name, scope->name);
-      else
-        vc_say (progress, VC_SAY_DETAIL, "%s: applied %s", scope->name, step->name);
+      g_autoptr (VcFile) file = NULL;
+      if (!vc_tree_read (tree, paths->pdata[i], &file, NULL))
+        return FALSE;
     }
   return TRUE;
+}
+
+/* Does @failure say that @step does not fit, rather than that @tree cannot be read? A path that
+ * leads through a symlink is refused, and a build file that cannot be parsed is invalid. */
+static gboolean
+is_about_fit (const GError *failure, const VcStep *step, VcTree *tree)
+{
+  gboolean may_be
+      = g_error_matches (failure, VC_ERROR, VC_ERROR_REFUSED)
+        || (g_error_matches (failure, VC_ERROR, VC_ERROR_INVALID) && vc_step_is_edit (step));
+  return vc_error_is_misfit (failure) || (may_be && can_read (tree, step->paths));
+}
+
+/* All failures of @problem, a line or more each. */
+static char *
+describe (const GError *problem)
+{
+  GString *text = g_string_new (NULL);
+  const GError *failure;
+  for (guint i = 0; (failure = vc_error_failure (problem, i)) != NULL; i++)
+    g_string_append_printf (text, "%s%s", i > 0 ? "\n" : "", vc_error_text (failure));
+  return g_string_free (text, FALSE);
+}
+
+/* The files that the step changed, or else those that it names. */
+static void
+list_files (const VcStep *step, VcOutcome *outcome)
+{
+  g_autoptr (GHashTable) listed = g_hash_table_new (g_str_hash, g_str_equal);
+  for (guint i = 0; i < outcome->changes->len; i++)
+    g_ptr_array_add (outcome->files,
+                     g_strdup (((const VcChange *) outcome->changes->pdata[i])->path));
+  for (guint i = 0; outcome->changes->len == 0 && i < step->paths->len; i++)
+    if (g_hash_table_add (listed, step->paths->pdata[i]))
+      g_ptr_array_add (outcome->files, g_strdup (step->paths->pdata[i]));
+}
+
+VcOutcome *
+vc_step_try (const VcStep *step, VcTree *tree, GError **error)
+{
+  g_autoptr (VcOutcome) outcome = vc_outcome_new ();
+  g_autoptr (VcOverlay) overlay = vc_overlay_new (tree);
+  GError **problem = &outcome->problem;
+  gboolean fits = kinds[step->kind]->run (step, overlay, outcome, problem);
+  gboolean failed_to_run = !fits && !is_about_fit (*problem, step, tree);
+  /* A hunk's failure has its own file and line. */
+  if (!fits && step->written != NULL
+      && (step->kind != VC_STEP_PATCH || !vc_error_is_misfit (*problem)))
+    vc_recipe_step_blame (step->written, problem);
+  if (failed_to_run)
+    {
+      g_propagate_error (error, g_steal_pointer (problem));
+      return NULL;
+    }
+
+  if (outcome->merge != NULL)
+    vc_outcome_follow_merge (outcome);
+  else if (!fits)
+    vc_outcome_set (outcome,
+                    (*problem)->code == VC_ERROR_PARTLY ? VC_VERDICT_PARTLY : VC_VERDICT_CONFLICT,
+                    describe (*problem));
+  else
+    {
+      g_autoptr (GPtrArray) changes = vc_overlay_changes (overlay);
+      /* Builds carry empty patches as placeholders. */
+      gboolean was_there = changes->len == 0 && step->paths->len > 0;
+      vc_outcome_set_changes (outcome, changes);
+      vc_outcome_set (outcome, was_there ? VC_VERDICT_UPSTREAMED : outcome->verdict, NULL);
+    }
+  if (outcome->files->len == 0)
+    list_files (step, outcome);
+  return g_steal_pointer (&outcome);
+}
+
+void
+vc_step_set_taken (const VcStep *step, VcOutcome *outcome, char *how)
+{
+  g_autoptr (GPtrArray) none = g_ptr_array_new ();
+  vc_outcome_set (outcome, VC_VERDICT_UPSTREAMED, how);
+  vc_outcome_set_changes (outcome, none);
+  g_ptr_array_set_size (outcome->files, 0);
+  list_files (step, outcome);
+}
+
+gboolean
+vc_step_reconcile (const VcStep *step, VcTree *base, VcTree *tree, VcOutcome *outcome,
+                   GError **error)
+{
+  return kinds[step->kind]->reconcile (step, base, tree, outcome, error);
+}
+
+gboolean
+vc_step_leaves_no_trace (const VcStep *step, const VcMergedFile *file)
+{
+  const VcStepClass *class = kinds[step->kind];
+  return class->leaves_no_trace == NULL || class->leaves_no_trace (step, file);
 }

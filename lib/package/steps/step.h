@@ -1,54 +1,81 @@
-/* A step reads an overlay and writes to it. Every command runs steps through this one door. */
+/* A step is one change to a tree: a step of a recipe, or a patch that a build file carries. It is
+ * loaded once, and can then be tried on any number of trees. Jobs run steps through a series. */
 #pragma once
 
-#include "pin/context.h"
+#include "deps/deps.h"
+#include "package/outcome.h"
+#include "package/steps/backport.h"
 #include "recipe/recipe.h"
-#include "tree/overlay.h"
 
-/* Whose steps these are. */
-typedef struct
+typedef struct VcStep VcStep;
+struct VcStep
 {
+  VcStepKind kind;
+  char *name;              /* in reports */
+  guint position;          /* among the steps of its package */
+  VcStep *earlier, *later; /* its neighbours in its group, or NULL: see package/groups.h */
   const VcContext *context;
-  const char *name;         /* of the source or dependency, as --upstream names it */
-  const char *upstream_git; /* NULL if unknown; --upstream comes first */
-  const char *upstream_ref; /* the pin there, or NULL */
-  gboolean proven;          /* the step matches the pin, so what it removes may be gone already */
-} VcStepScope;
 
-VcStepScope vc_step_scope (const VcContext *context, const VcSource *source);
+  /* For a recipe's step; NULL for a carried patch. The last two are those of the first. */
+  const VcRecipeStep *written;
+  const VcNode *node;
+  const char *subject;
+  /* For a carried patch. */
+  const VcCarriedPatch *carried;
+  const VcDeclaration *declaration;
 
-/* How a step went, when it did not fail. */
-typedef enum
-{
-  VC_FIT_CLEAN,   /* where it says */
-  VC_FIT_MOVED,   /* at other lines, or with fuzz */
-  VC_FIT_MERGED,  /* by a three-way merge, or after a rename */
-  VC_FIT_ALREADY, /* its change was there, and nothing was written */
-} VcFit;
+  GPtrArray *paths;  /* that it may read or write; for `delete`, patterns */
+  GHashTable *named; /* the same as a set */
 
-/* All or nothing. A step that does not fit gives VC_ERROR_CONFLICT or VC_ERROR_PARTLY; any other
- * error says nothing about the fit. */
-gboolean vc_step_run (const VcStepScope *scope, const VcStep *step, VcOverlay *overlay, VcFit *fit,
-                      GError **error);
+  /* What its kind has loaded. */
+  VcPatch *patch;
+  VcPatchOptions options;
+  VcBackport *backport;
+  GPtrArray *copied; /* VcChanges */
 
-/* Adds the paths (for `delete`, patterns) that @step may read or write to @paths, as new strings.
- */
-gboolean vc_step_paths (const VcStepScope *scope, const VcStep *step, GPtrArray *paths,
-                        GError **error);
+  /* Its `fixed_by` commit once it was needed, in the whole repository and in the tree's folder. */
+  VcBackport *fix, *fix_in_folder;
+};
 
-/* The content of a patch or copy step's file, local or fetched. */
-GBytes *vc_step_input (const VcContext *context, const VcStep *step, GError **error);
+/* Reads or fetches all that @written needs. @pin is that of its source or dependency. */
+VcStep *vc_step_load (const VcRecipeStep *written, VcPin *pin, GError **error);
+
+/* The step for a patch that @declaration carries, whose file holds @text. */
+VcStep *vc_step_load_carried (const VcContext *context, const VcDeclaration *declaration,
+                              const VcCarriedPatch *carried, GBytes *text, GError **error);
+
+/* A patch step that takes the place of the recipe's @step, with @text and @options. */
+VcStep *vc_step_rewrite (const VcStep *step, GBytes *text, const VcPatchOptions *options,
+                         GError **error);
+
+void vc_step_free (VcStep *step);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcStep, vc_step_free)
+
+/* Is it neither a patch nor a backport? */
+gboolean vc_step_is_edit (const VcStep *step);
+gboolean vc_step_touches (const VcStep *step, const char *path);
+/* Do they have a file in common? */
+gboolean vc_steps_overlap (const VcStep *a, const VcStep *b);
+
+/* Tries @step on @tree as it is written, knowing nothing else. That it does not fit is no error,
+ * but an outcome with a `problem`. */
+VcOutcome *vc_step_try (const VcStep *step, VcTree *tree, GError **error);
+
+/* Changes that @outcome to `upstreamed`. It takes over @how, which may be NULL. */
+void vc_step_set_taken (const VcStep *step, VcOutcome *outcome, char *how);
+
+/* Corrects that @outcome on @tree by its `merge`, which is that of the step's change to @base. */
+gboolean vc_step_reconcile (const VcStep *step, VcTree *base, VcTree *tree, VcOutcome *outcome,
+                            GError **error);
+
+/* For an edit that looks done, and whose change upstream has made to the @file that it edits: is
+ * what it takes out really gone, and not just written somewhere else? */
+gboolean vc_step_leaves_no_trace (const VcStep *step, const VcMergedFile *file);
+
+/* These two need no loading. */
 
 /* The download of a step whose file is remote; else NULL. */
-VcDownload *vc_step_download (const VcStep *step);
+VcDownload *vc_recipe_step_download (const VcRecipeStep *step);
 
 /* Adds all that decides the step's result to @hasher, and nothing about this machine. */
-gboolean vc_step_hash (const VcStep *step, VcHasher *hasher, GError **error);
-
-/* Tells @tree which files @steps will read. It goes on after a failure, and names them all. */
-gboolean vc_steps_want (const VcStepScope *scope, const GPtrArray *steps, VcTree *tree,
-                        GError **error);
-
-/* Runs @steps in order, with a notice for each whose change is already there. */
-gboolean vc_steps_run (const VcStepScope *scope, const GPtrArray *steps, VcOverlay *overlay,
-                       GError **error);
+gboolean vc_recipe_step_hash (const VcRecipeStep *step, VcHasher *hasher, GError **error);

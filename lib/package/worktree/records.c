@@ -81,23 +81,28 @@ vc_origin_files_save (VcCache *cache, const VcStamp *stamp, const VcManifest *fi
 }
 
 void
-vc_stand_in_save (const VcContext *context, const VcSource *source, const VcStamp *stamp)
+vc_stand_in_save (const VcPin *pin, const VcStamp *stamp)
 {
-  const char *path = g_hash_table_lookup (context->sources, source->name);
-  if (path == NULL)
+  if (pin->stand_in == NULL)
     return;
-  g_autoptr (GBytes) record = g_bytes_new (path, strlen (path));
-  vc_cache_put_record (context->cache, STAND_IN_AREA, &stamp->stand_in, record);
+  g_autoptr (GBytes) record = g_bytes_new (pin->stand_in, strlen (pin->stand_in));
+  vc_cache_put_record (pin->context->cache, STAND_IN_AREA, &stamp->stand_in, record);
 }
 
 VcTree *
-vc_stand_in_open (const VcContext *context, const VcSource *source, const VcStamp *stamp)
+vc_stand_in_open (const VcPin *pin, const VcStamp *stamp)
 {
-  g_autoptr (GBytes) record = vc_cache_get_record (context->cache, STAND_IN_AREA, &stamp->stand_in);
-  g_autofree char *path
-      = record != NULL ? g_strndup (g_bytes_get_data (record, NULL), g_bytes_get_size (record))
-                       : NULL;
-  return path != NULL ? vc_origin_open_path (context, source, path, NULL) : NULL;
+  g_autoptr (GBytes) record
+      = vc_cache_get_record (pin->context->cache, STAND_IN_AREA, &stamp->stand_in);
+  if (record == NULL)
+    return NULL;
+  g_autofree char *path = g_strndup (g_bytes_get_data (record, NULL), g_bytes_get_size (record));
+  if (!g_file_test (path, G_FILE_TEST_EXISTS))
+    return NULL;
+  VcPin values = *pin;
+  values.stand_in = path;
+  g_autoptr (VcPin) standing_in = vc_pin_open (pin->context, pin->name, &values);
+  return vc_tree_ref (standing_in->tree);
 }
 
 static void
@@ -123,8 +128,8 @@ vc_originals_save (VcCache *cache, const GPtrArray *changes)
 typedef struct
 {
   VcTree tree;
-  const VcContext *context;
-  const VcSource *source;
+  VcCache *cache;
+  VcPin *pin;
   VcManifest *files;
   VcTree *folder, *origin;
   atomic_uint peeks;
@@ -149,20 +154,20 @@ read_kept (VcCache *cache, const VcEntry *entry, VcFile **file)
 }
 
 static gboolean
-read_peeked (const VcContext *context, const VcSource *source, const VcEntry *entry, VcFile **file)
+read_peeked (const VcPin *pin, const VcEntry *entry, VcFile **file)
 {
-  g_autoptr (GBytes) peeked = vc_origin_peek (context, source, entry->path, entry->size);
+  g_autoptr (GBytes) peeked = vc_pin_peek (pin, entry->path, entry->size);
   if (accept (entry, peeked, file))
-    save_original (context->cache, peeked);
+    save_original (pin->context->cache, peeked);
   return *file != NULL;
 }
 
 VcFile *
-vc_original_at_hand (const VcContext *context, const VcSource *source, const VcEntry *entry)
+vc_original_at_hand (VcCache *cache, const VcPin *pin, const VcEntry *entry)
 {
   VcFile *file = NULL;
-  if (!read_kept (context->cache, entry, &file) && source != NULL)
-    read_peeked (context, source, entry, &file);
+  if (!read_kept (cache, entry, &file) && pin != NULL)
+    read_peeked (pin, entry, &file);
   return file;
 }
 
@@ -170,7 +175,7 @@ static gboolean
 vouched_read (VcTree *tree, const char *path, VcFile **file, GError **error)
 {
   Vouched *vouched = (Vouched *) tree;
-  VcCache *cache = vouched->context->cache;
+  VcCache *cache = vouched->cache;
   const VcEntry *entry = vc_manifest_find (vouched->files, path);
   if (entry == NULL)
     return TRUE;
@@ -188,8 +193,8 @@ vouched_read (VcTree *tree, const char *path, VcFile **file, GError **error)
       vc_error_hint (error, "give --source with what the tree was made from");
       return FALSE;
     }
-  if (vouched->source != NULL && vouched->peeks++ < VC_MAX_PEEKS
-      && read_peeked (vouched->context, vouched->source, entry, file))
+  if (vouched->pin != NULL && vouched->peeks++ < VC_MAX_PEEKS
+      && read_peeked (vouched->pin, entry, file))
     return TRUE;
   g_clear_pointer (&found, vc_file_unref);
   if (!vc_tree_read (vouched->origin, path, &found, error))
@@ -220,20 +225,20 @@ static void
 vouched_clear (VcTree *tree)
 {
   Vouched *vouched = (Vouched *) tree;
+  g_clear_pointer (&vouched->pin, vc_pin_unref);
   vc_manifest_unref (vouched->files);
   g_clear_pointer (&vouched->folder, vc_tree_unref);
   g_clear_pointer (&vouched->origin, vc_tree_unref);
 }
 
 VcTree *
-vc_vouched_tree_new (const VcContext *context, const VcSource *source, VcManifest *files,
-                     VcTree *folder, VcTree *origin)
+vc_vouched_tree_new (VcCache *cache, VcPin *pin, VcManifest *files, VcTree *folder, VcTree *origin)
 {
   static const VcTreeClass class = { vouched_read, vouched_list, vouched_want, NULL,
                                      vouched_clear };
   Vouched *vouched = vc_tree_alloc (&class, sizeof (Vouched));
-  vouched->context = context;
-  vouched->source = source;
+  vouched->cache = cache;
+  vouched->pin = pin != NULL ? vc_pin_ref (pin) : NULL;
   vouched->files = vc_manifest_ref (files);
   vouched->folder = folder != NULL ? vc_tree_ref (folder) : NULL;
   vouched->origin = origin != NULL ? vc_tree_ref (origin) : NULL;

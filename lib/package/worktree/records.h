@@ -18,8 +18,8 @@ void vc_origin_files_save (VcCache *cache, const VcStamp *stamp, const VcManifes
 
 /* Remembers which path --source gave for the tree of @stamp, so that `diff` and `save` need not
  * be told again. Opening gives NULL if it is forgotten or gone; its files are not verified. */
-void vc_stand_in_save (const VcContext *context, const VcSource *source, const VcStamp *stamp);
-VcTree *vc_stand_in_open (const VcContext *context, const VcSource *source, const VcStamp *stamp);
+void vc_stand_in_save (const VcPin *pin, const VcStamp *stamp);
+VcTree *vc_stand_in_open (const VcPin *pin, const VcStamp *stamp);
 
 /* Keeps the originals of @changes (VcChanges), so that other steps need no archive. */
 void vc_originals_save (VcCache *cache, const GPtrArray *changes);
@@ -27,13 +27,12 @@ void vc_originals_save (VcCache *cache, const GPtrArray *changes);
 /* For more files than this, one pass over an archive is faster than a peek at each. */
 #define VC_MAX_PEEKS 16
 
-/* The file that @entry describes, if the cache or a peek at @source's archive gives it; else NULL.
- * @source may be NULL. */
-VcFile *vc_original_at_hand (const VcContext *context, const VcSource *source,
-                             const VcEntry *entry);
+/* The file that @entry describes, if the cache or a peek at @pin's archive gives it; else NULL.
+ * @pin may be NULL. */
+VcFile *vc_original_at_hand (VcCache *cache, const VcPin *pin, const VcEntry *entry);
 
-/* @source's origin, whose files are @files. Each is read from @folder or the cache if it has the
- * right digest there, and else from @origin. Either tree may be NULL, and so may @source if
- * @origin is not its pin. */
-VcTree *vc_vouched_tree_new (const VcContext *context, const VcSource *source, VcManifest *files,
-                             VcTree *folder, VcTree *origin);
+/* A source's origin, whose files are @files. Each is read from @folder or the cache if it has the
+ * right digest there, and else from @origin. Either tree may be NULL, and so may @pin if
+ * @origin is not its tree. */
+VcTree *vc_vouched_tree_new (VcCache *cache, VcPin *pin, VcManifest *files, VcTree *folder,
+                             VcTree *origin);

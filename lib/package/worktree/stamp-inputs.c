@@ -21,29 +21,31 @@ hash_optional (VcHasher *hasher, const char *text)
 }
 
 static VcDigest
-pin_digest (const VcSource *source)
+pin_digest (const VcPin *pin)
 {
   g_autoptr (VcHasher) hasher = vc_hasher_new ();
-  const guint8 flags[] = { (guint8) source->kind, source->submodules != FALSE };
+  const guint8 flags[] = { (guint8) pin->kind, pin->submodules != FALSE };
   vc_hasher_add (hasher, flags, sizeof flags);
-  if (source->kind == VC_SOURCE_GIT)
-    vc_hasher_add_text (hasher, source->commit);
+  if (pin->kind == VC_PIN_GIT)
+    vc_hasher_add_text (hasher, pin->commit);
   else
     {
+      VcDigest sha256 = { { 0 } };
+      vc_pin_digest (pin, &sha256);
       /* With the URLs in it, a version that was raised without its hash is noticed. */
-      hash_texts (hasher, source->urls, vc_hash_location);
-      vc_hasher_add (hasher, &source->sha256, sizeof source->sha256);
+      hash_texts (hasher, pin->urls, vc_hash_location);
+      vc_hasher_add (hasher, &sha256, sizeof sha256);
     }
-  hash_optional (hasher, source->strip_prefix);
-  hash_texts (hasher, source->include, vc_hasher_add_text);
-  hash_texts (hasher, source->exclude, vc_hasher_add_text);
+  hash_optional (hasher, pin->strip_prefix);
+  hash_texts (hasher, pin->include, vc_hasher_add_text);
+  hash_texts (hasher, pin->exclude, vc_hasher_add_text);
   return vc_hasher_finish (hasher);
 }
 
 static gboolean
 stand_in_digest (const VcContext *context, const char *name, VcDigest *digest, GError **error)
 {
-  const char *path = g_hash_table_lookup (context->sources, name);
+  const char *path = vc_context_stand_in (context, name);
   if (g_file_test (path, G_FILE_TEST_IS_REGULAR))
     return vc_digest_of_file (path, digest, error);
   if (!g_file_test (path, G_FILE_TEST_IS_DIR))
@@ -62,7 +64,7 @@ static gboolean
 hash_steps (VcHasher *hasher, const GPtrArray *steps, GError **error)
 {
   for (guint i = 0; i < steps->len; i++)
-    if (!vc_step_hash (steps->pdata[i], hasher, error))
+    if (!vc_recipe_step_hash (steps->pdata[i], hasher, error))
       return FALSE;
   vc_hasher_add_text (hasher, "\n");
   return TRUE;
@@ -71,16 +73,14 @@ hash_steps (VcHasher *hasher, const GPtrArray *steps, GError **error)
 static gboolean
 hash_dependency (const VcDependency *dependency, VcHasher *hasher, GError **error)
 {
-  if (dependency->steps->len == 0 && dependency->pin_urls == NULL && dependency->pin_commit == NULL
-      && dependency->drop_patches == NULL && dependency->vendor == NULL)
+  if (!vc_dependency_changes_tree (dependency))
     return TRUE;
   vc_hasher_add_text (hasher, dependency->name);
   hash_texts (hasher, dependency->also, vc_hasher_add_text);
-  hash_texts (hasher, dependency->pin_urls, vc_hash_location);
-  hash_optional (hasher,
-                 dependency->pin_hashed ? vc_digest_hex (&dependency->pin_sha256).text : NULL);
-  hash_optional (hasher, dependency->pin_commit);
-  hash_optional (hasher, dependency->pin_strip_prefix);
+  hash_texts (hasher, dependency->pin.urls, vc_hash_location);
+  hash_optional (hasher, dependency->pin.sha256);
+  hash_optional (hasher, dependency->pin.commit);
+  hash_optional (hasher, dependency->pin.strip_prefix);
   hash_texts (hasher, dependency->drop_patches, vc_hasher_add_text);
   hash_optional (hasher, dependency->vendor);
   return hash_steps (hasher, dependency->steps, error);
@@ -92,8 +92,8 @@ vc_stamp_for (const VcContext *context, const VcSource *source, GError **error)
   g_autoptr (VcStamp) stamp = g_new0 (VcStamp, 1);
   stamp->options = g_hash_table_ref (source->options);
   stamp->ignore = g_strdupv (source->ignore);
-  stamp->pin = pin_digest (source);
-  if (g_hash_table_contains (context->sources, source->name))
+  stamp->pin = pin_digest (&source->pin);
+  if (vc_context_stand_in (context, source->name) != NULL)
     {
       stamp->from = VC_MADE_FROM_OVERRIDE;
       if (!stand_in_digest (context, source->name, &stamp->stand_in, error))

@@ -9,10 +9,12 @@ struct VcWork
 {
   const VcContext *context;
   const VcSource *source;
+  VcPackage *package; /* of @source */
   VcDestination *place;
   VcTurn *turn;
   VcStamp *wanted; /* what the recipe asks for */
-  VcTree *pinned;  /* NULL if the tree was made from something that is not at hand */
+  VcPin *pin;      /* the package's; NULL if the tree was made from something that is not at hand */
+  VcStart starts;  /* what the steps may find there */
 
   VcManifest *origin_files; /* before the steps */
   VcTree *origin;

@@ -2,8 +2,7 @@
 
 #include "base/error.h"
 #include "base/path.h"
-#include "package/result.h"
-#include "pin/files.h"
+#include "package/dependencies.h"
 #include "tree/folder.h"
 #include "tree/writer.h"
 
@@ -12,7 +11,10 @@ vc_work_new (const VcContext *context, const VcSource *source, VcDestination *pl
              gboolean as_made, GError **error)
 {
   g_autoptr (VcWork) work = g_new0 (VcWork, 1);
-  *work = (VcWork){ .context = context, .source = source, .place = place };
+  *work = (VcWork){ .context = context,
+                    .source = source,
+                    .package = vc_package_of_source (context, source),
+                    .place = place };
   if ((work->wanted = vc_stamp_for (context, source, error)) == NULL)
     return NULL;
   const VcStamp *stamp = place->stamp;
@@ -21,9 +23,12 @@ vc_work_new (const VcContext *context, const VcSource *source, VcDestination *pl
     {
       work->wanted->from = stamp->from;
       work->wanted->stand_in = stamp->stand_in;
+      if (stamp->from == VC_MADE_IN_PLACE)
+        work->starts = vc_digest_equal (&stamp->steps, &work->wanted->steps) ? VC_START_AGAIN
+                                                                             : VC_START_IN_PLACE;
     }
   else
-    work->pinned = vc_origin_open (context, source);
+    work->pin = work->package->pin;
   return g_steal_pointer (&work);
 }
 
@@ -72,7 +77,7 @@ vc_work_free (VcWork *work)
   forget_result (work);
   g_clear_pointer (&work->wanted, vc_stamp_free);
   g_clear_pointer (&work->origin, vc_tree_unref);
-  g_clear_pointer (&work->pinned, vc_tree_unref);
+  vc_package_unref (work->package);
   g_clear_pointer (&work->origin_files, vc_manifest_unref);
   g_clear_pointer (&work->made, vc_manifest_unref);
   vc_scan_clear (&work->disk);
@@ -84,7 +89,7 @@ vc_work_free (VcWork *work)
 static VcManifest *
 hash_origin (const VcWork *work, GError **error)
 {
-  if (work->pinned == NULL)
+  if (work->pin == NULL)
     {
       vc_error_set (error, VC_ERROR_MISSING,
                     "%s was not made from its pin, and the cache has forgotten its files",
@@ -93,8 +98,9 @@ hash_origin (const VcWork *work, GError **error)
       return NULL;
     }
   g_autoptr (VcWriter) writer = vc_writer_new (-1, 0, work->context->jobs);
-  VcManifest *files
-      = vc_tree_write_out (work->pinned, writer, error) ? vc_writer_finish (writer, error) : NULL;
+  VcManifest *files = vc_tree_write_out (work->pin->tree, writer, error)
+                          ? vc_writer_finish (writer, error)
+                          : NULL;
   if (files != NULL)
     vc_origin_files_save (work->context->cache, work->wanted, files);
   return files;
@@ -111,27 +117,30 @@ vc_work_origin (VcWork *work, GError **error)
       && (work->origin_files = hash_origin (work, error)) == NULL)
     return NULL;
   g_autoptr (VcTree) folder = vc_folder_tree_new (work->place->root, NULL);
-  gboolean at_hand = work->pinned != NULL;
-  g_autoptr (VcTree) origin = at_hand
-                                  ? vc_tree_ref (work->pinned)
-                                  : vc_stand_in_open (work->context, work->source, work->wanted);
-  return work->origin = vc_vouched_tree_new (work->context, at_hand ? work->source : NULL,
-                                             work->origin_files, folder, origin);
+  g_autoptr (VcTree) origin = work->pin != NULL
+                                  ? vc_tree_ref (work->pin->tree)
+                                  : vc_stand_in_open (work->package->pin, work->wanted);
+  work->origin = vc_vouched_tree_new (cache, work->pin, work->origin_files, folder, origin);
+  return work->origin;
+}
+
+gboolean
+vc_work_series (VcWork *work, VcSeries *series, GError **error)
+{
+  *series
+      = (VcSeries){ work->package, .tree = vc_work_origin (work, error), .starts = work->starts };
+  return series->tree != NULL;
 }
 
 gboolean
 vc_work_build_on (VcWork *work, VcTree *origin, GError **error)
 {
   forget_result (work);
-  const VcNode *include = vc_node_get (work->source->node, "include");
-  if (work->source->include != NULL && work->origin_files->entries->len == 0)
-    {
-      vc_node_fail (include, error, "`include` leaves no file of %s", work->source->name);
-      vc_error_hint (error, "patterns start at the root of the tree, below the top folder");
-      return FALSE;
-    }
-  if ((work->result = vc_result_build (work->context, work->source, origin, error)) == NULL)
+  g_auto (VcSeries) series = { work->package, .tree = origin, .starts = work->starts };
+  if (!vc_package_check_include (work->package, work->origin_files->entries->len, error)
+      || !vc_series_run (&series, error) || !vc_dependencies_apply (&series, series.result, error))
     return FALSE;
+  work->result = g_steal_pointer (&series.result);
   work->changes = vc_overlay_changes (work->result);
   work->result_files = vc_manifest_change (work->origin_files, work->changes);
   work->wanted->tree = vc_manifest_digest (work->result_files, work->wanted->ignore);
@@ -159,10 +168,10 @@ read_wanted (VcWork *work, const VcJoin *join, gboolean few, VcFile **file, GErr
 {
   const VcEntry *made = join->entry[0];
   if (work->result == NULL && few && made != NULL)
-    *file = vc_original_at_hand (work->context, work->pinned != NULL ? work->source : NULL, made);
+    *file = vc_original_at_hand (work->context->cache, work->pin, made);
   if (*file != NULL || (made == NULL && is_as_asked (work)))
     return TRUE;
-  if (work->result == NULL && work->pinned == NULL && vc_work_origin (work, NULL) != NULL
+  if (work->result == NULL && work->pin == NULL && vc_work_origin (work, NULL) != NULL
       && made != NULL && vc_entry_equal (made, vc_manifest_find (work->origin_files, join->path)))
     return vc_tree_read (work->origin, join->path, file, error);
   if (!vc_work_build (work, error))
@@ -230,8 +239,8 @@ vc_work_edits (VcWork *work, GError **error)
     if (vc_work_drift (work, join.path, join.entry[0], join.entry[1]) != VC_DRIFT_NONE)
       {
         g_array_append_val (drifted, join);
-        if (work->pinned != NULL)
-          vc_tree_want (work->pinned, join.path);
+        if (work->pin != NULL)
+          vc_tree_want (work->pin->tree, join.path);
       }
 
   g_autoptr (GPtrArray) edits = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_change_free);
@@ -264,7 +273,12 @@ vc_work_restamp (VcWork *work, const VcSource *source, GError **error)
   stamp->stand_in = work->wanted->stand_in;
   vc_stamp_free (work->wanted);
   work->wanted = g_steal_pointer (&stamp);
+  g_autoptr (VcPackage) before = work->package;
   work->source = source;
+  work->package = vc_package_of_source (work->context, source);
+  vc_pin_share_files (work->package->pin, before->pin);
+  if (work->pin != NULL)
+    work->pin = work->package->pin;
   if (!vc_work_build_on (work, work->origin, error))
     return FALSE;
 

@@ -1,7 +1,7 @@
 /* An applied tree as its owner has left it, beside what the recipe gives. */
 #pragma once
 
-#include "package/steps/step.h"
+#include "package/series.h"
 
 typedef struct VcWork VcWork;
 
@@ -21,6 +21,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcWork, vc_work_free)
 /* The source's origin, read from the folder and the cache where they can vouch for a file, which
  * is much faster than the archive. Borrowed. */
 VcTree *vc_work_origin (VcWork *work, GError **error);
+
+/* Sets up @series to run the source's steps on that origin. */
+gboolean vc_work_series (VcWork *work, VcSeries *series, GError **error);
 
 /* VcChanges from what the recipe gives to what is in the folder, less added files that are
  * ignored. Fails if the folder was made from other inputs and has edits that cannot be told from

@@ -1,0 +1,16 @@
+/* The packages of a recipe's variants, each as a VcColumn that has no target yet. */
+#pragma once
+
+#include "jobs/check/matrix.h"
+
+/* What a TARGET without a name is for: the only source, or the only one that changes anything.
+ * NULL if there is no such source. */
+const char *vc_sole_source (const GPtrArray *variants);
+
+/* For each of @variants, a list of VcColumns: each source, followed by its dependencies. Those are
+ * the recipe's entries, and the names in `against` that may be other dependencies of the sole
+ * source. Sources with the same pin share their files. */
+GPtrArray *vc_columns_list (const VcMatrix *matrix, const GPtrArray *variants);
+
+/* The names in one such list, borrowed. */
+GPtrArray *vc_columns_names (const GPtrArray *columns);

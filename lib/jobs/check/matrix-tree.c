@@ -1,0 +1,126 @@
+#include "jobs/check/matrix.h"
+
+#include "base/error.h"
+#include "package/declared.h"
+#include "pin/target.h"
+#include "tree/folder.h"
+
+/* @column lacks its target, and @texts are the TARGETs, or NULL for the pin. */
+static gboolean
+run_declaration (const VcMatrix *matrix, VcColumn column, const VcDeclaration *declaration,
+                 VcTree *tree, const GPtrArray *texts, GError **error)
+{
+  VcPin *pin
+      = vc_declared_open (matrix->context, declaration, tree, declaration->name, NULL, error);
+  if (pin == NULL)
+    return FALSE;
+  g_autoptr (VcPackage) package = vc_package_of_declaration (declaration, tree, pin);
+  if (declaration->opaque != NULL && declaration->patches->len > 0)
+    vc_say (matrix->context->progress, VC_SAY_NOTICE, "%s:%u: %s also has %s, which is not checked",
+            declaration->file, declaration->line, declaration->name, declaration->opaque);
+
+  for (; column.number < (texts != NULL ? texts->len : 1); column.number++)
+    {
+      g_autoptr (VcPin) target = texts != NULL
+                                     ? vc_target_open (pin, texts->pdata[column.number], error)
+                                     : vc_pin_ref (pin);
+      if (target == NULL)
+        return FALSE;
+      column.label = target->label;
+      g_auto (VcSeries) series = { .package = package, .target = target };
+      if (!matrix->run (&column, &series, matrix->data, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+/* A name that could not be worked out is an error too, which must not pass for a verdict. */
+static gboolean
+check_name (const VcDeps *deps, const char *name, GError **error)
+{
+  g_autoptr (GError) failure = NULL;
+  g_autoptr (GPtrArray) named = vc_deps_named (deps, name, &failure);
+  if (named != NULL)
+    return TRUE;
+  failure->code = VC_ERROR_INVALID;
+  g_propagate_error (error, g_steal_pointer (&failure));
+  return FALSE;
+}
+
+static gboolean
+check_names (const VcMatrix *matrix, const VcDeps *deps, char *const *only, GError **error)
+{
+  for (char *const *pair = matrix->against; pair != NULL && *pair != NULL; pair++)
+    {
+      g_autofree char *name = NULL;
+      vc_target_split (*pair, &name);
+      if (name != NULL && !check_name (deps, name, error))
+        return FALSE;
+    }
+  for (; only != NULL && *only != NULL; only++)
+    if (!check_name (deps, *only, error))
+      return FALSE;
+  g_autofree gpointer *upstreams
+      = g_hash_table_get_keys_as_array (matrix->context->upstreams, NULL);
+  for (gpointer *name = upstreams; *name != NULL; name++)
+    if (!check_name (deps, *name, error))
+      return FALSE;
+  return TRUE;
+}
+
+gboolean
+vc_matrix_of_tree (const VcMatrix *matrix, const char *folder, char *const *only, GError **error)
+{
+  g_autofree char *root = g_canonicalize_filename (folder, NULL);
+  g_autoptr (VcTree) tree = vc_folder_tree_new (root, error);
+  g_autoptr (VcDeps) deps
+      = tree != NULL ? vc_declared_find (matrix->context, tree, FALSE, error) : NULL;
+  if (deps == NULL || !check_names (matrix, deps, only, error))
+    return FALSE;
+  if (deps->declarations->len == 0)
+    {
+      vc_error_set (error, VC_ERROR_INVALID, "%s declares no downloads", folder);
+      vc_error_hint (error, "for the steps of a recipe, name its file; `vendorctl deps` shows what "
+                            "could not be worked out");
+      return FALSE;
+    }
+
+  g_autoptr (GPtrArray) names = g_ptr_array_new (), chosen = g_ptr_array_new ();
+  for (guint i = 0; i < deps->declarations->len; i++)
+    {
+      VcDeclaration *declaration = deps->declarations->pdata[i];
+      g_ptr_array_add (names, declaration->name);
+      if (only != NULL ? g_strv_contains ((const char *const *) only, declaration->name)
+                       : declaration->patches->len > 0)
+        g_ptr_array_add (chosen, declaration);
+    }
+  const char *sole = chosen->len == 1 ? ((VcDeclaration *) chosen->pdata[0])->name : NULL;
+  g_autoptr (GHashTable) targets = vc_matrix_targets (matrix, names, sole, error);
+  if (targets == NULL)
+    return FALSE;
+
+  gboolean has_targets = g_hash_table_size (targets) > 0;
+  const GPtrArray *due = has_targets ? deps->declarations : chosen;
+  gboolean complete = TRUE;
+  for (guint i = 0; i < due->len; i++)
+    {
+      const VcDeclaration *declaration = due->pdata[i];
+      const GPtrArray *texts = g_hash_table_lookup (targets, declaration->name);
+      GError *failure = NULL;
+      const VcColumn column = { .dependency = declaration->name, .folder = root, .position = i };
+      if ((texts == NULL && has_targets)
+          || run_declaration (matrix, column, declaration, tree, texts, &failure))
+        continue;
+      /* One run names all the downloads that are missing. */
+      gboolean missing = g_error_matches (failure, VC_ERROR, VC_ERROR_MISSING);
+      vc_error_collect (error, failure);
+      if (!missing)
+        return FALSE;
+      complete = FALSE;
+    }
+  if (!has_targets && deps->unresolved->len > 0)
+    vc_say (matrix->context->progress, VC_SAY_NOTICE,
+            "%u places in the build files could not be worked out; `vendorctl deps` lists them",
+            deps->unresolved->len);
+  return complete;
+}

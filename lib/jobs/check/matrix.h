@@ -1,0 +1,63 @@
+/* The matrix of packages by targets, which `check` and `rebase` go through. It sets up a series for
+ * each source and dependency, in each variant of the recipe, on each target. */
+#pragma once
+
+#include "jobs/check/row.h"
+#include "package/series.h"
+
+/* One package on one target: a column in that package's table of verdicts. */
+typedef struct
+{
+  VcPackage *source;         /* the source, or the dependency's parent; NULL without a recipe */
+  const char *dependency;    /* NULL for the source itself */
+  const VcDependency *entry; /* of that dependency, if the recipe has one */
+  const char *folder;        /* without a recipe: the absolute path of the tree that declares it */
+  const char *options;       /* the settings that differ from the defaults, or NULL */
+  guint position;            /* of the package; the same in each variant */
+  guint number;              /* which of its targets this is */
+  const char *label;         /* of that target */
+} VcColumn;
+
+typedef struct
+{
+  const VcContext *context;
+  char *const *against;   /* each "[NAME=]TARGET"; may be NULL */
+  gboolean affected_only; /* leave out what no target has a bearing on */
+
+  /* Gives @series a handler, and runs it. It may give FALSE with no error, to stop the matrix. */
+  gboolean (*run) (const VcColumn *column, VcSeries *series, gpointer data, GError **error);
+  /* Optional: opens the TARGET @text for @package, in place of vc_target_open. */
+  VcPin *(*open) (const VcColumn *column, VcPackage *package, const char *text, gpointer data,
+                  GError **error);
+  /* Optional: is told why a dependency's entry does not fit. Without it, that is an error. */
+  void (*fail) (const VcColumn *column, const GError *failure, gpointer data);
+  gpointer data;
+} VcMatrix;
+
+/* @variants are VcRecipes, the defaults first. With no targets, it does all that `apply` does short
+ * of writing. */
+gboolean vc_matrix_of_recipe (const VcMatrix *matrix, const GPtrArray *variants, GError **error);
+
+/* For the patches that the build files in @folder carry. With targets, it takes the dependencies
+ * that they name; else those in @only, or all. */
+gboolean vc_matrix_of_tree (const VcMatrix *matrix, const char *folder, char *const *only,
+                            GError **error);
+
+/* For those two: maps each name in `against` to a list of its TARGETs. @names lists those that may
+ * be used. A TARGET without a name goes to @sole, if that is not NULL. */
+GHashTable *vc_matrix_targets (const VcMatrix *matrix, const GPtrArray *names, const char *sole,
+                               GError **error);
+
+/* The name of the column's source or dependency. */
+const char *vc_column_name (const VcColumn *column);
+
+/* The row for the @outcome of @step. With @step NULL, the row is about the dependency's entry. */
+VcRow *vc_column_row (const VcColumn *column, const VcStep *step, VcOutcome *outcome);
+
+/* Tell a step in a column apart from all others, whatever the variant. Keys sort in recipe order.
+ */
+char *vc_column_key (const VcColumn *column, const VcStep *step);
+char *vc_column_key_of_written (const VcColumn *column, const VcRecipeStep *step);
+
+/* A tree that owns such keys. */
+GTree *vc_column_tree_new (GDestroyNotify free_value);

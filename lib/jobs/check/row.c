@@ -1,0 +1,49 @@
+#include "jobs/check/row.h"
+
+static void
+turning_point_free (gpointer data)
+{
+  VcTurningPoint *point = data;
+  g_free (point->subject);
+  g_free (point);
+}
+
+VcRow *
+vc_row_new (VcOutcome *outcome)
+{
+  VcRow *row = g_new0 (VcRow, 1);
+  row->outcome = vc_outcome_ref (outcome);
+  row->history = g_ptr_array_new_with_free_func (turning_point_free);
+  return row;
+}
+
+void
+vc_row_free (VcRow *row)
+{
+  g_free (row->source);
+  g_free (row->dependency);
+  g_free (row->against);
+  g_free (row->step);
+  g_free (row->options);
+  g_free (row->file);
+  vc_outcome_unref (row->outcome);
+  g_ptr_array_unref (row->history);
+  g_free (row);
+}
+
+void
+vc_row_add_turning_point (VcRow *row, const VcCommit *commit, VcVerdict verdict)
+{
+  VcTurningPoint *point = g_new (VcTurningPoint, 1);
+  *point = (VcTurningPoint){ commit->id, g_strdup (commit->subject), verdict };
+  g_ptr_array_add (row->history, point);
+}
+
+guint
+vc_rows_count (const GPtrArray *rows, VcVerdicts verdicts)
+{
+  guint count = 0;
+  for (guint i = 0; i < rows->len; i++)
+    count += vc_verdict_in (((const VcRow *) rows->pdata[i])->outcome->verdict, verdicts);
+  return count;
+}

@@ -1,0 +1,36 @@
+/* One row of a report: the outcome of one step on one target. */
+#pragma once
+
+#include "git/history.h"
+#include "package/outcome.h"
+
+/* An upstream commit from which on a step has had another verdict. */
+typedef struct
+{
+  VcCommitId commit;
+  char *subject;
+  VcVerdict verdict;
+} VcTurningPoint;
+
+typedef struct
+{
+  char *source;     /* NULL without a recipe */
+  char *dependency; /* NULL for a source's own step */
+  char *against;
+  char *step;
+  char *options; /* the settings that give this outcome, unless the defaults do; else NULL */
+  char *file;    /* an absolute path: the patch, or else the recipe */
+  guint line;
+  VcOutcome *outcome;
+  GPtrArray *history; /* VcTurningPoints */
+} VcRow;
+
+/* A row that has only its @outcome, to which it takes a reference. */
+VcRow *vc_row_new (VcOutcome *outcome);
+void vc_row_free (VcRow *row);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcRow, vc_row_free)
+
+void vc_row_add_turning_point (VcRow *row, const VcCommit *commit, VcVerdict verdict);
+
+/* How many of @rows have one of @verdicts. */
+guint vc_rows_count (const GPtrArray *rows, VcVerdicts verdicts);

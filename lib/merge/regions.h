@@ -1,0 +1,44 @@
+/* The three-way merge of one file's lines. It gives regions: the places where a side has changed
+ * the base, each with what a rule made of it. With the safe rules, the result is git's. */
+#pragma once
+
+#include "patch/lines.h"
+
+/* Indexes the three versions of a file. */
+typedef enum
+{
+  VC_MERGE_BASE,     /* the one that the step was written for */
+  VC_MERGE_UPSTREAM, /* the one that is to take the step */
+  VC_MERGE_STEP,     /* the base after the step */
+  VC_MERGE_SIDES,
+} VcMergeSide;
+
+/* Which rows of the table of rules a merge may use. Each takes in those before it. */
+typedef enum
+{
+  VC_RULES_SAFE,
+  VC_RULES_ADJACENT, /* changes may touch, if they share no line */
+} VcMergeRules;
+
+typedef struct
+{
+  VcLineRange lines[VC_MERGE_SIDES];
+  gboolean by_upstream, by_step; /* who has changed it */
+  /* The name of the rule that settled it, and the lines that it gave. NULL for a conflict. */
+  const char *rule;
+  GBytes *text;
+} VcRegion;
+
+/* The VcRegions, in order. Changes that overlap or touch share one. The base may be NULL. */
+GArray *vc_regions_find (VcFile *const versions[VC_MERGE_SIDES], VcMergeRules rules);
+
+/* The first conflict among @regions, or NULL. */
+const VcRegion *vc_regions_conflict (const GArray *regions);
+
+/* The lines that start and end a conflict in a file that a person resolves. */
+#define VC_MARKER_UPSTREAM "<<<<<<< upstream"
+#define VC_MARKER_BASE "||||||| base"
+#define VC_MARKER_STEP ">>>>>>> our change"
+
+/* The merged text. Each conflict shows its three versions between markers. */
+GBytes *vc_regions_join (VcFile *const versions[VC_MERGE_SIDES], const GArray *regions);

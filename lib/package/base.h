@@ -1,0 +1,16 @@
+/* A package's base: its pin, with what each step does to it. Every merge starts from there.
+ *
+ * If the pin's tree is not to be had, its commit in the upstream is used, and the other way round.
+ * If neither is, these fail with VC_ERROR_MISSING. */
+#pragma once
+
+#include "package/series.h"
+
+/* Sets the `effect` and `base` of @series for @step. They stay NULL if the step changes nothing on
+ * the base, or fails there. */
+gboolean vc_base_find_effect (VcSeries *series, const VcStep *step, GError **error);
+
+/* The series that has run on the base, without the steps that fail there. Borrowed. */
+const VcSeries *vc_base_series (VcPackage *package, GError **error);
+
+void vc_base_free (VcBase *base);

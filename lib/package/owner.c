@@ -1,0 +1,333 @@
+#include "package/owner.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "patch/diff.h"
+#include "patch/series-file.h"
+
+#include <string.h>
+
+enum
+{
+  LONGEST_NAME = 200,
+  SHORT_COMMIT = 12,
+};
+
+VcOwner *
+vc_owner_new (const VcRecipe *recipe, const char *copy, GError **error)
+{
+  VcRecipeEdit *edit = vc_recipe_edit_new (recipe, copy, error);
+  if (edit == NULL)
+    return NULL;
+  VcOwner *owner = g_new (VcOwner, 1);
+  *owner = (VcOwner){
+    .recipe = recipe,
+    .path = g_strdup (copy != NULL ? copy : recipe->path),
+    .edit = edit,
+
+    .placed = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
+    .unlisted
+    = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_hash_table_unref),
+    .dropping = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
+  };
+  return owner;
+}
+
+void
+vc_owner_free (VcOwner *owner)
+{
+  g_free (owner->path);
+  vc_recipe_edit_free (owner->edit);
+  g_clear_pointer (&owner->readers, g_hash_table_unref);
+  g_hash_table_unref (owner->placed);
+  g_hash_table_unref (owner->unlisted);
+  g_hash_table_unref (owner->dropping);
+  g_free (owner);
+}
+
+static void
+note_reader (GHashTable *readers, const char *path, const char *reader)
+{
+  const char *known = g_hash_table_lookup (readers, path);
+  gboolean is_alone = known == NULL || strcmp (known, reader) == 0;
+  g_hash_table_insert (readers, g_strdup (path), g_strdup (is_alone ? reader : ""));
+}
+
+/* A step is told apart by where it is written and by its package, which is the @dependency'th of
+ * the @source'th source, counting the source itself as 0. */
+static void
+note_steps (GHashTable *readers, const GPtrArray *steps, guint source, guint dependency)
+{
+  for (guint i = 0; i < steps->len; i++)
+    {
+      const VcRecipeStep *step = steps->pdata[i];
+      g_autofree char *reader = g_strdup_printf ("%s %u %u %zu", step->node->file, source,
+                                                 dependency, step->node->span.start);
+      g_autofree char *line = g_strdup_printf ("%s %u", reader, step->series_line);
+      if (step->kind == VC_STEP_PATCH || step->kind == VC_STEP_COPY)
+        note_reader (readers, step->subject, line);
+      if (step->series != NULL)
+        note_reader (readers, step->series, reader);
+    }
+}
+
+/* Steps that --set leaves out read their files too, so every variant of the recipe counts. */
+static gboolean
+note_recipe (GHashTable *readers, const char *path)
+{
+  g_autoptr (GPtrArray) variants = vc_recipe_load_variants (path, NULL, NULL);
+  for (guint i = 0; variants != NULL && i < variants->len; i++)
+    {
+      const GPtrArray *sources = ((const VcRecipe *) variants->pdata[i])->all_sources;
+      for (guint j = 0; j < sources->len; j++)
+        {
+          const VcSource *source = sources->pdata[j];
+          note_steps (readers, source->steps, j, 0);
+          for (guint k = 0; k < source->dependencies->len; k++)
+            note_steps (readers, ((const VcDependency *) source->dependencies->pdata[k])->steps, j,
+                        k + 1);
+        }
+    }
+  return variants != NULL;
+}
+
+/* Recipes that `--as` made share patch files, and those of the others must go on working. */
+static void
+note_neighbours (GHashTable *readers, const VcRecipe *recipe)
+{
+  g_autofree char *folder = g_path_get_dirname (recipe->path);
+  g_autoptr (GDir) dir = g_dir_open (folder, 0, NULL);
+  for (const char *name; dir != NULL && (name = g_dir_read_name (dir)) != NULL;)
+    {
+      g_autofree char *path = g_build_filename (folder, name, NULL);
+      if (g_regex_match_simple ("\\.(ya?ml|json)$", name, 0, 0) && strcmp (path, recipe->path) != 0)
+        note_recipe (readers, path);
+    }
+}
+
+/* Is @path, which @step reads, the outermost recipe's, and of use to no other step or recipe? */
+static gboolean
+owns_file (VcOwner *owner, const VcRecipeStep *step, const char *path)
+{
+  const VcRecipe *recipe = owner->recipe;
+  if (strcmp (owner->path, recipe->path) != 0 || strcmp (step->node->file, recipe->path) != 0)
+    return FALSE;
+  if (owner->readers == NULL)
+    {
+      owner->readers = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+      if (note_recipe (owner->readers, recipe->path))
+        note_neighbours (owner->readers, recipe);
+    }
+  const char *reader = g_hash_table_lookup (owner->readers, path);
+  return reader != NULL && *reader != '\0';
+}
+
+gboolean
+vc_node_uses_version (const VcNode *node)
+{
+  for (guint i = 0; node != NULL && node->items != NULL && i < node->items->len; i++)
+    if (vc_node_uses_version (node->items->pdata[i]))
+      return TRUE;
+  return node != NULL && node->raw != NULL && strstr (node->raw, "${version}") != NULL;
+}
+
+/* A file that is named for a version stays with that version, once the pin has moved. */
+static gboolean
+may_write_over (VcOwner *owner, const VcRecipeStep *step)
+{
+  return step->kind == VC_STEP_PATCH && !step->pinned
+         && !(owner->has_moved_pin && vc_node_uses_version (vc_node_get (step->node, "patch")))
+         && owns_file (owner, step, step->subject);
+}
+
+static char *
+preamble_of (const VcStep *step)
+{
+  if (step->backport == NULL)
+    return g_strdup (vc_node_text (step->node, "why"));
+  const VcCommit *commit = step->backport->commit;
+  return g_strdup_printf ("%s\n(backported from commit %s)\n", commit->message, commit->id.text);
+}
+
+VcStep *
+vc_owner_rewrite (VcOwner *owner, const VcStep *step, const GPtrArray *changes, GError **error)
+{
+  VcPatchOptions options = { .strip = 1 };
+  g_autoptr (GBytes) text = NULL;
+  if (step->patch != NULL)
+    {
+      options = step->options;
+      /* Only a series file can say that a patch is reversed. */
+      options.reverse = options.reverse && may_write_over (owner, step->written);
+      text = vc_diff_refresh (changes, step->patch, &options, error);
+    }
+  else
+    {
+      g_autofree char *preamble = preamble_of (step);
+      text = vc_diff_write (changes, preamble, &options, error);
+    }
+  return text != NULL ? vc_step_rewrite (step, text, &options, error) : NULL;
+}
+
+char *
+vc_plain_name (const char *text, gsize length)
+{
+  return g_strcanon (g_strndup (text, length), G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "._+-", '_');
+}
+
+/* The name of the file for a patch that takes the place of @step. */
+static char *
+file_name_for (const VcRecipeStep *step)
+{
+  gboolean is_named = vc_node_get (step->node, "name") != NULL;
+  if (step->kind == VC_STEP_PATCH && !is_named)
+    return g_strdup (vc_path_name (step->name));
+  gboolean is_commit = step->kind == VC_STEP_BACKPORT && !is_named;
+  g_autofree char *stem
+      = vc_plain_name (vc_path_name (step->name), is_commit ? SHORT_COMMIT : LONGEST_NAME);
+  return g_strconcat (stem, g_str_has_suffix (stem, ".patch") ? "" : ".patch", NULL);
+}
+
+/* The @number'th place, from 1, that is tried for a new patch called @name. */
+static char *
+candidate_path (const VcOwner *owner, const char *name, const char *version, guint number)
+{
+  const char *patch_dir = vc_recipe_edit_patch_dir (owner->edit);
+  g_autofree char *suffix = number > 1 ? g_strdup_printf ("-%u", number) : g_strdup ("");
+  if (version != NULL)
+    {
+      /* A folder with just the name of the tag would be taken for the TARGET of later commands. */
+      g_autofree char *plain = vc_plain_name (vc_path_name (version), LONGEST_NAME);
+      return g_strdup_printf ("%s/for-%s%s/%s", patch_dir, plain, suffix, name);
+    }
+  const char *ending = strrchr (name, '.') != NULL ? strrchr (name, '.') : name + strlen (name);
+  return g_strdup_printf ("%s/%.*s%s%s", patch_dir, (int) (ending - name), name, suffix, ending);
+}
+
+/* Takes @path for @text, if nothing else is there. */
+static gboolean
+claim (VcOwner *owner, const char *path, GBytes *text)
+{
+  g_autofree char *folder = g_path_get_dirname (path);
+  g_autoptr (GBytes) there = vc_read_file (path, NULL);
+  gboolean is_free
+      = there != NULL ? g_bytes_equal (there, text) : !g_file_test (path, G_FILE_TEST_EXISTS);
+  if (!is_free || g_file_test (folder, G_FILE_TEST_IS_REGULAR)
+      || !g_hash_table_add (owner->placed, g_strdup (path)))
+    return FALSE;
+  vc_batch_put (owner->batch, path, text);
+  return TRUE;
+}
+
+char *
+vc_owner_replace_step (VcOwner *owner, const char *source, const char *dependency,
+                       const VcStep *rewritten, const char *version, GError **error)
+{
+  const VcRecipeStep *step = rewritten->written;
+  GBytes *text = rewritten->patch->text;
+  if (may_write_over (owner, step))
+    {
+      vc_batch_put (owner->batch, step->subject, text);
+      return g_strdup (step->subject);
+    }
+  if (g_file_test (vc_recipe_edit_patch_dir (owner->edit), G_FILE_TEST_IS_REGULAR))
+    return vc_fail_null (error, VC_ERROR_INVALID, "the `patch_dir` %s is a file",
+                         vc_recipe_edit_patch_dir (owner->edit));
+
+  g_autofree char *name = file_name_for (step);
+  for (guint number = 1;; number++)
+    {
+      g_autofree char *path = candidate_path (owner, name, version, number);
+      if (!claim (owner, path, text))
+        continue;
+      if (!vc_recipe_edit_repoint_step (owner->edit, source, dependency, step, path,
+                                        rewritten->options.strip, error))
+        return NULL;
+      return g_steal_pointer (&path);
+    }
+}
+
+char *
+vc_owner_add_patch (VcOwner *owner, const char *source, const char *dependency, const char *name,
+                    const char *why, const GPtrArray *changes, GError **error)
+{
+  g_autoptr (GBytes) text = vc_diff_write (changes, why, &(VcPatchOptions){ .strip = 1 }, error);
+  if (text == NULL)
+    return NULL;
+  g_autofree char *path = g_build_filename (vc_recipe_edit_patch_dir (owner->edit), name, NULL);
+  if (!claim (owner, path, text))
+    {
+      vc_error_set (error, VC_ERROR_REFUSED, "%s already exists", path);
+      vc_error_hint (error, "choose another name");
+      return NULL;
+    }
+  g_autoptr (VcNode) step = vc_node_new_map ("patch", name, "why", why, NULL);
+  return vc_recipe_edit_append_step (owner->edit, source, dependency, step, error)
+             ? g_steal_pointer (&path)
+             : NULL;
+}
+
+gboolean
+vc_owner_drop_step (VcOwner *owner, const char *source, const char *dependency,
+                    const VcRecipeStep *step, GError **error)
+{
+  if (step->series == NULL || !owns_file (owner, step, step->series))
+    return vc_recipe_edit_remove_step (owner->edit, source, dependency, step, error);
+  if (!g_hash_table_contains (owner->unlisted, step->series))
+    g_hash_table_insert (owner->unlisted, g_strdup (step->series), g_hash_table_new (NULL, NULL));
+  g_hash_table_add (g_hash_table_lookup (owner->unlisted, step->series),
+                    GUINT_TO_POINTER (step->series_line));
+  return TRUE;
+}
+
+gboolean
+vc_owner_drop_carried (VcOwner *owner, const VcPackage *package, const VcStep *step, GError **error)
+{
+  const char *source = package->source->name;
+  const char *name = package->name;
+  const VcNode *listed
+      = package->entry != NULL ? vc_node_get (package->entry->node, "drop_patches") : NULL;
+
+  /* A list of our own replaces an inherited one, so it starts as a copy of that. */
+  gboolean is_first = g_hash_table_add (owner->dropping, g_strdup (name));
+  if (is_first && listed != NULL && strcmp (listed->file, owner->recipe->path) != 0
+      && !vc_recipe_edit_set (owner->edit,
+                              VC_KEYS ("sources", source, "dependencies", name, "drop_patches"),
+                              listed, error))
+    return FALSE;
+  return vc_recipe_edit_set_text (
+      owner->edit, VC_KEYS ("sources", source, "dependencies", name, "drop_patches", VC_KEY_END),
+      step->name, error);
+}
+
+/* Takes the lines in the set @lines out of the series file at @path. */
+static gboolean
+shorten_series (VcBatch *batch, const char *path, GHashTable *lines, GError **error)
+{
+  g_autoptr (GBytes) text = vc_read_file (path, error);
+  g_autoptr (GPtrArray) entries = text != NULL ? vc_series_parse (text, path, error) : NULL;
+  g_autoptr (VcEdits) edits = vc_edits_new ();
+  for (guint i = 0; entries != NULL && i < entries->len; i++)
+    {
+      const VcSeriesEntry *entry = entries->pdata[i];
+      if (g_hash_table_contains (lines, GUINT_TO_POINTER (entry->line)))
+        vc_edits_replace (edits, entry->span, "");
+    }
+  g_autoptr (GBytes) shorter = entries != NULL ? vc_edits_apply (edits, text, error) : NULL;
+  if (shorter != NULL)
+    vc_batch_put (batch, path, shorter);
+  return shorter != NULL;
+}
+
+gboolean
+vc_owner_commit (VcOwner *owner, GError **error)
+{
+  GHashTableIter series;
+  gpointer path, lines;
+  g_hash_table_iter_init (&series, owner->unlisted);
+  while (g_hash_table_iter_next (&series, &path, &lines))
+    if (!shorten_series (owner->batch, path, lines, error))
+      return FALSE;
+  return vc_recipe_edit_commit (owner->edit, owner->batch, error);
+}

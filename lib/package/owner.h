@@ -1,0 +1,64 @@
+/* The owner of a package is what writes it down, here a recipe with its patch and series files.
+ * Every change to those goes through it. It decides which file may be written over and where a new
+ * one goes, and it changes them all at once or not at all.
+ *
+ * Steps are named by their @source and @dependency; that is NULL for a source's own steps. */
+#pragma once
+
+#include "package/package.h"
+#include "recipe/edit.h"
+
+typedef struct
+{
+  const VcRecipe *recipe;
+  char *path; /* of the recipe that is written */
+  VcRecipeEdit *edit;
+  VcBatch *batch; /* takes the changes; the caller sets and frees it */
+
+  /* The rest is the owner's own. */
+  gboolean has_moved_pin;
+  GHashTable *readers;  /* a file to the one step that reads it, or to "" for several */
+  GHashTable *placed;   /* the paths of new patches */
+  GHashTable *unlisted; /* a series file to the set of its lines that go */
+  GHashTable *dropping; /* the dependencies whose `drop_patches` it has written */
+} VcOwner;
+
+/* With @copy, the result is a new recipe there, and no file of the old one changes. @recipe must
+ * outlive the owner. */
+VcOwner *vc_owner_new (const VcRecipe *recipe, const char *copy, GError **error);
+void vc_owner_free (VcOwner *owner);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcOwner, vc_owner_free)
+
+/* A patch step that makes @changes, to take the place of @step. Nothing is recorded yet. */
+VcStep *vc_owner_rewrite (VcOwner *owner, const VcStep *step, const GPtrArray *changes,
+                          GError **error);
+
+/* Records that @rewritten step, and gives the path of its patch. A new file goes into a folder that
+ * is named for @version, or with NULL into the recipe's `patch_dir` itself. */
+char *vc_owner_replace_step (VcOwner *owner, const char *source, const char *dependency,
+                             const VcStep *rewritten, const char *version, GError **error);
+
+/* Adds a last step, a patch that makes @changes, and gives its path. @why may be NULL. */
+char *vc_owner_add_patch (VcOwner *owner, const char *source, const char *dependency,
+                          const char *name, const char *why, const GPtrArray *changes,
+                          GError **error);
+
+/* Takes @step out. Its file stays. */
+gboolean vc_owner_drop_step (VcOwner *owner, const char *source, const char *dependency,
+                             const VcRecipeStep *step, GError **error);
+
+/* Lists the carried patch @step under the `drop_patches` of the dependency @package. */
+gboolean vc_owner_drop_carried (VcOwner *owner, const VcPackage *package, const VcStep *step,
+                                GError **error);
+
+/* Moves the pin of @package to @version, which is from vc_pin_find_version. Gives the target whose
+ * tree is what `apply` will start from. */
+VcPin *vc_owner_move_pin (VcOwner *owner, const VcPackage *package, VcPin *version, GError **error);
+
+gboolean vc_owner_commit (VcOwner *owner, GError **error);
+
+/* Does a text under @node, which may be NULL, use ${version}? */
+gboolean vc_node_uses_version (const VcNode *node);
+
+/* At most @length bytes of @text, fit to be a file's name. */
+char *vc_plain_name (const char *text, gsize length);

@@ -1,0 +1,280 @@
+#include "package/series-parts.h"
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "package/base.h"
+#include "patch/prove.h"
+#include "tree/preload.h"
+
+gboolean
+vc_series_has_base (const VcSeries *series)
+{
+  return !series->is_base && (vc_pin_is_target (series->target) || series->package->parent_moved);
+}
+
+/* Reading any path makes an archive unpack all that is wanted of it. */
+static gboolean
+unpack_ahead (gsize index, gpointer data, GError **error)
+{
+  const VcSeries *series = data;
+  g_autoptr (VcFile) file = NULL;
+  if (index == 0)
+    return vc_tree_read (series->target->tree, "-", &file, error);
+  /* If the pin cannot be read, its commit may stand in for it. */
+  vc_tree_read (series->package->pin->tree, "-", &file, NULL);
+  return TRUE;
+}
+
+/* Every read of a commit's file is costly, so they are read on all cores. */
+static VcTree *
+preload (const VcSeries *series, VcTree *tree)
+{
+  g_autoptr (GPtrArray) paths = g_ptr_array_new ();
+  for (guint i = 0; i < series->steps->len; i++)
+    {
+      const VcStep *step = series->steps->pdata[i];
+      if (!vc_step_is_edit (step))
+        g_ptr_array_extend (paths, step->paths, NULL, NULL);
+    }
+  return vc_preloaded_tree_new (tree, paths, series->package->context->jobs);
+}
+
+static VcTree *
+open_tree (VcSeries *series, GError **error)
+{
+  const VcPin *target = series->target;
+  VcTree *tree = series->tree != NULL ? series->tree : target->tree;
+  vc_package_want (series->package, tree);
+  if (series->tree != NULL || series->steps->len == 0)
+    return vc_tree_ref (tree);
+  if (target->sparse)
+    return preload (series, tree);
+  /* Unpacking is nearly all of the work, and the merges need both archives. */
+  if (vc_pin_is_target (target)
+      && !vc_parallel (2, series->package->context->jobs, unpack_ahead, series, error))
+    return NULL;
+  return vc_tree_ref (tree);
+}
+
+static gboolean
+begin (VcSeries *series, GError **error)
+{
+  VcPackage *package = series->package;
+  if (!vc_package_load (package, error))
+    return FALSE;
+  if (series->target == NULL)
+    series->target = package->pin;
+  if (series->steps == NULL)
+    series->steps = package->steps;
+  if (series->handler == NULL)
+    series->handler = vc_series_insist;
+  g_autoptr (VcTree) tree = open_tree (series, error);
+  if (tree == NULL)
+    return FALSE;
+
+  g_autoptr (VcOverlay) start = vc_overlay_new (tree);
+  if (!vc_package_add_files (package, TRUE, start, error))
+    return FALSE;
+  series->start = vc_tree_ref (vc_overlay_tree (start));
+  series->result = vc_overlay_new (series->start);
+  series->failed = g_hash_table_new (NULL, NULL);
+  series->passed = g_ptr_array_new ();
+  if (series->starts != VC_START_FRESH)
+    series->applied = vc_series_find_applied (series);
+  return TRUE;
+}
+
+/* Starts a new overlay, so that the result's changes leave out those of the carried patches. */
+static void
+leave_carried_behind (VcSeries *series)
+{
+  if (series->past_carried || series->package->carried_count == 0)
+    return;
+  g_autoptr (VcOverlay) patched = series->result;
+  series->result = vc_overlay_new (vc_overlay_tree (patched));
+  series->past_carried = TRUE;
+}
+
+/* Merges what @step does to the base, and corrects @outcome by that. If the base is not to be had,
+ * *@no_base says why. */
+static gboolean
+merge_from_base (VcSeries *series, const VcStep *step, VcOutcome *outcome, GError **no_base,
+                 GError **error)
+{
+  series->effect = NULL;
+  series->base = NULL;
+  /* A backport brings its own base, and a carried patch was written for the pin beside it. */
+  if (!vc_series_has_base (series) || step->kind == VC_STEP_BACKPORT
+      || (step->carried != NULL && !vc_pin_is_target (series->target)))
+    return TRUE;
+  g_autoptr (GError) failure = NULL;
+  if (!vc_base_find_effect (series, step, &failure))
+    {
+      gboolean missing = g_error_matches (failure, VC_ERROR, VC_ERROR_MISSING);
+      g_propagate_error (missing ? no_base : error, g_steal_pointer (&failure));
+      return missing;
+    }
+  if (series->effect == NULL)
+    return TRUE;
+
+  VcTree *tree = vc_overlay_tree (series->result);
+  outcome->merge = vc_merge (series->base, series->effect, tree, VC_RULES_SAFE, &failure);
+  if (outcome->merge != NULL)
+    return vc_step_reconcile (step, series->base, tree, outcome, error);
+  /* Where the result may not be written, the step's own failure stands. */
+  if (outcome->problem != NULL && g_error_matches (failure, VC_ERROR, VC_ERROR_REFUSED))
+    return TRUE;
+  g_propagate_error (error, g_steal_pointer (&failure));
+  return FALSE;
+}
+
+/* Does a patch that made @changes have lines that also fit somewhere else? */
+static gboolean
+fits_elsewhere (const GPtrArray *changes)
+{
+  for (guint i = 0; i < changes->len; i++)
+    {
+      const VcChange *change = changes->pdata[i];
+      if (vc_context_needed (change->before, change->after) > VC_USUAL_CONTEXT)
+        return TRUE;
+    }
+  return FALSE;
+}
+
+/* A step can do without the base if its text leaves no doubt. No build merges the patches that it
+ * carries, so those always can. */
+static gboolean
+do_without_base (VcSeries *series, const VcStep *step, const VcOutcome *outcome,
+                 const GError *no_base, GError **error)
+{
+  gboolean in_doubt = vc_verdict_fails (outcome->verdict)
+                      || (step->kind == VC_STEP_PATCH && fits_elsewhere (outcome->changes));
+  if (in_doubt && step->carried == NULL)
+    {
+      g_propagate_error (error, g_error_copy (no_base));
+      return FALSE;
+    }
+  if (!series->said_no_base)
+    vc_say (series->package->context->progress, VC_SAY_NOTICE,
+            "%s is not to be had as it is pinned, so its steps are judged by their text alone",
+            series->package->name);
+  series->said_no_base = TRUE;
+  return TRUE;
+}
+
+/* The rules for a tree that is the step's own base. */
+static void
+settle_on_pin (const VcSeries *series, const VcStep *step, VcOutcome *outcome)
+{
+  /* `apply` takes what is left of a backport, and there is nothing to rewrite. */
+  if (outcome->verdict == VC_VERDICT_PARTLY && outcome->complete && !vc_series_has_base (series))
+    vc_outcome_set (outcome, VC_VERDICT_MERGES, NULL);
+
+  /* The build's patch tool fails on a patch that the recipe's new pin holds already. */
+  const VcDependency *entry = series->package->entry;
+  gboolean is_repinned = entry != NULL && vc_dependency_repins (entry);
+  if (step->carried != NULL && outcome->verdict == VC_VERDICT_UPSTREAMED && is_repinned
+      && !vc_pin_is_target (series->target))
+    {
+      g_clear_error (&outcome->problem);
+      vc_error_set (&outcome->problem, VC_ERROR_CONFLICT, "its change is there already");
+      vc_outcome_set (outcome, VC_VERDICT_CONFLICT, g_strdup (outcome->problem->message));
+    }
+}
+
+static VcOutcome *
+judge (VcSeries *series, VcStep *step, GError **error)
+{
+  g_autoptr (VcOutcome) outcome = vc_step_try (step, vc_overlay_tree (series->result), error);
+  g_autoptr (GError) no_base = NULL;
+  if (outcome == NULL || !merge_from_base (series, step, outcome, &no_base, error))
+    return NULL;
+
+  /* If an edit runs on the base, it is upstream's file that cannot be read, and not the step. */
+  if (g_error_matches (outcome->problem, VC_ERROR, VC_ERROR_INVALID) && series->effect == NULL
+      && !series->is_base)
+    {
+      g_propagate_error (error, g_steal_pointer (&outcome->problem));
+      return NULL;
+    }
+  if (!vc_series_find_taken (series, step, outcome, error)
+      || (no_base != NULL && !do_without_base (series, step, outcome, no_base, error)))
+    return NULL;
+  settle_on_pin (series, step, outcome);
+  return vc_series_find_blocker (series, step, outcome, error) ? g_steal_pointer (&outcome) : NULL;
+}
+
+gboolean
+vc_series_run (VcSeries *series, GError **error)
+{
+  if (series->result == NULL && !begin (series, error))
+    return FALSE;
+  for (guint i = 0; i < series->steps->len; i++)
+    {
+      VcStep *step = series->steps->pdata[i];
+      if (step->carried == NULL)
+        leave_carried_behind (series);
+      g_autoptr (VcOutcome) outcome = judge (series, step, error);
+      if (outcome == NULL || !series->handler (series, step, outcome, error))
+        return FALSE;
+      if (outcome->kept)
+        vc_overlay_take (series->result, outcome->changes);
+      if (!outcome->kept && vc_verdict_fails (outcome->verdict))
+        g_hash_table_add (series->failed, step);
+      else
+        g_ptr_array_add (series->passed, step);
+    }
+  leave_carried_behind (series);
+  return TRUE;
+}
+
+void
+vc_series_clear (VcSeries *series)
+{
+  if (series->spared != NULL)
+    vc_series_clear (series->spared);
+  g_clear_pointer (&series->spared, g_free);
+  g_clear_pointer (&series->start, vc_tree_unref);
+  g_clear_pointer (&series->result, vc_overlay_unref);
+  g_clear_pointer (&series->failed, g_hash_table_unref);
+  g_clear_pointer (&series->applied, g_hash_table_unref);
+  g_clear_pointer (&series->passed, g_ptr_array_unref);
+  g_clear_error (&series->failures);
+}
+
+gboolean
+vc_series_lacks_history (const VcSeries *series, VcOutcome *outcome, GError *fault, GError **error)
+{
+  if (vc_series_has_base (series))
+    {
+      g_propagate_error (error, fault);
+      return FALSE;
+    }
+  g_autofree char *hint
+      = g_strconcat ("upstream's history could not be searched: ", vc_error_summary (fault), NULL);
+  if (!g_strv_contains (vc_error_hints (outcome->problem), hint))
+    vc_error_hint (&outcome->problem, "%s", hint);
+  g_error_free (fault);
+  return TRUE;
+}
+
+gboolean
+vc_series_find_needs (VcSeries *series, const VcStep *step, VcOutcome *outcome, GError **error)
+{
+  VcPin *target = series->target;
+  VcPin *pin = series->package->pin;
+  if (step->backport == NULL || vc_outcome_conflicts (outcome)->len == 0
+      || pin->upstream_git == NULL || pin->upstream_ref == NULL)
+    return TRUE;
+
+  /* What the target has already is not missing, so the search starts from there. */
+  GError *fault = NULL;
+  VcCommitId since;
+  GPtrArray *needs = NULL;
+  if (vc_pin_commit (target->upstream_ref != NULL ? target : pin, &since, &fault))
+    needs = vc_backport_needs (step->backport, &since, vc_overlay_tree (series->result), &fault);
+  if (needs == NULL)
+    return vc_series_lacks_history (series, outcome, fault, error);
+  g_ptr_array_extend_and_steal (outcome->needs, needs);
+  return TRUE;
+}

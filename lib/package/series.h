@@ -1,0 +1,70 @@
+/* A series runs the steps of a package on a tree, and gives one outcome for each. Every command
+ * that runs steps does it through a series, so they all agree.
+ *
+ * On the pin, a step applies as it is written or fails. On any other version the pin is the base:
+ * the change that the step makes there is merged, and that decides where it goes. */
+#pragma once
+
+#include "package/package.h"
+
+typedef struct VcSeries VcSeries;
+
+/* Is called with each outcome, and may change it. The series then goes on, with the outcome's
+ * changes if it is `kept`. To stop the series, it gives FALSE, with or without an error. */
+typedef gboolean (*VcStepHandler) (VcSeries *series, VcStep *step, VcOutcome *outcome,
+                                   GError **error);
+
+/* What is known about a tree before the steps run on it. */
+typedef enum
+{
+  VC_START_FRESH,
+  VC_START_IN_PLACE, /* another tool may have applied the first patches */
+  VC_START_AGAIN,    /* that too, and its stamp says that these very steps have run on it */
+} VcStart;
+
+struct VcSeries
+{
+  /* The caller sets these, of which only @package is needed. All are borrowed. */
+  VcPackage *package;
+  VcPin *target;          /* the version to run on; NULL for the package's pin */
+  VcTree *tree;           /* the files of that version; NULL for the target's own tree */
+  const GPtrArray *steps; /* some of the package's VcSteps, in order; NULL for all */
+  VcStepHandler handler;  /* NULL for vc_series_insist */
+  gpointer data;          /* for the handler */
+  /* A name to the VcPin at which that source or dependency stands, for `fixed_by: {in: NAME}`.
+   * With no table, `fixed_by` is not looked at. */
+  GHashTable *fixers;
+  VcStart starts;
+  gboolean quiet;   /* it says nothing about steps that it applies or skips */
+  gboolean is_base; /* the tree is the pin's in some form, so nothing is merged */
+
+  /* The series sets these. */
+  VcTree *start;      /* what the first step runs on */
+  VcOverlay *result;  /* the tree so far; at the end, its changes are those of the recipe's steps */
+  GHashTable *failed; /* the VcSteps that failed and were left out */
+
+  /* The rest is for the files that make up the series. */
+  const GPtrArray *effect; /* the VcChanges of the step at hand to @base, if it has any there */
+  VcTree *base;
+  gboolean past_carried, said_no_base;
+  GHashTable *applied; /* the VcSteps that another tool has applied */
+  GError *failures;    /* of carried patches, so far */
+  GPtrArray *passed;   /* the VcSteps that did not fail, and that @spared has yet to run */
+  VcSeries *spared;    /* on @base, without the steps that failed here */
+};
+
+/* Runs the steps. It may be called again with other `steps`, and then goes on where it was. */
+gboolean vc_series_run (VcSeries *series, GError **error);
+
+void vc_series_clear (VcSeries *series);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (VcSeries, vc_series_clear)
+
+/* Is its tree another version than the one that the recipe's steps were written for? */
+gboolean vc_series_has_base (const VcSeries *series);
+
+/* The handler of `apply`: a step that fails is an error. Other handlers may call it first. */
+gboolean vc_series_insist (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error);
+
+/* For a handler: fills in the outcome's `needs`, if @step is a backport that conflicts. */
+gboolean vc_series_find_needs (VcSeries *series, const VcStep *step, VcOutcome *outcome,
+                               GError **error);

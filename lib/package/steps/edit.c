@@ -1,0 +1,80 @@
+/* What the steps that edit one file share. */
+#include "package/steps/kinds.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+#include <string.h>
+
+GBytes *
+vc_edit_read (const VcStep *step, VcOverlay *overlay, GError **error)
+{
+  g_autoptr (VcFile) file = NULL;
+  if (!vc_tree_read (vc_overlay_tree (overlay), step->subject, &file, error))
+    return NULL;
+  if (file == NULL)
+    {
+      vc_error_set (error, VC_ERROR_CONFLICT, "there is no file %s", step->subject);
+      vc_error_hint (error, "the path starts at the root of the source's tree");
+      return NULL;
+    }
+  if (file->mode == VC_MODE_LINK)
+    {
+      vc_error_set (error, VC_ERROR_CONFLICT, "%s is a symlink", step->subject);
+      vc_error_hint (error, "name the file that it points to");
+      return NULL;
+    }
+  return g_bytes_ref (file->data);
+}
+
+gboolean
+vc_edit_follow_rename (const VcStep *step, G_GNUC_UNUSED VcTree *base, VcTree *tree,
+                       VcOutcome *outcome, GError **error)
+{
+  const VcMergedFile *file = outcome->merge->files->pdata[0];
+  if (strcmp (file->path, step->subject) == 0)
+    return TRUE;
+
+  VcStep followed = *step;
+  followed.subject = file->path;
+  g_autoptr (VcOutcome) again = vc_step_try (&followed, tree, error);
+  if (again == NULL)
+    return FALSE;
+  again->merge = g_steal_pointer (&outcome->merge);
+  vc_outcome_swap (outcome, again);
+  g_ptr_array_set_size (outcome->files, 0);
+  g_ptr_array_add (outcome->files, g_strdup (file->path));
+  if (vc_verdict_applies (outcome->verdict))
+    {
+      outcome->renamed = g_strdup (file->path);
+      vc_outcome_set (outcome, VC_VERDICT_MERGES,
+                      g_strdup_printf ("%s is now %s", step->subject, file->path));
+    }
+  return TRUE;
+}
+
+static guint
+count_text (const VcFile *file, const char *text)
+{
+  gsize size;
+  const char *at = vc_text_of (file->data, &size), *end = at + size;
+  guint count = 0;
+  for (; (at = memmem (at, (gsize) (end - at), text, strlen (text))) != NULL; at += strlen (text))
+    count++;
+  return count;
+}
+
+gboolean
+vc_edit_texts_are_gone (const VcNode *node, const VcMergedFile *file)
+{
+  if (node == NULL)
+    return TRUE;
+  if (node->kind == VC_NODE_TEXT)
+    return *node->text == '\0'
+           || count_text (file->versions[VC_MERGE_UPSTREAM], node->text)
+                  <= count_text (file->versions[VC_MERGE_STEP], node->text);
+  for (guint i = 0; i < vc_node_count (node); i++)
+    if (!vc_edit_texts_are_gone (vc_node_item (node, i), file))
+      return FALSE;
+  return TRUE;
+}

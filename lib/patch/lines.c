@@ -1,0 +1,222 @@
+#include "patch/lines.h"
+
+#include "base/text.h"
+#include "git/libgit2.h"
+
+#include <string.h>
+
+enum
+{
+  BINARY_PROBE_BYTES = 8000, /* as in git */
+};
+
+/* Lines with one hash form a chain, from the last of them back to the first. */
+typedef struct
+{
+  guint earlier; /* the number, from 1, of the one before this; 0 if there is none */
+  guint length;  /* of the chain, up to this one */
+} Link;
+
+struct VcLines
+{
+  GBytes *data;
+  GArray *starts; /* the offset of each line, and then that of the end */
+  /* These are NULL until the first search. */
+  GHashTable *chains; /* a hash to the number of its last line */
+  Link *links;
+};
+
+static const char *
+text_of (const VcFile *file, gsize *size)
+{
+  *size = 0;
+  return file != NULL ? vc_text_of (file->data, size) : "";
+}
+
+gboolean
+vc_file_has_lines (const VcFile *file)
+{
+  gsize size;
+  const char *text = text_of (file, &size);
+  return file == NULL
+         || (file->mode != VC_MODE_LINK && !memchr (text, '\0', MIN (size, BINARY_PROBE_BYTES)));
+}
+
+/* A hunk's header gives an empty range by the line before it. */
+static VcLineRange
+range_of (int start, int count)
+{
+  gsize first = (gsize) (count > 0 ? start - 1 : start);
+  return (VcLineRange){ first, first + (gsize) count };
+}
+
+static int
+add_change (G_GNUC_UNUSED const git_diff_delta *delta, const git_diff_hunk *hunk, void *changes)
+{
+  VcLineChange change = { range_of (hunk->old_start, hunk->old_lines),
+                          range_of (hunk->new_start, hunk->new_lines) };
+  g_array_append_val (changes, change);
+  return 0;
+}
+
+GArray *
+vc_lines_compare (const VcFile *before, const VcFile *after, guint context)
+{
+  vc_libgit2_init ();
+  git_diff_options options;
+  git_diff_options_init (&options, GIT_DIFF_OPTIONS_VERSION);
+  options.flags = GIT_DIFF_FORCE_TEXT;
+  options.context_lines = context;
+  gsize old_size, new_size;
+  const char *old = text_of (before, &old_size);
+  const char *new = text_of (after, &new_size);
+  GArray *changes = g_array_new (FALSE, FALSE, sizeof (VcLineChange));
+  if (git_diff_buffers (old, old_size, NULL, new, new_size, NULL, &options, NULL, NULL, add_change,
+                        NULL, changes)
+      == 0)
+    return changes;
+
+  /* libgit2 gives up on very large files. That all lines changed is a true answer too. */
+  g_autoptr (VcLines) old_lines = vc_lines_new (before);
+  g_autoptr (VcLines) new_lines = vc_lines_new (after);
+  VcLineChange all = { { 0, vc_lines_count (old_lines) }, { 0, vc_lines_count (new_lines) } };
+  return g_array_append_val (g_array_set_size (changes, 0), all);
+}
+
+/* The length of the line at the start of @text, with its line end. */
+static gsize
+line_size (const char *text, gsize size)
+{
+  const char *end = memchr (text, '\n', size);
+  return end != NULL ? (gsize) (end - text) + 1 : size;
+}
+
+VcLines *
+vc_lines_new (const VcFile *file)
+{
+  VcLines *lines = g_new0 (VcLines, 1);
+  lines->data = file != NULL ? g_bytes_ref (file->data) : g_bytes_new (NULL, 0);
+  lines->starts = g_array_new (FALSE, FALSE, sizeof (gsize));
+  gsize size;
+  const char *text = vc_text_of (lines->data, &size);
+  for (gsize offset = 0; offset < size; offset += line_size (text + offset, size - offset))
+    g_array_append_val (lines->starts, offset);
+  g_array_append_val (lines->starts, size);
+  return lines;
+}
+
+void
+vc_lines_free (VcLines *lines)
+{
+  g_bytes_unref (lines->data);
+  g_array_unref (lines->starts);
+  g_clear_pointer (&lines->chains, g_hash_table_unref);
+  g_free (lines->links);
+  g_free (lines);
+}
+
+gsize
+vc_lines_count (const VcLines *lines)
+{
+  return lines->starts->len - 1;
+}
+
+static gsize
+start_of (const VcLines *lines, gsize line)
+{
+  return g_array_index (lines->starts, gsize, line);
+}
+
+GBytes *
+vc_lines_slice (const VcLines *lines, VcLineRange range)
+{
+  gsize start = start_of (lines, range.start);
+  return g_bytes_new_from_bytes (lines->data, start, start_of (lines, range.end) - start);
+}
+
+void
+vc_lines_append (const VcLines *lines, VcLineRange range, GString *out)
+{
+  gsize start = start_of (lines, range.start);
+  g_string_append_len (out, vc_text_of (lines->data, NULL) + start,
+                       (gssize) (start_of (lines, range.end) - start));
+}
+
+static gpointer
+hash_of (const char *line, gsize size)
+{
+  guint hash = 0;
+  for (gsize i = 0; i < size; i++)
+    hash = hash * 31 + (guchar) line[i];
+  return GUINT_TO_POINTER (hash);
+}
+
+static void
+link_lines (VcLines *lines)
+{
+  const char *text = vc_text_of (lines->data, NULL);
+  lines->chains = g_hash_table_new (NULL, NULL);
+  lines->links = g_new0 (Link, lines->starts->len);
+  for (guint number = 1; number < lines->starts->len; number++)
+    {
+      gsize start = start_of (lines, number - 1);
+      gpointer hash = hash_of (text + start, start_of (lines, number) - start);
+      guint earlier = GPOINTER_TO_UINT (g_hash_table_lookup (lines->chains, hash));
+      lines->links[number] = (Link){ earlier, lines->links[earlier].length + 1 };
+      g_hash_table_insert (lines->chains, hash, GUINT_TO_POINTER (number));
+    }
+}
+
+GPtrArray *
+vc_lines_texts (const VcLines *lines, VcLineRange range)
+{
+  GPtrArray *texts = g_ptr_array_new_full (range.end - range.start + 1, g_free);
+  for (gsize i = range.start; i < range.end; i++)
+    {
+      GString *text = g_string_new (NULL);
+      vc_lines_append (lines, (VcLineRange){ i, i + 1 }, text);
+      if (g_str_has_suffix (text->str, "\n"))
+        g_string_truncate (text, text->len - 1);
+      if (g_str_has_suffix (text->str, "\r"))
+        g_string_truncate (text, text->len - 1);
+      g_ptr_array_add (texts, g_string_free (text, FALSE));
+    }
+  return texts;
+}
+
+guint
+vc_lines_occurrences (VcLines *lines, GBytes *run, guint most)
+{
+  if (lines->chains == NULL)
+    link_lines (lines);
+
+  /* Only the places of the run's rarest line need a look. */
+  gsize size;
+  const char *wanted = vc_text_of (run, &size);
+  guint rarest = 0;
+  gsize count = 0, lines_before_rarest = 0;
+  for (gsize offset = 0, length; offset < size; offset += length, count++)
+    {
+      length = line_size (wanted + offset, size - offset);
+      guint last = GPOINTER_TO_UINT (
+          g_hash_table_lookup (lines->chains, hash_of (wanted + offset, length)));
+      if (count == 0 || lines->links[last].length < lines->links[rarest].length)
+        {
+          rarest = last;
+          lines_before_rarest = count;
+        }
+    }
+
+  const char *text = vc_text_of (lines->data, NULL);
+  guint found = 0;
+  for (guint number = rarest; number > lines_before_rarest && found < most;
+       number = lines->links[number].earlier)
+    {
+      gsize first = number - 1 - lines_before_rarest;
+      if (first + count <= vc_lines_count (lines)
+          && start_of (lines, first + count) - start_of (lines, first) == size
+          && memcmp (text + start_of (lines, first), wanted, size) == 0)
+        found++;
+    }
+  return found;
+}

@@ -1,0 +1,44 @@
+/* The lines of a file: comparing them with another's, and finding a run of them. Everywhere here, a
+ * NULL file stands for an empty one. */
+#pragma once
+
+#include "tree/tree.h"
+
+/* How many unchanged lines a patch usually shows on each side of a change. */
+#define VC_USUAL_CONTEXT 3
+
+/* Has it lines? A symlink or a binary file has not. */
+gboolean vc_file_has_lines (const VcFile *file);
+
+/* Lines [start, end), counted from 0. */
+typedef struct
+{
+  gsize start, end;
+} VcLineRange;
+
+typedef struct
+{
+  VcLineRange before, after;
+} VcLineChange;
+
+/* The hunks of a diff with @context lines around each change, as VcLineChanges. */
+GArray *vc_lines_compare (const VcFile *before, const VcFile *after, guint context);
+
+/* A file that is split into lines. One thread uses it at a time. */
+typedef struct VcLines VcLines;
+
+VcLines *vc_lines_new (const VcFile *file);
+void vc_lines_free (VcLines *lines);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcLines, vc_lines_free)
+
+gsize vc_lines_count (const VcLines *lines);
+
+/* The lines in @range, with their line ends. */
+GBytes *vc_lines_slice (const VcLines *lines, VcLineRange range);
+void vc_lines_append (const VcLines *lines, VcLineRange range, GString *out);
+
+/* The same as new strings, one for each line, without their line ends. */
+GPtrArray *vc_lines_texts (const VcLines *lines, VcLineRange range);
+
+/* At how many places @lines has the run of whole lines @run. It stops counting at @most. */
+guint vc_lines_occurrences (VcLines *lines, GBytes *run, guint most);

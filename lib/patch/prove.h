@@ -1,0 +1,13 @@
+/* What makes a patch that we write safe to rely on. For diff.c. */
+#pragma once
+
+#include "patch/patch.h"
+
+/* How many lines of context a diff from @before to @after needs, so that no hunk fits a second
+ * place in either. It is at least the usual three. */
+guint vc_context_needed (const VcFile *before, const VcFile *after);
+
+/* Applies the patch @text with @options to the old files of @changes, and fails with
+ * VC_ERROR_REFUSED unless that gives their new files. */
+gboolean vc_patch_prove (GBytes *text, const GPtrArray *changes, const VcPatchOptions *options,
+                         GError **error);

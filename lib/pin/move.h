@@ -1,0 +1,19 @@
+/* Moving a pin to another version: working out the new version's URLs, hash and top folder. */
+#pragma once
+
+#include "pin/target.h"
+
+/* The version that the TARGET @text names, as a target with its `version` and `upstream_ref` filled
+ * in as far as they can be told. @text may also be a version, such as 2.5.0 for the tag v2.5.0 or
+ * for a pin with no upstream. Fails with VC_ERROR_INVALID on what @pin cannot be moved to. */
+VcPin *vc_pin_find_version (VcPin *pin, const char *text, GError **error);
+
+/* The URLs of @pin, changed to those of the version @to: by their forge's rules, or where they
+ * spell out the old version, ref or commit. @guesses, unless NULL, has one for each URL, and is
+ * taken where it differs and no forge says otherwise. URLs that show nothing are left out, and
+ * NULL is given if all are. */
+GStrv vc_pin_moved_urls (const VcPin *pin, const VcPin *to, char *const *guesses);
+
+/* Downloads @moved, which has the URLs of another version of @pin, and gives it the `sha256` and
+ * `strip_prefix` that it lacks. Its `stand_in` becomes the downloaded file. */
+gboolean vc_pin_complete (const VcPin *pin, VcPin *moved, GError **error);
