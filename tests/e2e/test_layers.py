@@ -1,4 +1,4 @@
-"""docs/architecture.md tells the truth about the folders."""
+"""docs/architecture.md tells the truth about the folders and the types."""
 
 import re
 
@@ -18,6 +18,13 @@ def test_each_folder_uses_only_those_below_it():
               for used in re.findall(r'#include "(\w+)/', path.read_text())
               if used != layer(path) and depth[used] <= depth[layer(path)]]
     assert not upward
+
+
+def test_every_type_that_a_job_names_is_explained():
+    page = (ROOT / "docs/architecture.md").read_text()
+    code = "".join(re.sub(r"(?s)/\*.*?\*/", "", path.read_text())
+                   for path in ROOT.glob("lib/jobs/**/*.[ch]"))
+    assert set(re.findall(r"\bVc[A-Z]\w+", code)) == set(re.findall(r"`(Vc\w+)`", page))
 
 
 def test_the_library_never_prints_exits_or_starts_a_program():
