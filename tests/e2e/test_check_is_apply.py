@@ -12,7 +12,8 @@ from upstream import diff, lines
 
 BATCHES = int(os.environ.get("VENDORCTL_TEST_SEEDS", 3))
 RECIPES_PER_BATCH = 80
-STEP_KINDS = ["patch", "series", "backport", "bazel", "cmake", "copy", "delete", "replace", "append"]
+STEP_KINDS = ["patch", "series", "backport", "bazel", "cmake", "copy", "delete", "replace",
+              "append"]
 ENTRY_KEYS = ["steps", "also", "pin", "drop_patches", "vendor", "skip"]
 DECLARATIONS = ["http_archive", "git_repository", "cmake_url", "cmake_git"]
 LOADS = ('load("@bazel_tools//tools/build_defs/repo:http.bzl", "http_archive")\n'
@@ -123,11 +124,10 @@ class Author:
         url, digest = self.library.download(version).values()
         digest = self.right_or(digest, digest, "0" * 64)
         repo, head = self.library.repo, self.library.commits[version]
-        if kind == "cmake_url":
-            files["CMakeLists.txt"] += f"FetchContent_Declare({name} URL {url} URL_HASH SHA256={digest})\n"
-            return
-        if kind == "cmake_git":
-            files["CMakeLists.txt"] += f"FetchContent_Declare({name} GIT_REPOSITORY {repo} GIT_TAG {head})\n"
+        if kind.startswith("cmake"):
+            where = (f"URL {url} URL_HASH SHA256={digest}" if kind == "cmake_url"
+                     else f"GIT_REPOSITORY {repo} GIT_TAG {head}")
+            files["CMakeLists.txt"] += f"FetchContent_Declare({name} {where})\n"
             return
         more = self.right_or("", 'patch_cmds = ["true"], ', 'build_file_content = "", ')
         if self.chance.random() < 0.5:
@@ -149,7 +149,7 @@ class Author:
             entry["also"] = [self.right_or(f"{name}_twin", "undeclared")]
         if "pin" in keys:
             entry["pin"] = self.chance.choice([self.library.download(self.version()),
-                                               {"commit": self.chance.choice(self.library.commits)}])
+                                               {"commit": self.library.commits[self.version()]}])
         if "drop_patches" in keys and (f"{name}.patch" in files or self.slips()):
             entry["drop_patches"] = [f"{name}.patch"]
         if "vendor" in keys:

@@ -95,6 +95,7 @@ def test_files_are_as_stored_whatever_attributes_and_settings_say(vc, repo):
 def test_an_lfs_pointer_is_refused_unless_it_is_left_out(vc, repo):
     pinned = commit(repo, {"model.bin": LFS, "a": "a\n"})
     assert "model.bin is a Git LFS pointer" in apply(vc, repo, pinned, exit=1).stderr
+    assert "model.bin is a Git LFS pointer" in vc("check", exit=1).stderr
     assert apply(vc, repo, pinned, exclude=["*.bin"]).files == {"a": "a\n"}
 
 

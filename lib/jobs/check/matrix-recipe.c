@@ -6,6 +6,7 @@
 #include "package/dependencies.h"
 #include "package/prefetch.h"
 #include "pin/target.h"
+#include "tree/writer.h"
 
 #include <string.h>
 
@@ -325,11 +326,17 @@ run_dependencies (Walk *walk, const VcColumn *source, const VcSeries *parent, GE
   return TRUE;
 }
 
-/* `apply` reads the whole pin, so a bad one must fail here too, even if no step reads it. */
+/* `apply` reads the whole pin, so a bad one must fail here too, even if no step reads it. Listing
+ * an archive reads all of it, but listing a commit reads none of its files. */
 static gboolean
 check_pin (const VcPackage *source, GError **error)
 {
-  g_autoptr (GPtrArray) files = vc_tree_list (source->pin->tree, "", error);
+  const VcPin *pin = source->pin;
+  g_autoptr (VcWriter) nowhere
+      = pin->kind == VC_PIN_GIT ? vc_writer_new (-1, 0, source->context->jobs) : NULL;
+  if (nowhere != NULL && !vc_tree_write_out (pin->tree, nowhere, error))
+    return FALSE;
+  g_autoptr (GPtrArray) files = vc_tree_list (pin->tree, "", error);
   return files != NULL && vc_package_check_include (source, files->len, error);
 }
 
