@@ -389,8 +389,11 @@ find_call (const VcCmakeFile *file, char *const *words, guint *index, GError **e
 }
 
 static gboolean
-check_step (VcProgress *progress, const VcNode *step, GError **error)
+load (VcStep *loaded, G_GNUC_UNUSED VcPin *pin, GError **error)
 {
+  VcProgress *progress = loaded->context->progress;
+  const VcNode *step = loaded->node;
+  g_ptr_array_add (loaded->paths, g_strdup (loaded->subject));
   const VcNode *set = vc_node_get (step, "set");
   if (vc_node_count (vc_node_get (step, "call")) == 0)
     {
@@ -414,8 +417,7 @@ run (const VcStep *step, VcOverlay *overlay, G_GNUC_UNUSED VcOutcome *outcome, G
     gboolean (*edit) (const Call *self, const VcNode *values, GError **error);
   } actions[] = { { "set", set_values }, { "add", add_values }, { "remove", remove_values } };
 
-  if (!check_step (step->context->progress, step->node, error))
-    return FALSE;
+  
   g_auto (GStrv) words = vc_node_texts (vc_node_get (step->node, "call"));
   g_autoptr (GBytes) text = vc_edit_read (step, overlay, error);
   if (text == NULL)
@@ -465,4 +467,4 @@ leaves_no_trace (const VcStep *step, const VcMergedFile *merged)
 }
 
 const VcStepClass vc_cmake_step
-    = { .run = run, .reconcile = vc_edit_follow_rename, .leaves_no_trace = leaves_no_trace };
+    = { .load = load, .run = run, .reconcile = vc_edit_follow_rename, .leaves_no_trace = leaves_no_trace };

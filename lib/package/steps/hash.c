@@ -22,9 +22,8 @@ hash_node (const VcNode *node, gboolean quotes_count, VcHasher *hasher)
 {
   if (node == NULL || node->kind == VC_NODE_TEXT)
     {
-      vc_hasher_add_text (hasher, node == NULL                  ? "-"
-                                  : quotes_count && node->plain ? "plain"
-                                                                : "text");
+      const char *form = quotes_count && node != NULL && node->plain ? "plain" : "text";
+      vc_hasher_add_text (hasher, node != NULL ? form : "-");
       vc_hasher_add_text (hasher, node != NULL ? node->text : NULL);
       return;
     }
