@@ -156,3 +156,91 @@ vc_merge_repeats (const VcMerge *merge)
     }
   return FALSE;
 }
+
+static gboolean
+has_words (GBytes *text)
+{
+  gsize size;
+  const char *data = vc_text_of (text, &size);
+  for (gsize i = 0; i < size; i++)
+    if (g_ascii_isalnum (data[i]))
+      return TRUE;
+  return FALSE;
+}
+
+static gsize
+length_of (VcLineRange range)
+{
+  return range.end - range.start;
+}
+
+static gboolean
+is_undone_in_region (const Versions *versions, const VcRegion *region)
+{
+  g_autoptr (VcFile) base = region_as_file (versions, region, VC_MERGE_BASE);
+  g_autoptr (VcFile) upstream = region_as_file (versions, region, VC_MERGE_UPSTREAM);
+  g_autoptr (VcFile) step = region_as_file (versions, region, VC_MERGE_STEP);
+  g_autoptr (VcLines) base_lines = vc_lines_new (base);
+  g_autoptr (VcLines) upstream_lines = vc_lines_new (upstream);
+  g_autoptr (VcLines) step_lines = vc_lines_new (step);
+  g_autoptr (GArray) hunks = vc_lines_compare (base, step, 0);
+  gboolean is_as_long_as_before
+      = length_of (region->lines[VC_MERGE_UPSTREAM]) == length_of (region->lines[VC_MERGE_BASE]);
+  for (guint i = 0; i < hunks->len; i++)
+    {
+      const VcLineChange *hunk = &g_array_index (hunks, VcLineChange, i);
+      g_autoptr (GBytes) old = vc_lines_slice (base_lines, hunk->before);
+      g_autoptr (GBytes) new = vc_lines_slice (step_lines, hunk->after);
+      if (has_words (new) && surplus (upstream_lines, step_lines, new) >= 0)
+        continue;
+      if (has_words (old) && surplus (upstream_lines, base_lines, old) >= 0)
+        return TRUE;
+      /* Lines that were only added or only removed show in the region's length. */
+      if (has_words (old) != has_words (new) && is_as_long_as_before)
+        return TRUE;
+    }
+  return FALSE;
+}
+
+gboolean
+vc_merge_looks_undone (const VcMerge *merge)
+{
+  for (guint i = 0; i < merge->conflicts->len; i++)
+    {
+      const VcMergedFile *file = merge->conflicts->pdata[i];
+      if (file->regions == NULL)
+        continue;
+      g_auto (Versions) versions = versions_of (file);
+      for (guint j = 0; j < file->regions->len; j++)
+        {
+          const VcRegion *region = &g_array_index (file->regions, VcRegion, j);
+          if (region->rule == NULL && is_undone_in_region (&versions, region))
+            return TRUE;
+        }
+    }
+  return FALSE;
+}
+
+GPtrArray *
+vc_merged_file_removals (const VcMergedFile *file)
+{
+  VcFile *base = file->versions[VC_MERGE_BASE];
+  VcFile *step = file->versions[VC_MERGE_STEP];
+  if (!vc_file_has_lines (base) || !vc_file_has_lines (step))
+    return NULL;
+  g_autoptr (GArray) hunks = vc_lines_compare (base, step, 0);
+  g_autoptr (VcLines) base_lines = vc_lines_new (base);
+  g_autoptr (VcLines) step_lines = vc_lines_new (step);
+  g_autoptr (GPtrArray) runs = g_ptr_array_new_with_free_func ((GDestroyNotify) g_bytes_unref);
+  for (guint i = 0; i < hunks->len; i++)
+    {
+      const VcLineChange *hunk = &g_array_index (hunks, VcLineChange, i);
+      g_autoptr (GBytes) old = vc_lines_slice (base_lines, hunk->before);
+      g_autoptr (GBytes) new = vc_lines_slice (step_lines, hunk->after);
+      if (has_words (new))
+        return NULL;
+      if (has_words (old))
+        g_ptr_array_add (runs, g_steal_pointer (&old));
+    }
+  return g_steal_pointer (&runs);
+}

@@ -10,3 +10,11 @@ gboolean vc_merge_is_made (const VcMerge *merge);
 
 /* Would @merge add a hunk that upstream has at another place, and so make it twice? */
 gboolean vc_merge_repeats (const VcMerge *merge);
+
+/* For a @merge that conflicts: do upstream's lines there look more like the base's than like the
+ * step's? Then a commit that once made the change is no proof that it is still made. */
+gboolean vc_merge_looks_undone (const VcMerge *merge);
+
+/* The runs of lines that the step of @file takes out, as GBytes, leaving out those with no words.
+ * NULL if the step also puts something in. */
+GPtrArray *vc_merged_file_removals (const VcMergedFile *file);

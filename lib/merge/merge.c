@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "tree/rename.h"
 
 #include <string.h>
@@ -17,8 +18,7 @@ typedef struct
 {
   const char *base_path, *step_path;
   char *upstream_path;
-  VcFile *base, *step; /* borrowed */
-  VcFile *upstream;
+  VcFile *base, *step, *upstream;
   char *folder; /* where upstream has moved the folder that the step adds the file to */
 
   GArray *regions;
@@ -41,6 +41,8 @@ clear_item (gpointer data)
   Item *item = data;
   g_free (item->upstream_path);
   g_free (item->folder);
+  vc_file_unref (item->base);
+  vc_file_unref (item->step);
   vc_file_unref (item->upstream);
   vc_file_unref (item->result);
   g_clear_pointer (&item->regions, g_array_unref);
@@ -93,12 +95,13 @@ items_of (const GPtrArray *changes)
     {
       const VcChange *change = changes->pdata[i];
       const VcChange *renamed = g_hash_table_lookup (renames, change->path);
+      if (g_hash_table_contains (targets, change))
+        continue;
       Item item = { .base_path = change->path,
-                    .base = change->before,
+                    .base = vc_file_ref (change->before),
                     .step_path = (renamed != NULL ? renamed : change)->path,
-                    .step = (renamed != NULL ? renamed : change)->after };
-      if (!g_hash_table_contains (targets, change))
-        g_array_append_val (items, item);
+                    .step = vc_file_ref ((renamed != NULL ? renamed : change)->after) };
+      g_array_append_val (items, item);
     }
   return items;
 }
@@ -274,10 +277,32 @@ whole_result (const Item *item)
   return NULL;
 }
 
+/* If upstream has changed the line ends of a whole file and the step has not, the step takes them
+ * on, as a patch does. Otherwise every line would conflict. */
+static void
+follow_line_ends (Item *item)
+{
+  if (item->base == NULL || !vc_file_has_lines (item->base) || !vc_file_has_lines (item->upstream)
+      || !vc_file_has_lines (item->step))
+    return;
+  /* Most files agree at their first line, which spares reading the rest. */
+  if (*vc_text_line_end (item->base->data) == *vc_text_line_end (item->upstream->data))
+    return;
+  const char *old = vc_file_line_end (item->base);
+  const char *new = vc_file_line_end (item->upstream);
+  if (old == NULL || new == NULL || g_strcmp0 (old, vc_file_line_end (item->step)) != 0)
+    return;
+  g_autoptr (VcFile) base = item->base;
+  g_autoptr (VcFile) step = item->step;
+  item->base = vc_file_with_line_end (base, new);
+  item->step = vc_file_with_line_end (step, new);
+}
+
 /* For a file that both sides have. Gives its problem, or NULL. */
 static const char *
 merge_content (const Run *run, Item *item)
 {
+  follow_line_ends (item);
   gboolean step_keeps_mode = item->base != NULL && item->base->mode == item->step->mode;
   VcMode mode = step_keeps_mode ? item->upstream->mode : item->step->mode;
   const VcFile *whole = whole_result (item);

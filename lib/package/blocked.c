@@ -207,7 +207,7 @@ vc_series_find_blocker (VcSeries *series, VcStep *step, VcOutcome *outcome, GErr
 
   /* The text is only a sign. The base gives the answer, if the step applies to it. */
   gboolean blocked = blocker != NULL;
-  if (vc_pin_is_target (series->target) && !series->package->parent_moved)
+  if (series->has_base && !series->package->parent_moved)
     {
       if (series->base == NULL)
         vc_base_find_effect (series, step, NULL);

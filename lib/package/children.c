@@ -117,7 +117,7 @@ vc_entry_package (const VcDependencies *dependencies, guint index, GError **erro
   if (package->entry != NULL)
     package->written = package->entry->steps;
   package->parent = source;
-  package->parent_moved = vc_series_has_base (dependencies->parent);
+  package->parent_moved = dependencies->parent->has_base;
   return package;
 }
 

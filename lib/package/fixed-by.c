@@ -6,14 +6,13 @@
 
 #include <string.h>
 
-/* Opens the fix as the @folder of its repository sees it, unless *@fix has that already. */
+/* Opens the fix, unless *@fix has it already. */
 static gboolean
-open_fix (const VcStep *step, VcPin *fixer, const char *folder, VcBackport **fix, GError **error)
+open_fix (const VcStep *step, VcPin *fixer, gboolean whole_repository, VcBackport **fix,
+          GError **error)
 {
-  if (*fix != NULL && strcmp ((*fix)->history.folder, folder) == 0)
-    return TRUE;
-  g_clear_pointer (fix, vc_backport_free);
-  *fix = vc_backport_open (fixer, step->written->fixed_by, NULL, folder, NULL, error);
+  if (*fix == NULL)
+    *fix = vc_backport_open (fixer, step->written->fixed_by, NULL, whole_repository, NULL, error);
   if (*fix != NULL)
     return TRUE;
   vc_error_within (error, "fixed_by");
@@ -33,7 +32,7 @@ merge_fix (const VcBackport *fix, VcTree *tree, GError **error)
 static gboolean
 is_in_files (VcStep *step, VcPin *fixer, gboolean *answer, GError **error)
 {
-  if (!open_fix (step, fixer, fixer->folder, &step->fix_in_folder, error))
+  if (!open_fix (step, fixer, FALSE, &step->fix_in_folder, error))
     return FALSE;
   g_autoptr (VcMerge) merge = merge_fix (step->fix_in_folder, fixer->tree, error);
   *answer = merge != NULL && merge->files->len > 0 && merge->verdict == VC_VERDICT_UPSTREAMED;
@@ -71,7 +70,7 @@ is_in_commit (const VcBackport *fix, const VcCommitId *commit, gboolean *answer,
 gboolean
 vc_fix_has_landed (VcStep *step, VcPin *fixer, gboolean *answer, GError **error)
 {
-  if (!open_fix (step, fixer, "", &step->fix, error))
+  if (!open_fix (step, fixer, TRUE, &step->fix, error))
     return FALSE;
   if (fixer->upstream_ref == NULL)
     return is_in_files (step, fixer, answer, error);

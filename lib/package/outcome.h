@@ -11,6 +11,8 @@ typedef struct
   gboolean kept;     /* later steps run on top of @changes */
   gboolean complete; /* @changes are all that is left to do, so no person is needed */
 
+  gboolean is_fixed; /* the commit that its `fixed_by` names is there */
+
   VcMerge *merge;   /* with its conflicts; NULL if the step had no base to merge from */
   GError *problem;  /* why the step does not apply as it is written, or NULL */
   char *message;    /* how the verdict came about, for a report; may be NULL */

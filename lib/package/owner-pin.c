@@ -11,6 +11,7 @@
 typedef struct
 {
   VcRecipeEdit *edit;
+  GHashTable *new_versions;
   const VcPackage *package;
   VcPin *version; /* to move to */
 } Move;
@@ -140,6 +141,8 @@ update_version (const Move *move, GError **error)
   /* A commit has no version, and the old one would be untrue. */
   g_autofree char *text = version->version != NULL ? g_strdup (version->version)
                                                    : g_strndup (version->upstream_ref, 12);
+  if (text != NULL && package->pin->version != NULL && strcmp (text, package->pin->version) != 0)
+    g_hash_table_add (move->new_versions, g_strdup (package->name));
   if (text != NULL)
     return update (move, package->source->node, "version", NULL, text, error);
   if (package->pin->version != NULL)
@@ -213,7 +216,7 @@ move_dependency (const Move *move, GError **error)
 VcPin *
 vc_owner_move_pin (VcOwner *owner, const VcPackage *package, VcPin *version, GError **error)
 {
-  const Move move = { owner->edit, package, version };
-  owner->has_moved_pin = TRUE;
+  const Move move = { owner->edit, owner->new_versions, package, version };
+
   return package->parent == NULL ? move_source (&move, error) : move_dependency (&move, error);
 }

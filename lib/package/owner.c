@@ -29,6 +29,7 @@ vc_owner_new (const VcRecipe *recipe, const char *copy, GError **error)
     .placed = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
     .unlisted
     = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_hash_table_unref),
+    .new_versions = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
     .dropping = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
   };
   return owner;
@@ -43,6 +44,7 @@ vc_owner_free (VcOwner *owner)
   g_hash_table_unref (owner->placed);
   g_hash_table_unref (owner->unlisted);
   g_hash_table_unref (owner->dropping);
+  g_hash_table_unref (owner->new_versions);
   g_free (owner);
 }
 
@@ -123,21 +125,40 @@ owns_file (VcOwner *owner, const VcRecipeStep *step, const char *path)
   return reader != NULL && *reader != '\0';
 }
 
-gboolean
-vc_node_uses_version (const VcNode *node)
+const char *
+vc_owner_option_of (const VcOwner *owner, const VcRecipeStep *step)
 {
-  for (guint i = 0; node != NULL && node->items != NULL && i < node->items->len; i++)
-    if (vc_node_uses_version (node->items->pdata[i]))
-      return TRUE;
-  return node != NULL && node->raw != NULL && strstr (node->raw, "${version}") != NULL;
+  GHashTableIter options;
+  g_hash_table_iter_init (&options, owner->recipe->options);
+  for (gpointer name; g_hash_table_iter_next (&options, &name, NULL);)
+    if (vc_recipe_step_uses (step, name))
+      return name;
+  return NULL;
 }
 
-/* A file that is named for a version stays with that version, once the pin has moved. */
+static gboolean
+check_uses_no_option (const VcOwner *owner, const VcRecipeStep *step, const char *aim,
+                      GError **error)
+{
+  const char *option = vc_owner_option_of (owner, step);
+  if (option == NULL)
+    return TRUE;
+  vc_error_set_at (
+      error, VC_ERROR_CONFLICT, step->node->file, step->node->line,
+      "%s would have to be %s, but it uses ${%s}, whose other values may still need it", step->name,
+      aim, option);
+  vc_error_hint (
+      error,
+      "change the step by hand, or make it one step for each value, each with its own `when`");
+  return FALSE;
+}
+
+/* A file that is named for a version stays with that version, once there is a new one. */
 static gboolean
 may_write_over (VcOwner *owner, const VcRecipeStep *step)
 {
   return step->kind == VC_STEP_PATCH && !step->pinned
-         && !(owner->has_moved_pin && vc_node_uses_version (vc_node_get (step->node, "patch")))
+         && !(g_hash_table_size (owner->new_versions) > 0 && vc_recipe_step_uses (step, "version"))
          && owns_file (owner, step, step->subject);
 }
 
@@ -231,6 +252,8 @@ vc_owner_replace_step (VcOwner *owner, const char *source, const char *dependenc
       vc_batch_put (owner->batch, step->subject, text);
       return g_strdup (step->subject);
     }
+  if (!check_uses_no_option (owner, step, "written to a new file", error))
+    return NULL;
   if (g_file_test (vc_recipe_edit_patch_dir (owner->edit), G_FILE_TEST_IS_REGULAR))
     return vc_fail_null (error, VC_ERROR_INVALID, "the `patch_dir` %s is a file",
                          vc_recipe_edit_patch_dir (owner->edit));
@@ -270,10 +293,11 @@ vc_owner_add_patch (VcOwner *owner, const char *source, const char *dependency, 
 
 gboolean
 vc_owner_drop_step (VcOwner *owner, const char *source, const char *dependency,
-                    const VcRecipeStep *step, GError **error)
+                    const VcRecipeStep *step, gboolean for_all_values, GError **error)
 {
   if (step->series == NULL || !owns_file (owner, step, step->series))
-    return vc_recipe_edit_remove_step (owner->edit, source, dependency, step, error);
+    return (for_all_values || check_uses_no_option (owner, step, "taken out", error))
+           && vc_recipe_edit_remove_step (owner->edit, source, dependency, step, error);
   if (!g_hash_table_contains (owner->unlisted, step->series))
     g_hash_table_insert (owner->unlisted, g_strdup (step->series), g_hash_table_new (NULL, NULL));
   g_hash_table_add (g_hash_table_lookup (owner->unlisted, step->series),

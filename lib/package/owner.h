@@ -15,8 +15,9 @@ typedef struct
   VcRecipeEdit *edit;
   VcBatch *batch; /* takes the changes; the caller sets and frees it */
 
+  GHashTable *new_versions; /* the names of the sources whose `version` it has changed */
+
   /* The rest is the owner's own. */
-  gboolean has_moved_pin;
   GHashTable *readers;  /* a file to the one step that reads it, or to "" for several */
   GHashTable *placed;   /* the paths of new patches */
   GHashTable *unlisted; /* a series file to the set of its lines that go */
@@ -43,9 +44,9 @@ char *vc_owner_add_patch (VcOwner *owner, const char *source, const char *depend
                           const char *name, const char *why, const GPtrArray *changes,
                           GError **error);
 
-/* Takes @step out. Its file stays. */
+/* Takes @step out. Its file stays. With @for_all_values, it may even use an option. */
 gboolean vc_owner_drop_step (VcOwner *owner, const char *source, const char *dependency,
-                             const VcRecipeStep *step, GError **error);
+                             const VcRecipeStep *step, gboolean for_all_values, GError **error);
 
 /* Lists the carried patch @step under the `drop_patches` of the dependency @package. */
 gboolean vc_owner_drop_carried (VcOwner *owner, const VcPackage *package, const VcStep *step,
@@ -57,8 +58,9 @@ VcPin *vc_owner_move_pin (VcOwner *owner, const VcPackage *package, VcPin *versi
 
 gboolean vc_owner_commit (VcOwner *owner, GError **error);
 
-/* Does a text under @node, which may be NULL, use ${version}? */
-gboolean vc_node_uses_version (const VcNode *node);
+/* An option that @step uses, or NULL. Such a step stands for a change for each value of the option,
+ * of which a job sees only some. So the owner neither takes it out nor makes it a plain patch. */
+const char *vc_owner_option_of (const VcOwner *owner, const VcRecipeStep *step);
 
 /* At most @length bytes of @text, fit to be a file's name. */
 char *vc_plain_name (const char *text, gsize length);

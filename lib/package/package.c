@@ -5,6 +5,7 @@
 #include "package/declared.h"
 #include "package/dependencies.h"
 #include "package/groups.h"
+#include "patch/diff.h"
 
 /* Takes over @pin. */
 static VcPackage *
@@ -178,6 +179,20 @@ vc_package_check_include (const VcPackage *package, guint file_count, GError **e
                 "`include` leaves no file of %s", package->name);
   vc_error_hint (error, "patterns start at the root of the tree, below the top folder");
   return FALSE;
+}
+
+gboolean
+vc_package_check_patchable (const VcPackage *package, const GPtrArray *changes, GError **error)
+{
+  const VcDeclaration *declaration = vc_package_declaration (package);
+  if (declaration->system != VC_SYSTEM_BAZEL
+      || (package->entry != NULL && package->entry->vendor != NULL))
+    return TRUE;
+  VcPatchOptions options = { .strip = 1, .applier = VC_APPLIER_BAZEL };
+  if (declaration->patches->len > 0)
+    options.applier = ((const VcCarriedPatch *) declaration->patches->pdata[0])->applier;
+  g_autoptr (GBytes) text = vc_diff_write (changes, NULL, &options, error);
+  return text != NULL;
 }
 
 gboolean

@@ -25,13 +25,6 @@ add_download (Prefetch *prefetch, VcDownload *download)
     vc_download_free (download);
 }
 
-static void
-add_steps (Prefetch *prefetch, const GPtrArray *steps)
-{
-  for (guint i = 0; i < steps->len; i++)
-    add_download (prefetch, vc_recipe_step_download (steps->pdata[i]));
-}
-
 static gboolean
 fetch_part (gsize index, gpointer data, G_GNUC_UNUSED GError **error)
 {
@@ -83,10 +76,10 @@ vc_prefetch (const VcContext *context, const GPtrArray *packages, const GPtrArra
     add_pin (&prefetch, ((const VcPackage *) pinned->pdata[i])->pin);
   for (guint i = 0; i < packages->len; i++)
     {
-      const VcSource *source = ((const VcPackage *) packages->pdata[i])->source;
-      add_steps (&prefetch, source->steps);
-      for (guint j = 0; j < source->dependencies->len; j++)
-        add_steps (&prefetch, ((const VcDependency *) source->dependencies->pdata[j])->steps);
+      g_autoptr (GPtrArray) steps
+          = vc_source_all_steps (((const VcPackage *) packages->pdata[i])->source);
+      for (guint j = 0; j < steps->len; j++)
+        add_download (&prefetch, vc_recipe_step_download (steps->pdata[j]));
     }
   vc_parallel (commits->len + 1, MAX (context->jobs, 4), fetch_part, &prefetch, NULL);
 

@@ -14,6 +14,11 @@ gboolean vc_series_find_taken (VcSeries *series, VcStep *step, VcOutcome *outcom
  * could not be recognised under the later ones. */
 GHashTable *vc_series_find_applied (const VcSeries *series);
 
+/* removed.c: for an `upstreamed` step that only removes files or lines. Makes it a conflict if they
+ * have turned up somewhere else. */
+gboolean vc_series_check_removal (const VcSeries *series, const VcStep *step, VcOutcome *outcome,
+                                  GError **error);
+
 /* fixed-by.c: is the commit that the step's `fixed_by` names in @fixer? */
 gboolean vc_fix_has_landed (VcStep *step, VcPin *fixer, gboolean *answer, GError **error);
 

@@ -6,10 +6,19 @@
 #include "patch/prove.h"
 #include "tree/preload.h"
 
-gboolean
-vc_series_has_base (const VcSeries *series)
+static gboolean
+is_target (G_GNUC_UNUSED gpointer name, gpointer pin, G_GNUC_UNUSED gpointer data)
 {
-  return !series->is_base && (vc_pin_is_target (series->target) || series->package->parent_moved);
+  return pin != NULL && vc_pin_is_target (pin);
+}
+
+/* A fixer that moves takes steps out, and later ones then meet other lines than they were written
+ * for. */
+static gboolean
+has_anything_moved (const VcSeries *series)
+{
+  return vc_pin_is_target (series->target) || series->package->parent_moved
+         || (series->fixers != NULL && g_hash_table_find (series->fixers, is_target, NULL) != NULL);
 }
 
 /* Reading any path makes an archive unpack all that is wanted of it. */
@@ -68,6 +77,7 @@ begin (VcSeries *series, GError **error)
     series->steps = package->steps;
   if (series->handler == NULL)
     series->handler = vc_series_insist;
+  series->has_base = !series->is_base && has_anything_moved (series);
   g_autoptr (VcTree) tree = open_tree (series, error);
   if (tree == NULL)
     return FALSE;
@@ -104,7 +114,7 @@ merge_from_base (VcSeries *series, const VcStep *step, VcOutcome *outcome, GErro
   series->effect = NULL;
   series->base = NULL;
   /* A backport brings its own base, and a carried patch was written for the pin beside it. */
-  if (!vc_series_has_base (series) || step->kind == VC_STEP_BACKPORT
+  if (!series->has_base || step->kind == VC_STEP_BACKPORT
       || (step->carried != NULL && !vc_pin_is_target (series->target)))
     return TRUE;
   g_autoptr (GError) failure = NULL;
@@ -115,29 +125,23 @@ merge_from_base (VcSeries *series, const VcStep *step, VcOutcome *outcome, GErro
       return missing;
     }
   if (series->effect == NULL)
-    return TRUE;
+    {
+      /* It fails on the base, so only its line numbers could choose between two places. */
+      if (outcome->verdict == VC_VERDICT_MOVED && vc_changes_have_look_alikes (outcome->changes))
+        vc_outcome_set (outcome, VC_VERDICT_CONFLICT,
+                        g_strdup ("it fits in several places, and does not apply to the pin, which "
+                                  "would show the right one"));
+      return TRUE;
+    }
 
   VcTree *tree = vc_overlay_tree (series->result);
   outcome->merge = vc_merge (series->base, series->effect, tree, VC_RULES_SAFE, &failure);
   if (outcome->merge != NULL)
-    return vc_step_reconcile (step, series->base, tree, outcome, error);
+    return vc_step_reconcile (step, tree, outcome, error);
   /* Where the result may not be written, the step's own failure stands. */
   if (outcome->problem != NULL && g_error_matches (failure, VC_ERROR, VC_ERROR_REFUSED))
     return TRUE;
   g_propagate_error (error, g_steal_pointer (&failure));
-  return FALSE;
-}
-
-/* Does a patch that made @changes have lines that also fit somewhere else? */
-static gboolean
-fits_elsewhere (const GPtrArray *changes)
-{
-  for (guint i = 0; i < changes->len; i++)
-    {
-      const VcChange *change = changes->pdata[i];
-      if (vc_context_needed (change->before, change->after) > VC_USUAL_CONTEXT)
-        return TRUE;
-    }
   return FALSE;
 }
 
@@ -147,8 +151,9 @@ static gboolean
 do_without_base (VcSeries *series, const VcStep *step, const VcOutcome *outcome,
                  const GError *no_base, GError **error)
 {
-  gboolean in_doubt = vc_verdict_fails (outcome->verdict)
-                      || (step->kind == VC_STEP_PATCH && fits_elsewhere (outcome->changes));
+  gboolean in_doubt
+      = vc_verdict_fails (outcome->verdict)
+        || (step->kind == VC_STEP_PATCH && vc_changes_have_look_alikes (outcome->changes));
   if (in_doubt && step->carried == NULL)
     {
       g_propagate_error (error, g_error_copy (no_base));
@@ -167,7 +172,7 @@ static void
 settle_on_pin (const VcSeries *series, const VcStep *step, VcOutcome *outcome)
 {
   /* `apply` takes what is left of a backport, and there is nothing to rewrite. */
-  if (outcome->verdict == VC_VERDICT_PARTLY && outcome->complete && !vc_series_has_base (series))
+  if (outcome->verdict == VC_VERDICT_PARTLY && outcome->complete && !series->has_base)
     vc_outcome_set (outcome, VC_VERDICT_MERGES, NULL);
 
   /* The build's patch tool fails on a patch that the recipe's new pin holds already. */
@@ -245,7 +250,7 @@ vc_series_clear (VcSeries *series)
 gboolean
 vc_series_lacks_history (const VcSeries *series, VcOutcome *outcome, GError *fault, GError **error)
 {
-  if (vc_series_has_base (series))
+  if (series->has_base)
     {
       g_propagate_error (error, fault);
       return FALSE;

@@ -39,7 +39,9 @@ struct VcSeries
   gboolean is_base; /* the tree is the pin's in some form, so nothing is merged */
 
   /* The series sets these. */
-  VcTree *start;      /* what the first step runs on */
+  gboolean
+      has_base;  /* something has moved since the recipe's steps were written, so they are merged */
+  VcTree *start; /* what the first step runs on */
   VcOverlay *result;  /* the tree so far; at the end, its changes are those of the recipe's steps */
   GHashTable *failed; /* the VcSteps that failed and were left out */
 
@@ -58,9 +60,6 @@ gboolean vc_series_run (VcSeries *series, GError **error);
 
 void vc_series_clear (VcSeries *series);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (VcSeries, vc_series_clear)
-
-/* Is its tree another version than the one that the recipe's steps were written for? */
-gboolean vc_series_has_base (const VcSeries *series);
 
 /* The handler of `apply`: a step that fails is an error. Other handlers may call it first. */
 gboolean vc_series_insist (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error);

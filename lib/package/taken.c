@@ -64,7 +64,7 @@ by_fixed_by (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error)
   if (fixer == NULL)
     return TRUE;
 
-  gboolean is_pinned = !vc_series_has_base (series) && !vc_pin_is_target (fixer);
+  gboolean is_pinned = !series->has_base;
   g_autoptr (GError) failure = NULL;
   gboolean landed = FALSE;
   if (!vc_fix_has_landed (step, fixer, &landed, is_pinned ? &failure : error) && !is_pinned)
@@ -79,6 +79,7 @@ by_fixed_by (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error)
   const VcCommit *fix = step->fix->commit;
   g_autofree char *how = g_strdup_printf ("%s %s has its fix: %.12s %s", fixer->name, fixer->label,
                                           fix->id.text, fix->subject);
+  outcome->is_fixed = TRUE;
   if (!is_pinned)
     vc_step_set_taken (step, outcome, g_steal_pointer (&how));
   else if (vc_verdict_fails (outcome->verdict))
@@ -208,15 +209,13 @@ keeps_deleted_file (const VcMerge *merge)
 static gboolean
 can_history_tell (const VcPin *target, const VcStep *step, const VcOutcome *outcome)
 {
-  if (vc_outcome_conflicts (outcome)->len == 0)
+  if (vc_outcome_conflicts (outcome)->len == 0 || vc_step_is_edit (step)
+      || vc_merge_looks_undone (outcome->merge))
     return FALSE;
   if (step->backport != NULL)
     return target->upstream_git != NULL && target->upstream_ref != NULL;
   /* A patch that fails on an archive is no reason to go to a repository that nobody named. */
-  if (!target->by_ref || keeps_deleted_file (outcome->merge))
-    return FALSE;
-  return !vc_step_is_edit (step)
-         || (outcome->problem != NULL && leaves_no_trace (step, outcome->merge));
+  return target->by_ref && !keeps_deleted_file (outcome->merge);
 }
 
 /* History decides only where content cannot, because upstream has changed the same lines again. */
@@ -263,5 +262,9 @@ vc_series_find_taken (VcSeries *series, VcStep *step, VcOutcome *outcome, GError
   for (gsize i = 0; i < G_N_ELEMENTS (proofs) && outcome->verdict != VC_VERDICT_UPSTREAMED; i++)
     if (!proofs[i](series, step, outcome, error))
       return FALSE;
-  return TRUE;
+  if (outcome->verdict != VC_VERDICT_UPSTREAMED || outcome->is_fixed || series->effect == NULL)
+    return TRUE;
+  return vc_series_check_removal (series, step, outcome, error)
+         && (outcome->verdict == VC_VERDICT_UPSTREAMED
+             || by_fixed_by (series, step, outcome, error));
 }

@@ -167,6 +167,36 @@ link_lines (VcLines *lines)
     }
 }
 
+const char *
+vc_file_line_end (const VcFile *file)
+{
+  gsize size;
+  const char *start = vc_text_of (file->data, &size);
+  const char *found = NULL;
+  for (const char *at = start; (at = memchr (at, '\n', size - (gsize) (at - start))) != NULL; at++)
+    {
+      const char *own = at > start && at[-1] == '\r' ? "\r\n" : "\n";
+      if (found != NULL && *found != *own)
+        return NULL;
+      found = own;
+    }
+  return found;
+}
+
+VcFile *
+vc_file_with_line_end (const VcFile *file, const char *end)
+{
+  gsize size;
+  const char *data = vc_text_of (file->data, &size);
+  GString *text = g_string_sized_new (size);
+  for (gsize i = 0; i < size; i++)
+    if (data[i] == '\n')
+      g_string_append (text, end);
+    else if (data[i] != '\r' || i + 1 == size || data[i + 1] != '\n')
+      g_string_append_c (text, data[i]);
+  return vc_file_new (file->mode, g_string_free_to_bytes (text));
+}
+
 GPtrArray *
 vc_lines_texts (const VcLines *lines, VcLineRange range)
 {

@@ -10,6 +10,12 @@
 /* Has it lines? A symlink or a binary file has not. */
 gboolean vc_file_has_lines (const VcFile *file);
 
+/* "\n" or "\r\n" if all its lines that end do so in that way; else NULL. */
+const char *vc_file_line_end (const VcFile *file);
+
+/* A copy of @file, whose lines all end alike, with @end as its line end. */
+VcFile *vc_file_with_line_end (const VcFile *file, const char *end);
+
 /* Lines [start, end), counted from 0. */
 typedef struct
 {

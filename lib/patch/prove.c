@@ -34,6 +34,18 @@ vc_context_needed (const VcFile *before, const VcFile *after)
 }
 
 gboolean
+vc_changes_have_look_alikes (const GPtrArray *changes)
+{
+  for (guint i = 0; i < changes->len; i++)
+    {
+      const VcChange *change = changes->pdata[i];
+      if (vc_context_needed (change->before, change->after) > VC_USUAL_CONTEXT)
+        return TRUE;
+    }
+  return FALSE;
+}
+
+gboolean
 vc_patch_prove (GBytes *text, const GPtrArray *changes, const VcPatchOptions *options,
                 GError **error)
 {

@@ -1,4 +1,4 @@
-/* What makes a patch that we write safe to rely on. For diff.c. */
+/* What makes a patch that we write safe to rely on. */
 #pragma once
 
 #include "patch/patch.h"
@@ -6,6 +6,10 @@
 /* How many lines of context a diff from @before to @after needs, so that no hunk fits a second
  * place in either. It is at least the usual three. */
 guint vc_context_needed (const VcFile *before, const VcFile *after);
+
+/* Would a patch of @changes (VcChanges), with the usual context, have a hunk that fits a second
+ * place? */
+gboolean vc_changes_have_look_alikes (const GPtrArray *changes);
 
 /* Applies the patch @text with @options to the old files of @changes, and fails with
  * VC_ERROR_REFUSED unless that gives their new files. */

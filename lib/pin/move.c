@@ -7,6 +7,7 @@
 #include "base/url.h"
 #include "net/forge.h"
 #include "pin/file-name.h"
+#include "pin/subfolder.h"
 
 #include <string.h>
 
@@ -218,14 +219,24 @@ find_prefix (const VcPin *pin, const char *path, GError **error)
 {
   g_autoptr (VcTree) archive = vc_archive_tree_new (path, NULL, NULL, pin->context->jobs);
   const char *top = vc_archive_tree_prefix (archive, error);
-  g_autoptr (GPtrArray) files = top != NULL ? vc_tree_list (archive, pin->folder, error) : NULL;
+  if (top == NULL)
+    return NULL;
+  /* With no top folder, all of the old prefix counts if the archive has it. */
+  g_autoptr (GPtrArray) as_before = NULL;
+  if (*top == '\0' && pin->strip_prefix != NULL)
+    as_before = vc_tree_list (archive, pin->strip_prefix, NULL);
+  if (as_before != NULL && as_before->len > 0)
+    return g_strdup (pin->strip_prefix);
+
+  g_autofree char *folder = vc_pin_below_top (pin);
+  g_autoptr (GPtrArray) files = vc_tree_list (archive, folder, error);
   if (files == NULL)
     return NULL;
   if (files->len == 0)
     return vc_fail_null (error, VC_ERROR_CONFLICT,
                          "%s uses the folder %s, which the new archive does not have", pin->name,
-                         pin->folder);
-  return vc_path_join (top, pin->folder);
+                         folder);
+  return vc_path_join (top, folder);
 }
 
 gboolean

@@ -1,8 +1,8 @@
 #include "pin/pin.h"
 
-#include "base/path.h"
 #include "net/forge.h"
 #include "pin/files.h"
+#include "pin/subfolder.h"
 
 #include <string.h>
 
@@ -46,7 +46,7 @@ vc_pin_clear (VcPin *pin)
   char *const texts[] = {
     pin->version,      pin->sha256,   pin->integrity,    pin->file_name,  pin->git,
     pin->commit,       pin->ref,      pin->strip_prefix, pin->add_prefix, pin->upstream_git,
-    pin->upstream_ref, pin->stand_in, pin->name,         pin->label,      pin->folder,
+    pin->upstream_ref, pin->stand_in, pin->name,         pin->label,
   };
   for (gsize i = 0; i < G_N_ELEMENTS (texts); i++)
     g_free (texts[i]);
@@ -120,17 +120,6 @@ vc_pin_download (const VcPin *pin, const char *label)
   return download;
 }
 
-static char *
-folder_of (const VcPin *pin)
-{
-  const char *inner = pin->strip_prefix;
-  /* An archive wraps the repository in one more folder. */
-  if (inner != NULL && pin->kind != VC_PIN_GIT)
-    inner = strchr (inner, '/');
-  char *folder = inner != NULL ? vc_path_clean (inner + (*inner == '/'), NULL) : NULL;
-  return folder != NULL ? folder : g_strdup ("");
-}
-
 VcPin *
 vc_pin_open (const VcContext *context, const char *name, const VcPin *written)
 {
@@ -139,7 +128,8 @@ vc_pin_open (const VcContext *context, const char *name, const VcPin *written)
   pin->context = context;
   pin->name = g_strdup (name);
   pin->label = g_strdup ("pin");
-  pin->folder = folder_of (pin);
+  g_autofree char *folder = vc_pin_below_top (pin);
+  pin->folder = g_intern_string (folder);
 
   const char *clone = vc_context_clone (context, name);
   pin->has_clone = clone != NULL;

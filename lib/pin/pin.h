@@ -52,7 +52,8 @@ struct VcPin
   char *name;         /* of the source or dependency */
   char *label;        /* in reports: "pin", or the target as the user named it */
   VcTree *tree;       /* fetched when it is first used */
-  char *folder;       /* of the upstream repository, that is the root of @tree; often "" */
+  const char *folder; /* see vc_pin_folder */
+  gboolean folder_is_checked;
   gboolean has_clone; /* @upstream_git was given with --upstream */
   VcPin *replaces;    /* for a target: the pin in whose place it is tried (see pin/target.h) */
   gboolean by_ref;    /* the user named this target as a ref or a commit of the upstream */

@@ -5,6 +5,7 @@
 #include "base/url.h"
 #include "git/tree.h"
 #include "net/forge.h"
+#include "pin/subfolder.h"
 
 #include <string.h>
 
@@ -63,7 +64,7 @@ vc_target_open_commit (VcPin *pin, const VcCommitId *commit, GError **error)
   if (whole == NULL)
     return NULL;
   g_autofree char *folder = pin->kind == VC_PIN_FILE ? folder_of_file (whole, pin->urls[0], error)
-                                                     : g_strdup (pin->folder);
+                                                     : g_strdup (vc_pin_folder (pin, whole));
   if (folder == NULL)
     return NULL;
 
@@ -76,6 +77,22 @@ vc_target_open_commit (VcPin *pin, const VcCommitId *commit, GError **error)
   VcPin *target = vc_target_new (pin, &values, commit->text);
   target->by_ref = TRUE;
   return target;
+}
+
+/* With its folder gone, a target would seem to have deleted every file. */
+static gboolean
+check_folder (const VcPin *target, GError **error)
+{
+  if (*target->folder == '\0')
+    return TRUE;
+  g_autoptr (GPtrArray) files = vc_tree_list (target->tree, "", error);
+  if (files == NULL || files->len > 0)
+    return files != NULL;
+  vc_error_set (error, VC_ERROR_CONFLICT, "%s uses the folder %s, which %s does not have",
+                target->name, target->folder, target->label);
+  vc_error_hint (
+      error, "if upstream has moved it, give its new place as a folder, or change `strip_prefix`");
+  return FALSE;
 }
 
 VcPin *
@@ -103,10 +120,11 @@ vc_target_open_ref (VcPin *pin, const char *ref, GError **error)
   VcCommitId commit;
   if (!vc_git_resolve (pin->repo, ref, &commit, error))
     return NULL;
-  VcPin *target = vc_target_open_commit (pin, &commit, error);
-  if (target != NULL)
-    set_label (target, g_str_has_prefix (ref, VC_TAG_PREFIX) ? ref + strlen (VC_TAG_PREFIX) : ref);
-  return target;
+  g_autoptr (VcPin) target = vc_target_open_commit (pin, &commit, error);
+  if (target == NULL)
+    return NULL;
+  set_label (target, g_str_has_prefix (ref, VC_TAG_PREFIX) ? ref + strlen (VC_TAG_PREFIX) : ref);
+  return check_folder (target, error) ? g_steal_pointer (&target) : NULL;
 }
 
 /* @path holds what is at @location, which upstream calls @ref if that is not NULL. */
@@ -144,6 +162,21 @@ open_url (const VcPin *pin, const char *url, GError **error)
   return open_local_copy (pin, url, download->path, forge != NULL ? forge->ref : NULL);
 }
 
+/* The folder at @path may be the tree itself, or a whole checkout that has the tree as a subfolder.
+ * Gives the path of the tree. */
+static char *
+find_tree_in (const VcPin *pin, const char *path)
+{
+  g_autofree char *inner = g_build_filename (path, pin->folder, NULL);
+  if (*pin->folder == '\0' || !g_file_test (inner, G_FILE_TEST_IS_DIR))
+    return g_strdup (path);
+  /* The tree may have a folder of that name itself. */
+  g_autofree char *git = g_build_filename (path, ".git", NULL);
+  g_autoptr (GPtrArray) own
+      = g_file_test (git, G_FILE_TEST_EXISTS) ? NULL : vc_tree_list (pin->tree, pin->folder, NULL);
+  return own != NULL && own->len > 0 ? g_strdup (path) : g_steal_pointer (&inner);
+}
+
 static VcPin *
 open_location (const VcPin *pin, const char *text, GError **error)
 {
@@ -151,7 +184,8 @@ open_location (const VcPin *pin, const char *text, GError **error)
   g_autofree char *path = local != NULL ? g_canonicalize_filename (local, NULL) : NULL;
   if (path != NULL && !g_file_test (path, G_FILE_TEST_EXISTS))
     return vc_fail_null (error, VC_ERROR_INVALID, "there is no folder or archive at %s", path);
-  VcPin *target = path != NULL ? vc_target_open_path (pin, path) : open_url (pin, text, error);
+  g_autofree char *tree = path != NULL ? find_tree_in (pin, path) : NULL;
+  VcPin *target = tree != NULL ? vc_target_open_path (pin, tree) : open_url (pin, text, error);
   if (target != NULL)
     set_label (target, text);
   return target;

@@ -5,6 +5,7 @@
 #include "git/tree.h"
 #include "net/forge.h"
 #include "pin/release.h"
+#include "pin/subfolder.h"
 
 #include <string.h>
 
@@ -78,7 +79,7 @@ vc_pin_releases (VcPin *pin, GError **error)
 gboolean
 vc_pin_history (VcPin *pin, VcHistory *history, GError **error)
 {
-  *history = (VcHistory){ vc_pin_repo (pin, error), pin->folder };
+  *history = (VcHistory){ vc_pin_repo (pin, error), vc_pin_folder (pin, NULL) };
   return history->repo != NULL;
 }
 

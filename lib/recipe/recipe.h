@@ -49,6 +49,9 @@ typedef struct
   char *fixed_by_in; /* the source or dependency whose upstream has it; NULL for the step's own */
 } VcRecipeStep;
 
+/* Does what @step does depend on `${@name}`, which is an option or `version`? */
+gboolean vc_recipe_step_uses (const VcRecipeStep *step, const char *name);
+
 /* One entry under `dependencies:`. */
 typedef struct
 {
@@ -84,6 +87,9 @@ typedef struct
   GPtrArray *dependencies; /* VcDependencies; never NULL */
   GHashTable *options;     /* name to value, of those that it uses, `os` and `arch` too */
 } VcSource;
+
+/* Its own VcRecipeSteps and those of its dependencies, borrowed. */
+GPtrArray *vc_source_all_steps (const VcSource *source);
 
 /* The entry that has @name as its own or under `also`, or NULL. */
 const VcDependency *vc_source_dependency (const VcSource *source, const char *name);

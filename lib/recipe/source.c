@@ -75,6 +75,17 @@ vc_dependency_changes_tree (const VcDependency *entry)
   return entry->steps->len > 0 || vc_dependency_repins (entry) || entry->vendor != NULL;
 }
 
+GPtrArray *
+vc_source_all_steps (const VcSource *source)
+{
+  GPtrArray *steps = g_ptr_array_new ();
+  g_ptr_array_extend (steps, source->steps, NULL, NULL);
+  for (guint i = 0; i < source->dependencies->len; i++)
+    g_ptr_array_extend (steps, ((const VcDependency *) source->dependencies->pdata[i])->steps, NULL,
+                        NULL);
+  return steps;
+}
+
 const VcDependency *
 vc_source_dependency (const VcSource *source, const char *name)
 {

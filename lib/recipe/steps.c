@@ -283,3 +283,24 @@ vc_steps_check_drops (const VcLoader *loader, const VcNode *owner, GError **erro
     }
   return TRUE;
 }
+
+static gboolean
+mentions (const VcNode *node, const char *variable)
+{
+  for (guint i = 0; node->items != NULL && i < node->items->len; i++)
+    if (mentions (node->items->pdata[i], variable))
+      return TRUE;
+  return node->raw != NULL && strstr (node->raw, variable) != NULL;
+}
+
+gboolean
+vc_recipe_step_uses (const VcRecipeStep *step, const char *name)
+{
+  static const char *const remarks[] = { "name", "why", "when", "fixed_by", "replaces", NULL };
+  g_autofree char *variable = g_strconcat ("${", name, "}", NULL);
+  for (guint i = 0; i < vc_node_count (step->node); i++)
+    if (!g_strv_contains (remarks, vc_node_key (step->node, i)->text)
+        && mentions (vc_node_item (step->node, i), variable))
+      return TRUE;
+  return FALSE;
+}

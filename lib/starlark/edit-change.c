@@ -129,7 +129,21 @@ vc_bazel_change (GBytes *text, const char *name, const VcBazelChange *given, GEr
   return NULL;
 }
 
-/* Is @value made of literals alone, with `+` and select()? */
+/* A name may stand for anything, so only strings, numbers and their containers count. */
+static gboolean
+is_literal (const VcExpr *value)
+{
+  if (value->kind == VC_EXPR_STRING || value->kind == VC_EXPR_INT)
+    return TRUE;
+  if (value->kind != VC_EXPR_LIST && value->kind != VC_EXPR_DICT && value->kind != VC_EXPR_ENTRY)
+    return FALSE;
+  for (guint i = 0; i < value->count; i++)
+    if (!is_literal (value->children[i]))
+      return FALSE;
+  return TRUE;
+}
+
+/* Is @value a sum of literals, and of selects between literals? */
 static gboolean
 is_literal_sum (const VcExpr *value)
 {
@@ -138,9 +152,7 @@ is_literal_sum (const VcExpr *value)
   for (guint i = 0; i < terms->len; i++)
     {
       const VcExpr *branches = vc_place_select (terms->pdata[i]);
-      g_autofree char *identity
-          = vc_literal_identity (branches != NULL ? branches : terms->pdata[i], "");
-      if (identity == NULL)
+      if (!is_literal (branches != NULL ? branches : terms->pdata[i]))
         return FALSE;
     }
   return TRUE;

@@ -277,7 +277,7 @@ def test_a_folder_that_became_a_symlink_is_a_conflict(vc, up):
     assert verdicts(vc, "--against", "v2.0", exit=1) == ["conflict", "clean"]
 
 
-def test_only_the_files_of_steps_are_read(vc, up, tmp_path):
+def test_against_a_target_only_the_files_of_steps_are_read(vc, up, tmp_path):
     up.release("2.0", {"a.c": lines(n5="theirs")})
     blob = up.git("rev-parse", "v1.0:b.c")
     (up.repo / ".git/objects" / blob[:2] / blob[2:]).unlink()
@@ -285,8 +285,9 @@ def test_only_the_files_of_steps_are_read(vc, up, tmp_path):
     write_recipe(tmp_path / "vendor.yaml", {"engine": {
         "git": "engine.git", "commit": up.git("rev-parse", "v1.0"),
         "steps": [{"patch": "a.patch"}]}})
-    assert verdicts(vc, exit=0) == ["clean"]
+    assert verdicts(vc, "--against", "v1.0", exit=0) == ["clean"]
     assert verdicts(vc, "--against", "v2.0", "--history", exit=1) == ["conflict"]
+    assert vc("check", exit=3).stderr == vc("apply", exit=3).stderr
 
 
 def test_missing_history_is_an_error(vc, up, tmp_path):

@@ -262,3 +262,11 @@ def test_never_changes_a_declaration_that_was_not_named(project):
     workspace = f'{LOAD}[{call} for name in ["lib", "twin"]]\n'
     assert "WORKSPACE:2" in project.apply({"WORKSPACE": workspace}, {"lib": {"pin": project.v2}},
                                           exit=1)
+
+
+def test_rebase_does_not_move_a_pin_to_files_that_the_build_cannot_patch(project):
+    project.apply({"WORKSPACE": LOAD + project.bazel()}, {"lib": {"steps": [SHOUT]}})
+    project.publish("lib-3", {"a.c": "one\r\ntwo\r\nthree\r\n"})
+    said = project.vc("rebase", "--offline", "--mirror", project.mirror,
+                      "--to", f"lib={project.mirror}/lib-3.tar.gz", exit=1).stderr
+    assert "a.c" in said and "`vendor`" in said

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import archive_source, read_files, sha256, write_files, write_recipe
+from support import archive_source, commit, read_files, sha256, write_files, write_recipe
 from upstream import Upstream, change, diff, lines, results, verdicts
 
 
@@ -90,13 +90,23 @@ def test_a_pin_that_holds_stacked_patches_is_taken_as_it_is(vc, tmp_path):
      {"old": "ON)", "new": "OFF)"}),
     ("options", "a ON\nb\nc\nd\ne\nf\n", "a TRUE\nb\nc\nd\ne\nf\ng ON\n",
      {"old": "ON", "new": "OFF"}),
+    ("options", "A {\n x=ON\n}\nB {\n y=1\n}\n", "A {\n x=TRUE\n}\nB {\n y=1\n x=ON\n}\n",
+     {"old": "x=ON", "new": "x=OFF"}),
+    ("main.c", "min(1)\n" + lines(4) + "min(2)\n", "std::min(1)\n" + lines(4) + "min(2)\n",
+     {"old": "min(", "new": "std::min(", "count": "all"}),
+    ("main.c", "x\ntelemetry();\n" + lines(9), "x\n" + lines(9) + "telemetry(1);\n",
+     {"old": "telemetry();\n", "new": ""}),
+    ("BUILD", 'r(name="l", copts=[\n  "-march",\n  "-b",\n  "-c",\n])\n',
+     'r(name="l", copts=[\n  "-b",\n  "-c",\n] + C)\n',
+     {"target": "l", "remove": {"copts": ["-march"]}}),
     ("BUILD", 'cc_library(name="l", copts=["-march"])\n',
      'C=["-march"]\ncc_library(name="l", copts=C+["-g"])\n',
      {"target": "l", "remove": {"copts": ["-march"]}}),
     ("CMakeLists.txt", "options(l -Werror -g)\n", "set(W -Werror)\noptions(l ${W} -g)\n",
      {"call": ["options", "l"], "remove": ["-Werror"]}),
-], ids=["reworded", "new text elsewhere", "old text elsewhere", "bazel", "cmake"])
-def test_an_edit_is_not_dropped_because_its_text_is_gone(vc, tmp_path, to, path, old, new, step):
+], ids=["reworded", "new text elsewhere", "old text elsewhere", "old line in another block",
+        "half of all", "moved and reworded", "loaded variable", "bazel", "cmake"])
+def test_an_edit_is_not_dropped_or_misplaced_by_its_text(vc, tmp_path, to, path, old, new, step):
     up = Upstream(tmp_path, {path: old})
     up.release("2.0", {path: new})
     kind = {"BUILD": "bazel", "CMakeLists.txt": "cmake"}.get(path, "replace")
@@ -116,9 +126,113 @@ def test_a_delete_is_not_dropped_when_its_files_move(vc, tmp_path, to, content):
     assert "ext/nonfree/blob.c" in vc("rebase", "--to", to, exit=1).stdout
 
 
-def test_a_patch_that_deletes_a_file_is_not_dropped_when_the_file_moves(vc, tmp_path):
+@pytest.mark.parametrize("step", [{"patch": "drop.patch"},
+                                  {"replace": "a.c", "old": "send();\n", "new": ""}])
+@pytest.mark.parametrize("moved, verdict", [
+    ({}, "upstreamed"), ({"a.c": lines() + "send();\n"}, "conflict"),
+    ({"b.c": "b\nsend();\n"}, "conflict"), ({"new/c.c": "send();\n"}, "conflict")])
+def test_removed_lines_are_looked_for_where_they_may_have_gone(vc, tmp_path, step, moved, verdict):
+    old = lines(n5="line 5\nsend();")
+    up = Upstream(tmp_path, {"a.c": old, "b.c": "b\n"})
+    up.release("2.0", {"a.c": lines(), **moved})
+    up.recipe({"drop.patch": diff(old, lines())}, [step])
+    assert verdicts(vc, "--against", "v2.0") == [verdict]
+
+
+@pytest.mark.parametrize("kind", ["patch", "backport"])
+@pytest.mark.parametrize("fix, later", [
+    ({"n10": "fix"}, {"n11": "eleven"}), ({"n10": "line 10\nfix"}, {"n11": "eleven"}),
+    ({"n10": None}, {"n10": "line 10, reworded"})], ids=["change", "addition", "removal"])
+def test_history_does_not_prove_a_change_that_was_undone_by_hand(vc, tmp_path, kind, fix, later):
+    up = Upstream(tmp_path)
+    taken = up.commit({"a.c": lines(**fix)})
+    up.release("2.0", {"a.c": lines(**later)})
+    up.recipe({"a.patch": change(**fix)}, [{kind: "a.patch" if kind == "patch" else taken}])
+    assert verdicts(vc, "--against", "v2.0", exit=1) == ["conflict"]
+
+
+@pytest.mark.parametrize("added, texts", [("one", ["one\ntwo"]), ("two", ["one", "two"])])
+def test_lines_that_upstream_appended_are_not_appended_again(vc, tmp_path, added, texts):
+    up = Upstream(tmp_path, {"rc": "x\n"})
+    up.release("2.0", {"rc": f"x\n{added}\n"})
+    up.recipe(steps=[{"append": "rc", "text": text} for text in texts])
+    assert verdicts(vc, "--against", "v2.0", exit=1)[-1] == "conflict"
+
+
+def test_a_patch_follows_new_line_ends(vc, tmp_path):
+    up = Upstream(tmp_path, {"a.c": lines()})
+    up.release("2.0", {"a.c": lines(n8="near").replace("\n", "\r\n")})
+    up.recipe({"a.patch": change(n10="ours")})
+    vc("rebase", "--to", "v2.0")
+    assert applied(vc) == {"a.c": lines(n8="near", n10="ours").replace("\n", "\r\n")}
+
+
+def test_a_step_changed_during_a_rebase_does_not_misplace_a_later_one(vc, tmp_path):
+    up = Upstream(tmp_path, {"BUILD": TWINS + "end\n"})
+    up.release("2.0", {"BUILD": TWINS + "END\n"})
+    first = HEADER + TWINS + "ours\n"
+    second = HEADER + target("cache", ("test", "main")) + target("shape") + "ours\n"
+    up.recipe({"1.patch": diff(TWINS + "end\n", first, "BUILD"),
+               "2.patch": diff(first, second, "BUILD")})
+    vc("rebase", "--to", "v2.0", exit=1)
+    write_files(tmp_path, {"1.patch": diff(TWINS + "END\n", TWINS + "ours\n", "BUILD")})
+    assert "it fits in several places" in vc("rebase", "--continue", exit=1).stdout
+
+
+def test_amending_does_not_misplace_a_patch_that_other_options_choose(vc, tmp_path):
+    up = Upstream(tmp_path, {"BUILD": TWINS})
+    up.recipe({"1.patch": diff(TWINS, "# ours\n" + TWINS, "BUILD"),
+               "2.patch": diff(TWINS, OUR_TWINS, "BUILD")},
+              [{"patch": "1.patch"}, {"patch": "2.patch", "when": {"os": "plan9"}}])
+    vc("apply")
+    write_files(tmp_path / "engine", {"BUILD": HEADER + "# ours\n" + TWINS})
+    assert "2.patch, which other options choose" in vc("save", "--amend", exit=1).stderr
+
+
+def test_a_patch_is_merged_when_a_fix_elsewhere_drops_the_one_before(vc, tmp_path):
+    up = Upstream(tmp_path, {"a.c": lines()})
+    other = tmp_path / "other.git"
+    pinned, fix = commit(other, {"g": "bug\n"}), commit(other, {"g": "fixed\n"})
+    write_files(tmp_path, {"1.patch": change(n10="workaround"),
+                           "2.patch": diff(lines(n10="workaround"),
+                                           lines(n10="workaround", n12="ours"))})
+    steps = [{"patch": "1.patch", "fixed_by": {"in": "other", "commit": fix}}, {"patch": "2.patch"}]
+    write_recipe(tmp_path / "vendor.yaml", {"engine": up.source(steps),
+                                            "other": {"git": other.name, "commit": pinned}})
+    vc("rebase", "--to", f"other={fix}")
+    assert applied(vc) == {"a.c": lines(n12="ours")}
+
+
+def test_a_step_is_judged_with_the_new_version_filled_in(vc, tmp_path):
+    up = Upstream(tmp_path, {"a.c": lines(), "x-1.0.jar": "one\n"})
+    up.release("2.0", {"x-1.0.jar": None, "x-2.0.jar": "two\n"})
+    up.recipe({"fix-1.0.patch": change(n5="for 1"), "fix-2.0.patch": change(n5="for 2")},
+              [{"delete": "x-${version}.jar"}, {"patch": "fix-${version}.patch"}])
+    assert [step["action"] for step in vc.json("rebase", "--to", "2.0")["results"]] == ["kept"] * 2
+    assert applied(vc) == {"a.c": lines(n5="for 2")}
+
+
+def test_a_step_that_uses_an_option_is_not_dropped_for_one_value(vc, tmp_path):
+    up = Upstream(tmp_path, {"a.c": lines()})
+    up.release("2.0", {"a.c": lines(n12="fast")})
+    write_files(tmp_path, {"fast.patch": change(n12="fast"), "small.patch": change(n25="small")})
+
+    def pin(step):
+        write_recipe(tmp_path / "vendor.yaml", {"engine": up.source([step])},
+                     options={"mode": "fast"})
+
+    pin({"replace": "a.c", "old": "line 12", "new": "${mode}"})
+    assert "it uses ${mode}" in vc("rebase", "--to", "v2.0", exit=1).stderr
+    pin({"patch": "${mode}.patch"})
+    vc("rebase", "--to", "v2.0")
+    vc("apply", "--set", "mode=small")
+    assert read_files(tmp_path / "engine") == {"a.c": lines(n12="fast", n25="small")}
+
+
+@pytest.mark.parametrize("content", [lines(), "all new\n"], ids=["moved", "moved and rewritten"])
+def test_a_patch_that_deletes_a_file_is_not_dropped_when_the_file_moves(vc, tmp_path, content):
     up = Upstream(tmp_path, {"README": "kept\n", "blob.c": lines()})
-    up.release("2.0", {"blob.c": None, "ext/blob.c": lines()})
+    up.release("2.0", {"blob.c": None, "ext/blob.c": content})
     up.recipe({"drop.patch": diff(lines(), None, "blob.c")})
     assert verdicts(vc, "--against", "v2.0", exit=1) == ["conflict"]
 
@@ -129,6 +243,13 @@ def test_a_copy_does_not_outlive_the_file_that_it_replaces(vc, tmp_path):
     up.recipe({"ours.c": "ours\n"}, [{"copy": "ours.c", "to": "a.c"}])
     [result] = results(vc, "--against", "v2.0", exit=1)
     assert "upstream has moved or deleted" in result["message"]
+
+
+def test_a_copy_does_not_hide_a_file_that_upstream_has_added(vc, tmp_path):
+    up = Upstream(tmp_path)
+    up.release("2.0", {"new.c": "theirs\n"})
+    up.recipe({"ours.c": "ours\n"}, [{"copy": "ours.c", "to": "new.c"}])
+    assert verdicts(vc, "--against", "v2.0", exit=1) == ["conflict"]
 
 
 def test_an_edit_that_upstream_made_is_dropped(vc, tmp_path):
@@ -159,37 +280,3 @@ def test_steps_run_in_place_again_once_the_cache_has_forgotten_them(vc, tmp_path
     for cache in ("first", "second", "second"):
         vc("apply", "--in-place", tree, "--cache", cache)
         assert read_files(tree) == {"a.c": lines(n12="ours")}
-
-
-@pytest.fixture
-def monorepo(tmp_path):
-    """The tree is libs/a of its repository, which has a namesake of its file at the top."""
-    return Upstream(tmp_path, {"a.c": lines(), "libs/a/a.c": lines()})
-
-
-SUBFOLDER = {"strip_prefix": "engine-${version}/libs/a"}
-
-
-def test_a_backport_counts_its_paths_from_the_subfolder(vc, monorepo):
-    fix = monorepo.commit({"libs/a/a.c": lines(n5="fix"), "libs/a/inc/n.h": "n\n",
-                           "a.c": lines(n9="top")})
-    monorepo.recipe(steps=[{"backport": fix}], **SUBFOLDER)
-    assert "also changes files outside libs/a" in vc("apply", "-o", "out").stderr
-    assert applied(vc) == {"a.c": lines(n5="fix"), "inc/n.h": "n\n"}
-    monorepo.recipe(steps=[{"backport": fix, "paths": ["inc"]}], **SUBFOLDER)
-    assert applied(vc) == {"a.c": lines(), "inc/n.h": "n\n"}
-
-
-def test_a_file_outside_the_subfolder_never_stands_for_its_namesake(vc, monorepo):
-    monorepo.recipe(steps=[{"backport": monorepo.commit({"a.c": lines(n9="top")})}], **SUBFOLDER)
-    assert "changes no file in libs/a" in vc("apply", exit=1).stderr
-
-
-def test_history_follows_the_subfolder(vc, monorepo):
-    monorepo.commit({"a.c": lines(n5="ours")})
-    taken = monorepo.commit({"libs/a/a.c": lines(n5="ours")})
-    monorepo.release("2.0", {"libs/a/a.c": lines(n5="changed again")})
-    monorepo.recipe({"a.patch": change(n5="ours")}, **SUBFOLDER)
-    [result] = results(vc, "--against", "v2.0", "--history", exit=0)
-    assert result["verdict"] == "upstreamed"
-    assert [turn["commit"] for turn in result["history"]] == [taken]

@@ -235,9 +235,8 @@ vc_apply_inputs (const VcContext *context, const VcRecipe *recipe)
       const VcSource *source = recipe->sources->pdata[i];
       if (g_hash_table_contains (context->sources, source->name))
         g_ptr_array_add (inputs, g_hash_table_lookup (context->sources, source->name));
-      add_step_files (inputs, source->steps);
-      for (guint j = 0; j < source->dependencies->len; j++)
-        add_step_files (inputs, ((const VcDependency *) source->dependencies->pdata[j])->steps);
+      g_autoptr (GPtrArray) steps = vc_source_all_steps (source);
+      add_step_files (inputs, steps);
     }
   return inputs;
 }

@@ -5,7 +5,8 @@
 #include "jobs/apply/apply.h"
 #include "jobs/edit/amend.h"
 #include "package/owner.h"
-#include "patch/diff.h"
+#include "patch/prove.h"
+#include "tree/folder.h"
 
 #include <string.h>
 
@@ -159,7 +160,7 @@ rewrite_patch (const Save *save, const VcStep *step, const GPtrArray *changes, G
       vc_say (save->context->progress, VC_SAY_NOTICE,
               "the edits undo all of %s, so its step is taken out; its file stays", step->name);
       return vc_owner_drop_step (save->owner, saved->source, saved->dependency, step->written,
-                                 error);
+                                 FALSE, error);
     }
   g_autoptr (VcStep) rewritten = vc_owner_rewrite (save->owner, step, changes, error);
   if (rewritten == NULL)
@@ -171,22 +172,70 @@ rewrite_patch (const Save *save, const VcStep *step, const GPtrArray *changes, G
   return path != NULL;
 }
 
-/* A step that Bazel could not apply would leave a recipe that no longer does. */
 static gboolean
 check_for_build (const VcEdited *edited, GError **error)
 {
-  const VcDeclaration *declaration = vc_package_declaration (edited->checkout->package);
-  const VcDependency *entry = edited->checkout->package->entry;
-  const GPtrArray *carried = declaration->patches;
-  VcPatchOptions options = { .strip = 1, .applier = VC_APPLIER_BAZEL };
-  if (declaration->system != VC_SYSTEM_BAZEL || (entry != NULL && entry->vendor != NULL))
+  if (vc_package_check_patchable (edited->checkout->package, edited->changes, error))
     return TRUE;
-  if (carried->len > 0)
-    options.applier = ((const VcCarriedPatch *) carried->pdata[0])->applier;
-  g_autoptr (GBytes) text = vc_diff_write (edited->changes, NULL, &options, error);
-  if (text == NULL)
-    vc_error_hint (error, "leave that file out with --exclude, or `vendor` the dependency");
-  return text != NULL;
+  vc_error_hint (error, "leave that file out with --exclude, or `vendor` the dependency");
+  return FALSE;
+}
+
+/* Is the patch @written one that would have to choose between look-alikes in an edited file? */
+static gboolean
+is_at_risk (const VcEdited *edited, VcPackage *package, const VcRecipeStep *written, VcTree *tree)
+{
+  g_autoptr (VcStep) step = vc_step_load (written, package->pin, NULL);
+  gboolean is_near = FALSE;
+  for (guint i = 0; step != NULL && i < edited->changes->len; i++)
+    is_near
+        = is_near || vc_step_touches (step, ((const VcChange *) edited->changes->pdata[i])->path);
+  g_autoptr (VcOutcome) outcome = is_near ? vc_step_try (step, tree, NULL) : NULL;
+  return outcome != NULL && vc_changes_have_look_alikes (outcome->changes);
+}
+
+static gboolean
+has_step_like (const GPtrArray *steps, const VcRecipeStep *other)
+{
+  for (guint i = 0; i < steps->len; i++)
+    if (((const VcRecipeStep *) steps->pdata[i])->order == other->order)
+      return TRUE;
+  return FALSE;
+}
+
+/* The patches that other options choose are not in this tree, so they cannot be refreshed. Edits
+ * before them move their lines, which is safe only if they fit in one place. */
+static gboolean
+check_other_variants (const Save *save, VcPackage *package, const VcRecipeStep *amended,
+                      GError **error)
+{
+  g_autoptr (GPtrArray) variants = vc_recipe_load_variants (save->recipe->path, NULL, error);
+  g_autoptr (VcTree) tree
+      = variants != NULL ? vc_folder_tree_new (save->edited->folder, error) : NULL;
+  if (tree == NULL)
+    return FALSE;
+  for (guint i = 0; i < variants->len; i++)
+    {
+      const VcSource *source = vc_recipe_source (variants->pdata[i], package->source->name, NULL);
+      const GPtrArray *steps = package->entry != NULL
+                                   ? vc_source_dependency (source, package->name)->steps
+                                   : source->steps;
+      for (guint j = 0; j < steps->len; j++)
+        {
+          const VcRecipeStep *step = steps->pdata[j];
+          if (step->kind != VC_STEP_PATCH || step->order <= amended->order
+              || has_step_like (package->written, step)
+              || !is_at_risk (save->edited, package, step, tree))
+            continue;
+          vc_error_set_at (error, VC_ERROR_CONFLICT, step->node->file, step->node->line,
+                           "the edits could send %s, which other options choose, to the wrong one "
+                           "of several places that it fits",
+                           step->name);
+          vc_error_hint (error, "save them as a new patch, or give that one more context");
+          return FALSE;
+        }
+    }
+  return TRUE;
 }
 
 static gboolean
@@ -198,7 +247,9 @@ record (const Save *save, guint index, GError **error)
   gboolean ready = checkout != NULL ? check_for_build (edited, error)
                                     : vc_work_series (edited->work, &series, error);
   g_autoptr (GPtrArray) rewrites = ready ? vc_amend (&series, index, edited->changes, error) : NULL;
-  if (rewrites == NULL)
+  if (rewrites == NULL
+      || (index < steps_of (edited)->len
+          && !check_other_variants (save, series.package, steps_of (edited)->pdata[index], error)))
     return FALSE;
   for (guint i = 0; i < rewrites->len; i++)
     {

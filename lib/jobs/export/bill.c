@@ -70,11 +70,9 @@ add_source (VcBill *bill, VcPackage *package, VcBillDepth depth, GError **error)
 {
   const VcContext *context = package->context;
   const VcSource *source = package->source;
-  if (!hash_patches (bill, source->steps, error))
+  g_autoptr (GPtrArray) steps = vc_source_all_steps (source);
+  if (!hash_patches (bill, steps, error))
     return FALSE;
-  for (guint i = 0; i < source->dependencies->len; i++)
-    if (!hash_patches (bill, ((const VcDependency *) source->dependencies->pdata[i])->steps, error))
-      return FALSE;
   VcBillSource part = { source, NULL };
   if (depth != VC_BILL_SOURCES
       && (part.deps = find_declared (package, depth == VC_BILL_RECURSIVE, error)) == NULL)

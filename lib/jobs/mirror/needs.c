@@ -281,7 +281,8 @@ source_subject (Walk *walk, const VcSource *source, char *const *skip)
   VcPackage *package = vc_package_of_source (&walk->needs.context, source);
   g_autoptr (VcDownload) download = vc_pin_download (package->pin, source->name);
   const VcFileNeed *pin = download != NULL ? note_file (walk, download, (VcFileNeed){ 0 }) : NULL;
-  note_step_files (walk, source->steps);
+  g_autoptr (GPtrArray) steps = vc_source_all_steps (source);
+  note_step_files (walk, steps);
 
   g_autoptr (GStrvBuilder) globs = g_strv_builder_new ();
   if (skip != NULL)
@@ -289,7 +290,7 @@ source_subject (Walk *walk, const VcSource *source, char *const *skip)
   for (guint i = 0; i < source->dependencies->len; i++)
     {
       const VcDependency *dependency = source->dependencies->pdata[i];
-      note_step_files (walk, dependency->steps);
+
       if (dependency->skip)
         g_strv_builder_add (globs, dependency->name);
       if (dependency->skip && dependency->also != NULL)

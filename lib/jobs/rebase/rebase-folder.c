@@ -53,6 +53,39 @@ vc_rebase_request_read (const char *folder, json_t **request, GError **error)
 }
 
 gboolean
+vc_rebase_step_digest (const VcRecipeStep *step, VcHex *digest, GError **error)
+{
+  g_autoptr (VcHasher) hasher = vc_hasher_new ();
+  if (!vc_recipe_step_hash (step, hasher, error))
+    return FALSE;
+  VcDigest bytes = vc_hasher_finish (hasher);
+  *digest = vc_digest_hex (&bytes);
+  return TRUE;
+}
+
+json_t *
+vc_rebase_list_steps (const GPtrArray *variants, GError **error)
+{
+  g_autoptr (json_t) digests = json_object ();
+  for (guint i = 0; i < variants->len; i++)
+    {
+      const GPtrArray *sources = ((const VcRecipe *) variants->pdata[i])->sources;
+      for (guint j = 0; j < sources->len; j++)
+        {
+          g_autoptr (GPtrArray) steps = vc_source_all_steps (sources->pdata[j]);
+          for (guint k = 0; k < steps->len; k++)
+            {
+              VcHex digest;
+              if (!vc_rebase_step_digest (steps->pdata[k], &digest, error))
+                return NULL;
+              json_object_set_new (digests, digest.text, json_true ());
+            }
+        }
+    }
+  return g_steal_pointer (&digests);
+}
+
+gboolean
 vc_rebase_folder_remove (const char *folder, GError **error)
 {
   g_autofree char *draft = draft_path (folder),

@@ -15,6 +15,10 @@ char *vc_rebase_request_path (const char *folder);
 /* Sets *@request to NULL if no rebase is under way. */
 gboolean vc_rebase_request_read (const char *folder, json_t **request, GError **error);
 
+/* For the request: an object whose keys are the digests of all steps of @variants (VcRecipes). */
+json_t *vc_rebase_list_steps (const GPtrArray *variants, GError **error);
+gboolean vc_rebase_step_digest (const VcRecipeStep *step, VcHex *digest, GError **error);
+
 /* Removes the folder, and whatever a killed run left beside it. */
 gboolean vc_rebase_folder_remove (const char *folder, GError **error);
 

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "jobs/rebase/rebase-folder.h"
+#include "patch/prove.h"
 #include "tree/changes.h"
 
 typedef struct
@@ -9,6 +10,7 @@ typedef struct
   VcRebasedStep *shown; /* with the action, and the first variant's outcome */
   const VcRecipeStep *written;
   VcStep *rewritten;    /* for a step that is refreshed */
+  gboolean must_write;  /* its file is named for the old version */
   gboolean is_harmless; /* the first variant still works if the step stays as it is */
 } Decision;
 
@@ -18,6 +20,7 @@ struct VcRebaser
   VcOwner *owner;
   const char *folder;
   const json_t *request;
+  const json_t *first_steps;
   GTree *decisions;       /* by vc_column_key */
   GHashTable *dropped;    /* the carried patches that were put under `drop_patches` */
   const VcColumn *column; /* at hand */
@@ -32,7 +35,8 @@ decision_free (gpointer data)
 }
 
 VcRebaser *
-vc_rebaser_new (VcRebase *rebase, VcOwner *owner, const char *folder, const json_t *request)
+vc_rebaser_new (VcRebase *rebase, VcOwner *owner, const char *folder, const json_t *request,
+                const json_t *first_steps)
 {
   VcRebaser *rebaser = g_new (VcRebaser, 1);
   *rebaser
@@ -40,6 +44,7 @@ vc_rebaser_new (VcRebase *rebase, VcOwner *owner, const char *folder, const json
                      owner,
                      folder,
                      request,
+                     first_steps,
                      .decisions = vc_column_tree_new (decision_free),
                      .dropped = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL) };
   return rebaser;
@@ -63,10 +68,18 @@ try_instead (const VcSeries *series, const VcStep *step, VcOutcome *outcome, GEr
   return other != NULL;
 }
 
-/* Tries the edit @step again as the new recipe has it, with the new ${version}. */
+static gboolean
+uses_new_version (const VcRebaser *rebaser, const VcPackage *package, const VcStep *step)
+{
+  return g_hash_table_contains (rebaser->owner->new_versions, package->source->name)
+         && vc_recipe_step_uses (step->written, "version");
+}
+
+/* Tries @step again as the new recipe has it, with the new ${version}. A patch is only tried if
+ * somebody has written one for that version. If not, *@must_write is set. */
 static gboolean
 retry_with_version (const VcRebaser *rebaser, const VcSeries *series, const VcStep *step,
-                    VcOutcome *outcome, GError **error)
+                    VcOutcome *outcome, gboolean *must_write, GError **error)
 {
   const VcPackage *package = series->package;
   const VcOwner *owner = rebaser->owner;
@@ -82,8 +95,15 @@ retry_with_version (const VcRebaser *rebaser, const VcSeries *series, const VcSt
   for (guint i = 0; i < steps->len; i++)
     {
       const VcRecipeStep *written = steps->pdata[i];
-      if (written->order != step->written->order)
+      if (written->order != step->written->order
+          || written->series_line != step->written->series_line)
         continue;
+      if (step->patch != NULL
+          && (written->pinned || !g_file_test (written->subject, G_FILE_TEST_EXISTS)))
+        {
+          *must_write = TRUE;
+          break;
+        }
       g_autoptr (VcStep) again = vc_step_load (written, package->pin, error);
       g_autoptr (VcOutcome) other
           = again != NULL ? vc_step_try (again, vc_overlay_tree (series->result), error) : NULL;
@@ -92,6 +112,8 @@ retry_with_version (const VcRebaser *rebaser, const VcSeries *series, const VcSt
       /* A person who has to resolve it starts from the merge. */
       if (vc_verdict_fails (other->verdict))
         other->merge = g_steal_pointer (&outcome->merge);
+      else if (other->verdict == VC_VERDICT_MOVED)
+        other->verdict = VC_VERDICT_CLEAN; /* the old patch is not the one to refresh */
       vc_outcome_swap (outcome, other);
       break;
     }
@@ -104,8 +126,19 @@ static gboolean
 is_stale (const VcSeries *series, const VcStep *step, VcVerdict verdict)
 {
   return verdict == VC_VERDICT_MERGES
-         || (verdict == VC_VERDICT_MOVED && vc_series_has_base (series) && !step->written->pinned)
-         || vc_node_uses_version (vc_node_get (step->node, "patch"));
+         || (verdict == VC_VERDICT_MOVED && series->has_base && !step->written->pinned);
+}
+
+/* Upstream has taken the step for one value of an option that it uses. It stays for the others, if
+ * `apply` skips it for this one. */
+static gboolean
+is_kept_for_option (const VcRebaser *rebaser, const VcSeries *series, const VcStep *step,
+                    const VcOutcome *outcome)
+{
+  if (outcome->is_fixed || vc_owner_option_of (rebaser->owner, step->written) == NULL)
+    return FALSE;
+  g_autoptr (VcOutcome) as_written = vc_step_try (step, vc_overlay_tree (series->result), NULL);
+  return as_written != NULL && as_written->verdict == VC_VERDICT_UPSTREAMED;
 }
 
 /* The first variant that has a step decides what becomes of it. */
@@ -125,8 +158,9 @@ decide (const VcRebaser *rebaser, const VcSeries *series, const VcStep *step, Vc
 
   outcome->kept = outcome->verdict != VC_VERDICT_UPSTREAMED && outcome->changes->len > 0;
   if (!outcome->kept)
-    *action = VC_REBASE_DROPPED;
-  else if (vc_verdict_fails (outcome->verdict)
+    *action
+        = is_kept_for_option (rebaser, series, step, outcome) ? VC_REBASE_KEPT : VC_REBASE_DROPPED;
+  else if (vc_verdict_fails (outcome->verdict) || decision->must_write
            || (step->patch != NULL && is_stale (series, step, outcome->verdict)))
     {
       *action = VC_REBASE_REFRESHED;
@@ -186,6 +220,14 @@ confirm (const VcRebaser *rebaser, const VcSeries *series, const VcStep *step, V
   if (fits && (*action != VC_REBASE_KEPT || decision->is_harmless))
     return TRUE;
   const char *options = rebaser->column->options;
+  if (g_strcmp0 (options, decision->shown->row->options) == 0)
+    {
+      vc_error_set_at (error, VC_ERROR_CONFLICT, step->node->file, step->node->line,
+                       "no one form of %s fits all the declarations of %s", step->name,
+                       series->package->name);
+      vc_error_hint (error, "give each of them an entry of its own, or `pin` them to one version");
+      return FALSE;
+    }
   vc_error_set_at (error, VC_ERROR_CONFLICT, step->node->file, step->node->line,
                    "no one form of %s fits both with %s and without", step->name,
                    options != NULL ? options : "the default options");
@@ -220,6 +262,26 @@ pass_carried (const VcRebaser *rebaser, const VcSeries *series, const VcStep *st
   return vc_owner_drop_carried (rebaser->owner, package, step, error);
 }
 
+/* A person who has changed the steps since the rebase began may have changed the lines that a later
+ * patch meets on the pin. Among look-alikes, the pin then no longer shows which one it is for. */
+static gboolean
+doubt_if_base_changed (const VcRebaser *rebaser, const VcStep *step, VcOutcome *outcome,
+                       GError **error)
+{
+  if (rebaser->first_steps == NULL || step->patch == NULL || !vc_verdict_applies (outcome->verdict))
+    return TRUE;
+  VcHex digest;
+  if (!vc_rebase_step_digest (step->written, &digest, error))
+    return FALSE;
+  if (json_object_get (rebaser->first_steps, digest.text) != NULL
+      && vc_changes_have_look_alikes (outcome->changes))
+    vc_outcome_set (
+        outcome, VC_VERDICT_CONFLICT,
+        g_strdup ("it fits in several places, and other steps have changed since the rebase began; "
+                  "see that it is in the right one"));
+  return TRUE;
+}
+
 static gboolean
 handle_step (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error)
 {
@@ -228,9 +290,10 @@ handle_step (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error)
     return pass_carried (rebaser, series, step, outcome, error);
   if (!vc_series_find_needs (series, step, outcome, error))
     return FALSE;
-  if (vc_step_is_edit (step) && vc_node_uses_version (step->node)
-      && outcome->verdict != VC_VERDICT_UPSTREAMED
-      && !retry_with_version (rebaser, series, step, outcome, error))
+  gboolean must_write = FALSE;
+  if (!doubt_if_base_changed (rebaser, step, outcome, error)
+      || (!outcome->is_fixed && uses_new_version (rebaser, series->package, step)
+          && !retry_with_version (rebaser, series, step, outcome, &must_write, error)))
     return FALSE;
 
   g_autofree char *key = vc_column_key (rebaser->column, step);
@@ -239,7 +302,9 @@ handle_step (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error)
     return confirm (rebaser, series, step, outcome, decision, error);
 
   decision = g_new (Decision, 1);
-  *decision = (Decision){ .shown = g_new0 (VcRebasedStep, 1), .written = step->written };
+  *decision = (Decision){ .shown = g_new0 (VcRebasedStep, 1),
+                          .written = step->written,
+                          .must_write = must_write };
   /* A step that was found under later changes, or in history, would not get past `apply`. */
   decision->is_harmless = outcome->verdict != VC_VERDICT_UPSTREAMED || outcome->problem == NULL
                           || step->backport != NULL;
@@ -255,7 +320,17 @@ vc_rebaser_run (VcRebaser *rebaser, const VcColumn *column, VcSeries *series, GE
   rebaser->column = column;
   series->handler = handle_step;
   series->data = rebaser;
-  return vc_series_run (series, error);
+  if (!vc_series_run (series, error))
+    return FALSE;
+  /* `apply` will turn a dependency's steps into a patch for its build. */
+  if (series->package->parent == NULL || !vc_pin_is_target (series->target))
+    return TRUE;
+  g_autoptr (GPtrArray) changes = vc_overlay_changes (series->result);
+  if (vc_package_check_patchable (series->package, changes, error))
+    return TRUE;
+  vc_error_within (error, "%s %s", series->package->name, column->label);
+  vc_error_hint (error, "`vendor` puts its files in the tree, and needs no patch");
+  return FALSE;
 }
 
 static gboolean
@@ -273,7 +348,8 @@ carry_out (VcOwner *owner, const Decision *decision, GError **error)
       return vc_recipe_edit_retarget_step (owner->edit, row->source, row->dependency,
                                            decision->written, row->outcome->renamed, error);
     case VC_REBASE_DROPPED:
-      return vc_owner_drop_step (owner, row->source, row->dependency, decision->written, error);
+      return vc_owner_drop_step (owner, row->source, row->dependency, decision->written,
+                                 row->outcome->is_fixed, error);
     default:
       return TRUE;
     }

@@ -9,9 +9,10 @@
 typedef struct VcRebaser VcRebaser;
 
 /* Fills in @rebase, and makes its changes through @owner. @folder and @request are for
- * vc_rebase_resolve. All is borrowed. */
+ * vc_rebase_resolve. @first_steps has the steps that the rebase began with, as vc_rebase_list_steps
+ * gives them, if they have changed since; else it is NULL. All is borrowed. */
 VcRebaser *vc_rebaser_new (VcRebase *rebase, VcOwner *owner, const char *folder,
-                           const json_t *request);
+                           const json_t *request, const json_t *first_steps);
 void vc_rebaser_free (VcRebaser *rebaser);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcRebaser, vc_rebaser_free)
 

@@ -163,7 +163,7 @@ begin (const VcContext *context, const char *folder, const char *path, json_t **
 
 static gboolean
 run (const VcContext *context, const GPtrArray *variants, char *const *to, const char *as,
-     VcBatch *batch, VcRebase *rebase, GError **error)
+     const json_t *first_request, VcBatch *batch, VcRebase *rebase, GError **error)
 {
   const VcRecipe *recipe = variants->pdata[0];
   if (as != NULL && g_file_test (as, G_FILE_TEST_EXISTS))
@@ -182,9 +182,16 @@ run (const VcContext *context, const GPtrArray *variants, char *const *to, const
   g_autoptr (json_t) request = json_pack (
       "{s{} so so so so}", "to", "typed", save_typed (to), "as", vc_json_text (as), "sources",
       save_locations (context->sources), "upstreams", save_locations (context->upstreams));
+  json_t *steps = vc_rebase_list_steps (variants, error);
+  if (steps == NULL)
+    return FALSE;
+  json_object_set_new (request, "steps", steps);
+  const json_t *first_steps = json_object_get (first_request, "steps");
+
   g_autofree char *folder = vc_rebase_folder_path (recipe);
   owner->batch = batch;
-  g_autoptr (VcRebaser) rebaser = vc_rebaser_new (rebase, owner, folder, request);
+  g_autoptr (VcRebaser) rebaser = vc_rebaser_new (
+      rebase, owner, folder, request, json_equal (first_steps, steps) ? NULL : first_steps);
   Job job = { owner, rebaser, json_object_get (request, "to") };
   const VcMatrix matrix
       = { context, to, .affected_only = TRUE, .run = run_column, .open = move_pin, .data = &job };
@@ -235,7 +242,8 @@ vc_rebase (const VcContext *context, const GPtrArray *variants, char *const *to,
   *rebase = (VcRebase){ g_strdup (as != NULL ? as : recipe->path),
                         g_ptr_array_new_with_free_func (step_free),
                         g_ptr_array_new_with_free_func (g_free) };
-  return run (context, variants, restored != NULL ? restored : to, as, batch, rebase, error)
+  return run (context, variants, restored != NULL ? restored : to, as, request, batch, rebase,
+              error)
              ? g_steal_pointer (&rebase)
              : NULL;
 }

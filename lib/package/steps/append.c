@@ -48,31 +48,59 @@ run (const VcStep *step, VcOverlay *overlay, G_GNUC_UNUSED VcOutcome *outcome, G
   return vc_overlay_write (overlay, step->subject, g_string_free_to_bytes (result), error);
 }
 
-/* Has upstream added @text at the end of @file too, with more after it? */
+/* Are all of @lines that are not blank among @own, and is there one at least? */
 static gboolean
-is_in_last_region (const VcMergedFile *file, const char *text)
+are_among (const GPtrArray *lines, char *const *own)
 {
+  gboolean any = FALSE;
+  for (guint i = 0; i < lines->len; i++)
+    {
+      const char *line = g_strstrip (lines->pdata[i]);
+      if (*line != '\0' && !g_strv_contains ((const char *const *) own, line))
+        return FALSE;
+      any = any || *line != '\0';
+    }
+  return any;
+}
+
+/* Has upstream added to @file a run of lines that are all in @text, or all of @text near the end?
+ */
+static gboolean
+has_added_its_lines (const VcMergedFile *file, const char *text)
+{
+  const VcFile *upstream = file->versions[VC_MERGE_UPSTREAM];
+  g_auto (GStrv) own = g_strsplit (text, "\n", -1);
+  for (char **line = own; *line != NULL; line++)
+    g_strstrip (*line);
+  g_autoptr (VcLines) lines = vc_lines_new (upstream);
+  g_autoptr (GArray) hunks = vc_lines_compare (file->versions[VC_MERGE_BASE], upstream, 0);
+  for (guint i = 0; i < hunks->len; i++)
+    {
+      g_autoptr (GPtrArray) added
+          = vc_lines_texts (lines, g_array_index (hunks, VcLineChange, i).after);
+      if (are_among (added, own))
+        return TRUE;
+    }
   if (file->regions == NULL)
     return FALSE;
+
   const VcRegion *last = &g_array_index (file->regions, VcRegion, file->regions->len - 1);
-  const VcFile *upstream = file->versions[VC_MERGE_UPSTREAM];
-  g_autoptr (VcLines) lines = vc_lines_new (upstream);
-  g_autoptr (GBytes) added = vc_lines_slice (lines, last->lines[VC_MERGE_UPSTREAM]);
+  g_autoptr (VcFile) end
+      = vc_file_new (VC_MODE_FILE, vc_lines_slice (lines, last->lines[VC_MERGE_UPSTREAM]));
   g_autofree char *wanted = g_strstrip (vc_text_for (upstream->data, text));
-  gsize size;
-  const char *data = vc_text_of (added, &size);
-  return *wanted != '\0' && memmem (data, size, wanted, strlen (wanted)) != NULL;
+  return *wanted != '\0' && vc_edit_count_text (end, wanted) > 0;
 }
 
 static gboolean
-reconcile (const VcStep *step, VcTree *base, VcTree *tree, VcOutcome *outcome, GError **error)
+reconcile (const VcStep *step, VcTree *tree, VcOutcome *outcome, GError **error)
 {
-  if (!vc_edit_follow_rename (step, base, tree, outcome, error))
+  if (!vc_edit_follow_rename (step, tree, outcome, error))
     return FALSE;
   if (vc_verdict_applies (outcome->verdict)
-      && is_in_last_region (outcome->merge->files->pdata[0], vc_node_text (step->node, "text")))
-    vc_outcome_set (outcome, VC_VERDICT_CONFLICT,
-                    g_strdup ("upstream has added the same lines near the end, among others"));
+      && has_added_its_lines (outcome->merge->files->pdata[0], vc_node_text (step->node, "text")))
+    vc_outcome_set (
+        outcome, VC_VERDICT_CONFLICT,
+        g_strdup ("upstream has added some of the same lines, which it would add again"));
   return TRUE;
 }
 

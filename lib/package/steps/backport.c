@@ -5,6 +5,8 @@
 #include "base/path.h"
 #include "git/tree.h"
 #include "package/steps/kinds.h"
+#include "pin/subfolder.h"
+#include "tree/rename.h"
 
 #include <string.h>
 
@@ -40,17 +42,22 @@ open_holder (VcPin *pin, const char *revision, const char *fork, VcCommitId *com
 }
 
 VcBackport *
-vc_backport_open (VcPin *pin, const char *revision, const char *fork, const char *folder,
+vc_backport_open (VcPin *pin, const char *revision, const char *fork, gboolean whole_repository,
                   char *const *paths, GError **error)
 {
   g_autoptr (VcBackport) backport = g_new0 (VcBackport, 1);
   VcHistory *history = &backport->history;
   VcCommitId id;
-  *history = (VcHistory){ open_holder (pin, revision, fork, &id, error), g_intern_string (folder) };
+  *history = (VcHistory){ open_holder (pin, revision, fork, &id, error), "" };
   if (history->repo == NULL
-      || (backport->commit = vc_git_commit (history->repo, &id, error)) == NULL
-      || (backport->base = vc_history_parent_tree (history, &id, error)) == NULL)
+      || (backport->commit = vc_git_commit (history->repo, &id, error)) == NULL)
     return NULL;
+  g_autoptr (VcTree) parent = vc_history_parent_tree (history, &id, error);
+  if (parent == NULL)
+    return NULL;
+  if (!whole_repository)
+    history->folder = vc_pin_folder (pin, parent);
+  backport->base = vc_narrow_tree_new (parent, history->folder, NULL, NULL);
   backport->changes = vc_history_changes (history, &id, paths, &backport->submodule, error);
   return backport->changes != NULL ? g_steal_pointer (&backport) : NULL;
 }
@@ -62,6 +69,7 @@ vc_backport_free (VcBackport *backport)
   g_clear_pointer (&backport->commit, vc_commit_free);
   g_clear_pointer (&backport->base, vc_tree_unref);
   g_clear_pointer (&backport->changes, g_ptr_array_unref);
+  g_clear_pointer (&backport->outside, g_ptr_array_unref);
   g_free (backport->submodule);
   g_free (backport);
 }
@@ -109,25 +117,26 @@ clean_paths (GStrv paths, GError **error)
 
 /* A fix may need what its commit changes in other folders, so that is not left out in silence. */
 static gboolean
-notice_files_outside (const VcStep *step, GError **error)
+find_files_outside (const VcStep *step, GError **error)
 {
-  const VcBackport *backport = step->backport;
+  VcBackport *backport = step->backport;
   const char *folder = backport->history.folder;
   if (*folder == '\0' || backport->changes->len == 0)
     return TRUE;
-  g_autoptr (GPtrArray) all
+  GPtrArray *outside
       = vc_git_changes (backport->history.repo, &backport->commit->id, NULL, NULL, error);
-  for (guint i = 0; all != NULL && i < all->len; i++)
-    {
-      const char *path = ((const VcChange *) all->pdata[i])->path;
-      if (vc_path_below (path, folder) != NULL)
-        continue;
-      vc_say (step->context->progress, VC_SAY_NOTICE,
-              "%s:%u: commit %.12s also changes files outside %s, such as %s; they are left out",
-              step->node->file, step->node->line, backport->commit->id.text, folder, path);
-      break;
-    }
-  return all != NULL;
+  if (outside == NULL)
+    return FALSE;
+  for (guint i = outside->len; i-- > 0;)
+    if (vc_path_below (((const VcChange *) outside->pdata[i])->path, folder) != NULL)
+      g_ptr_array_remove_index (outside, i);
+  backport->outside = outside;
+  if (outside->len > 0)
+    vc_say (step->context->progress, VC_SAY_NOTICE,
+            "%s:%u: commit %.12s also changes files outside %s, such as %s; they are left out",
+            step->node->file, step->node->line, backport->commit->id.text, folder,
+            ((const VcChange *) outside->pdata[0])->path);
+  return TRUE;
 }
 
 static gboolean
@@ -136,10 +145,9 @@ load (VcStep *step, VcPin *pin, GError **error)
   g_auto (GStrv) paths = vc_node_texts (vc_node_get (step->node, "paths"));
   if (!clean_paths (paths, error))
     return FALSE;
-  step->backport
-      = vc_backport_open (pin, step->subject, step->written->from, pin->folder, paths, error);
+  step->backport = vc_backport_open (pin, step->subject, step->written->from, FALSE, paths, error);
   if (step->backport == NULL || !check_paths (step->backport, paths, error)
-      || (paths == NULL && !notice_files_outside (step, error)))
+      || (paths == NULL && !find_files_outside (step, error)))
     return FALSE;
   for (guint i = 0; i < step->backport->changes->len; i++)
     g_ptr_array_add (step->paths,
@@ -165,6 +173,40 @@ describe_conflicts (const VcBackport *backport, const GPtrArray *conflicts, GErr
                 backport->commit->id.text, backport->commit->subject, text->str);
 }
 
+/* Fails if a file that the commit changes outside the folder is one of @tree's, which upstream
+ * moved out after the pin. Leaving it out would make half a fix. */
+static gboolean
+check_none_moved_out (const VcBackport *backport, VcTree *tree, GError **error)
+{
+  /* The search for renames takes them as files of the base that @tree lacks. */
+  static const char aside[] = "(outside)";
+  g_autoptr (VcOverlay) base = vc_overlay_new (backport->base);
+  g_autoptr (GPtrArray) paths = g_ptr_array_new_with_free_func (g_free);
+  for (guint i = 0; backport->outside != NULL && i < backport->outside->len; i++)
+    {
+      const VcChange *change = backport->outside->pdata[i];
+      g_autofree char *path = vc_path_join (aside, change->path);
+      if (change->before != NULL && vc_overlay_set (base, path, change->before, NULL))
+        g_ptr_array_add (paths, g_steal_pointer (&path));
+    }
+  if (paths->len == 0)
+    return TRUE;
+  g_autoptr (GHashTable) renames = vc_renames_between (vc_overlay_tree (base), tree, paths, error);
+  for (guint i = 0; renames != NULL && i < paths->len; i++)
+    if (g_hash_table_contains (renames, paths->pdata[i]))
+      {
+        vc_error_set (error, VC_ERROR_CONFLICT,
+                      "commit %.12s changes %s, which upstream has moved out of %s as %s",
+                      backport->commit->id.text,
+                      (char *) g_hash_table_lookup (renames, paths->pdata[i]),
+                      backport->history.folder, vc_path_below (paths->pdata[i], aside));
+        vc_error_hint (error,
+                       "name its other files under `paths:`, and change that one with a patch");
+        return FALSE;
+      }
+  return renames != NULL;
+}
+
 static gboolean
 run (const VcStep *step, VcOverlay *overlay, VcOutcome *outcome, GError **error)
 {
@@ -182,6 +224,8 @@ run (const VcStep *step, VcOverlay *overlay, VcOutcome *outcome, GError **error)
     return vc_fail (error, VC_ERROR_CONFLICT, "commit %.12s changes no file%s%s", id,
                     *folder != '\0' ? " in " : "", folder);
 
+  if (!check_none_moved_out (backport, vc_overlay_tree (overlay), error))
+    return FALSE;
   outcome->merge = vc_merge (backport->base, backport->changes, vc_overlay_tree (overlay),
                              VC_RULES_SAFE, error);
   if (outcome->merge == NULL)

@@ -14,12 +14,14 @@ typedef struct
   VcTree *base;       /* the commit's first parent */
   GPtrArray *changes; /* VcChanges to @base */
   char *submodule;    /* one that the commit changes too, which no merge can follow; or NULL */
+  GPtrArray *outside; /* for a step with no `paths`: its VcChanges outside the folder; or NULL */
 } VcBackport;
 
 /* Fetches the commit @revision from @pin's upstream, or from @fork if that is not NULL. Only files
- * in @folder of the repository count, and of those the ones that match @paths (NULL for all). */
+ * in the pin's folder count, unless it is asked for the @whole_repository; and of those, the ones
+ * that match @paths (NULL for all). */
 VcBackport *vc_backport_open (VcPin *pin, const char *revision, const char *fork,
-                              const char *folder, char *const *paths, GError **error);
+                              gboolean whole_repository, char *const *paths, GError **error);
 void vc_backport_free (VcBackport *backport);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcBackport, vc_backport_free)
 

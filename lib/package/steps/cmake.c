@@ -417,7 +417,6 @@ run (const VcStep *step, VcOverlay *overlay, G_GNUC_UNUSED VcOutcome *outcome, G
     gboolean (*edit) (const Call *self, const VcNode *values, GError **error);
   } actions[] = { { "set", set_values }, { "add", add_values }, { "remove", remove_values } };
 
-  
   g_auto (GStrv) words = vc_node_texts (vc_node_get (step->node, "call"));
   g_autoptr (GBytes) text = vc_edit_read (step, overlay, error);
   if (text == NULL)
@@ -466,5 +465,6 @@ leaves_no_trace (const VcStep *step, const VcMergedFile *merged)
   return vc_edit_texts_are_gone (vc_node_get (step->node, "remove"), merged);
 }
 
-const VcStepClass vc_cmake_step
-    = { .load = load, .run = run, .reconcile = vc_edit_follow_rename, .leaves_no_trace = leaves_no_trace };
+const VcStepClass vc_cmake_step = {
+  .load = load, .run = run, .reconcile = vc_edit_follow_rename, .leaves_no_trace = leaves_no_trace
+};

@@ -59,10 +59,11 @@ run (const VcStep *step, VcOverlay *overlay, G_GNUC_UNUSED VcOutcome *outcome, G
 }
 
 /* A copy takes the place of upstream's file, whatever that holds. But if the file is no longer
- * there, the copy would lie where nothing reads it. */
+ * there, the copy would lie where nothing reads it. And a file that upstream has added since is not
+ * one that it was meant to replace. */
 static gboolean
-reconcile (const VcStep *step, G_GNUC_UNUSED VcTree *base, G_GNUC_UNUSED VcTree *tree,
-           VcOutcome *outcome, G_GNUC_UNUSED GError **error)
+reconcile (const VcStep *step, G_GNUC_UNUSED VcTree *tree, VcOutcome *outcome,
+           G_GNUC_UNUSED GError **error)
 {
   const GPtrArray *files = outcome->merge->files;
   for (guint i = 0; vc_verdict_applies (outcome->verdict) && i < files->len; i++)
@@ -74,6 +75,10 @@ reconcile (const VcStep *step, G_GNUC_UNUSED VcTree *base, G_GNUC_UNUSED VcTree 
         vc_outcome_set (
             outcome, VC_VERDICT_CONFLICT,
             g_strdup_printf ("it replaces %s, which upstream has moved or deleted", file->source));
+      else if (file->versions[VC_MERGE_BASE] == NULL && file->problem != NULL && !is_gone)
+        vc_outcome_set (
+            outcome, VC_VERDICT_CONFLICT,
+            g_strdup_printf ("upstream has added its own %s, which it would replace", file->path));
     }
   return TRUE;
 }

@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/path.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static gboolean
@@ -62,67 +61,29 @@ run (const VcStep *step, VcOverlay *overlay, G_GNUC_UNUSED VcOutcome *outcome, G
   return TRUE;
 }
 
-/* A new file of @tree that has the name of one that the step deleted from @base. It may be that
- * file, moved and changed too much to be told by its content. *@found stays NULL if there is none.
- */
-static gboolean
-find_namesake (const VcMerge *merge, VcTree *base, VcTree *tree, char **found, GError **error)
-{
-  g_autoptr (GPtrArray) old = vc_tree_list (base, "", error);
-  g_autoptr (GPtrArray) new = old != NULL ? vc_tree_list (tree, "", error) : NULL;
-  if (new == NULL)
-    return FALSE;
-  g_autoptr (GHashTable) names = g_hash_table_new (g_str_hash, g_str_equal);
-  for (guint i = 0; i < merge->files->len; i++)
-    g_hash_table_add (names,
-                      (char *) vc_path_name (((VcMergedFile *) merge->files->pdata[i])->source));
-  for (guint i = 0; *found == NULL && i < new->len; i++)
-    if (g_hash_table_contains (names, vc_path_name (new->pdata[i]))
-        && bsearch (&new->pdata[i], old->pdata, old->len, sizeof (char *), vc_path_compare) == NULL)
-      *found = g_strdup (new->pdata[i]);
-  return TRUE;
-}
-
 /* The patterns delete a file whatever upstream has done to it, unless that took it out of their
  * reach. So only such files stay among the merge's conflicts. */
 static gboolean
-reconcile (const VcStep *step, VcTree *base, VcTree *tree, VcOutcome *outcome, GError **error)
+reconcile (const VcStep *step, G_GNUC_UNUSED VcTree *tree, VcOutcome *outcome,
+           G_GNUC_UNUSED GError **error)
 {
   VcMerge *merge = outcome->merge;
   g_autoptr (GPtrArray) escaped = g_ptr_array_new ();
   for (guint i = 0; i < merge->conflicts->len; i++)
     if (!vc_step_touches (step, ((const VcMergedFile *) merge->conflicts->pdata[i])->path))
       g_ptr_array_add (escaped, merge->conflicts->pdata[i]);
-
-  if (escaped->len > 0)
-    {
-      const VcMergedFile *first = escaped->pdata[0];
-      if (vc_verdict_applies (outcome->verdict))
-        {
-          g_ptr_array_set_size (merge->conflicts, 0);
-          g_ptr_array_extend (merge->conflicts, escaped, NULL, NULL);
-        }
-      vc_outcome_set (
-          outcome, VC_VERDICT_CONFLICT,
-          g_strdup_printf ("upstream has moved %s to %s, which the step does not delete",
-                           first->source, first->path));
-      return TRUE;
-    }
-  if (!g_error_matches (outcome->problem, VC_ERROR, VC_ERROR_LOOKS_DONE))
+  if (escaped->len == 0)
     return TRUE;
 
-  g_autofree char *namesake = NULL;
-  if (!find_namesake (merge, base, tree, &namesake, error))
-    return FALSE;
-  if (namesake != NULL)
+  if (vc_verdict_applies (outcome->verdict))
     {
-      outcome->problem->code = VC_ERROR_CONFLICT;
-      vc_outcome_set (outcome, VC_VERDICT_CONFLICT,
-                      g_strdup_printf ("%s is gone, but the new file %s may have come from there",
-                                       (char *) step->paths->pdata[0], namesake));
-      g_ptr_array_set_size (outcome->files, 0);
-      g_ptr_array_add (outcome->files, g_steal_pointer (&namesake));
+      g_ptr_array_set_size (merge->conflicts, 0);
+      g_ptr_array_extend (merge->conflicts, escaped, NULL, NULL);
     }
+  const VcMergedFile *first = escaped->pdata[0];
+  vc_outcome_set (outcome, VC_VERDICT_CONFLICT,
+                  g_strdup_printf ("upstream has moved %s to %s, which the step does not delete",
+                                   first->source, first->path));
   return TRUE;
 }
 

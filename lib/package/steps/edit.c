@@ -28,8 +28,7 @@ vc_edit_read (const VcStep *step, VcOverlay *overlay, GError **error)
 }
 
 gboolean
-vc_edit_follow_rename (const VcStep *step, G_GNUC_UNUSED VcTree *base, VcTree *tree,
-                       VcOutcome *outcome, GError **error)
+vc_edit_follow_rename (const VcStep *step, VcTree *tree, VcOutcome *outcome, GError **error)
 {
   const VcMergedFile *file = outcome->merge->files->pdata[0];
   if (strcmp (file->path, step->subject) == 0)
@@ -53,8 +52,8 @@ vc_edit_follow_rename (const VcStep *step, G_GNUC_UNUSED VcTree *base, VcTree *t
   return TRUE;
 }
 
-static guint
-count_text (const VcFile *file, const char *text)
+guint
+vc_edit_count_text (const VcFile *file, const char *text)
 {
   gsize size;
   const char *at = vc_text_of (file->data, &size), *end = at + size;
@@ -71,8 +70,8 @@ vc_edit_texts_are_gone (const VcNode *node, const VcMergedFile *file)
     return TRUE;
   if (node->kind == VC_NODE_TEXT)
     return *node->text == '\0'
-           || count_text (file->versions[VC_MERGE_UPSTREAM], node->text)
-                  <= count_text (file->versions[VC_MERGE_STEP], node->text);
+           || vc_edit_count_text (file->versions[VC_MERGE_UPSTREAM], node->text)
+                  <= vc_edit_count_text (file->versions[VC_MERGE_STEP], node->text);
   for (guint i = 0; i < vc_node_count (node); i++)
     if (!vc_edit_texts_are_gone (vc_node_item (node, i), file))
       return FALSE;

@@ -14,8 +14,7 @@ typedef struct
   gboolean (*run) (const VcStep *step, VcOverlay *overlay, VcOutcome *outcome, GError **error);
 
   /* See vc_step_reconcile. NULL for a kind that brings its own base. */
-  gboolean (*reconcile) (const VcStep *step, VcTree *base, VcTree *tree, VcOutcome *outcome,
-                         GError **error);
+  gboolean (*reconcile) (const VcStep *step, VcTree *tree, VcOutcome *outcome, GError **error);
 
   /* See vc_step_leaves_no_trace. NULL if there is nothing more to check. */
   gboolean (*leaves_no_trace) (const VcStep *step, const VcMergedFile *file);
@@ -45,8 +44,11 @@ GPtrArray *vc_copy_files (const VcContext *context, const VcRecipeStep *step, GE
 GBytes *vc_edit_read (const VcStep *step, VcOverlay *overlay, GError **error);
 
 /* A `reconcile` that runs the step again under its file's new name, if upstream has renamed it. */
-gboolean vc_edit_follow_rename (const VcStep *step, VcTree *base, VcTree *tree, VcOutcome *outcome,
+gboolean vc_edit_follow_rename (const VcStep *step, VcTree *tree, VcOutcome *outcome,
                                 GError **error);
+
+/* How often @file has @text, which is not empty. */
+guint vc_edit_count_text (const VcFile *file, const char *text);
 
 /* Has upstream's @file none of the texts under @node more often than the step's version has it? */
 gboolean vc_edit_texts_are_gone (const VcNode *node, const VcMergedFile *file);

@@ -48,8 +48,8 @@ refuse_to_merge (VcOutcome *outcome, const char *as_written)
 /* The merge decides where each hunk goes. The patch stays `clean` or `moved` only if it gives that
  * same result as it is written. */
 static gboolean
-reconcile (const VcStep *step, G_GNUC_UNUSED VcTree *base, G_GNUC_UNUSED VcTree *tree,
-           VcOutcome *outcome, G_GNUC_UNUSED GError **error)
+reconcile (const VcStep *step, G_GNUC_UNUSED VcTree *tree, VcOutcome *outcome,
+           G_GNUC_UNUSED GError **error)
 {
   const VcMerge *merge = outcome->merge;
   VcVerdict as_written = outcome->verdict;

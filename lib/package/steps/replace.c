@@ -105,21 +105,22 @@ is_in_step_region (const GArray *regions, VcLineRange lines)
 }
 
 /* Did the step change the lines that it was written for, to give @result? Those are where the merge
- * has them, or are the very same lines at another place. */
+ * has them, or have moved to another place along with the lines around them. */
 static gboolean
 hit_its_own_lines (const VcMergedFile *file, const VcFile *result)
 {
   const VcFile *upstream = file->versions[VC_MERGE_UPSTREAM];
   if (file->regions == NULL || vc_file_equal (file->result, result))
     return !vc_file_equal (upstream, file->versions[VC_MERGE_STEP]);
-
   g_autoptr (GArray) hunks = vc_lines_compare (upstream, result, 0);
   g_autoptr (VcLines) upstream_lines = vc_lines_new (upstream);
   g_autoptr (VcLines) base_lines = vc_lines_new (file->versions[VC_MERGE_BASE]);
   for (guint i = 0; i < hunks->len; i++)
     {
       VcLineRange changed = g_array_index (hunks, VcLineChange, i).before;
-      g_autoptr (GBytes) text = vc_lines_slice (upstream_lines, changed);
+      VcLineRange around = { changed.start - MIN (changed.start, 1),
+                             MIN (changed.end + 1, vc_lines_count (upstream_lines)) };
+      g_autoptr (GBytes) text = vc_lines_slice (upstream_lines, around);
       if (!is_in_step_region (file->regions, changed)
           && vc_lines_occurrences (base_lines, text, 1) == 0)
         return FALSE;
@@ -127,16 +128,33 @@ hit_its_own_lines (const VcMergedFile *file, const VcFile *result)
   return TRUE;
 }
 
+/* Would the step replace the `old` inside a `new` that upstream has written? */
 static gboolean
-reconcile (const VcStep *step, VcTree *base, VcTree *tree, VcOutcome *outcome, GError **error)
+would_replace_twice (const VcStep *step, const VcMergedFile *file)
 {
-  if (!vc_edit_follow_rename (step, base, tree, outcome, error))
+  const char *new = vc_node_text (step->node, "new");
+  return strstr (new, vc_node_text (step->node, "old")) != NULL
+         && vc_edit_count_text (file->versions[VC_MERGE_UPSTREAM], new)
+                > vc_edit_count_text (file->versions[VC_MERGE_BASE], new);
+}
+
+static gboolean
+reconcile (const VcStep *step, VcTree *tree, VcOutcome *outcome, GError **error)
+{
+  if (!vc_edit_follow_rename (step, tree, outcome, error))
     return FALSE;
-  /* With `count: all`, the step is meant for new places too. */
-  if (!vc_verdict_applies (outcome->verdict) || step->written->count == 0)
+  if (!vc_verdict_applies (outcome->verdict))
     return TRUE;
+  const VcMergedFile *file = outcome->merge->files->pdata[0];
   const VcChange *change = outcome->changes->pdata[0];
-  if (!hit_its_own_lines (outcome->merge->files->pdata[0], change->after))
+  /* With `count: all`, the step is meant for new places too. */
+  gboolean is_for_all = step->written->count == 0;
+  if (would_replace_twice (step, file))
+    vc_outcome_set (
+        outcome, VC_VERDICT_CONFLICT,
+        g_strdup_printf ("%s has its `new` text in some places, which it would change again",
+                         change->path));
+  else if (!is_for_all && !hit_its_own_lines (file, change->after))
     vc_outcome_set (
         outcome, VC_VERDICT_CONFLICT,
         g_strdup_printf ("%s has its `old` text, but not on the lines that it was written for",

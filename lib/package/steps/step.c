@@ -272,10 +272,9 @@ vc_step_set_taken (const VcStep *step, VcOutcome *outcome, char *how)
 }
 
 gboolean
-vc_step_reconcile (const VcStep *step, VcTree *base, VcTree *tree, VcOutcome *outcome,
-                   GError **error)
+vc_step_reconcile (const VcStep *step, VcTree *tree, VcOutcome *outcome, GError **error)
 {
-  return kinds[step->kind]->reconcile (step, base, tree, outcome, error);
+  return kinds[step->kind]->reconcile (step, tree, outcome, error);
 }
 
 gboolean

@@ -64,9 +64,9 @@ VcOutcome *vc_step_try (const VcStep *step, VcTree *tree, GError **error);
 /* Changes that @outcome to `upstreamed`. It takes over @how, which may be NULL. */
 void vc_step_set_taken (const VcStep *step, VcOutcome *outcome, char *how);
 
-/* Corrects that @outcome on @tree by its `merge`, which is that of the step's change to @base. */
-gboolean vc_step_reconcile (const VcStep *step, VcTree *base, VcTree *tree, VcOutcome *outcome,
-                            GError **error);
+/* Corrects that @outcome on @tree by its `merge`, which is that of the step's change to its base.
+ */
+gboolean vc_step_reconcile (const VcStep *step, VcTree *tree, VcOutcome *outcome, GError **error);
 
 /* For an edit that looks done, and whose change upstream has made to the @file that it edits: is
  * what it takes out really gone, and not just written somewhere else? */

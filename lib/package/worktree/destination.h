@@ -25,7 +25,8 @@ gboolean vc_destination_refresh (VcDestination *place, GError **error);
 /* Has a run that is under way, or was killed, put anything beside the tree? */
 gboolean vc_destination_has_litter (const VcDestination *place);
 
-/* The turn to change some VcDestinations. Their parent folders are made, and go again if left empty. */
+/* The turn to change some VcDestinations. Their parent folders are made, and go again if left
+ * empty. */
 typedef struct VcTurn VcTurn;
 VcTurn *vc_turn_take (const GPtrArray *places, VcProgress *progress, GError **error);
 void vc_turn_end (VcTurn *turn);

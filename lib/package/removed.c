@@ -1,0 +1,192 @@
+/* Upstream has removed what a step removes. Is it gone, or has it only moved? */
+#include "package/series-parts.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "merge/made.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum
+{
+  SHORTEST_WORD = 5,
+};
+
+typedef struct
+{
+  VcTree *base, *tree;
+  GPtrArray *base_paths;
+  GPtrArray *paths; /* of @tree */
+
+} Search;
+
+static gboolean
+is_new (const Search *search, const char *path)
+{
+  const GPtrArray *old = search->base_paths;
+  return old->len == 0
+         || bsearch (&path, old->pdata, old->len, sizeof path, vc_path_compare) == NULL;
+}
+
+/* Has @now one of @runs more often than @before has? */
+static gboolean
+has_gained (const VcFile *before, const VcFile *now, const GPtrArray *runs)
+{
+  if (!vc_file_has_lines (before) || !vc_file_has_lines (now) || vc_file_equal (before, now))
+    return FALSE;
+  g_autoptr (VcLines) old = vc_lines_new (before);
+  g_autoptr (VcLines) new = vc_lines_new (now);
+  for (guint i = 0; i < runs->len; i++)
+    if (vc_lines_occurrences (new, runs->pdata[i], G_MAXUINT)
+        > vc_lines_occurrences (old, runs->pdata[i], G_MAXUINT))
+      return TRUE;
+  return FALSE;
+}
+
+/* Adds the longer words of @text, such as names, to the set @words. */
+static void
+add_words (GBytes *text, GHashTable *words)
+{
+  gsize size;
+  const char *data = vc_text_of (text, &size);
+  for (gsize start = 0, end = 0; start < size; start = ++end)
+    {
+      while (end < size && (g_ascii_isalnum (data[end]) || data[end] == '_'))
+        end++;
+      if (end - start >= SHORTEST_WORD)
+        g_hash_table_add (words, g_strndup (data + start, end - start));
+    }
+}
+
+static GHashTable *
+words_new (void)
+{
+  return g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+}
+
+/* Has upstream's @file a word that only the @runs had? Then it has them in other words. */
+static gboolean
+keeps_a_word (const VcMergedFile *file, const GPtrArray *runs)
+{
+  g_autoptr (GHashTable) removed = words_new ();
+  g_autoptr (GHashTable) ours = words_new ();
+  g_autoptr (GHashTable) upstream = words_new ();
+  for (guint i = 0; i < runs->len; i++)
+    add_words (runs->pdata[i], removed);
+  add_words (file->versions[VC_MERGE_STEP]->data, ours);
+  add_words (file->versions[VC_MERGE_UPSTREAM]->data, upstream);
+  GHashTableIter each;
+  g_hash_table_iter_init (&each, removed);
+  for (gpointer word; g_hash_table_iter_next (&each, &word, NULL);)
+    if (!g_hash_table_contains (ours, word) && g_hash_table_contains (upstream, word))
+      return TRUE;
+  return FALSE;
+}
+
+/* Sets *@found to a file that has gained one of the @runs that the step takes out of @file. Reading
+ * all files would cost too much, so it looks at new ones, and at those in the same folder. */
+static gboolean
+find_moved_lines (const Search *search, const VcMergedFile *file, const GPtrArray *runs,
+                  const char **found, GError **error)
+{
+  if (has_gained (file->versions[VC_MERGE_STEP], file->versions[VC_MERGE_UPSTREAM], runs)
+      || keeps_a_word (file, runs))
+    *found = file->path;
+  g_autofree char *folder = vc_path_parent (file->path);
+  g_autoptr (GPtrArray) likely = g_ptr_array_new ();
+  for (guint i = 0; *found == NULL && i < search->paths->len; i++)
+    {
+      char *path = search->paths->pdata[i];
+      const char *below = vc_path_below (path, folder);
+      gboolean is_beside = below != NULL && strchr (below, '/') == NULL;
+      if (strcmp (path, file->path) == 0 || !(is_beside || is_new (search, path)))
+        continue;
+      vc_tree_want (search->base, path);
+      vc_tree_want (search->tree, path);
+      g_ptr_array_add (likely, path);
+    }
+  for (guint i = 0; *found == NULL && i < likely->len; i++)
+    {
+      g_autoptr (VcFile) before = NULL;
+      g_autoptr (VcFile) now = NULL;
+      if (!vc_tree_read (search->base, likely->pdata[i], &before, error)
+          || !vc_tree_read (search->tree, likely->pdata[i], &now, error))
+        return FALSE;
+      if (has_gained (before, now, runs))
+        *found = likely->pdata[i];
+    }
+  return TRUE;
+}
+
+/* Does the step of @merge delete files and remove lines, and do nothing else? */
+static gboolean
+only_removes (const VcMerge *merge)
+{
+  for (guint i = 0; i < merge->files->len; i++)
+    {
+      const VcMergedFile *file = merge->files->pdata[i];
+      if (file->versions[VC_MERGE_STEP] == NULL)
+        continue;
+      g_autoptr (GPtrArray) runs = vc_merged_file_removals (file);
+      if (runs == NULL)
+        return FALSE;
+    }
+  return TRUE;
+}
+
+static void
+set_conflict (VcOutcome *outcome, const char *path, char *message)
+{
+  vc_outcome_set (outcome, VC_VERDICT_CONFLICT, message);
+  g_ptr_array_set_size (outcome->files, 0);
+  g_ptr_array_add (outcome->files, g_strdup (path));
+}
+
+gboolean
+vc_series_check_removal (const VcSeries *series, const VcStep *step, VcOutcome *outcome,
+                         GError **error)
+{
+  /* A value that leaves one target of a build file may well be in others. */
+  const VcMerge *merge = outcome->merge;
+  if (merge == NULL || step->kind == VC_STEP_BAZEL || step->kind == VC_STEP_CMAKE
+      || !only_removes (merge))
+    return TRUE;
+
+  g_autoptr (GPtrArray) base_paths = vc_tree_list (series->base, "", error);
+  g_autoptr (GPtrArray) paths = base_paths != NULL ? vc_tree_list (series->start, "", error) : NULL;
+  if (paths == NULL)
+    return FALSE;
+
+  g_autoptr (GHashTable) new_names = g_hash_table_new (g_str_hash, g_str_equal);
+  const Search search = { series->base, series->start, base_paths, paths };
+  for (guint i = paths->len; i-- > 0;)
+    if (is_new (&search, paths->pdata[i]))
+      g_hash_table_insert (new_names, (char *) vc_path_name (paths->pdata[i]), paths->pdata[i]);
+  for (guint i = 0; i < merge->files->len && outcome->verdict == VC_VERDICT_UPSTREAMED; i++)
+    {
+      const VcMergedFile *file = merge->files->pdata[i];
+      if (file->versions[VC_MERGE_STEP] == NULL)
+        {
+          /* It may have moved, and changed too much to be told by its content. */
+          const char *namesake = g_hash_table_lookup (new_names, vc_path_name (file->source));
+          if (namesake != NULL)
+            set_conflict (
+                outcome, namesake,
+                g_strdup_printf ("%s is gone, but the new file %s may have come from there",
+                                 file->source, namesake));
+          continue;
+        }
+      g_autoptr (GPtrArray) runs = vc_merged_file_removals (file);
+      const char *found = NULL;
+      if (runs->len > 0 && file->versions[VC_MERGE_UPSTREAM] != NULL
+          && !find_moved_lines (&search, file, runs, &found, error))
+        return FALSE;
+      if (found != NULL)
+        set_conflict (outcome, found,
+                      g_strdup_printf (
+                          "upstream has removed its lines from %s, but has the like of them in %s",
+                          file->source, found));
+    }
+  return TRUE;
+}
