@@ -205,6 +205,7 @@ is_undone_in_region (const Versions *versions, const VcRegion *region)
 gboolean
 vc_merge_looks_undone (const VcMerge *merge)
 {
+  gboolean any = FALSE;
   for (guint i = 0; i < merge->conflicts->len; i++)
     {
       const VcMergedFile *file = merge->conflicts->pdata[i];
@@ -214,11 +215,12 @@ vc_merge_looks_undone (const VcMerge *merge)
       for (guint j = 0; j < file->regions->len; j++)
         {
           const VcRegion *region = &g_array_index (file->regions, VcRegion, j);
-          if (region->rule == NULL && is_undone_in_region (&versions, region))
-            return TRUE;
+          if (region->rule == NULL && !is_undone_in_region (&versions, region))
+            return FALSE;
+          any = any || region->rule == NULL;
         }
     }
-  return FALSE;
+  return any;
 }
 
 GPtrArray *

@@ -11,7 +11,7 @@ gboolean vc_merge_is_made (const VcMerge *merge);
 /* Would @merge add a hunk that upstream has at another place, and so make it twice? */
 gboolean vc_merge_repeats (const VcMerge *merge);
 
-/* For a @merge that conflicts: do upstream's lines there look more like the base's than like the
+/* At every conflict of @merge, do upstream's lines look more like the base's than like the
  * step's? Then a commit that once made the change is no proof that it is still made. */
 gboolean vc_merge_looks_undone (const VcMerge *merge);
 
