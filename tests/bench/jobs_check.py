@@ -27,9 +27,13 @@ def each_patch(patches: list[Path], there: str, apply: str) -> str:
 
 
 def assert_same_answers(ours: Timing, peer: Timing) -> None:
+    """The peers have no base, so a patch that upstream took between other changes fails there."""
     verdicts = [result["verdict"] for result in json.loads(ours.output)["results"]]
-    assert ["applies" if v in APPLIES else v if v == "upstreamed" else "fails"
-            for v in verdicts] == peer.output.decode().split()
+    for verdict, answer in zip(verdicts, peer.output.decode().split(), strict=True):
+        if verdict == "upstreamed":
+            assert answer != "applies"
+        else:
+            assert answer == ("applies" if verdict in APPLIES else "fails")
 
 
 def check(folder: Path, *flags: str, before: Callable[[], object] = lambda: None) -> Runner:
