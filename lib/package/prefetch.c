@@ -55,9 +55,10 @@ name_missing_backports (const VcPackage *package, GError **error)
     {
       const VcRecipeStep *written = package->written->pdata[i];
       GError *failure = NULL;
-      g_autoptr (VcStep) step = written->kind == VC_STEP_BACKPORT
-                                    ? vc_step_load (written, package->pin, &failure)
-                                    : NULL;
+      VcStep *step = written->kind == VC_STEP_BACKPORT
+                         ? vc_step_load (written, package->pin, &failure)
+                         : NULL;
+      g_clear_pointer (&step, vc_step_free);
       vc_error_collect (error, failure);
     }
 }
@@ -121,8 +122,8 @@ vc_fetch_recipes (const VcContext *context, const GPtrArray *recipes, GError **e
     {
       g_autoptr (VcPackage) package = g_ptr_array_steal_index (packages, 0);
       GError *failure = NULL;
-      g_autoptr (VcTree) result
-          = needs_running (package) ? vc_package_build (package, &failure) : NULL;
+      VcTree *result = needs_running (package) ? vc_package_build (package, &failure) : NULL;
+      g_clear_pointer (&result, vc_tree_unref);
       vc_error_collect (&failures, failure);
     }
   vc_error_collect (error, failures);

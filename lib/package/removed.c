@@ -92,10 +92,13 @@ find_moved_lines (const Search *search, const VcMergedFile *file, const GPtrArra
 {
   if (has_gained (file->versions[VC_MERGE_STEP], file->versions[VC_MERGE_UPSTREAM], runs)
       || keeps_a_word (file, runs))
-    *found = file->path;
+    {
+      *found = file->path;
+      return TRUE;
+    }
   g_autofree char *folder = vc_path_parent (file->path);
   g_autoptr (GPtrArray) likely = g_ptr_array_new ();
-  for (guint i = 0; *found == NULL && i < search->paths->len; i++)
+  for (guint i = 0; i < search->paths->len; i++)
     {
       char *path = search->paths->pdata[i];
       const char *below = vc_path_below (path, folder);

@@ -175,7 +175,7 @@ describe_failure (const VcPatchRun *run, VcOverlay *base, GError **error)
       add_failure (run, there, problem, error);
       (*error)->code = VC_ERROR_PARTLY;
     }
-  else if (run->unsafe)
+  else if (run->unsafe && *error != NULL)
     (*error)->code = VC_ERROR_REFUSED;
 
   int strip = run->missing > 0 && applied (run) == 0 ? better_strip (run, base) : -1;

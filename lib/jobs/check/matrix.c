@@ -63,6 +63,7 @@ set_place (VcRow *row, const VcColumn *column, const VcStep *step)
 {
   if (column->source == NULL)
     {
+      g_assert (step != NULL); /* there are no entries without a recipe */
       const char *path = step->carried->path;
       row->file
           = g_build_filename (column->folder, path != NULL ? path : step->declaration->file, NULL);

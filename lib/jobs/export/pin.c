@@ -69,12 +69,12 @@ look_at_archive (const VcPin *pin, VcArchiveFacts *facts, GError **error)
 }
 
 gboolean
-vc_export_pin (const VcPin *pin, VcPin *public, VcArchiveFacts *facts, GError **error)
+vc_export_pin (const VcPin *pin, VcPin *shared, VcArchiveFacts *facts, GError **error)
 {
-  *public = vc_pin_copy (pin);
-  if (public->git != NULL)
-    make_public (pin, &public->git);
-  for (char **url = public->urls; url != NULL && *url != NULL; url++)
+  *shared = vc_pin_copy (pin);
+  if (shared->git != NULL)
+    make_public (pin, &shared->git);
+  for (char **url = shared->urls; url != NULL && *url != NULL; url++)
     make_public (pin, url);
   if (pin->stand_in != NULL)
     vc_say (pin->context->progress, VC_SAY_NOTICE,
@@ -84,8 +84,8 @@ vc_export_pin (const VcPin *pin, VcPin *public, VcArchiveFacts *facts, GError **
     return TRUE;
   if (!look_at_archive (pin, facts, error))
     return FALSE;
-  if (public->strip_prefix == NULL)
-  public->strip_prefix = g_strdup (facts->top);
+  if (shared->strip_prefix == NULL)
+    shared->strip_prefix = g_strdup (facts->top);
   return TRUE;
 }
 

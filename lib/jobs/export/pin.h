@@ -13,7 +13,7 @@ typedef struct
 void vc_archive_facts_clear (VcArchiveFacts *facts);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (VcArchiveFacts, vc_archive_facts_clear)
 
-/* Sets *@public to the values of @pin, with no credentials, local paths as file:// URLs, and an
+/* Sets *@shared to the values of @pin, with no credentials, local paths as file:// URLs, and an
  * archive's `strip_prefix` spelt out. Gives a notice for what other machines will lack: local
  * files, credentials and --source. */
-gboolean vc_export_pin (const VcPin *pin, VcPin *public, VcArchiveFacts *facts, GError **error);
+gboolean vc_export_pin (const VcPin *pin, VcPin *shared, VcArchiveFacts *facts, GError **error);
