@@ -190,3 +190,26 @@ vc_edits_apply (VcEdits *edits, GBytes *text, GError **error)
   g_string_append_len (result, data + done, (gssize) (size - done));
   return g_string_free_to_bytes (g_steal_pointer (&result));
 }
+
+static gboolean
+is_name_character (char c)
+{
+  return g_ascii_isalnum (c) || c == '_' || c == '-';
+}
+
+guint
+vc_text_count_words (GBytes *text, const char *words)
+{
+  gsize size, length = strlen (words);
+  const char *data = vc_text_of (text, &size), *end = data + size;
+  guint count = 0;
+  for (const char *at = data;
+       length > 0 && (at = memmem (at, (gsize) (end - at), words, length)) != NULL; at += length)
+    {
+      gboolean joins_left = at > data && g_ascii_isalnum (*at) && is_name_character (at[-1]);
+      gboolean joins_right
+          = at + length < end && g_ascii_isalnum (at[length - 1]) && is_name_character (at[length]);
+      count += !joins_left && !joins_right;
+    }
+  return count;
+}

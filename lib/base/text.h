@@ -49,3 +49,6 @@ void vc_edits_replace (VcEdits *edits, VcSpan span, const char *text);
 
 /* The same replacement given twice counts once. Other overlaps give VC_ERROR_CONFLICT. */
 GBytes *vc_edits_apply (VcEdits *edits, GBytes *text, GError **error);
+
+/* How often @text has @words, other than as a part of a longer name. 0 if @words is empty. */
+guint vc_text_count_words (GBytes *text, const char *words);

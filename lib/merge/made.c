@@ -174,12 +174,22 @@ length_of (VcLineRange range)
   return range.end - range.start;
 }
 
+static VcFile *
+region_unindented (const Versions *versions, const VcRegion *region, VcMergeSide side)
+{
+  g_autoptr (GPtrArray) lines = vc_lines_texts (versions->of[side], region->lines[side]);
+  GString *text = g_string_new (NULL);
+  for (guint i = 0; i < lines->len; i++)
+    g_string_append_printf (text, "%s\n", g_strstrip (lines->pdata[i]));
+  return vc_file_new (VC_MODE_FILE, g_string_free_to_bytes (text));
+}
+
 static gboolean
 is_undone_in_region (const Versions *versions, const VcRegion *region)
 {
-  g_autoptr (VcFile) base = region_as_file (versions, region, VC_MERGE_BASE);
-  g_autoptr (VcFile) upstream = region_as_file (versions, region, VC_MERGE_UPSTREAM);
-  g_autoptr (VcFile) step = region_as_file (versions, region, VC_MERGE_STEP);
+  g_autoptr (VcFile) base = region_unindented (versions, region, VC_MERGE_BASE);
+  g_autoptr (VcFile) upstream = region_unindented (versions, region, VC_MERGE_UPSTREAM);
+  g_autoptr (VcFile) step = region_unindented (versions, region, VC_MERGE_STEP);
   g_autoptr (VcLines) base_lines = vc_lines_new (base);
   g_autoptr (VcLines) upstream_lines = vc_lines_new (upstream);
   g_autoptr (VcLines) step_lines = vc_lines_new (step);

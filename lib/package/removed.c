@@ -18,7 +18,7 @@ typedef struct
   VcTree *base, *tree;
   GPtrArray *base_paths;
   GPtrArray *paths; /* of @tree */
-
+  GStrv words; /* what an edit takes out of its lines; NULL for a step that removes whole lines */
 } Search;
 
 static gboolean
@@ -40,6 +40,16 @@ has_gained (const VcFile *before, const VcFile *now, const GPtrArray *runs)
   for (guint i = 0; i < runs->len; i++)
     if (vc_lines_occurrences (new, runs->pdata[i], G_MAXUINT)
         > vc_lines_occurrences (old, runs->pdata[i], G_MAXUINT))
+      return TRUE;
+  return FALSE;
+}
+
+static gboolean
+has_gained_words (const VcFile *before, const VcFile *now, char *const *words)
+{
+  for (; now != NULL && *words != NULL; words++)
+    if (vc_text_count_words (now->data, *words)
+        > (before != NULL ? vc_text_count_words (before->data, *words) : 0))
       return TRUE;
   return FALSE;
 }
@@ -84,14 +94,16 @@ keeps_a_word (const VcMergedFile *file, const GPtrArray *runs)
   return FALSE;
 }
 
-/* Sets *@found to a file that has gained one of the @runs that the step takes out of @file. Reading
- * all files would cost too much, so it looks at new ones, and at those in the same folder. */
+/* Sets *@found to a file that has gained what the step takes out of @file: the search's words, or
+ * else one of @runs. Reading all files would cost too much, so it looks at new ones, and at those
+ * in the same folder. */
 static gboolean
 find_moved_lines (const Search *search, const VcMergedFile *file, const GPtrArray *runs,
                   const char **found, GError **error)
 {
-  if (has_gained (file->versions[VC_MERGE_STEP], file->versions[VC_MERGE_UPSTREAM], runs)
-      || keeps_a_word (file, runs))
+  if (search->words == NULL
+      && (has_gained (file->versions[VC_MERGE_STEP], file->versions[VC_MERGE_UPSTREAM], runs)
+          || keeps_a_word (file, runs)))
     {
       *found = file->path;
       return TRUE;
@@ -116,7 +128,8 @@ find_moved_lines (const Search *search, const VcMergedFile *file, const GPtrArra
       if (!vc_tree_read (search->base, likely->pdata[i], &before, error)
           || !vc_tree_read (search->tree, likely->pdata[i], &now, error))
         return FALSE;
-      if (has_gained (before, now, runs))
+      if (search->words != NULL ? has_gained_words (before, now, search->words)
+                                : has_gained (before, now, runs))
         *found = likely->pdata[i];
     }
   return TRUE;
@@ -138,6 +151,22 @@ only_removes (const VcMerge *merge)
   return TRUE;
 }
 
+/* The values that a `cmake` step removes, or the text that a `replace` takes out from inside a
+ * line. NULL for any other step. */
+static GStrv
+removed_words (const VcStep *step, const VcMerge *merge)
+{
+  const VcNode *values = step->kind == VC_STEP_CMAKE ? vc_node_get (step->node, "remove") : NULL;
+  if (values != NULL)
+    return vc_node_texts (values);
+  if (step->kind != VC_STEP_REPLACE || *vc_node_text (step->node, "new") != '\0'
+      || only_removes (merge))
+    return NULL;
+  GStrv old = vc_node_texts (vc_node_get (step->node, "old"));
+  g_strstrip (*old);
+  return old;
+}
+
 static void
 set_conflict (VcOutcome *outcome, const char *path, char *message)
 {
@@ -150,10 +179,12 @@ gboolean
 vc_series_check_removal (const VcSeries *series, const VcStep *step, VcOutcome *outcome,
                          GError **error)
 {
-  /* A value that leaves one target of a build file may well be in others. */
+  /* A value that leaves one Bazel target may well be in others. */
   const VcMerge *merge = outcome->merge;
-  if (merge == NULL || step->kind == VC_STEP_BAZEL || step->kind == VC_STEP_CMAKE
-      || !only_removes (merge))
+  if (merge == NULL || step->kind == VC_STEP_BAZEL)
+    return TRUE;
+  g_auto (GStrv) words = removed_words (step, merge);
+  if (words == NULL && (step->kind == VC_STEP_CMAKE || !only_removes (merge)))
     return TRUE;
 
   g_autoptr (GPtrArray) base_paths = vc_tree_list (series->base, "", error);
@@ -162,7 +193,7 @@ vc_series_check_removal (const VcSeries *series, const VcStep *step, VcOutcome *
     return FALSE;
 
   g_autoptr (GHashTable) new_names = g_hash_table_new (g_str_hash, g_str_equal);
-  const Search search = { series->base, series->start, base_paths, paths };
+  const Search search = { series->base, series->start, base_paths, paths, words };
   for (guint i = paths->len; i-- > 0;)
     if (is_new (&search, paths->pdata[i]))
       g_hash_table_insert (new_names, (char *) vc_path_name (paths->pdata[i]), paths->pdata[i]);
@@ -182,14 +213,14 @@ vc_series_check_removal (const VcSeries *series, const VcStep *step, VcOutcome *
         }
       g_autoptr (GPtrArray) runs = vc_merged_file_removals (file);
       const char *found = NULL;
-      if (runs->len > 0 && file->versions[VC_MERGE_UPSTREAM] != NULL
+      if ((words != NULL || runs->len > 0) && file->versions[VC_MERGE_UPSTREAM] != NULL
           && !find_moved_lines (&search, file, runs, &found, error))
         return FALSE;
       if (found != NULL)
-        set_conflict (outcome, found,
-                      g_strdup_printf (
-                          "upstream has removed its lines from %s, but has the like of them in %s",
-                          file->source, found));
+        set_conflict (
+            outcome, found,
+            g_strdup_printf ("upstream has removed its text from %s, but has the like of it in %s",
+                             file->source, found));
     }
   return TRUE;
 }

@@ -39,9 +39,8 @@ struct VcSeries
   gboolean is_base; /* the tree is the pin's in some form, so nothing is merged */
 
   /* The series sets these. */
-  gboolean
-      has_base;  /* something has moved since the recipe's steps were written, so they are merged */
-  VcTree *start; /* what the first step runs on */
+  gboolean has_base;  /* something has moved since the steps were written, so they are merged */
+  VcTree *start;      /* what the first step runs on */
   VcOverlay *result;  /* the tree so far; at the end, its changes are those of the recipe's steps */
   GHashTable *failed; /* the VcSteps that failed and were left out */
 

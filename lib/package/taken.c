@@ -131,9 +131,9 @@ undo_in_files_of (const VcStep *later, const VcStep *step, VcOverlay *overlay)
     {
       VcFileDiff *file = later->patch->files->pdata[i];
       g_autofree char *old = vc_file_diff_path (file, VC_OLD, &later->options, NULL);
-      g_autofree char *new = vc_file_diff_path (file, VC_NEW, &later->options, NULL);
+      g_autofree char *made = vc_file_diff_path (file, VC_NEW, &later->options, NULL);
       if ((old != NULL && vc_step_touches (step, old))
-          || (new != NULL &&vc_step_touches (step, new)))
+          || (made != NULL && vc_step_touches (step, made)))
         g_ptr_array_add (files, file);
     }
   VcPatch part = *later->patch;

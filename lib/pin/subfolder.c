@@ -22,7 +22,8 @@ has_folder (VcTree *tree, const char *folder)
   return *folder == '\0' || (files != NULL && files->len > 0);
 }
 
-/* The share of paths, from 0 to 1, that @files and the @folder of @layout have in common. */
+/* How many of @files the @folder of @layout has. Of two folders with as many, the one with fewer
+ * other files is liker, and that gives the fraction. */
 static double
 likeness (const GPtrArray *files, VcTree *layout, const char *folder)
 {
@@ -35,17 +36,18 @@ likeness (const GPtrArray *files, VcTree *layout, const char *folder)
       const char *path = vc_path_below (others->pdata[i], folder);
       shared += bsearch (&path, files->pdata, files->len, sizeof path, vc_path_compare) != NULL;
     }
-  return (double) shared / (files->len + others->len - shared);
+  return shared + 1.0 / (others->len - shared + 2);
 }
 
 /* Of the ends of @prefix, the folder of @layout whose files are most like the pin's. NULL if none
- * has more than half of them in common. */
+ * has more than half of them. */
 static const char *
 find_likest (const VcPin *pin, VcTree *layout, const char *prefix)
 {
   g_autoptr (GPtrArray) files = vc_tree_list (pin->tree, "", NULL);
   const char *best = NULL;
-  double best_likeness = 0.5;
+  guint half = files != NULL ? files->len / 2 : 0;
+  double best_likeness = half + 1;
   for (const char *end = prefix; files != NULL && files->len > 0;)
     {
       double own = likeness (files, layout, end);

@@ -290,7 +290,11 @@ mentions (const VcNode *node, const char *variable)
   for (guint i = 0; node->items != NULL && i < node->items->len; i++)
     if (mentions (node->items->pdata[i], variable))
       return TRUE;
-  return node->raw != NULL && strstr (node->raw, variable) != NULL;
+  /* After another $, it is plain text. */
+  for (const char *at = node->raw; at != NULL && (at = strstr (at, variable)) != NULL; at++)
+    if (at == node->raw || at[-1] != '$')
+      return TRUE;
+  return FALSE;
 }
 
 gboolean

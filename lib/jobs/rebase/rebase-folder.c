@@ -250,6 +250,18 @@ take_resolved (const char *path, const GPtrArray *tasks, VcOverlay *overlay, GPt
   return TRUE;
 }
 
+/* A `delete` step takes all that its patterns match, which a merge knows nothing of. */
+static gboolean
+delete_matches (const VcStep *step, VcOverlay *overlay, GError **error)
+{
+  g_autoptr (GPtrArray) paths = vc_tree_list (vc_overlay_tree (overlay), "", error);
+  for (guint i = 0; paths != NULL && i < paths->len; i++)
+    if (vc_step_touches (step, paths->pdata[i])
+        && !vc_overlay_set (overlay, paths->pdata[i], NULL, error))
+      return FALSE;
+  return paths != NULL;
+}
+
 gboolean
 vc_rebase_resolve (const char *folder, const json_t *request, const VcSeries *series,
                    const VcStep *step, VcOutcome *outcome, GPtrArray *open, GError **error)
@@ -257,6 +269,8 @@ vc_rebase_resolve (const char *folder, const json_t *request, const VcSeries *se
   g_autoptr (VcOverlay) resolved = vc_overlay_new (vc_overlay_tree (series->result));
   if (outcome->merge != NULL)
     vc_overlay_take (resolved, outcome->merge->changes);
+  if (step->kind == VC_STEP_DELETE && !delete_matches (step, resolved, error))
+    return FALSE;
   g_autoptr (GPtrArray) tasks = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_change_free);
   g_autoptr (VcHasher) hasher = vc_hasher_new ();
   vc_hasher_add_text (hasher, series->package->name);

@@ -1,9 +1,12 @@
 #include "jobs/rebase/rebase-steps.h"
 
 #include "base/error.h"
+#include "base/path.h"
 #include "jobs/rebase/rebase-folder.h"
 #include "patch/prove.h"
 #include "tree/changes.h"
+
+#include <string.h>
 
 typedef struct
 {
@@ -75,6 +78,58 @@ uses_new_version (const VcRebaser *rebaser, const VcPackage *package, const VcSt
          && vc_recipe_step_uses (step->written, "version");
 }
 
+/* The VcRecipeSteps among @steps that come from the same entry of the recipe as @step: itself, or
+ * all the patches of its series. */
+static GPtrArray *
+steps_of_entry (const GPtrArray *steps, const VcRecipeStep *step)
+{
+  GPtrArray *found = g_ptr_array_new ();
+  for (guint i = 0; i < steps->len; i++)
+    if (((const VcRecipeStep *) steps->pdata[i])->order == step->order)
+      g_ptr_array_add (found, steps->pdata[i]);
+  return found;
+}
+
+/* What @step of @package has become in @source, which has the new version. */
+static const VcRecipeStep *
+find_successor (const VcPackage *package, const VcSource *source, const VcRecipeStep *step,
+                GError **error)
+{
+  g_autoptr (GPtrArray) before = steps_of_entry (
+      package->entry != NULL ? package->entry->steps : package->source->steps, step);
+  g_autoptr (GPtrArray) after = steps_of_entry (
+      package->entry != NULL ? vc_source_dependency (source, package->name)->steps : source->steps,
+      step);
+  const VcRecipeStep *successor = NULL;
+  gboolean pairs_up = before->len == after->len;
+  for (guint i = 0; pairs_up && i < before->len; i++)
+    {
+      const VcRecipeStep *old = before->pdata[i], *now = after->pdata[i];
+      pairs_up = old->series == NULL
+                 || strcmp (vc_path_name (old->subject), vc_path_name (now->subject)) == 0;
+      successor = old->series_line == step->series_line ? now : successor;
+    }
+  if (pairs_up && successor != NULL)
+    return successor;
+  vc_error_set_at (
+      error, VC_ERROR_CONFLICT, step->node->file, step->node->line,
+      "with the new ${version}, this entry stands for other steps, so there are none to rebase");
+  vc_error_hint (error, "change the pin by hand; `vendorctl check` then tries the new steps");
+  return NULL;
+}
+
+/* Does what is known of @step stand, although @again, with the new version, gives @other? */
+static gboolean
+outlasts_version (const VcStep *step, const VcOutcome *outcome, const VcStep *again,
+                  const VcOutcome *other)
+{
+  if (outcome->verdict == VC_VERDICT_UPSTREAMED)
+    return g_error_matches (other->problem, VC_ERROR, VC_ERROR_LOOKS_DONE);
+  /* It fitted, but the merge left a doubt about its place. */
+  return vc_step_is_edit (step) && vc_verdict_fails (outcome->verdict) && outcome->problem == NULL
+         && vc_steps_overlap (step, again);
+}
+
 /* Tries @step again as the new recipe has it, with the new ${version}. A patch is only tried if
  * somebody has written one for that version. If not, *@must_write is set. */
 static gboolean
@@ -87,46 +142,42 @@ retry_with_version (const VcRebaser *rebaser, const VcSeries *series, const VcSt
                                                      package->source->options, error);
   const VcSource *source
       = recipe != NULL ? vc_recipe_source (recipe, package->source->name, error) : NULL;
-  if (source == NULL)
+  const VcRecipeStep *written
+      = source != NULL ? find_successor (package, source, step->written, error) : NULL;
+  if (written == NULL)
     return FALSE;
-  const GPtrArray *steps = package->entry != NULL
-                               ? vc_source_dependency (source, package->name)->steps
-                               : source->steps;
-  for (guint i = 0; i < steps->len; i++)
-    {
-      const VcRecipeStep *written = steps->pdata[i];
-      if (written->order != step->written->order
-          || written->series_line != step->written->series_line)
-        continue;
-      if (step->patch != NULL
-          && (written->pinned || !g_file_test (written->subject, G_FILE_TEST_EXISTS)))
-        {
-          *must_write = TRUE;
-          break;
-        }
-      g_autoptr (VcStep) again = vc_step_load (written, package->pin, error);
-      g_autoptr (VcOutcome) other
-          = again != NULL ? vc_step_try (again, vc_overlay_tree (series->result), error) : NULL;
-      if (other == NULL)
-        return FALSE;
-      /* A person who has to resolve it starts from the merge. */
-      if (vc_verdict_fails (other->verdict))
-        other->merge = g_steal_pointer (&outcome->merge);
-      else if (other->verdict == VC_VERDICT_MOVED)
-        other->verdict = VC_VERDICT_CLEAN; /* the old patch is not the one to refresh */
-      vc_outcome_swap (outcome, other);
-      break;
-    }
+  *must_write = step->patch != NULL
+                && (written->pinned || !g_file_test (written->subject, G_FILE_TEST_EXISTS));
+  if (*must_write)
+    return TRUE;
+
+  g_autoptr (VcStep) again = vc_step_load (written, package->pin, error);
+  g_autoptr (VcOutcome) other
+      = again != NULL ? vc_step_try (again, vc_overlay_tree (series->result), error) : NULL;
+  if (other == NULL)
+    return FALSE;
+  /* A mere copy of the old patch was written for the old version, so the merge decides. */
+  gboolean is_copy = step->patch != NULL && g_bytes_equal (step->patch->text, again->patch->text);
+  if ((is_copy && outcome->verdict != VC_VERDICT_MOVED)
+      || outlasts_version (step, outcome, again, other))
+    return TRUE;
+  /* A person who has to resolve it starts from the merge. */
+  if (vc_verdict_fails (other->verdict))
+    other->merge = g_steal_pointer (&outcome->merge);
+  else if (other->verdict == VC_VERDICT_MOVED)
+    other->verdict = VC_VERDICT_CLEAN; /* the old patch is not the one to refresh */
+  vc_outcome_swap (outcome, other);
   return TRUE;
 }
 
 /* Must this patch, which applies, be written again all the same? Somebody else's patch, named by
- * its URL, is not copied only for its line numbers. */
+ * its URL, is not copied only for its line numbers, and nor is one that an option chooses. */
 static gboolean
-is_stale (const VcSeries *series, const VcStep *step, VcVerdict verdict)
+is_stale (const VcRebaser *rebaser, const VcSeries *series, const VcStep *step, VcVerdict verdict)
 {
   return verdict == VC_VERDICT_MERGES
-         || (verdict == VC_VERDICT_MOVED && series->has_base && !step->written->pinned);
+         || (verdict == VC_VERDICT_MOVED && series->has_base && !step->written->pinned
+             && vc_owner_option_of (rebaser->owner, step->written) == NULL);
 }
 
 /* Upstream has taken the step for one value of an option that it uses. It stays for the others, if
@@ -161,7 +212,7 @@ decide (const VcRebaser *rebaser, const VcSeries *series, const VcStep *step, Vc
     *action
         = is_kept_for_option (rebaser, series, step, outcome) ? VC_REBASE_KEPT : VC_REBASE_DROPPED;
   else if (vc_verdict_fails (outcome->verdict) || decision->must_write
-           || (step->patch != NULL && is_stale (series, step, outcome->verdict)))
+           || (step->patch != NULL && is_stale (rebaser, series, step, outcome->verdict)))
     {
       *action = VC_REBASE_REFRESHED;
       decision->rewritten = vc_owner_rewrite (rebaser->owner, step, outcome->changes, error);
@@ -262,18 +313,44 @@ pass_carried (const VcRebaser *rebaser, const VcSeries *series, const VcStep *st
   return vc_owner_drop_carried (rebaser->owner, package, step, error);
 }
 
+/* A step that a person has changed during the rebase may be written for either version. */
+static gboolean
+weigh_changed_step (const VcSeries *series, const VcStep *step, VcOutcome *outcome, GError **error)
+{
+  g_autoptr (VcOutcome) as_written = vc_step_try (step, vc_overlay_tree (series->result), error);
+  if (as_written == NULL)
+    return FALSE;
+  if (!vc_verdict_applies (as_written->verdict))
+    return TRUE;
+  if (step->kind == VC_STEP_PATCH && vc_verdict_applies (outcome->verdict)
+      && !vc_changes_equal (as_written->changes, outcome->changes))
+    vc_outcome_set (outcome, VC_VERDICT_CONFLICT,
+                    g_strdup ("it has changed since the rebase began, and fits the old and the new "
+                              "version in different places; see that it is in the right one"));
+
+  /* A `copy` that now replaces files of the new version is aimed at them. */
+  gboolean is_aimed = step->kind == VC_STEP_COPY;
+  for (guint i = 0; is_aimed && i < as_written->changes->len; i++)
+    is_aimed = ((const VcChange *) as_written->changes->pdata[i])->before != NULL;
+  if (is_aimed)
+    vc_outcome_swap (outcome, as_written);
+  return TRUE;
+}
+
 /* A person who has changed the steps since the rebase began may have changed the lines that a later
  * patch meets on the pin. Among look-alikes, the pin then no longer shows which one it is for. */
 static gboolean
-doubt_if_base_changed (const VcRebaser *rebaser, const VcStep *step, VcOutcome *outcome,
-                       GError **error)
+doubt_if_steps_changed (const VcRebaser *rebaser, const VcSeries *series, const VcStep *step,
+                        VcOutcome *outcome, GError **error)
 {
-  if (rebaser->first_steps == NULL || step->patch == NULL || !vc_verdict_applies (outcome->verdict))
+  if (rebaser->first_steps == NULL || outcome->verdict == VC_VERDICT_UPSTREAMED)
     return TRUE;
   VcHex digest;
   if (!vc_rebase_step_digest (step->written, &digest, error))
     return FALSE;
-  if (json_object_get (rebaser->first_steps, digest.text) != NULL
+  if (json_object_get (rebaser->first_steps, digest.text) == NULL)
+    return weigh_changed_step (series, step, outcome, error);
+  if (step->patch != NULL && vc_verdict_applies (outcome->verdict)
       && vc_changes_have_look_alikes (outcome->changes))
     vc_outcome_set (
         outcome, VC_VERDICT_CONFLICT,
@@ -291,7 +368,7 @@ handle_step (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error)
   if (!vc_series_find_needs (series, step, outcome, error))
     return FALSE;
   gboolean must_write = FALSE;
-  if (!doubt_if_base_changed (rebaser, step, outcome, error)
+  if (!doubt_if_steps_changed (rebaser, series, step, outcome, error)
       || (!outcome->is_fixed && uses_new_version (rebaser, series->package, step)
           && !retry_with_version (rebaser, series, step, outcome, &must_write, error)))
     return FALSE;

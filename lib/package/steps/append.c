@@ -88,7 +88,7 @@ has_added_its_lines (const VcMergedFile *file, const char *text)
   g_autoptr (VcFile) end
       = vc_file_new (VC_MODE_FILE, vc_lines_slice (lines, last->lines[VC_MERGE_UPSTREAM]));
   g_autofree char *wanted = g_strstrip (vc_text_for (upstream->data, text));
-  return *wanted != '\0' && vc_edit_count_text (end, wanted) > 0;
+  return vc_text_count_words (end->data, wanted) > 0;
 }
 
 static gboolean

@@ -1,5 +1,6 @@
 /* The `bazel` step: adds, removes and sets values of a target or a variable. */
 #include "base/error.h"
+#include "base/text.h"
 #include "package/steps/kinds.h"
 #include "starlark/edit-change.h"
 #include "starlark/syntax.h"
@@ -118,20 +119,65 @@ run (const VcStep *step, VcOverlay *overlay, G_GNUC_UNUSED VcOutcome *outcome, G
   return changed != NULL && vc_overlay_write (overlay, step->subject, changed, error);
 }
 
+/* Are the attributes that @step removes from written out in @file, with no variable or macro that
+ * could hold a value? */
 static gboolean
-leaves_no_trace (const VcStep *step, const VcMergedFile *file)
+is_spelt_out (const VcStep *step, const VcFile *file)
 {
   g_autofree char *remove = NULL;
   if (!read_operand (step, "remove", &remove, NULL))
     return FALSE;
-  if (remove == NULL)
-    return TRUE;
   VcBazelChange change = { .target = vc_node_text (step->node, "target"),
                            .variable = vc_node_text (step->node, "variable"),
                            .remove = remove };
-  return vc_edit_texts_are_gone (vc_node_get (step->node, "remove"), file)
-         && vc_bazel_is_spelt_out (file->versions[VC_MERGE_UPSTREAM]->data, file->path, &change);
+  return remove == NULL || vc_bazel_is_spelt_out (file->data, step->subject, &change);
+}
+
+/* Has @version of @file no more of what the step removes than the step left on the base? */
+static gboolean
+has_lost_values (const VcStep *step, const VcMergedFile *file, const VcFile *version)
+{
+  return vc_edit_texts_are_gone (vc_node_get (step->node, "remove"), version,
+                                 file->versions[VC_MERGE_STEP]);
+}
+
+static gboolean
+leaves_no_trace (const VcStep *step, const VcMergedFile *file)
+{
+  const VcFile *upstream = file->versions[VC_MERGE_UPSTREAM];
+  return has_lost_values (step, file, upstream) && is_spelt_out (step, upstream);
+}
+
+static gboolean
+gains_words (const VcFile *before, const VcFile *after, const char *words)
+{
+  return vc_text_count_words (after->data, words) > vc_text_count_words (before->data, words);
+}
+
+static gboolean
+reconcile (const VcStep *step, VcTree *tree, VcOutcome *outcome, GError **error)
+{
+  if (!vc_edit_follow_rename (step, tree, outcome, error))
+    return FALSE;
+  if (!vc_verdict_applies (outcome->verdict))
+    return TRUE;
+  const VcMergedFile *file = outcome->merge->files->pdata[0];
+  const VcChange *change = outcome->changes->pdata[0];
+  const char *branch = vc_node_text (step->node, "branch");
+  if (branch != NULL && gains_words (change->before, change->after, branch)
+      && !gains_words (file->versions[VC_MERGE_BASE], file->versions[VC_MERGE_STEP], branch))
+    vc_outcome_set (
+        outcome, VC_VERDICT_CONFLICT,
+        g_strdup_printf ("upstream has renamed or removed the branch %s, which it would make again",
+                         branch));
+  else if (!has_lost_values (step, file, change->after) && !is_spelt_out (step, change->after))
+    vc_outcome_set (
+        outcome, VC_VERDICT_CONFLICT,
+        g_strdup_printf (
+            "%s has what the step removes in new places, and the target may get it from there",
+            change->path));
+  return TRUE;
 }
 
 const VcStepClass vc_bazel_step
-    = { .run = run, .reconcile = vc_edit_follow_rename, .leaves_no_trace = leaves_no_trace };
+    = { .run = run, .reconcile = reconcile, .leaves_no_trace = leaves_no_trace };

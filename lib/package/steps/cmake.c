@@ -462,9 +462,26 @@ leaves_no_trace (const VcStep *step, const VcMergedFile *merged)
   for (char **text = texts + g_strv_length (words) - 1; *text != NULL; text++)
     if (strstr (*text, "${") != NULL)
       return FALSE;
-  return vc_edit_texts_are_gone (vc_node_get (step->node, "remove"), merged);
+  return vc_edit_texts_are_gone (vc_node_get (step->node, "remove"),
+                                 merged->versions[VC_MERGE_UPSTREAM],
+                                 merged->versions[VC_MERGE_STEP]);
 }
 
-const VcStepClass vc_cmake_step = {
-  .load = load, .run = run, .reconcile = vc_edit_follow_rename, .leaves_no_trace = leaves_no_trace
-};
+/* The words of `call` may now fit another call than the one that they were written for. */
+static gboolean
+reconcile (const VcStep *step, VcTree *tree, VcOutcome *outcome, GError **error)
+{
+  if (!vc_edit_follow_rename (step, tree, outcome, error))
+    return FALSE;
+  if (!vc_verdict_applies (outcome->verdict))
+    return TRUE;
+  const VcChange *change = outcome->changes->pdata[0];
+  if (!vc_edit_hit_its_lines (outcome->merge->files->pdata[0], change->after, 0))
+    vc_outcome_set (
+        outcome, VC_VERDICT_CONFLICT,
+        g_strdup_printf ("%s has such a call, but not where the step's own was", change->path));
+  return TRUE;
+}
+
+const VcStepClass vc_cmake_step
+    = { .load = load, .run = run, .reconcile = reconcile, .leaves_no_trace = leaves_no_trace };

@@ -58,9 +58,9 @@ run (const VcStep *step, VcOverlay *overlay, G_GNUC_UNUSED VcOutcome *outcome, G
   return vc_changes_replay (step->copied, FALSE, overlay, error);
 }
 
-/* A copy takes the place of upstream's file, whatever that holds. But if the file is no longer
- * there, the copy would lie where nothing reads it. And a file that upstream has added since is not
- * one that it was meant to replace. */
+/* A copy takes the place of upstream's file, whatever that holds. But if the file or its folder is
+ * no longer there, the copy would lie where nothing reads it. And a file that upstream has added
+ * since is not one that it was meant to replace. */
 static gboolean
 reconcile (const VcStep *step, G_GNUC_UNUSED VcTree *tree, VcOutcome *outcome,
            G_GNUC_UNUSED GError **error)
@@ -79,6 +79,12 @@ reconcile (const VcStep *step, G_GNUC_UNUSED VcTree *tree, VcOutcome *outcome,
         vc_outcome_set (
             outcome, VC_VERDICT_CONFLICT,
             g_strdup_printf ("upstream has added its own %s, which it would replace", file->path));
+      else if (file->versions[VC_MERGE_BASE] == NULL && file->problem != NULL)
+        vc_outcome_set (
+            outcome, VC_VERDICT_CONFLICT,
+            g_strdup_printf (
+                "it adds a file to a folder that upstream has moved; it may belong at %s",
+                file->path));
     }
   return TRUE;
 }

@@ -52,6 +52,43 @@ vc_edit_follow_rename (const VcStep *step, VcTree *tree, VcOutcome *outcome, GEr
   return TRUE;
 }
 
+static gboolean
+is_in_step_region (const GArray *regions, VcLineRange lines)
+{
+  for (guint i = 0; i < regions->len; i++)
+    {
+      const VcRegion *region = &g_array_index (regions, VcRegion, i);
+      VcLineRange own = region->lines[VC_MERGE_UPSTREAM];
+      gboolean inserts = lines.start == lines.end;
+      if (region->by_step && own.start < lines.end + inserts && lines.start < own.end + inserts)
+        return TRUE;
+    }
+  return FALSE;
+}
+
+gboolean
+vc_edit_hit_its_lines (const VcMergedFile *file, const VcFile *result, guint context)
+{
+  const VcFile *upstream = file->versions[VC_MERGE_UPSTREAM];
+  if (file->regions == NULL || vc_file_equal (file->result, result))
+    return !vc_file_equal (upstream, file->versions[VC_MERGE_STEP]);
+  g_autoptr (GArray) hunks = vc_lines_compare (upstream, result, 0);
+  g_autoptr (VcLines) upstream_lines = vc_lines_new (upstream);
+  g_autoptr (VcLines) base_lines = vc_lines_new (file->versions[VC_MERGE_BASE]);
+  for (guint i = 0; i < hunks->len; i++)
+    {
+      VcLineRange changed = g_array_index (hunks, VcLineChange, i).before;
+      guint margin = changed.start == changed.end ? MAX (context, 1) : context;
+      VcLineRange around = { changed.start - MIN (changed.start, margin),
+                             MIN (changed.end + margin, vc_lines_count (upstream_lines)) };
+      g_autoptr (GBytes) text = vc_lines_slice (upstream_lines, around);
+      if (!is_in_step_region (file->regions, changed)
+          && vc_lines_occurrences (base_lines, text, 1) == 0)
+        return FALSE;
+    }
+  return TRUE;
+}
+
 guint
 vc_edit_count_text (const VcFile *file, const char *text)
 {
@@ -64,16 +101,15 @@ vc_edit_count_text (const VcFile *file, const char *text)
 }
 
 gboolean
-vc_edit_texts_are_gone (const VcNode *node, const VcMergedFile *file)
+vc_edit_texts_are_gone (const VcNode *node, const VcFile *file, const VcFile *model)
 {
   if (node == NULL)
     return TRUE;
   if (node->kind == VC_NODE_TEXT)
-    return *node->text == '\0'
-           || vc_edit_count_text (file->versions[VC_MERGE_UPSTREAM], node->text)
-                  <= vc_edit_count_text (file->versions[VC_MERGE_STEP], node->text);
+    return vc_text_count_words (file->data, node->text)
+           <= vc_text_count_words (model->data, node->text);
   for (guint i = 0; i < vc_node_count (node); i++)
-    if (!vc_edit_texts_are_gone (vc_node_item (node, i), file))
+    if (!vc_edit_texts_are_gone (vc_node_item (node, i), file, model))
       return FALSE;
   return TRUE;
 }

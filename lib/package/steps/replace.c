@@ -90,44 +90,6 @@ run (const VcStep *step, VcOverlay *overlay, G_GNUC_UNUSED VcOutcome *outcome, G
   return FALSE;
 }
 
-static gboolean
-is_in_step_region (const GArray *regions, VcLineRange lines)
-{
-  for (guint i = 0; i < regions->len; i++)
-    {
-      const VcRegion *region = &g_array_index (regions, VcRegion, i);
-      VcLineRange own = region->lines[VC_MERGE_UPSTREAM];
-      gboolean inserts = lines.start == lines.end;
-      if (region->by_step && own.start < lines.end + inserts && lines.start < own.end + inserts)
-        return TRUE;
-    }
-  return FALSE;
-}
-
-/* Did the step change the lines that it was written for, to give @result? Those are where the merge
- * has them, or have moved to another place along with the lines around them. */
-static gboolean
-hit_its_own_lines (const VcMergedFile *file, const VcFile *result)
-{
-  const VcFile *upstream = file->versions[VC_MERGE_UPSTREAM];
-  if (file->regions == NULL || vc_file_equal (file->result, result))
-    return !vc_file_equal (upstream, file->versions[VC_MERGE_STEP]);
-  g_autoptr (GArray) hunks = vc_lines_compare (upstream, result, 0);
-  g_autoptr (VcLines) upstream_lines = vc_lines_new (upstream);
-  g_autoptr (VcLines) base_lines = vc_lines_new (file->versions[VC_MERGE_BASE]);
-  for (guint i = 0; i < hunks->len; i++)
-    {
-      VcLineRange changed = g_array_index (hunks, VcLineChange, i).before;
-      VcLineRange around = { changed.start - MIN (changed.start, 1),
-                             MIN (changed.end + 1, vc_lines_count (upstream_lines)) };
-      g_autoptr (GBytes) text = vc_lines_slice (upstream_lines, around);
-      if (!is_in_step_region (file->regions, changed)
-          && vc_lines_occurrences (base_lines, text, 1) == 0)
-        return FALSE;
-    }
-  return TRUE;
-}
-
 /* Would the step replace the `old` inside a `new` that upstream has written? */
 static gboolean
 would_replace_twice (const VcStep *step, const VcMergedFile *file)
@@ -154,7 +116,7 @@ reconcile (const VcStep *step, VcTree *tree, VcOutcome *outcome, GError **error)
         outcome, VC_VERDICT_CONFLICT,
         g_strdup_printf ("%s has its `new` text in some places, which it would change again",
                          change->path));
-  else if (!is_for_all && !hit_its_own_lines (file, change->after))
+  else if (!is_for_all && !vc_edit_hit_its_lines (file, change->after, 1))
     vc_outcome_set (
         outcome, VC_VERDICT_CONFLICT,
         g_strdup_printf ("%s has its `old` text, but not on the lines that it was written for",
