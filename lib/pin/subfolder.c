@@ -22,35 +22,37 @@ has_folder (VcTree *tree, const char *folder)
   return *folder == '\0' || (files != NULL && files->len > 0);
 }
 
-/* How many of @files the @folder of @layout has. Of two folders with as many, the one with fewer
- * other files is liker, and that gives the fraction. */
+/* The share of paths, from 0 to 1, that the @files of @pin have in common with those that it would
+ * keep of the @folder of @layout. */
 static double
-likeness (const GPtrArray *files, VcTree *layout, const char *folder)
+likeness (const VcPin *pin, const GPtrArray *files, VcTree *layout, const char *folder)
 {
-  g_autoptr (GPtrArray) others = vc_tree_list (layout, folder, NULL);
+  g_autoptr (VcTree) kept
+      = vc_narrow_tree_new (layout, *folder != '\0' ? folder : NULL, pin->include, pin->exclude);
+  g_autoptr (GPtrArray) others = vc_tree_list (kept, "", NULL);
   if (others == NULL || others->len == 0)
     return 0;
   guint shared = 0;
   for (guint i = 0; i < others->len; i++)
     {
-      const char *path = vc_path_below (others->pdata[i], folder);
+      const char *path = others->pdata[i];
       shared += bsearch (&path, files->pdata, files->len, sizeof path, vc_path_compare) != NULL;
     }
-  return shared + 1.0 / (others->len - shared + 2);
+  return (double) shared / (files->len + others->len - shared);
 }
 
 /* Of the ends of @prefix, the folder of @layout whose files are most like the pin's. NULL if none
- * has more than half of them. */
+ * is like them. Unless all of @prefix is a folder, that takes more than half in common, because the
+ * pin's folder may just be gone. */
 static const char *
 find_likest (const VcPin *pin, VcTree *layout, const char *prefix)
 {
   g_autoptr (GPtrArray) files = vc_tree_list (pin->tree, "", NULL);
   const char *best = NULL;
-  guint half = files != NULL ? files->len / 2 : 0;
-  double best_likeness = half + 1;
+  double best_likeness = has_folder (layout, prefix) ? 0 : 0.5;
   for (const char *end = prefix; files != NULL && files->len > 0;)
     {
-      double own = likeness (files, layout, end);
+      double own = likeness (pin, files, layout, end);
       if (own > best_likeness)
         {
           best = end;

@@ -6,6 +6,7 @@
 #include "git/tree.h"
 #include "net/forge.h"
 #include "pin/subfolder.h"
+#include "tree/folder.h"
 
 #include <string.h>
 
@@ -165,20 +166,22 @@ open_url (const VcPin *pin, const char *url, GError **error)
 /* The folder at @path may be the tree itself, or a whole checkout that has the tree as a subfolder.
  * Gives the path of the tree. */
 static char *
-find_tree_in (const VcPin *pin, const char *path)
+find_tree_in (VcPin *pin, const char *path)
 {
-  g_autofree char *inner = g_build_filename (path, pin->folder, NULL);
-  if (*pin->folder == '\0' || !g_file_test (inner, G_FILE_TEST_IS_DIR))
+  g_autofree char *git = g_build_filename (path, ".git", NULL);
+  g_autoptr (VcTree) checkout
+      = g_file_test (git, G_FILE_TEST_EXISTS) ? vc_folder_tree_new (path, NULL) : NULL;
+  const char *folder = vc_pin_folder (pin, checkout);
+  g_autofree char *inner = g_build_filename (path, folder, NULL);
+  if (*folder == '\0' || !g_file_test (inner, G_FILE_TEST_IS_DIR))
     return g_strdup (path);
   /* The tree may have a folder of that name itself. */
-  g_autofree char *git = g_build_filename (path, ".git", NULL);
-  g_autoptr (GPtrArray) own
-      = g_file_test (git, G_FILE_TEST_EXISTS) ? NULL : vc_tree_list (pin->tree, pin->folder, NULL);
+  g_autoptr (GPtrArray) own = checkout != NULL ? NULL : vc_tree_list (pin->tree, folder, NULL);
   return own != NULL && own->len > 0 ? g_strdup (path) : g_steal_pointer (&inner);
 }
 
 static VcPin *
-open_location (const VcPin *pin, const char *text, GError **error)
+open_location (VcPin *pin, const char *text, GError **error)
 {
   g_autofree char *local = vc_url_local_path (text);
   g_autofree char *path = local != NULL ? g_canonicalize_filename (local, NULL) : NULL;

@@ -202,30 +202,30 @@ typedef struct
 
 /* Adds a mix with @value for each mix so far that leaves @name at its default. */
 static gboolean
-add_value (Mixer *mixer, const VcNode *name, const char *value, GError **error)
+add_value (Mixer *mixer, const VcNode *place, const char *name, const char *value, GError **error)
 {
-  const char *usual = g_hash_table_lookup (mixer->options, name->text);
-  GPtrArray *known = g_hash_table_lookup (mixer->values, name->text);
+  const char *usual = g_hash_table_lookup (mixer->options, name);
+  GPtrArray *known = g_hash_table_lookup (mixer->values, name);
   if (known == NULL)
-    g_hash_table_insert (mixer->values, name->text, known = g_ptr_array_new ());
-  if (g_hash_table_contains (mixer->settings, name->text) || same_value (name->text, usual, value))
+    g_hash_table_insert (mixer->values, (char *) name, known = g_ptr_array_new ());
+  if (g_hash_table_contains (mixer->settings, name) || same_value (name, usual, value))
     return TRUE;
   for (guint i = 0; i < known->len; i++)
-    if (same_value (name->text, known->pdata[i], value))
+    if (same_value (name, known->pdata[i], value))
       return TRUE;
   g_ptr_array_add (known, (char *) value);
 
   for (guint i = 0, count = mixer->mixes->len; i < count; i++)
-    if (!g_hash_table_contains (mixer->mixes->pdata[i], name->text))
+    if (!g_hash_table_contains (mixer->mixes->pdata[i], name))
       {
         GHashTable *mix = table_new ();
         g_hash_table_foreach (mixer->mixes->pdata[i], put, mix);
-        put (name->text, (char *) value, mix);
+        put ((char *) name, (char *) value, mix);
         g_ptr_array_add (mixer->mixes, mix);
       }
   if (mixer->mixes->len <= VC_MAX_RECIPE_VARIANTS)
     return TRUE;
-  vc_node_fail (name, error, "the values that `when` names have more mixes than the limit of %d",
+  vc_node_fail (place, error, "the values that `when` names have more mixes than the limit of %d",
                 VC_MAX_RECIPE_VARIANTS);
   vc_error_hint (error, "fix some options with --set");
   return FALSE;
@@ -241,7 +241,7 @@ add_values (Mixer *mixer, const VcNode *owner, GError **error)
       const VcNode *when = vc_node_get (vc_node_item (steps, i), "when");
       for (guint j = 0; j < vc_node_count (when); j++)
         for (guint k = 0; k < vc_node_count (vc_node_item (when, j)); k++)
-          if (!add_value (mixer, vc_node_key (when, j),
+          if (!add_value (mixer, vc_node_key (when, j), vc_node_key (when, j)->text,
                           vc_node_item (vc_node_item (when, j), k)->text, error))
             return FALSE;
     }
@@ -249,6 +249,34 @@ add_values (Mixer *mixer, const VcNode *owner, GError **error)
   for (guint i = 0; i < vc_node_count (dependencies); i++)
     if (!add_values (mixer, vc_node_item (dependencies, i), error))
       return FALSE;
+  return TRUE;
+}
+
+/* For a patch such as ${os}.patch, adds the other machines that there is a file for. */
+static gboolean
+add_machines (Mixer *mixer, const VcRecipeStep *step, GError **error)
+{
+  static const char *const machines[][2]
+      = { { "os", "linux" },   { "os", "darwin" },    { "os", "macos" },   { "os", "windows" },
+          { "os", "freebsd" }, { "arch", "x86_64" },  { "arch", "amd64" }, { "arch", "aarch64" },
+          { "arch", "arm64" }, { "arch", "ppc64le" }, { "arch", "s390x" }, { "arch", "riscv64" } };
+  const char *written = vc_node_text (step->node, "patch");
+  if (written == NULL || step->pinned || !g_str_has_suffix (step->subject, written))
+    return TRUE;
+  for (gsize i = 0; i < G_N_ELEMENTS (machines); i++)
+    {
+      const char *name = machines[i][0], *value = machines[i][1];
+      if (!vc_recipe_step_uses (step, name))
+        continue;
+      g_autoptr (GString) path = g_string_new (written);
+      guint replaced
+          = g_string_replace (path, g_hash_table_lookup (mixer->options, name), value, 0);
+      g_string_prepend_len (path, step->subject,
+                            (gssize) (strlen (step->subject) - strlen (written)));
+      if (replaced > 0 && g_file_test (path->str, G_FILE_TEST_EXISTS)
+          && !add_value (mixer, step->node, name, value, error))
+        return FALSE;
+    }
   return TRUE;
 }
 
@@ -264,7 +292,14 @@ vc_options_mixes (const VcRecipe *recipe, GHashTable *settings, GError **error)
     g_hash_table_foreach (settings, put, mixer.settings);
   g_ptr_array_add (mixes, mixer.settings);
   for (guint i = 0; i < recipe->sources->len; i++)
-    if (!add_values (&mixer, ((const VcSource *) recipe->sources->pdata[i])->node, error))
-      return NULL;
+    {
+      const VcSource *source = recipe->sources->pdata[i];
+      g_autoptr (GPtrArray) steps = vc_source_all_steps (source);
+      if (!add_values (&mixer, source->node, error))
+        return NULL;
+      for (guint j = 0; j < steps->len; j++)
+        if (!add_machines (&mixer, steps->pdata[j], error))
+          return NULL;
+    }
   return g_steal_pointer (&mixes);
 }

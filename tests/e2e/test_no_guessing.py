@@ -104,8 +104,18 @@ def test_a_pin_that_holds_stacked_patches_is_taken_as_it_is(vc, tmp_path):
      {"target": "l", "remove": {"copts": ["-march"]}}),
     ("CMakeLists.txt", "options(l -Werror -g)\n", "set(W -Werror)\noptions(l ${W} -g)\n",
      {"call": ["options", "l"], "remove": ["-Werror"]}),
+    ("CMakeLists.txt", "if(UNIX)\nlink(l a)\nendif()\n",
+     "if(UNIX)\nlink(${P} a)\nendif()\nif(WIN32)\nlink(l ws)\nendif()\n",
+     {"call": ["link", "l"], "add": ["m"]}),
+    ("BUILD", 'r(name="l", opts=select({":linux": ["-a"]}))\n',
+     'r(name="l", opts=select({"@os//:unix": ["-a"]}))\n',
+     {"target": "l", "branch": ":linux", "add": {"opts": ["-b"]}}),
+    ("BUILD", 'r(name="l", opts=select({"a": ["-W"], "b": ["-W"]}))\n',
+     'W=["-W"]\nr(name="l", opts=select({"a": ["-W"], "b": W}))\n',
+     {"target": "l", "remove": {"opts": ["-W"]}}),
 ], ids=["reworded", "new text elsewhere", "old text elsewhere", "old line in another block",
-        "half of all", "moved and reworded", "loaded variable", "bazel", "cmake"])
+        "half of all", "moved and reworded", "loaded variable", "bazel", "cmake",
+        "another call", "renamed branch", "half in a variable"])
 def test_an_edit_is_not_dropped_or_misplaced_by_its_text(vc, tmp_path, to, path, old, new, step):
     up = Upstream(tmp_path, {path: old})
     up.release("2.0", {path: new})
@@ -280,3 +290,98 @@ def test_steps_run_in_place_again_once_the_cache_has_forgotten_them(vc, tmp_path
     for cache in ("first", "second", "second"):
         vc("apply", "--in-place", tree, "--cache", cache)
         assert read_files(tree) == {"a.c": lines(n12="ours")}
+
+
+@pytest.mark.parametrize("step", [
+    {"cmake": "CMakeLists.txt", "call": ["options", "l"], "remove": ["-Werror"]},
+    {"replace": "CMakeLists.txt", "old": " -Werror", "new": ""}])
+@pytest.mark.parametrize("text, verdict", [("options(l -Werror)\n", "conflict"),
+                                           ("options(l -Werrors)\n", "upstreamed")])
+def test_a_removed_word_is_looked_for_in_new_files(vc, tmp_path, step, text, verdict):
+    up = Upstream(tmp_path, {"CMakeLists.txt": "options(l -g -Werror)\n"})
+    up.release("2.0", {"CMakeLists.txt": "options(l -g)\n", "cmake/strict.cmake": text})
+    up.recipe(steps=[step])
+    assert verdicts(vc, "--against", "v2.0") == [verdict]
+
+
+def test_a_copy_is_not_left_in_a_folder_that_has_moved(vc, tmp_path):
+    up = Upstream(tmp_path, {"README": "kept\n", "src/a.c": lines()})
+    up.release("2.0", {"src/a.c": None, "source/a.c": lines()})
+    up.recipe({"ours.h": "ours\n"}, [{"copy": "ours.h", "to": "src/config.h"}])
+    [result] = results(vc, "--against", "v2.0", exit=1)
+    assert "source/config.h" in result["message"]
+
+
+def test_a_fix_that_was_undone_and_then_indented_is_still_needed(vc, tmp_path):
+    up = Upstream(tmp_path)
+    up.commit({"a.c": lines(n5="fixed")})
+    up.commit({"a.c": lines(n4="other")})
+    up.release("2.0", {"a.c": lines(n4="  other", n5="  line 5")})
+    up.recipe({"a.patch": change(n5="fixed")})
+    assert verdicts(vc, "--against", "v2.0", exit=1) == ["conflict"]
+
+
+def test_a_resolved_delete_still_deletes_what_it_matches(vc, tmp_path):
+    up = Upstream(tmp_path, {"README": "kept\n", "gone/a": lines(), "gone/b": lines(word="row")})
+    up.release("2.0", {"gone/a": None, "a": lines(), "gone/b": "edited\n", "gone/c": "new\n"})
+    up.recipe(steps=[{"delete": "gone"}])
+    vc("rebase", "--to", "v2.0", exit=1)
+    [question] = tmp_path.glob("vendor.yaml.rebase/*/a")
+    question.unlink()
+    vc("rebase", "--continue")
+    assert applied(vc) == {"README": "kept\n"}
+
+
+def test_a_patch_written_anew_during_a_rebase_is_not_moved_to_a_look_alike(vc, tmp_path):
+    shift = lines(target("cache").count("\n"), "# licence")
+    up = Upstream(tmp_path, {"BUILD": TWINS + "end\n"})
+    up.release("2.0", {"BUILD": shift + TWINS + "theirs\n"})
+    up.recipe({"fix.patch": diff(TWINS + "end\n", TWINS + "ours\n", "BUILD")})
+    vc("rebase", "--to", "v2.0", exit=1)
+    ours = target("cache", ("res", "main")) + target("shape")
+    patch = diff(shift + TWINS, shift + ours, "BUILD")
+    write_files(tmp_path, {"fix.patch": patch})
+    assert "in different places" in vc("rebase", "--continue", exit=1).stdout
+
+
+def test_a_copy_can_be_aimed_anew_during_a_rebase(vc, tmp_path):
+    up = Upstream(tmp_path, {"README": "kept\n", "old/c.h": lines()})
+    up.release("2.0", {"old/c.h": None, "new/c.h": lines()})
+    recipe = up.recipe({"ours.h": "ours\n"}, [{"copy": "ours.h", "to": "old/c.h"}])
+    vc("rebase", "--to", "v2.0", exit=1)
+    recipe.write_text(recipe.read_text().replace("old/c.h", "new/c.h"))
+    vc("rebase", "--continue")
+    assert applied(vc) == {"README": "kept\n", "new/c.h": "ours\n"}
+
+
+def test_a_patch_copied_for_the_new_version_is_merged(vc, twins):
+    patch = diff(TWINS, OUR_TWINS, "BUILD")
+    twins.recipe({"1.0.patch": patch, "2.0.patch": patch}, [{"patch": "${version}.patch"}])
+    vc("rebase", "--to", "2.0")
+    assert applied(vc) == {"BUILD": HEADER + OUR_TWINS}
+
+
+def test_the_patch_of_another_machine_is_tried_too(vc, twins):
+    patches = {"linux.patch": diff(None, "new\n"), "darwin.patch": diff(TWINS, OUR_TWINS, "BUILD")}
+    twins.recipe(patches, [{"patch": "${os}.patch"}])
+    assert sorted(verdicts(vc, "--against", "v2.0")) == ["clean", "merges"]
+
+
+def test_the_new_version_does_not_lift_a_doubt_about_the_place(vc, tmp_path):
+    up = Upstream(tmp_path, {"f": "A {\n v=dev\n}\nB {\n y=1\n}\n"})
+    up.release("2.0", {"f": "A {\n v = dev\n}\nB {\n y=1\n v=dev\n}\n"})
+    up.recipe(steps=[{"replace": "f", "old": "v=dev", "new": "v=${version}"}])
+    assert "not on the lines" in vc("rebase", "--to", "2.0", exit=1).stdout
+
+
+@pytest.mark.parametrize("listed, said", [("b.patch\n", "has other steps"),
+                                          ("a.patch\nb.patch\n", "belongs to the old version")])
+def test_the_series_of_the_old_version_is_left_alone(vc, tmp_path, listed, said):
+    up = Upstream(tmp_path)
+    up.release("2.0", {"a.c": lines(n5="taken")})
+    files = {f"{version}/{name}": text for version in ("1.0", "2.0") for name, text in {
+        "a.patch": change(n5="taken"), "b.patch": change(n20="needed")}.items()}
+    up.recipe({**files, "1.0/series": "a.patch\nb.patch\n", "2.0/series": listed},
+              [{"series": "${version}/series"}])
+    assert said in vc("rebase", "--to", "2.0", exit=1).stderr
+    assert (tmp_path / "1.0/series").read_text() == "a.patch\nb.patch\n"

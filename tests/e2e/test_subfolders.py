@@ -75,3 +75,17 @@ def test_a_subfolder_that_is_gone_is_no_verdict(vc, monorepo):
     monorepo.release("2.0", {"libs/a/a.c": None, "libs/b/a.c": lines()})
     monorepo.recipe(steps=[{"delete": "a.c"}], **SUBFOLDER)
     assert "uses the folder libs/a" in vc("check", "--against", "v2.0", exit=1).stderr
+
+
+def test_a_flat_archive_finds_its_subfolder_although_that_has_grown(vc, monorepo):
+    monorepo.commit({"libs/a/new1": "1\n", "libs/a/new2": "2\n"})
+    top = monorepo.commit({"a.c": lines(n9="top")})
+    flat = monorepo.folder / "flat.tar.gz"
+    monorepo.git("archive", "-o", flat, "v1.0")
+    keys = {"archive": flat.name, "sha256": sha256(flat), "strip_prefix": "libs/a"}
+    monorepo.recipe(steps=[{"backport": top}], **keys)
+    assert "changes no file in libs/a" in vc("apply", exit=1).stderr
+
+    monorepo.git("clone", "-q", ".", monorepo.folder / "clone")
+    monorepo.recipe({"a.patch": change(n9="top")}, **keys)
+    assert verdicts(vc, "--against", "./clone") == ["clean"]

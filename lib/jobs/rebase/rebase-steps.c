@@ -78,42 +78,31 @@ uses_new_version (const VcRebaser *rebaser, const VcPackage *package, const VcSt
          && vc_recipe_step_uses (step->written, "version");
 }
 
-/* The VcRecipeSteps among @steps that come from the same entry of the recipe as @step: itself, or
- * all the patches of its series. */
-static GPtrArray *
-steps_of_entry (const GPtrArray *steps, const VcRecipeStep *step)
-{
-  GPtrArray *found = g_ptr_array_new ();
-  for (guint i = 0; i < steps->len; i++)
-    if (((const VcRecipeStep *) steps->pdata[i])->order == step->order)
-      g_ptr_array_add (found, steps->pdata[i]);
-  return found;
-}
-
-/* What @step of @package has become in @source, which has the new version. */
+/* What @step of @package has become in @source, which has the new version. A series that is named
+ * for the version may list other patches there. */
 static const VcRecipeStep *
 find_successor (const VcPackage *package, const VcSource *source, const VcRecipeStep *step,
                 GError **error)
 {
-  g_autoptr (GPtrArray) before = steps_of_entry (
-      package->entry != NULL ? package->entry->steps : package->source->steps, step);
-  g_autoptr (GPtrArray) after = steps_of_entry (
-      package->entry != NULL ? vc_source_dependency (source, package->name)->steps : source->steps,
-      step);
+  const VcDependency *entry = package->entry;
+  const GPtrArray *before = entry != NULL ? entry->steps : package->source->steps;
+  const GPtrArray *after
+      = entry != NULL ? vc_source_dependency (source, package->name)->steps : source->steps;
   const VcRecipeStep *successor = NULL;
   gboolean pairs_up = before->len == after->len;
   for (guint i = 0; pairs_up && i < before->len; i++)
     {
       const VcRecipeStep *old = before->pdata[i], *now = after->pdata[i];
       pairs_up = old->series == NULL
-                 || strcmp (vc_path_name (old->subject), vc_path_name (now->subject)) == 0;
-      successor = old->series_line == step->series_line ? now : successor;
+                 || (now->series != NULL
+                     && strcmp (vc_path_name (old->subject), vc_path_name (now->subject)) == 0);
+      successor = old == step ? now : successor;
     }
   if (pairs_up && successor != NULL)
     return successor;
-  vc_error_set_at (
-      error, VC_ERROR_CONFLICT, step->node->file, step->node->line,
-      "with the new ${version}, this entry stands for other steps, so there are none to rebase");
+  vc_error_set_at (error, VC_ERROR_CONFLICT, step->node->file, step->node->line,
+                   "with the new ${version}, %s has other steps, so there are none to rebase",
+                   package->name);
   vc_error_hint (error, "change the pin by hand; `vendorctl check` then tries the new steps");
   return NULL;
 }
@@ -415,6 +404,19 @@ carry_out (VcOwner *owner, const Decision *decision, GError **error)
 {
   VcRebasedStep *shown = decision->shown;
   const VcRow *row = shown->row;
+  const VcRecipeStep *step = decision->written;
+  if (shown->action != VC_REBASE_KEPT && step->series != NULL
+      && g_hash_table_contains (owner->new_versions, row->source)
+      && vc_recipe_step_uses (step, "version"))
+    {
+      vc_error_set_at (error, VC_ERROR_CONFLICT, step->node->file, step->node->line,
+                       "%s would have to be %s, but %s belongs to the old version", step->name,
+                       shown->action == VC_REBASE_DROPPED ? "dropped" : "refreshed", step->series);
+      vc_error_hint (
+          error,
+          "change the pin and the new version's series by hand; `vendorctl check` then tries it");
+      return FALSE;
+    }
   switch (shown->action)
     {
     case VC_REBASE_REFRESHED:

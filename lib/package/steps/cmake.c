@@ -467,6 +467,43 @@ leaves_no_trace (const VcStep *step, const VcMergedFile *merged)
                                  merged->versions[VC_MERGE_STEP]);
 }
 
+static void
+append_call (GString *text, const VcCmakeFile *file, const VcCmakeCall *call)
+{
+  g_auto (GStrv) arguments = argument_texts (file, call);
+  g_autofree char *joined = g_strjoinv (" ", arguments);
+  g_string_append_printf (text, "%s(%s)", call->name, joined);
+}
+
+/* Appends the call of @step in @version of its file to @call, and those that open the blocks around
+ * it to @blocks. */
+static void
+describe_call (const VcStep *step, const VcFile *version, GString *call, GString *blocks)
+{
+  g_auto (GStrv) words = vc_node_texts (vc_node_get (step->node, "call"));
+  g_autoptr (VcCmakeFile) file = vc_cmake_parse (version->data, step->subject, NULL);
+  guint index;
+  if (file == NULL || !find_call (file, words, &index, NULL))
+    return;
+  append_call (call, file, &file->calls[index]);
+  for (guint i = 0; i < index; i++)
+    if (file->calls[i].partner > index)
+      append_call (blocks, file, &file->calls[i]);
+}
+
+/* Has upstream's call both other arguments and other conditions than the base's? */
+static gboolean
+is_another_call (const VcStep *step, const VcMergedFile *file)
+{
+  g_autoptr (GString) old_call = g_string_new (NULL);
+  g_autoptr (GString) old_blocks = g_string_new (NULL);
+  g_autoptr (GString) call = g_string_new (NULL);
+  g_autoptr (GString) blocks = g_string_new (NULL);
+  describe_call (step, file->versions[VC_MERGE_BASE], old_call, old_blocks);
+  describe_call (step, file->versions[VC_MERGE_UPSTREAM], call, blocks);
+  return !g_string_equal (old_call, call) && !g_string_equal (old_blocks, blocks);
+}
+
 /* The words of `call` may now fit another call than the one that they were written for. */
 static gboolean
 reconcile (const VcStep *step, VcTree *tree, VcOutcome *outcome, GError **error)
@@ -476,7 +513,8 @@ reconcile (const VcStep *step, VcTree *tree, VcOutcome *outcome, GError **error)
   if (!vc_verdict_applies (outcome->verdict))
     return TRUE;
   const VcChange *change = outcome->changes->pdata[0];
-  if (!vc_edit_hit_its_lines (outcome->merge->files->pdata[0], change->after, 0))
+  const VcMergedFile *file = outcome->merge->files->pdata[0];
+  if (!vc_edit_hit_its_lines (file, change->after, 0) || is_another_call (step, file))
     vc_outcome_set (
         outcome, VC_VERDICT_CONFLICT,
         g_strdup_printf ("%s has such a call, but not where the step's own was", change->path));
