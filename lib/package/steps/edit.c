@@ -89,17 +89,6 @@ vc_edit_hit_its_lines (const VcMergedFile *file, const VcFile *result, guint con
   return TRUE;
 }
 
-guint
-vc_edit_count_text (const VcFile *file, const char *text)
-{
-  gsize size;
-  const char *at = vc_text_of (file->data, &size), *end = at + size;
-  guint count = 0;
-  for (; (at = memmem (at, (gsize) (end - at), text, strlen (text))) != NULL; at += strlen (text))
-    count++;
-  return count;
-}
-
 gboolean
 vc_edit_texts_are_gone (const VcNode *node, const VcFile *file, const VcFile *model)
 {

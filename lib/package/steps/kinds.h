@@ -51,8 +51,5 @@ gboolean vc_edit_follow_rename (const VcStep *step, VcTree *tree, VcOutcome *out
  * are where the merge has them, or have moved along with @context lines around them. */
 gboolean vc_edit_hit_its_lines (const VcMergedFile *file, const VcFile *result, guint context);
 
-/* How often @file has @text, which is not empty. */
-guint vc_edit_count_text (const VcFile *file, const char *text);
-
 /* Has @file none of the texts under @node more often than @model has it? */
 gboolean vc_edit_texts_are_gone (const VcNode *node, const VcFile *file, const VcFile *model);

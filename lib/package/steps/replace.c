@@ -90,14 +90,26 @@ run (const VcStep *step, VcOverlay *overlay, G_GNUC_UNUSED VcOutcome *outcome, G
   return FALSE;
 }
 
+/* How often @file has @text, which is not empty. */
+static guint
+count_text (const VcFile *file, const char *text)
+{
+  gsize size;
+  const char *at = vc_text_of (file->data, &size), *end = at + size;
+  guint count = 0;
+  for (; (at = memmem (at, (gsize) (end - at), text, strlen (text))) != NULL; at += strlen (text))
+    count++;
+  return count;
+}
+
 /* Would the step replace the `old` inside a `new` that upstream has written? */
 static gboolean
 would_replace_twice (const VcStep *step, const VcMergedFile *file)
 {
   const char *new = vc_node_text (step->node, "new");
   return strstr (new, vc_node_text (step->node, "old")) != NULL
-         && vc_edit_count_text (file->versions[VC_MERGE_UPSTREAM], new)
-                > vc_edit_count_text (file->versions[VC_MERGE_BASE], new);
+         && count_text (file->versions[VC_MERGE_UPSTREAM], new)
+                > count_text (file->versions[VC_MERGE_BASE], new);
 }
 
 static gboolean
