@@ -91,17 +91,13 @@ has_added_its_lines (const VcMergedFile *file, const char *text)
   return vc_text_count_words (end->data, wanted) > 0;
 }
 
-static gboolean
-reconcile (const VcStep *step, VcTree *tree, VcOutcome *outcome, GError **error)
+static char *
+find_doubt (const VcStep *step, const VcMergedFile *file, const VcChange *change)
 {
-  if (!vc_edit_follow_rename (step, tree, outcome, error))
-    return FALSE;
-  if (vc_verdict_applies (outcome->verdict)
-      && has_added_its_lines (outcome->merge->files->pdata[0], vc_node_text (step->node, "text")))
-    vc_outcome_set (
-        outcome, VC_VERDICT_CONFLICT,
-        g_strdup ("upstream has added some of the same lines, which it would add again"));
-  return TRUE;
+  if (!has_added_its_lines (file, vc_node_text (step->node, "text")))
+    return NULL;
+  return g_strdup_printf (
+      "upstream has added some of the same lines to %s, which it would add again", change->path);
 }
 
-const VcStepClass vc_append_step = { .run = run, .reconcile = reconcile };
+const VcStepClass vc_append_step = { .run = run, .find_doubt = find_doubt };

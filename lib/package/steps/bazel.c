@@ -154,30 +154,20 @@ gains_words (const VcFile *before, const VcFile *after, const char *words)
   return vc_text_count_words (after->data, words) > vc_text_count_words (before->data, words);
 }
 
-static gboolean
-reconcile (const VcStep *step, VcTree *tree, VcOutcome *outcome, GError **error)
+static char *
+find_doubt (const VcStep *step, const VcMergedFile *file, const VcChange *change)
 {
-  if (!vc_edit_follow_rename (step, tree, outcome, error))
-    return FALSE;
-  if (!vc_verdict_applies (outcome->verdict))
-    return TRUE;
-  const VcMergedFile *file = outcome->merge->files->pdata[0];
-  const VcChange *change = outcome->changes->pdata[0];
   const char *branch = vc_node_text (step->node, "branch");
   if (branch != NULL && gains_words (change->before, change->after, branch)
       && !gains_words (file->versions[VC_MERGE_BASE], file->versions[VC_MERGE_STEP], branch))
-    vc_outcome_set (
-        outcome, VC_VERDICT_CONFLICT,
-        g_strdup_printf ("upstream has renamed or removed the branch %s, which it would make again",
-                         branch));
-  else if (!has_lost_values (step, file, change->after) && !is_spelt_out (step, change->after))
-    vc_outcome_set (
-        outcome, VC_VERDICT_CONFLICT,
-        g_strdup_printf (
-            "%s has what the step removes in new places, and the target may get it from there",
-            change->path));
-  return TRUE;
+    return g_strdup_printf (
+        "upstream has renamed or removed the branch %s, which it would make again", branch);
+  if (has_lost_values (step, file, change->after) || is_spelt_out (step, change->after))
+    return NULL;
+  return g_strdup_printf (
+      "%s has what the step removes in new places, and the target may get it from there",
+      change->path);
 }
 
 const VcStepClass vc_bazel_step
-    = { .run = run, .reconcile = reconcile, .leaves_no_trace = leaves_no_trace };
+    = { .run = run, .find_doubt = find_doubt, .leaves_no_trace = leaves_no_trace };

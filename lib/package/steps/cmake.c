@@ -505,21 +505,13 @@ is_another_call (const VcStep *step, const VcMergedFile *file)
 }
 
 /* The words of `call` may now fit another call than the one that they were written for. */
-static gboolean
-reconcile (const VcStep *step, VcTree *tree, VcOutcome *outcome, GError **error)
+static char *
+find_doubt (const VcStep *step, const VcMergedFile *file, const VcChange *change)
 {
-  if (!vc_edit_follow_rename (step, tree, outcome, error))
-    return FALSE;
-  if (!vc_verdict_applies (outcome->verdict))
-    return TRUE;
-  const VcChange *change = outcome->changes->pdata[0];
-  const VcMergedFile *file = outcome->merge->files->pdata[0];
-  if (!vc_edit_hit_its_lines (file, change->after, 0) || is_another_call (step, file))
-    vc_outcome_set (
-        outcome, VC_VERDICT_CONFLICT,
-        g_strdup_printf ("%s has such a call, but not where the step's own was", change->path));
-  return TRUE;
+  if (vc_edit_hit_its_lines (file, change->after, 0) && !is_another_call (step, file))
+    return NULL;
+  return g_strdup_printf ("%s has such a call, but not where the step's own was", change->path);
 }
 
 const VcStepClass vc_cmake_step
-    = { .load = load, .run = run, .reconcile = reconcile, .leaves_no_trace = leaves_no_trace };
+    = { .load = load, .run = run, .find_doubt = find_doubt, .leaves_no_trace = leaves_no_trace };

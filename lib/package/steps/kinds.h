@@ -13,8 +13,13 @@ typedef struct
    * starts as `clean`. The caller adds the step's place to an error. */
   gboolean (*run) (const VcStep *step, VcOverlay *overlay, VcOutcome *outcome, GError **error);
 
-  /* See vc_step_reconcile. NULL for a kind that brings its own base. */
+  /* See vc_step_reconcile. NULL for a kind that brings its own base, or that has @find_doubt. */
   gboolean (*reconcile) (const VcStep *step, VcTree *tree, VcOutcome *outcome, GError **error);
+
+  /* For a kind that edits one file, whose renames are followed. Says why its @change, which fits,
+   * may not be the one that it was written for, given the merge's @file. NULL if there is no doubt.
+   */
+  char *(*find_doubt) (const VcStep *step, const VcMergedFile *file, const VcChange *change);
 
   /* See vc_step_leaves_no_trace. NULL if there is nothing more to check. */
   gboolean (*leaves_no_trace) (const VcStep *step, const VcMergedFile *file);
@@ -43,7 +48,7 @@ GPtrArray *vc_copy_files (const VcContext *context, const VcRecipeStep *step, GE
 /* The content of that regular file; VC_ERROR_CONFLICT if there is none. */
 GBytes *vc_edit_read (const VcStep *step, VcOverlay *overlay, GError **error);
 
-/* A `reconcile` that runs the step again under its file's new name, if upstream has renamed it. */
+/* Runs the step again under its file's new name, if upstream has renamed it. */
 gboolean vc_edit_follow_rename (const VcStep *step, VcTree *tree, VcOutcome *outcome,
                                 GError **error);
 

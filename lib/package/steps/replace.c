@@ -112,28 +112,17 @@ would_replace_twice (const VcStep *step, const VcMergedFile *file)
                 > count_text (file->versions[VC_MERGE_BASE], new);
 }
 
-static gboolean
-reconcile (const VcStep *step, VcTree *tree, VcOutcome *outcome, GError **error)
+static char *
+find_doubt (const VcStep *step, const VcMergedFile *file, const VcChange *change)
 {
-  if (!vc_edit_follow_rename (step, tree, outcome, error))
-    return FALSE;
-  if (!vc_verdict_applies (outcome->verdict))
-    return TRUE;
-  const VcMergedFile *file = outcome->merge->files->pdata[0];
-  const VcChange *change = outcome->changes->pdata[0];
-  /* With `count: all`, the step is meant for new places too. */
-  gboolean is_for_all = step->written->count == 0;
   if (would_replace_twice (step, file))
-    vc_outcome_set (
-        outcome, VC_VERDICT_CONFLICT,
-        g_strdup_printf ("%s has its `new` text in some places, which it would change again",
-                         change->path));
-  else if (!is_for_all && !vc_edit_hit_its_lines (file, change->after, 1))
-    vc_outcome_set (
-        outcome, VC_VERDICT_CONFLICT,
-        g_strdup_printf ("%s has its `old` text, but not on the lines that it was written for",
-                         change->path));
-  return TRUE;
+    return g_strdup_printf ("%s has its `new` text in some places, which it would change again",
+                            change->path);
+  /* With `count: all`, the step is meant for new places too. */
+  if (step->written->count == 0 || vc_edit_hit_its_lines (file, change->after, 1))
+    return NULL;
+  return g_strdup_printf ("%s has its `old` text, but not on the lines that it was written for",
+                          change->path);
 }
 
-const VcStepClass vc_replace_step = { .run = run, .reconcile = reconcile };
+const VcStepClass vc_replace_step = { .run = run, .find_doubt = find_doubt };

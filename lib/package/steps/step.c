@@ -274,7 +274,18 @@ vc_step_set_taken (const VcStep *step, VcOutcome *outcome, char *how)
 gboolean
 vc_step_reconcile (const VcStep *step, VcTree *tree, VcOutcome *outcome, GError **error)
 {
-  return kinds[step->kind]->reconcile (step, tree, outcome, error);
+  const VcStepClass *class = kinds[step->kind];
+  if (class->find_doubt == NULL)
+    return class->reconcile (step, tree, outcome, error);
+  if (!vc_edit_follow_rename (step, tree, outcome, error))
+    return FALSE;
+  char *doubt
+      = vc_verdict_applies (outcome->verdict)
+            ? class->find_doubt (step, outcome->merge->files->pdata[0], outcome->changes->pdata[0])
+            : NULL;
+  if (doubt != NULL)
+    vc_outcome_set (outcome, VC_VERDICT_CONFLICT, doubt);
+  return TRUE;
 }
 
 gboolean
