@@ -184,12 +184,15 @@ region_unindented (const Versions *versions, const VcRegion *region, VcMergeSide
   return vc_file_new (VC_MODE_FILE, g_string_free_to_bytes (text));
 }
 
+typedef VcFile *(*RegionReader) (const Versions *versions, const VcRegion *region,
+                                 VcMergeSide side);
+
 static gboolean
-is_undone_in_region (const Versions *versions, const VcRegion *region)
+reads_as_undone (const Versions *versions, const VcRegion *region, RegionReader reader)
 {
-  g_autoptr (VcFile) base = region_unindented (versions, region, VC_MERGE_BASE);
-  g_autoptr (VcFile) upstream = region_unindented (versions, region, VC_MERGE_UPSTREAM);
-  g_autoptr (VcFile) step = region_unindented (versions, region, VC_MERGE_STEP);
+  g_autoptr (VcFile) base = reader (versions, region, VC_MERGE_BASE);
+  g_autoptr (VcFile) upstream = reader (versions, region, VC_MERGE_UPSTREAM);
+  g_autoptr (VcFile) step = reader (versions, region, VC_MERGE_STEP);
   g_autoptr (VcLines) base_lines = vc_lines_new (base);
   g_autoptr (VcLines) upstream_lines = vc_lines_new (upstream);
   g_autoptr (VcLines) step_lines = vc_lines_new (step);
@@ -210,6 +213,15 @@ is_undone_in_region (const Versions *versions, const VcRegion *region)
         return TRUE;
     }
   return FALSE;
+}
+
+/* Upstream may have indented the old lines anew, and the step's change may itself be indentation.
+ */
+static gboolean
+is_undone_in_region (const Versions *versions, const VcRegion *region)
+{
+  return reads_as_undone (versions, region, region_as_file)
+         || reads_as_undone (versions, region, region_unindented);
 }
 
 gboolean

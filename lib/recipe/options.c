@@ -266,7 +266,9 @@ add_machines (Mixer *mixer, const VcRecipeStep *step, GError **error)
   for (gsize i = 0; i < G_N_ELEMENTS (machines); i++)
     {
       const char *name = machines[i][0], *value = machines[i][1];
-      if (!vc_recipe_step_uses (step, name))
+      /* Values are mixed freely, and a patch named for both need not be there for every pair. */
+      if (!vc_recipe_step_uses (step, name)
+          || (strcmp (name, "arch") == 0 && vc_recipe_step_uses (step, "os")))
         continue;
       g_autoptr (GString) path = g_string_new (written);
       guint replaced

@@ -1,5 +1,7 @@
 """A step goes where the merge puts it, and is skipped or dropped only on proof."""
 
+import os
+
 import pytest
 
 from support import archive_source, commit, read_files, sha256, write_files, write_recipe
@@ -385,3 +387,19 @@ def test_the_series_of_the_old_version_is_left_alone(vc, tmp_path, listed, said)
               [{"series": "${version}/series"}])
     assert said in vc("rebase", "--to", "2.0", exit=1).stderr
     assert (tmp_path / "1.0/series").read_text() == "a.patch\nb.patch\n"
+
+
+def test_an_indentation_fix_that_was_undone_is_still_needed(vc, tmp_path):
+    up = Upstream(tmp_path)
+    up.commit({"a.c": lines(n5="    line 5")})
+    up.release("2.0", {"a.c": lines(n4="other")})
+    up.recipe({"a.patch": change(n5="    line 5")})
+    assert verdicts(vc, "--against", "v2.0", exit=1) == ["conflict"]
+
+
+def test_no_machine_is_tried_that_has_no_patch(vc, tmp_path):
+    here = os.uname().machine
+    names = [f"linux-{here}", f"darwin-{here}", "linux-s390x"]
+    Upstream(tmp_path).recipe({f"{name}.patch": change(n5=name) for name in names},
+                              [{"patch": "${os}-${arch}.patch"}])
+    assert verdicts(vc, exit=0) == ["clean", "clean"]
