@@ -161,3 +161,16 @@ vc_remove_all (const char *path, GError **error)
 {
   return remove_at (AT_FDCWD, path) || vc_fail_errno (error, "cannot remove %s", path);
 }
+
+char *
+vc_real_path (const char *path)
+{
+  char *real = realpath (path, NULL);
+  if (real != NULL)
+    return real;
+  g_autofree char *absolute = g_canonicalize_filename (path, NULL);
+  g_autofree char *folder = g_path_get_dirname (absolute);
+  g_autofree char *name = g_path_get_basename (absolute);
+  g_autofree char *real_folder = vc_real_path (folder);
+  return g_build_filename (real_folder, name, NULL);
+}

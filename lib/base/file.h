@@ -36,3 +36,6 @@ gboolean vc_remove_all (const char *path, GError **error);
 
 /* The same for all that is in the folder @fd. Leaves the cause of a failure in errno. */
 gboolean vc_empty_folder (int fd);
+
+/* The absolute form of @path, with symlinks resolved as far as it exists. */
+char *vc_real_path (const char *path);

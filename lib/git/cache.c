@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/file.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -111,8 +112,12 @@ write_list (VcGitCache *cache, const char *scratch, GError **error)
     }
   g_autofree char *draft = g_build_filename (scratch, "packs", NULL);
   g_autofree char *path = g_build_filename (cache->folder, "packs", NULL);
-  return vc_write_file (draft, text->str, text->len, error)
-         && (rename (draft, path) == 0 || vc_fail_errno (error, "cannot write %s", path));
+  if (!vc_write_file (draft, text->str, text->len, error))
+    return FALSE;
+  vc_cache_share (cache->settings->cache, draft);
+  /* In a folder with the sticky bit, another user's list stays, and the pack serves this run. */
+  return rename (draft, path) == 0 || errno == EPERM
+         || vc_fail_errno (error, "cannot write %s", path);
 }
 
 static gboolean
@@ -290,6 +295,10 @@ vc_git_cache_add (VcGitCache *cache, const VcGitPack *pack, const char *folder,
   if (!vc_git_pack_move (pack, folder, cache->folder, error))
     return FALSE;
   g_autofree char *index = vc_git_pack_path (pack, cache->folder, VC_PACK_INDEX);
+  g_autofree char *data = vc_git_pack_path (pack, cache->folder, VC_PACK_DATA);
+  vc_cache_share (cache->settings->cache, cache->folder);
+  vc_cache_share (cache->settings->cache, data);
+  vc_cache_share (cache->settings->cache, index);
   vc_git_store_add (cache->store, index);
   add_entry (cache, pack, *commit, depth)->sound = TRUE;
   return write_list (cache, folder, error);

@@ -1,6 +1,9 @@
 /* A journal beside the anchor lists the files. Each gets a draft beside it, or a mark that it is to
  * go. Changing the journal's first byte is the moment at which the batch takes effect. A journal
- * can touch only a file that has such a neighbour, so one that a stranger committed is harmless. */
+ * can touch only a file that has such a neighbour, so one that a stranger committed is harmless.
+ *
+ * A power cut may keep any writes and lose the others. So each of these is on disk before the next
+ * begins: the drafts, the journal's first byte, the renames, and the journal's removal. */
 #include "store/batch.h"
 
 #include "base/between.h"
@@ -47,14 +50,51 @@ remove_file (const char *path)
   return unlink (path) == 0 || errno == ENOENT || errno == ENOTDIR;
 }
 
+/* Has the names in the @folders (a set of paths) written to disk. */
+static gboolean
+sync_folders (GHashTable *folders, GError **error)
+{
+  GHashTableIter iter;
+  g_hash_table_iter_init (&iter, folders);
+  for (gpointer folder; g_hash_table_iter_next (&iter, &folder, NULL);)
+    {
+      VC_AUTO_FD int fd = open (folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+      /* Some file systems cannot sync a folder. */
+      if (fd >= 0 && fsync (fd) != 0 && errno != EINVAL)
+        return vc_fail_errno (error, "cannot write %s", (const char *) folder);
+    }
+  return TRUE;
+}
+
+/* A set for sync_folders that holds the journal's folder. */
+static GHashTable *
+new_folder_set (const VcBatch *batch)
+{
+  GHashTable *folders = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_hash_table_add (folders, g_strdup (batch->folder));
+  return folders;
+}
+
+/* Adds the folder of @path and, as long as they are not there yet, those above it. */
+static void
+add_folders (GHashTable *folders, const char *path)
+{
+  char *folder = g_path_get_dirname (path);
+  if (!exists (folder))
+    add_folders (folders, folder);
+  g_hash_table_add (folders, folder);
+}
+
 static gboolean
 settle_file (const char *path, gboolean done, GError **error)
 {
   g_autofree char *draft = g_strconcat (path, DRAFT, NULL);
   g_autofree char *mark = g_strconcat (path, MARK, NULL);
-  gboolean moved
-      = !done
-        || (exists (mark) ? remove_file (path) : rename (draft, path) == 0 || errno == ENOENT);
+  gboolean moved = TRUE;
+  if (done && exists (mark))
+    moved = remove_file (path);
+  else if (done)
+    moved = rename (draft, path) == 0 || errno == ENOENT;
   return (moved && remove_file (draft) && remove_file (mark))
          || vc_fail_errno (error, "cannot finish changing %s", path);
 }
@@ -71,27 +111,19 @@ settle (const VcBatch *batch, GError **error)
   gsize size;
   const char *text = vc_text_of (journal, &size);
   gboolean done = strcmp (text, DONE_HEADER) == 0;
+  g_autoptr (GHashTable) folders = new_folder_set (batch);
   for (gsize at = strlen (text) + 1; at < size; at += strlen (text + at) + 1)
     {
       g_autofree char *path = g_build_filename (batch->folder, text + at, NULL);
       if (!settle_file (path, done, error))
         return FALSE;
+      g_hash_table_add (folders, g_path_get_dirname (path));
     }
-  return remove_file (batch->journal) || vc_fail_errno (error, "cannot remove %s", batch->journal);
-}
-
-/* With symlinks resolved, as far as the path exists. */
-static char *
-resolve (const char *path)
-{
-  char *real = realpath (path, NULL);
-  if (real != NULL)
-    return real;
-  g_autofree char *absolute = g_canonicalize_filename (path, NULL);
-  g_autofree char *folder = g_path_get_dirname (absolute);
-  g_autofree char *name = g_path_get_basename (absolute);
-  g_autofree char *real_folder = resolve (folder);
-  return g_build_filename (real_folder, name, NULL);
+  if (!sync_folders (folders, error))
+    return FALSE;
+  g_autoptr (GHashTable) own = new_folder_set (batch);
+  return (remove_file (batch->journal) || vc_fail_errno (error, "cannot remove %s", batch->journal))
+         && sync_folders (own, error);
 }
 
 static void
@@ -111,7 +143,7 @@ vc_batch_begin (const char *anchor, VcProgress *progress, GError **error)
   if (!vc_make_folders (folder, error)
       || (batch->lock = vc_lock_take (lock, progress, error)) == NULL)
     return NULL;
-  batch->folder = resolve (folder);
+  batch->folder = vc_real_path (folder);
   return settle (batch, error) ? g_steal_pointer (&batch) : NULL;
 }
 
@@ -131,9 +163,9 @@ vc_batch_put (VcBatch *batch, const char *path, GBytes *data)
   /* Deleting a symlink must leave what it points to. */
   g_autofree char *folder = g_path_get_dirname (path);
   g_autofree char *name = g_path_get_basename (path);
-  g_autofree char *real_folder = resolve (folder);
+  g_autofree char *real_folder = vc_real_path (folder);
   g_hash_table_insert (batch->files,
-                       data != NULL ? resolve (path) : g_build_filename (real_folder, name, NULL),
+                       data != NULL ? vc_real_path (path) : g_build_filename (real_folder, name, NULL),
                        data != NULL ? g_bytes_ref (data) : NULL);
 }
 
@@ -179,11 +211,21 @@ prepare (const VcBatch *batch, GError **error)
   VC_AUTO_FD int fd = create (batch->journal, journal->str, journal->len);
   if (fd < 0)
     return vc_fail_errno (error, "cannot write %s", batch->journal);
+  g_autoptr (GHashTable) folders = new_folder_set (batch);
   for (gpointer *path = paths; *path != NULL; path++)
-    if (!write_draft (*path, g_hash_table_lookup (batch->files, *path), error))
-      return FALSE;
-  return pwrite (fd, DONE_HEADER, 1, 0) == 1
-         || vc_fail_errno (error, "cannot write %s", batch->journal);
+    {
+      add_folders (folders, *path);
+      if (!write_draft (*path, g_hash_table_lookup (batch->files, *path), error))
+        return FALSE;
+    }
+  if (!sync_folders (folders, error))
+    return FALSE;
+  if (pwrite (fd, DONE_HEADER, 1, 0) == 1 && fsync (fd) == 0)
+    return TRUE;
+  vc_error_set_errno (error, "cannot write %s", batch->journal);
+  /* The failure is reported, so the batch must not take effect. */
+  G_GNUC_UNUSED gssize reopened = pwrite (fd, OPEN_HEADER, 1, 0);
+  return FALSE;
 }
 
 gboolean

@@ -4,14 +4,18 @@
  *   runs/ID            a lock that a running job holds; ID starts with the time it began
  *   runs/ID.N          that job's scratch
  *   runs/KEY.lock      held while an entry is written
- *   clean.lock         held during a clean-up
+ *   runs/vendorctl-clean.lock   held during a clean-up
+ *
+ * The folder may hold the user's own files too, so nothing is removed unless it has the name and
+ * the form of one of these.
  *
  * A clean-up spares what was used since the oldest running job began. A job marks an entry as used
- * and then looks for clean.lock, so either the clean-up sees the mark or the job waits for it. */
+ * and then looks for the clean-up's lock, so either the clean-up sees the mark or the job waits. */
 #include "store/cache.h"
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/path.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -24,11 +28,15 @@
 #define ENTRIES "v1"
 #define RUNS "runs"
 #define LOCK_SUFFIX ".lock"
-#define CLEAN_LOCK "clean.lock"
+#define CLEAN_LOCK RUNS "/vendorctl-clean.lock"
+
+#define RUN_PATTERN "^[0-9]{10}-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+#define ENTRY_LOCK_PATTERN "^[0-9a-f]{64}\\.lock~*$"
 
 enum
 {
   RECORD_TOUCH_SECONDS = 3600,
+  LONGEST_LOCK_BYTES = 256,
 };
 
 struct VcCache
@@ -56,6 +64,58 @@ vc_cache_path (const VcCache *cache)
   return cache->path;
 }
 
+/* Gives @path the permissions that other users have in the cache's folder, if they may write there.
+ * The umask would otherwise lock them out. */
+static void
+share (const VcCache *cache, const char *path, gboolean writable)
+{
+  struct stat folder, own;
+  if (stat (cache->path, &folder) != 0 || (folder.st_mode & (S_IWGRP | S_IWOTH)) == 0
+      || lstat (path, &own) != 0 || own.st_uid != geteuid () || S_ISLNK (own.st_mode))
+    return;
+  mode_t granted = S_IRGRP | S_IROTH;
+  if (S_ISDIR (own.st_mode))
+    granted = S_IRWXG | S_IRWXO | S_ISGID | S_ISVTX;
+  else if (writable && (folder.st_mode & S_ISVTX) == 0)
+    granted |= S_IWGRP | S_IWOTH;
+  if (own.st_gid != folder.st_gid && chown (path, (uid_t) -1, folder.st_gid) != 0)
+    granted &= ~(mode_t) S_IRWXG;
+  chmod (path, (own.st_mode & 07777) | (folder.st_mode & granted));
+}
+
+void
+vc_cache_share (const VcCache *cache, const char *path)
+{
+  share (cache, path, TRUE);
+}
+
+/* Makes the cache's folder @name, and gives its path. */
+static char *
+make_folder (const VcCache *cache, const char *name, GError **error)
+{
+  g_autofree char *path = g_build_filename (cache->path, name, NULL);
+  if (g_file_test (path, G_FILE_TEST_IS_DIR))
+    return g_steal_pointer (&path);
+  if (!vc_make_folders (path, error))
+    return NULL;
+  vc_cache_share (cache, path);
+  return g_steal_pointer (&path);
+}
+
+static gboolean
+is_lock_file (const char *path)
+{
+  struct stat status;
+  return lstat (path, &status) == 0 && S_ISREG (status.st_mode)
+         && status.st_size <= LONGEST_LOCK_BYTES;
+}
+
+static gboolean
+matches (const char *pattern, const char *name)
+{
+  return g_regex_match_simple (pattern, name, G_REGEX_RAW, 0);
+}
+
 /* Removes what ended jobs left. Gives the time at which the oldest running one began. */
 static gint64
 sweep_runs (const VcCache *cache)
@@ -67,12 +127,14 @@ sweep_runs (const VcCache *cache)
     {
       g_autofree char *run = g_strdup_printf ("%s/%.*s", runs, (int) strcspn (name, "."), name);
       g_autofree char *path = g_build_filename (runs, name, NULL);
-      if (strstr (name, LOCK_SUFFIX) != NULL)
-        vc_lock_clear (path);
-      else if (vc_lock_is_held (run))
+      gboolean is_of_run = matches (RUN_PATTERN "\\.[0-9]+$", name)
+                           || (matches (RUN_PATTERN "$", name) && is_lock_file (path));
+      if (is_of_run && vc_lock_is_held (run))
         oldest = MIN (oldest, g_ascii_strtoll (name, NULL, 10));
-      else
+      else if (is_of_run)
         vc_remove_all (path, NULL);
+      else if (matches (ENTRY_LOCK_PATTERN, name) && is_lock_file (path))
+        vc_lock_clear (path);
     }
   return oldest;
 }
@@ -89,16 +151,22 @@ vc_cache_free (VcCache *cache)
   g_free (cache);
 }
 
+/* A path that no other run has. File times lag behind the clock by a tick, so its time is early. */
+static char *
+new_run_path (const VcCache *cache)
+{
+  g_autofree char *id = g_uuid_string_random ();
+  gint64 began = g_get_real_time () / G_USEC_PER_SEC - 1;
+  return g_strdup_printf ("%s/" RUNS "/%010" G_GINT64_FORMAT "-%s", cache->path, began, id);
+}
+
 static gboolean
 begin_run (VcCache *cache, GError **error)
 {
-  g_autofree char *runs = g_build_filename (cache->path, RUNS, NULL);
-  g_autofree char *id = g_uuid_string_random ();
-  /* File times lag behind the clock by a tick. */
-  gint64 began = g_get_real_time () / G_USEC_PER_SEC - 1;
-  g_autofree char *path = g_strdup_printf ("%s/%" G_GINT64_FORMAT "-%s", runs, began, id);
+  g_autofree char *path = new_run_path (cache);
   sweep_runs (cache);
-  if (!vc_make_folders (runs, error) || (cache->run = vc_lock_take (path, NULL, error)) == NULL)
+  g_autofree char *runs = make_folder (cache, RUNS, error);
+  if (runs == NULL || (cache->run = vc_lock_take (path, NULL, error)) == NULL)
     {
       vc_error_hint (error, "--cache DIR puts the cache in another place");
       return FALSE;
@@ -125,8 +193,9 @@ entry_path (const VcCache *cache, const char *area, const VcDigest *key)
 static VcLock *
 lock_for_cleaning (const VcCache *cache, VcProgress *progress, GError **error)
 {
+  g_autofree char *runs = make_folder (cache, RUNS, error);
   g_autofree char *path = g_build_filename (cache->path, CLEAN_LOCK, NULL);
-  return vc_lock_take (path, progress, error);
+  return runs != NULL ? vc_lock_take (path, progress, error) : NULL;
 }
 
 static void
@@ -157,11 +226,12 @@ vc_cache_entry (VcCache *cache, const char *area, const VcDigest *key)
 static char *
 make_area (VcCache *cache, const char *area, GError **error)
 {
-  g_autofree char *folder = g_build_filename (cache->path, ENTRIES, area, NULL);
-  if (!join (cache, error) || !vc_make_folders (folder, error))
-    return NULL;
-  wait_for_cleaning (cache);
-  return g_steal_pointer (&folder);
+  g_autofree char *entries = join (cache, error) ? make_folder (cache, ENTRIES, error) : NULL;
+  g_autofree char *name = g_build_filename (ENTRIES, area, NULL);
+  char *folder = entries != NULL ? make_folder (cache, name, error) : NULL;
+  if (folder != NULL)
+    wait_for_cleaning (cache);
+  return folder;
 }
 
 VcLock *
@@ -191,9 +261,8 @@ vc_cache_is_scratch (const VcCache *cache, const char *path)
          && g_str_has_prefix (path + strlen (cache->path), "/" RUNS "/");
 }
 
-char *
-vc_cache_publish (VcCache *cache, const char *draft, const char *area, const VcDigest *key,
-                  GError **error)
+static char *
+move_in (VcCache *cache, const char *draft, const char *area, const VcDigest *key, GError **error)
 {
   g_autofree char *path = entry_path (cache, area, key);
   if (rename (draft, path) != 0)
@@ -208,13 +277,30 @@ vc_cache_publish (VcCache *cache, const char *draft, const char *area, const VcD
   return g_steal_pointer (&path);
 }
 
-/* A record ends with the digest of its data. */
-GBytes *
-vc_cache_get_record (VcCache *cache, const char *area, const VcDigest *key)
+char *
+vc_cache_publish (VcCache *cache, const char *draft, const char *area, const VcDigest *key,
+                  GError **error)
 {
+  vc_cache_share (cache, draft);
   g_autofree char *path = entry_path (cache, area, key);
-  VC_AUTO_FD int fd = open (path, O_RDONLY | O_CLOEXEC);
-  g_autoptr (GBytes) record = fd >= 0 ? vc_read_fd (fd, path, NULL) : NULL;
+  struct stat there, folder;
+  /* In a folder with the sticky bit, another user's entry cannot be replaced. */
+  if (lstat (path, &there) == 0 && there.st_uid != geteuid () && stat (cache->path, &folder) == 0
+      && (folder.st_mode & S_ISVTX) != 0)
+    {
+      g_autofree char *kept = vc_cache_scratch (cache, error);
+      if (kept != NULL && rename (draft, kept) != 0)
+        return vc_fail_errno_null (error, "cannot write %s", kept);
+      return g_steal_pointer (&kept);
+    }
+  return move_in (cache, draft, area, key, error);
+}
+
+/* A record ends with the digest of its data. Gives the data, or NULL if the file is no record. */
+static GBytes *
+read_record (int fd)
+{
+  g_autoptr (GBytes) record = fd >= 0 ? vc_read_fd (fd, "", NULL) : NULL;
   if (record == NULL || g_bytes_get_size (record) < sizeof (VcDigest))
     return NULL;
   gsize size = g_bytes_get_size (record) - sizeof (VcDigest);
@@ -222,12 +308,32 @@ vc_cache_get_record (VcCache *cache, const char *area, const VcDigest *key)
   VcDigest digest = vc_digest_of (data, size);
   if (memcmp (digest.bytes, data + size, sizeof digest) != 0)
     return NULL;
-
-  struct stat status;
-  if (fstat (fd, &status) == 0
-      && g_get_real_time () / G_USEC_PER_SEC - status.st_mtime > RECORD_TOUCH_SECONDS)
-    futimens (fd, NULL);
   return g_bytes_new_from_bytes (record, 0, size);
+}
+
+static GBytes *
+get_record (VcCache *cache, const char *area, const VcDigest *key, gboolean own_only)
+{
+  g_autofree char *path = entry_path (cache, area, key);
+  VC_AUTO_FD int fd = open (path, O_RDONLY | O_CLOEXEC);
+  struct stat status;
+  if (fd < 0 || fstat (fd, &status) != 0 || (own_only && status.st_uid != geteuid ()))
+    return NULL;
+  if (g_get_real_time () / G_USEC_PER_SEC - status.st_mtime > RECORD_TOUCH_SECONDS)
+    futimens (fd, NULL);
+  return read_record (fd);
+}
+
+GBytes *
+vc_cache_get_record (VcCache *cache, const char *area, const VcDigest *key)
+{
+  return get_record (cache, area, key, FALSE);
+}
+
+GBytes *
+vc_cache_get_own_record (VcCache *cache, const char *area, const VcDigest *key)
+{
+  return get_record (cache, area, key, TRUE);
 }
 
 void
@@ -240,9 +346,9 @@ vc_cache_put_record (VcCache *cache, const char *area, const VcDigest *key, GByt
   VcDigest digest = vc_digest_of_bytes (data);
   gboolean written = vc_write_all (fd, g_bytes_get_data (data, NULL), g_bytes_get_size (data))
                      && vc_write_all (fd, digest.bytes, sizeof digest);
-  if (close (fd) == 0 && written)
-    g_free (vc_cache_publish (cache, draft, area, key, NULL));
-  else
+  share (cache, draft, FALSE);
+  g_autofree char *path = close (fd) == 0 && written ? move_in (cache, draft, area, key, NULL) : NULL;
+  if (path == NULL)
     unlink (draft);
 }
 
@@ -283,6 +389,24 @@ measure (const char *path, Entry *entry)
     }
 }
 
+/* Is @path, in @area, something that vendorctl wrote? Only the two kinds of large entries are told by
+ * their place and name alone. */
+static gboolean
+is_entry (const char *area, const char *path)
+{
+  VcDigest key;
+  struct stat status;
+  if (!vc_digest_parse (vc_path_name (path), &key) || lstat (path, &status) != 0)
+    return FALSE;
+  if (strcmp (area, VC_CACHE_GIT) == 0)
+    return S_ISDIR (status.st_mode);
+  if (!S_ISREG (status.st_mode) || strcmp (area, VC_CACHE_DOWNLOADS) == 0)
+    return S_ISREG (status.st_mode);
+  VC_AUTO_FD int fd = open (path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+  g_autoptr (GBytes) record = read_record (fd);
+  return record != NULL;
+}
+
 static void
 list_area (const char *root, const char *area, VcCacheUsage *usage, GArray *entries)
 {
@@ -293,7 +417,10 @@ list_area (const char *root, const char *area, VcCacheUsage *usage, GArray *entr
                                                              : &usage->records;
   for (const char *name; folder != NULL && (name = g_dir_read_name (folder)) != NULL;)
     {
-      Entry entry = { .path = g_build_filename (path, name, NULL), .kind = kind };
+      g_autofree char *child = g_build_filename (path, name, NULL);
+      if (!is_entry (area, child))
+        continue;
+      Entry entry = { .path = g_steal_pointer (&child), .kind = kind };
       measure (entry.path, &entry);
       kind->entries++;
       kind->bytes += entry.bytes;
@@ -305,7 +432,8 @@ list_area (const char *root, const char *area, VcCacheUsage *usage, GArray *entr
 static gboolean
 discard (const VcCache *cache, const char *path, GError **error)
 {
-  g_autofree char *bin = g_build_filename (cache->path, RUNS, "discarded", NULL);
+  g_autofree char *run = new_run_path (cache);
+  g_autofree char *bin = g_strconcat (run, ".0", NULL);
   return vc_remove_all (rename (path, bin) == 0 ? bin : path, error);
 }
 

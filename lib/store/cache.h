@@ -21,6 +21,12 @@ const char *vc_cache_path (const VcCache *cache);
 GBytes *vc_cache_get_record (VcCache *cache, const char *area, const VcDigest *key);
 void vc_cache_put_record (VcCache *cache, const char *area, const VcDigest *key, GBytes *data);
 
+/* Reads a record only if this user wrote it. It is for those that cannot be checked. */
+GBytes *vc_cache_get_own_record (VcCache *cache, const char *area, const VcDigest *key);
+
+/* Lets all who may write in the cache's folder use @path, a file or folder that was made in it. */
+void vc_cache_share (const VcCache *cache, const char *path);
+
 /* The path of an entry, which may not exist. No clean-up removes it before @cache is freed. */
 char *vc_cache_entry (VcCache *cache, const char *area, const VcDigest *key);
 

@@ -88,6 +88,8 @@ is_dead (const Holder *holder, gint64 silent_seconds)
 static gboolean
 sign (int fd, const char *path, const char *name, GError **error)
 {
+  /* Other users who wait for it have to read it, whatever the umask. */
+  (void) fchmod (fd, 0644);
   gboolean written = vc_write_all (fd, name, strlen (name));
   if (close (fd) == 0 && written)
     return TRUE;

@@ -94,7 +94,8 @@ vc_rebase_folder_remove (const char *folder, GError **error)
     return FALSE;
   if (!g_file_test (folder, G_FILE_TEST_EXISTS))
     return TRUE;
-  if (!g_file_test (mark, G_FILE_TEST_EXISTS))
+  g_autoptr (GBytes) marked = vc_read_file (mark, NULL);
+  if (marked == NULL || strcmp (g_bytes_get_data (marked, NULL), "*\n") != 0)
     {
       vc_error_set (error, VC_ERROR_REFUSED, "%s is in the way, and no rebase made it", folder);
       vc_error_hint (error, "move it somewhere else");
