@@ -100,6 +100,9 @@ apply_flags (const VcCall *call, const GPtrArray *recipes, GError **error)
           return FALSE;
         }
       vc_recipe_narrow (recipe, vc_call_values (call, "only"));
+      vc_recipe_add_own_folders (recipe, call->context.readable);
+      if (!vc_recipe_check_reads (recipe, call->context.readable, error))
+        return FALSE;
     }
   return TRUE;
 }

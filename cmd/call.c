@@ -6,6 +6,8 @@
 #include "base/url.h"
 #include "pin/mismatch.h"
 #include "terminal.h"
+#include "base/file.h"
+#include "operand.h"
 
 #include <getopt.h>
 #include <string.h>
@@ -196,6 +198,19 @@ wants_color (const char *when, int fd)
   return vc_setting ("NO_COLOR", NULL) == NULL && vc_terminal_is_live (fd);
 }
 
+/* A folder that is an operand, such as a project's checkout, is allowed like those of the flag. */
+static GPtrArray *
+allowed_folders (const VcCall *call)
+{
+  GPtrArray *folders = g_ptr_array_new_with_free_func (g_free);
+  for (char *const *dir = vc_call_values (call, "allow-read"); dir != NULL && *dir != NULL; dir++)
+    g_ptr_array_add (folders, vc_real_path (*dir));
+  for (char **operand = call->operands; *operand != NULL; operand++)
+    if (vc_operand_is_tree (*operand))
+      g_ptr_array_add (folders, vc_real_path (*operand));
+  return folders;
+}
+
 static gboolean
 prepare_context (VcCall *call, const char *color, GError **error)
 {
@@ -211,6 +226,7 @@ prepare_context (VcCall *call, const char *color, GError **error)
   VcSay least = vc_call_has (call, "verbose") ? VC_SAY_DETAIL : VC_SAY_STATUS;
   context->progress = vc_terminal_new (vc_call_has (call, "quiet") ? VC_SAY_NOTICE : least,
                                        wants_color (color, STDERR_FILENO));
+  context->readable = allowed_folders (call);
   context->registries = vc_call_values (call, "registry");
   context->jobs = jobs != 0 ? jobs : MIN (g_get_num_processors (), 16);
   context->cache
@@ -223,6 +239,7 @@ prepare_context (VcCall *call, const char *color, GError **error)
       .progress = context->progress,
       .mirrors = vc_call_values (call, "mirror"),
       .rewrites = vc_call_values (call, "rewrite"),
+      .readable = context->readable,
       .offline = vc_call_has (call, "offline") || (offline != NULL && strcmp (offline, "0") != 0),
       .jobs = jobs,
       .explainer = vc_explainer (context),
@@ -265,6 +282,7 @@ vc_call_free (VcCall *call)
   g_clear_pointer (&call->context.sources, g_hash_table_unref);
   g_clear_pointer (&call->context.upstreams, g_hash_table_unref);
   g_clear_pointer (&call->context.settings, g_hash_table_unref);
+  g_clear_pointer (&call->context.readable, g_ptr_array_unref);
   g_hash_table_unref (call->flags);
   g_free (call);
 }

@@ -20,6 +20,7 @@ const VcFlag vc_common_flags[] = {
   { "source", 0, "NAME=PATH", "use this folder or archive in place of a pin; repeatable" },
   { "upstream", 0, "NAME=REPO", "use this git repository for a history; repeatable" },
   { "registry", 0, "DIR|URL", "find Bazel modules in this registry; repeatable" },
+  { "allow-read", 0, "DIR", "let a recipe take files from outside its project; repeatable" },
   { "set", 0, "KEY=VALUE", "set a recipe option, os or arch; repeatable" },
   { "only", 0, "NAME", "work on this source alone; repeatable" },
   { "format", 0, "FORMAT", "the form of the results" },

@@ -181,3 +181,16 @@ vc_globs_match (char *const *patterns, const char *path)
       return TRUE;
   return FALSE;
 }
+
+char *
+vc_glob_escape (const char *path)
+{
+  GString *pattern = g_string_new (NULL);
+  for (; *path != '\0'; path++)
+    {
+      if (strchr ("*?[\\", *path) != NULL)
+        g_string_append_c (pattern, '\\');
+      g_string_append_c (pattern, *path);
+    }
+  return g_string_free (pattern, FALSE);
+}

@@ -28,6 +28,7 @@ typedef struct
   VcProgress *progress;
   char *const *mirrors;  /* folders and URLs */
   char *const *rewrites; /* "FROM=TO" */
+  const GPtrArray *readable; /* the folders whose files may be described in an error */
   gboolean offline;
   guint jobs;              /* 0 unless the user asked for a number */
   VcFetchWatcher *watcher; /* or NULL */

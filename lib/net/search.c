@@ -7,6 +7,7 @@
 #include "base/integrity.h"
 #include "base/url.h"
 #include "net/transfer.h"
+#include "base/project.h"
 
 #include <errno.h>
 #include <string.h>
@@ -88,6 +89,21 @@ find_fault (const VcDownload *download, const char *path, const VcDigest *sha256
   return integrity != NULL ? g_steal_pointer (&integrity) : g_strdup ("a hash of another kind");
 }
 
+/* Is @location a local file that the download itself names, outside the folders that are allowed? */
+static gboolean
+is_private (const Search *search, const char *location)
+{
+  const VcFetchSettings *settings = search->settings;
+  for (char **url = search->download->urls; *url != NULL; url++)
+    {
+      g_autofree char *path = vc_url_local_path (*url);
+      if (g_strcmp0 (path, location) == 0)
+        return !vc_cache_is_scratch (settings->cache, path)
+               && !vc_folders_hold (settings->readable, path);
+    }
+  return FALSE;
+}
+
 /* Takes the file at @path, or says what it is instead. A @draft is moved into the cache. */
 static gboolean
 judge (Search *search, const char *location, const char *path, const VcDigest *sha256,
@@ -104,6 +120,14 @@ judge (Search *search, const char *location, const char *path, const VcDigest *s
                                                sha256, &download->error);
       search->published = draft != NULL && download->path != NULL;
       return TRUE;
+    }
+  if (is_private (search, location))
+    {
+      g_string_append_printf (search->notes,
+                              "\n  %s has another hash; it lies outside the project, and only "
+                              "--allow-read shows more",
+                              location);
+      return FALSE;
     }
   const VcExplainer *explainer = &search->settings->explainer;
   gboolean archive = FALSE;

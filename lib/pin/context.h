@@ -13,6 +13,7 @@ typedef struct
   GHashTable *upstreams;   /* --upstream: name to location */
   GHashTable *settings;    /* --set: key to value */
   char *const *registries; /* --registry: NULL-terminated, or NULL */
+  GPtrArray *readable;     /* the recipes' projects and --allow-read: see base/project.h */
 } VcContext;
 
 /* What --source gives for the source @name, or NULL. */

@@ -8,6 +8,7 @@
 #include "tree/folder.h"
 #include "tree/overlay.h"
 #include "tree/writer.h"
+#include "base/project.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -104,6 +105,20 @@ open_archive (const VcPin *pin, VcDownload *download, VcFetchFlags flags, GError
   return tree;
 }
 
+/* Build files can name a local file too, and a step that does not fit would show its lines. */
+static gboolean
+check_file_is_readable (const VcPin *pin, GError **error)
+{
+  for (char **url = pin->urls; *url != NULL; url++)
+    {
+      g_autofree char *path = vc_url_local_path (*url);
+      if (path != NULL && !vc_cache_is_scratch (pin->context->cache, path)
+          && !vc_check_readable (pin->context->readable, path, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
 static VcTree *
 open_location (PinTree *self, GError **error)
 {
@@ -112,6 +127,8 @@ open_location (PinTree *self, GError **error)
     return open_stand_in (pin, error);
   if (pin->kind == VC_PIN_GIT)
     return open_commit (pin, NULL, error);
+  if (pin->kind == VC_PIN_FILE && !check_file_is_readable (pin, error))
+    return NULL;
   if (pin->kind == VC_PIN_FILE)
     return single_file (pin, vc_fetch_bytes (pin->context->fetcher, self->download, error), error);
   self->verified = self->verified || !self->download->pinned;

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "store/batch.h"
+#include "base/project.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -144,6 +145,17 @@ check_own_keys (VcNode *root, GError **error)
   return TRUE;
 }
 
+/* An error about a file that is no recipe may quote it, and a stranger's recipe can name any file. */
+static void
+hide_content (const char *path, GError **error)
+{
+  g_autofree char *real = vc_real_path (path);
+  g_clear_error (error);
+  vc_error_set (error, VC_ERROR_INVALID, "%s, which is outside the project, is not a valid recipe",
+                real);
+  vc_error_hint (error, "`vendorctl check %s` shows why", real);
+}
+
 static VcNode *read_layers (VcChain *chain, const char *path, GBytes *text, GError **error);
 
 static VcNode *
@@ -176,7 +188,11 @@ read_layers (VcChain *chain, const char *path, GBytes *text, GError **error)
 {
   g_autoptr (VcNode) root = parse_layer (path, text, error);
   if (root == NULL || !check_own_keys (root, error))
-    return NULL;
+    {
+      if (text != NULL && !vc_folder_holds (chain->project, path))
+        hide_content (path, error);
+      return NULL;
+    }
   const char *patch_dir = vc_node_text (root, "patch_dir");
   VcLayer layer = { root->file, g_path_get_dirname (path), NULL };
   layer.patch_dir = g_canonicalize_filename (patch_dir != NULL ? patch_dir : ".", layer.folder);
@@ -195,6 +211,7 @@ vc_chain_read (const char *path, GBytes *text, GError **error)
   g_autofree char *absolute = vc_recipe_absolute (path);
   g_autoptr (VcChain) chain = g_new0 (VcChain, 1);
   chain->layers = g_array_new (FALSE, FALSE, sizeof (VcLayer));
+  chain->project = vc_project_folder (absolute);
   if (text == NULL && !vc_batch_recover (absolute, error))
     return NULL;
   chain->text = text != NULL ? g_bytes_ref (text) : read_text (absolute, error);
@@ -213,6 +230,7 @@ vc_chain_free (VcChain *chain)
       g_free (g_array_index (chain->layers, VcLayer, i).patch_dir);
     }
   g_array_unref (chain->layers);
+  g_free (chain->project);
   g_bytes_unref (chain->text);
   vc_node_free (chain->root);
   g_free (chain);

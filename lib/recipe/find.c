@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/platform.h"
 #include "base/url.h"
+#include "base/file.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -66,11 +67,11 @@ vc_recipe_is_shipped (const char *path)
   return folder != NULL && real != NULL && vc_path_below (real, folder) != NULL;
 }
 
+/* The folders of recipes that are not the current project's: VENDORCTL_RECIPES, then ours. */
 static GPtrArray *
-search_folders (void)
+collections (void)
 {
   GPtrArray *folders = g_ptr_array_new_with_free_func (g_free);
-  g_ptr_array_add (folders, g_strdup ("recipes"));
   const char *variable = g_getenv ("VENDORCTL_RECIPES");
   g_auto (GStrv) listed = g_strsplit (variable != NULL ? variable : "", ":", -1);
   for (char **folder = listed; *folder != NULL; folder++)
@@ -80,6 +81,25 @@ search_folders (void)
   if (shipped != NULL)
     g_ptr_array_add (folders, shipped);
   return folders;
+}
+
+static GPtrArray *
+search_folders (void)
+{
+  GPtrArray *folders = collections ();
+  g_ptr_array_insert (folders, 0, g_strdup ("recipes"));
+  return folders;
+}
+
+void
+vc_recipe_add_own_folders (const VcRecipe *recipe, GPtrArray *folders)
+{
+  if (g_ptr_array_find_with_equal_func (folders, recipe->project, g_str_equal, NULL))
+    return;
+  g_ptr_array_add (folders, g_strdup (recipe->project));
+  g_autoptr (GPtrArray) named = collections ();
+  for (guint i = 0; i < named->len; i++)
+    g_ptr_array_add (folders, vc_real_path (named->pdata[i]));
 }
 
 /* The first recipe called @name in @folders that is not the file @skip. */

@@ -16,6 +16,7 @@ typedef struct
 typedef struct
 {
   GArray *layers; /* VcLayers, outermost first */
+  char *project;  /* the folder of the outermost's project */
   GBytes *text;   /* of the outermost */
   VcNode *root;   /* all of them merged; checked but for the sources */
 } VcChain;

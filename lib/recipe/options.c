@@ -45,6 +45,8 @@ settle (VcRecipe *recipe, const char *name, const char *usual, GHashTable *setti
 {
   const char *given = settings != NULL ? g_hash_table_lookup (settings, name) : NULL;
   put ((char *) name, (char *) (given != NULL ? given : usual), recipe->options);
+  if (given != NULL)
+    put ((char *) name, (char *) given, recipe->chosen);
   if (given == NULL || strcmp (given, usual) == 0 || is_machine (name))
     put ((char *) name, NULL, recipe->heeded);
 }
@@ -53,6 +55,7 @@ void
 vc_options_settle (VcRecipe *recipe, const VcChain *chain, GHashTable *settings)
 {
   recipe->options = table_new ();
+  recipe->chosen = table_new ();
   recipe->heeded = table_new ();
   struct utsname machine = { 0 };
   uname (&machine);
@@ -69,8 +72,11 @@ static const char *
 use (VcLoader *loader, const char *name)
 {
   char *value = g_hash_table_lookup (loader->recipe->options, name);
-  if (value != NULL && !g_hash_table_contains (loader->source->options, name))
-    put ((char *) name, value, loader->source->options);
+  if (value == NULL || g_hash_table_contains (loader->source->options, name))
+    return value;
+  put ((char *) name, value, loader->source->options);
+  if (g_hash_table_contains (loader->recipe->chosen, name))
+    put ((char *) name, value, loader->source->chosen);
   return value;
 }
 

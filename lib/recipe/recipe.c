@@ -1,6 +1,10 @@
 #include "recipe/loader.h"
 
 #include "base/error.h"
+#include "base/between.h"
+#include "base/path.h"
+#include "base/project.h"
+#include "base/url.h"
 
 #include <string.h>
 
@@ -11,30 +15,48 @@ into_place (const VcSource *source)
   return into != NULL ? into : source->node;
 }
 
-/* One tree inside another would count as edits to it. */
+/* The tree of @inner is none of @outer's files, so @outer ignores it. */
+static void
+nest (VcSource *outer, VcSource *inner)
+{
+  g_ptr_array_add (outer->inner, inner);
+  inner->outermost = outer->into;
+  guint count = outer->ignore != NULL ? g_strv_length (outer->ignore) : 0;
+  outer->ignore = g_renew (char *, outer->ignore, count + 2);
+  outer->ignore[count] = vc_glob_escape (vc_path_below (inner->into, outer->into));
+  outer->ignore[count + 1] = NULL;
+}
+
+/* Finds the sources that lie inside others. No two may have the same folder. */
 static gboolean
-check_folders (const VcRecipe *recipe, GError **error)
+place_sources (const VcRecipe *recipe, GError **error)
 {
   g_autoptr (GHashTable) owners = g_hash_table_new (g_str_hash, g_str_equal);
-  for (guint i = recipe->sources->len; i-- > 0;)
-    g_hash_table_insert (owners, ((VcSource *) recipe->sources->pdata[i])->into,
-                         recipe->sources->pdata[i]);
   for (guint i = 0; i < recipe->sources->len; i++)
     {
-      const VcSource *source = recipe->sources->pdata[i];
-      g_autofree char *folder = g_strconcat (source->into, "/", NULL);
+      VcSource *source = recipe->sources->pdata[i];
+      const VcSource *owner = g_hash_table_lookup (owners, source->into);
+      if (owner != NULL)
+        {
+          vc_node_fail (into_place (source), error,
+                        "\"%s\" goes into %s, which is the folder of \"%s\"", source->name,
+                        source->into, owner->name);
+          vc_error_hint (error, "give each source an `into` of its own");
+          return FALSE;
+        }
+      g_hash_table_insert (owners, source->into, source);
+    }
+  for (guint i = 0; i < recipe->sources->len; i++)
+    {
+      VcSource *source = recipe->sources->pdata[i];
+      source->outermost = source->into;
+      g_autofree char *folder = g_strdup (source->into);
       for (char *slash; (slash = strrchr (folder, '/')) != NULL;)
         {
           *slash = '\0';
-          const VcSource *owner = g_hash_table_lookup (owners, folder);
-          if (owner != NULL && owner != source)
-            {
-              vc_node_fail (into_place (source), error,
-                            "\"%s\" goes into %s, which overlaps the folder of \"%s\"",
-                            source->name, source->into, owner->name);
-              vc_error_hint (error, "give each source an `into` of its own");
-              return FALSE;
-            }
+          VcSource *outer = g_hash_table_lookup (owners, folder);
+          if (outer != NULL)
+            nest (outer, source);
         }
     }
   return TRUE;
@@ -90,6 +112,9 @@ recipe_new (const VcChain *chain, GHashTable *settings)
   recipe->text = g_bytes_ref (chain->text);
   recipe->name = vc_recipe_name (recipe->path);
   recipe->shipped = vc_recipe_is_shipped (recipe->path);
+  recipe->project = g_strdup (chain->project);
+  recipe->place
+      = recipe->shipped ? g_strdup (recipe->name) : vc_path_between (recipe->project, recipe->path);
   recipe->description = g_strdup (vc_node_text (chain->root, "description"));
   recipe->patch_dir = g_strdup (layers->patch_dir);
   recipe->sources = g_ptr_array_new ();
@@ -118,7 +143,7 @@ build (const VcChain *chain, GHashTable *settings, GError **error)
   for (guint i = 0; i < recipe->sources->len; i++)
     if (!check_fixes (((const VcSource *) recipe->sources->pdata[i])->node, names, error))
       return NULL;
-  if (!vc_steps_check_drops (&loader, chain->root, error) || !check_folders (recipe, error))
+  if (!vc_steps_check_drops (&loader, chain->root, error) || !place_sources (recipe, error))
     return NULL;
   return g_steal_pointer (&recipe);
 }
@@ -160,6 +185,9 @@ vc_recipe_free (VcRecipe *recipe)
 {
   g_free (recipe->name);
   g_free (recipe->path);
+  g_free (recipe->project);
+  g_free (recipe->place);
+  g_hash_table_unref (recipe->chosen);
   g_bytes_unref (recipe->text);
   g_free (recipe->description);
   g_free (recipe->patch_dir);
@@ -169,6 +197,37 @@ vc_recipe_free (VcRecipe *recipe)
   g_hash_table_unref (recipe->heeded);
   g_ptr_array_unref (recipe->files);
   g_free (recipe);
+}
+
+/* Checks @location, which is written at @node, if it is a local file. */
+static gboolean
+check_read (const GPtrArray *folders, const char *location, const VcNode *node, GError **error)
+{
+  g_autofree char *path = vc_url_local_path (location);
+  if (path == NULL || vc_check_readable (folders, path, error))
+    return TRUE;
+  vc_error_locate (error, node->file, node->line);
+  return FALSE;
+}
+
+gboolean
+vc_recipe_check_reads (const VcRecipe *recipe, const GPtrArray *folders, GError **error)
+{
+  for (guint i = 0; i < recipe->sources->len; i++)
+    {
+      const VcSource *source = recipe->sources->pdata[i];
+      for (char **url = source->pin.urls; source->pin.kind == VC_PIN_FILE && *url != NULL; url++)
+        if (!check_read (folders, *url, vc_node_get (source->node, "file"), error))
+          return FALSE;
+      g_autoptr (GPtrArray) steps = vc_source_all_steps (source);
+      for (guint j = 0; j < steps->len; j++)
+        {
+          const VcRecipeStep *step = steps->pdata[j];
+          if (step->kind == VC_STEP_COPY && !check_read (folders, step->subject, step->node, error))
+            return FALSE;
+        }
+    }
+  return TRUE;
 }
 
 VcSource *

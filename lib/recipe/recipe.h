@@ -80,12 +80,16 @@ typedef struct
   char *name;
   const VcNode *node;
   VcPin pin;  /* its upstream is as written, or guessed */
-  char *into; /* a clean path, never "", and not inside another source's */
-  GStrv ignore;
+  char *into; /* a clean path, never "" */
+  const char *outermost; /* the `into` of the outermost source that holds this one, or its own */
+  GPtrArray *inner;      /* the VcSources that lie inside it; never NULL */
+  GStrv ignore;          /* as written, and the folders of @inner */
   char *license;
   GPtrArray *steps;        /* VcRecipeSteps; never NULL */
   GPtrArray *dependencies; /* VcDependencies; never NULL */
   GHashTable *options;     /* name to value, of those that it uses, `os` and `arch` too */
+  GHashTable *chosen;      /* the same, of those that the call has set */
+  const char *recipe;      /* the recipe's `place` */
 } VcSource;
 
 /* Its own VcRecipeSteps and those of its dependencies, borrowed. */
@@ -98,6 +102,8 @@ typedef struct
 {
   char *name;   /* the file's name without its ending */
   char *path;   /* of the outermost file */
+  char *project; /* the folder of the project that holds it: see base/project.h */
+  char *place;   /* its path in the project, or its name if it is shipped */
   GBytes *text; /* of that file */
   gboolean shipped;
   char *description;
@@ -105,6 +111,7 @@ typedef struct
   GPtrArray *sources;     /* VcSources, in order */
   GPtrArray *all_sources; /* the same before vc_recipe_narrow */
   GHashTable *options;    /* name to value, of every option, `os` and `arch` */
+  GHashTable *chosen;     /* the same, of those that the call has set */
   GHashTable *heeded;     /* the options that are at their default, or whose value has an effect */
   GPtrArray *files; /* the paths that it was read from: recipes, outermost first, then series */
 } VcRecipe;
@@ -138,6 +145,13 @@ GPtrArray *vc_recipe_load_variants (const char *path, GHashTable *settings, GErr
 
 void vc_recipe_free (VcRecipe *recipe);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcRecipe, vc_recipe_free)
+
+/* Adds the folders that @recipe may read without leave to @folders: its project, the shipped
+ * recipes' folder, and those in VENDORCTL_RECIPES. */
+void vc_recipe_add_own_folders (const VcRecipe *recipe, GPtrArray *folders);
+
+/* Fails if a `copy` or a `file` of @recipe takes a local file from outside @folders. */
+gboolean vc_recipe_check_reads (const VcRecipe *recipe, const GPtrArray *folders, GError **error);
 
 /* The source called @name, even if it was narrowed away. The error names the nearest. */
 VcSource *vc_recipe_source (const VcRecipe *recipe, const char *name, GError **error);

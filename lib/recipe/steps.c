@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/url.h"
 #include "patch/series-file.h"
+#include "base/project.h"
 
 #include <string.h>
 
@@ -151,6 +152,33 @@ insert (List *list, GList *place, VcRecipeStep *step, const char *written)
   file_under (list, vc_node_text (step->node, "series"), link);
 }
 
+/* The entries of the series file at @path. One from outside the project may be any file, whose lines
+ * must not be shown. So it is only taken if each entry names a file that is there. */
+static GPtrArray *
+parse_series (const VcLoader *loader, GBytes *text, const char *path, GError **error)
+{
+  if (vc_folder_holds (loader->chain->project, path))
+    return vc_series_parse (text, path, error);
+  g_autoptr (GError) problem = NULL;
+  g_autoptr (GPtrArray) entries = vc_series_parse (text, path, &problem);
+  g_autofree char *folder = g_path_get_dirname (path);
+  guint line = 0;
+  if (problem != NULL)
+    vc_error_place (problem, &line);
+  for (guint i = 0; entries != NULL && line == 0 && i < entries->len; i++)
+    {
+      const VcSeriesEntry *entry = entries->pdata[i];
+      g_autofree char *patch = g_canonicalize_filename (entry->name, folder);
+      if (!g_file_test (patch, G_FILE_TEST_IS_REGULAR))
+        line = entry->line;
+    }
+  if (entries != NULL && line == 0)
+    return g_steal_pointer (&entries);
+  vc_error_set_at (error, VC_ERROR_INVALID, path, line, "this does not name a patch that is there");
+  vc_error_hint (error, "a series has one file name a line, then perhaps -pN and -R");
+  return NULL;
+}
+
 static gboolean
 insert_series (List *list, GList *place, const VcNode *node, GError **error)
 {
@@ -160,7 +188,7 @@ insert_series (List *list, GList *place, const VcNode *node, GError **error)
     text = vc_read_file (path, error);
   else
     vc_node_fail (node, error, "there is no series file at %s", path);
-  g_autoptr (GPtrArray) entries = text != NULL ? vc_series_parse (text, path, error) : NULL;
+  g_autoptr (GPtrArray) entries = text != NULL ? parse_series (list->loader, text, path, error) : NULL;
   if (entries == NULL)
     return FALSE;
   if ((list->loader->series_patches += entries->len) > VC_MAX_YAML_NODES)

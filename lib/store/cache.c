@@ -257,8 +257,7 @@ vc_cache_scratch (VcCache *cache, GError **error)
 gboolean
 vc_cache_is_scratch (const VcCache *cache, const char *path)
 {
-  return g_str_has_prefix (path, cache->path)
-         && g_str_has_prefix (path + strlen (cache->path), "/" RUNS "/");
+  return cache->run_path != NULL && g_str_has_prefix (path, cache->run_path);
 }
 
 static char *

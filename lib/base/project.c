@@ -1,0 +1,73 @@
+#include "base/project.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/path.h"
+
+#include <string.h>
+
+static gboolean
+is_at_or_above_home (const char *folder)
+{
+  g_autofree char *home = vc_real_path (g_get_home_dir ());
+  return vc_path_below (home + 1, folder + 1) != NULL;
+}
+
+/* The nearest git work tree at or above @folder, or NULL. */
+static char *
+find_work_tree (const char *folder)
+{
+  if (is_at_or_above_home (folder))
+    return NULL;
+  g_autofree char *git = g_build_filename (folder, ".git", NULL);
+  if (g_file_test (git, G_FILE_TEST_EXISTS))
+    return g_strdup (folder);
+  g_autofree char *parent = g_path_get_dirname (folder);
+  return find_work_tree (parent);
+}
+
+char *
+vc_project_folder (const char *path)
+{
+  g_autofree char *written = g_path_get_dirname (path);
+  g_autofree char *folder = vc_real_path (written);
+  char *work_tree = find_work_tree (folder);
+  if (work_tree != NULL)
+    return work_tree;
+  g_autofree char *current = vc_real_path (".");
+  g_autofree char *recipes = g_build_filename (current, "recipes", NULL);
+  if (strcmp (folder, recipes) == 0 && !is_at_or_above_home (current))
+    return g_steal_pointer (&current);
+  return g_steal_pointer (&folder);
+}
+
+gboolean
+vc_folder_holds (const char *folder, const char *path)
+{
+  g_autofree char *real = vc_real_path (path);
+  const char *below = vc_path_below (real + 1, folder + 1);
+  return below != NULL && !vc_path_has_git (below);
+}
+
+gboolean
+vc_folders_hold (const GPtrArray *folders, const char *path)
+{
+  for (guint i = 0; i < folders->len; i++)
+    if (vc_folder_holds (folders->pdata[i], path))
+      return TRUE;
+  return FALSE;
+}
+
+gboolean
+vc_check_readable (const GPtrArray *folders, const char *path, GError **error)
+{
+  if (vc_folders_hold (folders, path))
+    return TRUE;
+  g_autofree char *real = vc_real_path (path);
+  g_autofree char *folder
+      = g_file_test (real, G_FILE_TEST_IS_DIR) ? g_strdup (real) : g_path_get_dirname (real);
+  vc_error_set (error, VC_ERROR_REFUSED, "%s %s outside the project, so it is not read", path,
+                strcmp (real, path) == 0 ? "lies" : "leads");
+  vc_error_hint (error, "if the recipe may read and show it, give --allow-read %s", folder);
+  return FALSE;
+}

@@ -1,0 +1,20 @@
+/* A recipe may come from a stranger, so what it can have shown or exported is limited to its own
+ * project and the folders that the caller allows. */
+#pragma once
+
+#include <glib.h>
+
+/* The project that holds the file at @path: its git work tree, or else its folder. A folder
+ * `recipes` belongs to the current folder if that holds it. The home folder and those above it are
+ * never taken for the project of a file that lies deeper. The result has no symlinks. */
+char *vc_project_folder (const char *path);
+
+/* With its symlinks followed, does @path lie in @folder, and not in a `.git`? @folder is absolute
+ * and has no symlinks. */
+gboolean vc_folder_holds (const char *folder, const char *path);
+
+/* The same for any of @folders. */
+gboolean vc_folders_hold (const GPtrArray *folders, const char *path);
+
+/* Fails with VC_ERROR_REFUSED unless they do. */
+gboolean vc_check_readable (const GPtrArray *folders, const char *path, GError **error);
