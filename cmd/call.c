@@ -1,13 +1,13 @@
 #include "call.h"
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/setting.h"
 #include "base/text.h"
 #include "base/url.h"
+#include "operand.h"
 #include "pin/mismatch.h"
 #include "terminal.h"
-#include "base/file.h"
-#include "operand.h"
 
 #include <getopt.h>
 #include <string.h>

@@ -33,7 +33,8 @@ run (VcCall *call, GError **error)
 static const VcFlag flags[] = {
   VC_FLAG_OUTPUT,
   { "in-place", 0, "TREE", "only run the steps, on a tree that another tool unpacked" },
-  { "force", 0, NULL, "discard edits, and replace a folder that vendorctl did not make" },
+  { "force", 0, NULL,
+    "replace edits, and a folder that vendorctl did not make; they are set aside" },
   { "dry-run", 'n', NULL, "say what would change, and change no tree" },
   { 0 },
 };

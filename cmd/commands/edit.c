@@ -1,3 +1,4 @@
+#include "jobs/edit/edit.h"
 #include "base/error.h"
 #include "call.h"
 #include "report/patches.h"
@@ -19,8 +20,8 @@ run (VcCall *call, GError **error)
   if (recipe == NULL)
     return FALSE;
   g_autofree char *folder
-      = vc_checkout_make (&call->context, recipe, name, vc_call_value (call, "output", "."),
-                          vc_call_has (call, "force"), error);
+      = vc_edit (&call->context, recipe, name, vc_call_value (call, "output", "."),
+                 vc_call_has (call, "force"), error);
   if (folder == NULL)
     return FALSE;
   g_autofree char *text = vc_report_checkout (name, folder, call->json);
@@ -37,7 +38,7 @@ const VcCommand vc_command_edit = {
   .flags = (const VcFlag[]){
       { "dependency", 0, "NAME", "the dependency, as `deps` lists it" },
       VC_FLAG_OUTPUT,
-      { "force", 0, NULL, "drop the edits in a checkout that is there" },
+      { "force", 0, NULL, "set aside the edits in a checkout that is there" },
       { 0 },
   },
   .max_operands = 1,

@@ -25,7 +25,8 @@ run (VcCall *call, GError **error)
       return TRUE;
     }
   g_autoptr (VcRebase) rebase = vc_rebase (&call->context, variants, vc_call_values (call, "to"),
-                                           vc_call_value (call, "as", NULL), continues, error);
+                                           vc_call_value (call, "as", NULL),
+                                           vc_call_value (call, "output", NULL), continues, error);
   if (rebase == NULL)
     return FALSE;
   g_autofree char *text
@@ -41,6 +42,7 @@ const VcCommand vc_command_rebase = {
   .flags = (const VcFlag[]){
       { "to", 0, "[NAME=]TARGET", "the new pin: a ref, a version, `latest` or an archive" },
       { "as", 0, "FILE", "write a new recipe, and leave the old one and its patches alone" },
+      { "output", 'o', "DIR", "look for unsaved edits in the trees of this folder too" },
       { "continue", 0, NULL, "go on once the conflicts are resolved" },
       { "abort", 0, NULL, "give up a rebase that has stopped" },
       { 0 },

@@ -11,6 +11,9 @@
 #define VC_LOCK_NAME ".vendorctl-lock"
 #define VC_STAGING_NAME ".vendorctl-staging"
 
+/* Holds what --force has taken out of trees. */
+#define VC_DISCARDED_NAME ".vendorctl-discarded"
+
 /* Drops "." and empty parts. Fails with VC_ERROR_REFUSED if @path is absolute, has "..", or is
  * nested too deep. */
 char *vc_path_clean (const char *path, GError **error);
@@ -18,7 +21,7 @@ char *vc_path_clean (const char *path, GError **error);
 /* Is a part of @path ".git", in any letter case? No tree holds such a path. */
 gboolean vc_path_has_git (const char *path);
 
-/* The same, or is it one of our own three names at the root? */
+/* The same, or is it one of our own names at the root? */
 gboolean vc_path_is_reserved (const char *path);
 
 /* Is @path clean, not "" and not reserved? */
@@ -42,8 +45,6 @@ int vc_path_compare (gconstpointer a, gconstpointer b);
 /* Does @pattern match @path, or a folder above it? Patterns start at the root. `*`, `?` and `[]`
  * stay within one part, and a part that is two stars stands for any number of parts. */
 gboolean vc_glob_match (const char *pattern, const char *path);
-
-
 
 /* The same for any pattern of a NULL-terminated list, which may be NULL. */
 gboolean vc_globs_match (char *const *patterns, const char *path);

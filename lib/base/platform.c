@@ -1,5 +1,6 @@
 #include "base/platform.h"
 
+#include <errno.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,6 +24,15 @@ gboolean
 vc_swap_files (int folder, const char *name, int other_folder, const char *other_name)
 {
   return renameat2 (folder, name, other_folder, other_name, RENAME_EXCHANGE) == 0;
+}
+
+gboolean
+vc_rename_to_new (int folder, const char *name, int new_folder, const char *new_name)
+{
+  if (renameat2 (folder, name, new_folder, new_name, RENAME_NOREPLACE) == 0)
+    return TRUE;
+  /* NFS and some other file systems do not have the flag. */
+  return (errno == EINVAL || errno == ENOSYS) && renameat (folder, name, new_folder, new_name) == 0;
 }
 
 void

@@ -10,6 +10,9 @@ char *vc_program_path (void);
  * Gives FALSE if that fails, as it does on some file systems. */
 gboolean vc_swap_files (int folder, const char *name, int other_folder, const char *other_name);
 
+/* Renames a file, but fails with EEXIST if the new name is taken. */
+gboolean vc_rename_to_new (int folder, const char *name, int new_folder, const char *new_name);
+
 /* Lets go of the pages of a read-only mapping of a file. They are read again when needed. */
 void vc_release_pages (const void *data, gsize size);
 

@@ -26,8 +26,8 @@ typedef struct
 {
   VcCache *cache;
   VcProgress *progress;
-  char *const *mirrors;  /* folders and URLs */
-  char *const *rewrites; /* "FROM=TO" */
+  char *const *mirrors;      /* folders and URLs */
+  char *const *rewrites;     /* "FROM=TO" */
   const GPtrArray *readable; /* the folders whose files may be described in an error */
   gboolean offline;
   guint jobs;              /* 0 unless the user asked for a number */

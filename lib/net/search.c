@@ -5,9 +5,9 @@
 
 #include "base/error.h"
 #include "base/integrity.h"
+#include "base/project.h"
 #include "base/url.h"
 #include "net/transfer.h"
-#include "base/project.h"
 
 #include <errno.h>
 #include <string.h>
@@ -89,7 +89,8 @@ find_fault (const VcDownload *download, const char *path, const VcDigest *sha256
   return integrity != NULL ? g_steal_pointer (&integrity) : g_strdup ("a hash of another kind");
 }
 
-/* Is @location a local file that the download itself names, outside the folders that are allowed? */
+/* Is @location a local file that the download itself names, outside the folders that are allowed?
+ */
 static gboolean
 is_private (const Search *search, const char *location)
 {

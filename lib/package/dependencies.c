@@ -118,8 +118,7 @@ change_package (const VcDependencies *dependencies, VcPackage *package, guint in
 
   const VcSeries *parent = dependencies->parent;
   g_auto (VcSeries) series = { .package = package, .quiet = parent->quiet };
-  if (parent->starts == VC_START_AGAIN)
-    series.starts = VC_START_AGAIN;
+
   if (!(run != NULL ? run (&series, data, error) : vc_series_run (&series, error)))
     return FALSE;
   if (vc_pin_is_target (series.target) || g_hash_table_size (series.failed) > 0)

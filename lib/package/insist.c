@@ -87,7 +87,7 @@ say_what_happened (const VcSeries *series, const VcStep *step, const VcOutcome *
   VcProgress *progress = package->context->progress;
   if (outcome->kept)
     vc_say (progress, VC_SAY_DETAIL, "%s: applied %s", package->name, step->name);
-  else if (series->starts != VC_START_FRESH)
+  else if (series->in_place)
     vc_say (progress, VC_SAY_NOTICE, "%s was skipped: its change is already in this tree of %s",
             step->name, package->name);
   else

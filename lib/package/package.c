@@ -1,6 +1,7 @@
 #include "package/package.h"
 
 #include "base/error.h"
+#include "base/path.h"
 #include "package/base.h"
 #include "package/declared.h"
 #include "package/dependencies.h"
@@ -179,6 +180,52 @@ vc_package_check_include (const VcPackage *package, guint file_count, GError **e
                 "`include` leaves no file of %s", package->name);
   vc_error_hint (error, "patterns start at the root of the tree, below the top folder");
   return FALSE;
+}
+
+/* Sets *@found to the path of a file of @tree that is at, above or below @folder, if there is one.
+ */
+static gboolean
+find_in_the_way (VcTree *tree, const char *folder, char **found, GError **error)
+{
+  g_autoptr (GPtrArray) below = vc_tree_list (tree, folder, error);
+  if (below == NULL)
+    return FALSE;
+  if (below->len > 0)
+    *found = g_strdup (below->pdata[0]);
+  g_autofree char *path = g_strdup (folder);
+  while (*found == NULL && *path != '\0')
+    {
+      g_autoptr (VcFile) file = NULL;
+      if (!vc_tree_read (tree, path, &file, error))
+        return FALSE;
+      if (file != NULL)
+        *found = g_strdup (path);
+      char *slash = strrchr (path, '/');
+      *(slash != NULL ? slash : path) = '\0';
+    }
+  return TRUE;
+}
+
+gboolean
+vc_package_check_room (const VcPackage *package, VcTree *tree, GError **error)
+{
+  const VcSource *outer = package->declarer == NULL ? package->source : NULL;
+  for (guint i = 0; outer != NULL && i < outer->inner->len; i++)
+    {
+      const VcSource *inner = outer->inner->pdata[i];
+      g_autofree char *found = NULL;
+      if (!find_in_the_way (tree, vc_path_below (inner->into, outer->into), &found, error))
+        return FALSE;
+      if (found == NULL)
+        continue;
+      vc_error_set_at (error, VC_ERROR_CONFLICT, inner->node->file, inner->node->line,
+                       "%s goes into %s, where %s has its own %s", inner->name, inner->into,
+                       outer->name, found);
+      vc_error_hint (error, "to have %s take its place, list it under the `exclude` of %s",
+                     inner->name, outer->name);
+      return FALSE;
+    }
+  return TRUE;
 }
 
 gboolean

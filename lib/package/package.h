@@ -72,6 +72,10 @@ void vc_package_want (const VcPackage *package, VcTree *tree);
 /* Fails if the pin's tree, which has @file_count files, is empty because of `include`. */
 gboolean vc_package_check_include (const VcPackage *package, guint file_count, GError **error);
 
+/* Fails if @tree, which is a source's after its steps, has a file where another source is to lie.
+ */
+gboolean vc_package_check_room (const VcPackage *package, VcTree *tree, GError **error);
+
 /* For a dependency: fails if its build could not apply a patch that makes @changes. */
 gboolean vc_package_check_patchable (const VcPackage *package, const GPtrArray *changes,
                                      GError **error);

@@ -89,7 +89,7 @@ begin (VcSeries *series, GError **error)
   series->result = vc_overlay_new (series->start);
   series->failed = g_hash_table_new (NULL, NULL);
   series->passed = g_ptr_array_new ();
-  if (series->starts != VC_START_FRESH)
+  if (series->in_place)
     series->applied = vc_series_find_applied (series);
   return TRUE;
 }
@@ -230,7 +230,8 @@ vc_series_run (VcSeries *series, GError **error)
         g_ptr_array_add (series->passed, step);
     }
   leave_carried_behind (series);
-  return TRUE;
+  return series->is_base
+         || vc_package_check_room (series->package, vc_overlay_tree (series->result), error);
 }
 
 void

@@ -14,14 +14,6 @@ typedef struct VcSeries VcSeries;
 typedef gboolean (*VcStepHandler) (VcSeries *series, VcStep *step, VcOutcome *outcome,
                                    GError **error);
 
-/* What is known about a tree before the steps run on it. */
-typedef enum
-{
-  VC_START_FRESH,
-  VC_START_IN_PLACE, /* another tool may have applied the first patches */
-  VC_START_AGAIN,    /* that too, and its stamp says that these very steps have run on it */
-} VcStart;
-
 struct VcSeries
 {
   /* The caller sets these, of which only @package is needed. All are borrowed. */
@@ -34,9 +26,9 @@ struct VcSeries
   /* A name to the VcPin at which that source or dependency stands, for `fixed_by: {in: NAME}`.
    * With no table, `fixed_by` is not looked at. */
   GHashTable *fixers;
-  VcStart starts;
-  gboolean quiet;   /* it says nothing about steps that it applies or skips */
-  gboolean is_base; /* the tree is the pin's in some form, so nothing is merged */
+  gboolean in_place; /* another tool may have applied the first patches */
+  gboolean quiet;    /* it says nothing about steps that it applies or skips */
+  gboolean is_base;  /* the tree is the pin's in some form, so nothing is merged */
 
   /* The series sets these. */
   gboolean has_base;  /* something has moved since the steps were written, so they are merged */

@@ -41,12 +41,11 @@ looks_done (const VcOutcome *outcome)
   return g_error_matches (outcome->problem, VC_ERROR, VC_ERROR_LOOKS_DONE);
 }
 
-/* Another tool has applied it to this folder, or we have. */
+/* Another tool has applied it to this folder. */
 static gboolean
 by_earlier_run (VcSeries *series, VcStep *step, VcOutcome *outcome, G_GNUC_UNUSED GError **error)
 {
-  if ((series->applied != NULL && g_hash_table_contains (series->applied, step))
-      || (series->starts == VC_START_AGAIN && looks_done (outcome)))
+  if (series->applied != NULL && g_hash_table_contains (series->applied, step))
     vc_step_set_taken (step, outcome, NULL);
   return TRUE;
 }

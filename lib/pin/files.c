@@ -3,12 +3,12 @@
 #include "archive/archive.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/project.h"
 #include "base/url.h"
 #include "git/tree.h"
 #include "tree/folder.h"
 #include "tree/overlay.h"
 #include "tree/writer.h"
-#include "base/project.h"
 
 #include <pthread.h>
 #include <string.h>

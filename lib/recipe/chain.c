@@ -3,8 +3,8 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "store/batch.h"
 #include "base/project.h"
+#include "store/batch.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -145,7 +145,8 @@ check_own_keys (VcNode *root, GError **error)
   return TRUE;
 }
 
-/* An error about a file that is no recipe may quote it, and a stranger's recipe can name any file. */
+/* An error about a file that is no recipe may quote it, and a stranger's recipe can name any file.
+ */
 static void
 hide_content (const char *path, GError **error)
 {

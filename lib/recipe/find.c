@@ -2,10 +2,10 @@
 #include "recipe/loader.h"
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/path.h"
 #include "base/platform.h"
 #include "base/url.h"
-#include "base/file.h"
 
 #include <stdlib.h>
 #include <string.h>

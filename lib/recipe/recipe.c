@@ -1,7 +1,7 @@
 #include "recipe/loader.h"
 
-#include "base/error.h"
 #include "base/between.h"
+#include "base/error.h"
 #include "base/path.h"
 #include "base/project.h"
 #include "base/url.h"

@@ -10,6 +10,8 @@
 #define VC_MAX_RECIPE_EXTENDS 32
 #define VC_MAX_RECIPE_VARIANTS 1024
 
+typedef struct VcRecipe VcRecipe;
+
 /* Stamps hash these numbers, so they must not change. */
 typedef enum
 {
@@ -79,8 +81,8 @@ typedef struct
 {
   char *name;
   const VcNode *node;
-  VcPin pin;  /* its upstream is as written, or guessed */
-  char *into; /* a clean path, never "" */
+  VcPin pin;             /* its upstream is as written, or guessed */
+  char *into;            /* a clean path, never "" */
   const char *outermost; /* the `into` of the outermost source that holds this one, or its own */
   GPtrArray *inner;      /* the VcSources that lie inside it; never NULL */
   GStrv ignore;          /* as written, and the folders of @inner */
@@ -89,7 +91,7 @@ typedef struct
   GPtrArray *dependencies; /* VcDependencies; never NULL */
   GHashTable *options;     /* name to value, of those that it uses, `os` and `arch` too */
   GHashTable *chosen;      /* the same, of those that the call has set */
-  const char *recipe;      /* the recipe's `place` */
+  const VcRecipe *recipe;
 } VcSource;
 
 /* Its own VcRecipeSteps and those of its dependencies, borrowed. */
@@ -98,13 +100,13 @@ GPtrArray *vc_source_all_steps (const VcSource *source);
 /* The entry that has @name as its own or under `also`, or NULL. */
 const VcDependency *vc_source_dependency (const VcSource *source, const char *name);
 
-typedef struct
+struct VcRecipe
 {
-  char *name;   /* the file's name without its ending */
-  char *path;   /* of the outermost file */
+  char *name;    /* the file's name without its ending */
+  char *path;    /* of the outermost file */
   char *project; /* the folder of the project that holds it: see base/project.h */
   char *place;   /* its path in the project, or its name if it is shipped */
-  GBytes *text; /* of that file */
+  GBytes *text;  /* of that file */
   gboolean shipped;
   char *description;
   char *patch_dir;        /* of the outermost file */
@@ -114,7 +116,7 @@ typedef struct
   GHashTable *chosen;     /* the same, of those that the call has set */
   GHashTable *heeded;     /* the options that are at their default, or whose value has an effect */
   GPtrArray *files; /* the paths that it was read from: recipes, outermost first, then series */
-} VcRecipe;
+};
 
 /* The path of the recipe that @name stands for: a path, a name to look up, or NULL for
  * ./vendor.yaml. */

@@ -180,7 +180,7 @@ vc_source_load (VcLoader *loader, const VcNode *name, const VcNode *written, GEr
   source->node = node;
   source->options = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   source->chosen = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
-  source->recipe = loader->recipe->place;
+  source->recipe = loader->recipe;
   source->inner = g_ptr_array_new ();
   source->dependencies = g_ptr_array_new_with_free_func ((GDestroyNotify) dependency_free);
   if (!vc_options_fill (loader, node, error) || !vc_keys_check (VC_IN_SOURCE, node, error))

@@ -4,9 +4,9 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/project.h"
 #include "base/url.h"
 #include "patch/series-file.h"
-#include "base/project.h"
 
 #include <string.h>
 
@@ -152,8 +152,8 @@ insert (List *list, GList *place, VcRecipeStep *step, const char *written)
   file_under (list, vc_node_text (step->node, "series"), link);
 }
 
-/* The entries of the series file at @path. One from outside the project may be any file, whose lines
- * must not be shown. So it is only taken if each entry names a file that is there. */
+/* The entries of the series file at @path. One from outside the project may be any file, whose
+ * lines must not be shown. So it is only taken if each entry names a file that is there. */
 static GPtrArray *
 parse_series (const VcLoader *loader, GBytes *text, const char *path, GError **error)
 {
@@ -188,7 +188,8 @@ insert_series (List *list, GList *place, const VcNode *node, GError **error)
     text = vc_read_file (path, error);
   else
     vc_node_fail (node, error, "there is no series file at %s", path);
-  g_autoptr (GPtrArray) entries = text != NULL ? parse_series (list->loader, text, path, error) : NULL;
+  g_autoptr (GPtrArray) entries
+      = text != NULL ? parse_series (list->loader, text, path, error) : NULL;
   if (entries == NULL)
     return FALSE;
   if ((list->loader->series_patches += entries->len) > VC_MAX_YAML_NODES)

@@ -93,7 +93,7 @@ vc_report_diff (const GPtrArray *edited, gboolean json, gboolean color, GError *
     {
       const VcEdited *tree = edited->pdata[i];
       g_autofree char *title
-          = edited->len > 1 && !json ? g_strconcat ("# ", tree->folder, NULL) : NULL;
+          = edited->len > 1 && !json ? g_strconcat ("# ", tree->worktree->root, NULL) : NULL;
       g_autoptr (GBytes) bytes
           = vc_diff_write (tree->changes, title, &(VcPatchOptions){ .strip = 1 }, error);
       if (bytes == NULL)
@@ -106,8 +106,8 @@ vc_report_diff (const GPtrArray *edited, gboolean json, gboolean color, GError *
             json_object_get (root, "trees"),
             json_pack ("{s:o, s:o, s:o, s:o, s:o}", "source", vc_json_text (tree->source->name),
                        "dependency", vc_json_text (vc_edited_dependency (tree)), "folder",
-                       vc_json_text (tree->folder), "files", changes_json (tree->changes), "patch",
-                       vc_json_text (patch)));
+                       vc_json_text (tree->worktree->root), "files", changes_json (tree->changes),
+                       "patch", vc_json_text (patch)));
       else if (color)
         append_colored (text, patch);
       else

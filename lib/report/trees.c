@@ -26,6 +26,7 @@ static const struct
   [VC_TREE_UNFINISHED] = { "unfinished", "unfinished: a run was cut short; run `vendorctl apply`" },
   [VC_TREE_UNSTAMPED] = { "unstamped", "not made by vendorctl: it has no valid stamp" },
   [VC_TREE_ABSENT] = { "absent", "missing; run `vendorctl apply`" },
+  [VC_TREE_ABANDONED] = { "abandoned", VC_ABANDONED_TEXT },
 };
 
 static json_t *
@@ -41,10 +42,11 @@ applied_json (const GPtrArray *applied, const GPtrArray *inputs, gboolean dry_ru
   for (guint i = 0; i < applied->len; i++)
     {
       const VcApplied *one = applied->pdata[i];
-      json_array_append_new (
-          sources, json_pack ("{so so ss si si}", "name", vc_json_text (one->name), "path",
-                              vc_json_text (one->root), "action", actions[one->as].name, "written",
-                              one->written, "removed", one->removed));
+      json_array_append_new (sources,
+                             json_pack ("{so so ss si si so}", "name", vc_json_text (one->name),
+                                        "path", vc_json_text (one->root), "action",
+                                        actions[one->as].name, "written", one->written, "removed",
+                                        one->removed, "set_aside", vc_json_text (one->set_aside)));
     }
   g_autoptr (json_t) json = json_pack ("{so so sb}", "sources", sources, "inputs",
                                        paths_json (inputs), "dry_run", dry_run);
@@ -75,18 +77,24 @@ vc_report_applied (const GPtrArray *applied, const GPtrArray *inputs, gboolean d
 static char *
 statuses_json (const GPtrArray *statuses)
 {
-  json_t *sources = json_array ();
+  g_autoptr (json_t) json = json_pack ("{s[] s[] s[]}", "sources", "checkouts", "abandoned");
   for (guint i = 0; i < statuses->len; i++)
     {
       const VcTreeStatus *one = statuses->pdata[i];
-      json_array_append_new (
-          sources, json_pack ("{so so ss sb so so so so}", "name", vc_json_text (one->name), "path",
-                              vc_json_text (one->root), "state", states[one->state].name,
-                              "overridden", one->overridden, "edited", paths_json (one->edited),
-                              "added", paths_json (one->added), "missing",
-                              paths_json (one->missing), "unnamed", vc_json_text (one->unnamed)));
+      json_t *item
+          = json_pack ("{so so ss sb sb so so so so}", "name", vc_json_text (one->name), "path",
+                       vc_json_text (one->root), "state", states[one->state].name, "overridden",
+                       one->overridden, "unverified", one->unverified, "edited",
+                       paths_json (one->edited), "added", paths_json (one->added), "missing",
+                       paths_json (one->missing), "unnamed", vc_json_text (one->unnamed));
+      const char *list = one->state == VC_TREE_ABANDONED ? "abandoned" : "sources";
+      if (one->dependency != NULL)
+        {
+          list = "checkouts";
+          json_object_set_new (item, "dependency", vc_json_text (one->dependency));
+        }
+      json_array_append_new (json_object_get (json, list), item);
     }
-  g_autoptr (json_t) json = json_pack ("{so}", "sources", sources);
   return vc_json_dump (json);
 }
 
@@ -111,6 +119,9 @@ vc_report_statuses (const GPtrArray *statuses, gboolean json)
       const VcTreeStatus *one = statuses->pdata[i];
       g_string_append_printf (text, "%s: %s%s\n", one->root, states[one->state].text,
                               one->overridden ? " (made with --source, not from its pin)" : "");
+      if (one->unverified)
+        g_string_append (text,
+                         "  a download was taken by its hash alone; `apply` online asks its URL\n");
       add_paths (text, "edited", one->edited);
       add_paths (text, "added", one->added);
       add_paths (text, "missing", one->missing);

@@ -164,9 +164,9 @@ vc_batch_put (VcBatch *batch, const char *path, GBytes *data)
   g_autofree char *folder = g_path_get_dirname (path);
   g_autofree char *name = g_path_get_basename (path);
   g_autofree char *real_folder = vc_real_path (folder);
-  g_hash_table_insert (batch->files,
-                       data != NULL ? vc_real_path (path) : g_build_filename (real_folder, name, NULL),
-                       data != NULL ? g_bytes_ref (data) : NULL);
+  g_hash_table_insert (
+      batch->files, data != NULL ? vc_real_path (path) : g_build_filename (real_folder, name, NULL),
+      data != NULL ? g_bytes_ref (data) : NULL);
 }
 
 /* Gives the open file, or -1. Some file systems report a full disk only when asked to flush. */

@@ -346,7 +346,8 @@ vc_cache_put_record (VcCache *cache, const char *area, const VcDigest *key, GByt
   gboolean written = vc_write_all (fd, g_bytes_get_data (data, NULL), g_bytes_get_size (data))
                      && vc_write_all (fd, digest.bytes, sizeof digest);
   share (cache, draft, FALSE);
-  g_autofree char *path = close (fd) == 0 && written ? move_in (cache, draft, area, key, NULL) : NULL;
+  g_autofree char *path
+      = close (fd) == 0 && written ? move_in (cache, draft, area, key, NULL) : NULL;
   if (path == NULL)
     unlink (draft);
 }
@@ -388,8 +389,8 @@ measure (const char *path, Entry *entry)
     }
 }
 
-/* Is @path, in @area, something that vendorctl wrote? Only the two kinds of large entries are told by
- * their place and name alone. */
+/* Is @path, in @area, something that vendorctl wrote? Only the two kinds of large entries are told
+ * by their place and name alone. */
 static gboolean
 is_entry (const char *area, const char *path)
 {

@@ -122,20 +122,33 @@ stage_change (const VcStage *stage, const VcChange *change, guint index, gint64 
   return FALSE;
 }
 
+/* Describes the file that @change is to find, in @entry. NULL if it is to find none. */
+static const VcEntry *
+expect (const VcChange *change, VcEntry *entry)
+{
+  if (change->before == NULL)
+    return NULL;
+  *entry = vc_entry_of (change->path, change->before);
+  return entry;
+}
+
 static gboolean
 move_changes (VcStage *stage, const GPtrArray *changes, GError **error)
 {
+  VcEntry entry;
   for (guint i = 0; i < changes->len; i++)
     {
       const VcChange *change = changes->pdata[i];
-      if (change->after == NULL && !vc_stage_remove (stage, change->path, error))
+      if (change->after == NULL
+          && !vc_stage_remove (stage, change->path, expect (change, &entry), error))
         return FALSE;
     }
   for (guint i = 0; i < changes->len; i++)
     {
       const VcChange *change = changes->pdata[i];
       g_autofree char *name = g_strdup_printf ("%u", i);
-      if (change->after != NULL && !vc_stage_place (stage, name, change->path, error))
+      if (change->after != NULL
+          && !vc_stage_place (stage, name, change->path, expect (change, &entry), error))
         return FALSE;
     }
   return TRUE;

@@ -128,6 +128,17 @@ look_at (Scanner *scanner, int parent, const char *path, const VcEntry *known, V
   return TRUE;
 }
 
+gboolean
+vc_entry_is_at (const VcEntry *entry, int parent, const struct stat *status)
+{
+  VcEntry now = { .path = entry->path, .mode = vc_mode_of (status) };
+  if (now.mode != entry->mode || now.mode == VC_MODE_OTHER
+      || (guint64) status->st_size != entry->size)
+    return FALSE;
+  return same_sight (vc_seen_of (status), entry->seen)
+         || (hash_content (parent, &now, NULL) && vc_entry_equal (&now, entry));
+}
+
 static gboolean list_others (Scanner *scanner, int fd, const char *folder, gboolean *any,
                              GError **error);
 

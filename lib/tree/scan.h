@@ -22,3 +22,7 @@ typedef struct
 gboolean vc_scan (const char *root, const VcScanOptions *options, VcScan *scan, GError **error);
 void vc_scan_clear (VcScan *scan);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (VcScan, vc_scan_clear)
+
+/* Is the file at @entry's path still the one that it describes? The folder @parent holds that file,
+ * and @status is how it looks now. */
+gboolean vc_entry_is_at (const VcEntry *entry, int parent, const struct stat *status);

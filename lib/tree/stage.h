@@ -2,7 +2,7 @@
  * tree, and what they replace is kept until the end, so that every move can be undone. */
 #pragma once
 
-#include <glib.h>
+#include "tree/manifest.h"
 
 typedef struct VcStage VcStage;
 
@@ -21,12 +21,25 @@ const char *vc_stage_path (const VcStage *stage);
 /* Makes all new files the tree, which does not exist yet, in one move. */
 gboolean vc_stage_publish (VcStage *stage, GError **error);
 
-/* Takes what is at @path out of the tree, with the folders that this leaves empty. */
-gboolean vc_stage_remove (VcStage *stage, const char *path, GError **error);
+/* From now on, files that are not as expected are set aside, and do not stop a move. They go to a
+ * new folder below @folder, which is made when the first one comes. */
+void vc_stage_set_aside_in (VcStage *stage, const char *folder);
 
-/* Moves the new file @from to @path of the tree. A file that it replaces hands on its permissions
- * for reading and writing. */
-gboolean vc_stage_place (VcStage *stage, const char *from, const char *path, GError **error);
+/* That new folder, or NULL if nothing was set aside. */
+const char *vc_stage_aside_path (const VcStage *stage);
+
+/* The two moves. Just before a file leaves the tree, it is compared with @expected, which is NULL
+ * if no file should be there. Any other file is somebody's work: VC_ERROR_REFUSED.
+ *
+ * Removing takes along the folders that it leaves empty. Placing moves the new file @from to @path,
+ * and a file that it replaces hands on its permissions for reading and writing. */
+gboolean vc_stage_remove (VcStage *stage, const char *path, const VcEntry *expected,
+                          GError **error);
+gboolean vc_stage_place (VcStage *stage, const char *from, const char *path,
+                         const VcEntry *expected, GError **error);
+
+/* Makes the new file @from the tree's stamp, whatever is there. */
+gboolean vc_stage_place_stamp (VcStage *stage, const char *from, GError **error);
 
 /* Undoes all moves, as far as the file system lets it. */
 void vc_stage_undo (VcStage *stage);

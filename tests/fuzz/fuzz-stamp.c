@@ -15,9 +15,10 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
   g_autoptr (VcStamp) stamp = vc_stamp_parse (bytes, NULL);
   if (stamp != NULL)
     {
+      vc_stamp_read_lists (stamp);
       g_autoptr (GBytes) written = vc_stamp_format (stamp);
       g_autoptr (VcStamp) again = vc_stamp_parse (written, NULL);
-      g_assert_true (again != NULL && vc_stamp_equal (stamp, again));
+      g_assert_true (again != NULL && vc_stamp_will_do (stamp, again));
     }
   return 0;
 }

@@ -7,8 +7,10 @@
 #include "jobs/apply/status.h"
 #include "jobs/apply/update.h"
 #include "package/prefetch.h"
+#include "package/worktree/sources.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct
 {
@@ -48,13 +50,14 @@ open_job (gsize index, gpointer data, GError **error)
   Job *job = &run->jobs[index];
   const VcSource *source = run->recipe->sources->pdata[index];
   const VcApplyOptions *options = run->options;
-  VcDestination *place = vc_destination_find (source, options->output, options->in_place, error);
   job->update = (VcUpdate){ .options = options, .time = run->time };
-  if (place == NULL
-      || (job->update.work = vc_work_new (run->context, source, place, options->in_place, error))
-             == NULL)
+  job->update.worktree
+      = vc_worktree_of_source (run->context, source, options->output, options->in_place, error);
+  if (job->update.worktree == NULL)
     return FALSE;
-  const char *override = job->update.work->package->pin->stand_in;
+  if (options->in_place)
+    vc_worktree_accept_origin (job->update.worktree);
+  const char *override = job->update.worktree->package->pin->stand_in;
   if (override != NULL)
     vc_say (run->context->progress, VC_SAY_NOTICE,
             "%s: --source puts %s in place of the pin; it is not verified", source->name, override);
@@ -87,7 +90,7 @@ check_inputs_survive (const Run *run, const Job *job, GError **error)
   const GPtrArray *removed = job->update.plan.removed;
   if (removed == NULL || removed->len == 0)
     return TRUE;
-  g_autofree char *root = vc_recipe_absolute (job->update.work->place->root);
+  g_autofree char *root = vc_recipe_absolute (job->update.worktree->root);
   g_autoptr (GPtrArray) inputs = vc_apply_inputs (run->context, run->recipe);
   for (guint i = 0; i < inputs->len; i++)
     {
@@ -96,7 +99,7 @@ check_inputs_survive (const Run *run, const Job *job, GError **error)
           && bsearch (&path, removed->pdata, removed->len, sizeof path, vc_path_compare) != NULL)
         {
           vc_error_set (error, VC_ERROR_REFUSED, "%s/%s would be deleted, but the recipe needs it",
-                        job->update.work->place->root, path);
+                        job->update.worktree->root, path);
           vc_error_hint (error, "move it out of the tree, or list it under `ignore`");
           return FALSE;
         }
@@ -111,14 +114,14 @@ prepare_all (Run *run, GError **error)
   g_autoptr (GPtrArray) pinned = g_ptr_array_new ();
   for (Job *job = run->jobs; job < run->jobs + run->count; job++)
     {
-      VcWork *work = job->update.work;
+      VcWorktree *worktree = job->update.worktree;
       if (job->current)
         continue;
-      if (!vc_destination_refresh (work->place, error))
+      if (!vc_worktree_refresh (worktree, error))
         return FALSE;
-      g_ptr_array_add (packages, work->package);
+      g_ptr_array_add (packages, worktree->package);
       if (vc_update_needs_pin (&job->update))
-        g_ptr_array_add (pinned, work->package);
+        g_ptr_array_add (pinned, worktree->package);
     }
   if (!vc_prefetch (run->context, packages, pinned, VC_FETCH_CALLER_VERIFIES, error))
     return FALSE;
@@ -132,15 +135,27 @@ prepare_all (Run *run, GError **error)
   return fine;
 }
 
+/* A tree comes before those that lie inside it. */
+static int
+compare_roots (gconstpointer a, gconstpointer b)
+{
+  return strcmp ((*(VcUpdate *const *) a)->worktree->root,
+                 (*(VcUpdate *const *) b)->worktree->root);
+}
+
 static gboolean
 commit_all (Run *run, GError **error)
 {
+  g_autoptr (GPtrArray) updates = g_ptr_array_new ();
   for (guint i = 0; i < run->count; i++)
-    if (!run->jobs[i].current && !vc_update_commit (&run->jobs[i].update, error))
+    if (!run->jobs[i].current)
+      g_ptr_array_add (updates, &run->jobs[i].update);
+  g_ptr_array_sort (updates, compare_roots);
+  for (guint i = 0; i < updates->len; i++)
+    if (!vc_update_commit (updates->pdata[i], error))
       {
         for (guint j = i + 1; j-- > 0;)
-          if (!run->jobs[j].current)
-            vc_stage_undo (run->jobs[j].update.stage);
+          vc_stage_undo (((VcUpdate *) updates->pdata[j])->stage);
         return FALSE;
       }
   return vc_parallel (run->count, run->context->jobs, finish_job, run, NULL);
@@ -152,26 +167,28 @@ free_applied (gpointer data)
   VcApplied *applied = data;
   g_free (applied->name);
   g_free (applied->root);
+  g_free (applied->set_aside);
   g_free (applied);
 }
 
 static VcApplied *
 describe (const Job *job)
 {
-  const VcWork *work = job->update.work;
+  const VcWorktree *worktree = job->update.worktree;
   const VcPlan *plan = &job->update.plan;
   VcApplied *applied = g_new0 (VcApplied, 1);
-  applied->name = g_strdup (work->source->name);
-  applied->root = g_strdup (work->place->root);
+  applied->name = g_strdup (worktree->package->name);
+  applied->root = g_strdup (worktree->root);
+  applied->set_aside = g_strdup (job->update.set_aside);
   if (job->current)
     return applied;
-  applied->written = work->place->exists ? plan->placed->len : work->result_files->entries->len;
-  applied->removed = work->place->exists ? plan->removed->len : 0;
-  if (!work->place->exists)
+  applied->written = worktree->exists ? plan->placed->len : worktree->result_files->entries->len;
+  applied->removed = worktree->exists ? plan->removed->len : 0;
+  if (!worktree->exists)
     applied->as = VC_APPLIED_CREATED;
   else if (applied->written + applied->removed > 0)
     applied->as = VC_APPLIED_UPDATED;
-  else if (work->place->stamp == NULL)
+  else if (worktree->stamp == NULL)
     applied->as = VC_APPLIED_ADOPTED;
   return applied;
 }
@@ -181,14 +198,14 @@ run_jobs (Run *run, VcTurn **turn, GError **error)
 {
   if (!vc_parallel (run->count, run->context->jobs, open_job, run, error))
     return NULL;
-  g_autoptr (GPtrArray) places = g_ptr_array_new ();
+  g_autoptr (GPtrArray) worktrees = g_ptr_array_new ();
   for (guint i = 0; i < run->count; i++)
     if (!run->jobs[i].current)
-      g_ptr_array_add (places, run->jobs[i].update.work->place);
+      g_ptr_array_add (worktrees, run->jobs[i].update.worktree);
 
   gboolean writes = !run->options->dry_run;
-  if (places->len > 0
-      && ((writes && (*turn = vc_turn_take (places, run->context->progress, error)) == NULL)
+  if (worktrees->len > 0
+      && ((writes && (*turn = vc_turn_take (worktrees, run->context->progress, error)) == NULL)
           || !prepare_all (run, error) || (writes && !commit_all (run, error))))
     return NULL;
 
@@ -196,6 +213,15 @@ run_jobs (Run *run, VcTurn **turn, GError **error)
   for (guint i = 0; i < run->count; i++)
     g_ptr_array_add (results, describe (&run->jobs[i]));
   return results;
+}
+
+static void
+notice_abandoned (const Run *run)
+{
+  g_autoptr (GPtrArray) roots = vc_abandoned_trees (run->recipe, run->options->output);
+  for (guint i = 0; i < roots->len; i++)
+    vc_say (run->context->progress, VC_SAY_NOTICE, "%s: " VC_ABANDONED_TEXT,
+            (const char *) roots->pdata[i]);
 }
 
 GPtrArray *
@@ -211,6 +237,8 @@ vc_apply (const VcContext *context, const VcRecipe *recipe, const VcApplyOptions
   GPtrArray *results = run_jobs (&run, &turn, error);
   for (guint i = 0; i < run.count; i++)
     vc_update_clear (&jobs[i].update);
+  if (results != NULL && !options->in_place)
+    notice_abandoned (&run);
   return results;
 }
 

@@ -23,6 +23,7 @@ typedef struct
   char *name, *root;
   VcAppliedAs as;
   guint written, removed; /* files */
+  char *set_aside;        /* the folder that holds what --force has discarded, or NULL */
 } VcApplied;
 
 /* A VcApplied for each source. If it fails, no tree has changed. */

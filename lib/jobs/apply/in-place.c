@@ -1,52 +1,148 @@
 #include "jobs/apply/in-place.h"
 
 #include "base/error.h"
+#include "merge/merge.h"
+#include "tree/folder.h"
 
-/* The files on disk, with those that are still as we made them put back to @earlier's. */
-static VcManifest *
-less_our_changes (const VcWork *work, const VcManifest *earlier)
+static gboolean
+refuse (GError **error)
 {
-  VcManifest *files = vc_manifest_new ();
-  for (VcJoin join = { .of = { work->disk.files, work->made, earlier } }; vc_join_next (&join);)
+  vc_error_hint (error, "unpack it afresh, or use --force to run the steps on it as it is");
+  return FALSE;
+}
+
+/* The file that @entry describes, if the stamp has kept it. @entry may be NULL. */
+static VcFile *
+kept_file (const VcStamp *stamp, const VcEntry *entry)
+{
+  GBytes *data = entry != NULL ? vc_contents_find (stamp->contents, &entry->digest) : NULL;
+  return data != NULL ? vc_file_new (entry->mode, g_bytes_ref (data)) : NULL;
+}
+
+/* Takes the steps' change out of a file that was edited after them, by a three-way merge. Sets
+ * *@file to the result, or to NULL if that cannot be done. */
+static gboolean
+undo_below_edits (const VcWorktree *worktree, const VcEntry *made, const VcEntry *original,
+                  VcFile **file, GError **error)
+{
+  g_autoptr (VcFile) with_steps = kept_file (worktree->stamp, made);
+  g_autoptr (VcFile) without = kept_file (worktree->stamp, original);
+  if (with_steps == NULL || without == NULL)
+    return TRUE;
+  g_autoptr (VcTree) folder = vc_folder_tree_new (worktree->root, error);
+  g_autoptr (GPtrArray) undo = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_change_free);
+  g_ptr_array_add (undo, vc_change_new (made->path, with_steps, without));
+  g_autoptr (VcMerge) merge
+      = folder != NULL ? vc_merge (folder, undo, folder, VC_RULES_SAFE, error) : NULL;
+  if (merge != NULL && merge->conflicts->len == 0)
+    *file = vc_file_ref (((const VcMergedFile *) merge->files->pdata[0])->result);
+  return merge != NULL;
+}
+
+/* Adds the file at the path of @join (disk, made, origin) to @files, as it is without the steps. */
+static gboolean
+add_without_steps (const VcWorktree *worktree, const VcJoin *join, VcManifest *files,
+                   GError **error)
+{
+  const VcEntry *disk = join->entry[0], *made = join->entry[1], *original = join->entry[2];
+  const VcEntry *entry = vc_entry_equal (disk, made) ? original : disk;
+  if (vc_entry_equal (entry, original) || vc_entry_equal (made, original))
     {
-      gboolean ours = earlier != NULL && vc_entry_equal (join.entry[0], join.entry[1]);
-      const VcEntry *entry = join.entry[ours ? 2 : 0];
       if (entry != NULL && entry->mode != VC_MODE_OTHER)
         vc_manifest_add (files, entry);
+      return TRUE;
     }
-  return files;
+
+  g_autoptr (VcFile) file = NULL;
+  if (disk != NULL && !undo_below_edits (worktree, made, original, &file, error))
+    return FALSE;
+  if (file == NULL)
+    {
+      vc_error_set (error, VC_ERROR_REFUSED,
+                    "%s/%s was edited where the steps had changed it, so they cannot be undone",
+                    worktree->root, join->path);
+      return refuse (error);
+    }
+  vc_contents_add (worktree->stamp->contents, file->data);
+  VcEntry merged = vc_entry_of (join->path, file);
+  vc_manifest_add (files, &merged);
+  return TRUE;
+}
+
+/* The files on disk, less what the steps of @stamp have done to them. @stamp may be NULL. */
+static VcManifest *
+files_without_steps (const VcWorktree *worktree, const VcStamp *stamp, GError **error)
+{
+  g_autoptr (VcManifest) files = vc_manifest_new ();
+  VcJoin join = { .of = { worktree->disk.files } };
+  if (stamp != NULL)
+    join = (VcJoin){ .of = { worktree->disk.files, worktree->made, stamp->origin } };
+  while (vc_join_next (&join))
+    if (!add_without_steps (worktree, &join, files, error))
+      return NULL;
+  return g_steal_pointer (&files);
+}
+
+static gboolean
+check_undoable (const VcWorktree *worktree, VcStamp *stamp, GError **error)
+{
+  if (stamp->from != VC_MADE_IN_PLACE)
+    {
+      vc_error_set (error, VC_ERROR_REFUSED, "%s was made by `vendorctl apply`, and has its steps",
+                    worktree->root);
+      vc_error_hint (error, "leave --in-place out, or use --force to run the steps on it as it is");
+      return FALSE;
+    }
+  vc_stamp_read_lists (stamp);
+  if (stamp->origin != NULL && worktree->made != NULL)
+    return TRUE;
+  vc_error_set (error, VC_ERROR_REFUSED,
+                "steps have run on %s, and its stamp does not say how to undo them",
+                worktree->root);
+  return refuse (error);
 }
 
 gboolean
-vc_in_place_plan (VcWork *work, gboolean force, VcPlan *plan, GError **error)
+vc_in_place_plan (VcWorktree *worktree, gboolean force, VcPlan *plan, GError **error)
 {
-  const VcStamp *stamp = force ? NULL : work->place->stamp;
-  VcCache *cache = work->context->cache;
-  if (!vc_work_scan (work, TRUE, error))
+  VcStamp *stamp = force ? NULL : worktree->stamp;
+  if (!vc_worktree_scan (worktree, TRUE, error)
+      || (stamp != NULL && !check_undoable (worktree, stamp, error))
+      || (worktree->origin_files = files_without_steps (worktree, stamp, error)) == NULL)
     return FALSE;
-  g_autoptr (VcManifest) earlier
-      = stamp != NULL && work->made != NULL ? vc_origin_files_load (cache, stamp) : NULL;
-  if (stamp != NULL && earlier == NULL && !vc_digest_equal (&stamp->steps, &work->wanted->steps))
+  worktree->pin = NULL;
+  worktree->wanted->from = VC_MADE_IN_PLACE;
+  worktree->wanted->stand_in = vc_manifest_digest (worktree->origin_files, NULL);
+  g_clear_pointer (&worktree->wanted->stand_in_path, g_free);
+
+  /* The steps start from every file as it is, edits and all, so no edit stands in their way. */
+  g_autoptr (VcManifest) made = g_steal_pointer (&worktree->made);
+  worktree->made = files_without_steps (worktree, NULL, NULL);
+  if (!vc_worktree_build (worktree, error) || !vc_plan (worktree, FALSE, plan, error))
+    return FALSE;
+  if (force)
     {
-      vc_error_set (error, VC_ERROR_REFUSED,
-                    "other steps have run on %s, and the cache has forgotten how to undo them",
-                    work->place->root);
-      vc_error_hint (error, "unpack it afresh, or use --force to run the steps on it as it is");
-      return FALSE;
+      vc_manifest_unref (plan->ours);
+      plan->ours = made != NULL ? g_steal_pointer (&made) : vc_manifest_new ();
     }
+  return TRUE;
+}
 
-  work->pin = NULL;
-  gboolean is_as_stamped = stamp != NULL && vc_digest_equal (&stamp->steps, &work->wanted->steps)
-                           && work->made != NULL && vc_check_unedited (work, NULL);
-  work->starts = is_as_stamped ? VC_START_AGAIN : VC_START_IN_PLACE;
-  g_clear_pointer (&work->origin_files, vc_manifest_unref);
-  work->origin_files = less_our_changes (work, earlier);
-  work->wanted->from = VC_MADE_IN_PLACE;
-  work->wanted->stand_in = vc_manifest_digest (work->origin_files, NULL);
-  vc_origin_files_save (cache, work->wanted, work->origin_files);
-
-  /* The steps have started from every file as it is, so nothing here counts as an edit. */
-  g_clear_pointer (&work->made, vc_manifest_unref);
-  work->made = less_our_changes (work, NULL);
-  return vc_work_build (work, error) && vc_plan (work, FALSE, plan, error);
+GHashTable *
+vc_in_place_contents_in_flight (VcWorktree *worktree, const VcPlan *plan, GError **error)
+{
+  g_autoptr (GHashTable) contents = vc_contents_new ();
+  GHashTableIter iter;
+  g_hash_table_iter_init (&iter, worktree->wanted->contents);
+  for (gpointer data; g_hash_table_iter_next (&iter, NULL, &data);)
+    vc_contents_add (contents, data);
+  for (guint i = 0; i < plan->placed->len; i++)
+    {
+      g_autoptr (VcFile) file = NULL;
+      if (!vc_tree_read (worktree->origin, plan->placed->pdata[i], &file, error))
+        return NULL;
+      if (file != NULL)
+        vc_contents_add (contents, file->data);
+    }
+  return g_steal_pointer (&contents);
 }

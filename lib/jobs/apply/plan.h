@@ -1,19 +1,20 @@
 /* The moves that turn what is on disk into a result, without losing anybody's work. */
 #pragma once
 
-#include "package/worktree/work-private.h"
+#include "package/worktree/worktree.h"
 
 typedef struct
 {
-  GPtrArray *removed, *placed; /* paths in byte order, borrowed from the work's manifests */
-  VcManifest *before;          /* the files that count as ours now */
+  GPtrArray *removed, *placed; /* paths in byte order, borrowed from the worktree's manifests */
+  VcManifest *ours;            /* the files that are proved to be ours, and so may be discarded */
   gboolean renews;             /* every file is placed, so that all share one time */
 } VcPlan;
 
-/* Needs the work's result and scan. Without @force it refuses to replace edits, and a folder that
- * is not ours. */
-gboolean vc_plan (const VcWork *work, gboolean force, VcPlan *plan, GError **error);
+/* Needs the worktree's result and scan. Without @force it refuses to replace edits, and a folder
+ * that is not ours. */
+gboolean vc_plan (const VcWorktree *worktree, gboolean force, VcPlan *plan, GError **error);
 void vc_plan_clear (VcPlan *plan);
 
-/* Fails as vc_plan would if a file that was made has been edited or is missing. */
-gboolean vc_check_unedited (const VcWork *work, GError **error);
+/* The file that a move may discard at @path. NULL if there is none, or it is somebody's work. */
+const VcEntry *vc_plan_disposable (const VcPlan *plan, const VcWorktree *worktree,
+                                   const char *path);

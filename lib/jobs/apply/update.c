@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 #include "base/path.h"
 #include "jobs/apply/in-place.h"
+#include "package/worktree/records.h"
 #include "tree/folder.h"
 #include "tree/gitignore.h"
 #include "tree/writer.h"
@@ -14,31 +15,48 @@
 /* A name that no tree has, for the stamp that is in place during the moves. */
 #define UNFINISHED_NAME VC_LOCK_NAME
 
+static gboolean
+is_offline (const VcWorktree *worktree)
+{
+  return vc_fetcher_settings (worktree->context->fetcher)->offline;
+}
+
+/* Must this run ask the URLs of what an earlier one took by its hash alone? */
+static gboolean
+must_verify (const VcWorktree *worktree)
+{
+  return worktree->stamp != NULL && worktree->stamp->unverified && !is_offline (worktree);
+}
+
 gboolean
 vc_update_check (VcUpdate *update, gboolean *current, GError **error)
 {
-  VcWork *work = update->work;
-  const VcStamp *stamp = work->place->stamp;
+  VcWorktree *worktree = update->worktree;
+  const VcStamp *stamp = worktree->stamp;
   *current = FALSE;
-  if (stamp == NULL || vc_destination_has_litter (work->place))
+  if (stamp == NULL)
     return TRUE;
-  work->wanted->tree = stamp->tree;
-  if (stamp->leaving != NULL || !vc_stamp_equal (stamp, work->wanted))
+  worktree->wanted->tree = stamp->tree;
+  worktree->wanted->unverified = stamp->unverified && is_offline (worktree);
+  if (vc_worktree_has_litter (worktree) || !vc_stamp_will_do (stamp, worktree->wanted))
     return TRUE;
-  if (!vc_work_scan (work, FALSE, error))
+  if (!vc_worktree_scan (worktree, FALSE, error))
     return FALSE;
-  *current = work->made != NULL && vc_check_unedited (work, NULL);
+  *current = worktree->made != NULL && vc_worktree_first_edit (worktree, FALSE) == NULL;
   return TRUE;
 }
 
 gboolean
 vc_update_needs_pin (VcUpdate *update)
 {
-  VcWork *work = update->work;
-  const VcStamp *stamp = work->place->stamp;
-  if (work->origin_files == NULL && stamp != NULL && vc_stamp_same_origin (stamp, work->wanted))
-    work->origin_files = vc_origin_files_load (work->context->cache, work->wanted);
-  return work->origin_files == NULL && !work->place->in_place;
+  VcWorktree *worktree = update->worktree;
+  const VcStamp *stamp = worktree->stamp;
+  if (worktree->kind != VC_WORKTREE_SOURCE)
+    return worktree->kind == VC_WORKTREE_CHECKOUT;
+  if (worktree->origin_files == NULL && stamp != NULL && !must_verify (worktree)
+      && vc_stamp_same_origin (stamp, worktree->wanted))
+    worktree->origin_files = vc_origin_files_load (worktree->context->cache, worktree->wanted);
+  return worktree->origin_files == NULL;
 }
 
 /* Runs the steps on the unpacked files, while their list goes to the cache. */
@@ -46,85 +64,109 @@ static gboolean
 change_or_record (gsize task, gpointer data, GError **error)
 {
   const VcUpdate *update = data;
-  VcWork *work = update->work;
+  VcWorktree *worktree = update->worktree;
   if (task == 1)
     {
-      vc_origin_files_save (work->context->cache, work->wanted, work->origin_files);
-      vc_stand_in_save (work->package->pin, work->wanted);
+      vc_origin_files_save (worktree->context->cache, worktree->wanted, worktree->origin_files);
+
       return TRUE;
     }
   const char *folder = vc_stage_path (update->stage);
   g_autoptr (VcTree) unpacked = vc_folder_tree_new (folder, error);
-  return unpacked != NULL && vc_work_build_on (work, unpacked, error)
-         && vc_folder_change_locked (folder, work->changes, update->time, error);
+  return unpacked != NULL && vc_worktree_build_on (worktree, unpacked, error)
+         && vc_folder_change_locked (folder, worktree->changes, update->time, error);
+}
+
+/* A dependency is built in memory, since its build adds files and patches of its own. */
+static gboolean
+write_checkout (VcUpdate *update, GError **error)
+{
+  VcWorktree *worktree = update->worktree;
+  g_autoptr (VcWriter) writer
+      = vc_writer_new (vc_stage_fd (update->stage), update->time, worktree->context->jobs);
+  g_autoptr (VcManifest) written
+      = vc_worktree_build (worktree, error)
+                && vc_tree_write_out (vc_overlay_tree (worktree->result), writer, error)
+            ? vc_writer_finish (writer, error)
+            : NULL;
+  update->unpacked = written != NULL;
+  return update->unpacked;
 }
 
 static gboolean
 unpack (VcUpdate *update, GError **error)
 {
-  VcWork *work = update->work;
-  const VcStamp *stamp = work->place->stamp;
-  if (stamp != NULL && vc_stamp_same_origin (stamp, work->wanted))
+  VcWorktree *worktree = update->worktree;
+  if (worktree->kind == VC_WORKTREE_CHECKOUT)
+    return write_checkout (update, error);
+  const VcStamp *stamp = worktree->stamp;
+  if (stamp != NULL && vc_stamp_same_origin (stamp, worktree->wanted))
     update->time = g_get_real_time ();
   g_autoptr (VcWriter) writer
-      = vc_writer_new (vc_stage_fd (update->stage), update->time, work->context->jobs);
-  g_clear_pointer (&work->origin_files, vc_manifest_unref);
-  if (!vc_tree_write_out (work->pin->tree, writer, error)
-      || (work->origin_files = vc_writer_finish (writer, error)) == NULL)
+      = vc_writer_new (vc_stage_fd (update->stage), update->time, worktree->context->jobs);
+  g_clear_pointer (&worktree->origin_files, vc_manifest_unref);
+  if (!vc_tree_write_out (worktree->pin->tree, writer, error)
+      || (worktree->origin_files = vc_writer_finish (writer, error)) == NULL)
     return FALSE;
   /* The archive's listing is no longer needed. */
-  g_clear_pointer (&work->origin, vc_tree_unref);
-  vc_pin_forget_files (work->pin);
-  update->unpacked = vc_parallel (2, work->context->jobs, change_or_record, update, error);
+  g_clear_pointer (&worktree->origin, vc_tree_unref);
+  vc_pin_forget_files (worktree->pin);
+  update->unpacked = vc_parallel (2, worktree->context->jobs, change_or_record, update, error);
   return update->unpacked;
 }
 
 static gboolean
 make_plan (VcUpdate *update, GError **error)
 {
-  VcWork *work = update->work;
+  VcWorktree *worktree = update->worktree;
   vc_plan_clear (&update->plan);
-  return vc_work_scan (work, update->options->force && work->place->stamp == NULL, error)
-         && vc_plan (work, update->options->force, &update->plan, error);
+  return vc_worktree_scan (worktree, FALSE, error)
+         && vc_plan (worktree, update->options->force, &update->plan, error);
 }
 
 static gboolean
 is_piecemeal (const VcUpdate *update)
 {
-  const VcWork *work = update->work;
+  const VcWorktree *worktree = update->worktree;
   guint64 bytes = 0;
   for (guint i = 0; i < update->plan.placed->len; i++)
     {
       const char *path = update->plan.placed->pdata[i];
-      const VcEntry *entry = vc_manifest_find (work->result_files, path);
-      if (vc_entry_equal (entry, vc_manifest_find (work->origin_files, path)))
+      const VcEntry *entry = vc_manifest_find (worktree->result_files, path);
+      if (vc_entry_equal (entry, vc_manifest_find (worktree->origin_files, path)))
         bytes += entry->size;
     }
-  return bytes <= MAX_PIECEMEAL_BYTES || work->place->in_place;
+  return bytes <= MAX_PIECEMEAL_BYTES || worktree->kind == VC_WORKTREE_IN_PLACE;
 }
 
 static gboolean
 stage_placed (VcUpdate *update, GError **error)
 {
-  const VcWork *work = update->work;
-  VcTree *result = vc_overlay_tree (work->result);
+  const VcWorktree *worktree = update->worktree;
+  VcTree *result = vc_overlay_tree (worktree->result);
   for (guint i = 0; i < update->plan.placed->len; i++)
     vc_tree_want (result, update->plan.placed->pdata[i]);
   g_autoptr (VcWriter) writer
-      = vc_writer_new (vc_stage_fd (update->stage), g_get_real_time (), work->context->jobs);
+      = vc_writer_new (vc_stage_fd (update->stage), g_get_real_time (), worktree->context->jobs);
   return vc_writer_copy (writer, result, update->plan.placed, error);
 }
 
 static gboolean
 stage_unfinished_stamp (const VcUpdate *update, GError **error)
 {
-  const VcWork *work = update->work;
+  VcWorktree *worktree = update->worktree;
   const VcPlan *plan = &update->plan;
+  g_autoptr (GHashTable) contents = NULL;
+  if (worktree->kind == VC_WORKTREE_IN_PLACE
+      && (contents = vc_in_place_contents_in_flight (worktree, plan, error)) == NULL)
+    return FALSE;
   g_autoptr (VcManifest) coming = vc_manifest_new ();
   for (guint i = 0; i < plan->placed->len; i++)
-    vc_manifest_add (coming, vc_manifest_find (work->result_files, plan->placed->pdata[i]));
-  VcStamp stamp = *work->wanted;
-  stamp.leaving = plan->before;
+    vc_manifest_add (coming, vc_manifest_find (worktree->result_files, plan->placed->pdata[i]));
+  VcStamp stamp = *worktree->wanted;
+  stamp.contents = contents;
+  stamp.files = contents != NULL ? stamp.files : NULL;
+  stamp.leaving = plan->ours;
   stamp.coming = coming;
   if (plan->renews)
     stamp.pin = (VcDigest){ { 0 } };
@@ -140,24 +182,24 @@ has_moves (const VcUpdate *update)
 static gboolean
 work_out_result (VcUpdate *update, GError **error)
 {
-  VcWork *work = update->work;
-  if (work->place->in_place)
-    return vc_in_place_plan (work, update->options->force, &update->plan, error);
+  VcWorktree *worktree = update->worktree;
+  if (worktree->kind == VC_WORKTREE_IN_PLACE)
+    return vc_in_place_plan (worktree, update->options->force, &update->plan, error);
   gboolean built = vc_update_needs_pin (update) && update->stage != NULL
                        ? unpack (update, error)
-                       : vc_work_build (work, error);
-  return built && (!work->place->exists || make_plan (update, error));
+                       : vc_worktree_build (worktree, error);
+  return built && (!worktree->exists || make_plan (update, error));
 }
 
 gboolean
 vc_update_prepare (VcUpdate *update, GError **error)
 {
-  VcWork *work = update->work;
+  VcWorktree *worktree = update->worktree;
   if (update->options->dry_run)
     return work_out_result (update, error);
-  if (!work->place->exists) /* even if it did before the turn came */
-    g_clear_pointer (&work->origin_files, vc_manifest_unref);
-  if ((update->stage = vc_destination_stage (work->place, error)) == NULL
+  if (!worktree->exists) /* even if it did before the turn came */
+    g_clear_pointer (&worktree->origin_files, vc_manifest_unref);
+  if ((update->stage = vc_worktree_stage (worktree, update->options->force, error)) == NULL
       || !work_out_result (update, error))
     return FALSE;
 
@@ -169,54 +211,65 @@ vc_update_prepare (VcUpdate *update, GError **error)
   else if (!update->unpacked && (!unpack (update, error) || !make_plan (update, error)))
     return FALSE;
   /* The index is saved before the stamp, so that no kill leaves a stamp without one. */
-  vc_work_save_index (work, work->wanted, work->result_files, FALSE);
-  if (!work->place->in_place && (!work->place->exists || has_moves (update)))
-    update->gitignored = vc_gitignored (work->result_files, vc_overlay_tree (work->result), NULL);
-  return vc_stage_stamp (update->stage, work->wanted, VC_STAMP_NAME, error)
-         && (!work->place->exists || !has_moves (update) || stage_unfinished_stamp (update, error));
+  vc_worktree_save_index (worktree, worktree->wanted, worktree->result_files, FALSE);
+  if (worktree->kind == VC_WORKTREE_SOURCE && (!worktree->exists || has_moves (update)))
+    update->gitignored
+        = vc_gitignored (worktree->result_files, vc_overlay_tree (worktree->result), NULL);
+  return vc_stage_stamp (update->stage, worktree->wanted, VC_STAMP_NAME, error)
+         && (!worktree->exists || !has_moves (update) || stage_unfinished_stamp (update, error));
 }
 
 gboolean
 vc_update_commit (VcUpdate *update, GError **error)
 {
-  const VcWork *work = update->work;
+  const VcWorktree *worktree = update->worktree;
   const VcPlan *plan = &update->plan;
   VcStage *stage = update->stage;
-  if (!work->place->exists)
+  if (!worktree->exists)
     return vc_stage_publish (stage, error);
-  if (!has_moves (update) && work->place->stamp != NULL
-      && vc_stamp_equal (work->place->stamp, work->wanted))
+  if (!has_moves (update) && worktree->stamp != NULL
+      && vc_stamp_will_do (worktree->stamp, worktree->wanted))
     return TRUE;
-  if (has_moves (update) && !vc_stage_place (stage, UNFINISHED_NAME, VC_STAMP_NAME, error))
+  if (has_moves (update) && !vc_stage_place_stamp (stage, UNFINISHED_NAME, error))
     return FALSE;
   for (guint i = 0; i < plan->removed->len; i++)
-    if (!vc_stage_remove (stage, plan->removed->pdata[i], error))
-      return FALSE;
+    {
+      const char *path = plan->removed->pdata[i];
+      if (!vc_stage_remove (stage, path, vc_plan_disposable (plan, worktree, path), error))
+        return FALSE;
+    }
   for (guint i = 0; i < plan->placed->len; i++)
-    if (!vc_stage_place (stage, plan->placed->pdata[i], plan->placed->pdata[i], error))
-      return FALSE;
-  return vc_stage_place (stage, VC_STAMP_NAME, VC_STAMP_NAME, error);
+    {
+      const char *path = plan->placed->pdata[i];
+      if (!vc_stage_place (stage, path, path, vc_plan_disposable (plan, worktree, path), error))
+        return FALSE;
+    }
+  return vc_stage_place_stamp (stage, VC_STAMP_NAME, error);
 }
 
 static void
-notice_gitignored (const VcWork *work, const GPtrArray *paths)
+notice_gitignored (const VcWorktree *worktree, const GPtrArray *paths)
 {
   if (paths == NULL || paths->len == 0)
     return;
   g_autofree char *more
       = paths->len > 1 ? g_strdup_printf (" and %u more", paths->len - 1) : g_strdup ("");
-  vc_say (work->context->progress, VC_SAY_NOTICE,
+  vc_say (worktree->context->progress, VC_SAY_NOTICE,
           "%s: its own .gitignore would keep %s%s out of a commit; use `git add -f %s`",
-          work->place->root, (const char *) paths->pdata[0], more, work->place->root);
+          worktree->root, (const char *) paths->pdata[0], more, worktree->root);
 }
 
 void
 vc_update_finish (VcUpdate *update)
 {
-  const VcWork *work = update->work;
+  const VcWorktree *worktree = update->worktree;
+  update->set_aside = g_strdup (vc_stage_aside_path (update->stage));
+  if (update->set_aside != NULL)
+    vc_say (worktree->context->progress, VC_SAY_NOTICE,
+            "%s: what --force has discarded is set aside in %s", worktree->root, update->set_aside);
   g_clear_pointer (&update->stage, vc_stage_free);
-  vc_index_retire (work->context->cache, work->place->root, work->place->stamp, work->wanted);
-  notice_gitignored (work, update->gitignored);
+  vc_index_retire (worktree->context->cache, worktree->root, worktree->stamp, worktree->wanted);
+  notice_gitignored (worktree, update->gitignored);
 }
 
 void
@@ -224,6 +277,7 @@ vc_update_clear (VcUpdate *update)
 {
   g_clear_pointer (&update->stage, vc_stage_free);
   vc_plan_clear (&update->plan);
+  g_clear_pointer (&update->set_aside, g_free);
   g_clear_pointer (&update->gitignored, g_ptr_array_unref);
-  g_clear_pointer (&update->work, vc_work_free);
+  g_clear_pointer (&update->worktree, vc_worktree_free);
 }

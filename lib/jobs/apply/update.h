@@ -7,13 +7,14 @@
 
 typedef struct
 {
-  VcWork *work;
+  VcWorktree *worktree;
   const VcApplyOptions *options;
   gint64 time; /* for the files that are unpacked */
   VcStage *stage;
   VcPlan plan;           /* empty for a folder that does not exist yet */
   gboolean unpacked;     /* the whole result is in the stage */
   GPtrArray *gitignored; /* paths, or NULL */
+  char *set_aside;       /* once it has finished: where discarded files are, or NULL */
 } VcUpdate;
 
 /* Is the tree known to be up to date? Needs no turn. */

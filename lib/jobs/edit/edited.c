@@ -2,6 +2,8 @@
 
 #include "base/error.h"
 #include "base/path.h"
+#include "jobs/edit/edit.h"
+#include "package/worktree/sources.h"
 
 #include <string.h>
 
@@ -9,17 +11,17 @@ static void
 edited_free (VcEdited *edited)
 {
   g_clear_pointer (&edited->changes, g_ptr_array_unref);
-  g_clear_pointer (&edited->checkout, vc_checkout_free);
-  g_clear_pointer (&edited->work, vc_work_free);
+  vc_worktree_free (edited->worktree);
   g_clear_pointer (&edited->recipes, g_ptr_array_unref);
-  g_free (edited->folder);
+
   g_free (edited);
 }
 
 const char *
 vc_edited_dependency (const VcEdited *edited)
 {
-  return edited->checkout != NULL ? edited->checkout->package->name : NULL;
+  const VcWorktree *worktree = edited->worktree;
+  return worktree->kind == VC_WORKTREE_CHECKOUT ? worktree->package->name : NULL;
 }
 
 static GStrv
@@ -40,13 +42,14 @@ patterns_in (char *const *patterns, const char *folder)
   return inner;
 }
 
-/* Takes over @all, which is NULL after an error. */
 static gboolean
-keep_picked (VcEdited *edited, GPtrArray *all, const VcPick *pick)
+read_edits (VcEdited *edited, const VcPick *pick, GError **error)
 {
-  g_autoptr (GPtrArray) changes = all;
-  g_auto (GStrv) paths = patterns_in (pick->paths, edited->folder);
-  g_auto (GStrv) exclude = patterns_in (pick->exclude, edited->folder);
+  g_autoptr (GPtrArray) changes = vc_worktree_edits (edited->worktree, error);
+  g_clear_pointer (&edited->changes, g_ptr_array_unref);
+  edited->unpicked = 0;
+  g_auto (GStrv) paths = patterns_in (pick->paths, edited->worktree->root);
+  g_auto (GStrv) exclude = patterns_in (pick->exclude, edited->worktree->root);
   edited->changes = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_change_free);
   for (guint i = 0; changes != NULL && i < changes->len; i++)
     {
@@ -61,57 +64,50 @@ keep_picked (VcEdited *edited, GPtrArray *all, const VcPick *pick)
   return changes != NULL;
 }
 
-static VcEdited *
-add_edited (GPtrArray *list, const VcSource *source, const char *folder)
-{
-  VcEdited *edited = g_new0 (VcEdited, 1);
-  edited->source = source;
-  edited->folder = g_strdup (folder);
-  g_ptr_array_add (list, edited);
-  return edited;
-}
-
-static gboolean
-read_tree (const VcContext *context, VcEdited *edited, const VcPick *pick, gboolean lock,
-           GError **error)
-{
-  g_clear_pointer (&edited->changes, g_ptr_array_unref);
-  g_clear_pointer (&edited->work, vc_work_free);
-  edited->unpicked = 0;
-  edited->locked = lock;
-  edited->work = vc_work_open (context, edited->source, pick->output, lock, error);
-  return edited->work != NULL && keep_picked (edited, vc_work_edits (edited->work, error), pick);
-}
-
 gboolean
-vc_edited_lock (const VcContext *context, VcEdited *edited, const VcPick *pick, GError **error)
+vc_edited_lock (VcEdited *edited, const VcPick *pick, GError **error)
 {
-  return edited->locked || read_tree (context, edited, pick, TRUE, error);
+  return edited->worktree->turn != NULL
+         || (vc_worktree_lock (edited->worktree, error) && read_edits (edited, pick, error));
+}
+
+/* Takes over @worktree, which is NULL after an error. */
+static gboolean
+add_edited (GPtrArray *list, VcWorktree *worktree, const VcPick *pick, gboolean lock,
+            GError **error)
+{
+  if (worktree == NULL)
+    return FALSE;
+  VcEdited *edited = g_new0 (VcEdited, 1);
+  edited->source = worktree->package->source;
+  edited->worktree = worktree;
+  g_ptr_array_add (list, edited);
+  if (lock && !vc_worktree_lock (worktree, error))
+    return FALSE;
+  vc_worktree_accept_origin (worktree);
+  return read_edits (edited, pick, error);
 }
 
 static gboolean
 find_in_source (const VcContext *context, const VcSource *source, const VcPick *pick, gboolean lock,
                 GPtrArray *list, GError **error)
 {
-  g_autoptr (VcPackage) package = vc_package_of_source (context, source);
-  g_autofree char *folder
-      = g_build_filename (strcmp (pick->output, ".") == 0 ? "" : pick->output, source->into, NULL);
+  g_autofree char *folder = vc_source_folder (source, pick->output);
   if (pick->dependency == NULL && g_file_test (folder, G_FILE_TEST_EXISTS)
-      && !read_tree (context, add_edited (list, source, folder), pick, lock, error))
+      && !add_edited (list, vc_worktree_of_source (context, source, pick->output, FALSE, error),
+                      pick, lock, error))
     return FALSE;
 
+  g_autoptr (VcPackage) package = vc_package_of_source (context, source);
   g_auto (GStrv) names = vc_checkout_names (source, pick->output);
   for (char **name = names; *name != NULL; name++)
     {
       if (pick->dependency != NULL && strcmp (pick->dependency, *name) != 0)
         continue;
-      VcCheckout *checkout = vc_checkout_open (package, *name, pick->output, error);
-      if (checkout == NULL)
-        return FALSE;
-      VcEdited *edited = add_edited (list, source, checkout->folder);
-      edited->checkout = checkout;
-      edited->locked = TRUE;
-      if (!keep_picked (edited, vc_checkout_edits (checkout, error), pick))
+      g_autoptr (VcPackage) child = vc_find_dependency (package, *name, error);
+      if (child == NULL
+          || !add_edited (list, vc_worktree_of_dependency (child, pick->output, error), pick, FALSE,
+                          error))
         return FALSE;
     }
   return TRUE;
@@ -125,7 +121,7 @@ vc_edited_find (const VcContext *context, const VcRecipe *recipe, const VcPick *
   gboolean lock = to_change && recipe->sources->len == 1;
   g_autoptr (GPtrArray) sources = g_ptr_array_new ();
   g_autoptr (GPtrArray) recipes
-      = vc_work_sources (context, recipe, pick->output, FALSE, sources, error);
+      = vc_applied_sources (context, recipe, pick->output, FALSE, sources, error);
   if (recipes == NULL)
     return NULL;
   g_autoptr (GPtrArray) list = g_ptr_array_new_with_free_func ((GDestroyNotify) edited_free);

@@ -1,8 +1,7 @@
 /* The edits that people have made in a recipe's trees and checkouts. */
 #pragma once
 
-#include "jobs/edit/checkout.h"
-#include "package/worktree/work.h"
+#include "package/worktree/worktree.h"
 
 /* Which edits count. A pattern starts at the current folder if it leads into the tree from there,
  * and else at the tree's root. */
@@ -18,12 +17,9 @@ typedef struct
 {
   const VcSource *source; /* with the options that its tree was made with */
   GPtrArray *recipes;     /* which keep it alive */
-  char *folder;
-  VcWork *work;         /* of a source's tree, or */
-  VcCheckout *checkout; /* of a dependency */
-  GPtrArray *changes;   /* the VcChanges that were picked */
+  VcWorktree *worktree;
+  GPtrArray *changes; /* the VcChanges that were picked */
   guint unpicked;
-  gboolean locked;
 } VcEdited;
 
 /* A VcEdited for each folder that exists; it is an error if none does. @to_change says that one
@@ -32,8 +28,7 @@ GPtrArray *vc_edited_find (const VcContext *context, const VcRecipe *recipe, con
                            gboolean to_change, GError **error);
 
 /* Locks the folder until @edited is freed. If it was not locked yet, its edits are read again. */
-gboolean vc_edited_lock (const VcContext *context, VcEdited *edited, const VcPick *pick,
-                         GError **error);
+gboolean vc_edited_lock (VcEdited *edited, const VcPick *pick, GError **error);
 
 /* NULL for a source's own tree. */
 const char *vc_edited_dependency (const VcEdited *edited);

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "jobs/apply/apply.h"
 #include "jobs/edit/amend.h"
+#include "jobs/edit/edit.h"
 #include "package/owner.h"
 #include "patch/prove.h"
 #include "tree/folder.h"
@@ -34,7 +35,7 @@ vc_saved_free (VcSaved *saved)
 static const GPtrArray *
 steps_of (const VcEdited *edited)
 {
-  return edited->checkout != NULL ? edited->checkout->package->written : edited->source->steps;
+  return edited->worktree->package->written;
 }
 
 /* The position of the last step with the name, or with none of the last patch. -1 if not there. */
@@ -87,8 +88,8 @@ choose_folder (const Save *save, const GPtrArray *all, GError **error)
   if (rival != NULL)
     {
       vc_error_set (error, VC_ERROR_INVALID,
-                    "both %s and %s have edits, and a patch is for one tree", best->folder,
-                    rival->folder);
+                    "both %s and %s have edits, and a patch is for one tree", best->worktree->root,
+                    rival->worktree->root);
       vc_error_hint (error, "choose with --only SOURCE, --dependency NAME or --path FOLDER");
       return NULL;
     }
@@ -121,7 +122,7 @@ check_step (const Save *save, int index, GError **error)
   for (guint i = 0; i < steps->len; i++)
     if (((const VcRecipeStep *) steps->pdata[i])->kind == VC_STEP_PATCH)
       g_ptr_array_add (names, ((const VcRecipeStep *) steps->pdata[i])->name);
-  vc_error_set (error, VC_ERROR_INVALID, "%s has no patch %s", save->edited->folder,
+  vc_error_set (error, VC_ERROR_INVALID, "%s has no patch %s", save->edited->worktree->root,
                 save->name != NULL ? save->name : "to amend");
   if (names->len > 0)
     vc_hint_nearest (error, save->name, (const char *const *) names->pdata);
@@ -140,14 +141,14 @@ add_patch (const Save *save, const GPtrArray *changes, GError **error)
     return FALSE;
   g_ptr_array_add (saved->patches, path);
 
-  g_autofree char *tree = vc_recipe_absolute (save->edited->folder);
+  g_autofree char *tree = vc_recipe_absolute (save->edited->worktree->root);
   const char *inside = vc_path_below (path, tree);
-  if (inside == NULL || vc_globs_match (save->edited->source->ignore, inside))
+  if (inside == NULL || vc_globs_match (save->edited->worktree->ignore, inside))
     return TRUE;
   vc_error_set (error, VC_ERROR_INVALID,
                 "%s would lie in the tree that it patches, as one more edit", path);
   vc_error_hint (error, "keep patches outside %s, or list their folder under `ignore`",
-                 save->edited->folder);
+                 save->edited->worktree->root);
   return FALSE;
 }
 
@@ -175,7 +176,7 @@ rewrite_patch (const Save *save, const VcStep *step, const GPtrArray *changes, G
 static gboolean
 check_for_build (const VcEdited *edited, GError **error)
 {
-  if (vc_package_check_patchable (edited->checkout->package, edited->changes, error))
+  if (vc_package_check_patchable (edited->worktree->package, edited->changes, error))
     return TRUE;
   vc_error_hint (error, "leave that file out with --exclude, or `vendor` the dependency");
   return FALSE;
@@ -211,7 +212,7 @@ check_other_variants (const Save *save, VcPackage *package, const VcRecipeStep *
 {
   g_autoptr (GPtrArray) variants = vc_recipe_load_variants (save->recipe->path, NULL, error);
   g_autoptr (VcTree) tree
-      = variants != NULL ? vc_folder_tree_new (save->edited->folder, error) : NULL;
+      = variants != NULL ? vc_folder_tree_new (save->edited->worktree->root, error) : NULL;
   if (tree == NULL)
     return FALSE;
   for (guint i = 0; i < variants->len; i++)
@@ -242,10 +243,9 @@ static gboolean
 record (const Save *save, guint index, GError **error)
 {
   const VcEdited *edited = save->edited;
-  const VcCheckout *checkout = edited->checkout;
-  VcSeries series = { .package = checkout != NULL ? checkout->package : NULL };
-  gboolean ready = checkout != NULL ? check_for_build (edited, error)
-                                    : vc_work_series (edited->work, &series, error);
+  VcSeries series;
+  gboolean ready = (vc_edited_dependency (edited) == NULL || check_for_build (edited, error))
+                   && vc_worktree_series (edited->worktree, &series, error);
   g_autoptr (GPtrArray) rewrites = ready ? vc_amend (&series, index, edited->changes, error) : NULL;
   if (rewrites == NULL
       || (index < steps_of (edited)->len
@@ -260,8 +260,7 @@ record (const Save *save, guint index, GError **error)
       if (!recorded)
         return FALSE;
     }
-  if (checkout != NULL)
-    vc_checkout_mark (checkout, edited->changes, save->owner->batch);
+
   return vc_owner_commit (save->owner, error);
 }
 
@@ -270,7 +269,7 @@ static gboolean
 update_parent (const Save *save, VcRecipe *recipe, const VcSource *source, GError **error)
 {
   const VcApplyOptions options = { .output = save->options->pick.output };
-  g_autofree char *folder = g_build_filename (options.output, source->into, NULL);
+  g_autofree char *folder = vc_source_folder (source, options.output);
   if (!g_file_test (folder, G_FILE_TEST_EXISTS))
     return TRUE;
   vc_recipe_narrow (recipe, (char *[]){ source->name, NULL });
@@ -285,25 +284,36 @@ update_parent (const Save *save, VcRecipe *recipe, const VcSource *source, GErro
   return applied != NULL || problem != NULL;
 }
 
-/* Makes the source's tree agree with the saved recipe. A later run can do this alone. Takes over
+/* Gives the folder the stamp of the saved recipe, whose source is now @source. */
+static gboolean
+restamp (const Save *save, const VcSource *source, GError **error)
+{
+  VcWorktree *worktree = save->edited->worktree;
+  g_autoptr (VcPackage) package = vc_package_of_source (save->context, source);
+  if (worktree->kind != VC_WORKTREE_CHECKOUT)
+    return vc_worktree_restamp (worktree, package, error);
+  vc_pin_share_files (package->pin, worktree->parent->pin);
+  g_autoptr (VcPackage) child = vc_find_dependency (package, save->saved->dependency, error);
+  return child != NULL && vc_worktree_restamp (worktree, child, error);
+}
+
+/* Makes the folders agree with the saved recipe. A later run can do this alone. Takes over
  * @folders, whose locks `apply` would wait for. */
 static gboolean
 finish (const Save *save, GPtrArray *folders, GError **error)
 {
   const VcEdited *edited = save->edited;
-  g_autoptr (VcRecipe) recipe = vc_recipe_load (save->recipe->path, edited->source->options, error);
+  g_autoptr (VcRecipe) recipe
+      = vc_recipe_load (save->recipe->path, edited->source->recipe->chosen, error);
   g_autoptr (GPtrArray) held = folders;
   const VcSource *source = recipe ? vc_recipe_source (recipe, save->saved->source, error) : NULL;
   if (edited->unpicked > 0)
     vc_say (save->context->progress, VC_SAY_NOTICE,
             "%s still has edits to %u other file%s; `ignore:` in the recipe hides build output",
-            edited->folder, edited->unpicked, edited->unpicked == 1 ? "" : "s");
-  VcWork *work = edited->work;
-  if (work == NULL)
-    g_clear_pointer (&held, g_ptr_array_unref);
-  if (source != NULL
-      && (work != NULL ? vc_work_restamp (work, source, error)
-                       : update_parent (save, recipe, source, error)))
+            edited->worktree->root, edited->unpicked, edited->unpicked == 1 ? "" : "s");
+  gboolean done = source != NULL && restamp (save, source, error);
+  g_clear_pointer (&held, g_ptr_array_unref);
+  if (done && (save->saved->dependency == NULL || update_parent (save, recipe, source, error)))
     return TRUE;
   vc_error_hint (error, "the edits are saved; the same command again brings the tree up to date");
   return FALSE;
@@ -338,7 +348,7 @@ vc_save (const VcContext *context, const VcRecipe *recipe, const VcSaveOptions *
   saved->patches = g_ptr_array_new_with_free_func (g_free);
   Save save = { context, recipe, options, name, NULL, owner, saved };
   if (all == NULL || (save.edited = choose_folder (&save, all, error)) == NULL
-      || !vc_edited_lock (context, save.edited, &options->pick, error))
+      || !vc_edited_lock (save.edited, &options->pick, error))
     return NULL;
 
   owner->batch = batch;

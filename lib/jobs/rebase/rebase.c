@@ -4,12 +4,16 @@
 #include "base/url.h"
 #include "jobs/rebase/rebase-folder.h"
 #include "jobs/rebase/rebase-steps.h"
+#include "package/worktree/sources.h"
 #include "pin/move.h"
+
+#include <string.h>
 
 typedef struct
 {
   VcOwner *owner;
   VcRebaser *rebaser;
+  const char *output;
   json_t *targets; /* of the request: each name's TARGET, in a form that lasts */
 } Job;
 
@@ -44,6 +48,20 @@ lasting_name (const VcPin *version, const char *text)
   return g_strconcat (is_tag ? VC_TAG_PREFIX : "", version->upstream_ref, NULL);
 }
 
+/* Edits are saved as changes to what the recipe gives, which is about to be something else. With
+ * --as, the old recipe is still there for that. */
+static gboolean
+check_no_edit_is_stranded (const Job *job, const VcPackage *package, GError **error)
+{
+  if (strcmp (job->owner->path, job->owner->recipe->path) != 0
+      || vc_check_all_saved (package->context, package->source, job->output, error))
+    return TRUE;
+  vc_error_hint (error,
+                 "`vendorctl save --name FILE.patch` first, and the rebase takes them along; "
+                 "`vendorctl apply --force` sets them aside");
+  return FALSE;
+}
+
 static VcPin *
 move_pin (const VcColumn *column, VcPackage *package, const char *text, gpointer data,
           GError **error)
@@ -60,6 +78,8 @@ move_pin (const VcColumn *column, VcPackage *package, const char *text, gpointer
       vc_error_hint (error, "edit it by hand; `vendorctl check` then shows what fails");
       return NULL;
     }
+  if (!check_no_edit_is_stranded (job, package, error))
+    return NULL;
   g_autoptr (VcPin) version = vc_pin_find_version (package->pin, text, error);
   if (version == NULL)
     return NULL;
@@ -163,7 +183,8 @@ begin (const VcContext *context, const char *folder, const char *path, json_t **
 
 static gboolean
 run (const VcContext *context, const GPtrArray *variants, char *const *to, const char *as,
-     const json_t *first_request, VcBatch *batch, VcRebase *rebase, GError **error)
+     const char *output, const json_t *first_request, VcBatch *batch, VcRebase *rebase,
+     GError **error)
 {
   const VcRecipe *recipe = variants->pdata[0];
   if (as != NULL && g_file_test (as, G_FILE_TEST_EXISTS))
@@ -192,7 +213,7 @@ run (const VcContext *context, const GPtrArray *variants, char *const *to, const
   owner->batch = batch;
   g_autoptr (VcRebaser) rebaser = vc_rebaser_new (
       rebase, owner, folder, request, json_equal (first_steps, steps) ? NULL : first_steps);
-  Job job = { owner, rebaser, json_object_get (request, "to") };
+  Job job = { owner, rebaser, output, json_object_get (request, "to") };
   const VcMatrix matrix
       = { context, to, .affected_only = TRUE, .run = run_column, .open = move_pin, .data = &job };
   g_autoptr (GError) failure = NULL;
@@ -217,7 +238,7 @@ run (const VcContext *context, const GPtrArray *variants, char *const *to, const
 
 VcRebase *
 vc_rebase (const VcContext *context, const GPtrArray *variants, char *const *to, const char *as,
-           gboolean continues, GError **error)
+           const char *output, gboolean continues, GError **error)
 {
   const VcRecipe *recipe = variants->pdata[0];
   g_autofree char *folder = vc_rebase_folder_path (recipe);
@@ -242,8 +263,8 @@ vc_rebase (const VcContext *context, const GPtrArray *variants, char *const *to,
   *rebase = (VcRebase){ g_strdup (as != NULL ? as : recipe->path),
                         g_ptr_array_new_with_free_func (step_free),
                         g_ptr_array_new_with_free_func (g_free) };
-  return run (context, variants, restored != NULL ? restored : to, as, request, batch, rebase,
-              error)
+  return run (context, variants, restored != NULL ? restored : to, as, output, request, batch,
+              rebase, error)
              ? g_steal_pointer (&rebase)
              : NULL;
 }

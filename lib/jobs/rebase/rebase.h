@@ -32,9 +32,9 @@ typedef struct
 /* @variants are VcRecipes. @to lists "[NAME=]TARGET"s. With @as, the result is a new recipe there,
  * and the old files stay. With @continues, it takes up the rebase that has stopped, and adds the
  * --source and --upstream flags of that to @context; @to and @as must then be NULL, or repeat it.
- */
+ * It refuses while the recipe's trees have unsaved edits, also those under @output, or NULL. */
 VcRebase *vc_rebase (const VcContext *context, const GPtrArray *variants, char *const *to,
-                     const char *as, gboolean continues, GError **error);
+                     const char *as, const char *output, gboolean continues, GError **error);
 void vc_rebase_free (VcRebase *rebase);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcRebase, vc_rebase_free)
 

@@ -34,7 +34,7 @@ vc_index_load (VcCache *cache, const char *root, const VcStamp *stamp, VcScan *i
 {
   VcDigest key = index_key (root, stamp);
   gsize offset = 0;
-  g_autoptr (GBytes) record = vc_cache_get_record (cache, INDEX_AREA, &key);
+  g_autoptr (GBytes) record = vc_cache_get_own_record (cache, INDEX_AREA, &key);
   if (record != NULL && (index->files = vc_manifest_parse (record, &offset)) != NULL
       && (index->folders = vc_manifest_parse (record, &offset)) != NULL)
     return TRUE;
@@ -68,7 +68,7 @@ vc_origin_files_load (VcCache *cache, const VcStamp *stamp)
 {
   VcDigest key = vc_stamp_origin (stamp);
   gsize offset = 0;
-  g_autoptr (GBytes) record = vc_cache_get_record (cache, ORIGIN_AREA, &key);
+  g_autoptr (GBytes) record = vc_cache_get_own_record (cache, ORIGIN_AREA, &key);
   return record != NULL ? vc_manifest_parse (record, &offset) : NULL;
 }
 
@@ -81,28 +81,14 @@ vc_origin_files_save (VcCache *cache, const VcStamp *stamp, const VcManifest *fi
 }
 
 void
-vc_stand_in_save (const VcPin *pin, const VcStamp *stamp)
+vc_stamp_recall (VcCache *cache, VcStamp *stamp)
 {
-  if (pin->stand_in == NULL)
+  if (stamp->format != 1 || stamp->from == VC_MADE_FROM_PIN || stamp->origin != NULL)
     return;
-  g_autoptr (GBytes) record = g_bytes_new (pin->stand_in, strlen (pin->stand_in));
-  vc_cache_put_record (pin->context->cache, STAND_IN_AREA, &stamp->stand_in, record);
-}
-
-VcTree *
-vc_stand_in_open (const VcPin *pin, const VcStamp *stamp)
-{
-  g_autoptr (GBytes) record
-      = vc_cache_get_record (pin->context->cache, STAND_IN_AREA, &stamp->stand_in);
-  if (record == NULL)
-    return NULL;
-  g_autofree char *path = g_strndup (g_bytes_get_data (record, NULL), g_bytes_get_size (record));
-  if (!g_file_test (path, G_FILE_TEST_EXISTS))
-    return NULL;
-  VcPin values = *pin;
-  values.stand_in = path;
-  g_autoptr (VcPin) standing_in = vc_pin_open (pin->context, pin->name, &values);
-  return vc_tree_ref (standing_in->tree);
+  stamp->origin = vc_origin_files_load (cache, stamp);
+  g_autoptr (GBytes) path = vc_cache_get_own_record (cache, STAND_IN_AREA, &stamp->stand_in);
+  if (path != NULL && stamp->stand_in_path == NULL)
+    stamp->stand_in_path = g_strndup (g_bytes_get_data (path, NULL), g_bytes_get_size (path));
 }
 
 static void
@@ -131,6 +117,7 @@ typedef struct
   VcCache *cache;
   VcPin *pin;
   VcManifest *files;
+  GHashTable *contents;
   VcTree *folder, *origin;
   atomic_uint peeks;
 } Vouched;
@@ -181,16 +168,17 @@ vouched_read (VcTree *tree, const char *path, VcFile **file, GError **error)
     return TRUE;
 
   g_autoptr (VcFile) found = NULL;
-  if (read_kept (cache, entry, file)
+  if (accept (entry, vc_contents_find (vouched->contents, &entry->digest), file)
+      || read_kept (cache, entry, file)
       || (vouched->folder != NULL && vc_tree_read (vouched->folder, path, &found, NULL)
           && found != NULL && accept (entry, found->data, file)))
     return TRUE;
 
   if (vouched->origin == NULL)
     {
-      vc_error_set (error, VC_ERROR_MISSING,
-                    "the original of %s is neither in the tree nor in the cache", path);
-      vc_error_hint (error, "give --source with what the tree was made from");
+      vc_error_set (error, VC_ERROR_MISSING, "the original of %s is no longer at hand", path);
+      vc_error_hint (error, "give --source with what the tree was made from; or, for --in-place, "
+                            "unpack the tree afresh");
       return FALSE;
     }
   if (vouched->pin != NULL && vouched->peeks++ < VC_MAX_PEEKS
@@ -227,12 +215,14 @@ vouched_clear (VcTree *tree)
   Vouched *vouched = (Vouched *) tree;
   g_clear_pointer (&vouched->pin, vc_pin_unref);
   vc_manifest_unref (vouched->files);
+  g_clear_pointer (&vouched->contents, g_hash_table_unref);
   g_clear_pointer (&vouched->folder, vc_tree_unref);
   g_clear_pointer (&vouched->origin, vc_tree_unref);
 }
 
 VcTree *
-vc_vouched_tree_new (VcCache *cache, VcPin *pin, VcManifest *files, VcTree *folder, VcTree *origin)
+vc_vouched_tree_new (VcCache *cache, VcPin *pin, VcManifest *files, GHashTable *contents,
+                     VcTree *folder, VcTree *origin)
 {
   static const VcTreeClass class = { vouched_read, vouched_list, vouched_want, NULL,
                                      vouched_clear };
@@ -240,6 +230,7 @@ vc_vouched_tree_new (VcCache *cache, VcPin *pin, VcManifest *files, VcTree *fold
   vouched->cache = cache;
   vouched->pin = pin != NULL ? vc_pin_ref (pin) : NULL;
   vouched->files = vc_manifest_ref (files);
+  vouched->contents = contents != NULL ? g_hash_table_ref (contents) : NULL;
   vouched->folder = folder != NULL ? vc_tree_ref (folder) : NULL;
   vouched->origin = origin != NULL ? vc_tree_ref (origin) : NULL;
   return &vouched->tree;

@@ -16,10 +16,9 @@ void vc_index_retire (VcCache *cache, const char *root, const VcStamp *old, cons
 VcManifest *vc_origin_files_load (VcCache *cache, const VcStamp *stamp);
 void vc_origin_files_save (VcCache *cache, const VcStamp *stamp, const VcManifest *files);
 
-/* Remembers which path --source gave for the tree of @stamp, so that `diff` and `save` need not
- * be told again. Opening gives NULL if it is forgotten or gone; its files are not verified. */
-void vc_stand_in_save (const VcPin *pin, const VcStamp *stamp);
-VcTree *vc_stand_in_open (const VcPin *pin, const VcStamp *stamp);
+/* Fills in what a @stamp of format 1 lacks and the cache has kept for it: its origin's files and
+ * the path that --source gave. */
+void vc_stamp_recall (VcCache *cache, VcStamp *stamp);
 
 /* Keeps the originals of @changes (VcChanges), so that other steps need no archive. */
 void vc_originals_save (VcCache *cache, const GPtrArray *changes);
@@ -31,8 +30,8 @@ void vc_originals_save (VcCache *cache, const GPtrArray *changes);
  * @pin may be NULL. */
 VcFile *vc_original_at_hand (VcCache *cache, const VcPin *pin, const VcEntry *entry);
 
-/* A source's origin, whose files are @files. Each is read from @folder or the cache if it has the
- * right digest there, and else from @origin. Either tree may be NULL, and so may @pin if
- * @origin is not its tree. */
-VcTree *vc_vouched_tree_new (VcCache *cache, VcPin *pin, VcManifest *files, VcTree *folder,
-                             VcTree *origin);
+/* A source's origin, whose files are @files. Each is read from @contents (a stamp's), the cache or
+ * @folder if it has the right digest there, and else from @origin. @contents and @origin may be
+ * NULL, and so may @pin if @origin is not its tree. */
+VcTree *vc_vouched_tree_new (VcCache *cache, VcPin *pin, VcManifest *files, GHashTable *contents,
+                             VcTree *folder, VcTree *origin);

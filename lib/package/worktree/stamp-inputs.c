@@ -3,8 +3,11 @@
 #include "package/worktree/stamp.h"
 
 #include "base/error.h"
+#include "base/path.h"
 #include "base/url.h"
 #include "tree/scan.h"
+
+#include <stdlib.h>
 
 static void
 hash_texts (VcHasher *hasher, char *const *texts, void (*add) (VcHasher *, const char *))
@@ -86,11 +89,24 @@ hash_dependency (const VcDependency *dependency, VcHasher *hasher, GError **erro
   return hash_steps (hasher, dependency->steps, error);
 }
 
+static GStrv
+sorted_names (GHashTable *table)
+{
+  guint count;
+  g_autofree char **names = (char **) g_hash_table_get_keys_as_array (table, &count);
+  qsort (names, count, sizeof *names, vc_path_compare);
+  return g_strdupv (names);
+}
+
 VcStamp *
 vc_stamp_for (const VcContext *context, const VcSource *source, GError **error)
 {
-  g_autoptr (VcStamp) stamp = g_new0 (VcStamp, 1);
+  g_autoptr (VcStamp) stamp = vc_stamp_new ();
+  stamp->recipe = g_strdup (source->recipe->place);
+  stamp->into = g_strdup (source->into);
+  g_hash_table_unref (stamp->options);
   stamp->options = g_hash_table_ref (source->options);
+  stamp->chosen = sorted_names (source->chosen);
   stamp->ignore = g_strdupv (source->ignore);
   stamp->pin = pin_digest (&source->pin);
   if (vc_context_stand_in (context, source->name) != NULL)

@@ -1,0 +1,156 @@
+/* A worktree is a folder that holds a package's files, and that people may edit. Its stamp lists
+ * what vendorctl has put there, and nothing else in it is ever overwritten or deleted.
+ *
+ * It knows three lists of files, each worked out when it is first needed: what the recipe gives
+ * (the result), what the stamp says was made, and what is on disk. */
+#pragma once
+
+#include "package/series.h"
+#include "package/worktree/stamp.h"
+#include "tree/scan.h"
+#include "tree/stage.h"
+
+/* Checkouts are at OUTPUT/vendorctl-edit/SOURCE/DEPENDENCY. */
+#define VC_CHECKOUTS_NAME "vendorctl-edit"
+
+typedef enum
+{
+  VC_WORKTREE_SOURCE,   /* a source's tree, at OUTPUT/INTO */
+  VC_WORKTREE_IN_PLACE, /* a tree that another tool unpacked; nothing is written beside it */
+  VC_WORKTREE_CHECKOUT, /* a dependency's files, for `edit` */
+} VcWorktreeKind;
+
+/* The lock that lets a run change some worktrees. */
+typedef struct VcTurn VcTurn;
+
+typedef struct
+{
+  const VcContext *context;
+  VcWorktreeKind kind;
+  VcPackage *package; /* NULL from vc_worktree_at */
+  VcPackage *parent;  /* of a checkout's package */
+
+  /* The folder. */
+  char *root;
+  char *home; /* holds its lock, its staging folder and what --force has discarded */
+  GStrv ignore;
+  gboolean exists;
+  VcStamp *stamp; /* NULL if there is none, or a damaged one */
+  VcTurn *turn;   /* from vc_worktree_lock */
+
+  /* What the recipe gives. */
+  VcStamp *wanted;
+  VcPin *pin; /* the package's; NULL if the folder counts as made from something else */
+  VcManifest *origin_files; /* before the steps */
+  VcTree *origin;
+  VcOverlay *result;
+  GPtrArray *changes; /* of the result */
+  VcManifest *result_files;
+
+  /* What is there. */
+  VcManifest *made; /* the files as the stamp says; NULL if they cannot be named */
+  VcScan disk;
+} VcWorktree;
+
+/* Finding one. None of these needs the folder to exist, or looks at its files. */
+
+/* @source's tree under @output, or with @in_place that folder itself. Refuses a path that leads
+ * through a symlink below @output. */
+VcWorktree *vc_worktree_of_source (const VcContext *context, const VcSource *source,
+                                   const char *output, gboolean in_place, GError **error);
+
+/* The checkout of the dependency @package under @output. */
+VcWorktree *vc_worktree_of_dependency (VcPackage *package, const char *output, GError **error);
+
+/* The folder @root, known only by its stamp. It can be scanned, but it has no result. */
+VcWorktree *vc_worktree_at (const VcContext *context, const char *root, GError **error);
+
+void vc_worktree_free (VcWorktree *worktree);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcWorktree, vc_worktree_free)
+
+/* The folder of @source's tree, and that of the checkout of its dependency @name. */
+char *vc_source_folder (const VcSource *source, const char *output);
+char *vc_checkout_folder (const VcSource *source, const char *name, const char *output);
+
+/* The names of @source's dependencies that are checked out under @output. */
+GStrv vc_checkout_names (const VcSource *source, const char *output);
+
+/* Has a tree that was made with --source or --in-place count as what was asked for, unless the call
+ * names another --source. */
+void vc_worktree_accept_origin (VcWorktree *worktree);
+
+/* Reads the stamp again, as after waiting for the lock. */
+gboolean vc_worktree_refresh (VcWorktree *worktree, GError **error);
+
+/* What the recipe gives (result.c). */
+
+/* The source's files before the steps. They are read from the folder and the cache where those can
+ * vouch for a file, which is much faster than the archive. Borrowed. */
+VcTree *vc_worktree_origin (VcWorktree *worktree, GError **error);
+
+/* Sets up @series to run the package's steps on that origin. */
+gboolean vc_worktree_series (VcWorktree *worktree, VcSeries *series, GError **error);
+
+/* Sets the result, unless that is done. */
+gboolean vc_worktree_build (VcWorktree *worktree, GError **error);
+
+/* Sets the result anew, by running the steps on @origin, whose files are @origin_files. */
+gboolean vc_worktree_build_on (VcWorktree *worktree, VcTree *origin, GError **error);
+
+/* What is there (scan.c). */
+
+/* Sets @disk and @made. It also looks for the result's files, if they are known. Added files get a
+ * digest only with @hash_all. */
+gboolean vc_worktree_scan (VcWorktree *worktree, gboolean hash_all, GError **error);
+
+/* Saves the index for a tree that is, or is about to be, @stamp's with @files. They keep how they
+ * were seen by the scan or, for a new folder, by the writer. */
+void vc_worktree_save_index (const VcWorktree *worktree, const VcStamp *stamp, VcManifest *files,
+                             gboolean same_folders);
+
+typedef enum
+{
+  VC_DRIFT_NONE,
+  VC_DRIFT_EDITED,
+  VC_DRIFT_ADDED,
+  VC_DRIFT_MISSING,
+} VcDrift;
+
+/* How a path's entry on disk differs from the one that it should have. */
+VcDrift vc_worktree_drift (const VcWorktree *worktree, const char *path, const VcEntry *wanted,
+                           const VcEntry *disk);
+
+/* The first path that was made and has been edited or removed since, or NULL. With @added, a new
+ * file counts too. Needs @made. */
+const char *vc_worktree_first_edit (const VcWorktree *worktree, gboolean added);
+
+/* Its edits (edits.c). */
+
+/* VcChanges from what the recipe gives to what is in the folder, less added files that are
+ * ignored. Fails if the recipe has changed a file that was edited. */
+GPtrArray *vc_worktree_edits (VcWorktree *worktree, GError **error);
+
+/* Stamps the folder as made from @package, which has the same pin and other steps, and writes no
+ * other file. What still differs from its result stays an edit. A folder that has yet to get other
+ * changes of the recipe keeps its stamp, with a notice. Needs the lock. */
+gboolean vc_worktree_restamp (VcWorktree *worktree, VcPackage *package, GError **error);
+
+/* Changing it (turn.c). */
+
+/* Locks the VcWorktrees in @worktrees, so that other runs wait. Their homes are made, and go again
+ * if they are left empty. */
+VcTurn *vc_turn_take (const GPtrArray *worktrees, VcProgress *progress, GError **error);
+void vc_turn_end (VcTurn *turn);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcTurn, vc_turn_end)
+
+/* Locks just @worktree until it is freed, and reads its stamp again. */
+gboolean vc_worktree_lock (VcWorktree *worktree, GError **error);
+
+/* Has a run that is under way, or was killed, put anything beside the tree? */
+gboolean vc_worktree_has_litter (const VcWorktree *worktree);
+
+/* A staging folder, which needs the lock. With @force, it sets aside what is not ours. */
+VcStage *vc_worktree_stage (const VcWorktree *worktree, gboolean force, GError **error);
+
+/* Writes @stamp to @stage as a new file called @name. */
+gboolean vc_stage_stamp (VcStage *stage, const VcStamp *stamp, const char *name, GError **error);
