@@ -4,6 +4,24 @@
 
 #include <stdio.h>
 
+/* The pin and the patches serve every value of the options, so --set leaves none of them out. */
+static GPtrArray *
+load_all_variants (const VcCall *call, GError **error)
+{
+  g_autoptr (GPtrArray) variants = vc_call_recipe_variants (call, call->operands[0], error);
+  if (variants == NULL || !vc_call_has (call, "set"))
+    return g_steal_pointer (&variants);
+  g_autoptr (GHashTable) none = g_hash_table_new (g_str_hash, g_str_equal);
+
+  VcCall unset = *call;
+  unset.context.settings = none;
+  GPtrArray *others = vc_call_recipe_variants (&unset, call->operands[0], error);
+  if (others == NULL)
+    return NULL;
+  g_ptr_array_extend_and_steal (variants, others);
+  return g_steal_pointer (&variants);
+}
+
 static gboolean
 run (VcCall *call, GError **error)
 {
@@ -15,7 +33,7 @@ run (VcCall *call, GError **error)
       vc_error_hint (error, "`vendorctl rebase --to latest` moves to the newest release");
       return FALSE;
     }
-  g_autoptr (GPtrArray) variants = vc_call_recipe_variants (call, call->operands[0], error);
+  g_autoptr (GPtrArray) variants = load_all_variants (call, error);
   if (variants == NULL || (aborts && !vc_rebase_abort (&call->context, variants->pdata[0], error)))
     return FALSE;
   if (aborts)

@@ -41,6 +41,16 @@ vc_project_folder (const char *path)
   return g_steal_pointer (&folder);
 }
 
+char *
+vc_project_search_folder (const char *project)
+{
+  g_autofree char *current = vc_real_path (".");
+  g_autofree char *work_tree = find_work_tree (project);
+  if (work_tree == NULL && vc_folder_holds (current, project) && !is_at_or_above_home (current))
+    return g_steal_pointer (&current);
+  return g_strdup (project);
+}
+
 gboolean
 vc_folder_holds (const char *folder, const char *path)
 {

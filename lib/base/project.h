@@ -9,6 +9,11 @@
  * never taken for the project of a file that lies deeper. The result has no symlinks. */
 char *vc_project_folder (const char *path);
 
+/* Where to look for other recipes of @project. That is @project, unless it is no git work tree and
+ * lies in the current folder; then it is the current folder, if that is not the home folder or
+ * above. */
+char *vc_project_search_folder (const char *project);
+
 /* With its symlinks followed, does @path lie in @folder, and not in a `.git`? @folder is absolute
  * and has no symlinks. */
 gboolean vc_folder_holds (const char *folder, const char *path);

@@ -40,7 +40,7 @@ vc_owner_free (VcOwner *owner)
 {
   g_free (owner->path);
   vc_recipe_edit_free (owner->edit);
-  g_clear_pointer (&owner->readers, g_hash_table_unref);
+  g_clear_pointer (&owner->users, vc_users_free);
   g_hash_table_unref (owner->placed);
   g_hash_table_unref (owner->unlisted);
   g_hash_table_unref (owner->dropping);
@@ -48,81 +48,54 @@ vc_owner_free (VcOwner *owner)
   g_free (owner);
 }
 
-static void
-note_reader (GHashTable *readers, const char *path, const char *reader)
+static const VcUsers *
+users_of (VcOwner *owner)
 {
-  const char *known = g_hash_table_lookup (readers, path);
-  gboolean is_alone = known == NULL || strcmp (known, reader) == 0;
-  g_hash_table_insert (readers, g_strdup (path), g_strdup (is_alone ? reader : ""));
+  if (owner->users == NULL)
+    owner->users = vc_users_find (owner->recipe);
+  return owner->users;
 }
 
-/* A step is told apart by where it is written and by its package, which is the @dependency'th of
- * the @source'th source, counting the source itself as 0. */
-static void
-note_steps (GHashTable *readers, const GPtrArray *steps, guint source, guint dependency)
-{
-  for (guint i = 0; i < steps->len; i++)
-    {
-      const VcRecipeStep *step = steps->pdata[i];
-      g_autofree char *reader = g_strdup_printf ("%s %u %u %zu", step->node->file, source,
-                                                 dependency, step->node->span.start);
-      g_autofree char *line = g_strdup_printf ("%s %u", reader, step->series_line);
-      if (step->kind == VC_STEP_PATCH || step->kind == VC_STEP_COPY)
-        note_reader (readers, step->subject, line);
-      if (step->series != NULL)
-        note_reader (readers, step->series, reader);
-    }
-}
-
-/* Steps that --set leaves out read their files too, so every variant of the recipe counts. */
 static gboolean
-note_recipe (GHashTable *readers, const char *path)
+writes_a_copy (const VcOwner *owner)
 {
-  g_autoptr (GPtrArray) variants = vc_recipe_load_variants (path, NULL, NULL);
-  for (guint i = 0; variants != NULL && i < variants->len; i++)
-    {
-      const GPtrArray *sources = ((const VcRecipe *) variants->pdata[i])->all_sources;
-      for (guint j = 0; j < sources->len; j++)
-        {
-          const VcSource *source = sources->pdata[j];
-          note_steps (readers, source->steps, j, 0);
-          for (guint k = 0; k < source->dependencies->len; k++)
-            note_steps (readers, ((const VcDependency *) source->dependencies->pdata[k])->steps, j,
-                        k + 1);
-        }
-    }
-  return variants != NULL;
-}
-
-/* Recipes that `--as` made share patch files, and those of the others must go on working. */
-static void
-note_neighbours (GHashTable *readers, const VcRecipe *recipe)
-{
-  g_autofree char *folder = g_path_get_dirname (recipe->path);
-  g_autoptr (GDir) dir = g_dir_open (folder, 0, NULL);
-  for (const char *name; dir != NULL && (name = g_dir_read_name (dir)) != NULL;)
-    {
-      g_autofree char *path = g_build_filename (folder, name, NULL);
-      if (g_regex_match_simple ("\\.(ya?ml|json)$", name, 0, 0) && strcmp (path, recipe->path) != 0)
-        note_recipe (readers, path);
-    }
+  return strcmp (owner->path, owner->recipe->path) != 0;
 }
 
 /* Is @path, which @step reads, the outermost recipe's, and of use to no other step or recipe? */
 static gboolean
 owns_file (VcOwner *owner, const VcRecipeStep *step, const char *path)
 {
-  const VcRecipe *recipe = owner->recipe;
-  if (strcmp (owner->path, recipe->path) != 0 || strcmp (step->node->file, recipe->path) != 0)
-    return FALSE;
-  if (owner->readers == NULL)
-    {
-      owner->readers = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
-      if (note_recipe (owner->readers, recipe->path))
-        note_neighbours (owner->readers, recipe);
-    }
-  const char *reader = g_hash_table_lookup (owner->readers, path);
-  return reader != NULL && *reader != '\0';
+  return !writes_a_copy (owner) && strcmp (step->node->file, owner->recipe->path) == 0
+         && vc_users_file_has_one (users_of (owner), path);
+}
+
+gboolean
+vc_owner_check_heirs (VcOwner *owner, const char *source, const char *dependency,
+                      const VcRecipeStep *step, GError **error)
+{
+  const char *heir = writes_a_copy (owner)
+                         ? NULL
+                         : vc_users_heir_with_own_pin (users_of (owner), source, dependency, step);
+  if (heir == NULL)
+    return TRUE;
+  const char *package = dependency != NULL ? dependency : source;
+  vc_error_set (error, VC_ERROR_REFUSED,
+                "%s would have to change, but %s inherits that and has its own pin of %s",
+                step != NULL ? step->name : "`drop_patches`", heir, package);
+  vc_error_hint (error, "have that recipe extend a copy of this one; or leave this one as it is, "
+                        "with `rebase --as NEW.yaml`");
+  return FALSE;
+}
+
+void
+vc_owner_name_heirs (VcOwner *owner, VcProgress *progress)
+{
+  const GPtrArray *heirs = writes_a_copy (owner) ? NULL : vc_users_heirs (users_of (owner));
+  for (guint i = 0; heirs != NULL && i < heirs->len; i++)
+    vc_say (progress, VC_SAY_NOTICE,
+            "%s extends this recipe, and inherits what has changed; `vendorctl check` tries it",
+            (const char *) heirs->pdata[i]);
 }
 
 const char *
@@ -247,6 +220,8 @@ vc_owner_replace_step (VcOwner *owner, const char *source, const char *dependenc
 {
   const VcRecipeStep *step = rewritten->written;
   GBytes *text = rewritten->patch->text;
+  if (!vc_owner_check_heirs (owner, source, dependency, step, error))
+    return NULL;
   if (may_write_over (owner, step))
     {
       vc_batch_put (owner->batch, step->subject, text);
@@ -295,6 +270,8 @@ gboolean
 vc_owner_drop_step (VcOwner *owner, const char *source, const char *dependency,
                     const VcRecipeStep *step, gboolean for_all_values, GError **error)
 {
+  if (!vc_owner_check_heirs (owner, source, dependency, step, error))
+    return FALSE;
   if (step->series == NULL || !owns_file (owner, step, step->series))
     return (for_all_values || check_uses_no_option (owner, step, "taken out", error))
            && vc_recipe_edit_remove_step (owner->edit, source, dependency, step, error);
@@ -310,6 +287,8 @@ vc_owner_drop_carried (VcOwner *owner, const VcPackage *package, const VcStep *s
 {
   const char *source = package->source->name;
   const char *name = package->name;
+  if (!vc_owner_check_heirs (owner, source, name, NULL, error))
+    return FALSE;
   const VcNode *listed
       = package->entry != NULL ? vc_node_get (package->entry->node, "drop_patches") : NULL;
 

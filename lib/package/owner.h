@@ -6,6 +6,7 @@
 #pragma once
 
 #include "package/package.h"
+#include "package/users.h"
 #include "recipe/edit.h"
 
 typedef struct
@@ -18,7 +19,7 @@ typedef struct
   GHashTable *new_versions; /* the names of the sources whose `version` it has changed */
 
   /* The rest is the owner's own. */
-  GHashTable *readers;  /* a file to the one step that reads it, or to "" for several */
+  VcUsers *users;       /* NULL until they are needed */
   GHashTable *placed;   /* the paths of new patches */
   GHashTable *unlisted; /* a series file to the set of its lines that go */
   GHashTable *dropping; /* the dependencies whose `drop_patches` it has written */
@@ -29,6 +30,14 @@ typedef struct
 VcOwner *vc_owner_new (const VcRecipe *recipe, const char *copy, GError **error);
 void vc_owner_free (VcOwner *owner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcOwner, vc_owner_free)
+
+/* Fails if a recipe that extends this one has its own pin, and still needs @step as it is. The
+ * calls below ask this themselves. With @step NULL, it asks about the package's `drop_patches`. */
+gboolean vc_owner_check_heirs (VcOwner *owner, const char *source, const char *dependency,
+                               const VcRecipeStep *step, GError **error);
+
+/* Says which recipes extend this one, and so change with it. Call it before the commit. */
+void vc_owner_name_heirs (VcOwner *owner, VcProgress *progress);
 
 /* A patch step that makes @changes, to take the place of @step. Nothing is recorded yet. */
 VcStep *vc_owner_rewrite (VcOwner *owner, const VcStep *step, const GPtrArray *changes,

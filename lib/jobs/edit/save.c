@@ -5,9 +5,8 @@
 #include "jobs/apply/apply.h"
 #include "jobs/edit/amend.h"
 #include "jobs/edit/edit.h"
+#include "jobs/edit/variants.h"
 #include "package/owner.h"
-#include "patch/prove.h"
-#include "tree/folder.h"
 
 #include <string.h>
 
@@ -152,20 +151,26 @@ add_patch (const Save *save, const GPtrArray *changes, GError **error)
   return FALSE;
 }
 
+/* Adds the step that takes the patch's place to @steps, under its `order`. */
 static gboolean
-rewrite_patch (const Save *save, const VcStep *step, const GPtrArray *changes, GError **error)
+rewrite_patch (const Save *save, const VcRewrite *rewrite, GHashTable *steps, GError **error)
 {
   const VcSaved *saved = save->saved;
+  const VcStep *step = rewrite->step;
+  const GPtrArray *changes = rewrite->changes;
+  gpointer order = GUINT_TO_POINTER (step->written->order);
   if (changes->len == 0)
     {
+      g_hash_table_insert (steps, order, NULL);
       vc_say (save->context->progress, VC_SAY_NOTICE,
               "the edits undo all of %s, so its step is taken out; its file stays", step->name);
       return vc_owner_drop_step (save->owner, saved->source, saved->dependency, step->written,
                                  FALSE, error);
     }
-  g_autoptr (VcStep) rewritten = vc_owner_rewrite (save->owner, step, changes, error);
+  VcStep *rewritten = vc_owner_rewrite (save->owner, step, changes, error);
   if (rewritten == NULL)
     return FALSE;
+  g_hash_table_insert (steps, order, rewritten);
   char *path = vc_owner_replace_step (save->owner, saved->source, saved->dependency, rewritten,
                                       NULL, error);
   if (path != NULL)
@@ -182,61 +187,10 @@ check_for_build (const VcEdited *edited, GError **error)
   return FALSE;
 }
 
-/* Is the patch @written one that would have to choose between look-alikes in an edited file? */
-static gboolean
-is_at_risk (const VcEdited *edited, VcPackage *package, const VcRecipeStep *written, VcTree *tree)
+static void
+free_step (gpointer step)
 {
-  g_autoptr (VcStep) step = vc_step_load (written, package->pin, NULL);
-  gboolean is_near = FALSE;
-  for (guint i = 0; step != NULL && i < edited->changes->len; i++)
-    is_near
-        = is_near || vc_step_touches (step, ((const VcChange *) edited->changes->pdata[i])->path);
-  g_autoptr (VcOutcome) outcome = is_near ? vc_step_try (step, tree, NULL) : NULL;
-  return outcome != NULL && vc_changes_have_look_alikes (outcome->changes);
-}
-
-static gboolean
-has_step_like (const GPtrArray *steps, const VcRecipeStep *other)
-{
-  for (guint i = 0; i < steps->len; i++)
-    if (((const VcRecipeStep *) steps->pdata[i])->order == other->order)
-      return TRUE;
-  return FALSE;
-}
-
-/* The patches that other options choose are not in this tree, so they cannot be refreshed. Edits
- * before them move their lines, which is safe only if they fit in one place. */
-static gboolean
-check_other_variants (const Save *save, VcPackage *package, const VcRecipeStep *amended,
-                      GError **error)
-{
-  g_autoptr (GPtrArray) variants = vc_recipe_load_variants (save->recipe->path, NULL, error);
-  g_autoptr (VcTree) tree
-      = variants != NULL ? vc_folder_tree_new (save->edited->worktree->root, error) : NULL;
-  if (tree == NULL)
-    return FALSE;
-  for (guint i = 0; i < variants->len; i++)
-    {
-      const VcSource *source = vc_recipe_source (variants->pdata[i], package->source->name, NULL);
-      const GPtrArray *steps = package->entry != NULL
-                                   ? vc_source_dependency (source, package->name)->steps
-                                   : source->steps;
-      for (guint j = 0; j < steps->len; j++)
-        {
-          const VcRecipeStep *step = steps->pdata[j];
-          if (step->kind != VC_STEP_PATCH || step->order <= amended->order
-              || has_step_like (package->written, step)
-              || !is_at_risk (save->edited, package, step, tree))
-            continue;
-          vc_error_set_at (error, VC_ERROR_CONFLICT, step->node->file, step->node->line,
-                           "the edits could send %s, which other options choose, to the wrong one "
-                           "of several places that it fits",
-                           step->name);
-          vc_error_hint (error, "save them as a new patch, or give that one more context");
-          return FALSE;
-        }
-    }
-  return TRUE;
+  g_clear_pointer (&step, vc_step_free);
 }
 
 static gboolean
@@ -247,20 +201,24 @@ record (const Save *save, guint index, GError **error)
   gboolean ready = (vc_edited_dependency (edited) == NULL || check_for_build (edited, error))
                    && vc_worktree_series (edited->worktree, &series, error);
   g_autoptr (GPtrArray) rewrites = ready ? vc_amend (&series, index, edited->changes, error) : NULL;
-  if (rewrites == NULL
-      || (index < steps_of (edited)->len
-          && !check_other_variants (save, series.package, steps_of (edited)->pdata[index], error)))
+  if (rewrites == NULL)
     return FALSE;
+  g_autoptr (GHashTable) rewritten = g_hash_table_new_full (NULL, NULL, NULL, free_step);
   for (guint i = 0; i < rewrites->len; i++)
     {
       const VcRewrite *rewrite = rewrites->pdata[i];
-      gboolean recorded = rewrite->step != NULL
-                              ? rewrite_patch (save, rewrite->step, rewrite->changes, error)
-                              : add_patch (save, rewrite->changes, error);
+      gboolean recorded = rewrite->step != NULL ? rewrite_patch (save, rewrite, rewritten, error)
+                                                : add_patch (save, rewrite->changes, error);
       if (!recorded)
         return FALSE;
     }
 
+  if (index < steps_of (edited)->len)
+    {
+      if (!vc_check_other_variants (edited, steps_of (edited)->pdata[index], rewritten, error))
+        return FALSE;
+      vc_owner_name_heirs (save->owner, save->context->progress);
+    }
   return vc_owner_commit (save->owner, error);
 }
 

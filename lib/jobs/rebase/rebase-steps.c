@@ -190,8 +190,11 @@ decide (const VcRebaser *rebaser, const VcSeries *series, const VcStep *step, Vc
   if (!outcome->complete)
     {
       GPtrArray *open = rebaser->rebase->unresolved;
+      const VcRow *row = decision->shown->row;
       *action = VC_REBASE_STOPPED;
-      if (!vc_rebase_resolve (rebaser->folder, rebaser->request, series, step, outcome, open, error)
+      if (!vc_owner_check_heirs (rebaser->owner, row->source, row->dependency, step->written, error)
+          || !vc_rebase_resolve (rebaser->folder, rebaser->request, series, step, outcome, open,
+                                 error)
           || open->len > 0)
         return FALSE;
     }
@@ -424,8 +427,9 @@ carry_out (VcOwner *owner, const Decision *decision, GError **error)
                                             decision->rewritten, row->against, error);
       return shown->patch != NULL;
     case VC_REBASE_FOLLOWED:
-      return vc_recipe_edit_retarget_step (owner->edit, row->source, row->dependency,
-                                           decision->written, row->outcome->renamed, error);
+      return vc_owner_check_heirs (owner, row->source, row->dependency, step, error)
+             && vc_recipe_edit_retarget_step (owner->edit, row->source, row->dependency,
+                                              decision->written, row->outcome->renamed, error);
     case VC_REBASE_DROPPED:
       return vc_owner_drop_step (owner, row->source, row->dependency, decision->written,
                                  row->outcome->is_fixed, error);

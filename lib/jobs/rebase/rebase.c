@@ -232,8 +232,10 @@ run (const VcContext *context, const GPtrArray *variants, char *const *to, const
   g_autofree char *request_path = vc_rebase_request_path (folder);
   if (g_file_test (request_path, G_FILE_TEST_EXISTS))
     vc_batch_put (batch, request_path, NULL);
-  return vc_rebaser_finish (rebaser, error) && vc_owner_commit (owner, error)
-         && vc_rebase_folder_remove (folder, error);
+  if (!vc_rebaser_finish (rebaser, error))
+    return FALSE;
+  vc_owner_name_heirs (owner, context->progress);
+  return vc_owner_commit (owner, error) && vc_rebase_folder_remove (folder, error);
 }
 
 VcRebase *

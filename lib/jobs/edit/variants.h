@@ -1,0 +1,11 @@
+/* A tree is made with one value of each option, but its patches serve the other values too. */
+#pragma once
+
+#include "jobs/edit/edited.h"
+
+/* Fails if amending the step @amended with the edits of @edited would break a variant of the
+ * recipe.
+ * @rewritten maps the `order` of each patch that changes to its new VcStep, or to NULL if it goes.
+ */
+gboolean vc_check_other_variants (const VcEdited *edited, const VcRecipeStep *amended,
+                                  GHashTable *rewritten, GError **error);

@@ -1,0 +1,211 @@
+#include "package/users.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/project.h"
+#include "base/text.h"
+#include "tree/walk.h"
+
+#include <string.h>
+
+struct VcUsers
+{
+  const VcRecipe *recipe;
+  char *folder;          /* that was searched */
+  GHashTable *readers;   /* the real path of a file to the one step that reads it, or to "" */
+  GHashTable *kept;      /* a step or a package to an heir that has it, with a pin of its own */
+  GPtrArray *heirs;      /* paths */
+  GPtrArray *unreadable; /* the GBytes of what looks like a recipe, and does not load */
+};
+
+/* A step is told apart by its package and by where it is written. @step may be NULL. */
+static char *
+step_key (const char *source, const char *dependency, const VcRecipeStep *step)
+{
+  const char *child = dependency != NULL ? dependency : "";
+  if (step == NULL)
+    return g_strjoin ("\n", source, child, NULL);
+  return g_strdup_printf ("%s\n%s\n%s\n%zu", source, child, step->node->file,
+                          step->node->span.start);
+}
+
+static char *
+line_key (const char *source, const char *dependency, const VcRecipeStep *step)
+{
+  g_autofree char *key = step_key (source, dependency, step);
+  return g_strdup_printf ("%s\n%u", key, step != NULL ? step->series_line : 0);
+}
+
+static void
+note_reader (const VcUsers *users, const char *path, const char *reader)
+{
+  char *real = vc_real_path (path);
+  const char *known = g_hash_table_lookup (users->readers, real);
+  gboolean is_alone = known == NULL || strcmp (known, reader) == 0;
+  g_hash_table_insert (users->readers, real, g_strdup (is_alone ? reader : ""));
+}
+
+/* @keeper is the path of the recipe that has @steps, if that is an heir with a pin of its own. */
+static void
+note_steps (const VcUsers *users, const char *source, const char *dependency,
+            const GPtrArray *steps, const char *keeper)
+{
+  if (keeper != NULL)
+    g_hash_table_insert (users->kept, line_key (source, dependency, NULL), g_strdup (keeper));
+  for (guint i = 0; i < steps->len; i++)
+    {
+      const VcRecipeStep *step = steps->pdata[i];
+      g_autofree char *key = step_key (source, dependency, step);
+      g_autofree char *line = line_key (source, dependency, step);
+      if (step->kind == VC_STEP_PATCH || step->kind == VC_STEP_COPY)
+        note_reader (users, step->subject, line);
+      if (step->series != NULL)
+        note_reader (users, step->series, key);
+      if (keeper != NULL)
+        g_hash_table_insert (users->kept, g_steal_pointer (&line), g_strdup (keeper));
+    }
+}
+
+/* Is a key of @map that makes a pin written in one of the first @count files of @recipe? */
+static gboolean
+pins_in_outer_file (const VcRecipe *recipe, guint count, const VcNode *map)
+{
+  static const char *const keys[]
+      = { "archive", "file", "git", "version", "commit", "sha256", "sha512", "integrity", "pin" };
+  for (gsize i = 0; i < G_N_ELEMENTS (keys); i++)
+    {
+      const VcNode *value = vc_node_get (map, keys[i]);
+      for (guint j = 0; value != NULL && j < count; j++)
+        if (strcmp (value->file, recipe->files->pdata[j]) == 0)
+          return TRUE;
+    }
+  return FALSE;
+}
+
+static void
+note_variant (const VcUsers *users, const VcRecipe *recipe)
+{
+  /* How many files of the chain lie outside ours. */
+  guint outer = 0;
+  g_ptr_array_find_with_equal_func (recipe->files, users->recipe->path, g_str_equal, &outer);
+  if (outer > 0
+      && !g_ptr_array_find_with_equal_func (users->heirs, recipe->path, g_str_equal, NULL))
+    g_ptr_array_add (users->heirs, g_strdup (recipe->path));
+
+  for (guint i = 0; i < recipe->all_sources->len; i++)
+    {
+      const VcSource *source = recipe->all_sources->pdata[i];
+      const char *keeper = pins_in_outer_file (recipe, outer, source->node) ? recipe->path : NULL;
+      note_steps (users, source->name, NULL, source->steps, keeper);
+      for (guint j = 0; j < source->dependencies->len; j++)
+        {
+          const VcDependency *entry = source->dependencies->pdata[j];
+          note_steps (users, source->name, entry->name, entry->steps,
+                      pins_in_outer_file (recipe, outer, entry->node) ? recipe->path : keeper);
+        }
+    }
+}
+
+/* Steps that --set leaves out read their files too, so every variant of the recipe counts. */
+static void
+note_recipe (const VcUsers *users, const char *path, GBytes *text)
+{
+  g_autoptr (GPtrArray) variants = vc_recipe_load_variants (path, NULL, NULL);
+  for (guint i = 0; variants != NULL && i < variants->len; i++)
+    note_variant (users, variants->pdata[i]);
+  if (variants == NULL)
+    g_ptr_array_add (users->unreadable, g_bytes_ref (text));
+}
+
+static gboolean
+holds (GBytes *text, const char *word)
+{
+  gsize size;
+  const char *data = vc_text_of (text, &size);
+  return memmem (data, size, word, strlen (word)) != NULL;
+}
+
+static void
+note_if_recipe (const VcUsers *users, const char *path)
+{
+  struct stat status;
+  if (strcmp (path, users->recipe->path) == 0 || stat (path, &status) != 0
+      || !S_ISREG (status.st_mode) || status.st_size > VC_MAX_YAML_BYTES)
+    return;
+  g_autoptr (GBytes) text = vc_read_file (path, NULL);
+  if (text != NULL && (holds (text, "sources") || holds (text, "extends")))
+    note_recipe (users, path, text);
+}
+
+static gboolean
+visit (const char *folder, const GPtrArray *children, gpointer data)
+{
+  const VcUsers *users = data;
+  for (guint i = 0; i < children->len; i++)
+    {
+      const char *name = ((const VcChild *) children->pdata[i])->name;
+      g_autofree char *stem = vc_recipe_name (name);
+      g_autofree char *path
+          = strcmp (stem, name) != 0 ? g_build_filename (folder, name, NULL) : NULL;
+      if (path != NULL)
+        note_if_recipe (users, path);
+    }
+  /* An applied tree is upstream's, unless the recipe itself lies in it. */
+  return !vc_children_have_file (children, VC_STAMP_NAME)
+         || vc_path_below (users->recipe->path, folder) != NULL;
+}
+
+VcUsers *
+vc_users_find (const VcRecipe *recipe)
+{
+  VcUsers *users = g_new (VcUsers, 1);
+  *users = (VcUsers){
+    .recipe = recipe,
+    .folder = vc_project_search_folder (recipe->project),
+    .readers = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free),
+    .kept = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free),
+    .heirs = g_ptr_array_new_with_free_func (g_free),
+    .unreadable = g_ptr_array_new_with_free_func ((GDestroyNotify) g_bytes_unref),
+  };
+  note_recipe (users, recipe->path, recipe->text);
+  vc_walk (users->folder, G_MAXUINT, visit, users);
+  return users;
+}
+
+void
+vc_users_free (VcUsers *users)
+{
+  g_free (users->folder);
+  g_hash_table_unref (users->readers);
+  g_hash_table_unref (users->kept);
+  g_ptr_array_unref (users->heirs);
+  g_ptr_array_unref (users->unreadable);
+  g_free (users);
+}
+
+gboolean
+vc_users_file_has_one (const VcUsers *users, const char *path)
+{
+  g_autofree char *real = vc_real_path (path);
+  const char *reader = g_hash_table_lookup (users->readers, real);
+  if (reader == NULL || *reader == '\0' || !vc_folder_holds (users->folder, real))
+    return FALSE;
+  for (guint i = 0; i < users->unreadable->len; i++)
+    if (holds (users->unreadable->pdata[i], vc_path_name (path)))
+      return FALSE;
+  return TRUE;
+}
+
+const char *
+vc_users_heir_with_own_pin (const VcUsers *users, const char *source, const char *dependency,
+                            const VcRecipeStep *step)
+{
+  g_autofree char *key = line_key (source, dependency, step);
+  return g_hash_table_lookup (users->kept, key);
+}
+
+const GPtrArray *
+vc_users_heirs (const VcUsers *users)
+{
+  return users->heirs;
+}
