@@ -23,7 +23,8 @@ struct VcFetcher
   VcMirrors *mirrors;
   pthread_mutex_t mutex;
   GHashTable *shared;
-  GHashTable *failed; /* a VcDownload for each search that failed, so that it is not run again */
+  GHashTable *failed;   /* a VcDownload for each search that failed, so that it is not run again */
+  GHashTable *unproven; /* the hashes of the downloads that are */
 };
 
 static void
@@ -44,6 +45,7 @@ vc_fetcher_new (const VcFetchSettings *settings)
   fetcher->shared = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, free_shared);
   fetcher->failed
       = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) vc_download_free);
+  fetcher->unproven = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   pthread_mutex_init (&fetcher->mutex, NULL);
   return fetcher;
 }
@@ -53,6 +55,7 @@ vc_fetcher_free (VcFetcher *fetcher)
 {
   g_hash_table_unref (fetcher->shared);
   g_hash_table_unref (fetcher->failed);
+  g_hash_table_unref (fetcher->unproven);
   pthread_mutex_destroy (&fetcher->mutex);
   vc_mirrors_free (fetcher->mirrors);
   vc_http_free (fetcher->http);
@@ -143,6 +146,7 @@ forget_outcome (VcDownload *download)
   g_clear_pointer (&download->path, g_free);
   g_clear_error (&download->error);
   download->absent = FALSE;
+  download->unproven = FALSE;
 }
 
 void
@@ -179,6 +183,23 @@ vc_download_key (const VcDownload *download)
                     download->integrity, NULL);
 }
 
+static char *
+hashes_of (const VcDownload *download)
+{
+  return g_strconcat (download->pinned ? vc_digest_hex (&download->sha256).text : "",
+                      download->integrity, NULL);
+}
+
+gboolean
+vc_fetcher_is_unproven (VcFetcher *fetcher, const VcDownload *download)
+{
+  g_autofree char *hashes = hashes_of (download);
+  pthread_mutex_lock (&fetcher->mutex);
+  gboolean unproven = g_hash_table_contains (fetcher->unproven, hashes);
+  pthread_mutex_unlock (&fetcher->mutex);
+  return unproven;
+}
+
 static void
 copy_failure (const VcDownload *from, VcDownload *to)
 {
@@ -200,6 +221,12 @@ search_once (VcFetcher *fetcher, VcDownload *download, VcFetchFlags flags)
     return;
 
   vc_search (fetcher, fetcher->mirrors, download, flags);
+  if (download->unproven)
+    {
+      pthread_mutex_lock (&fetcher->mutex);
+      g_hash_table_add (fetcher->unproven, hashes_of (download));
+      pthread_mutex_unlock (&fetcher->mutex);
+    }
   if (download->error == NULL)
     return;
   VcDownload *record = vc_download_new (NULL, NULL, NULL);

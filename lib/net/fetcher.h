@@ -87,6 +87,9 @@ struct VcDownload
   /* With @error: each origin says that it has no such file. Offline: each said so before, or a
    * mirror holds the registry that it would be in. */
   gboolean absent;
+  /* With @path: it was taken by its hash alone, since none of its URLs was ever seen to give it.
+   * Nothing records it as theirs, so the next fetch that is online asks them. */
+  gboolean unproven;
 };
 
 /* @sha256 may be NULL. */
@@ -104,6 +107,10 @@ void vc_download_set_integrity (VcDownload *download, const char *integrity);
  * gives VC_ERROR_MISMATCH, and none VC_ERROR_MISSING. */
 gboolean vc_fetch_all (VcFetcher *fetcher, VcDownload *const *downloads, gsize count,
                        VcFetchFlags flags, GError **error);
+
+/* Has this run fetched something with the hashes of @download as `unproven`? Only the hashes are
+ * compared, so @download need not have been fetched, and need not have URLs. */
+gboolean vc_fetcher_is_unproven (VcFetcher *fetcher, const VcDownload *download);
 
 /* Fetches one small file, and gives its verified content. */
 GBytes *vc_fetch_bytes (VcFetcher *fetcher, VcDownload *download, GError **error);

@@ -199,6 +199,20 @@ try_cache_entry (Search *search, const VcDigest *sha256)
     }
 }
 
+/* `add` and `rebase` fetch a URL before they know its hash. That shows what it gives, too. */
+static void
+try_first_fetch (Search *search, const char *url)
+{
+  const VcDownload *download = search->download;
+  VcDigest key = seen_key (&(VcDownload){ 0 }, url);
+  g_autoptr (GBytes) record = vc_cache_get_record (search->settings->cache, SEEN, &key);
+  if (record == NULL || g_bytes_get_size (record) != sizeof (VcDigest))
+    return;
+  const VcDigest *given = g_bytes_get_data (record, NULL);
+  if (!download->pinned || vc_digest_equal (given, &download->sha256))
+    try_cache_entry (search, given);
+}
+
 /* Gives the number of URLs that are known to have no such file. */
 static guint
 try_cache (Search *search)
@@ -212,6 +226,8 @@ try_cache (Search *search)
         try_cache_entry (search, g_bytes_get_data (record, NULL));
       else if (record != NULL)
         absences++;
+      else if (has_hash (search->download))
+        try_first_fetch (search, *url);
     }
   return absences;
 }
@@ -330,7 +346,8 @@ try_doubtful (Search *search, const GPtrArray *candidates)
     try_cache_entry (search, &download->sha256);
   try_mirrors (search, candidates, TRUE);
   g_autofree char *shown = vc_url_redact (download->urls[0]);
-  if (download->path != NULL && has_hash (download))
+  download->unproven = download->path != NULL && has_hash (download);
+  if (download->unproven)
     vc_say (search->settings->progress, VC_SAY_NOTICE,
             "%s: taken by its hash alone, since %s was never seen to give it", download->label,
             shown);
