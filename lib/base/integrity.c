@@ -69,11 +69,32 @@ vc_integrity_from_hex (const char *kind_name, const char *hex)
   return spell (kind, hash);
 }
 
+char *
+vc_integrity_to_hex (const char *integrity, const char **kind_name)
+{
+  g_autofree char *first = g_strndup (integrity, strcspn (integrity, " "));
+  g_autofree guint8 *hash = decode (first);
+  const Kind *kind = find_kind (first);
+  g_return_val_if_fail (hash != NULL, NULL);
+  GString *hex = g_string_new (NULL);
+  for (gsize i = 0; i < kind->size; i++)
+    g_string_append_printf (hex, "%02x", hash[i]);
+  if (kind_name != NULL)
+    *kind_name = kind->name;
+  return g_string_free (hex, FALSE);
+}
+
 gboolean
 vc_integrity_is_valid (const char *integrity)
 {
-  g_autofree guint8 *hash = decode (integrity);
-  return hash != NULL;
+  g_auto (GStrv) each = g_strsplit (integrity, " ", -1);
+  for (char **one = each; *one != NULL; one++)
+    {
+      g_autofree guint8 *hash = decode (*one);
+      if (hash == NULL)
+        return FALSE;
+    }
+  return *each != NULL;
 }
 
 gboolean
@@ -85,8 +106,8 @@ vc_integrity_to_digest (const char *integrity, VcDigest *digest)
   return hash != NULL;
 }
 
-char *
-vc_integrity_of_file (const char *like, const char *path, GError **error)
+static char *
+hash_file (const char *like, const char *path, GError **error)
 {
   const Kind *kind = find_kind (like);
   g_autoptr (EVP_MD_CTX) state = EVP_MD_CTX_new ();
@@ -102,4 +123,19 @@ vc_integrity_of_file (const char *like, const char *path, GError **error)
     return vc_fail_errno_null (error, "cannot read %s", path);
   EVP_DigestFinal_ex (state, buffer, NULL);
   return spell (kind, buffer);
+}
+
+char *
+vc_integrity_of_file (const char *like, const char *path, GError **error)
+{
+  g_auto (GStrv) each = g_strsplit (like, " ", -1);
+  for (char **one = each; *one != NULL; one++)
+    {
+      char *hash = hash_file (*one, path, error);
+      if (hash == NULL)
+        return NULL;
+      g_free (*one);
+      *one = hash;
+    }
+  return g_strjoinv (" ", each);
 }

@@ -24,6 +24,7 @@ struct VcFetcher
   pthread_mutex_t mutex;
   GHashTable *shared;
   GHashTable *failed;   /* a VcDownload for each search that failed, so that it is not run again */
+  GHashTable *checked;  /* the same for each that found a file with the right `integrity` */
   GHashTable *unproven; /* the hashes of the downloads that are */
 };
 
@@ -45,6 +46,8 @@ vc_fetcher_new (const VcFetchSettings *settings)
   fetcher->shared = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, free_shared);
   fetcher->failed
       = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) vc_download_free);
+  fetcher->checked
+      = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) vc_download_free);
   fetcher->unproven = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   pthread_mutex_init (&fetcher->mutex, NULL);
   return fetcher;
@@ -55,6 +58,7 @@ vc_fetcher_free (VcFetcher *fetcher)
 {
   g_hash_table_unref (fetcher->shared);
   g_hash_table_unref (fetcher->failed);
+  g_hash_table_unref (fetcher->checked);
   g_hash_table_unref (fetcher->unproven);
   pthread_mutex_destroy (&fetcher->mutex);
   vc_mirrors_free (fetcher->mirrors);
@@ -201,10 +205,23 @@ vc_fetcher_is_unproven (VcFetcher *fetcher, const VcDownload *download)
 }
 
 static void
-copy_failure (const VcDownload *from, VcDownload *to)
+copy_outcome (const VcDownload *from, VcDownload *to)
 {
-  to->error = g_error_copy (from->error);
+  to->error = from->error != NULL ? g_error_copy (from->error) : NULL;
   to->absent = from->absent;
+  if (from->path == NULL)
+    return;
+  to->path = g_strdup (from->path);
+  to->sha256 = from->sha256;
+  to->unproven = from->unproven;
+}
+
+static void
+record_outcome (GHashTable *records, const char *key, const VcDownload *download)
+{
+  VcDownload *record = vc_download_new (NULL, NULL, NULL);
+  copy_outcome (download, record);
+  g_hash_table_insert (records, g_strdup (key), record);
 }
 
 static void
@@ -214,25 +231,23 @@ search_once (VcFetcher *fetcher, VcDownload *download, VcFetchFlags flags)
   g_autofree char *key = g_strjoin ("\n", download->label, content, NULL);
   pthread_mutex_lock (&fetcher->mutex);
   const VcDownload *earlier = g_hash_table_lookup (fetcher->failed, key);
+  /* The caller's SHA-256 will show that it is still the file whose other hashes were checked. */
+  if (earlier == NULL && flags == VC_FETCH_CALLER_VERIFIES)
+    earlier = g_hash_table_lookup (fetcher->checked, key);
   if (earlier != NULL)
-    copy_failure (earlier, download);
+    copy_outcome (earlier, download);
   pthread_mutex_unlock (&fetcher->mutex);
-  if (download->error != NULL)
+  if (earlier != NULL)
     return;
 
   vc_search (fetcher, fetcher->mirrors, download, flags);
-  if (download->unproven)
-    {
-      pthread_mutex_lock (&fetcher->mutex);
-      g_hash_table_add (fetcher->unproven, hashes_of (download));
-      pthread_mutex_unlock (&fetcher->mutex);
-    }
-  if (download->error == NULL)
-    return;
-  VcDownload *record = vc_download_new (NULL, NULL, NULL);
-  copy_failure (download, record);
   pthread_mutex_lock (&fetcher->mutex);
-  g_hash_table_insert (fetcher->failed, g_steal_pointer (&key), record);
+  if (download->unproven)
+    g_hash_table_add (fetcher->unproven, hashes_of (download));
+  if (download->error != NULL)
+    record_outcome (fetcher->failed, key, download);
+  else if (download->integrity != NULL)
+    record_outcome (fetcher->checked, key, download);
   pthread_mutex_unlock (&fetcher->mutex);
 }
 

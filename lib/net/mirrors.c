@@ -251,6 +251,17 @@ guess_by_name (GPtrArray *candidates, const Mirror *mirror, const VcDownload *do
     }
 }
 
+/* The mirror may have been filled when the URL was pinned by another kind of hash. */
+static void
+guess_by_url (GPtrArray *candidates, const Mirror *mirror, const VcDownload *download)
+{
+  if (mirror->index == NULL || download->pinned)
+    return;
+  const VcMirrorFile *file = find_by_url (mirror->index, download->urls);
+  if (file != NULL && file->integrity == NULL)
+    propose (candidates, mirror, file->path, (VcMirrorCopy){ 0 });
+}
+
 GPtrArray *
 vc_mirrors_candidates (VcMirrors *mirrors, const VcDownload *download, GString *notes)
 {
@@ -267,7 +278,10 @@ vc_mirrors_candidates (VcMirrors *mirrors, const VcDownload *download, GString *
       else if (g_error_matches (mirror->error, VC_ERROR, VC_ERROR_MISSING))
         g_string_append_printf (notes, "\n  %s", vc_error_text (mirror->error));
       else if (download->pinned || download->integrity != NULL)
-        guess_by_name (candidates, mirror, download);
+        {
+          guess_by_url (candidates, mirror, download);
+          guess_by_name (candidates, mirror, download);
+        }
     }
   return candidates;
 }

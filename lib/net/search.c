@@ -65,6 +65,10 @@ seen_key (const VcDownload *download, const char *url)
   return vc_hasher_finish (hasher);
 }
 
+/* In place of a URL: the record then says under which SHA-256 the cache has a hash of another kind.
+ */
+#define ANY_URL ""
+
 static void
 remember (const Search *search, const char *area, const char *url, const VcDigest *sha256)
 {
@@ -73,19 +77,37 @@ remember (const Search *search, const char *area, const char *url, const VcDiges
   vc_cache_put_record (search->settings->cache, area, &key, record);
 }
 
+/* Either may be NULL. People compare these with a recipe, which may have a hash in hex. */
+static char *
+describe_hashes (const VcDigest *sha256, const char *integrity)
+{
+  GString *text = g_string_new (NULL);
+  if (sha256 != NULL)
+    g_string_printf (text, "SHA-256 %s", vc_digest_hex (sha256).text);
+  if (integrity != NULL)
+    {
+      const char *kind;
+      g_autofree char *hex = vc_integrity_to_hex (integrity, &kind);
+      g_string_append_printf (text, "%s%s (%s %s)", sha256 != NULL ? " and " : "", integrity, kind,
+                              hex);
+    }
+  return g_string_free (text, FALSE);
+}
+
 /* How the file's hash differs from what is asked, or NULL. @expected may be NULL. */
 static char *
 find_fault (const VcDownload *download, const char *path, const VcDigest *sha256,
             const VcDigest *expected)
 {
   if (expected != NULL && !vc_digest_equal (sha256, expected))
-    return g_strconcat ("SHA-256 ", vc_digest_hex (sha256).text, NULL);
+    return describe_hashes (sha256, NULL);
   if (download->integrity == NULL)
     return NULL;
   g_autofree char *integrity = vc_integrity_of_file (download->integrity, path, NULL);
   if (g_strcmp0 (integrity, download->integrity) == 0)
     return NULL;
-  return integrity != NULL ? g_steal_pointer (&integrity) : g_strdup ("a hash of another kind");
+  return integrity != NULL ? describe_hashes (NULL, integrity)
+                           : g_strdup ("a hash of another kind");
 }
 
 /* Takes the file at @path, or says what it is instead. A @draft is moved into the cache. */
@@ -199,12 +221,12 @@ try_cache_entry (Search *search, const VcDigest *sha256)
     }
 }
 
-/* `add` and `rebase` fetch a URL before they know its hash. That shows what it gives, too. */
+/* Tries what @url gave when it was fetched with the hashes of @as. */
 static void
-try_first_fetch (Search *search, const char *url)
+try_seen (Search *search, const VcDownload *as, const char *url)
 {
   const VcDownload *download = search->download;
-  VcDigest key = seen_key (&(VcDownload){ 0 }, url);
+  VcDigest key = seen_key (as, url);
   g_autoptr (GBytes) record = vc_cache_get_record (search->settings->cache, SEEN, &key);
   if (record == NULL || g_bytes_get_size (record) != sizeof (VcDigest))
     return;
@@ -226,8 +248,9 @@ try_cache (Search *search)
         try_cache_entry (search, g_bytes_get_data (record, NULL));
       else if (record != NULL)
         absences++;
+      /* `add` and `rebase` fetch a URL before they know its hash. */
       else if (has_hash (search->download))
-        try_first_fetch (search, *url);
+        try_seen (search, &(VcDownload){ 0 }, *url);
     }
   return absences;
 }
@@ -344,6 +367,8 @@ try_doubtful (Search *search, const GPtrArray *candidates)
   VcDownload *download = search->download;
   if (search->settings->offline && download->pinned)
     try_cache_entry (search, &download->sha256);
+  else if (search->settings->offline && has_hash (download))
+    try_seen (search, download, ANY_URL);
   try_mirrors (search, candidates, TRUE);
   g_autofree char *shown = vc_url_redact (download->urls[0]);
   download->unproven = download->path != NULL && has_hash (download);
@@ -368,9 +393,7 @@ give_up (Search *search)
       if (comparison != NULL)
         g_string_append_printf (search->notes, "\n  %s", comparison);
       const VcDigest *sha256 = download->pinned ? &download->sha256 : search->first_seen;
-      g_autofree char *wanted = sha256 != NULL
-                                    ? g_strconcat ("SHA-256 ", vc_digest_hex (sha256).text, NULL)
-                                    : g_strdup (download->integrity);
+      g_autofree char *wanted = describe_hashes (sha256, download->integrity);
       vc_error_set (error, VC_ERROR_MISMATCH, "%s: hash mismatch: expected %s%s%s", download->label,
                     wanted, has_hash (download) ? "" : ", as the mirror first saw it",
                     search->notes->str);
@@ -431,6 +454,8 @@ vc_search (VcFetcher *fetcher, VcMirrors *mirrors, VcDownload *download, VcFetch
   g_autoptr (GString) notes = g_string_new (NULL);
   Search search = { fetcher, vc_fetcher_settings (fetcher), download, flags, .notes = notes };
   run (&search, mirrors);
+  if (search.published && !download->pinned && has_hash (download))
+    remember (&search, SEEN, ANY_URL, &download->sha256);
   g_free (search.wrong_archive);
   g_clear_pointer (&search.lock, vc_lock_release);
   if (download->path != NULL && search.mismatch)

@@ -151,6 +151,7 @@ find_archive (const VcDependencies *dependencies, const VcDeclaration *declarati
   const VcDependency *entry = dependencies->entry;
   *moved = (VcPin){ .urls = new_urls (entry, declaration, error),
                     .sha256 = g_strdup (entry->pin.sha256),
+                    .integrity = g_strdup (entry->pin.integrity),
                     .commit = g_strdup (entry->pin.commit),
                     .strip_prefix = g_strdup (entry->pin.strip_prefix) };
   if (moved->urls == NULL)
@@ -164,7 +165,7 @@ find_archive (const VcDependencies *dependencies, const VcDeclaration *declarati
       = vc_pin_open (dependencies->parent->package->context, entry->name, &written);
   if (vc_pin_complete (old, moved, error))
     return TRUE;
-  if (moved->sha256 == NULL)
+  if (!vc_pin_has_hash (moved))
     vc_error_hint (error, "a plain folder of downloads serves it once `pin` has its `sha256`");
   return FALSE;
 }
@@ -176,7 +177,7 @@ pin_archive (const VcDependencies *dependencies, guint index, GError **error)
   g_auto (VcPin) moved = { 0 };
   if (!find_archive (dependencies, declaration, &moved, error))
     return FALSE;
-  if (dependencies->entry->pin.sha256 == NULL)
+  if (!vc_pin_has_hash (&dependencies->entry->pin))
     vc_entry_say (dependencies, declaration, VC_SAY_NOTICE,
                   "the new archive is taken on trust; add `sha256: %s` to its `pin`", moved.sha256);
 

@@ -114,7 +114,8 @@ open_location (PinTree *self, GError **error)
     return open_commit (pin, NULL, error);
   if (pin->kind == VC_PIN_FILE)
     return single_file (pin, vc_fetch_bytes (pin->context->fetcher, self->download, error), error);
-  self->verified = self->verified || !self->download->pinned;
+  gboolean has_hash = self->download->pinned || self->download->integrity != NULL;
+  self->verified = self->verified || !has_hash;
   return open_archive (pin, self->download,
                        self->verified ? VC_FETCH_DEFAULT : VC_FETCH_CALLER_VERIFIES, error);
 }

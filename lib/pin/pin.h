@@ -27,7 +27,7 @@ struct VcPin
   /* An archive or a file. */
   GStrv urls;      /* URLs and absolute paths, tried in order */
   char *sha256;    /* hex; also set where @integrity is a SHA-256 */
-  char *integrity; /* any hash, as "sha512-<base64>" */
+  char *integrity; /* any hashes, as "sha512-<base64>": see base/integrity.h */
   char *file_name; /* where a plain file lands; NULL for the last part of its URL */
   gboolean executable;
 
@@ -73,6 +73,12 @@ void vc_pin_guess_upstream (VcPin *pin);
 
 /* Sets *@digest, if it has a well-formed SHA-256. */
 gboolean vc_pin_digest (const VcPin *pin, VcDigest *digest);
+
+static inline gboolean
+vc_pin_has_hash (const VcPin *pin)
+{
+  return pin->sha256 != NULL || pin->integrity != NULL;
+}
 
 /* Its commit, or else its ref; NULL if it has neither. */
 const char *vc_pin_revision (const VcPin *pin);

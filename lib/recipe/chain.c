@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "recipe/hashes.h"
 #include "store/batch.h"
 
 #include <string.h>
@@ -22,6 +23,15 @@ forget_pin (VcNode *inner, const VcNode *outer)
       vc_node_set (inner, key->name, NULL);
 }
 
+/* A new hash takes the place of all inherited ones, which would be those of the old download. */
+static void
+forget_hashes (VcNode *inner)
+{
+  for (const VcKey *key = vc_keys; key->name != NULL; key++)
+    if ((key->flags & VC_KEY_HASH) != 0)
+      vc_node_set (inner, key->name, NULL);
+}
+
 /* These take over both values, and give the result. With @by_name the keys are the user's names,
  * and their values stand in @places. */
 static VcNode *
@@ -34,6 +44,8 @@ merge_maps (VcKeyPlace places, gboolean by_name, VcNode *inner, VcNode *outer)
     }
   if (places == VC_IN_SOURCE && !by_name)
     forget_pin (inner, outer);
+  if (places == VC_IN_SOURCE && !by_name && vc_hashes_are_given (outer))
+    forget_hashes (inner);
   g_autoptr (GHashTable) index = vc_node_index (inner);
   for (guint i = 0; i < outer->keys->len; i++)
     {

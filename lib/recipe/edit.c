@@ -298,7 +298,7 @@ vc_recipe_edit_repoint_step (VcRecipeEdit *edit, const char *source, const char 
   const VcKey *kind = vc_key_kind (VC_IN_STEP, step->node);
   for (const VcKey *key = vc_keys; key->name != NULL; key++)
     if ((key->places & kind->places) != 0 && key != kind
-        && ((key->places & VC_IN_PATCH) == 0 || key->form == VC_TEXT_SHA256)
+        && ((key->places & VC_IN_PATCH) == 0 || (key->flags & VC_KEY_HASH) != 0)
         && !vc_recipe_edit_set (
             edit, keys_in (source, dependency, "steps", position, key->name).keys, NULL, error))
       return FALSE;

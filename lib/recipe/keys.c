@@ -4,6 +4,8 @@
 
 #define KIND (VC_KEY_KIND | VC_KEY_REQUIRED)
 #define REQUIRED VC_KEY_REQUIRED
+#define HASH VC_KEY_HASH
+#define DOWNLOADS (VC_IN_ARCHIVE | VC_IN_FILE | VC_IN_PIN | VC_IN_PATCH | VC_IN_COPY)
 #define TEXT(form) VC_SHAPE_TEXT, VC_TEXT_##form, 0
 #define TEXTS(form) VC_SHAPE_TEXTS, VC_TEXT_##form, 0
 #define OF(shape, form, inner) VC_SHAPE_##shape, VC_TEXT_##form, inner
@@ -24,7 +26,9 @@ const VcKey vc_keys[] = {
   { "archive", VC_IN_ARCHIVE, KIND, TEXTS (LOCATION), "A URL or path, or a list to try in order" },
   { "file", VC_IN_FILE, KIND, TEXTS (LOCATION), "A URL or path, or a list to try in order" },
   { "git", VC_IN_GIT, KIND, TEXT (LOCATION), "The URL or path of a git repository" },
-  { "sha256", VC_IN_ARCHIVE | VC_IN_FILE, REQUIRED, TEXT (SHA256), "The download's hash" },
+  { "sha256", VC_IN_ARCHIVE | VC_IN_FILE, REQUIRED | HASH, TEXT (SHA256), "The download's hash" },
+  { "sha512", DOWNLOADS, HASH, TEXT (SHA512), "A hash in place of `sha256`, or beside it" },
+  { "integrity", DOWNLOADS, HASH, TEXT (INTEGRITY), "A hash as Bazel writes it: sha384-<base64>" },
   { "commit", VC_IN_GIT, REQUIRED, TEXT (COMMIT), "The pinned commit" },
   { "ref", VC_IN_GIT, 0, TEXT (WORD), "The tag or branch that the commit came from" },
   { "submodules", VC_IN_GIT, 0, TEXT (BOOLEAN), "Whether to include submodules" },
@@ -51,7 +55,7 @@ const VcKey vc_keys[] = {
   { "skip", VC_IN_DEPENDENCY, 0, TEXT (BOOLEAN), "Whether mirrors may leave it out" },
   { "vendor", VC_IN_DEPENDENCY, 0, TEXT (INSIDE), "The folder of the tree to unpack it into" },
   { "archive", VC_IN_PIN, 0, TEXTS (LOCATION), "A URL, or a list to try in order" },
-  { "sha256", VC_IN_PIN, 0, TEXT (SHA256), "The archive's hash" },
+  { "sha256", VC_IN_PIN, HASH, TEXT (SHA256), "The archive's hash" },
   { "commit", VC_IN_PIN, 0, TEXT (COMMIT), "The commit to move to" },
 
   { "patch", VC_IN_PATCH, KIND, TEXT (WORD), "Applies this patch: a file or a URL" },
@@ -71,7 +75,7 @@ const VcKey vc_keys[] = {
     "The upstream commit that makes the step needless" },
   { "in", VC_IN_FIXED_BY, 0, TEXT (WORD), "The source whose upstream has the commit" },
   { "commit", VC_IN_FIXED_BY, REQUIRED, TEXT (SHORT_COMMIT), "The commit" },
-  { "sha256", VC_IN_PATCH | VC_IN_COPY, 0, TEXT (SHA256), "The file's hash; a URL needs it" },
+  { "sha256", VC_IN_PATCH | VC_IN_COPY, HASH, TEXT (SHA256), "The file's hash; a URL needs one" },
   { "strip", VC_IN_PATCH | VC_IN_SERIES, 0, TEXT (NUMBER),
     "Leading folders to take off the patch's paths; by default 1" },
   { "fuzz", VC_IN_PATCH | VC_IN_SERIES, 0, TEXT (NUMBER),

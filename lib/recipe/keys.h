@@ -40,6 +40,8 @@ typedef enum
   VC_TEXT_INSIDE,   /* a path that stays inside a tree */
   VC_TEXT_FOLDER,   /* the same, or the tree's root */
   VC_TEXT_SHA256,
+  VC_TEXT_SHA512,
+  VC_TEXT_INTEGRITY,
   VC_TEXT_COMMIT,
   VC_TEXT_SHORT_COMMIT,
   VC_TEXT_NUMBER,
@@ -76,6 +78,7 @@ typedef enum
   VC_KEY_REQUIRED = 1 << 1,
   VC_KEY_APPENDS = 1 << 2, /* to an inherited list */
   VC_KEY_MERGES = 1 << 3,  /* with an inherited map */
+  VC_KEY_HASH = 1 << 4,    /* one of those in recipe/hashes.h; any will do for a required one */
 } VcKeyFlags;
 
 typedef struct

@@ -33,8 +33,8 @@ typedef struct
   /* The value of the kind's own key. patch and copy: an absolute path or a URL; backport: the
    * commit; delete: NULL (see the node); the others: a clean path in the tree. */
   char *subject;
-  gboolean pinned; /* a remote file has a hash */
-  VcDigest sha256;
+  gboolean pinned;          /* its file has a hash, as a remote one must */
+  char *sha256, *integrity; /* as in a VcPin; either may be NULL */
 
   guint strip, fuzz; /* patch */
   char *dir;         /* patch: a clean path, or "" */

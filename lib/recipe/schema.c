@@ -90,7 +90,7 @@ map_schema (VcKeyPlace places)
         json_t *value = json_pack ("{ss}", "description", key->help);
         json_object_update_new (value, value_schema (key));
         json_object_set_new (json_object_get (schema, "properties"), key->name, value);
-        if ((key->flags & VC_KEY_REQUIRED) != 0)
+        if ((key->flags & (VC_KEY_REQUIRED | VC_KEY_HASH)) == VC_KEY_REQUIRED)
           json_array_append_new (required, json_string (key->name));
       }
   /* A source may inherit what it needs. */
@@ -115,7 +115,14 @@ static json_t *
 pin_schema (VcKeyPlace place)
 {
   g_autoptr (json_t) whole = map_schema (place);
-  return json_pack ("{sO}", "required", json_object_get (whole, "required"));
+  json_t *schema = json_pack ("{sO}", "required", json_object_get (whole, "required"));
+  g_autoptr (json_t) hashes = json_array ();
+  for (const VcKey *key = vc_keys; key->name != NULL; key++)
+    if ((key->places & place) != 0 && (key->flags & VC_KEY_HASH) != 0)
+      json_array_append_new (hashes, json_pack ("{s[s]}", "required", key->name));
+  if (json_array_size (hashes) > 0)
+    json_object_set (schema, "anyOf", hashes);
+  return schema;
 }
 
 json_t *

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/path.h"
+#include "recipe/hashes.h"
 
 #include <string.h>
 
@@ -48,13 +49,6 @@ read_upstream (const VcLoader *loader, const VcNode *owner, VcPin *pin)
   const VcNode *upstream = vc_node_get (owner, "upstream");
   pin->upstream_git = vc_loader_location (loader, upstream, "git");
   pin->upstream_ref = g_strdup (vc_node_text (upstream, "ref"));
-}
-
-static char *
-read_sha256 (const VcNode *map)
-{
-  const char *text = vc_node_text (map, "sha256");
-  return text != NULL ? g_ascii_strdown (text, -1) : NULL;
 }
 
 gboolean
@@ -129,13 +123,15 @@ load_dependency (VcLoader *loader, const char *name, const VcNode *node, GError 
 
   const VcNode *pin = vc_node_get (node, "pin");
   dependency->pin.urls = locations (loader, vc_node_get (pin, "archive"));
-  dependency->pin.sha256 = read_sha256 (pin);
+  if (!vc_hashes_read (pin, &dependency->pin.sha256, &dependency->pin.integrity, error))
+    return FALSE;
   dependency->pin.commit = vc_loader_commit (pin, "commit");
   dependency->pin.strip_prefix = vc_loader_path (pin, "strip_prefix");
   if (pin != NULL && !vc_dependency_moves_pin (dependency))
     return vc_node_fail (pin, error, "`pin` needs `archive` and `sha256`, or `commit`");
-  if (dependency->pin.urls != NULL && dependency->pin.sha256 == NULL)
-    return vc_node_fail (pin, error, "a `pin` with an `archive` needs its `sha256`");
+  if (dependency->pin.urls != NULL && !vc_hashes_are_given (pin))
+    return vc_node_fail (pin, error,
+                         "a `pin` with an `archive` needs its `sha256`, or another hash");
 
   dependency->steps = vc_steps_load (loader, node, error);
   return dependency->steps != NULL && vc_steps_check_drops (loader, node, error);
@@ -159,7 +155,8 @@ read_pin (const VcLoader *loader, VcSource *source, GError **error)
     pin->git = locate (loader, vc_node_item (urls, 0));
   else
     pin->urls = locations (loader, urls);
-  pin->sha256 = read_sha256 (node);
+  if (!vc_hashes_read (node, &pin->sha256, &pin->integrity, error))
+    return FALSE;
   pin->commit = vc_loader_commit (node, "commit");
   pin->ref = g_strdup (vc_node_text (node, "ref"));
   pin->submodules = vc_text_is_true (vc_node_text (node, "submodules"));

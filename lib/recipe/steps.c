@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/url.h"
 #include "patch/series-file.h"
+#include "recipe/hashes.h"
 
 #include <string.h>
 
@@ -24,6 +25,8 @@ step_free (VcRecipeStep *step)
     return;
   g_free (step->name);
   g_free (step->subject);
+  g_free (step->sha256);
+  g_free (step->integrity);
   g_free (step->dir);
   g_free (step->series);
   g_free (step->from);
@@ -57,8 +60,7 @@ step_new (const VcLoader *loader, const VcNode *node, VcStepKind kind)
   VcRecipeStep *step = g_new0 (VcRecipeStep, 1);
   step->kind = kind;
   step->node = node;
-  const char *sha256 = vc_node_text (node, "sha256");
-  step->pinned = sha256 != NULL && vc_digest_parse (sha256, &step->sha256);
+  step->pinned = vc_hashes_are_given (node);
   step->strip = number (node, "strip", 1);
   step->fuzz = number (node, "fuzz", 0);
   step->count = number (node, "count", 1);
@@ -106,8 +108,9 @@ check_step (const VcNode *node, const VcKey *key, GError **error)
   gboolean remote = subject != NULL && vc_url_has_scheme (subject);
   if (key->places == VC_IN_SERIES && remote)
     return vc_node_fail (node, error, "`series` takes a local file, not a URL");
-  if ((key->places & (VC_IN_PATCH | VC_IN_COPY)) != 0 && remote && !vc_node_get (node, "sha256"))
-    return vc_node_fail (node, error, "a `%s` from a URL needs its `sha256`", key->name);
+  if ((key->places & (VC_IN_PATCH | VC_IN_COPY)) != 0 && remote && !vc_hashes_are_given (node))
+    return vc_node_fail (node, error, "a `%s` from a URL needs its `sha256`, or another hash",
+                         key->name);
   if (key->places == VC_IN_BAZEL
       && !vc_node_get (node, "target") == !vc_node_get (node, "variable"))
     return vc_node_fail (node, error, "a `bazel` step needs either `target` or `variable`");
@@ -227,8 +230,9 @@ add_step (List *list, const VcNode *node, GError **error)
   /* A step that does not hold is listed all the same, so that `drop` can name it. */
   if (key->places == VC_IN_SERIES)
     return insert_series (list, place, node, holds ? error : NULL) || !holds;
-  insert (list, place, read_step (list->loader, node, key), vc_node_text (node, key->name));
-  return TRUE;
+  VcRecipeStep *step = read_step (list->loader, node, key);
+  insert (list, place, step, vc_node_text (node, key->name));
+  return vc_hashes_read (node, &step->sha256, &step->integrity, error);
 }
 
 static void

@@ -2,8 +2,10 @@
 #include "recipe/keys.h"
 
 #include "base/error.h"
+#include "base/integrity.h"
 #include "base/path.h"
 #include "base/url.h"
+#include "recipe/hashes.h"
 
 #include <string.h>
 
@@ -31,6 +33,20 @@ static gboolean
 is_sha256 (const char *text)
 {
   return vc_text_is_hex (text, 64);
+}
+
+static gboolean
+is_sha512 (const char *text)
+{
+  return vc_text_is_hex (text, 128);
+}
+
+#define INTEGRITY_PATTERN "^(md5|sha1|sha256|sha384|sha512)-[A-Za-z0-9+/]+=*$"
+
+static gboolean
+is_integrity (const char *text)
+{
+  return g_regex_match_simple (INTEGRITY_PATTERN, text, 0, 0) && vc_integrity_is_valid (text);
 }
 
 static gboolean
@@ -84,6 +100,10 @@ const VcTextRule vc_text_rules[] = {
   = { "folder", "^(?!/|(.*/)?\\.(\\.|git)(/|$))",
       "a relative path that stays inside the tree, with no \"..\" or \".git\"", is_folder },
   [VC_TEXT_SHA256] = { "sha256", "^[0-9a-fA-F]{64}$", "64 hex digits", is_sha256 },
+  [VC_TEXT_SHA512] = { "sha512", "^[0-9a-fA-F]{128}$", "128 hex digits", is_sha512 },
+  [VC_TEXT_INTEGRITY]
+  = { "integrity", INTEGRITY_PATTERN, "sha256-, sha384- or sha512- and then that hash in base64",
+      is_integrity },
   [VC_TEXT_COMMIT]
   = { "commit", "^[0-9a-fA-F]{40}$", "a full commit id of 40 hex digits", is_commit },
   [VC_TEXT_SHORT_COMMIT]
@@ -253,7 +273,8 @@ vc_keys_check (VcKeyPlace places, VcNode *map, GError **error)
       if ((key->places & place) == 0)
         continue;
       VcNode *value = (VcNode *) vc_node_get (map, key->name);
-      if (value == NULL && (key->flags & VC_KEY_REQUIRED) != 0)
+      gboolean has_stand_in = (key->flags & VC_KEY_HASH) != 0 && vc_hashes_are_given (map);
+      if (value == NULL && (key->flags & VC_KEY_REQUIRED) != 0 && !has_stand_in)
         {
           vc_node_fail (map, error, "the key `%s` is missing", key->name);
           if (places == VC_IN_SOURCE)

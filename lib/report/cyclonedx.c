@@ -165,9 +165,7 @@ add_steps (json_t *component, const VcBill *bill, const GPtrArray *steps)
       if (backport)
         push (json_object_get (component, "pedigree"), "commits",
               json_pack ("{ss}", "uid", step->subject));
-      const VcDigest *digest = g_hash_table_lookup (bill->digests, step);
-      if (digest != NULL)
-        json_object_set_new (issue, "id", json_pack ("s+", "sha256:", vc_digest_hex (digest).text));
+      set_text (issue, "id", g_hash_table_lookup (bill->digests, step));
     }
 }
 
@@ -179,16 +177,16 @@ add_integrity (json_t *component, const char *integrity)
       = { { "md5-", "MD5" },          { "sha1-", "SHA-1" },        { "sha384-", "SHA-384" },
           { "sha512-", "SHA-512" },   { "sha3_256-", "SHA3-256" }, { "sha3_384-", "SHA3-384" },
           { "sha3_512-", "SHA3-512" } };
-  for (gsize i = 0; integrity != NULL && i < G_N_ELEMENTS (names); i++)
-    if (g_str_has_prefix (integrity, names[i][0]) && vc_integrity_is_valid (integrity))
-      {
-        gsize size;
-        g_autofree guint8 *hash = g_base64_decode (integrity + strlen (names[i][0]), &size);
-        g_autoptr (GString) hex = g_string_new (NULL);
-        for (gsize j = 0; j < size; j++)
-          g_string_append_printf (hex, "%02x", hash[j]);
-        push (component, "hashes", json_pack ("{ss ss}", "alg", names[i][1], "content", hex->str));
-      }
+  if (integrity == NULL || !vc_integrity_is_valid (integrity))
+    return;
+  g_auto (GStrv) each = g_strsplit (integrity, " ", -1);
+  for (char **hash = each; *hash != NULL; hash++)
+    {
+      g_autofree char *hex = vc_integrity_to_hex (*hash, NULL);
+      for (gsize i = 0; i < G_N_ELEMENTS (names); i++)
+        if (g_str_has_prefix (*hash, names[i][0]))
+          push (component, "hashes", json_pack ("{ss ss}", "alg", names[i][1], "content", hex));
+    }
 }
 
 static json_t *
@@ -239,6 +237,7 @@ add_source (json_t *bom, const char *id, const VcBill *bill, const VcBillSource 
 {
   const VcSource *source = part->source;
   json_t *component = component_new (id, source->name, source->pin, source->pin.upstream_git);
+  add_integrity (component, source->pin.integrity);
   if (source->license != NULL)
     push (component, "licenses", license_json (source->license));
   add_property (component, "into", source->into);

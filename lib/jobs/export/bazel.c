@@ -82,6 +82,19 @@ repository_name (const VcSource *source)
   return g_strdup (g_strcanon (name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-.", '_'));
 }
 
+/* Bazel takes just one. */
+static void
+add_hash (GPtrArray *arguments, const VcPin *pin)
+{
+  if (pin->sha256 != NULL)
+    {
+      add_text (arguments, "sha256", pin->sha256);
+      return;
+    }
+  g_autofree char *strongest = g_strndup (pin->integrity, strcspn (pin->integrity, " "));
+  add_text (arguments, "integrity", strongest);
+}
+
 /* Adds the arguments that say what to download. Gives the rule's name. */
 static const char *
 add_pin (GPtrArray *arguments, const VcPin *pin, const char *archive_type)
@@ -99,7 +112,7 @@ add_pin (GPtrArray *arguments, const VcPin *pin, const char *archive_type)
   for (char **url = pin->urls; *url != NULL; url++)
     g_ptr_array_add (urls, vc_starlark_quote (*url));
   add_list (arguments, "urls", urls);
-  add_text (arguments, "sha256", pin->sha256);
+  add_hash (arguments, pin);
   if (pin->kind == VC_PIN_FILE)
     {
       g_autofree char *name = vc_url_file_name (pin->urls[0]);

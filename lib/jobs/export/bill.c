@@ -1,7 +1,22 @@
 #include "jobs/export/bill.h"
 
+#include "base/integrity.h"
 #include "package/dependencies.h"
 #include "package/prefetch.h"
+
+static char *
+hash_patch (const VcRecipeStep *step, GError **error)
+{
+  if (step->sha256 != NULL)
+    return g_strconcat ("sha256:", step->sha256, NULL);
+  g_autofree char *integrity = step->pinned ? g_strdup (step->integrity)
+                                            : vc_integrity_of_file ("sha256", step->subject, error);
+  if (integrity == NULL)
+    return NULL;
+  const char *kind;
+  g_autofree char *hex = vc_integrity_to_hex (integrity, &kind);
+  return g_strconcat (kind, ":", hex, NULL);
+}
 
 static gboolean
 hash_patches (VcBill *bill, const GPtrArray *steps, GError **error)
@@ -9,12 +24,12 @@ hash_patches (VcBill *bill, const GPtrArray *steps, GError **error)
   for (guint i = 0; i < steps->len; i++)
     {
       VcRecipeStep *step = steps->pdata[i];
-      VcDigest digest = step->sha256;
       if (step->kind != VC_STEP_PATCH)
         continue;
-      if (!step->pinned && !vc_digest_of_file (step->subject, &digest, error))
+      char *hash = hash_patch (step, error);
+      if (hash == NULL)
         return FALSE;
-      g_hash_table_insert (bill->digests, step, g_memdup2 (&digest, sizeof digest));
+      g_hash_table_insert (bill->digests, step, hash);
     }
   return TRUE;
 }

@@ -14,7 +14,7 @@ typedef struct
 {
   const VcRecipe *recipe;
   GArray *sources;     /* VcBillSources */
-  GHashTable *digests; /* each patch step to the VcDigest of its file */
+  GHashTable *digests; /* each patch step to the hash of its file, as "sha256:<hex>" */
   GHashTable *entries; /* a VcDeclaration to the VcDependency that covers it, if one does */
 } VcBill;
 

@@ -2,6 +2,7 @@
 #include "jobs/export/export.h"
 
 #include "base/error.h"
+#include "base/integrity.h"
 #include "base/url.h"
 #include "deps/cmake/site.h"
 #include "jobs/export/pin.h"
@@ -90,15 +91,24 @@ mention_attributes (const VcPin *pin, GError **error)
 }
 
 static void
+add_hash (GString *text, const VcPin *pin)
+{
+  const char *kind = "sha256";
+  g_autofree char *hex
+      = pin->sha256 != NULL ? g_strdup (pin->sha256) : vc_integrity_to_hex (pin->integrity, &kind);
+  g_autofree char *name = g_ascii_strup (kind, -1);
+  g_string_append_printf (text, "\n  URL_HASH %s=%s", name, hex);
+}
+
+static void
 add_pin (GString *text, const VcSource *source)
 {
-
   if (source->pin.kind == VC_PIN_GIT)
     g_string_append_printf (text, "\n  GIT_TAG %s\n  GIT_CONFIG core.autocrlf=false%s",
                             source->pin.commit,
                             source->pin.submodules ? "" : "\n  GIT_SUBMODULES \"\"");
   else
-    g_string_append_printf (text, "\n  URL_HASH SHA256=%s", source->pin.sha256);
+    add_hash (text, &source->pin);
   if (source->pin.kind == VC_PIN_FILE)
     {
       g_autofree char *file = vc_url_file_name (source->pin.urls[0]);

@@ -44,8 +44,9 @@ vc_need_is_listed (const VcFileNeed *need, const VcMirrorIndex *index, GHashTabl
         const VcMirrorFile *found = vc_mirror_index_find (index, &entry);
         g_strfreev (entry.urls);
         /* Bazel and CMake go by URL, but vendorctl takes the content under any name. */
-        const GPtrArray *same
-            = vc_mirror_index_files_with (index, vc_digest_hex (&entry.sha256).text);
+        gboolean by_integrity = !need->download->pinned && entry.integrity != NULL;
+        const GPtrArray *same = vc_mirror_index_files_with (
+            index, by_integrity ? entry.integrity : vc_digest_hex (&entry.sha256).text);
         if (found == NULL && user == VC_FOR_RECIPE && same != NULL)
           found = same->pdata[0];
         if (found != NULL && used != NULL)

@@ -57,8 +57,13 @@ hash_subject (const VcRecipeStep *step, VcHasher *hasher, GError **error)
     vc_hasher_add_text (hasher, step->subject);
   else if (step->pinned)
     {
+      VcDigest sha256 = { { 0 } };
+      if (step->sha256 != NULL)
+        vc_digest_parse (step->sha256, &sha256);
       vc_hash_location (hasher, step->subject);
-      vc_hasher_add (hasher, &step->sha256, sizeof step->sha256);
+      vc_hasher_add (hasher, &sha256, sizeof sha256);
+      if (step->integrity != NULL)
+        vc_hasher_add_text (hasher, step->integrity);
     }
   else if (step->kind == VC_STEP_COPY)
     return hash_copy (step, hasher, error);

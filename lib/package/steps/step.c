@@ -35,7 +35,11 @@ vc_recipe_step_download (const VcRecipeStep *step)
 {
   if ((step->kind != VC_STEP_PATCH && step->kind != VC_STEP_COPY) || !step->pinned)
     return NULL;
-  return vc_download_new (step->name, (char *[]){ step->subject, NULL }, &step->sha256);
+  const VcPin pin = { .kind = VC_PIN_FILE,
+                      .urls = (char *[]){ step->subject, NULL },
+                      .sha256 = step->sha256,
+                      .integrity = step->integrity };
+  return vc_pin_download (&pin, step->name);
 }
 
 GBytes *

@@ -35,6 +35,8 @@ pin_digest (const VcPin *pin)
       /* With the URLs in it, a version that was raised without its hash is noticed. */
       hash_texts (hasher, pin->urls, vc_hash_location);
       vc_hasher_add (hasher, &sha256, sizeof sha256);
+      if (pin->integrity != NULL)
+        vc_hasher_add_text (hasher, pin->integrity);
     }
   hash_optional (hasher, pin->strip_prefix);
   hash_texts (hasher, pin->include, vc_hasher_add_text);
@@ -79,6 +81,8 @@ hash_dependency (const VcDependency *dependency, VcHasher *hasher, GError **erro
   hash_texts (hasher, dependency->also, vc_hasher_add_text);
   hash_texts (hasher, dependency->pin.urls, vc_hash_location);
   hash_optional (hasher, dependency->pin.sha256);
+  if (dependency->pin.integrity != NULL)
+    vc_hasher_add_text (hasher, dependency->pin.integrity);
   hash_optional (hasher, dependency->pin.commit);
   hash_optional (hasher, dependency->pin.strip_prefix);
   hash_texts (hasher, dependency->drop_patches, vc_hasher_add_text);
