@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/url.h"
 #include "pin/move.h"
+#include "recipe/hashes.h"
 
 #include <string.h>
 
@@ -152,6 +153,18 @@ update_version (const Move *move, GError **error)
   return TRUE;
 }
 
+/* Gives each hash that @source has the value for the file at @path. */
+static gboolean
+update_hashes (const Move *move, const VcSource *source, const char *path, GError **error)
+{
+  g_autoptr (VcNode) hashes = vc_hashes_of_file (source->node, path, error);
+  for (guint i = 0; i < vc_node_count (hashes); i++)
+    if (!update (move, source->node, vc_node_key (hashes, i)->text, NULL,
+                 vc_node_item (hashes, i)->text, error))
+      return FALSE;
+  return hashes != NULL;
+}
+
 static VcPin *
 move_source (const Move *move, GError **error)
 {
@@ -182,7 +195,7 @@ move_source (const Move *move, GError **error)
   g_auto (VcPin) moved = { 0 };
   if (!download (move, source->pin.urls, &moved, error)
       || !set_urls (move, recipe, source, moved.urls, error)
-      || !update (move, source->node, "sha256", NULL, moved.sha256, error))
+      || !update_hashes (move, source, moved.stand_in, error))
     return NULL;
   if (g_strcmp0 (source->pin.strip_prefix, moved.strip_prefix) != 0
       && !update (move, source->node, "strip_prefix", NULL, moved.strip_prefix, error))
@@ -207,9 +220,14 @@ move_dependency (const Move *move, GError **error)
   g_auto (VcPin) moved = { 0 };
   if (recipe == NULL || !download (move, NULL, &moved, error))
     return NULL;
+  const VcNode *old = entry != NULL ? vc_node_get (entry->node, "pin") : NULL;
+  g_autoptr (VcNode) hashes = vc_hashes_of_file (old, moved.stand_in, error);
+  if (hashes == NULL)
+    return NULL;
   g_autoptr (VcNode) pin = vc_node_new (VC_NODE_MAP);
   vc_node_set (pin, "archive", urls_node (moved.urls, NULL, recipe));
-  vc_node_set (pin, "sha256", vc_node_new_text (moved.sha256));
+  for (guint i = 0; i < vc_node_count (hashes); i++)
+    vc_node_set (pin, vc_node_key (hashes, i)->text, vc_node_copy (vc_node_item (hashes, i)));
   return set (move, "pin", NULL, pin, error) ? open_download (move, &moved) : NULL;
 }
 
