@@ -3,6 +3,7 @@
 #include "archive/archive.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "base/url.h"
 #include "git/tree.h"
 #include "tree/folder.h"
@@ -41,10 +42,55 @@ single_file (const VcPin *pin, GBytes *data, GError **error)
   return vc_tree_ref (vc_overlay_tree (overlay));
 }
 
+/* What stands in for one folder of a commit may be that folder, or the whole repository. */
+static VcTree *
+open_stand_in_for_folder (const VcPin *pin, GError **error)
+{
+  const char *path = pin->stand_in;
+  if (!g_file_test (path, G_FILE_TEST_IS_DIR))
+    {
+      g_autofree char *prefix = vc_path_join ("top", pin->strip_prefix);
+      return vc_archive_tree_new_like (path, prefix, pin->context->jobs);
+    }
+  g_autofree char *inner = g_build_filename (path, pin->strip_prefix, NULL);
+  g_autofree char *git = g_build_filename (path, ".git", NULL);
+  g_autofree char *ending = g_strconcat ("/", pin->strip_prefix, NULL);
+  gboolean is_whole
+      = g_file_test (git, G_FILE_TEST_EXISTS)
+        || (!g_str_has_suffix (path, ending) && g_file_test (inner, G_FILE_TEST_IS_DIR));
+  return vc_folder_tree_new (is_whole ? inner : path, error);
+}
+
+static gboolean
+is_folder_of_commit (const VcPin *pin)
+{
+  return pin->kind == VC_PIN_GIT && pin->strip_prefix != NULL && *pin->strip_prefix != '\0';
+}
+
+/* Takes over @tree, the files of @pin below its `strip_prefix`, and fails if there are none. */
+static VcTree *
+require_files (const VcPin *pin, VcTree *tree, GError **error)
+{
+  g_autoptr (VcTree) files = tree;
+  g_autoptr (GPtrArray) paths = files != NULL ? vc_tree_list (files, "", error) : NULL;
+  if (paths == NULL)
+    return NULL;
+  if (paths->len > 0)
+    return g_steal_pointer (&files);
+  vc_error_set (error, VC_ERROR_INVALID, "%s has no files below the strip_prefix \"%s\"",
+                pin->stand_in != NULL ? pin->stand_in : "the commit", pin->strip_prefix);
+  vc_error_within (error, "%s", pin->name);
+  vc_error_hint (error, "it counts from the root of the repository%s",
+                 pin->submodules ? "" : "; a submodule's files need `submodules: true`");
+  return NULL;
+}
+
 static VcTree *
 open_stand_in (const VcPin *pin, GError **error)
 {
   const char *path = pin->stand_in;
+  if (is_folder_of_commit (pin) && g_file_test (path, G_FILE_TEST_EXISTS))
+    return require_files (pin, open_stand_in_for_folder (pin, error), error);
   if (g_file_test (path, G_FILE_TEST_IS_DIR))
     return vc_folder_tree_new (path, error);
   if (!g_file_test (path, G_FILE_TEST_IS_REGULAR))
@@ -110,6 +156,9 @@ open_location (PinTree *self, GError **error)
   const VcPin *pin = &self->pin;
   if (pin->stand_in != NULL)
     return open_stand_in (pin, error);
+  /* A sparse pin is another commit of upstream's history, which may well lack the folder. */
+  if (is_folder_of_commit (pin) && !pin->sparse)
+    return require_files (pin, open_commit (pin, NULL, error), error);
   if (pin->kind == VC_PIN_GIT)
     return open_commit (pin, NULL, error);
   if (pin->kind == VC_PIN_FILE)
@@ -247,6 +296,7 @@ vc_pin_tree_new (const VcPin *pin)
   PinTree *self = (PinTree *) tree;
   self->pin = vc_pin_copy (pin);
   self->pin.context = pin->context;
+  self->pin.name = g_strdup (pin->name);
   self->pin.has_clone = pin->has_clone;
   self->download = vc_pin_download (pin, pin->name);
   /* An archive that is moved below a prefix is read whole at once, with no second try. */

@@ -32,7 +32,7 @@ const VcKey vc_keys[] = {
   { "commit", VC_IN_GIT, REQUIRED, TEXT (COMMIT), "The pinned commit" },
   { "ref", VC_IN_GIT, 0, TEXT (WORD), "The tag or branch that the commit came from" },
   { "submodules", VC_IN_GIT, 0, TEXT (BOOLEAN), "Whether to include submodules" },
-  { "strip_prefix", VC_IN_ARCHIVE | VC_IN_PIN, 0, TEXT (FOLDER),
+  { "strip_prefix", VC_IN_ARCHIVE | VC_IN_GIT | VC_IN_PIN, 0, TEXT (FOLDER),
     "The folder that becomes the root; by default an archive's single top folder" },
   { "into", VC_IN_SOURCE, 0, TEXT (INSIDE), "Where the tree goes; by default the source's name" },
   { "include", VC_IN_SOURCE, 0, TEXTS (WORD), "Patterns of the files to keep" },

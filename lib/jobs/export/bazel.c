@@ -103,6 +103,8 @@ add_pin (GPtrArray *arguments, const VcPin *pin, const char *archive_type)
     {
       add_text (arguments, "remote", pin->git);
       add_text (arguments, "commit", pin->commit);
+      if (pin->strip_prefix != NULL && *pin->strip_prefix != '\0')
+        add_text (arguments, "strip_prefix", pin->strip_prefix);
       if (pin->submodules)
         add_code (arguments, "recursive_init_submodules", g_strdup ("True"));
       return "git_repository";

@@ -57,6 +57,14 @@ add_urls (GString *text, const VcSource *source, char *const *urls, GError **err
 static gboolean
 check_prefix (const VcSource *source, const char *prefix, const char *top, GError **error)
 {
+  if (source->pin.kind == VC_PIN_GIT && prefix != NULL && *prefix != '\0')
+    {
+      vc_error_set (error, VC_ERROR_REFUSED,
+                    "%s: CMake would check out the whole repository, not just \"%s/\"",
+                    source->name, prefix);
+      vc_error_hint (error, "leave out `strip_prefix`, or use vendorctl_apply()");
+      return FALSE;
+    }
   if (top == NULL || strcmp (top, prefix) == 0)
     return TRUE;
   vc_error_set (error, VC_ERROR_REFUSED,
