@@ -94,6 +94,8 @@ read_step (const VcLoader *loader, const VcNode *node, const VcKey *key)
     step->name = vc_url_file_name (step->subject);
   else if (step->kind == VC_STEP_BACKPORT)
     step->name = g_strdup (step->subject);
+  else if (step->to != NULL && *step->to == '\0')
+    step->name = g_strjoin (" ", key->name, value->text, NULL);
   else
     step->name = g_strjoin (" ", key->name,
                             step->to != NULL ? step->to : vc_node_item (value, 0)->text, NULL);
@@ -111,6 +113,9 @@ check_step (const VcNode *node, const VcKey *key, GError **error)
   if ((key->places & (VC_IN_PATCH | VC_IN_COPY)) != 0 && remote && !vc_hashes_are_given (node))
     return vc_node_fail (node, error, "a `%s` from a URL needs its `sha256`, or another hash",
                          key->name);
+  g_autofree char *to = vc_loader_path (node, "to");
+  if (to != NULL && *to == '\0' && vc_hashes_are_given (node))
+    return vc_node_fail (node, error, "`to` must name the file; only a folder can go to \".\"");
   if (key->places == VC_IN_BAZEL
       && !vc_node_get (node, "target") == !vc_node_get (node, "variable"))
     return vc_node_fail (node, error, "a `bazel` step needs either `target` or `variable`");

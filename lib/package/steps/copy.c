@@ -39,6 +39,13 @@ vc_copy_files (const VcContext *context, const VcRecipeStep *step, GError **erro
     return NULL;
   g_autoptr (VcFile) file
       = vc_file_new ((status.st_mode & S_IXUSR) ? VC_MODE_EXEC : VC_MODE_FILE, data);
+  if (*step->to == '\0')
+    {
+      vc_error_set (error, VC_ERROR_INVALID,
+                    "`to` must name the file; only a folder can go to \".\"");
+      vc_error_hint (error, "write `to: %s`", vc_path_name (step->subject));
+      return NULL;
+    }
   g_ptr_array_add (files, vc_change_new (step->to, NULL, file));
   return g_steal_pointer (&files);
 }
