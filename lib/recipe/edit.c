@@ -273,6 +273,14 @@ written_at (const VcNode *node, const char *const *keys)
   return node != NULL && !node->alias ? node : NULL;
 }
 
+/* Does @key still hold for a step once that reads a new patch, which has just its changes? */
+static gboolean
+outlasts_file (const VcKey *key)
+{
+  return (key->places & VC_IN_PATCH) != 0 && (key->flags & VC_KEY_HASH) == 0
+         && strcmp (key->name, "paths") != 0;
+}
+
 gboolean
 vc_recipe_edit_repoint_step (VcRecipeEdit *edit, const char *source, const char *dependency,
                              const VcRecipeStep *step, const char *path, guint strip,
@@ -289,7 +297,7 @@ vc_recipe_edit_repoint_step (VcRecipeEdit *edit, const char *source, const char 
 
   const VcNode *name = written_at (edit->document->root,
                                    keys_in (source, dependency, "steps", position, "patch").keys);
-  if (name != NULL && !step->pinned && strip == step->strip)
+  if (name != NULL && vc_recipe_step_is_whole_file (step) && strip == step->strip)
     {
       g_hash_table_insert (edit->queued, (gpointer) name, vc_options_escape (edit->recipe, file));
       return TRUE;
@@ -297,8 +305,7 @@ vc_recipe_edit_repoint_step (VcRecipeEdit *edit, const char *source, const char 
 
   const VcKey *kind = vc_key_kind (VC_IN_STEP, step->node);
   for (const VcKey *key = vc_keys; key->name != NULL; key++)
-    if ((key->places & kind->places) != 0 && key != kind
-        && ((key->places & VC_IN_PATCH) == 0 || (key->flags & VC_KEY_HASH) != 0)
+    if ((key->places & kind->places) != 0 && key != kind && !outlasts_file (key)
         && !vc_recipe_edit_set (
             edit, keys_in (source, dependency, "steps", position, key->name).keys, NULL, error))
       return FALSE;

@@ -81,6 +81,8 @@ const VcKey vc_keys[] = {
   { "fuzz", VC_IN_PATCH | VC_IN_SERIES, 0, TEXT (NUMBER),
     "Context lines that may differ; by default 0" },
   { "dir", VC_IN_PATCH | VC_IN_SERIES, 0, TEXT (FOLDER), "The folder of the tree to apply it in" },
+  { "paths", VC_IN_PATCH | VC_IN_SERIES, 0, TEXTS (WORD),
+    "Patterns of the files to take from the patch" },
   { "from", VC_IN_BACKPORT, 0, TEXT (LOCATION), "The fork that has the commit" },
   { "paths", VC_IN_BACKPORT, 0, TEXTS (WORD), "Patterns of the files to take from the commit" },
   { "target", VC_IN_BAZEL, 0, TEXT (WORD), "The name of the call to edit" },

@@ -40,10 +40,11 @@ typedef struct
   char *dir;         /* patch: a clean path, or "" */
   char *series;      /* patch: the series file that lists it, or NULL */
   guint series_line;
-  gboolean reverse; /* patch: its series says -R */
-  char *from;       /* backport: a fork's location, or NULL */
-  char *to;         /* copy: a clean path in the tree */
-  guint count;      /* replace: how many; 0 for all */
+  gboolean leads_series; /* the step before it is not of the same series */
+  gboolean reverse;      /* patch: its series says -R */
+  char *from;            /* backport: a fork's location, or NULL */
+  char *to;              /* copy: a clean path in the tree */
+  guint count;           /* replace: how many; 0 for all */
 
   char *fixed_by;    /* a commit, or NULL */
   char *fixed_by_in; /* the source or dependency whose upstream has it; NULL for the step's own */
@@ -51,6 +52,13 @@ typedef struct
 
 /* Does what @step does depend on `${@name}`, which is an option or `version`? */
 gboolean vc_recipe_step_uses (const VcRecipeStep *step, const char *name);
+
+/* The length of the ending of @name that says it is compressed, such as ".gz"; else 0. */
+gsize vc_compressed_ending (const char *name);
+
+/* Is @step all of a local patch file whose name allows plain text? Only such a file can be written
+ * again from what the step does. */
+gboolean vc_recipe_step_is_whole_file (const VcRecipeStep *step);
 
 /* One entry under `dependencies:`. */
 typedef struct

@@ -113,6 +113,9 @@ check_step (const VcNode *node, const VcKey *key, GError **error)
   if ((key->places & (VC_IN_PATCH | VC_IN_COPY)) != 0 && remote && !vc_hashes_are_given (node))
     return vc_node_fail (node, error, "a `%s` from a URL needs its `sha256`, or another hash",
                          key->name);
+  const VcNode *paths = vc_node_get (node, "paths");
+  if (paths != NULL && vc_node_count (paths) == 0 && key->places != VC_IN_BACKPORT)
+    return vc_node_fail (paths, error, "`paths` is an empty list");
   g_autofree char *to = vc_loader_path (node, "to");
   if (to != NULL && *to == '\0' && vc_hashes_are_given (node))
     return vc_node_fail (node, error, "`to` must name the file; only a folder can go to \".\"");
@@ -270,6 +273,8 @@ vc_steps_load (VcLoader *loader, const VcNode *owner, GError **error)
       if (step == NULL || !vc_options_decide (loader, step->node, &holds, NULL) || !holds)
         continue;
       step->order = order;
+      const VcRecipeStep *before = steps->len > 0 ? steps->pdata[steps->len - 1] : NULL;
+      step->leads_series = step->series != NULL && (before == NULL || before->node != step->node);
       g_ptr_array_add (steps, g_steal_pointer (&step));
     }
   return fine ? g_steal_pointer (&steps) : NULL;
@@ -316,4 +321,22 @@ vc_recipe_step_uses (const VcRecipeStep *step, const char *name)
         && mentions (vc_node_item (step->node, i), variable))
       return TRUE;
   return FALSE;
+}
+
+gsize
+vc_compressed_ending (const char *name)
+{
+  static const char *const endings[] = { ".gz", ".xz", ".bz2", ".zst" };
+  const char *ending = strrchr (name, '.');
+  for (gsize i = 0; ending != NULL && i < G_N_ELEMENTS (endings); i++)
+    if (g_ascii_strcasecmp (ending, endings[i]) == 0)
+      return strlen (ending);
+  return 0;
+}
+
+gboolean
+vc_recipe_step_is_whole_file (const VcRecipeStep *step)
+{
+  return step->kind == VC_STEP_PATCH && !step->pinned && vc_compressed_ending (step->subject) == 0
+         && vc_node_get (step->node, "paths") == NULL;
 }

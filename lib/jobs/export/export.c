@@ -36,6 +36,7 @@ numbered_name (const Export *export, const char *title)
   /* A file's folders say nothing, but those in "delete docs/old" do. */
   g_autofree char *stem
       = g_str_to_ascii (strchr (title, ' ') != NULL ? title : vc_path_name (title), "C");
+  stem[strlen (stem) - vc_compressed_ending (stem)] = '\0';
   if (g_str_has_suffix (stem, ".patch") || g_str_has_suffix (stem, ".diff"))
     *strrchr (stem, '.') = '\0';
   const char *start = stem + (strspn (stem, "0123456789") == 4 && stem[4] == '-' ? 5 : 0);

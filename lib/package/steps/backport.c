@@ -101,20 +101,6 @@ check_paths (const VcBackport *backport, char *const *paths, GError **error)
   return TRUE;
 }
 
-static gboolean
-clean_paths (GStrv paths, GError **error)
-{
-  for (; paths != NULL && *paths != NULL; paths++)
-    {
-      char *clean = vc_path_clean (*paths, error);
-      if (clean == NULL)
-        return FALSE;
-      g_free (*paths);
-      *paths = clean;
-    }
-  return TRUE;
-}
-
 /* A fix may need what its commit changes in other folders, so that is not left out in silence. */
 static gboolean
 find_files_outside (const VcStep *step, GError **error)
@@ -142,8 +128,8 @@ find_files_outside (const VcStep *step, GError **error)
 static gboolean
 load (VcStep *step, VcPin *pin, GError **error)
 {
-  g_auto (GStrv) paths = vc_node_texts (vc_node_get (step->node, "paths"));
-  if (!clean_paths (paths, error))
+  g_auto (GStrv) paths = NULL;
+  if (!vc_step_read_patterns (step, &paths, error))
     return FALSE;
   step->backport = vc_backport_open (pin, step->subject, step->written->from, FALSE, paths, error);
   if (step->backport == NULL || !check_paths (step->backport, paths, error)

@@ -88,6 +88,8 @@ vc_recipe_step_hash (const VcRecipeStep *step, VcHasher *hasher, GError **error)
   vc_hasher_add_text (hasher, step->to);
   for (const char *const *key = keys[step->kind]; *key != NULL; key++)
     hash_node (vc_node_get (step->node, *key), step->kind == VC_STEP_BAZEL, hasher);
+  if (step->kind == VC_STEP_PATCH && vc_node_get (step->node, "paths") != NULL)
+    hash_node (vc_node_get (step->node, "paths"), FALSE, hasher);
   if (hash_subject (step, hasher, error))
     return TRUE;
   vc_recipe_step_blame (step, error);

@@ -37,6 +37,12 @@ extern const VcStepClass vc_append_step;
 /* The content of a patch or copy step's file, local or fetched. */
 GBytes *vc_recipe_step_read (const VcContext *context, const VcRecipeStep *step, GError **error);
 
+/* Sets *@patterns to the clean forms of the step's `paths`, or to NULL if it has none. */
+gboolean vc_step_read_patterns (const VcStep *step, GStrv *patterns, GError **error);
+
+/* A patch with @text and no diffs. */
+VcPatch *vc_empty_patch_new (GBytes *text, const char *name);
+
 /* Says in @error where the recipe has @step. */
 void vc_recipe_step_blame (const VcRecipeStep *step, GError **error);
 

@@ -1,10 +1,99 @@
 /* The `patch` step, and the patches that build files carry. */
 #include "package/steps/kinds.h"
 
+#include "archive/uncompress.h"
+#include "base/error.h"
+#include "base/file.h"
 #include "base/url.h"
 #include "merge/made.h"
 #include "patch/apply.h"
+#include "patch/select.h"
+#include "patch/series-file.h"
 #include "tree/changes.h"
+
+static gboolean
+is_blank (GBytes *text)
+{
+  gsize size, at = 0;
+  const char *data = vc_text_of (text, &size);
+  while (at < size && g_ascii_isspace (data[at]))
+    at++;
+  return at == size;
+}
+
+/* Takes over @data, the content of a patch's file, which is NULL after an error. */
+static VcPatch *
+parse_file (GBytes *data, const char *name, GError **error)
+{
+  g_autoptr (GBytes) packed = data;
+  g_autoptr (GBytes) text
+      = packed != NULL ? vc_uncompress (packed, VC_MAX_PATCH_BYTES, name, error) : NULL;
+  if (text == NULL)
+    return NULL;
+  return is_blank (text) ? vc_empty_patch_new (text, name) : vc_patch_parse (text, name, error);
+}
+
+static const char *
+first_unmatched (char *const *patterns, GHashTable *matched)
+{
+  while (*patterns != NULL && g_hash_table_contains (matched, *patterns))
+    patterns++;
+  return *patterns;
+}
+
+/* Adds the @patterns that any patch of the step's series matches to @matched. Patches that are
+ * dropped or replaced count too. One that cannot be read is reported by its own step. */
+static gboolean
+match_series (const VcStep *step, char *const *patterns, GHashTable *matched, GError **error)
+{
+  const char *series = step->written->series;
+  g_autoptr (GBytes) text = vc_read_file (series, error);
+  g_autoptr (GPtrArray) entries = text != NULL ? vc_series_parse (text, series, error) : NULL;
+  if (entries == NULL)
+    return FALSE;
+  g_autofree char *folder = g_path_get_dirname (series);
+  const char *strip = vc_node_text (step->node, "strip");
+  for (guint i = 0; i < entries->len && first_unmatched (patterns, matched) != NULL; i++)
+    {
+      const VcSeriesEntry *entry = entries->pdata[i];
+      VcPatchOptions options = { .strip = 1, .dir = step->options.dir };
+      if (entry->strip >= 0)
+        options.strip = (guint) entry->strip;
+      else if (strip != NULL)
+        options.strip = (guint) g_ascii_strtoull (strip, NULL, 10);
+      g_autofree char *path = g_canonicalize_filename (entry->name, folder);
+      g_autoptr (VcPatch) patch = parse_file (vc_read_file (path, NULL), path, NULL);
+      if (patch != NULL)
+        vc_patch_select (patch, &options, patterns, matched);
+    }
+  return TRUE;
+}
+
+/* A misspelt pattern would leave a part of the patch out without a word. Those of a series are
+ * checked once, against all its patches. */
+static gboolean
+select_files (const VcStep *step, char *const *patterns, GError **error)
+{
+  const VcRecipeStep *written = step->written;
+  g_autoptr (GPtrArray) all = g_ptr_array_new_with_free_func (g_free);
+  vc_patch_paths (step->patch, &step->options, all);
+  g_autoptr (GHashTable) matched = g_hash_table_new (NULL, NULL);
+  vc_patch_select (step->patch, &step->options, patterns, matched);
+  if (written->series != NULL && !written->leads_series)
+    return TRUE;
+  if (written->series != NULL && !match_series (step, patterns, matched, error))
+    return FALSE;
+
+  const char *pattern = first_unmatched (patterns, matched);
+  if (pattern == NULL)
+    return TRUE;
+  vc_error_set_at (error, VC_ERROR_CONFLICT, step->node->file, step->node->line,
+                   "%s changes no file that matches \"%s\"",
+                   written->series != NULL ? "the series" : step->name, pattern);
+  vc_error_hint (error, "`paths` start at the root of the tree, after `strip` and `dir`%s%s",
+                 all->len > 0 ? ", as in " : "", all->len > 0 ? (char *) all->pdata[0] : "");
+  return FALSE;
+}
 
 static gboolean
 load (VcStep *step, G_GNUC_UNUSED VcPin *pin, GError **error)
@@ -12,10 +101,26 @@ load (VcStep *step, G_GNUC_UNUSED VcPin *pin, GError **error)
   const VcRecipeStep *written = step->written;
   step->options = (VcPatchOptions){ written->strip, written->fuzz, written->dir, written->reverse,
                                     VC_APPLIER_OWN };
-  g_autoptr (GBytes) text = vc_recipe_step_read (step->context, written, error);
   g_autofree char *name = vc_url_redact (written->subject);
-  if (text == NULL || (step->patch = vc_patch_parse (text, name, error)) == NULL)
+  step->patch = parse_file (vc_recipe_step_read (step->context, written, error), name, error);
+  if (step->patch == NULL)
     return FALSE;
+  gboolean was_empty = vc_step_is_empty (step);
+  if (was_empty && written->series == NULL)
+    {
+      vc_error_set (error, VC_ERROR_INVALID, "%s holds no diff that changes a file", name);
+      vc_error_hint (error, "the file is empty");
+      return FALSE;
+    }
+
+  g_auto (GStrv) patterns = NULL;
+  if (!vc_step_read_patterns (step, &patterns, error)
+      || (patterns != NULL && !select_files (step, patterns, error)))
+    return FALSE;
+  if (vc_step_is_empty (step))
+    vc_say (step->context->progress, VC_SAY_NOTICE, "%s:%u: %s was skipped: %s", written->series,
+            written->series_line, step->name,
+            was_empty ? "it is empty" : "`paths` takes none of its files");
   vc_patch_paths (step->patch, &step->options, step->paths);
   return TRUE;
 }
@@ -23,7 +128,7 @@ load (VcStep *step, G_GNUC_UNUSED VcPin *pin, GError **error)
 static gboolean
 run (const VcStep *step, VcOverlay *overlay, VcOutcome *outcome, GError **error)
 {
-  if (step->patch->files->len == 0
+  if (vc_step_is_empty (step)
       || vc_patch_apply (step->patch, &step->options, overlay, &outcome->verdict, outcome->files,
                          error))
     return TRUE;

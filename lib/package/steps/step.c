@@ -51,6 +51,30 @@ vc_recipe_step_read (const VcContext *context, const VcRecipeStep *step, GError 
   return vc_read_file (step->subject, error);
 }
 
+gboolean
+vc_step_read_patterns (const VcStep *step, GStrv *patterns, GError **error)
+{
+  *patterns = vc_node_texts (vc_node_get (step->node, "paths"));
+  for (char **pattern = *patterns; pattern != NULL && *pattern != NULL; pattern++)
+    {
+      char *clean = vc_path_clean (*pattern, error);
+      if (clean == NULL)
+        return FALSE;
+      g_free (*pattern);
+      *pattern = clean;
+    }
+  return TRUE;
+}
+
+VcPatch *
+vc_empty_patch_new (GBytes *text, const char *name)
+{
+  VcPatch *patch = g_new (VcPatch, 1);
+  *patch = (VcPatch){ g_strdup (name), g_bytes_ref (text), g_bytes_get_size (text),
+                      g_ptr_array_new () };
+  return patch;
+}
+
 /* Takes over @name. */
 static VcStep *
 step_new (const VcContext *context, VcStepKind kind, char *name)
@@ -99,9 +123,7 @@ parse_carried (GBytes *text, const char *name, GError **error)
   for (gsize i = 0; i < G_N_ELEMENTS (marks); i++)
     if (memmem (data, size, marks[i], strlen (marks[i])) != NULL || memchr (data, '\0', size))
       return vc_patch_parse (text, name, error);
-  VcPatch *patch = g_new (VcPatch, 1);
-  *patch = (VcPatch){ g_strdup (name), g_bytes_ref (text), size, g_ptr_array_new () };
-  return patch;
+  return vc_empty_patch_new (text, name);
 }
 
 VcStep *
@@ -155,6 +177,12 @@ gboolean
 vc_step_is_edit (const VcStep *step)
 {
   return step->kind != VC_STEP_PATCH && step->kind != VC_STEP_BACKPORT;
+}
+
+gboolean
+vc_step_is_empty (const VcStep *step)
+{
+  return step->patch != NULL && step->patch->files->len == 0;
 }
 
 gboolean

@@ -53,6 +53,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcStep, vc_step_free)
 
 /* Is it neither a patch nor a backport? */
 gboolean vc_step_is_edit (const VcStep *step);
+/* Is it a patch with nothing to apply, as a series or a build file may list? */
+gboolean vc_step_is_empty (const VcStep *step);
 gboolean vc_step_touches (const VcStep *step, const char *path);
 /* Do they have a file in common? */
 gboolean vc_steps_overlap (const VcStep *a, const VcStep *b);

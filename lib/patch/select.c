@@ -1,0 +1,31 @@
+#include "patch/select.h"
+
+#include "base/path.h"
+
+static gboolean
+is_selected (const VcFileDiff *file, const VcPatchOptions *options, char *const *patterns,
+             GHashTable *matched)
+{
+  gboolean selected = FALSE;
+  /* A copy only reads its old file. */
+  for (VcSide side = file->kind == VC_DIFF_COPY ? VC_NEW : VC_OLD; side <= VC_NEW; side++)
+    {
+      g_autofree char *path = vc_file_diff_path (file, side, options, NULL);
+      for (char *const *pattern = patterns; path != NULL && *pattern != NULL; pattern++)
+        if (vc_path_below (path, *pattern) != NULL || vc_glob_match (*pattern, path))
+          {
+            g_hash_table_add (matched, *pattern);
+            selected = TRUE;
+          }
+    }
+  return selected;
+}
+
+void
+vc_patch_select (VcPatch *patch, const VcPatchOptions *options, char *const *patterns,
+                 GHashTable *matched)
+{
+  for (guint i = patch->files->len; i-- > 0;)
+    if (!is_selected (patch->files->pdata[i], options, patterns, matched))
+      g_ptr_array_remove_index (patch->files, i);
+}

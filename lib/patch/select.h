@@ -1,0 +1,10 @@
+/* Taking only some of the files of a patch. */
+#pragma once
+
+#include "patch/patch.h"
+
+/* Takes the diffs out of @patch that none of @patterns matches. Its text stays whole. Patterns
+ * start at the tree's root. A rename is kept if either of its paths matches. Adds each pattern
+ * (borrowed) that matches to the set @matched. */
+void vc_patch_select (VcPatch *patch, const VcPatchOptions *options, char *const *patterns,
+                      GHashTable *matched);
