@@ -1,5 +1,6 @@
 #include "jobs/apply/patch.h"
 
+#include "archive/uncompress.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "store/lock.h"
@@ -24,8 +25,10 @@ read_patches (char *const *files, GPtrArray *patches, GError **error)
     {
       gboolean piped = strcmp (*files, "-") == 0;
       const char *name = piped ? "standard input" : *files;
-      g_autoptr (GBytes) text
+      g_autoptr (GBytes) data
           = piped ? vc_read_fd (STDIN_FILENO, name, error) : vc_read_file (name, error);
+      g_autoptr (GBytes) text
+          = data != NULL ? vc_uncompress (data, VC_MAX_PATCH_BYTES, name, error) : NULL;
       VcPatch *patch = text != NULL ? vc_patch_parse (text, name, error) : NULL;
       if (patch == NULL)
         return FALSE;
