@@ -157,7 +157,7 @@ check_uses_no_option (const VcOwner *owner, const VcRecipeStep *step, const char
 static gboolean
 may_write_over (VcOwner *owner, const VcRecipeStep *step)
 {
-  return step->kind == VC_STEP_PATCH && !step->pinned
+  return vc_recipe_step_is_whole_file (step)
          && !(g_hash_table_size (owner->new_versions) > 0 && vc_recipe_step_uses (step, "version"))
          && owns_file (owner, step, step->subject);
 }
@@ -203,7 +203,10 @@ file_name_for (const VcRecipeStep *step)
 {
   gboolean is_named = vc_node_get (step->node, "name") != NULL;
   if (step->kind == VC_STEP_PATCH && !is_named)
-    return g_strdup (vc_path_name (step->name));
+    {
+      const char *name = vc_path_name (step->name);
+      return g_strndup (name, strlen (name) - vc_compressed_ending (name));
+    }
   gboolean is_commit = step->kind == VC_STEP_BACKPORT && !is_named;
   g_autofree char *stem
       = vc_plain_name (vc_path_name (step->name), is_commit ? SHORT_COMMIT : LONGEST_NAME);
@@ -295,7 +298,9 @@ gboolean
 vc_owner_drop_step (VcOwner *owner, const char *source, const char *dependency,
                     const VcRecipeStep *step, gboolean for_all_values, GError **error)
 {
-  if (step->series == NULL || !owns_file (owner, step, step->series))
+  /* With `paths`, the series still needs the line for what the step leaves out. */
+  if (step->series == NULL || vc_node_get (step->node, "paths") != NULL
+      || !owns_file (owner, step, step->series))
     return (for_all_values || check_uses_no_option (owner, step, "taken out", error))
            && vc_recipe_edit_remove_step (owner->edit, source, dependency, step, error);
   if (!g_hash_table_contains (owner->unlisted, step->series))
