@@ -159,13 +159,14 @@ retry_with_version (const VcRebaser *rebaser, const VcSeries *series, const VcSt
   return TRUE;
 }
 
-/* Must this patch, which applies, be written again all the same? Somebody else's patch, named by
- * its URL, is not copied only for its line numbers, and nor is one that an option chooses. */
+/* Must this patch, which applies, be written again all the same? One whose file cannot be written
+ * over is not copied only for its line numbers, and nor is one that an option chooses. */
 static gboolean
 is_stale (const VcRebaser *rebaser, const VcSeries *series, const VcStep *step, VcVerdict verdict)
 {
   return verdict == VC_VERDICT_MERGES
-         || (verdict == VC_VERDICT_MOVED && series->has_base && !step->written->pinned
+         || (verdict == VC_VERDICT_MOVED && series->has_base
+             && vc_recipe_step_is_whole_file (step->written)
              && vc_owner_option_of (rebaser->owner, step->written) == NULL);
 }
 
@@ -187,6 +188,8 @@ decide (const VcRebaser *rebaser, const VcSeries *series, const VcStep *step, Vc
         Decision *decision, GError **error)
 {
   VcRebaseAction *action = &decision->shown->action;
+  if (vc_step_is_empty (step))
+    return TRUE;
   if (!outcome->complete)
     {
       GPtrArray *open = rebaser->rebase->unresolved;
