@@ -134,6 +134,12 @@ static gboolean
 add_patch (const Save *save, const GPtrArray *changes, GError **error)
 {
   const VcSaved *saved = save->saved;
+  if (vc_compressed_ending (save->name) > 0)
+    {
+      vc_error_set (error, VC_ERROR_INVALID, "%s is a name for a compressed file", save->name);
+      vc_error_hint (error, "a new patch is plain text; end its name in .patch");
+      return FALSE;
+    }
   char *path = vc_owner_add_patch (save->owner, saved->source, saved->dependency, save->name,
                                    save->options->why, changes, error);
   if (path == NULL)
