@@ -38,12 +38,28 @@ list_entry (VcMirrorIndex *index, const VcMirrorFile *entry, GError **error)
   return TRUE;
 }
 
+/* An entry says that its URLs gave its content, and later runs believe that. So a recipe's file
+ * that was only found by its hash gets no entry. One that the mirror has for that hash will do. */
+static void
+pass_over_unproven (const VcMirrorIndex *index, const VcFileNeed *need, GError **error)
+{
+  if (vc_need_is_listed (need, index, NULL))
+    return;
+  g_autofree char *url = vc_url_redact (need->download->urls[0]);
+  vc_error_set (error, VC_ERROR_MISSING, "%s was never seen to give its hash", url);
+  vc_error_hint (error, "add it where that URL can be reached");
+}
+
 static void
 list_file (VcMirrorFolder *folder, VcFileNeed *need, VcMirrorReport *report, GError **grave)
 {
   GError **failure = &need->download->error;
+  gboolean is_declared = (need->users & ~(1U << VC_FOR_RECIPE)) != 0;
+  gboolean in_doubt = *failure == NULL && need->download->unproven && !is_declared;
+  if (in_doubt)
+    pass_over_unproven (folder->index, need, failure);
   VcMirrorFile entry;
-  for (VcMirrorUser user = 0; user < VC_MIRROR_USERS && *failure == NULL; user++)
+  for (VcMirrorUser user = 0; user < VC_MIRROR_USERS && *failure == NULL && !in_doubt; user++)
     if (vc_need_entry (need, user, &entry))
       {
         if (entry.registry == NULL
