@@ -308,11 +308,15 @@ def test_export_replaces_only_its_own_files(vc, tmp_path):
     vc("export", "--as", "series", "--to", "out")
     write_files(tmp_path, {"out/notes": "mine\n"})
     replace(project.recipe, "name: one", "name: two")
-    vc("export", "--as", "series", "--to", "out")
-    assert sorted(os.listdir(tmp_path / "out")) == ["0001-two.patch", "notes", "series"]
+    vc("export", "--as", "series", "--to", "out", "--cache", "cold")
+    assert sorted(os.listdir(tmp_path / "out")) == [
+        ".vendorctl-export", "0001-two.patch", "notes", "series"]
     write_files(tmp_path, {"out/series": "mine.patch\n"})
     assert "--force" in vc("export", "--as", "series", "--to", "out", exit=1).stderr
     assert (tmp_path / "out/series").read_text() == "mine.patch\n"
+    assert "series.~1~" in vc("export", "--as", "series", "--to", "out", "--force").stderr
+    assert (tmp_path / "out/series.~1~").read_text() == "mine.patch\n"
+    assert (tmp_path / "out/series").read_text() == "0001-two.patch\n"
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])

@@ -11,7 +11,9 @@
 #include <string.h>
 
 #define LONGEST_TITLE 60
+#define RECORD_NAME ".vendorctl-export"
 #define RECORD_AREA "exports"
+#define DIGITS ((int) sizeof (VcHex) - 1)
 
 typedef struct
 {
@@ -188,41 +190,98 @@ vc_export_series (const VcContext *context, const VcRecipe *recipe, VcOverlay *f
   return TRUE;
 }
 
-/* The cache remembers the last export to a folder: a digest and a path for each file, each pair
- * ending in a NUL. Files that are still as it left them may go; all others are somebody's work. */
-static gboolean
-remove_earlier (GBytes *record, VcOverlay *folder, GError **error)
+/* The record of an export has a line for each file, as sha256sum writes it. */
+static void
+add_to_record (GString *record, const VcChange *made)
 {
+  VcDigest digest = vc_digest_of_bytes (made->after->data);
+  g_string_append_printf (record, "%s  %s\n", vc_digest_hex (&digest).text, made->path);
+}
+
+/* A folder with no record may have one in the cache: a digest, a path and a NUL for each file. */
+static char *
+record_from_cache (const VcContext *context, const char *to)
+{
+  g_autofree char *absolute = g_canonicalize_filename (to, NULL);
+  VcDigest key = vc_digest_of (absolute, strlen (absolute));
+  g_autoptr (GBytes) kept = vc_cache_get_record (context->cache, RECORD_AREA, &key);
   gsize size = 0;
-  const char *text = record != NULL ? vc_text_of (record, &size) : "";
-  const gsize digits = sizeof (VcHex) - 1;
-  for (gsize at = 0; at + digits < size && text[size - 1] == '\0'; at += strlen (text + at) + 1)
+  const char *text = kept != NULL ? vc_text_of (kept, &size) : "";
+  GString *record = g_string_new (NULL);
+  for (gsize at = 0; at + DIGITS < size && text[size - 1] == '\0'; at += strlen (text + at) + 1)
+    g_string_append_printf (record, "%.*s  %s\n", DIGITS, text + at, text + at + DIGITS);
+  return g_string_free (record, FALSE);
+}
+
+static char *
+read_record (const VcContext *context, VcTree *folder, const char *to, GError **error)
+{
+  g_autoptr (VcFile) file = NULL;
+  if (!vc_tree_read (folder, RECORD_NAME, &file, error))
+    return NULL;
+  if (file == NULL)
+    return record_from_cache (context, to);
+  gsize size;
+  const char *text = vc_text_of (file->data, &size);
+  return g_strndup (text, size);
+}
+
+/* Files that are still as the last export left them may go; all others are somebody's work. */
+static gboolean
+remove_earlier (const char *record, VcOverlay *folder, GError **error)
+{
+  g_auto (GStrv) lines = g_strsplit_set (record, "\r\n", -1);
+  for (char **line = lines; *line != NULL; line++)
     {
+      const char *path = strlen (*line) > DIGITS + 2 ? *line + DIGITS + 2 : "";
       g_autoptr (VcFile) file = NULL;
-      if (!vc_tree_read (vc_overlay_tree (folder), text + at + digits, &file, error))
+      if (vc_path_is_valid (path) && !vc_tree_read (vc_overlay_tree (folder), path, &file, error))
         return FALSE;
-      VcDigest digest = file != NULL ? vc_digest_of_bytes (file->data) : (VcDigest){ 0 };
-      if (strncmp (vc_digest_hex (&digest).text, text + at, digits) == 0
-          && !vc_overlay_set (folder, text + at + digits, NULL, error))
+      if (file == NULL)
+        continue;
+      VcDigest digest = vc_digest_of_bytes (file->data);
+      if (g_str_has_prefix (*line, vc_digest_hex (&digest).text)
+          && !vc_overlay_set (folder, path, NULL, error))
         return FALSE;
     }
   return TRUE;
 }
 
+/* Keeps @file, which is at @path, under the first free name of the form PATH.~N~. */
 static gboolean
-place_file (const VcChange *made, VcOverlay *folder, const char *to, gboolean force, GError **error)
+set_aside (const VcContext *context, VcOverlay *folder, const char *to, const char *path,
+           VcFile *file, GError **error)
+{
+  for (guint number = 1;; number++)
+    {
+      g_autofree char *backup = g_strdup_printf ("%s.~%u~", path, number);
+      g_autoptr (VcFile) there = NULL;
+      if (!vc_tree_read (vc_overlay_tree (folder), backup, &there, error))
+        return FALSE;
+      if (there != NULL)
+        continue;
+      vc_say (context->progress, VC_SAY_NOTICE, "%s/%s is set aside as %s", to, path, backup);
+      return vc_overlay_set (folder, backup, file, error);
+    }
+}
+
+static gboolean
+place_file (const VcContext *context, const VcChange *made, VcOverlay *folder, const char *to,
+            gboolean force, GError **error)
 {
   g_autoptr (VcFile) there = NULL;
   if (!vc_tree_read (vc_overlay_tree (folder), made->path, &there, error))
     return FALSE;
-  if (there != NULL && !force && !vc_file_equal (there, made->after))
+  gboolean is_in_the_way = there != NULL && !vc_file_equal (there, made->after);
+  if (is_in_the_way && !force)
     {
       vc_error_set (error, VC_ERROR_REFUSED,
                     "%s/%s exists, and is not known as an earlier export's", to, made->path);
       vc_error_hint (error, "choose another folder, or replace it with --force");
       return FALSE;
     }
-  return vc_overlay_set (folder, made->path, made->after, error);
+  return (!is_in_the_way || set_aside (context, folder, to, made->path, there, error))
+         && vc_overlay_set (folder, made->path, made->after, error);
 }
 
 gboolean
@@ -230,28 +289,22 @@ vc_export_write (const VcContext *context, const GPtrArray *files, const char *t
                  GError **error)
 {
   g_autoptr (VcTree) tree = vc_make_folders (to, error) ? vc_folder_tree_new (to, error) : NULL;
-  if (tree == NULL)
+  g_autofree char *earlier = tree != NULL ? read_record (context, tree, to, error) : NULL;
+  if (earlier == NULL)
     return FALSE;
-  g_autofree char *absolute = g_canonicalize_filename (to, NULL);
-  VcDigest key = vc_digest_of (absolute, strlen (absolute));
-  g_autoptr (GBytes) earlier = vc_cache_get_record (context->cache, RECORD_AREA, &key);
   g_autoptr (VcOverlay) folder = vc_overlay_new (tree);
   if (!remove_earlier (earlier, folder, error))
     return FALSE;
 
-  g_autoptr (GString) list = g_string_new (NULL);
+  g_autoptr (GString) record = g_string_new (NULL);
   for (guint i = 0; i < files->len; i++)
     {
-      const VcChange *made = files->pdata[i];
-      VcDigest digest = vc_digest_of_bytes (made->after->data);
-      g_string_append_printf (list, "%s%s%c", vc_digest_hex (&digest).text, made->path, '\0');
-      if (!place_file (made, folder, to, force, error))
+      add_to_record (record, files->pdata[i]);
+      if (!place_file (context, files->pdata[i], folder, to, force, error))
         return FALSE;
     }
-  g_autoptr (GPtrArray) changes = vc_overlay_changes (folder);
-  if (!vc_folder_change (to, changes, error))
+  if (!vc_overlay_write (folder, RECORD_NAME, g_bytes_new (record->str, record->len), error))
     return FALSE;
-  g_autoptr (GBytes) record = g_string_free_to_bytes (g_steal_pointer (&list));
-  vc_cache_put_record (context->cache, RECORD_AREA, &key, record);
-  return TRUE;
+  g_autoptr (GPtrArray) changes = vc_overlay_changes (folder);
+  return vc_folder_change (to, changes, error);
 }

@@ -23,6 +23,6 @@ gboolean vc_export_cmake (const VcContext *context, const VcRecipe *recipe, VcOv
                           GError **error);
 
 /* Puts @files (VcChanges that add them) in the folder @to, in place of the last export there. Any
- * other file in their way is an error, unless @force. */
+ * other file in their way is an error; with @force it is set aside. */
 gboolean vc_export_write (const VcContext *context, const GPtrArray *files, const char *to,
                           gboolean force, GError **error);
