@@ -75,6 +75,11 @@ remember (const Search *search, const char *area, const char *url, const VcDiges
   VcDigest key = seen_key (search->download, url);
   g_autoptr (GBytes) record = g_bytes_new (sha256, sha256 != NULL ? sizeof *sha256 : 0);
   vc_cache_put_record (search->settings->cache, area, &key, record);
+  if (sha256 == NULL || search->download->pinned || !has_hash (search->download))
+    return;
+  /* A dependency's `pin` goes into its build file as a SHA-256, and is then asked for by that. */
+  key = seen_key (&(VcDownload){ .pinned = TRUE, .sha256 = *sha256 }, url);
+  vc_cache_put_record (search->settings->cache, area, &key, record);
 }
 
 /* Either may be NULL. People compare these with a recipe, which may have a hash in hex. */

@@ -95,7 +95,7 @@ read_step (const VcLoader *loader, const VcNode *node, const VcKey *key)
   else if (step->kind == VC_STEP_BACKPORT)
     step->name = g_strdup (step->subject);
   else if (step->to != NULL && *step->to == '\0')
-    step->name = g_strjoin (" ", key->name, value->text, NULL);
+    step->name = g_strjoin (" ", key->name, ".", NULL);
   else
     step->name = g_strjoin (" ", key->name,
                             step->to != NULL ? step->to : vc_node_item (value, 0)->text, NULL);

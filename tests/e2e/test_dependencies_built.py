@@ -1,7 +1,9 @@
 """Real Bazel and real CMake build what `dependencies:` and `export --as bazel` give."""
 
 import base64
+import hashlib
 import json
+import shutil
 import subprocess
 
 import pytest
@@ -136,6 +138,31 @@ def test_bazel_gets_the_tree_of_apply_from_an_export(vc, version, bzlmod):
         got = {k: v for k, v in read_files(folder).items() if k not in ("WORKSPACE", "REPO.bazel")}
         assert got == read_files(vc.folder / "out" / name)
     assert "single.h" in bazel(app, "query", "deps(@single//file)").stdout
+
+
+@BAZELS
+def test_bazel_gets_a_git_subfolder_and_a_sha512_from_an_export(vc, version, bzlmod):
+    bazel = Bazel(version, vc.folder / "bazel", bzlmod)
+    files = {"BUILD": "", "a.c": "a\n", "src/b.c": "b\n", "gone": "x\n", "run": Exec("x\n")}
+    write_files(vc.folder, {"overlay/new": "new\n", "overlay/src/new": "new\n"})
+    steps = [{"replace": name, "old": "\n", "new": "2\n"} for name in ("a.c", "src/b.c", "run")]
+    steps += [{"copy": "overlay", "to": "."}, {"delete": "gone"}]
+    head = commit(vc.folder / "repo", {f"libs/a/{name}": text for name, text in files.items()})
+    packed = write_tar(vc.folder / "a.tar.gz", files).read_bytes()
+    write_recipe(vc.folder / "vendor.yaml", {
+        "packed": {"archive": "a.tar.gz", "sha512": hashlib.sha512(packed).hexdigest()},
+        "cloned": {"git": "repo", "commit": head, "strip_prefix": "libs/a", "steps": steps}})
+    vc("apply", "-o", "out")
+    vc("export", "--as", "bazel", "--to", "app/x")
+
+    top = "MODULE.bazel" if bzlmod else "WORKSPACE"
+    lines = (vc.folder / f"app/x/{top}.snippet").read_text()
+    app = write_files(vc.folder / "app", {top: lines.replace('"//', '"//x')})
+    for name, folder in bazel.fetch(app, "packed", "cloned").items():
+        # Bazel links the files of a git subfolder into place.
+        shutil.copytree(folder, vc.folder / name, ignore=shutil.ignore_patterns(
+            ".tmp_git_root", "WORKSPACE", "REPO.bazel"))
+        assert read_files(vc.folder / name) == read_files(vc.folder / "out" / name)
 
 
 @pytest.mark.parametrize("step, message", [

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import read_files, sha256, write_tar
+from support import read_files, sha256, write_files, write_recipe, write_tar
 from upstream import Upstream, change, lines, results, verdicts
 
 
@@ -89,3 +89,61 @@ def test_a_flat_archive_finds_its_subfolder_although_that_has_grown(vc, monorepo
     monorepo.git("clone", "-q", ".", monorepo.folder / "clone")
     monorepo.recipe({"a.patch": change(n9="top")}, **keys)
     assert verdicts(vc, "--against", "./clone") == ["clean"]
+
+
+def git_recipe(monorepo, steps=(), prefix="libs/a"):
+    return write_recipe(monorepo.folder / "vendor.yaml", {"engine": {
+        "git": monorepo.repo.name, "commit": monorepo.git("rev-parse", "v1.0"), "ref": "v1.0",
+        "strip_prefix": prefix, "steps": list(steps)}})
+
+
+def test_a_folder_of_a_git_source_is_patched_checked_rebased_and_mirrored(vc, monorepo):
+    fix = monorepo.commit({"libs/a/a.c": lines(n5="fix"), "a.c": lines(n9="top")})
+    monorepo.release("2.0", {"libs/a/a.c": "first\n" + lines(n5="fix")})
+    write_files(vc.folder, {"a.patch": change(n20="ours")})
+    git_recipe(monorepo, [{"patch": "a.patch"}, {"backport": fix, "paths": ["a.c"]}])
+    assert applied(vc) == {"a.c": lines(n5="fix", n20="ours")}
+    vc("status", "-o", "out")
+    write_files(vc.folder, {"out/engine/a.c": lines(n5="fix", n20="mine")})
+    vc("save", "-o", "out", "--amend")
+    found = results(vc, "--against", "v2.0", "--history", exit=0)
+    assert [result["verdict"] for result in found] == ["moved", "upstreamed"]
+    assert [turn["commit"] for turn in found[1]["history"]] == [fix]
+    for checkout in (monorepo.repo, monorepo.repo / "libs/a", monorepo.archive("2.0")):
+        assert verdicts(vc, "--against", checkout) == ["moved", "upstreamed"]
+    vc("rebase", "--to", "v2.0")
+    wanted = {"a.c": "first\n" + lines(n5="fix", n20="mine")}
+    assert applied(vc) == wanted
+    vc("mirror", "add", "mirror", "vendor.yaml")
+    vc("mirror", "verify", "mirror", "vendor.yaml")
+    monorepo.repo.rename(vc.folder / "gone")
+    vc("apply", "--offline", "--mirror", "mirror", "--cache", "cold")
+    assert read_files(vc.folder / "engine") == wanted
+
+
+@pytest.mark.parametrize("prefix", ["libs/b", "libs/a/a.c", "lib"])
+@pytest.mark.parametrize("command", ["apply", "check"])
+def test_a_prefix_that_is_no_folder_of_the_commit_is_an_error(vc, monorepo, prefix, command):
+    git_recipe(monorepo, prefix=prefix)
+    said = vc(command, exit=2)
+    assert f'no files below the strip_prefix "{prefix}"' in said.stderr + said.stdout
+    assert not (vc.folder / "engine").exists()
+
+
+def test_a_git_source_is_not_rebased_to_a_commit_without_its_folder(vc, monorepo):
+    monorepo.release("2.0", {"libs/a/a.c": None})
+    git_recipe(monorepo)
+    assert "libs/a" in vc("rebase", "--to", "v2.0", exit=1).stderr
+
+
+@pytest.mark.parametrize("path", ["engine.git", "engine.git/libs/a", "engine-2.0.tar.gz"])
+def test_the_whole_repository_or_the_folder_stands_in_for_a_git_source(vc, monorepo, path):
+    monorepo.release("2.0", {"libs/a/a.c": "new\n"})
+    git_recipe(monorepo)
+    vc("apply", "--source", f"engine={path}")
+    assert read_files(vc.folder / "engine") == {"a.c": "new\n"}
+
+
+def test_cmake_cannot_be_given_a_folder_of_a_git_source(vc, monorepo):
+    git_recipe(monorepo)
+    assert "whole repository" in vc("export", "--as", "cmake", "--to", "x", exit=1).stderr

@@ -87,9 +87,8 @@ select_files (const VcStep *step, char *const *patterns, GError **error)
   const char *pattern = first_unmatched (patterns, matched);
   if (pattern == NULL)
     return TRUE;
-  vc_error_set_at (error, VC_ERROR_CONFLICT, step->node->file, step->node->line,
-                   "%s changes no file that matches \"%s\"",
-                   written->series != NULL ? "the series" : step->name, pattern);
+  vc_error_set (error, VC_ERROR_CONFLICT, "%s changes no file that matches \"%s\"",
+                written->series != NULL ? "the series" : step->name, pattern);
   vc_error_hint (error, "`paths` start at the root of the tree, after `strip` and `dir`%s%s",
                  all->len > 0 ? ", as in " : "", all->len > 0 ? (char *) all->pdata[0] : "");
   return FALSE;
