@@ -165,6 +165,13 @@ def test_bazel_gets_a_git_subfolder_and_a_sha512_from_an_export(vc, version, bzl
         assert read_files(vc.folder / name) == read_files(vc.folder / "out" / name)
 
 
+@pytest.mark.parametrize("kind", ["bazel", "cmake"])
+def test_an_export_says_that_a_checkout_converts_files(vc, kind):
+    head = commit(vc.folder / "repo", {".gitattributes": "*.bat eol=crlf\n", "a.bat": "a\n"})
+    write_recipe(vc.folder / "vendor.yaml", {"lib": {"git": "repo", "commit": head}})
+    assert "converts the files" in vc("export", "--as", kind, "--to", "x").stderr
+
+
 @pytest.mark.parametrize("step, message", [
     ({"append": "WORKSPACE", "text": "x"}, "WORKSPACE"),
     ({"replace": "dos", "old": "a", "new": "b"}, "dos"),

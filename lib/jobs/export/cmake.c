@@ -65,37 +65,13 @@ check_prefix (const VcSource *source, const char *prefix, const char *top, GErro
       vc_error_hint (error, "leave out `strip_prefix`, or use vendorctl_apply()");
       return FALSE;
     }
-  if (top == NULL || strcmp (top, prefix) == 0)
+  if (top == NULL || g_strcmp0 (top, prefix) == 0)
     return TRUE;
   vc_error_set (error, VC_ERROR_REFUSED,
                 "%s: CMake would unpack the archive from \"%s/\", not from \"%s/\"", source->name,
                 top, prefix);
   vc_error_hint (error, "leave out `strip_prefix`, or use vendorctl_apply()");
   return FALSE;
-}
-
-/* CMake checks out with git, which obeys attributes, whereas `apply` gives files as stored. */
-static gboolean
-mention_attributes (const VcPin *pin, GError **error)
-{
-  VcTree *origin = pin->tree;
-  g_autoptr (GPtrArray) paths = vc_tree_list (origin, "", error);
-  for (guint i = 0; paths != NULL && i < paths->len; i++)
-    {
-      g_autoptr (VcFile) file = NULL;
-      if (g_str_has_suffix (paths->pdata[i], ".gitattributes")
-          && !vc_tree_read (origin, paths->pdata[i], &file, error))
-        return FALSE;
-      gsize size = 0;
-      const char *data = file != NULL ? vc_text_of (file->data, &size) : "";
-      g_autofree char *text = g_strndup (data, size);
-      if (g_regex_match_simple ("[ \t](eol=crlf|ident\\b|filter=|working-tree-encoding=)", text,
-                                G_REGEX_RAW, 0))
-        vc_say (pin->context->progress, VC_SAY_NOTICE,
-                "%s: CMake's checkout converts the files that %s names; `apply` does not",
-                pin->name, (const char *) paths->pdata[i]);
-    }
-  return paths != NULL;
 }
 
 static void
@@ -156,8 +132,7 @@ declare (const VcContext *context, const VcSource *source, const char *name, GSt
   g_auto (VcPin) pin = { 0 };
   g_auto (VcArchiveFacts) facts = { 0 };
   if (patches == NULL || !vc_export_pin (package->pin, &pin, &facts, error)
-      || !check_prefix (source, pin.strip_prefix, facts.top, error)
-      || (source->pin.kind == VC_PIN_GIT && !mention_attributes (package->pin, error)))
+      || !check_prefix (source, pin.strip_prefix, facts.top, error))
     return FALSE;
   if (source->pin.kind == VC_PIN_FILE && patches->len > 0)
     {

@@ -3,6 +3,7 @@
 #include "archive/archive.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "base/url.h"
 
 #include <fcntl.h>
@@ -68,6 +69,31 @@ look_at_archive (const VcPin *pin, VcArchiveFacts *facts, GError **error)
          && read_top (pin, download->path, facts, error);
 }
 
+/* Bazel and CMake check out with git, which obeys attributes, whereas `apply` gives files as
+ * stored. */
+static gboolean
+mention_attributes (const VcPin *pin, GError **error)
+{
+  VcTree *origin = pin->tree;
+  g_autoptr (GPtrArray) paths = vc_tree_list (origin, "", error);
+  for (guint i = 0; paths != NULL && i < paths->len; i++)
+    {
+      g_autoptr (VcFile) file = NULL;
+      if (g_str_has_suffix (paths->pdata[i], ".gitattributes")
+          && !vc_tree_read (origin, paths->pdata[i], &file, error))
+        return FALSE;
+      gsize size = 0;
+      const char *data = file != NULL ? vc_text_of (file->data, &size) : "";
+      g_autofree char *text = g_strndup (data, size);
+      if (g_regex_match_simple ("[ \t](eol=crlf|ident\\b|filter=|working-tree-encoding=)", text,
+                                G_REGEX_RAW, 0))
+        vc_say (pin->context->progress, VC_SAY_NOTICE,
+                "%s: the build's checkout converts the files that %s names; `apply` does not",
+                pin->name, (const char *) paths->pdata[i]);
+    }
+  return paths != NULL;
+}
+
 gboolean
 vc_export_pin (const VcPin *pin, VcPin *shared, VcArchiveFacts *facts, GError **error)
 {
@@ -80,6 +106,8 @@ vc_export_pin (const VcPin *pin, VcPin *shared, VcArchiveFacts *facts, GError **
     vc_say (pin->context->progress, VC_SAY_NOTICE,
             "%s: the export names the pin, but its patches are made for %s", pin->name,
             pin->stand_in);
+  if (pin->kind == VC_PIN_GIT)
+    return mention_attributes (pin, error);
   if (pin->kind != VC_PIN_ARCHIVE)
     return TRUE;
   if (!look_at_archive (pin, facts, error))
