@@ -70,6 +70,17 @@ owns_file (VcOwner *owner, const VcRecipeStep *step, const char *path)
          && vc_users_file_has_one (users_of (owner), path);
 }
 
+static gboolean
+refuse_for_heir (const char *heir, const char *package, const char *what, GError **error)
+{
+  vc_error_set (error, VC_ERROR_REFUSED,
+                "%s would have to change, but %s builds on it and has its own pin of %s", what,
+                heir, package);
+  vc_error_hint (error, "have that recipe extend a copy of this one; or leave this one as it is, "
+                        "with `rebase --as NEW.yaml`");
+  return FALSE;
+}
+
 gboolean
 vc_owner_check_heirs (VcOwner *owner, const char *source, const char *dependency,
                       const VcRecipeStep *step, GError **error)
@@ -77,15 +88,23 @@ vc_owner_check_heirs (VcOwner *owner, const char *source, const char *dependency
   const char *heir = writes_a_copy (owner)
                          ? NULL
                          : vc_users_heir_with_own_pin (users_of (owner), source, dependency, step);
-  if (heir == NULL)
-    return TRUE;
-  const char *package = dependency != NULL ? dependency : source;
-  vc_error_set (error, VC_ERROR_REFUSED,
-                "%s would have to change, but %s inherits that and has its own pin of %s",
-                step != NULL ? step->name : "`drop_patches`", heir, package);
-  vc_error_hint (error, "have that recipe extend a copy of this one; or leave this one as it is, "
-                        "with `rebase --as NEW.yaml`");
-  return FALSE;
+  return heir == NULL
+         || refuse_for_heir (heir, dependency != NULL ? dependency : source,
+                             step != NULL ? step->name : "`drop_patches`", error);
+}
+
+/* The same for a step that is to go or get another file. An heir that drops or replaces it does not
+ * run it, but needs its name. */
+static gboolean
+check_name_can_go (VcOwner *owner, const char *source, const char *dependency,
+                   const VcRecipeStep *step, GError **error)
+{
+  const char *heir = writes_a_copy (owner)
+                         ? NULL
+                         : vc_users_heir_that_names (users_of (owner), source, dependency, step);
+  if (heir != NULL)
+    return refuse_for_heir (heir, dependency != NULL ? dependency : source, step->name, error);
+  return vc_owner_check_heirs (owner, source, dependency, step, error);
 }
 
 void
@@ -130,7 +149,7 @@ check_uses_no_option (const VcOwner *owner, const VcRecipeStep *step, const char
 static gboolean
 may_write_over (VcOwner *owner, const VcRecipeStep *step)
 {
-  return step->kind == VC_STEP_PATCH && !step->pinned
+  return vc_recipe_step_is_whole_file (step)
          && !(g_hash_table_size (owner->new_versions) > 0 && vc_recipe_step_uses (step, "version"))
          && owns_file (owner, step, step->subject);
 }
@@ -176,7 +195,10 @@ file_name_for (const VcRecipeStep *step)
 {
   gboolean is_named = vc_node_get (step->node, "name") != NULL;
   if (step->kind == VC_STEP_PATCH && !is_named)
-    return g_strdup (vc_path_name (step->name));
+    {
+      const char *name = vc_path_name (step->name);
+      return g_strndup (name, strlen (name) - vc_compressed_ending (name));
+    }
   gboolean is_commit = step->kind == VC_STEP_BACKPORT && !is_named;
   g_autofree char *stem
       = vc_plain_name (vc_path_name (step->name), is_commit ? SHORT_COMMIT : LONGEST_NAME);
@@ -227,7 +249,8 @@ vc_owner_replace_step (VcOwner *owner, const char *source, const char *dependenc
       vc_batch_put (owner->batch, step->subject, text);
       return g_strdup (step->subject);
     }
-  if (!check_uses_no_option (owner, step, "written to a new file", error))
+  if (!check_name_can_go (owner, source, dependency, step, error)
+      || !check_uses_no_option (owner, step, "written to a new file", error))
     return NULL;
   if (g_file_test (vc_recipe_edit_patch_dir (owner->edit), G_FILE_TEST_IS_REGULAR))
     return vc_fail_null (error, VC_ERROR_INVALID, "the `patch_dir` %s is a file",
@@ -270,9 +293,11 @@ gboolean
 vc_owner_drop_step (VcOwner *owner, const char *source, const char *dependency,
                     const VcRecipeStep *step, gboolean for_all_values, GError **error)
 {
-  if (!vc_owner_check_heirs (owner, source, dependency, step, error))
+  if (!check_name_can_go (owner, source, dependency, step, error))
     return FALSE;
-  if (step->series == NULL || !owns_file (owner, step, step->series))
+  /* With `paths`, the series still needs the line for what the step leaves out. */
+  if (step->series == NULL || vc_node_get (step->node, "paths") != NULL
+      || !owns_file (owner, step, step->series))
     return (for_all_values || check_uses_no_option (owner, step, "taken out", error))
            && vc_recipe_edit_remove_step (owner->edit, source, dependency, step, error);
   if (!g_hash_table_contains (owner->unlisted, step->series))

@@ -11,9 +11,10 @@
 struct VcUsers
 {
   const VcRecipe *recipe;
-  char *folder;          /* that was searched */
-  GHashTable *readers;   /* the real path of a file to the one step that reads it, or to "" */
-  GHashTable *kept;      /* a step or a package to an heir that has it, with a pin of its own */
+  char *folder;        /* that was searched */
+  GHashTable *readers; /* the real path of a file to the one step that reads it, or to "" */
+  GHashTable
+      *kept; /* a package, a step or its name to an heir that has it, with a pin of its own */
   GPtrArray *heirs;      /* paths */
   GPtrArray *unreadable; /* the GBytes of what looks like a recipe, and does not load */
 };
@@ -66,6 +67,45 @@ note_steps (const VcUsers *users, const char *source, const char *dependency,
     }
 }
 
+static gboolean
+is_in_outer_file (const VcRecipe *recipe, guint count, const VcNode *node)
+{
+  for (guint i = 0; node != NULL && i < count; i++)
+    if (strcmp (node->file, recipe->files->pdata[i]) == 0)
+      return TRUE;
+  return FALSE;
+}
+
+/* Steps answer to their file with or without its folders. */
+static char *
+name_key (const char *source, const char *dependency, const char *name)
+{
+  g_autofree char *package = step_key (source, dependency, NULL);
+  return g_strjoin ("\t", package, vc_path_name (name), NULL);
+}
+
+/* Notes the names that the first @count files of @recipe drop or replace in the package at @map. */
+static void
+note_names (const VcUsers *users, const VcRecipe *recipe, guint count, const char *source,
+            const char *dependency, const VcNode *map)
+{
+  g_autoptr (GPtrArray) names = g_ptr_array_new ();
+  const VcNode *const drops[] = { vc_node_get (map, "drop"), recipe->drop };
+  for (gsize list = 0; list < G_N_ELEMENTS (drops); list++)
+    for (guint i = 0; i < vc_node_count (drops[list]); i++)
+      g_ptr_array_add (names, (gpointer) vc_node_item (drops[list], i));
+  const VcNode *steps = vc_node_get (map, "steps");
+  for (guint i = 0; i < vc_node_count (steps); i++)
+    g_ptr_array_add (names, (gpointer) vc_node_get (vc_node_item (steps, i), "replaces"));
+  for (guint i = 0; i < names->len; i++)
+    {
+      const VcNode *name = names->pdata[i];
+      if (is_in_outer_file (recipe, count, name))
+        g_hash_table_insert (users->kept, name_key (source, dependency, name->text),
+                             g_strdup (recipe->path));
+    }
+}
+
 /* Is a key of @map that makes a pin written in one of the first @count files of @recipe? */
 static gboolean
 pins_in_outer_file (const VcRecipe *recipe, guint count, const VcNode *map)
@@ -73,12 +113,8 @@ pins_in_outer_file (const VcRecipe *recipe, guint count, const VcNode *map)
   static const char *const keys[]
       = { "archive", "file", "git", "version", "commit", "sha256", "sha512", "integrity", "pin" };
   for (gsize i = 0; i < G_N_ELEMENTS (keys); i++)
-    {
-      const VcNode *value = vc_node_get (map, keys[i]);
-      for (guint j = 0; value != NULL && j < count; j++)
-        if (strcmp (value->file, recipe->files->pdata[j]) == 0)
-          return TRUE;
-    }
+    if (is_in_outer_file (recipe, count, vc_node_get (map, keys[i])))
+      return TRUE;
   return FALSE;
 }
 
@@ -95,13 +131,17 @@ note_variant (const VcUsers *users, const VcRecipe *recipe)
   for (guint i = 0; i < recipe->all_sources->len; i++)
     {
       const VcSource *source = recipe->all_sources->pdata[i];
-      const char *keeper = pins_in_outer_file (recipe, outer, source->node) ? recipe->path : NULL;
-      note_steps (users, source->name, NULL, source->steps, keeper);
+      gboolean pins = pins_in_outer_file (recipe, outer, source->node);
+      note_steps (users, source->name, NULL, source->steps, pins ? recipe->path : NULL);
+      if (pins)
+        note_names (users, recipe, outer, source->name, NULL, source->node);
       for (guint j = 0; j < source->dependencies->len; j++)
         {
           const VcDependency *entry = source->dependencies->pdata[j];
-          note_steps (users, source->name, entry->name, entry->steps,
-                      pins_in_outer_file (recipe, outer, entry->node) ? recipe->path : keeper);
+          gboolean keeps = pins || pins_in_outer_file (recipe, outer, entry->node);
+          note_steps (users, source->name, entry->name, entry->steps, keeps ? recipe->path : NULL);
+          if (keeps)
+            note_names (users, recipe, outer, source->name, entry->name, entry->node);
         }
     }
 }
@@ -202,6 +242,18 @@ vc_users_heir_with_own_pin (const VcUsers *users, const char *source, const char
 {
   g_autofree char *key = line_key (source, dependency, step);
   return g_hash_table_lookup (users->kept, key);
+}
+
+const char *
+vc_users_heir_that_names (const VcUsers *users, const char *source, const char *dependency,
+                          const VcRecipeStep *step)
+{
+  g_autofree char *by_name = name_key (source, dependency, step->name);
+  const char *heir = g_hash_table_lookup (users->kept, by_name);
+  if (heir != NULL || step->subject == NULL)
+    return heir;
+  g_autofree char *by_file = name_key (source, dependency, step->subject);
+  return g_hash_table_lookup (users->kept, by_file);
 }
 
 const GPtrArray *

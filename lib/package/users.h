@@ -19,5 +19,9 @@ gboolean vc_users_file_has_one (const VcUsers *users, const char *path);
 const char *vc_users_heir_with_own_pin (const VcUsers *users, const char *source,
                                         const char *dependency, const VcRecipeStep *step);
 
+/* The same for such a recipe that names @step under `drop` or `replaces`. */
+const char *vc_users_heir_that_names (const VcUsers *users, const char *source,
+                                      const char *dependency, const VcRecipeStep *step);
+
 /* The paths of all recipes that extend this one. Borrowed. */
 const GPtrArray *vc_users_heirs (const VcUsers *users);

@@ -4,6 +4,8 @@
 
 #define KIND (VC_KEY_KIND | VC_KEY_REQUIRED)
 #define REQUIRED VC_KEY_REQUIRED
+#define HASH VC_KEY_HASH
+#define DOWNLOADS (VC_IN_ARCHIVE | VC_IN_FILE | VC_IN_PIN | VC_IN_PATCH | VC_IN_COPY)
 #define TEXT(form) VC_SHAPE_TEXT, VC_TEXT_##form, 0
 #define TEXTS(form) VC_SHAPE_TEXTS, VC_TEXT_##form, 0
 #define OF(shape, form, inner) VC_SHAPE_##shape, VC_TEXT_##form, inner
@@ -24,11 +26,13 @@ const VcKey vc_keys[] = {
   { "archive", VC_IN_ARCHIVE, KIND, TEXTS (LOCATION), "A URL or path, or a list to try in order" },
   { "file", VC_IN_FILE, KIND, TEXTS (LOCATION), "A URL or path, or a list to try in order" },
   { "git", VC_IN_GIT, KIND, TEXT (LOCATION), "The URL or path of a git repository" },
-  { "sha256", VC_IN_ARCHIVE | VC_IN_FILE, REQUIRED, TEXT (SHA256), "The download's hash" },
+  { "sha256", VC_IN_ARCHIVE | VC_IN_FILE, REQUIRED | HASH, TEXT (SHA256), "The download's hash" },
+  { "sha512", DOWNLOADS, HASH, TEXT (SHA512), "A hash in place of `sha256`, or beside it" },
+  { "integrity", DOWNLOADS, HASH, TEXT (INTEGRITY), "A hash as Bazel writes it: sha384-<base64>" },
   { "commit", VC_IN_GIT, REQUIRED, TEXT (COMMIT), "The pinned commit" },
   { "ref", VC_IN_GIT, 0, TEXT (WORD), "The tag or branch that the commit came from" },
   { "submodules", VC_IN_GIT, 0, TEXT (BOOLEAN), "Whether to include submodules" },
-  { "strip_prefix", VC_IN_ARCHIVE | VC_IN_PIN, 0, TEXT (FOLDER),
+  { "strip_prefix", VC_IN_ARCHIVE | VC_IN_GIT | VC_IN_PIN, 0, TEXT (FOLDER),
     "The folder that becomes the root; by default an archive's single top folder" },
   { "into", VC_IN_SOURCE, 0, TEXT (INSIDE), "Where the tree goes; by default the source's name" },
   { "include", VC_IN_SOURCE, 0, TEXTS (WORD), "Patterns of the files to keep" },
@@ -51,7 +55,7 @@ const VcKey vc_keys[] = {
   { "skip", VC_IN_DEPENDENCY, 0, TEXT (BOOLEAN), "Whether mirrors may leave it out" },
   { "vendor", VC_IN_DEPENDENCY, 0, TEXT (INSIDE), "The folder of the tree to unpack it into" },
   { "archive", VC_IN_PIN, 0, TEXTS (LOCATION), "A URL, or a list to try in order" },
-  { "sha256", VC_IN_PIN, 0, TEXT (SHA256), "The archive's hash" },
+  { "sha256", VC_IN_PIN, HASH, TEXT (SHA256), "The archive's hash" },
   { "commit", VC_IN_PIN, 0, TEXT (COMMIT), "The commit to move to" },
 
   { "patch", VC_IN_PATCH, KIND, TEXT (WORD), "Applies this patch: a file or a URL" },
@@ -59,7 +63,7 @@ const VcKey vc_keys[] = {
   { "backport", VC_IN_BACKPORT, KIND, TEXT (SHORT_COMMIT), "Merges this upstream commit" },
   { "bazel", VC_IN_BAZEL, KIND, TEXT (INSIDE), "Edits this BUILD or .bzl file" },
   { "cmake", VC_IN_CMAKE, KIND, TEXT (INSIDE), "Edits this CMake file" },
-  { "copy", VC_IN_COPY, KIND, TEXT (WORD), "Copies this file or URL into the tree" },
+  { "copy", VC_IN_COPY, KIND, TEXT (WORD), "Copies this file, folder or URL into the tree" },
   { "delete", VC_IN_DELETE, KIND, TEXTS (WORD), "Deletes the files that match these patterns" },
   { "replace", VC_IN_REPLACE, KIND, TEXT (INSIDE), "Replaces text in this file" },
   { "append", VC_IN_APPEND, KIND, TEXT (INSIDE), "Adds lines to the end of this file" },
@@ -71,12 +75,14 @@ const VcKey vc_keys[] = {
     "The upstream commit that makes the step needless" },
   { "in", VC_IN_FIXED_BY, 0, TEXT (WORD), "The source whose upstream has the commit" },
   { "commit", VC_IN_FIXED_BY, REQUIRED, TEXT (SHORT_COMMIT), "The commit" },
-  { "sha256", VC_IN_PATCH | VC_IN_COPY, 0, TEXT (SHA256), "The file's hash; a URL needs it" },
+  { "sha256", VC_IN_PATCH | VC_IN_COPY, HASH, TEXT (SHA256), "The file's hash; a URL needs one" },
   { "strip", VC_IN_PATCH | VC_IN_SERIES, 0, TEXT (NUMBER),
     "Leading folders to take off the patch's paths; by default 1" },
   { "fuzz", VC_IN_PATCH | VC_IN_SERIES, 0, TEXT (NUMBER),
     "Context lines that may differ; by default 0" },
   { "dir", VC_IN_PATCH | VC_IN_SERIES, 0, TEXT (FOLDER), "The folder of the tree to apply it in" },
+  { "paths", VC_IN_PATCH | VC_IN_SERIES, 0, TEXTS (WORD),
+    "Patterns of the files to take from the patch" },
   { "from", VC_IN_BACKPORT, 0, TEXT (LOCATION), "The fork that has the commit" },
   { "paths", VC_IN_BACKPORT, 0, TEXTS (WORD), "Patterns of the files to take from the commit" },
   { "target", VC_IN_BAZEL, 0, TEXT (WORD), "The name of the call to edit" },
@@ -89,7 +95,7 @@ const VcKey vc_keys[] = {
   { "add", VC_IN_CMAKE, 0, OF (FREE, ANY, 0), "Arguments to add" },
   { "remove", VC_IN_CMAKE, 0, OF (FREE, ANY, 0), "Arguments to remove" },
   { "set", VC_IN_CMAKE, 0, OF (FREE, ANY, 0), "New values, by keyword" },
-  { "to", VC_IN_COPY, REQUIRED, TEXT (INSIDE), "The file's path in the tree" },
+  { "to", VC_IN_COPY, REQUIRED, TEXT (FOLDER), "Its path in the tree; for a folder, also `.`" },
   { "old", VC_IN_REPLACE, REQUIRED, TEXT (ANY), "The text to find" },
   { "new", VC_IN_REPLACE, REQUIRED, TEXT (ANY), "The text to put in its place" },
   { "count", VC_IN_REPLACE, 0, TEXT (COUNT), "How often it occurs, or `all`; by default 1" },

@@ -117,6 +117,8 @@ recipe_new (const VcChain *chain, GHashTable *settings)
       = recipe->shipped ? g_strdup (recipe->name) : vc_path_between (recipe->project, recipe->path);
   recipe->description = g_strdup (vc_node_text (chain->root, "description"));
   recipe->patch_dir = g_strdup (layers->patch_dir);
+  if (vc_node_get (chain->root, "drop") != NULL)
+    recipe->drop = vc_node_copy (vc_node_get (chain->root, "drop"));
   recipe->sources = g_ptr_array_new ();
   recipe->all_sources = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_source_free);
   vc_options_settle (recipe, chain, settings);
@@ -191,6 +193,7 @@ vc_recipe_free (VcRecipe *recipe)
   g_bytes_unref (recipe->text);
   g_free (recipe->description);
   g_free (recipe->patch_dir);
+  g_clear_pointer (&recipe->drop, vc_node_free);
   g_ptr_array_unref (recipe->sources);
   g_ptr_array_unref (recipe->all_sources);
   g_hash_table_unref (recipe->options);

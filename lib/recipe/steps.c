@@ -7,6 +7,7 @@
 #include "base/project.h"
 #include "base/url.h"
 #include "patch/series-file.h"
+#include "recipe/hashes.h"
 
 #include <string.h>
 
@@ -25,6 +26,8 @@ step_free (VcRecipeStep *step)
     return;
   g_free (step->name);
   g_free (step->subject);
+  g_free (step->sha256);
+  g_free (step->integrity);
   g_free (step->dir);
   g_free (step->series);
   g_free (step->from);
@@ -58,8 +61,7 @@ step_new (const VcLoader *loader, const VcNode *node, VcStepKind kind)
   VcRecipeStep *step = g_new0 (VcRecipeStep, 1);
   step->kind = kind;
   step->node = node;
-  const char *sha256 = vc_node_text (node, "sha256");
-  step->pinned = sha256 != NULL && vc_digest_parse (sha256, &step->sha256);
+  step->pinned = vc_hashes_are_given (node);
   step->strip = number (node, "strip", 1);
   step->fuzz = number (node, "fuzz", 0);
   step->count = number (node, "count", 1);
@@ -93,6 +95,8 @@ read_step (const VcLoader *loader, const VcNode *node, const VcKey *key)
     step->name = vc_url_file_name (step->subject);
   else if (step->kind == VC_STEP_BACKPORT)
     step->name = g_strdup (step->subject);
+  else if (step->to != NULL && *step->to == '\0')
+    step->name = g_strjoin (" ", key->name, ".", NULL);
   else
     step->name = g_strjoin (" ", key->name,
                             step->to != NULL ? step->to : vc_node_item (value, 0)->text, NULL);
@@ -107,8 +111,15 @@ check_step (const VcNode *node, const VcKey *key, GError **error)
   gboolean remote = subject != NULL && vc_url_has_scheme (subject);
   if (key->places == VC_IN_SERIES && remote)
     return vc_node_fail (node, error, "`series` takes a local file, not a URL");
-  if ((key->places & (VC_IN_PATCH | VC_IN_COPY)) != 0 && remote && !vc_node_get (node, "sha256"))
-    return vc_node_fail (node, error, "a `%s` from a URL needs its `sha256`", key->name);
+  if ((key->places & (VC_IN_PATCH | VC_IN_COPY)) != 0 && remote && !vc_hashes_are_given (node))
+    return vc_node_fail (node, error, "a `%s` from a URL needs its `sha256`, or another hash",
+                         key->name);
+  const VcNode *paths = vc_node_get (node, "paths");
+  if (paths != NULL && vc_node_count (paths) == 0 && key->places != VC_IN_BACKPORT)
+    return vc_node_fail (paths, error, "`paths` is an empty list");
+  g_autofree char *to = vc_loader_path (node, "to");
+  if (to != NULL && *to == '\0' && vc_hashes_are_given (node))
+    return vc_node_fail (node, error, "`to` must name the file; only a folder can go to \".\"");
   if (key->places == VC_IN_BAZEL
       && !vc_node_get (node, "target") == !vc_node_get (node, "variable"))
     return vc_node_fail (node, error, "a `bazel` step needs either `target` or `variable`");
@@ -256,8 +267,9 @@ add_step (List *list, const VcNode *node, GError **error)
   /* A step that does not hold is listed all the same, so that `drop` can name it. */
   if (key->places == VC_IN_SERIES)
     return insert_series (list, place, node, holds ? error : NULL) || !holds;
-  insert (list, place, read_step (list->loader, node, key), vc_node_text (node, key->name));
-  return TRUE;
+  VcRecipeStep *step = read_step (list->loader, node, key);
+  insert (list, place, step, vc_node_text (node, key->name));
+  return vc_hashes_read (node, &step->sha256, &step->integrity, error);
 }
 
 static void
@@ -290,6 +302,8 @@ vc_steps_load (VcLoader *loader, const VcNode *owner, GError **error)
       if (step == NULL || !vc_options_decide (loader, step->node, &holds, NULL) || !holds)
         continue;
       step->order = order;
+      const VcRecipeStep *before = steps->len > 0 ? steps->pdata[steps->len - 1] : NULL;
+      step->leads_series = step->series != NULL && (before == NULL || before->node != step->node);
       g_ptr_array_add (steps, g_steal_pointer (&step));
     }
   return fine ? g_steal_pointer (&steps) : NULL;
@@ -336,4 +350,22 @@ vc_recipe_step_uses (const VcRecipeStep *step, const char *name)
         && mentions (vc_node_item (step->node, i), variable))
       return TRUE;
   return FALSE;
+}
+
+gsize
+vc_compressed_ending (const char *name)
+{
+  static const char *const endings[] = { ".gz", ".xz", ".bz2", ".zst" };
+  const char *ending = strrchr (name, '.');
+  for (gsize i = 0; ending != NULL && i < G_N_ELEMENTS (endings); i++)
+    if (g_ascii_strcasecmp (ending, endings[i]) == 0)
+      return strlen (ending);
+  return 0;
+}
+
+gboolean
+vc_recipe_step_is_whole_file (const VcRecipeStep *step)
+{
+  return step->kind == VC_STEP_PATCH && !step->pinned && vc_compressed_ending (step->subject) == 0
+         && vc_node_get (step->node, "paths") == NULL;
 }
