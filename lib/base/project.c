@@ -6,18 +6,19 @@
 
 #include <string.h>
 
+/* Such a folder holds much more than one project, even if it is a git work tree. */
 static gboolean
-is_at_or_above_home (const char *folder)
+is_home_or_root (const char *folder)
 {
   g_autofree char *home = vc_real_path (g_get_home_dir ());
-  return vc_path_below (home + 1, folder + 1) != NULL;
+  return strcmp (folder, home) == 0 || strcmp (folder, "/") == 0;
 }
 
 /* The nearest git work tree at or above @folder, or NULL. */
 static char *
 find_work_tree (const char *folder)
 {
-  if (is_at_or_above_home (folder))
+  if (strcmp (folder, "/") == 0)
     return NULL;
   g_autofree char *git = g_build_filename (folder, ".git", NULL);
   if (g_file_test (git, G_FILE_TEST_EXISTS))
@@ -31,24 +32,24 @@ vc_project_folder (const char *path)
 {
   g_autofree char *written = g_path_get_dirname (path);
   g_autofree char *folder = vc_real_path (written);
-  char *work_tree = find_work_tree (folder);
-  if (work_tree != NULL)
-    return work_tree;
+  g_autofree char *work_tree = find_work_tree (folder);
+  if (work_tree != NULL && !is_home_or_root (work_tree))
+    return g_steal_pointer (&work_tree);
   g_autofree char *current = vc_real_path (".");
   g_autofree char *recipes = g_build_filename (current, "recipes", NULL);
-  if (strcmp (folder, recipes) == 0 && !is_at_or_above_home (current))
+  if (strcmp (folder, recipes) == 0 && !is_home_or_root (current))
     return g_steal_pointer (&current);
   return g_steal_pointer (&folder);
 }
 
 char *
-vc_project_search_folder (const char *project)
+vc_project_surroundings (const char *project)
 {
+  char *work_tree = find_work_tree (project);
+  if (work_tree != NULL)
+    return work_tree;
   g_autofree char *current = vc_real_path (".");
-  g_autofree char *work_tree = find_work_tree (project);
-  if (work_tree == NULL && vc_folder_holds (current, project) && !is_at_or_above_home (current))
-    return g_steal_pointer (&current);
-  return g_strdup (project);
+  return g_strdup (vc_folder_holds (current, project) ? current : project);
 }
 
 gboolean

@@ -5,14 +5,13 @@
 #include <glib.h>
 
 /* The project that holds the file at @path: its git work tree, or else its folder. A folder
- * `recipes` belongs to the current folder if that holds it. The home folder and those above it are
- * never taken for the project of a file that lies deeper. The result has no symlinks. */
+ * `recipes` belongs to the current folder if that holds it. The home folder is never taken
+ * for the project of a file that lies deeper. The result has no symlinks. */
 char *vc_project_folder (const char *path);
 
-/* Where to look for other recipes of @project. That is @project, unless it is no git work tree and
- * lies in the current folder; then it is the current folder, if that is not the home folder or
- * above. */
-char *vc_project_search_folder (const char *project);
+/* The wider folder in which other recipes may use the files of @project: its git work tree, or else
+ * the current folder if that holds it, or else @project itself. */
+char *vc_project_surroundings (const char *project);
 
 /* With its symlinks followed, does @path lie in @folder, and not in a `.git`? @folder is absolute
  * and has no symlinks. */

@@ -11,7 +11,6 @@
 struct VcUsers
 {
   const VcRecipe *recipe;
-  char *folder;        /* that was searched */
   GHashTable *readers; /* the real path of a file to the one step that reads it, or to "" */
   GHashTable
       *kept; /* a package, a step or its name to an heir that has it, with a pin of its own */
@@ -195,27 +194,36 @@ visit (const char *folder, const GPtrArray *children, gpointer data)
          || vc_path_below (users->recipe->path, folder) != NULL;
 }
 
+static gboolean
+visit_outside (const char *folder, const GPtrArray *children, gpointer data)
+{
+  return strcmp (folder, ((const VcUsers *) data)->recipe->project) != 0
+         && visit (folder, children, data);
+}
+
 VcUsers *
 vc_users_find (const VcRecipe *recipe)
 {
   VcUsers *users = g_new (VcUsers, 1);
   *users = (VcUsers){
     .recipe = recipe,
-    .folder = vc_project_search_folder (recipe->project),
+
     .readers = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free),
     .kept = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free),
     .heirs = g_ptr_array_new_with_free_func (g_free),
     .unreadable = g_ptr_array_new_with_free_func ((GDestroyNotify) g_bytes_unref),
   };
   note_recipe (users, recipe->path, recipe->text);
-  vc_walk (users->folder, G_MAXUINT, visit, users);
+  vc_walk (recipe->project, G_MAXUINT, visit, users);
+  g_autofree char *surroundings = vc_project_surroundings (recipe->project);
+  vc_walk (surroundings, VC_MAX_SEARCHED_FOLDERS, visit_outside, users);
   return users;
 }
 
 void
 vc_users_free (VcUsers *users)
 {
-  g_free (users->folder);
+
   g_hash_table_unref (users->readers);
   g_hash_table_unref (users->kept);
   g_ptr_array_unref (users->heirs);
@@ -228,7 +236,7 @@ vc_users_file_has_one (const VcUsers *users, const char *path)
 {
   g_autofree char *real = vc_real_path (path);
   const char *reader = g_hash_table_lookup (users->readers, real);
-  if (reader == NULL || *reader == '\0' || !vc_folder_holds (users->folder, real))
+  if (reader == NULL || *reader == '\0' || !vc_folder_holds (users->recipe->project, real))
     return FALSE;
   for (guint i = 0; i < users->unreadable->len; i++)
     if (holds (users->unreadable->pdata[i], vc_path_name (path)))

@@ -3,6 +3,9 @@
 
 #include "tree/cursor.h"
 
+/* The limit for a search outside a project, where a folder may be as large as a whole disk. */
+#define VC_MAX_SEARCHED_FOLDERS 2000
+
 /* Is given a folder's path and its VcChildren. Gives whether to go on into its own folders. */
 typedef gboolean (*VcFolderVisitor) (const char *folder, const GPtrArray *children, gpointer data);
 

@@ -114,7 +114,7 @@ def test_credentials_are_used_and_not_written(vc, tmp_path):
 @pytest.mark.parametrize("arguments, code, message", [
     (["a.h"], 2, '"a" already'),
     (["b.h", "--into", "../b"], 2, "stays inside"),
-    (["b.h", "--into", "a/b"], 2, "overlaps"),
+    (["b.h", "--into", "a"], 2, "is the folder of"),
     (["none.h"], 2, "no file or repository"),
     (["login.h"], 1, "web page"),
     (["text.tar.gz"], 1, "named like an archive"),

@@ -138,7 +138,7 @@ def test_status_without_index_or_source_still_answers(vc, recipe, lib, tmp_path)
     vc("status")
     shutil.rmtree(vc.cache)
     (lib / "a.txt").write_text("mine\n")
-    assert "cannot be named" in vc("status", exit=1).stdout
+    assert state(vc)["edited"] == ["a.txt"]
 
 
 def test_status_says_when_the_recipe_has_moved_on(vc, recipe):
@@ -313,13 +313,14 @@ def test_in_place_runs_only_the_steps_and_can_change_its_mind(vc, recipe, tmp_pa
     assert (tree / "src/b.c").stat().st_ctime_ns == untouched
 
 
-def test_in_place_never_leaves_a_dropped_step_in_silence(vc, recipe, tmp_path):
+def test_in_place_undoes_a_dropped_step_with_an_empty_cache(vc, recipe, tmp_path):
     write_files(tmp_path / "tree", FILES)
     recipe()
     vc("apply", "--in-place", "tree")
     shutil.rmtree(vc.cache)
     recipe(steps=[{"delete": "run.sh"}])
-    assert "afresh" in vc("apply", "--in-place", "tree", exit=1).stderr
+    vc("apply", "--in-place", "tree")
+    assert read_files(tmp_path / "tree") == {k: v for k, v in FILES.items() if k != "run.sh"}
 
 
 def test_it_names_what_upstreams_gitignore_hides(vc, recipe, lib):
@@ -368,7 +369,7 @@ def test_offline_names_all_that_is_missing_at_once(vc, tmp_path):
 
 def test_a_stamp_of_a_later_format_is_left_alone(vc, recipe, lib):
     recipe()
-    write_files(lib, {".vendorctl": '{"format": 2}'})
+    write_files(lib, {".vendorctl": '{"format": 3}'})
     assert "newer vendorctl" in vc("apply", "--force", exit=2).stderr
 
 

@@ -81,7 +81,7 @@ def test_extends_overrides_appends_drops_and_replaces(tmp_path, source, applied)
 
 
 def test_each_file_finds_its_own_step_files(vc, tmp_path, source):
-    write_files(tmp_path, {"base/patches/x": "base", "site/x": "site"})
+    write_files(tmp_path, {"base/patches/x": "base", "site/x": "site", ".git/HEAD": ""})
     write_recipe(tmp_path / "base/r.yaml", {"a": {**source, "steps": [{"copy": "x", "to": "1"}]}},
                  patch_dir="patches")
     write_recipe(tmp_path / "site/r.yaml", {"a": {"steps": [{"copy": "x", "to": "2"}]}},
@@ -157,7 +157,7 @@ def bomb(levels):
     ("extends: vendor.yaml", ":1: `extends` goes in a circle"),
     ("extends: dmeo", ':1: there is no recipe called "dmeo"\nhint: did you mean "demo"'),
     ("extends: demo\ndrop: [fix-greting.patch]", 'did you mean "fix-greeting.patch"'),
-    ("extends: demo\nsources: {b: {file: b, sha256: %s, into: demo/b}}" % HASH, "overlaps"),
+    ("extends: demo\nsources: {b: {file: b, sha256: %s, into: demo}}" % HASH, "is the folder of"),
     ("sources: {..: {file: b, sha256: %s}}" % HASH, "no folder inside the output"),
     pytest.param("a: " + "[" * 100000, "nested deeper than the limit", id="deep"),
     pytest.param(bomb(40), "more values than the limit", id="aliases"),

@@ -403,8 +403,11 @@ def test_a_change_to_the_recipe_is_never_taken_for_an_edit(vc, parent):
         "dep": {"steps": [{"delete": "tool"}]}}}})
     assert vc("diff").stdout == ""
     write_files(folder, {"new": "n\n"})
-    assert "--force" in vc("save", "--name", "x.patch", exit=1).stderr
-    assert not {"new", "tool"} & {*os.listdir(check_out(vc, "--force"))}
+    assert "lacks other changes" in vc("save", "--name", "x.patch").stderr
+    assert "tool" not in (vc.folder / "x.patch").read_text()
+    write_files(folder, {"tool": "mine\n"})
+    assert "changed it too" in vc("save", "--name", "y.patch", exit=1).stderr
+    assert {"new", "tool"} & {*os.listdir(check_out(vc, "--force"))} == {"new"}
     assert "dep" in vc("edit", "--dependency", "dap", exit=2).stderr
 
 

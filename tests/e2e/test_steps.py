@@ -111,7 +111,7 @@ def test_endless_or_huge_input_is_refused_in_bounded_memory(vc, tmp_path, path):
     os.truncate(write_files(tmp_path, {"sparse": ""}) / "sparse", 3 << 30)
     source = archive_source(tmp_path / "a.tgz", {"f": ""}, steps=[{"copy": path, "to": "x"}])
     write_recipe(tmp_path / "vendor.yaml", {"lib": source})
-    done = vc("apply", "-j1", exit=1,
+    done = vc("apply", "-j1", "--allow-read", "/dev", exit=1,
               preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30)))
     assert "past the limit" in done.stderr
 

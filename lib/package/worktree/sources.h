@@ -10,9 +10,6 @@
 GPtrArray *vc_applied_sources (const VcContext *context, const VcRecipe *recipe, const char *output,
                                gboolean in_place, GPtrArray *sources, GError **error);
 
-/* How many folders of an output folder are searched for trees that a recipe no longer names. */
-#define VC_MAX_SEARCHED_FOLDERS 2000
-
 /* The roots of the trees that @recipe has made under @output, and no longer names. There are none
  * if it is narrowed to some of its sources. */
 GPtrArray *vc_abandoned_trees (const VcRecipe *recipe, const char *output);
