@@ -32,18 +32,28 @@ vc_text_start (GBytes *bytes, const char *name, gsize *start, GError **error)
 const char *
 vc_text_line_end (GBytes *bytes)
 {
+  return vc_text_line_end_at (bytes, 0);
+}
+
+const char *
+vc_text_line_end_at (GBytes *bytes, gsize offset)
+{
   gsize size;
   const char *text = vc_text_of (bytes, &size);
-  const char *end = memchr (text, '\n', size);
+  offset = MIN (offset, size);
+  const char *end = memchr (text + offset, '\n', size - offset);
+  while (end == NULL && offset > 0)
+    if (text[--offset] == '\n')
+      end = text + offset;
   return end != NULL && end > text && end[-1] == '\r' ? "\r\n" : "\n";
 }
 
 char *
-vc_text_for (GBytes *bytes, const char *text)
+vc_text_for (GBytes *bytes, gsize offset, const char *text)
 {
   GString *fitted = g_string_new (text);
-  if (strchr (text, '\r') == NULL)
-    g_string_replace (fitted, "\n", vc_text_line_end (bytes), 0);
+  if (strchr (text, '\n') != NULL && strchr (text, '\r') == NULL)
+    g_string_replace (fitted, "\n", vc_text_line_end_at (bytes, offset), 0);
   return g_string_free (fitted, FALSE);
 }
 

@@ -20,8 +20,11 @@ gboolean vc_text_start (GBytes *bytes, const char *name, gsize *start, GError **
 /* "\r\n" if the first line of @bytes ends so, else "\n". */
 const char *vc_text_line_end (GBytes *bytes);
 
-/* @text with the line ends of @bytes, unless it has carriage returns of its own. */
-char *vc_text_for (GBytes *bytes, const char *text);
+/* The same for the line that holds @offset, or for the one before if that has no end. */
+const char *vc_text_line_end_at (GBytes *bytes, gsize offset);
+
+/* @text with the line end that @bytes has at @offset, unless it has carriage returns of its own. */
+char *vc_text_for (GBytes *bytes, gsize offset, const char *text);
 
 /* The line, from 1, that holds @offset. Takes time in proportion to @offset. */
 guint vc_text_line_at (GBytes *bytes, gsize offset);

@@ -33,13 +33,21 @@ rest_of_line (const char *text, gsize at)
   return text[at] == '\r' || text[at] == '\n' ? at : 0;
 }
 
-/* A line end, and the indentation of the line that @argument starts. */
+/* A newline, and the indentation of the line that @argument starts. */
 static char *
 new_line_like (const VcCmakeFile *file, const VcCmakeArgument *argument, const char *more)
 {
   gsize start = blanks_before (file->text, argument->span.start);
-  return g_strdup_printf ("%s%.*s%s", vc_text_line_end (file->bytes),
-                          (int) (argument->span.start - start), file->text + start, more);
+  return g_strdup_printf ("\n%.*s%s", (int) (argument->span.start - start), file->text + start,
+                          more);
+}
+
+/* New lines end as the one that they are put into. */
+static void
+put (VcEdits *edits, const VcCmakeFile *file, VcSpan span, const char *text)
+{
+  g_autofree char *fitted = vc_text_for (file->bytes, span.start, text);
+  vc_edits_replace (edits, span, fitted);
 }
 
 /* What parts a new @item from the argument at @last: a blank or a new line. */
@@ -88,7 +96,7 @@ vc_cmake_insert (VcEdits *edits, const VcCmakeFile *file, const VcCmakeCall *cal
                                : call->span.end - 1;
   if (separator[0] != ' ')
     at = MAX (at, rest_of_line (file->text, at));
-  vc_edits_replace (edits, (VcSpan){ at, at }, text);
+  put (edits, file, (VcSpan){ at, at }, text);
 }
 
 /* @span, a run of arguments, with the space that would be left over without it. */
@@ -146,7 +154,7 @@ vc_cmake_replace (VcEdits *edits, const VcCmakeFile *file, const VcCmakeCall *ca
                                    ? new_line_like (file, model, "")
                                    : g_strdup (" ");
   g_autofree char *text = g_strjoinv (separator, (char **) items);
-  vc_edits_replace (edits, call->arguments[first].span, text);
+  put (edits, file, call->arguments[first].span, text);
 
   g_autofree gboolean *gone = g_new0 (gboolean, call->count);
   for (guint i = first + 1; i <= last; i++)

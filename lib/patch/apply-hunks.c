@@ -79,13 +79,16 @@ put_hunk (Splice *splice, const VcHunk *hunk, const VcSpot *spot)
   if (splice->out == NULL)
     splice->out = g_string_sized_new (haystack->size + 1024);
   VcLinePlace place = spot->change;
-  int crlf = spot->loose && !ends_agree (splice, hunk, spot) ? crlf_near (haystack, place) : -1;
-  if (splice->run->rules->normalises)
-    crlf = FALSE;
+  gboolean normalises = splice->run->rules->normalises;
+  gboolean adapts = !normalises && spot->loose && !ends_agree (splice, hunk, spot);
+  int crlf = normalises ? FALSE : -1;
 
   for (guint i = spot->lead; i < hunk->lines->len - spot->trail; i++)
     {
       const VcHunkLine *line = &g_array_index (hunk->lines, VcHunkLine, i);
+      /* Each run of changed lines takes the line end that the file has there. */
+      if (adapts && line->sign != ' ' && (i == spot->lead || line[-1].sign == ' '))
+        crlf = crlf_near (haystack, place);
       if (line->sign != ' ')
         copy_up_to (splice, place.offset);
       if (VC_LINE_IS_ON (line, splice->run->from))

@@ -13,7 +13,7 @@ gboolean vc_file_has_lines (const VcFile *file);
 /* "\n" or "\r\n" if all its lines that end do so in that way; else NULL. */
 const char *vc_file_line_end (const VcFile *file);
 
-/* A copy of @file, whose lines all end alike, with @end as its line end. */
+/* A copy of @file with @end as the end of each line. */
 VcFile *vc_file_with_line_end (const VcFile *file, const char *end);
 
 /* Lines [start, end), counted from 0. */

@@ -6,13 +6,13 @@ typedef struct
 {
   const char *data;
   gsize size;
-  const char *line_end;
+  GBytes *bytes;
 } Text;
 
 static Text
 text_of (const VcSyntax *syntax)
 {
-  Text text = { .line_end = vc_text_line_end (syntax->text) };
+  Text text = { .bytes = syntax->text };
   text.data = vc_text_of (syntax->text, &text.size);
   return text;
 }
@@ -101,10 +101,11 @@ static void
 put (VcEdits *edits, const Text *text, VcSpan span, const char *indent, const char *source)
 {
   g_autofree char *unit = strchr (source, '\t') != NULL ? indent_unit (text) : NULL;
+  const char *line_end = vc_text_line_end_at (text->bytes, span.start);
   g_autoptr (GString) out = g_string_new (NULL);
   for (; *source != '\0'; source++)
     if (*source == '\n')
-      g_string_append (g_string_append (out, text->line_end), indent);
+      g_string_append (g_string_append (out, line_end), indent);
     else if (*source == '\t')
       g_string_append (out, unit);
     else

@@ -6,7 +6,8 @@
 
 #include <string.h>
 
-/* Do the @size bytes at @data end with @lines, whatever blank lines stand around those? */
+/* Do the @size bytes at @data end with @lines, whatever their line ends, and whatever blank lines
+ * stand around them? */
 static gboolean
 ends_with_lines (const char *data, gsize size, const char *lines)
 {
@@ -17,8 +18,17 @@ ends_with_lines (const char *data, gsize size, const char *lines)
     length--;
   for (; length > 0 && (*lines == '\n' || *lines == '\r'); length--)
     lines++;
-  return length > 0 && size >= length && memcmp (data + size - length, lines, length) == 0
-         && (size == length || data[size - length - 1] == '\n');
+  if (length == 0)
+    return FALSE;
+  while (length > 0 && size > 0 && data[size - 1] == lines[length - 1])
+    {
+      gboolean at_line_end = data[size - 1] == '\n';
+      size--;
+      length--;
+      size -= at_line_end && size > 0 && data[size - 1] == '\r';
+      length -= at_line_end && length > 0 && lines[length - 1] == '\r';
+    }
+  return length == 0 && (size == 0 || data[size - 1] == '\n');
 }
 
 static gboolean
@@ -29,7 +39,7 @@ run (const VcStep *step, VcOverlay *overlay, G_GNUC_UNUSED VcOutcome *outcome, G
   if (content == NULL || !vc_text_start (content, step->subject, &start, error))
     return FALSE;
   const char *data = vc_text_of (content, &size);
-  g_autofree char *text = vc_text_for (content, vc_node_text (step->node, "text"));
+  g_autofree char *text = vc_text_for (content, size, vc_node_text (step->node, "text"));
   if (ends_with_lines (data + start, size - start, text))
     {
       vc_error_set (error, VC_ERROR_LOOKS_DONE, "%s ends with the lines to append already",
@@ -39,12 +49,13 @@ run (const VcStep *step, VcOverlay *overlay, G_GNUC_UNUSED VcOutcome *outcome, G
       return FALSE;
     }
 
+  const char *line_end = vc_text_line_end_at (content, size);
   GString *result = g_string_new_len (data, (gssize) size);
   if (size > start && data[size - 1] != '\n')
-    g_string_append (result, vc_text_line_end (content));
+    g_string_append (result, line_end);
   g_string_append (result, text);
   if (!g_str_has_suffix (text, "\n"))
-    g_string_append (result, vc_text_line_end (content));
+    g_string_append (result, line_end);
   return vc_overlay_write (overlay, step->subject, g_string_free_to_bytes (result), error);
 }
 
@@ -87,7 +98,7 @@ has_added_its_lines (const VcMergedFile *file, const char *text)
   const VcRegion *last = &g_array_index (file->regions, VcRegion, file->regions->len - 1);
   g_autoptr (VcFile) end
       = vc_file_new (VC_MODE_FILE, vc_lines_slice (lines, last->lines[VC_MERGE_UPSTREAM]));
-  g_autofree char *wanted = g_strstrip (vc_text_for (upstream->data, text));
+  g_autofree char *wanted = g_strstrip (vc_text_for (end->data, 0, text));
   return vc_text_count_words (end->data, wanted) > 0;
 }
 
