@@ -24,6 +24,41 @@ is_notable (const VcVerdictReport *report, const VcRow *result)
          || vc_verdict_in (result->outcome->verdict, report->failing);
 }
 
+/* What a result is grouped under, as a JUnit class. */
+static char *
+group_of (const VcRow *result)
+{
+  g_autofree char *owner = vc_result_owner (result);
+  g_autofree char *group = g_strconcat (owner, " against ", result->against, NULL);
+  return vc_printable (group, "");
+}
+
+/* The name of each result's step. CI systems show only one of the results that have the same name,
+ * so the second in a group gets " (2)", and so on. */
+static GPtrArray *
+distinct_names (const GPtrArray *results)
+{
+  GPtrArray *names = g_ptr_array_new_full (results->len, g_free);
+  g_autoptr (GHashTable) uses = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  for (guint i = 0; i < results->len; i++)
+    {
+      const VcRow *result = results->pdata[i];
+      g_autofree char *group = group_of (result), *step = vc_printable (result->step, "");
+      GString *name = g_string_new (step);
+      for (;;)
+        {
+          char *key = g_strconcat (group, "\n", name->str, NULL);
+          guint count = GPOINTER_TO_UINT (g_hash_table_lookup (uses, key)) + 1;
+          g_hash_table_insert (uses, key, GUINT_TO_POINTER (count));
+          if (count == 1)
+            break;
+          g_string_append_printf (name, " (%u)", count);
+        }
+      g_ptr_array_add (names, g_string_free (name, FALSE));
+    }
+  return names;
+}
+
 static void G_GNUC_PRINTF (2, 3) append_xml (GString *out, const char *format, ...)
 {
   va_list arguments;
@@ -35,11 +70,10 @@ static void G_GNUC_PRINTF (2, 3) append_xml (GString *out, const char *format, .
 
 /* What passed is told in @notes, since Ant's schema gives a test case no place for it. */
 static void
-append_test_case (const VcVerdictReport *report, const VcRow *result, GString *out, GString *notes)
+append_test_case (const VcVerdictReport *report, const VcRow *result, const char *name,
+                  GString *out, GString *notes)
 {
-  g_autofree char *owner = vc_result_owner (result), *path = vc_shown_path (result->file);
-  g_autofree char *group = g_strconcat (owner, " against ", result->against, NULL);
-  g_autofree char *class = vc_printable (group, ""), *name = vc_printable (result->step, "");
+  g_autofree char *class = group_of (result), *path = vc_shown_path (result->file);
   g_autofree char *place = vc_printable (path, ""), *text = describe (result);
   const char *verdict = vc_verdict_name (result->outcome->verdict);
   append_xml (out, "    <testcase classname=\"%s\" name=\"%s\" time=\"0\"", class, name);
@@ -60,6 +94,7 @@ vc_verdicts_as_junit (const VcVerdictReport *report, GString *out)
 {
   g_autoptr (GDateTime) now = g_date_time_new_now_utc ();
   g_autofree char *time = g_date_time_format (now, "%Y-%m-%dT%H:%M:%S");
+  g_autoptr (GPtrArray) names = distinct_names (report->results);
   g_autoptr (GString) notes = g_string_new (NULL);
   append_xml (out,
               "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
@@ -68,7 +103,7 @@ vc_verdicts_as_junit (const VcVerdictReport *report, GString *out)
               "    <properties/>\n",
               report->results->len, vc_rows_count (report->results, report->failing), time);
   for (guint i = 0; i < report->results->len; i++)
-    append_test_case (report, report->results->pdata[i], out, notes);
+    append_test_case (report, report->results->pdata[i], names->pdata[i], out, notes);
   g_string_append_printf (
       out, "    <system-out>%s</system-out>\n    <system-err/>\n  </testsuite>\n</testsuites>\n",
       notes->str);
@@ -79,10 +114,10 @@ vc_verdicts_as_junit (const VcVerdictReport *report, GString *out)
 
 /* Lets a viewer know the result again after its line has moved. */
 static VcHex
-fingerprint (const VcRow *result)
+fingerprint (const VcRow *result, const char *name)
 {
   g_autoptr (VcHasher) hasher = vc_hasher_new ();
-  const char *const parts[] = { result->source, result->dependency, result->step, result->against };
+  const char *const parts[] = { result->source, result->dependency, name, result->against };
   for (gsize i = 0; i < G_N_ELEMENTS (parts); i++)
     vc_hasher_add_text (hasher, parts[i]);
   VcDigest digest = vc_hasher_finish (hasher);
@@ -90,7 +125,7 @@ fingerprint (const VcRow *result)
 }
 
 static json_t *
-sarif_result (const VcVerdictReport *report, const VcRow *result)
+sarif_result (const VcVerdictReport *report, const VcRow *result, const char *name)
 {
   g_autofree char *path = vc_shown_path (result->file), *plain = describe (result);
   g_autofree char *escaped = g_uri_escape_string (path, "/", FALSE);
@@ -104,12 +139,13 @@ sarif_result (const VcVerdictReport *report, const VcRow *result)
                     vc_verdict_in (result->outcome->verdict, report->failing) ? "error" : "note",
                     "message", "text", text->str, "locations", "physicalLocation",
                     "artifactLocation", "uri", uri, "region", "startLine", MAX (result->line, 1),
-                    "partialFingerprints", "step/v1", fingerprint (result).text);
+                    "partialFingerprints", "step/v1", fingerprint (result, name).text);
 }
 
 void
 vc_verdicts_as_sarif (const VcVerdictReport *report, GString *out)
 {
+  g_autoptr (GPtrArray) names = distinct_names (report->results);
   json_t *rules = json_array (), *results = json_array ();
   for (guint verdict = 0; verdict < VC_VERDICT_COUNT; verdict++)
     json_array_append_new (rules, json_pack ("{ss s{ss++}}", "id", vc_verdict_name (verdict),
@@ -117,7 +153,8 @@ vc_verdicts_as_sarif (const VcVerdictReport *report, GString *out)
                                              vc_verdict_meaning (verdict), "."));
   for (guint i = 0; i < report->results->len; i++)
     if (is_notable (report, report->results->pdata[i]))
-      json_array_append_new (results, sarif_result (report, report->results->pdata[i]));
+      json_array_append_new (results,
+                             sarif_result (report, report->results->pdata[i], names->pdata[i]));
   g_autoptr (json_t) log = json_pack (
       "{ss ss s[{s{s{ss ss so}} so}]}", "$schema",
       "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",

@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 import pytest
 
+from support import archive_source, write_recipe
 from upstream import Upstream, change, lines
 
 NAME = 'a "<b>" & ]]> |`c`|, 100%: ü.patch'
@@ -77,3 +78,15 @@ def test_markdown_keeps_its_table_and_fences_whole(check):
     rows = [row for row in text.splitlines() if row.startswith("|")]
     assert [len(re.findall(r"(?<!\\)\|", row)) for row in rows] == [3] * 5
     assert "<b>" not in text.split("````diff\n")[0] and text.endswith("\n````\n")
+
+
+def test_steps_with_one_name_stay_apart(vc, tmp_path):
+    steps = [{"replace": name, "old": "absent", "new": str(n)}
+             for n, name in enumerate(["f", "f", "f (2)", "f"])]
+    write_recipe(tmp_path / "vendor.yaml", {
+        "lib": archive_source(tmp_path / "a.tgz", {"f": "a\n", "f (2)": "a\n"}, steps=steps)})
+    cases = xml.fromstring(vc("check", "--format", "junit", exit=1).stdout).iter("testcase")
+    assert [case.get("name") for case in cases] == [
+        "replace f", "replace f (2)", "replace f (2) (2)", "replace f (3)"]
+    [run] = json.loads(vc("check", "--format", "sarif", exit=1).stdout)["runs"]
+    assert len({result["partialFingerprints"]["step/v1"] for result in run["results"]}) == 4
