@@ -1,5 +1,6 @@
 #include "jobs/apply/patch.h"
 
+#include "base/error.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "store/lock.h"
@@ -30,6 +31,8 @@ read_patches (char *const *files, GPtrArray *patches, GError **error)
       if (patch == NULL)
         return FALSE;
       g_ptr_array_add (patches, patch);
+      if (patch->files->len == 0)
+        return vc_fail (error, VC_ERROR_INVALID, "%s is empty, and holds no diff", name);
     }
   return TRUE;
 }
