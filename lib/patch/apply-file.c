@@ -170,7 +170,8 @@ new_binary_content (VcPatchRun *run, const Job *job, GBytes *data)
   g_autoptr (GBytes) result = NULL;
   if (diff->binary[to].data == NULL)
     FAIL (run, job,
-          "the patch lacks the content of the binary file %s\n  `git diff --binary` includes it",
+          "the patch lacks the content of the binary file %s\n  `git diff --binary` and `svn diff "
+          "--git` include it",
           job->target);
   else if (!is_old || (result = vc_binary_apply (&diff->binary[to], data)) == NULL
            || !vc_blob_is (result, diff->blob[to]))
@@ -201,12 +202,21 @@ new_content (VcPatchRun *run, const Job *job, GBytes *data)
   return vc_run_hunks (&aside, job->diff, job->target, data);
 }
 
+/* The mode that @diff gives its file, or 0. Other programs do not read Subversion's properties. */
+static VcMode
+new_mode (const VcPatchRun *run, const VcFileDiff *diff)
+{
+  if ((diff->forms & VC_FORM_SVN_MODE) != 0 && run->options->applier != VC_APPLIER_OWN)
+    return 0;
+  return diff->mode[VC_OTHER_SIDE (run->from)];
+}
+
 static void
 create_file (VcPatchRun *run, Job *job)
 {
   g_autoptr (GBytes) empty = g_bytes_new (NULL, 0);
   GBytes *data = new_content (run, job, empty);
-  VcMode mode = job->diff->mode[VC_OTHER_SIDE (run->from)];
+  VcMode mode = new_mode (run, job->diff);
   if (data != NULL && job->diff->hunks->len > 0 && g_bytes_get_size (data) == 0)
     FAIL (run, job, "the hunks of the new file %s do not start at its first line", job->target);
   if (mode == 0 || (mode == VC_MODE_LINK && run->rules->normalises))
@@ -243,7 +253,7 @@ static void
 change_file (VcPatchRun *run, Job *job)
 {
   const VcMode *modes = job->diff->mode;
-  VcMode mode = modes[VC_OTHER_SIDE (run->from)];
+  VcMode mode = new_mode (run, job->diff);
   GBytes *data = new_content (run, job, job->before->data);
   if (data == NULL)
     return;
@@ -279,7 +289,9 @@ move_file (VcPatchRun *run, Job *job, GError **error)
   if (job->before != NULL)
     {
       /* Files that only trade names look the same before and after. */
-      run->doubtful += there != NULL && job->diff->hunks->len == 0;
+      gboolean trades = there != NULL && job->diff->hunks->len == 0;
+      run->doubtful += (guint) trades;
+      run->traded += trades && job->kind == VC_DIFF_RENAME;
       change_file (run, job);
     }
   else if (there != NULL && job->kind == VC_DIFF_RENAME)

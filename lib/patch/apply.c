@@ -133,6 +133,18 @@ reject_guesses (VcPatchRun *run, VcOverlay *base)
   return FALSE;
 }
 
+/* Fails a try that only swaps the names of files, which a second run would swap back. */
+static void
+reject_swap (VcPatchRun *run)
+{
+  if (run->traded == 0 || run->traded != applied (run) || run->tally[VC_VERDICT_CONFLICT] > 0)
+    return;
+  const VcPlacement *first = run->placements->pdata[0];
+  vc_run_fail (run, first->file, NULL, first->path,
+               "the patch only swaps the names of files, so nothing shows whether it is applied"
+               "\n  make it with `git diff --no-renames`, or use it as a step of a recipe");
+}
+
 static void
 add_failure (const VcPatchRun *run, const VcPlacement *placement, const char *problem,
              GError **error)
@@ -205,6 +217,7 @@ typedef struct
   guint count;
   VcVerdict *fits;
   GPtrArray *failed_paths; /* or NULL */
+  gboolean may_be_there;   /* an earlier run may have applied them */
 } Stack;
 
 /* Applies the patches from @first on. Sets *@sure if all fit so well that they cannot have been
@@ -220,6 +233,9 @@ push (const Stack *stack, guint first, VcOverlay *overlay, gboolean *sure, GErro
       if (!run_on (&run, stack->patches[i], &stack->options[i], FALSE, overlay, error))
         return FALSE;
       gboolean misplaced = reject_guesses (&run, overlay);
+      /* A later patch would show whether this one is there. */
+      if (stack->may_be_there && i + 1 == stack->count)
+        reject_swap (&run);
       stack->fits[i] = fit_of (&run);
       gboolean alone = stack->count == 1 && !run.layered;
       *sure &= misplaced
@@ -305,14 +321,15 @@ gboolean
 vc_patch_apply (const VcPatch *patch, const VcPatchOptions *options, VcOverlay *overlay,
                 VcVerdict *verdict, GPtrArray *failed_paths, GError **error)
 {
-  return apply_stack (&(Stack){ &patch, options, 1, verdict, failed_paths }, overlay, error);
+  return apply_stack (&(Stack){ &patch, options, 1, verdict, failed_paths, FALSE }, overlay, error);
 }
 
 gboolean
 vc_patches_apply (const GPtrArray *patches, const VcPatchOptions *options, VcOverlay *overlay,
                   VcVerdict *fits, GError **error)
 {
-  Stack stack = { (const VcPatch *const *) patches->pdata, options, patches->len, fits, NULL };
+  Stack stack
+      = { (const VcPatch *const *) patches->pdata, options, patches->len, fits, NULL, TRUE };
   return apply_stack (&stack, overlay, error);
 }
 

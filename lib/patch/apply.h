@@ -14,7 +14,7 @@ gboolean vc_patch_apply (const VcPatch *patch, const VcPatchOptions *options, Vc
                          VcVerdict *verdict, GPtrArray *failed_paths, GError **error);
 
 /* The same for VcPatches that may build on each other, of which the first few or all may be there
- * already. @options and @fits have one item for each. */
+ * already. @options and @fits have one item for each. The last must do more than swap names. */
 gboolean vc_patches_apply (const GPtrArray *patches, const VcPatchOptions *options,
                            VcOverlay *overlay, VcVerdict *fits, GError **error);
 

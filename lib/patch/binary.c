@@ -80,10 +80,13 @@ read_section (VcReader *reader, VcBinary *binary)
   if (stated == NULL)
     return TRUE;
   g_autoptr (GString) packed = g_string_new (NULL);
-  for (vc_reader_advance (reader); reader->width > 0; vc_reader_advance (reader))
+  /* Subversion leaves out the empty line after the last section. */
+  for (vc_reader_advance (reader); reader->width > 0 && !vc_reader_starts (reader, "Index: ");
+       vc_reader_advance (reader))
     if (!decode_line (reader, packed))
       return FALSE;
-  vc_reader_advance (reader);
+  if (reader->width == 0)
+    vc_reader_advance (reader);
 
   guint64 size;
   if (!g_ascii_string_to_unsigned (
@@ -95,6 +98,15 @@ read_section (VcReader *reader, VcBinary *binary)
   return uncompress (data, &got, (const guchar *) packed->str, packed->len) == Z_OK && got == size;
 }
 
+/* Subversion gives no ids, but the whole content of both sides. */
+static void
+fill_in_blob_ids (VcFileDiff *file)
+{
+  for (VcSide side = VC_OLD; side <= VC_NEW; side++)
+    if (file->blob[side] == NULL && file->binary[side].data != NULL && !file->binary[side].delta)
+      file->blob[side] = vc_blob_id (file->binary[side].data);
+}
+
 gboolean
 vc_read_binary (VcReader *reader, VcFileDiff *file, GError **error)
 {
@@ -102,7 +114,10 @@ vc_read_binary (VcReader *reader, VcFileDiff *file, GError **error)
   vc_reader_advance (reader);
   if ((read_section (reader, &file->binary[VC_NEW]) && file->binary[VC_NEW].data != NULL
        && read_section (reader, &file->binary[VC_OLD])))
-    return TRUE;
+    {
+      fill_in_blob_ids (file);
+      return TRUE;
+    }
   vc_reader_fail (reader, error, "the binary data is corrupt, or past the limit of 1 GiB");
   vc_error_hint (error, "make the patch again with `git diff --binary`");
   return FALSE;

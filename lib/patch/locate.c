@@ -16,6 +16,7 @@ typedef struct
   VcSpot spot;
   VcLinePlace near;
   GArray *sides[2];
+  gboolean unbound; /* less context after the hunk than before does not tie it to the end */
 } Search;
 
 GArray *
@@ -77,7 +78,7 @@ probe_for (const Search *search, VcSide side, guint fuzz)
   if (locator->rules->anchor == VC_ANCHOR_UNEVEN)
     {
       probe.needle.at_start = first && front < 0;
-      probe.needle.at_end = back < 0;
+      probe.needle.at_end = back < 0 && !search->unbound;
     }
   else if (locator->rules->anchor == VC_ANCHOR_BARE)
     {
@@ -223,6 +224,117 @@ judge_bare (Search *search, const Probe *todo, const Probe *done)
     spot->doubtful = todo->needle.count == 0 || todo->match.distance > 0;
 }
 
+/* Looks for both sides without fuzz. @probes gets the unpatched one, then the patched one. */
+static void
+find_exactly (Search *search, Probe *probes)
+{
+  const VcLocator *locator = search->locator;
+  probes[0] = probe_for (search, locator->from, 0);
+  probes[1] = done_probe_for (search, 0);
+  /* A side that is just where the hunk says decides. If neither is, the whole file counts. */
+  look_for (search, &probes[0], locator->rules->careful ? 0 : G_MAXINT64);
+  if (locator->rules->careful || !probes[0].match.found)
+    look_for (search, &probes[1], 0);
+  if (!probes[0].match.found && !probes[1].match.found)
+    {
+      look_for (search, &probes[0], G_MAXINT64);
+      look_for (search, &probes[1], G_MAXINT64);
+      /* A search that was cut short may have missed the side that would be a doubt. */
+      if (locator->rules->careful && vc_haystack_is_spent (locator->haystack))
+        return;
+    }
+  settle (search, &probes[0], &probes[1]);
+}
+
+/* The line of another match of @probe than the one that it has, or -1. */
+static gint64
+other_match (const Search *search, const Probe *probe)
+{
+  VcHaystack *haystack = search->locator->haystack;
+  VcLinePlace from = search->locator->floor;
+  for (;;)
+    {
+      gboolean whole;
+      VcSearchRange below = { from, from, from.line, (gint64) haystack->size };
+      VcMatch match = vc_haystack_find (haystack, &probe->needle, &below, &whole);
+      if (!match.found)
+        return -1;
+      if (match.place.line != probe->match.place.line)
+        return match.place.line;
+      from = vc_haystack_seek (haystack, match.place, match.place.line + 1);
+    }
+}
+
+/* Where the hunk goes if it need not end the file: at the line that it names, or at the only place
+ * that has its lines. */
+static VcSpot
+find_unbound (const Search *bound)
+{
+  Search search = *bound;
+  search.spot = measure (search.locator, search.hunk);
+  search.unbound = TRUE;
+  Probe probes[2];
+  find_exactly (&search, probes);
+  VcSpot spot = search.spot;
+  if ((spot.kind != VC_SPOT_TODO && spot.kind != VC_SPOT_DONE) || spot.line == spot.expected)
+    return spot;
+  spot.rival = other_match (&search, &probes[spot.kind == VC_SPOT_DONE]);
+  if (spot.rival >= 0)
+    spot.kind = VC_SPOT_AMBIGUOUS;
+  else if (vc_haystack_is_spent (search.locator->haystack))
+    spot.kind = VC_SPOT_NONE;
+  return spot;
+}
+
+static gboolean
+is_decided (const VcSpot *spot)
+{
+  return spot->kind == VC_SPOT_TODO || spot->kind == VC_SPOT_DONE || spot->kind == VC_SPOT_EITHER;
+}
+
+static gboolean
+ends_file (const Search *search, VcSide shown)
+{
+  const VcHaystack *haystack = search->locator->haystack;
+  gint64 end = search->spot.line + search->hunk->count[shown];
+  return vc_haystack_seek (haystack, search->spot.change, end).offset == haystack->size;
+}
+
+/* A hunk with less context after it than before was made at the end of a file, or trimmed by hand.
+ * GNU patch takes it for the first and git for the second. The spot so far is GNU patch's. */
+static void
+weigh_uneven (Search *search)
+{
+  VcSpot *spot = &search->spot;
+  if (is_decided (spot) && spot->line == spot->expected)
+    return;
+  VcSpot other = find_unbound (search);
+  if (spot->kind == VC_SPOT_NONE)
+    {
+      if (!is_decided (&other))
+        find_with_fuzz (search);
+      if (spot->kind == VC_SPOT_NONE)
+        *spot = other;
+      return;
+    }
+
+  gboolean at_its_line = is_decided (&other) && other.line == other.expected;
+  if (spot->kind == VC_SPOT_TODO && at_its_line)
+    {
+      spot->kind = other.kind == VC_SPOT_DONE ? VC_SPOT_BOTH_WAYS : VC_SPOT_AMBIGUOUS;
+      spot->rival = other.line;
+    }
+  else if (spot->kind == VC_SPOT_DONE
+           && ((at_its_line && other.kind == VC_SPOT_TODO)
+               || (other.kind == VC_SPOT_BOTH_WAYS
+                   && !ends_file (search, VC_OTHER_SIDE (search->locator->from)))))
+    {
+      spot->kind = VC_SPOT_BOTH_WAYS;
+      spot->rival = spot->line;
+      spot->line = other.line;
+    }
+}
+
 VcSpot
 vc_locator_find (const VcLocator *locator, const VcHunk *hunk)
 {
@@ -234,20 +346,12 @@ vc_locator_find (const VcLocator *locator, const VcHunk *hunk)
       g_array_index (search.sides[side], VcHunkLine, search.sides[side]->len - 1).unended = FALSE;
   search.near = vc_haystack_seek (locator->haystack, locator->floor, search.spot.expected);
 
-  Probe probes[] = { probe_for (&search, locator->from, 0), done_probe_for (&search, 0) };
-  /* A side that is just where the hunk says decides. If neither is, the whole file counts. */
-  look_for (&search, &probes[0], locator->rules->careful ? 0 : G_MAXINT64);
-  if (locator->rules->careful || !probes[0].match.found)
-    look_for (&search, &probes[1], 0);
-  if (!probes[0].match.found && !probes[1].match.found)
-    {
-      look_for (&search, &probes[0], G_MAXINT64);
-      look_for (&search, &probes[1], G_MAXINT64);
-    }
-  settle (&search, &probes[0], &probes[1]);
-
+  Probe probes[2];
+  find_exactly (&search, probes);
   if (old->len == 0 || new->len == 0)
     judge_bare (&search, &probes[0], &probes[1]);
+  else if (locator->rules->careful && search.spot.trail > 0 && search.spot.trail < search.spot.lead)
+    weigh_uneven (&search);
   else if (search.spot.kind == VC_SPOT_NONE && locator->rules->fuzzy)
     find_with_fuzz (&search);
   return search.spot;

@@ -5,7 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "patch/binary.h"
-#include "patch/reader.h"
+#include "patch/mail.h"
 
 #include <string.h>
 
@@ -52,7 +52,32 @@ static gboolean
 at_diff (const VcReader *reader)
 {
   return vc_reader_starts (reader, "diff --git ") || vc_reader_at_names (reader)
-         || at_context_names (reader) || at_binary_note (reader);
+         || at_context_names (reader) || at_binary_note (reader) || vc_reader_at_svn_notice (reader)
+         || vc_reader_at_svn_properties (reader);
+}
+
+/* Lines that diff programs put above a file's names. */
+static gboolean
+is_lead_in (const VcReader *reader)
+{
+  return vc_reader_starts (reader, "diff -") || vc_reader_starts (reader, "Index: ")
+         || vc_reader_starts (reader, "index ")
+         || vc_reader_starts (reader, "=============================================");
+}
+
+/* After a header: does what follows show that it has no hunks? If the text just stops, they may
+ * have been cut off. */
+static gboolean
+has_no_hunks (const VcReader *reader)
+{
+  if (vc_reader_done (reader))
+    return FALSE;
+  VcReader next = *reader;
+  while (!vc_reader_done (&next) && next.width == 0)
+    vc_reader_advance (&next);
+  return vc_reader_done (&next) || at_diff (&next) || is_lead_in (&next)
+         || vc_reader_at_signature (&next) || vc_reader_at_mail (&next)
+         || vc_reader_starts (&next, "Only in ");
 }
 
 static void
@@ -85,8 +110,7 @@ read_text_diff (VcReader *reader, VcFileDiff *file, GError **error)
   gboolean context = at_context_names (reader);
   gboolean epoch[2];
   vc_read_names (reader, file, epoch);
-  /* Some tools give an empty file its two name lines. */
-  if (file->kind != VC_DIFF_CHANGE && vc_reader_starts (reader, "diff --git "))
+  if (!context && has_no_hunks (reader))
     return TRUE;
   if (!(context ? vc_read_context_hunks : vc_read_unified_hunks) (reader, file, error))
     return FALSE;
@@ -103,7 +127,7 @@ read_text_diff (VcReader *reader, VcFileDiff *file, GError **error)
   return TRUE;
 }
 
-/* A git header that nothing follows must not promise new content. */
+/* Does this git header promise new content? */
 static gboolean
 lacks_content (const VcFileDiff *file)
 {
@@ -139,6 +163,8 @@ static gboolean
 read_file_diff (VcReader *reader, VcFileDiff *file, GError **error)
 {
   VcReader start = *reader;
+  if (vc_reader_at_svn_notice (reader))
+    return vc_read_svn_notice (reader, file, error);
   if (vc_reader_starts (reader, "diff --git ") && !vc_read_git_header (reader, file, error))
     return FALSE;
 
@@ -154,7 +180,7 @@ read_file_diff (VcReader *reader, VcFileDiff *file, GError **error)
     }
   else if (at_binary_note (reader))
     read_binary_note (reader, file);
-  else if (lacks_content (file))
+  else if (lacks_content (file) && !has_no_hunks (reader))
     {
       vc_reader_fail (
           &start, error,
@@ -167,7 +193,7 @@ read_file_diff (VcReader *reader, VcFileDiff *file, GError **error)
     file->forms |= VC_FORM_COPY;
   if (file->mode[VC_OLD] == VC_MODE_LINK || file->mode[VC_NEW] == VC_MODE_LINK)
     file->forms |= VC_FORM_SYMLINK;
-  return TRUE;
+  return vc_read_svn_properties (reader, file, error);
 }
 
 static gboolean
@@ -219,15 +245,6 @@ check_stray_line (const VcReader *reader, GError **error)
   return TRUE;
 }
 
-/* Lines that diff programs put above a file's names. */
-static gboolean
-is_lead_in (const VcReader *reader)
-{
-  return vc_reader_starts (reader, "diff -") || vc_reader_starts (reader, "Index: ")
-         || vc_reader_starts (reader, "index ")
-         || vc_reader_starts (reader, "=============================================");
-}
-
 /* In a preamble, two such lines may be just words. */
 static gboolean
 at_names_without_body (const VcReader *reader)
@@ -238,41 +255,126 @@ at_names_without_body (const VcReader *reader)
   if (vc_reader_starts (&next, "+++ "))
     vc_reader_advance (&next);
   vc_reader_skip_context (&next);
-  return !vc_reader_done (&next)
+  return !vc_reader_done (&next) && !vc_reader_at_svn_properties (&next)
          && (strchr ("@+-", *next.text) == NULL
              || (next.line > reader->line + 2 && vc_reader_at_names (&next)));
+}
+
+/* Where the walk through a patch's text stands. */
+typedef struct
+{
+  VcPatch *patch;
+  VcReader *reader;
+  const char *text; /* the start of the patch */
+  guint commit;
+  guint after_diff; /* the line after the last diff; 0 in the preamble */
+  VcMail mail;
+  guint first_in_mail; /* the line of the mail's first diff, or 0 */
+  gboolean parted;     /* text has come since the last diff */
+  VcReader doubted;    /* where the message may have ended since then; else its line is 0 */
+  gboolean quoted;     /* a quoted diff has come since then */
+} Walk;
+
+static gboolean
+enter_mail (Walk *walk, GError **error)
+{
+  if (!vc_mail_read (walk->reader, &walk->mail, error))
+    return FALSE;
+  walk->commit++;
+  walk->first_in_mail = 0;
+  walk->doubted.line = 0;
+  walk->quoted |= walk->mail.quotes;
+  *walk->reader = walk->mail.body;
+  return TRUE;
+}
+
+/* Could the mail's own diffs start here, so that those before are a part of its message? */
+static gboolean
+may_end_message (const Walk *walk)
+{
+  const VcReader *reader = walk->reader;
+  return walk->first_in_mail > 0 && walk->parted && walk->mail.unmarked_until != NULL
+         && reader->text < walk->mail.unmarked_until
+         && (vc_reader_starts (reader, "diff --git ") || vc_reader_starts (reader, "diff -r "));
+}
+
+/* Does @file start from the very content that the diff before it gives? Then that is no quote. */
+static gboolean
+builds_on_last (const VcPatch *patch, const VcFileDiff *file)
+{
+  const VcFileDiff *last = patch->files->pdata[patch->files->len - 1];
+  return file->kind != VC_DIFF_CREATE && file->blob[VC_OLD] != NULL
+         && g_strcmp0 (file->blob[VC_OLD], last->blob[VC_NEW]) == 0;
+}
+
+/* git trims a message, so a quoted hunk may take the empty line after it for its own context. */
+static gboolean
+may_hide_parting (const VcFileDiff *file, const VcReader *after)
+{
+  return file->hunks->len > 0 && file->blob[VC_OLD] == NULL && after->text[-2] == '\n';
+}
+
+static gboolean
+take_diff (Walk *walk, GError **error)
+{
+  VcReader *reader = walk->reader;
+  g_autoptr (VcFileDiff) file = g_new0 (VcFileDiff, 1);
+  file->line = reader->line;
+  file->commit = walk->commit;
+  file->hunks = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_hunk_free);
+  if (reader->line == walk->after_diff && vc_reader_at_names (reader))
+    file->forms |= VC_FORM_JOINED;
+  if (walk->quoted)
+    file->forms |= VC_FORM_AFTER_QUOTE;
+  if (!read_file_diff (reader, file, error))
+    return FALSE;
+  if (walk->doubted.line > 0 && !builds_on_last (walk->patch, file))
+    return vc_mail_refuse (&walk->doubted, walk->first_in_mail, error);
+  walk->doubted.line = 0;
+  walk->after_diff = reader->line;
+  walk->parted = may_hide_parting (file, reader);
+  if (!does_something (file))
+    return TRUE;
+  walk->quoted = FALSE;
+  if (walk->first_in_mail == 0)
+    walk->first_in_mail = file->line;
+  g_ptr_array_add (walk->patch->files, g_steal_pointer (&file));
+  return TRUE;
+}
+
+static gboolean
+pass_line (Walk *walk, GError **error)
+{
+  VcReader *reader = walk->reader;
+  if (!check_stray_line (reader, error))
+    return FALSE;
+  walk->commit += vc_reader_starts (reader, "From ") || vc_reader_starts (reader, "commit ");
+  gboolean is_text = !is_lead_in (reader);
+  walk->parted |= is_text && !vc_reader_starts (reader, " ");
+  vc_reader_advance (reader);
+  if (is_text && walk->after_diff == 0)
+    walk->patch->preamble = (gsize) (reader->text - walk->text);
+  return TRUE;
 }
 
 static gboolean
 read_diffs (VcPatch *patch, VcReader *reader, const char *text, GError **error)
 {
-  guint commit = 0;
-  guint after_hunk = 0;
+  Walk walk = { patch, reader, text, .mail.end = text };
   while (!vc_reader_done (reader))
-    if (at_diff (reader) && (after_hunk > 0 || !at_names_without_body (reader)))
-      {
-        g_autoptr (VcFileDiff) file = g_new0 (VcFileDiff, 1);
-        file->line = reader->line;
-        file->commit = commit;
-        file->hunks = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_hunk_free);
-        if (reader->line == after_hunk && vc_reader_at_names (reader))
-          file->forms |= VC_FORM_JOINED;
-        if (!read_file_diff (reader, file, error))
-          return FALSE;
-        after_hunk = reader->line;
-        if (does_something (file))
-          g_ptr_array_add (patch->files, g_steal_pointer (&file));
-      }
-    else
-      {
-        if (!check_stray_line (reader, error))
-          return FALSE;
-        commit += vc_reader_starts (reader, "From ") || vc_reader_starts (reader, "commit ");
-        gboolean preamble = after_hunk == 0 && !is_lead_in (reader);
-        vc_reader_advance (reader);
-        if (preamble)
-          patch->preamble = (gsize) (reader->text - text);
-      }
+    {
+      if (may_end_message (&walk))
+        walk.doubted = *reader;
+      gboolean fine;
+      if (reader->text >= walk.mail.end && vc_reader_at_mail (reader))
+        fine = enter_mail (&walk, error);
+      else if (at_diff (reader) && (walk.after_diff > 0 || !at_names_without_body (reader)))
+        fine = take_diff (&walk, error);
+      else
+        fine = pass_line (&walk, error);
+      if (!fine)
+        return FALSE;
+    }
   return TRUE;
 }
 
@@ -281,9 +383,7 @@ refuse_without_diff (const char *name, const char *text, gsize size, GError **er
 {
   g_autofree char *head = g_ascii_strdown (text, (gssize) MIN (size, 1000));
   const char *hint = "a patch is what `diff -u` or `git diff` prints";
-  if (size == 0)
-    hint = "the file is empty";
-  else if (strstr (head, "<html") != NULL || strstr (head, "<!doctype") != NULL)
+  if (strstr (head, "<html") != NULL || strstr (head, "<!doctype") != NULL)
     hint = "it is a web page; download the raw patch instead";
   else if (memchr (text, '\0', size) != NULL)
     hint = "it is not text; if it is compressed, unpack it first";
@@ -295,6 +395,14 @@ refuse_without_diff (const char *name, const char *text, gsize size, GError **er
     hint = "it holds colour codes; make it again with --no-color";
   vc_error_set (error, VC_ERROR_INVALID, "%s holds no diff that changes a file", name);
   vc_error_hint (error, "%s", hint);
+}
+
+static gboolean
+is_blank (VcReader reader)
+{
+  while (!vc_reader_done (&reader) && reader.width == 0)
+    vc_reader_advance (&reader);
+  return vc_reader_done (&reader);
 }
 
 VcPatch *
@@ -313,9 +421,10 @@ vc_patch_parse (GBytes *text, const char *name, GError **error)
   patch->text = g_bytes_ref (text);
   patch->files = g_ptr_array_new_with_free_func ((GDestroyNotify) file_diff_free);
   VcReader reader = vc_reader_start (name, data + start, size - start);
+  gboolean blank = is_blank (reader);
   if (!read_diffs (patch, &reader, data, error))
     return NULL;
-  if (patch->files->len > 0)
+  if (patch->files->len > 0 || blank)
     return g_steal_pointer (&patch);
   refuse_without_diff (name, data, size, error);
   return NULL;

@@ -72,19 +72,21 @@ typedef enum
 /* Ways of writing a diff that not every applier understands. */
 typedef enum
 {
-  VC_FORM_GIT = 1 << 0,         /* it has a `diff --git` line */
-  VC_FORM_CONTEXT = 1 << 1,     /* diff -c */
-  VC_FORM_CRLF = 1 << 2,        /* even its header ends in CRLF; its lines are held without */
-  VC_FORM_BINARY = 1 << 3,      /* with or without the data */
-  VC_FORM_SYMLINK = 1 << 4,     /* on either side */
-  VC_FORM_COPY = 1 << 5,        /* `copy from` */
-  VC_FORM_QUOTED = 1 << 6,      /* a name is in quotes */
-  VC_FORM_SPACED_TIME = 1 << 7, /* a time follows each name after a space */
-  VC_FORM_JOINED = 1 << 8,      /* its `---` line comes right after a hunk */
-  VC_FORM_SLOPPY = 1 << 9,      /* a line of context is missing, or starts with a tab */
-  VC_FORM_GAP = 1 << 10,        /* other lines stand before a hunk */
-  VC_FORM_INNER_MARK = 1 << 11, /* "\ No newline" stands inside a hunk */
-  VC_FORM_ODD_NAMES = 1 << 12,  /* the `---` or `+++` line is missing, or they are swapped */
+  VC_FORM_GIT = 1 << 0,          /* it has a `diff --git` line */
+  VC_FORM_CONTEXT = 1 << 1,      /* diff -c */
+  VC_FORM_CRLF = 1 << 2,         /* even its header ends in CRLF; its lines are held without */
+  VC_FORM_BINARY = 1 << 3,       /* with or without the data */
+  VC_FORM_SYMLINK = 1 << 4,      /* on either side */
+  VC_FORM_COPY = 1 << 5,         /* `copy from` */
+  VC_FORM_QUOTED = 1 << 6,       /* a name is in quotes */
+  VC_FORM_SPACED_TIME = 1 << 7,  /* a time follows each name after a space */
+  VC_FORM_JOINED = 1 << 8,       /* its `---` line comes right after a hunk */
+  VC_FORM_SLOPPY = 1 << 9,       /* a line of context is missing, or starts with a tab */
+  VC_FORM_GAP = 1 << 10,         /* other lines stand before a hunk */
+  VC_FORM_INNER_MARK = 1 << 11,  /* "\ No newline" stands inside a hunk */
+  VC_FORM_ODD_NAMES = 1 << 12,   /* the `---` or `+++` line is missing, or they are swapped */
+  VC_FORM_SVN_MODE = 1 << 13,    /* its modes come from `svn:executable` */
+  VC_FORM_AFTER_QUOTE = 1 << 14, /* a commit message before it quotes a diff */
 } VcForm;
 
 /* What a patch says about one file. */
@@ -106,11 +108,12 @@ typedef struct
   char *name; /* in messages */
   GBytes *text;
   gsize preamble;   /* bytes before the first diff */
-  GPtrArray *files; /* VcFileDiffs; never empty */
+  GPtrArray *files; /* VcFileDiffs; empty if the text is blank */
 } VcPatch;
 
-/* Fails with VC_ERROR_INVALID, naming the line, if @text holds no diff or a broken one. Hunks whose
- * counts are wrong are broken: nothing is dropped or guessed. */
+/* Fails with VC_ERROR_INVALID, naming the line, if @text holds a broken diff, or is not blank and
+ * holds none. Hunks whose counts are wrong are broken: nothing is dropped or guessed. A diff that a
+ * commit message only quotes is no part of the patch. */
 VcPatch *vc_patch_parse (GBytes *text, const char *name, GError **error);
 void vc_patch_free (VcPatch *patch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcPatch, vc_patch_free)

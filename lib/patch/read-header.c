@@ -146,6 +146,9 @@ read_mode (const VcReader *reader, const char *text, VcMode *mode, GError **erro
       vc_error_hint (error, "take it out of the patch, and pin the submodule as a source");
       return FALSE;
     }
+  /* Subversion gives a symlink permissions too. */
+  if ((number & ~0777UL) == VC_MODE_LINK)
+    number = VC_MODE_LINK;
   if (number != VC_MODE_LINK && (number == 0 || (number & ~0107777UL) != 0))
     return vc_reader_fail (reader, error, "\"%s\" is not the mode of a file", text);
   *mode = number == VC_MODE_LINK ? VC_MODE_LINK : number & 0100 ? VC_MODE_EXEC : VC_MODE_FILE;

@@ -43,5 +43,13 @@ gboolean vc_read_unified_hunks (VcReader *reader, VcFileDiff *file, GError **err
 gboolean vc_read_context_hunks (VcReader *reader, VcFileDiff *file, GError **error);
 gboolean vc_read_binary (VcReader *reader, VcFileDiff *file, GError **error);
 
+/* Subversion's section of properties, and its `Index:` line that has a notice and no diff. */
+gboolean vc_reader_at_svn_properties (const VcReader *reader);
+gboolean vc_reader_at_svn_notice (const VcReader *reader);
+gboolean vc_read_svn_notice (VcReader *reader, VcFileDiff *file, GError **error);
+
+/* Reads the properties of @file, if they come next. */
+gboolean vc_read_svn_properties (VcReader *reader, VcFileDiff *file, GError **error);
+
 void vc_hunk_free (VcHunk *hunk);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcHunk, vc_hunk_free)

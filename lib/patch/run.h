@@ -33,6 +33,7 @@ typedef struct
   guint tally[VC_VERDICT_COUNT]; /* parts, by fit; those that say nothing are left out */
   guint doubtful;                /* of those, how many a patched tree could show as well */
   guint guessed;                 /* of those, hunks with no context that were found elsewhere */
+  guint traded;                  /* and renames, with no hunks, onto a name that is taken */
   guint missing;                 /* diffs whose file is not there */
   gboolean layered;              /* a diff may build on an earlier one */
   gboolean unsafe;

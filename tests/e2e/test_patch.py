@@ -49,6 +49,8 @@ CHANGE = diff(ABC, ABX)
 BLOCK = hunks("@@ -4,3 +4,3 @@| in|-old|+new| out")
 CREATE = "--- /dev/null\n+++ b/new\n@@ -0,0 +1 @@\n+n\n"
 DELETE = "--- a/old\n+++ /dev/null\n@@ -1 +0,0 @@\n-o\n"
+UNEVEN = hunks("@@ -1,5 +1,5 @@| a| b| c|-d|+X| e")
+NO_HUNK = "diff --git a/g b/g\nindex 1234567..89abcde\n"
 MAIL = "From 0123 Mon Sep 17 00:00:00 2001\nSubject: x\n\n- one\n---\n f | 2 +-\n\n{}-- \n2.39\n\n"
 
 
@@ -80,6 +82,20 @@ APPLIES = {
     "no context, look-alike stays": (lines("a } b } c"),
                                      [hunks("@@ -2 +1,0 @@|-}|@@ -5 +4 @@|-c|+C")],
                                      lines("a b } C")),
+    "uneven context": (ABC + "h\n", [UNEVEN], ABX + "h\n"),
+    "uneven context, moved": ("z\n" + ABC, [UNEVEN], "z\n" + ABX),
+    "uneven context at its line, and a look-alike": (ABC * 2, [UNEVEN], ABX + ABC),
+    "uneven context at the end, and a look-alike": ("z\n" + ABC + ABC[:10], [UNEVEN],
+                                                    "z\n" + ABC + ABX[:10]),
+    "uneven context that the new lines repeat": (
+        "z\n" + ABC, [hunks("@@ -1,4 +1,6 @@| a| b| c|+d|+N| d")], lines("z a b c d N d e f g")),
+    "uneven context, stacked": (ABC, [UNEVEN, diff(ABX, ABX.replace("e", "Y"))],
+                                ABX.replace("e", "Y")),
+    "header with no hunk": (ABC, [hunks("", "g")[:-1] + CHANGE + NO_HUNK + "-- \n2.39\n"], ABX),
+    "names with no hunk between diffs": (ABC, [CHANGE + hunks("", "g")[:-1] + CREATE],
+                                         {"f": ABX, "new": "n\n"}),
+    "new file with no hunk": (ABC, [NO_HUNK.replace("index", "new file mode 100644\nindex")
+                                    + "diff --git a/f b/f\n" + CHANGE], {"f": ABX, "g": ""}),
     "hunks out of order": (ABC, [hunks("@@ -5,3 +5,3 @@| e|-f|+F| g|@@ -1,3 +1,3 @@| a|-b|+B| c")],
                            lines("a B c d e F g")),
     "stacked": (ABC, [CHANGE, diff(ABX, ABX.replace("X", "Y"))], ABX.replace("X", "Y")),
@@ -170,6 +186,15 @@ REFUSES = {
     "equally near": (lines("z in old out z in old out"), BLOCK, 1, "ambiguous: lines 2 and 6"),
     "as near as a patched one": (lines("z in old out z in new out"), BLOCK, 1, "ambiguous"),
     "not at the end": (ABC + "z\n", diff(ABC, ABC + "h\n"), 1, "belongs at the end"),
+    "uneven context in two places": ("z\n" + ABC * 2, UNEVEN, 1, "ambiguous: lines 2 and 9"),
+    "uneven context at its line and at the end": (ABC + ABC[:10], UNEVEN, 1, "lines 1 and 8"),
+    "uneven context, patched at the end": (ABC + ABX[:10], UNEVEN, 1, "looks patched already"),
+    "uneven context, patched elsewhere": (
+        lines("z a b c N d z a b c d z"), hunks("@@ -1,4 +1,5 @@| a| b| c|+N| d"), 1,
+        "looks patched already"),
+    "only swaps names": ({"f": "1\n", "g": "2\n"}, rename("f", "g") + rename("g", "f"), 1,
+                         "only swaps"),
+    "hunk header lost": (ABC, CHANGE + NO_HUNK + hunks(" a|-b|+B", "g"), 2, "no hunk follows"),
     "removal with no context, elsewhere": (ABC, hunks("@@ -2 +1,0 @@|-e"), 1, "look-alikes"),
     "partly there": ({"f": ABX}, CHANGE + CREATE, 1, "partly applied"),
     "second file fails": (ABC, CHANGE + diff(ABC, ABX, "g"), 1, "there is no file g"),

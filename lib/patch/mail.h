@@ -1,0 +1,28 @@
+/* Tells the diffs of a mail from those that its commit message only quotes. */
+#pragma once
+
+#include "patch/reader.h"
+
+typedef struct
+{
+  VcReader body;   /* the first line that may belong to one of its own diffs */
+  const char *end; /* where the next mail, or other text, starts */
+  gboolean quotes; /* a diff stands before @body */
+  /* Nothing marks the end of its message. So of two diffs before this place that have text between
+   * them, the first may be quoted. NULL if its message has a clear end. */
+  const char *unmarked_until;
+  gboolean unfinished; /* it ends inside its message, so the next mail may be quoted in that */
+} VcMail;
+
+/* Does a mail start on this line? */
+gboolean vc_reader_at_mail (const VcReader *reader);
+
+/* Is this the "-- " line before a mail's signature? */
+gboolean vc_reader_at_signature (const VcReader *reader);
+
+/* Replaces *@mail, which is the mail before or all zero, with the one that starts at @reader. Fails
+ * with VC_ERROR_INVALID if it is not clear which diffs are its own. */
+gboolean vc_mail_read (const VcReader *reader, VcMail *mail, GError **error);
+
+/* Sets the error for the diff at @line, which may or may not be quoted. Gives FALSE. */
+gboolean vc_mail_refuse (const VcReader *reader, guint line, GError **error);
