@@ -3,13 +3,14 @@
 
 #include "tree/tree.h"
 
-/* Tells @tree which files vc_license_of_tree will read. */
+/* Tells @tree which files vc_license_of_tree will read first. */
 void vc_license_want (VcTree *tree);
 
-/* The different licences that are recognised in the licence files at the root of @tree. */
+/* The different licences that are recognised in the licence files at the root of @tree. A GNU
+ * licence is left open (see license-gnu.h) unless the notices in the tree settle it. */
 GPtrArray *vc_license_of_tree (VcTree *tree, GError **error);
 
-/* The licence that the start of @text declares or recites, or NULL. */
+/* The licence that the start of @text declares or recites, or NULL. It is never open. */
 char *vc_license_of_text (GBytes *text);
 
 /* Is @id an SPDX identifier that these functions know? */
