@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/url.h"
 #include "git/tree.h"
+#include "jobs/add/license-gnu.h"
 #include "jobs/add/license.h"
 #include "net/forge.h"
 #include "pin/file-name.h"
@@ -41,7 +42,12 @@ read_license (const VcContext *context, VcProbe *probe, VcTree *tree, GError **e
 {
   vc_license_want (tree);
   g_autoptr (GPtrArray) ids = vc_license_of_tree (tree, error);
-  if (ids != NULL && ids->len == 1)
+  if (ids != NULL && ids->len == 1 && vc_gnu_is_open (ids->pdata[0]))
+    vc_say (context->progress, VC_SAY_NOTICE,
+            "it is not clear whether later versions of its licence apply: find out, and write "
+            "`license: %s-only` or `%s-or-later` yourself",
+            (char *) ids->pdata[0], (char *) ids->pdata[0]);
+  else if (ids != NULL && ids->len == 1)
     probe->license = g_strdup (ids->pdata[0]);
   else if (ids != NULL && ids->len > 1)
     vc_say (context->progress, VC_SAY_NOTICE,
