@@ -119,6 +119,9 @@ refuse_hunk (Splice *splice, const VcHunk *hunk, guint number, const VcSpot *spo
                              " have an equal claim; give it more context",
                              line, MAX (spot->line, spot->rival) + 1);
     }
+  else if (spot->kind == VC_SPOT_ENDLESS)
+    why = g_strdup (
+        "\n  it is ambiguous: it would fit again after it is applied; give it more context");
   else if (!run->undo && run->tally[VC_VERDICT_CONFLICT] < MOST_EXPLAINED)
     why = vc_locator_explain (&splice->locator, hunk, spot, splice->path, &line);
   vc_run_fail (run, splice->file, hunk, splice->path, "hunk %u does not fit %s%s", number,
@@ -146,7 +149,7 @@ try_hunk (Splice *splice, const VcHunk *hunk, guint number)
 {
   VcPatchRun *run = splice->run;
   VcSpot spot = find_spot (splice, hunk);
-  if (spot.kind == VC_SPOT_NONE || spot.kind == VC_SPOT_AMBIGUOUS || spot.kind == VC_SPOT_BOTH_WAYS)
+  if (!vc_spot_is_decided (&spot))
     {
       refuse_hunk (splice, hunk, number, &spot);
       return;

@@ -265,6 +265,25 @@ other_match (const Search *search, const Probe *probe)
     }
 }
 
+/* Would the file still show the unpatched side at @todo once the hunk is applied there? So it does
+ * if the hunk removes some of many equal lines. */
+static gboolean
+would_fit_again (const Search *search, const Probe *todo)
+{
+  const VcNeedle *old = &todo->needle;
+  const GArray *new = search->sides[VC_OTHER_SIDE (search->locator->from)];
+  if (old->count <= new->len)
+    return FALSE;
+  for (guint i = 0; i < new->len; i++)
+    if (!vc_line_equal (&old->lines[i], &g_array_index (new, VcHunkLine, i), old->loose))
+      return FALSE;
+  VcNeedle rest = { old->lines + new->len, old->count - new->len, .loose = old->loose };
+  VcLinePlace place = todo->match.place;
+  VcSearchRange after = { place, place, place.line + old->count, 0 };
+  gboolean whole;
+  return vc_haystack_find (search->locator->haystack, &rest, &after, &whole).found;
+}
+
 /* Where the hunk goes if it need not end the file: at the line that it names, or at the only place
  * that has its lines. */
 static VcSpot
@@ -276,6 +295,8 @@ find_unbound (const Search *bound)
   Probe probes[2];
   find_exactly (&search, probes);
   VcSpot spot = search.spot;
+  if (spot.kind == VC_SPOT_TODO && would_fit_again (&search, &probes[0]))
+    spot.kind = VC_SPOT_ENDLESS;
   if ((spot.kind != VC_SPOT_TODO && spot.kind != VC_SPOT_DONE) || spot.line == spot.expected)
     return spot;
   spot.rival = other_match (&search, &probes[spot.kind == VC_SPOT_DONE]);
@@ -286,8 +307,8 @@ find_unbound (const Search *bound)
   return spot;
 }
 
-static gboolean
-is_decided (const VcSpot *spot)
+gboolean
+vc_spot_is_decided (const VcSpot *spot)
 {
   return spot->kind == VC_SPOT_TODO || spot->kind == VC_SPOT_DONE || spot->kind == VC_SPOT_EITHER;
 }
@@ -306,19 +327,19 @@ static void
 weigh_uneven (Search *search)
 {
   VcSpot *spot = &search->spot;
-  if (is_decided (spot) && spot->line == spot->expected)
+  if (vc_spot_is_decided (spot) && spot->line == spot->expected)
     return;
   VcSpot other = find_unbound (search);
   if (spot->kind == VC_SPOT_NONE)
     {
-      if (!is_decided (&other))
+      if (!vc_spot_is_decided (&other))
         find_with_fuzz (search);
       if (spot->kind == VC_SPOT_NONE)
         *spot = other;
       return;
     }
 
-  gboolean at_its_line = is_decided (&other) && other.line == other.expected;
+  gboolean at_its_line = vc_spot_is_decided (&other) && other.line == other.expected;
   if (spot->kind == VC_SPOT_TODO && at_its_line)
     {
       spot->kind = other.kind == VC_SPOT_DONE ? VC_SPOT_BOTH_WAYS : VC_SPOT_AMBIGUOUS;

@@ -23,6 +23,7 @@ typedef enum
   VC_SPOT_EITHER,    /* the two sides of the hunk are the same */
   VC_SPOT_AMBIGUOUS, /* two places have an equal claim */
   VC_SPOT_BOTH_WAYS, /* one place shows it unpatched, and another patched */
+  VC_SPOT_ENDLESS,   /* it would look unpatched afterwards too */
 } VcSpotKind;
 
 typedef struct
@@ -37,6 +38,9 @@ typedef struct
   gboolean loose;    /* the file's line ends win over the hunk's */
   gboolean doubtful; /* it has no context, and a patched file could look the same */
 } VcSpot;
+
+/* Is it clear where the hunk belongs, and whether it is there? */
+gboolean vc_spot_is_decided (const VcSpot *spot);
 
 /* The lines of one side of @hunk. */
 GArray *vc_hunk_side (const VcHunk *hunk, VcSide side);

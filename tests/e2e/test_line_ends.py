@@ -1,4 +1,4 @@
-"""In a file with both kinds of line end, old lines keep theirs and new ones take their neighbour's."""
+"""In a file with mixed line ends, old lines keep theirs and new ones take their neighbour's."""
 
 import pytest
 

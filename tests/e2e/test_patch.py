@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 
-from support import Exec, Link, as_bytes, commit, git, read_files, write_files
+from support import (Exec, Link, archive_source, as_bytes, commit, git, read_files, write_files,
+                     write_recipe)
 
 
 def lines(text):
@@ -192,6 +193,8 @@ REFUSES = {
     "uneven context, patched elsewhere": (
         lines("z a b c N d z a b c d z"), hunks("@@ -1,4 +1,5 @@| a| b| c|+N| d"), 1,
         "looks patched already"),
+    "uneven context that would fit again": (
+        lines("a b c x x x z"), hunks("@@ -1,5 +1,4 @@| a| b| c|-x| x"), 1, "would fit again"),
     "only swaps names": ({"f": "1\n", "g": "2\n"}, rename("f", "g") + rename("g", "f"), 1,
                          "only swaps"),
     "hunk header lost": (ABC, CHANGE + NO_HUNK + hunks(" a|-b|+B", "g"), 2, "no hunk follows"),
@@ -259,6 +262,14 @@ def test_all_that_git_writes_goes_in_and_out(patch, tmp_path):
 def test_files_swap_names(patch):
     swap = rename("f", "g") + hunks("@@ -1 +1 @@|-1|+one").replace("b/f", "b/g") + rename("g", "f")
     assert patch({"f": "1\n", "g": "2\n"}, swap) == patch({}, swap) == {"f": "2\n", "g": "one\n"}
+
+
+def test_a_recipe_may_only_swap_names(vc, tmp_path):
+    write_files(tmp_path, {"swap.patch": rename("f", "g") + rename("g", "f")})
+    write_recipe(tmp_path / "vendor.yaml", {"lib": archive_source(
+        tmp_path / "a.tgz", {"f": "1\n", "g": "2\n"}, steps=[{"patch": "swap.patch"}])})
+    vc("apply")
+    assert read_files(tmp_path / "lib") == {"f": "2\n", "g": "1\n"}
 
 
 @pytest.mark.parametrize("operands", [[], ["-"], ["-i", "fix"], ["-N", "fix"]])

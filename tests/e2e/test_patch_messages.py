@@ -122,6 +122,17 @@ def test_an_exported_patch_does_not_bring_the_quote_back(vc, tmp_path):
     assert read_files(tmp_path / "repo") == AFTER
 
 
+def test_check_says_that_a_build_would_apply_the_quote(vc, tmp_path):
+    dep = archive_source(tmp_path / "dep.tgz", BEFORE)
+    write_files(tmp_path / "project", {
+        "BUILD": "", "fix.patch": ENVELOPE + diff("g") + OWN,
+        "WORKSPACE": f"""load("@bazel_tools//tools/build_defs/repo:http.bzl", "http_archive")
+http_archive(name = "dep", url = "file://{dep['archive']}", sha256 = "{dep['sha256']}",
+             strip_prefix = "top", patches = ["//:fix.patch"], patch_args = ["-p1"])
+"""})
+    assert "a diff in its commit message" in vc("check", "./project", exit=1).stdout
+
+
 def index(name, old="revision 1"):
     return f"Index: {name}\n{'=' * 67}\n--- {name}\t({old})\n+++ {name}\t(working copy)\n"
 
