@@ -71,7 +71,7 @@ ending_of (const char *words, int start, int end)
 {
   int lead = MIN (start, REACH);
   g_autofree char *before = g_strndup (words + start - lead, (gsize) lead);
-  g_autofree char *notice = g_strndup (words + start, (gsize) (end - start + REACH));
+  g_autofree char *notice = g_strndup (words + start, (gsize) (end - start) + REACH);
   const char *after = notice + (end - start);
   if (has (ONLY, after) || has (NOT_LATER, notice))
     return "only";

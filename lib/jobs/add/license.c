@@ -197,8 +197,10 @@ GPtrArray *
 vc_license_of_tree (VcTree *tree, GError **error)
 {
   g_autoptr (GPtrArray) paths = vc_tree_list (tree, "", error);
+  if (paths == NULL)
+    return NULL;
   g_autoptr (GPtrArray) ids = g_ptr_array_new_with_free_func (g_free);
-  for (guint i = 0; paths != NULL && i < paths->len; i++)
+  for (guint i = 0; i < paths->len; i++)
     {
       const char *path = paths->pdata[i];
       g_autoptr (VcFile) file = NULL;
@@ -213,7 +215,7 @@ vc_license_of_tree (VcTree *tree, GError **error)
   if (ids->len == 1 && vc_gnu_is_open (ids->pdata[0])
       && !settle_by_sources (tree, paths, (char **) ids->pdata, error))
     return NULL;
-  return paths != NULL ? g_steal_pointer (&ids) : NULL;
+  return g_steal_pointer (&ids);
 }
 
 gboolean
