@@ -79,13 +79,16 @@ put_hunk (Splice *splice, const VcHunk *hunk, const VcSpot *spot)
   if (splice->out == NULL)
     splice->out = g_string_sized_new (haystack->size + 1024);
   VcLinePlace place = spot->change;
-  int crlf = spot->loose && !ends_agree (splice, hunk, spot) ? crlf_near (haystack, place) : -1;
-  if (splice->run->rules->normalises)
-    crlf = FALSE;
+  gboolean normalises = splice->run->rules->normalises;
+  gboolean adapts = !normalises && spot->loose && !ends_agree (splice, hunk, spot);
+  int crlf = normalises ? FALSE : -1;
 
   for (guint i = spot->lead; i < hunk->lines->len - spot->trail; i++)
     {
       const VcHunkLine *line = &g_array_index (hunk->lines, VcHunkLine, i);
+      /* Each run of changed lines takes the line end that the file has there. */
+      if (adapts && line->sign != ' ' && (i == spot->lead || line[-1].sign == ' '))
+        crlf = crlf_near (haystack, place);
       if (line->sign != ' ')
         copy_up_to (splice, place.offset);
       if (VC_LINE_IS_ON (line, splice->run->from))
@@ -116,6 +119,9 @@ refuse_hunk (Splice *splice, const VcHunk *hunk, guint number, const VcSpot *spo
                              " have an equal claim; give it more context",
                              line, MAX (spot->line, spot->rival) + 1);
     }
+  else if (spot->kind == VC_SPOT_ENDLESS)
+    why = g_strdup (
+        "\n  it is ambiguous: it would fit again after it is applied; give it more context");
   else if (!run->undo && run->tally[VC_VERDICT_CONFLICT] < MOST_EXPLAINED)
     why = vc_locator_explain (&splice->locator, hunk, spot, splice->path, &line);
   vc_run_fail (run, splice->file, hunk, splice->path, "hunk %u does not fit %s%s", number,
@@ -143,7 +149,7 @@ try_hunk (Splice *splice, const VcHunk *hunk, guint number)
 {
   VcPatchRun *run = splice->run;
   VcSpot spot = find_spot (splice, hunk);
-  if (spot.kind == VC_SPOT_NONE || spot.kind == VC_SPOT_AMBIGUOUS || spot.kind == VC_SPOT_BOTH_WAYS)
+  if (!vc_spot_is_decided (&spot))
     {
       refuse_hunk (splice, hunk, number, &spot);
       return;
