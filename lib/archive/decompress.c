@@ -30,6 +30,7 @@ typedef struct
 struct VcStream
 {
   int fd;
+  GBytes *memory; /* read in place of @fd, if set */
   guint jobs;
   gint64 offset;
   gsize read_size;
@@ -59,9 +60,23 @@ no_block (const char *cause, GError **error)
 }
 
 static gssize
+read_at (const VcStream *stream, void *buffer, gsize size, gint64 offset)
+{
+  if (stream->memory == NULL)
+    return pread (stream->fd, buffer, size, offset);
+  gsize total;
+  const char *data = g_bytes_get_data (stream->memory, &total);
+  if ((guint64) offset >= total)
+    return 0;
+  size = MIN (size, total - (gsize) offset);
+  memcpy (buffer, data + offset, size);
+  return (gssize) size;
+}
+
+static gssize
 next_plain (VcStream *stream, const void **block, GError **error)
 {
-  gssize got = pread (stream->fd, stream->in, stream->read_size, stream->offset);
+  gssize got = read_at (stream, stream->in, stream->read_size, stream->offset);
   if (got < 0)
     vc_error_set_errno (error, "cannot read the archive");
   stream->offset += MAX (got, 0);
@@ -85,9 +100,16 @@ start_filter (VcStream *stream, GError **error)
   if (archive_read_support_filter_by_code (stream->filtered, stream->codec->filter) != ARCHIVE_OK)
     return vc_fail (error, VC_ERROR_SYSTEM, "libarchive was built without this compression");
   archive_read_support_format_raw (stream->filtered);
-  return (archive_read_open (stream->filtered, stream, NULL, feed_filter, NULL) == ARCHIVE_OK
-          && archive_read_next_header (stream->filtered, &entry) == ARCHIVE_OK)
-         || vc_archive_damaged (archive_error_string (stream->filtered), error);
+  archive_read_support_format_empty (stream->filtered);
+  int status = archive_read_open (stream->filtered, stream, NULL, feed_filter, NULL);
+  if (status == ARCHIVE_OK)
+    status = archive_read_next_header (stream->filtered, &entry);
+  stream->ended = status == ARCHIVE_EOF;
+  if (status != ARCHIVE_OK && !stream->ended)
+    return vc_archive_damaged (archive_error_string (stream->filtered), error);
+  /* Where libarchive does not like the header, it passes the bytes through as they are. */
+  return archive_filter_code (stream->filtered, 0) == stream->codec->filter
+         || vc_archive_damaged ("its compression has a bad header", error);
 }
 
 static gssize
@@ -95,6 +117,8 @@ next_filtered (VcStream *stream, const void **block, GError **error)
 {
   size_t size;
   la_int64_t offset;
+  if (stream->ended)
+    return 0;
   int status = archive_read_data_block (stream->filtered, block, &size, &offset);
   if (status == ARCHIVE_EOF)
     return 0;
@@ -232,23 +256,36 @@ static const Codec codecs[] = {
   { "", NULL, next_plain, 0 },
 };
 
-VcStream *
-vc_stream_new (int fd, guint jobs, GError **error)
+static VcStream *
+stream_new (int fd, GBytes *memory, guint jobs, GError **error)
 {
-  char start[8] = { 0 };
-  if (pread (fd, start, sizeof start - 1, 0) < 0)
-    return vc_fail_errno_null (error, "cannot read the archive");
-
-  VcStream *stream = g_malloc (sizeof (VcStream));
+  g_autoptr (VcStream) stream = g_malloc (sizeof (VcStream));
   memset (stream, 0, offsetof (VcStream, in));
   stream->fd = fd;
+  stream->memory = memory;
   stream->jobs = jobs;
   stream->read_size = IN_BYTES;
+
+  char start[8] = { 0 };
+  if (read_at (stream, start, sizeof start - 1, 0) < 0)
+    return vc_fail_errno_null (error, "cannot read the archive");
   for (stream->codec = codecs; !g_str_has_prefix (start, stream->codec->magic);)
     stream->codec++;
   if (stream->codec->start != NULL && !stream->codec->start (stream, error))
-    g_clear_pointer (&stream, vc_stream_free);
-  return stream;
+    return NULL;
+  return g_steal_pointer (&stream);
+}
+
+VcStream *
+vc_stream_new (int fd, guint jobs, GError **error)
+{
+  return stream_new (fd, NULL, jobs, error);
+}
+
+VcStream *
+vc_stream_of_bytes (GBytes *data, GError **error)
+{
+  return stream_new (-1, data, 1, error);
 }
 
 void

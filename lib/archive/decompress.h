@@ -7,7 +7,10 @@ typedef struct VcStream VcStream;
 
 /* @fd is borrowed, and its offset is left alone. */
 VcStream *vc_stream_new (int fd, guint jobs, GError **error);
+/* The same for bytes in memory, which are borrowed. */
+VcStream *vc_stream_of_bytes (GBytes *data, GError **error);
 void vc_stream_free (VcStream *stream);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcStream, vc_stream_free)
 
 gboolean vc_stream_is_compressed (const VcStream *stream);
 

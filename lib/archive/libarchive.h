@@ -13,6 +13,7 @@
 #define archive_entry_symlink VC_LAZY (ARCHIVE, archive_entry_symlink)
 #define archive_error_string VC_LAZY (ARCHIVE, archive_error_string)
 #define archive_filter_bytes VC_LAZY (ARCHIVE, archive_filter_bytes)
+#define archive_filter_code VC_LAZY (ARCHIVE, archive_filter_code)
 #define archive_read_data VC_LAZY (ARCHIVE, archive_read_data)
 #define archive_read_data_block VC_LAZY (ARCHIVE, archive_read_data_block)
 #define archive_read_free VC_LAZY (ARCHIVE, archive_read_free)
@@ -22,6 +23,7 @@
 #define archive_read_open VC_LAZY (ARCHIVE, archive_read_open)
 #define archive_read_set_seek_callback VC_LAZY (ARCHIVE, archive_read_set_seek_callback)
 #define archive_read_support_filter_by_code VC_LAZY (ARCHIVE, archive_read_support_filter_by_code)
+#define archive_read_support_format_empty VC_LAZY (ARCHIVE, archive_read_support_format_empty)
 #define archive_read_support_format_raw VC_LAZY (ARCHIVE, archive_read_support_format_raw)
 #define archive_read_support_format_tar VC_LAZY (ARCHIVE, archive_read_support_format_tar)
 #define archive_read_support_format_zip_seekable                                                   \
