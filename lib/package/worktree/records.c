@@ -234,8 +234,9 @@ vouched_clear (VcTree *tree)
 VcTree *
 vc_vouched_tree_new (VcCache *cache, VcPin *pin, VcManifest *files, VcTree *folder, VcTree *origin)
 {
-  static const VcTreeClass class = { vouched_read, vouched_list, vouched_want, NULL,
-                                     vouched_clear };
+  static const VcTreeClass class = {
+    .read = vouched_read, .list = vouched_list, .want = vouched_want, .clear = vouched_clear
+  };
   Vouched *vouched = vc_tree_alloc (&class, sizeof (Vouched));
   vouched->cache = cache;
   vouched->pin = pin != NULL ? vc_pin_ref (pin) : NULL;
