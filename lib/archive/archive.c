@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/url.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -23,7 +24,9 @@ typedef struct
   VcTree tree;
   VcSink sink;
   VcArchiveFile file;
-  VcCache *cache;            /* for landmarks, or NULL */
+  VcCache *cache; /* for landmarks, or NULL */
+  VcProgress *progress;
+  char *shown;               /* what notices call it */
   pthread_mutex_t lock;      /* guards the rest, and is held through a pass */
   pthread_mutex_t kept_lock; /* within a pass */
   GHashTable *kept;          /* path to VcFile */
@@ -102,6 +105,17 @@ keep_drop (VcSink *sink, const char *path, G_GNUC_UNUSED GError **error)
 }
 
 static gboolean
+run_pass (Archive *archive, VcSink *sink, GError **error)
+{
+  gboolean is_first = archive->file.members == NULL;
+  if (!vc_archive_pass (&archive->file, sink, error))
+    return FALSE;
+  if (is_first && archive->file.doubt != NULL)
+    vc_say (archive->progress, VC_SAY_NOTICE, "%s: %s", archive->shown, archive->file.doubt);
+  return TRUE;
+}
+
+static gboolean
 keep_pass (Archive *archive, GError **error)
 {
   struct stat status;
@@ -111,7 +125,7 @@ keep_pass (Archive *archive, GError **error)
       archive->spare = g_strdup ("**");
     }
   g_string_truncate (archive->unwanted_folder, 0);
-  if (vc_archive_pass (&archive->file, &archive->sink, error))
+  if (run_pass (archive, &archive->sink, error))
     return TRUE;
   g_hash_table_remove_all (archive->kept);
   return FALSE;
@@ -169,6 +183,18 @@ archive_tree_list (VcTree *tree, const char *folder, GPtrArray *paths, GError **
   return fine;
 }
 
+static gboolean
+archive_tree_list_hollows (VcTree *tree, VcHollow kind, GPtrArray *paths, GError **error)
+{
+  Archive *archive = (Archive *) tree;
+  pthread_mutex_lock (&archive->lock);
+  gboolean fine = have_listing (archive, error);
+  if (fine)
+    vc_members_list_hollows (archive->file.members, kind, paths);
+  pthread_mutex_unlock (&archive->lock);
+  return fine;
+}
+
 static void
 archive_tree_want (VcTree *tree, const char *pattern)
 {
@@ -179,51 +205,75 @@ archive_tree_want (VcTree *tree, const char *pattern)
   pthread_mutex_unlock (&archive->lock);
 }
 
+/* Every pass keeps this file, so that asking about submodules takes no pass of its own. */
+#define ALWAYS_KEPT ".gitmodules"
+
 typedef struct
 {
   VcSink sink;
   VcWriter *writer;
+  Archive *archive;
 } WriterSink;
 
 static gboolean
 write_wants (VcSink *sink, const VcMember *member)
 {
-  return vc_writer_wants (((WriterSink *) sink)->writer, member->path);
+  return vc_writer_wants (((WriterSink *) sink)->writer, member->path)
+         || strcmp (member->path, ALWAYS_KEPT) == 0;
 }
 
 static gboolean
 write_take (VcSink *sink, const VcIncoming *incoming, GError **error)
 {
-  return vc_writer_add (((WriterSink *) sink)->writer, incoming, error);
+  const WriterSink *self = (WriterSink *) sink;
+  if (strcmp (incoming->path, ALWAYS_KEPT) != 0)
+    return vc_writer_add (self->writer, incoming, error);
+  return keep_take (&self->archive->sink, incoming, error);
 }
 
 static gboolean
 write_drop (VcSink *sink, const char *path, GError **error)
 {
-  VcWriter *writer = ((WriterSink *) sink)->writer;
-  return path != NULL ? vc_writer_drop (writer, path, error) : vc_writer_reset (writer, error);
+  const WriterSink *self = (WriterSink *) sink;
+  keep_drop (&self->archive->sink, path, error);
+  if (path == NULL)
+    return vc_writer_reset (self->writer, error);
+  return strcmp (path, ALWAYS_KEPT) == 0 || vc_writer_drop (self->writer, path, error);
+}
+
+static gboolean
+write_always_kept (VcTree *tree, VcWriter *writer, GError **error)
+{
+  g_autoptr (GPtrArray) paths = g_ptr_array_new ();
+  if (vc_members_find (((Archive *) tree)->file.members, ALWAYS_KEPT) != NULL)
+    g_ptr_array_add (paths, (char *) ALWAYS_KEPT);
+  return vc_writer_copy (writer, tree, paths, error);
 }
 
 static gboolean
 archive_tree_write_out (VcTree *tree, VcWriter *writer, GError **error)
 {
   Archive *archive = (Archive *) tree;
-  WriterSink sink = { { write_wants, write_take, write_drop }, writer };
+  WriterSink sink = { { write_wants, write_take, write_drop }, writer, archive };
   pthread_mutex_lock (&archive->lock);
   if (archive->cache != NULL)
     archive->file.marks = g_byte_array_new ();
-  gboolean fine = vc_archive_pass (&archive->file, &sink.sink, error);
+  gboolean fine = run_pass (archive, &sink.sink, error);
+  if (!fine)
+    g_hash_table_remove_all (archive->kept);
   if (fine && archive->cache != NULL)
     vc_landmarks_save (archive->cache, &archive->file);
   g_clear_pointer (&archive->file.marks, g_byte_array_unref);
   pthread_mutex_unlock (&archive->lock);
-  return fine;
+  return fine && write_always_kept (tree, writer, error);
 }
 
 static void
 archive_tree_clear (VcTree *tree)
 {
   Archive *archive = (Archive *) tree;
+  g_free (archive->shown);
+  g_free (archive->file.name);
   g_free (archive->file.path);
   g_free (archive->file.strip_prefix);
   g_free (archive->file.likely_top);
@@ -240,8 +290,9 @@ archive_tree_clear (VcTree *tree)
 VcTree *
 vc_archive_tree_new (const char *path, const VcDigest *sha256, const char *strip_prefix, guint jobs)
 {
-  static const VcTreeClass class = { archive_tree_read, archive_tree_list, archive_tree_want,
-                                     archive_tree_write_out, archive_tree_clear };
+  static const VcTreeClass class = { archive_tree_read,  archive_tree_list,
+                                     archive_tree_want,  archive_tree_write_out,
+                                     archive_tree_clear, archive_tree_list_hollows };
   Archive *archive = vc_tree_alloc (&class, sizeof (Archive));
   archive->sink = (VcSink){ keep_wants, keep_take, keep_drop };
   archive->file = (VcArchiveFile){ .path = g_strdup (path),
@@ -255,21 +306,48 @@ vc_archive_tree_new (const char *path, const VcDigest *sha256, const char *strip
   archive->kept
       = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) vc_file_unref);
   archive->paths = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_hash_table_add (archive->paths, g_strdup (ALWAYS_KEPT));
   archive->globs = g_ptr_array_new_null_terminated (0, g_free, TRUE);
   archive->unwanted_folder = g_string_new (NULL);
   return &archive->tree;
 }
 
-VcTree *
-vc_archive_tree_new_like (const char *path, const char *strip_prefix, guint jobs)
+void
+vc_archive_tree_set_origin (VcTree *tree, const char *location, VcProgress *progress)
 {
-  if (strip_prefix == NULL || *strip_prefix == '\0')
-    return vc_archive_tree_new (path, NULL, strip_prefix, jobs);
+  Archive *archive = (Archive *) tree;
+  archive->file.name = vc_url_file_name (location);
+  archive->shown = vc_url_redact (location);
+  archive->progress = progress;
+}
+
+VcTree *
+vc_archive_tree_new_like (const char *path, const char *location, const char *strip_prefix,
+                          VcProgress *progress, guint jobs)
+{
+  gboolean has_top = strip_prefix != NULL && *strip_prefix != '\0';
+  g_autoptr (VcTree) tree = vc_archive_tree_new (path, NULL, has_top ? NULL : strip_prefix, jobs);
+  Archive *archive = (Archive *) tree;
+  archive->file.name = vc_url_file_name (location);
+  archive->shown = g_strdup (path);
+  archive->progress = progress;
+  if (!has_top)
+    return g_steal_pointer (&tree);
   gsize length = strcspn (strip_prefix, "/");
-  g_autoptr (VcTree) tree = vc_archive_tree_new (path, NULL, NULL, jobs);
-  ((Archive *) tree)->file.likely_top = g_strndup (strip_prefix, length);
+  archive->file.likely_top = g_strndup (strip_prefix, length);
   return vc_narrow_tree_new (tree, strip_prefix + length + (strip_prefix[length] == '/'), NULL,
                              NULL);
+}
+
+char *
+vc_archive_tree_kind (VcTree *tree, GError **error)
+{
+  if (vc_archive_tree_prefix (tree, error) == NULL)
+    return NULL;
+  const VcArchiveFile *file = &((Archive *) tree)->file;
+  if (file->format->id == VC_FORMAT_NONE)
+    return g_strdup (file->compression);
+  return g_strjoin (".", file->format->name, file->compression, NULL);
 }
 
 const char *

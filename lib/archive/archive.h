@@ -1,6 +1,7 @@
-/* A tar (plain, gzip, xz, bzip2 or zstd) or zip archive as a tree. The kind is told by content. */
+/* An archive as a tree. Its kind is told by content: see archive/format.h. */
 #pragma once
 
+#include "base/progress.h"
 #include "store/cache.h"
 #include "tree/tree.h"
 
@@ -10,9 +11,18 @@
 VcTree *vc_archive_tree_new (const char *path, const VcDigest *sha256, const char *strip_prefix,
                              guint jobs);
 
-/* An unverified archive that stands in for one with @strip_prefix. Its single top folder may have
- * another name, as another version's has. The calls below do not take this tree. */
-VcTree *vc_archive_tree_new_like (const char *path, const char *strip_prefix, guint jobs);
+/* Says which URL or path the archive came from. Only then are doubts about it told to @progress,
+ * and is a single compressed file such as notes.gz read as a tree with the one file `notes`. */
+void vc_archive_tree_set_origin (VcTree *tree, const char *location, VcProgress *progress);
+
+/* An unverified archive that stands in for the one at @location with @strip_prefix. Its single top
+ * folder may have another name, as another version's has. No other call here takes this tree. */
+VcTree *vc_archive_tree_new_like (const char *path, const char *location, const char *strip_prefix,
+                                  VcProgress *progress, guint jobs);
+
+/* Its kind as a file's ending, such as "tar.gz", "zip" or "ar"; "gz" for a single compressed file.
+ */
+char *vc_archive_tree_kind (VcTree *tree, GError **error);
 
 /* The folder that was stripped, or "". Borrowed. */
 const char *vc_archive_tree_prefix (VcTree *tree, GError **error);

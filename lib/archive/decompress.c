@@ -1,5 +1,6 @@
 #include "archive/decompress.h"
 
+#include "archive/format.h"
 #include "archive/libarchive.h"
 #include "base/error.h"
 
@@ -17,11 +18,15 @@ enum
   AFTER_SEEK_BYTES = 4096,
   MARK_EVERY_BYTES = 12 * 1024 * 1024,
   XZ_THREADS_MEMORY = 256 * 1024 * 1024,
+  RPM_LEAD_BYTES = 96,
+  RPM_INDEX_ENTRY_BYTES = 16,
 };
 
 typedef struct
 {
+  const char *name; /* as in a file's ending */
   const char *magic;
+  gsize magic_size;
   gboolean (*start) (VcStream *stream, GError **error);
   gssize (*next) (VcStream *stream, const void **block, GError **error);
   int filter; /* libarchive's code */
@@ -138,6 +143,20 @@ start_xz (VcStream *stream, GError **error)
          || vc_fail (error, VC_ERROR_SYSTEM, "cannot start the xz decoder");
 }
 
+static gboolean
+start_lzma (VcStream *stream, GError **error)
+{
+  return lzma_alone_decoder (&stream->xz, UINT64_MAX) == LZMA_OK
+         || vc_fail (error, VC_ERROR_SYSTEM, "cannot start the lzma decoder");
+}
+
+static gboolean
+start_lzip (VcStream *stream, GError **error)
+{
+  return lzma_lzip_decoder (&stream->xz, UINT64_MAX, LZMA_CONCATENATED) == LZMA_OK
+         || vc_fail (error, VC_ERROR_SYSTEM, "cannot start the lzip decoder");
+}
+
 static gssize
 next_xz (VcStream *stream, const void **block, GError **error)
 {
@@ -154,7 +173,7 @@ next_xz (VcStream *stream, const void **block, GError **error)
       lzma_ret status = lzma_code (xz, got > 0 ? LZMA_RUN : LZMA_FINISH);
       stream->ended = status == LZMA_STREAM_END;
       if (status != LZMA_OK && !stream->ended)
-        return no_block (got > 0 ? "bad xz data" : "the xz data ends early", error);
+        return no_block (got > 0 ? "bad compressed data" : "the compressed data ends early", error);
     }
   *block = stream->out;
   return (gssize) (OUT_BYTES - xz->avail_out);
@@ -243,18 +262,61 @@ next_gzip (VcStream *stream, const void **block, GError **error)
 }
 #endif
 
+#define MAGIC(bytes) bytes, sizeof (bytes) - 1
+
+static const Codec plain = { NULL, MAGIC (""), NULL, next_plain, 0 };
 static const Codec codecs[] = {
 #ifdef VC_HAVE_ISAL
-  { "\x1f\x8b", start_gzip, next_gzip, 0 },
+  { "gz", MAGIC ("\x1f\x8b"), start_gzip, next_gzip, 0 },
 #else
-  { "\x1f\x8b", start_filter, next_filtered, ARCHIVE_FILTER_GZIP },
+  { "gz", MAGIC ("\x1f\x8b"), start_filter, next_filtered, ARCHIVE_FILTER_GZIP },
 #endif
-  { "\3757zXZ", start_xz, next_xz, 0 },
-  { "BZh", start_filter, next_filtered, ARCHIVE_FILTER_BZIP2 },
-  { "\x28\xb5\x2f\xfd", start_filter, next_filtered, ARCHIVE_FILTER_ZSTD },
-  { "\x50\x2a\x4d\x18", start_filter, next_filtered, ARCHIVE_FILTER_ZSTD }, /* pzstd */
-  { "", NULL, next_plain, 0 },
+  { "xz", MAGIC ("\3757zXZ"), start_xz, next_xz, 0 },
+  { "bz2", MAGIC ("BZh"), start_filter, next_filtered, ARCHIVE_FILTER_BZIP2 },
+  { "zst", MAGIC ("\x28\xb5\x2f\xfd"), start_filter, next_filtered, ARCHIVE_FILTER_ZSTD },
+  { "zst", MAGIC ("\x50\x2a\x4d\x18"), start_filter, next_filtered, ARCHIVE_FILTER_ZSTD },
+  { "lzma", MAGIC ("\x5d\0\0"), start_lzma, next_xz, 0 },
+  { "lz", MAGIC ("LZIP\1"), start_lzip, next_xz, 0 },
+  { "lz4", MAGIC ("\x04\x22\x4d\x18"), start_filter, next_filtered, ARCHIVE_FILTER_LZ4 },
+  { "lz4", MAGIC ("\x02\x21\x4c\x18"), start_filter, next_filtered, ARCHIVE_FILTER_LZ4 },
+  { "Z", MAGIC ("\x1f\x9d"), start_filter, next_filtered, ARCHIVE_FILTER_COMPRESS },
 };
+
+static const Codec *
+codec_of (const guint8 start[VC_TAR_BLOCK_BYTES], gsize size)
+{
+  if (vc_is_tar_header (start))
+    return &plain;
+  for (const Codec *codec = codecs; codec < codecs + G_N_ELEMENTS (codecs); codec++)
+    if (size >= codec->magic_size && memcmp (start, codec->magic, codec->magic_size) == 0)
+      return codec;
+  return &plain;
+}
+
+/* An rpm has a lead and two headers before its compressed archive. libarchive's own filter for it
+ * would decompress that too, without our decoders and their checks. */
+static gboolean
+skip_rpm_headers (VcStream *stream, GError **error)
+{
+  char magic[4];
+  if (read_at (stream, magic, 4, 0) != 4 || memcmp (magic, "\xed\xab\xee\xdb", 4) != 0)
+    return TRUE;
+  stream->offset = RPM_LEAD_BYTES;
+  for (int i = 0; i < 2; i++)
+    {
+      struct
+      {
+        guint32 magic, reserved, entries, data_size;
+      } header;
+      stream->offset = (stream->offset + 7) / 8 * 8;
+      if (read_at (stream, &header, sizeof header, stream->offset) != sizeof header
+          || GUINT32_FROM_BE (header.magic) != 0x8eade801)
+        return vc_archive_damaged ("bad rpm header", error);
+      stream->offset += (gint64) sizeof header + GUINT32_FROM_BE (header.data_size)
+                        + (gint64) GUINT32_FROM_BE (header.entries) * RPM_INDEX_ENTRY_BYTES;
+    }
+  return TRUE;
+}
 
 static VcStream *
 stream_new (int fd, GBytes *memory, guint jobs, GError **error)
@@ -266,11 +328,13 @@ stream_new (int fd, GBytes *memory, guint jobs, GError **error)
   stream->jobs = jobs;
   stream->read_size = IN_BYTES;
 
-  char start[8] = { 0 };
-  if (read_at (stream, start, sizeof start - 1, 0) < 0)
+  if (!skip_rpm_headers (stream, error))
+    return NULL;
+  guint8 start[VC_TAR_BLOCK_BYTES] = { 0 };
+  gssize size = read_at (stream, start, sizeof start, stream->offset);
+  if (size < 0)
     return vc_fail_errno_null (error, "cannot read the archive");
-  for (stream->codec = codecs; !g_str_has_prefix (start, stream->codec->magic);)
-    stream->codec++;
+  stream->codec = codec_of (start, (gsize) size);
   if (stream->codec->start != NULL && !stream->codec->start (stream, error))
     return NULL;
   return g_steal_pointer (&stream);
@@ -302,6 +366,26 @@ gboolean
 vc_stream_is_compressed (const VcStream *stream)
 {
   return stream->codec->start != NULL;
+}
+
+const char *
+vc_stream_compression (const VcStream *stream)
+{
+  return stream->codec->name;
+}
+
+gboolean
+vc_stream_proves_its_end (const VcStream *stream)
+{
+  /* compress(1) writes no end at all, and lz4's older format none either. */
+  return vc_stream_is_compressed (stream) && stream->codec->filter != ARCHIVE_FILTER_COMPRESS
+         && stream->codec->filter != ARCHIVE_FILTER_LZ4;
+}
+
+VcStream *
+vc_stream_again (const VcStream *stream, GError **error)
+{
+  return stream_new (stream->fd, stream->memory, stream->jobs, error);
 }
 
 gssize

@@ -1,4 +1,5 @@
-/* The bytes of a file, decompressed if its content says gzip, xz, bzip2 or zstd. */
+/* The bytes of a file, decompressed if its content says gzip, xz, bzip2, zstd, lzma, lzip, lz4 or
+ * compress. Of an rpm, they are those of the archive inside it. */
 #pragma once
 
 #include <glib.h>
@@ -12,7 +13,16 @@ VcStream *vc_stream_of_bytes (GBytes *data, GError **error);
 void vc_stream_free (VcStream *stream);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcStream, vc_stream_free)
 
+/* A new stream of the same bytes, from their start. */
+VcStream *vc_stream_again (const VcStream *stream, GError **error);
+
 gboolean vc_stream_is_compressed (const VcStream *stream);
+
+/* The usual ending of its compression, such as "gz"; NULL if it has none. */
+const char *vc_stream_compression (const VcStream *stream);
+
+/* Would reading fail if the file were cut off, wherever that is? */
+gboolean vc_stream_proves_its_end (const VcStream *stream);
 
 /* The size of the next block, which lasts until the next call; 0 at the end, or -1. */
 gssize vc_stream_next (VcStream *stream, const void **block, GError **error);

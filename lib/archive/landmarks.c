@@ -26,7 +26,7 @@ key_of (const VcArchiveFile *archive)
 void
 vc_landmarks_save (VcCache *cache, const VcArchiveFile *archive)
 {
-  if (archive->marks->len == 0)
+  if (archive->marks->len == 0 || archive->format->id != VC_FORMAT_TAR)
     return;
   const GPtrArray *members = vc_members_all (archive->members);
   guint64 count = members->len;
@@ -51,7 +51,7 @@ read_at (const char *file, GBytes *marks, guint64 position, guint64 size)
   if (stream == NULL)
     return NULL;
   vc_stream_resume (stream, marks, position);
-  g_autoptr (VcUnpacker) unpacker = vc_unpacker_new (fd, stream, NULL);
+  g_autoptr (VcUnpacker) unpacker = vc_unpacker_new (fd, stream, NULL, NULL);
   VcHeader header;
   if (unpacker == NULL || !vc_unpacker_next (unpacker, &header, NULL) || header.file.path == NULL
       || header.file.size != size)

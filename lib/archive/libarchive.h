@@ -8,6 +8,7 @@
 
 #define archive_entry_hardlink VC_LAZY (ARCHIVE, archive_entry_hardlink)
 #define archive_entry_mode VC_LAZY (ARCHIVE, archive_entry_mode)
+#define archive_entry_nlink VC_LAZY (ARCHIVE, archive_entry_nlink)
 #define archive_entry_pathname VC_LAZY (ARCHIVE, archive_entry_pathname)
 #define archive_entry_size VC_LAZY (ARCHIVE, archive_entry_size)
 #define archive_entry_symlink VC_LAZY (ARCHIVE, archive_entry_symlink)
@@ -23,8 +24,8 @@
 #define archive_read_open VC_LAZY (ARCHIVE, archive_read_open)
 #define archive_read_set_seek_callback VC_LAZY (ARCHIVE, archive_read_set_seek_callback)
 #define archive_read_support_filter_by_code VC_LAZY (ARCHIVE, archive_read_support_filter_by_code)
+#define archive_read_support_format_by_code VC_LAZY (ARCHIVE, archive_read_support_format_by_code)
 #define archive_read_support_format_empty VC_LAZY (ARCHIVE, archive_read_support_format_empty)
 #define archive_read_support_format_raw VC_LAZY (ARCHIVE, archive_read_support_format_raw)
-#define archive_read_support_format_tar VC_LAZY (ARCHIVE, archive_read_support_format_tar)
 #define archive_read_support_format_zip_seekable                                                   \
   VC_LAZY (ARCHIVE, archive_read_support_format_zip_seekable)

@@ -12,6 +12,8 @@ struct VcMembers
   GStringChunk *names;
   GHashTable *files;   /* full name to VcMember */
   GHashTable *folders; /* full names */
+  GHashTable *empty;   /* those of them that hold nothing */
+  GHashTable *late;    /* the source of a file with hard links to the VcMember with its content */
   GPtrArray *inside;
   VcManifest *sorted; /* the paths of those inside, once they are listed */
   char *first_top;
@@ -30,6 +32,8 @@ vc_members_new (const char *prefix)
   members->names = g_string_chunk_new (16384);
   members->files = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, g_free);
   members->folders = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  members->empty = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  members->late = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   members->inside = g_ptr_array_new ();
   return members;
 }
@@ -41,6 +45,8 @@ vc_members_free (VcMembers *members)
   g_string_chunk_free (members->names);
   g_hash_table_unref (members->files);
   g_hash_table_unref (members->folders);
+  g_hash_table_unref (members->empty);
+  g_hash_table_unref (members->late);
   g_ptr_array_unref (members->inside);
   g_clear_pointer (&members->sorted, vc_manifest_unref);
   g_free (members->first_top);
@@ -61,14 +67,34 @@ add_folders (VcMembers *members, const char *name, gsize length, GError **error)
       g_hash_table_add (members->folders, folder);
       folder = vc_path_parent (folder);
     }
+  g_hash_table_remove (members->empty, folder);
   return TRUE;
+}
+
+/* For a folder's own entry. It counts as empty until something turns up in it. */
+static gboolean
+add_folder_entry (VcMembers *members, const char *name, GError **error)
+{
+  if (*name == '\0' || g_hash_table_contains (members->folders, name))
+    return TRUE;
+  if (!add_folders (members, name, strlen (name), error))
+    return FALSE;
+  g_hash_table_add (members->empty, g_strdup (name));
+  return TRUE;
+}
+
+/* Is @name something that macOS packs beside a folder? */
+static gboolean
+is_litter (const char *name)
+{
+  return g_str_has_prefix (name, "._") || strcmp (name, ".DS_Store") == 0
+         || vc_path_below (name, "__MACOSX") != NULL;
 }
 
 static void
 guess_prefix (VcMembers *members, const char *name, gboolean is_folder)
 {
-  /* What macOS packs beside a folder does not make it two. */
-  if (g_str_has_prefix (name, "._") || vc_path_below (name, "__MACOSX") != NULL)
+  if (is_litter (name))
     return;
   gsize length = strcspn (name, "/");
   if (members->first_top == NULL)
@@ -81,7 +107,7 @@ guess_prefix (VcMembers *members, const char *name, gboolean is_folder)
 }
 
 static gboolean
-find_content (const VcMembers *members, const VcHeader *header, VcMember *content, GError **error)
+find_content (VcMembers *members, const VcHeader *header, VcMember *content, GError **error)
 {
   *content = (VcMember){
     NULL, header->file.mode, header->file.size, members->count - 1, header->position, FALSE
@@ -93,7 +119,11 @@ find_content (const VcMembers *members, const VcHeader *header, VcMember *conten
   if (linked == NULL)
     return vc_fail (error, VC_ERROR_REFUSED, "the hard link %s leads outside the archive, to %s",
                     header->file.path, header->target);
-  *content = *linked;
+  if (header->brings_content)
+    g_hash_table_insert (members->late, GUINT_TO_POINTER (linked->source),
+                         g_memdup2 (content, sizeof *content));
+  else
+    *content = *linked;
   return TRUE;
 }
 
@@ -147,7 +177,9 @@ vc_members_add (VcMembers *members, const VcHeader *header, VcMember **member, G
   if (*name != '\0' && !vc_path_has_git (name))
     guess_prefix (members, name, is_folder);
   if (is_folder)
-    return add_folders (members, name, strlen (name), error);
+    return add_folder_entry (members, name, error);
+  if (header->must_be_new && g_hash_table_contains (members->files, name))
+    return vc_fail (error, VC_ERROR_REFUSED, "the archive has two files called %s", name);
   if (*name == '\0' || g_hash_table_contains (members->folders, name))
     return vc_fail (error, VC_ERROR_REFUSED, "%s is both a folder and a %s", header->file.path,
                     content.mode == VC_MODE_LINK ? "symlink" : "file");
@@ -170,9 +202,28 @@ vc_members_guessed_wrong (const VcMembers *members)
   return members->guessed_wrong;
 }
 
+static gboolean
+take_late_content (VcMembers *members, GError **error)
+{
+  for (guint i = 0; i < members->inside->len; i++)
+    {
+      VcMember *member = members->inside->pdata[i];
+      const VcMember *late = g_hash_table_lookup (members->late, GUINT_TO_POINTER (member->source));
+      if (late == NULL || member->size > 0)
+        continue;
+      member->size = late->size;
+      member->source = late->source;
+      if (!check_limits (members, member->size, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
 gboolean
 vc_members_finish (VcMembers *members, GError **error)
 {
+  if (g_hash_table_size (members->late) > 0 && !take_late_content (members, error))
+    return FALSE;
   if (members->inside->len > 0)
     return TRUE;
   if (members->guessing || *members->prefix == '\0' || members->first_top == NULL)
@@ -220,4 +271,22 @@ vc_members_list (VcMembers *members, const char *folder, GPtrArray *paths)
       vc_manifest_sort (members->sorted);
     }
   vc_manifest_list (members->sorted, folder, paths);
+}
+
+void
+vc_members_list_hollows (const VcMembers *members, VcHollow kind, GPtrArray *paths)
+{
+  if (kind == VC_HOLLOW_SUBMODULE)
+    return;
+  GHashTableIter each;
+  g_hash_table_iter_init (&each, kind == VC_HOLLOW_EMPTY ? members->empty : members->folders);
+  for (gpointer name; g_hash_table_iter_next (&each, &name, NULL);)
+    {
+      const char *path = vc_path_below (name, members->prefix);
+      if (path == NULL || *path == '\0')
+        continue;
+      if (kind == VC_HOLLOW_EMPTY ? !vc_path_is_reserved (path)
+                                  : vc_path_has_git (vc_path_name (path)))
+        g_ptr_array_add (paths, g_strdup (path));
+    }
 }

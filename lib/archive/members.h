@@ -40,3 +40,6 @@ const GPtrArray *vc_members_all (const VcMembers *members);
 
 /* Adds their paths below @folder to @paths. */
 void vc_members_list (VcMembers *members, const char *folder, GPtrArray *paths);
+
+/* Adds the paths of the folders of that kind below the prefix to @paths. */
+void vc_members_list_hollows (const VcMembers *members, VcHollow kind, GPtrArray *paths);

@@ -41,21 +41,28 @@ hand_over (Pass *pass, VcMember *member, VcIncoming incoming, GError **error)
 static gboolean
 list_members (Pass *pass, const char *prefix, GError **error)
 {
-  g_clear_pointer (&pass->members, vc_members_free);
-  pass->members = vc_members_new (prefix);
   VcStream *stream = vc_stream_new (pass->fd, pass->archive->jobs, error);
   if (stream != NULL && pass->archive->marks != NULL)
     vc_stream_note_marks (stream, g_byte_array_set_size (pass->archive->marks, 0));
-  g_autoptr (VcUnpacker) unpacker = vc_unpacker_new (pass->fd, stream, error);
+  g_autoptr (VcUnpacker) unpacker = vc_unpacker_new (pass->fd, stream, pass->archive->name, error);
   if (unpacker == NULL)
     return FALSE;
   pass->can_skip = vc_unpacker_can_skip (unpacker);
+  pass->archive->format = vc_unpacker_format (unpacker);
+  pass->archive->compression = vc_stream_compression (stream);
+  if (prefix == NULL && pass->archive->format->id == VC_FORMAT_NONE)
+    prefix = "";
+  g_clear_pointer (&pass->members, vc_members_free);
+  pass->members = vc_members_new (prefix);
 
   for (VcHeader header; vc_unpacker_next (unpacker, &header, error);)
     {
       VcMember *member;
       if (header.file.path == NULL)
-        return vc_members_finish (pass->members, error);
+        {
+          pass->archive->doubt = vc_unpacker_doubt (unpacker);
+          return vc_members_finish (pass->members, error);
+        }
       if (!vc_members_add (pass->members, &header, &member, error))
         return FALSE;
       if (vc_members_guessed_wrong (pass->members))
@@ -65,7 +72,8 @@ list_members (Pass *pass, const char *prefix, GError **error)
       if (member->handed && !pass->sink->drop (pass->sink, member->path, error))
         return FALSE;
       member->handed = FALSE;
-      if (header.kind == VC_MEMBER_FILE && !pass->can_skip && pass->sink->wants (pass->sink, member)
+      if (header.kind == VC_MEMBER_FILE && !header.may_come_later && !pass->can_skip
+          && pass->sink->wants (pass->sink, member)
           && !hand_over (pass, member, header.file, error))
         return FALSE;
     }
@@ -118,14 +126,14 @@ static gboolean
 collect_runs (G_GNUC_UNUSED gsize thread, gpointer data, GError **error)
 {
   Pass *pass = data;
-  g_autoptr (VcUnpacker) unpacker
-      = vc_unpacker_new (pass->fd, vc_stream_new (pass->fd, pass->archive->jobs, error), error);
+  VcStream *stream = vc_stream_new (pass->fd, pass->archive->jobs, error);
+  g_autoptr (VcUnpacker) unpacker = vc_unpacker_new (pass->fd, stream, pass->archive->name, error);
   if (unpacker == NULL)
     return FALSE;
   VcHeader header = { 0 };
   guint entries_read = 0;
   guint total = pass->wanted->len;
-  /* Only a tar has members that share a source, and it is one run. */
+  /* A zip has no members that share a source, and any other archive is one run. */
   guint run = pass->can_skip ? ZIP_RUN : total;
   for (guint at; (at = atomic_fetch_add (&pass->next_run, 1) * run) < total;)
     for (guint end = MIN (at + run, total), count; at < end; at += count)

@@ -16,6 +16,7 @@ struct VcSink
 typedef struct
 {
   char *path;
+  char *name; /* of the download, or NULL: see vc_unpacker_new */
   gboolean pinned;
   VcDigest sha256;
   char *strip_prefix;
@@ -26,6 +27,9 @@ typedef struct
   VcMembers *members; /* once a pass has succeeded */
   VcSeen seen;        /* the file that they are of */
   gboolean can_skip;
+  const VcFormat *format;
+  const char *compression; /* see vc_stream_compression */
+  const char *doubt;       /* see vc_unpacker_doubt */
 } VcArchiveFile;
 
 /* What the sink took is not verified, and must not be used, unless this succeeds. */

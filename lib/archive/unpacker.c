@@ -19,20 +19,45 @@ struct VcUnpacker
 {
   int fd;
   VcStream *stream;
-  struct archive *archive;
-  locale_t utf8; /* only for a zip */
-  GError *cause; /* why the stream failed */
+  const VcFormat *format;
+  struct archive *archive; /* NULL for a single compressed file */
+  locale_t utf8;           /* only for a format that recodes names */
+  GError *cause;           /* why the stream failed */
+  const char *doubt;
+
+  /* The stream's latest block, and how many bytes it has given in all. */
+  const guint8 *block;
+  gsize block_size;
+  guint64 given;
+  gboolean block_is_due; /* it has not been passed on yet */
+
+  guint count; /* of the entries so far */
+  gboolean lacks_deb_data;
   char *name;
   const char *link; /* what is left to read of a symlink's target */
 };
+
+static gssize
+next_block (VcUnpacker *unpacker)
+{
+  if (unpacker->cause != NULL)
+    return -1;
+  const void *block = NULL;
+  gssize size = vc_stream_next (unpacker->stream, &block, &unpacker->cause);
+  unpacker->block = block;
+  unpacker->block_size = (gsize) MAX (size, 0);
+  unpacker->given += unpacker->block_size;
+  return size;
+}
 
 static la_ssize_t
 feed (G_GNUC_UNUSED struct archive *archive, void *data, const void **block)
 {
   VcUnpacker *unpacker = data;
-  if (unpacker->cause != NULL)
-    return -1;
-  return vc_stream_next (unpacker->stream, block, &unpacker->cause);
+  gssize size = unpacker->block_is_due ? (gssize) unpacker->block_size : next_block (unpacker);
+  unpacker->block_is_due = FALSE;
+  *block = unpacker->block;
+  return size;
 }
 
 static la_int64_t
@@ -49,54 +74,88 @@ seek (G_GNUC_UNUSED struct archive *archive, void *data, la_int64_t offset, int 
 }
 
 static gboolean
+says (const char *message, const char *pattern)
+{
+  return message != NULL
+         && g_regex_match_simple (pattern, message, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+/* libarchive has no codes that tell what it cannot read from what is damaged. */
+static gboolean
 fail (const VcUnpacker *unpacker, GError **error)
 {
-  if (unpacker->cause == NULL)
-    return vc_archive_damaged (archive_error_string (unpacker->archive), error);
-  g_propagate_error (error, g_error_copy (unpacker->cause));
+  if (unpacker->cause != NULL)
+    {
+      g_propagate_error (error, g_error_copy (unpacker->cause));
+      return FALSE;
+    }
+  const char *message = archive_error_string (unpacker->archive);
+  if (says (message, "encrypt|passphrase"))
+    vc_error_set (error, VC_ERROR_REFUSED, "the archive is encrypted");
+  else if (says (message, "compression method|codec|unsupported|not supported"))
+    vc_error_set (error, VC_ERROR_REFUSED,
+                  "the archive uses a compression method that cannot be read (%s)", message);
+  else
+    return vc_archive_damaged (message, error);
+  vc_error_hint (error, "pin another download of this release, or pack its files again");
   return FALSE;
 }
 
+static gboolean
+open_archive (VcUnpacker *unpacker, GError **error)
+{
+  const VcFormat *format = unpacker->format;
+  unpacker->archive = archive_read_new ();
+  /* Only a zip's central directory has symlinks and executable bits. */
+  if (format->id == VC_FORMAT_ZIP)
+    archive_read_support_format_zip_seekable (unpacker->archive);
+  else if (format->code == 0
+           || archive_read_support_format_by_code (unpacker->archive, format->code) != ARCHIVE_OK)
+    {
+      vc_error_set (error, VC_ERROR_INVALID, "%s archives cannot be read", format->name);
+      vc_error_hint (error, "pin another download of this release, or pack its files again");
+      return FALSE;
+    }
+  if (format->seeks)
+    archive_read_set_seek_callback (unpacker->archive, seek);
+  if (format->recodes && (unpacker->utf8 = newlocale (LC_CTYPE_MASK, "C.UTF-8", NULL)) == NULL)
+    return vc_fail_errno (error, "%s files need the C.UTF-8 locale", format->name);
+  unpacker->block_is_due = TRUE;
+  return archive_read_open (unpacker->archive, unpacker, NULL, feed, NULL) == ARCHIVE_OK
+         || fail (unpacker, error);
+}
+
 VcUnpacker *
-vc_unpacker_new (int fd, VcStream *stream, GError **error)
+vc_unpacker_new (int fd, VcStream *stream, const char *name, GError **error)
 {
   if (stream == NULL)
     return NULL;
   g_autoptr (VcUnpacker) unpacker = g_new0 (VcUnpacker, 1);
   unpacker->fd = fd;
   unpacker->stream = stream;
-  unpacker->archive = archive_read_new ();
-
-  char start[4];
-  gboolean is_zip = pread (fd, start, 4, 0) == 4 && memcmp (start, "PK\3\4", 4) == 0;
-  if (is_zip)
+  if (next_block (unpacker) < 0)
     {
-      /* Only the central directory has symlinks and executable bits. */
-      archive_read_support_format_zip_seekable (unpacker->archive);
-      archive_read_set_seek_callback (unpacker->archive, seek);
-      if ((unpacker->utf8 = newlocale (LC_CTYPE_MASK, "C.UTF-8", NULL)) == NULL)
-        return vc_fail_errno_null (error, "zip files need the C.UTF-8 locale");
+      fail (unpacker, error);
+      return NULL;
     }
-  else
-    archive_read_support_format_tar (unpacker->archive);
-
-  if (archive_read_open (unpacker->archive, unpacker, NULL, feed, NULL) == ARCHIVE_OK)
+  gboolean compressed = vc_stream_is_compressed (stream);
+  unpacker->format = vc_format_of (unpacker->block, unpacker->block_size, compressed);
+  if (unpacker->format->id != VC_FORMAT_NONE)
+    return open_archive (unpacker, error) ? g_steal_pointer (&unpacker) : NULL;
+  if (compressed && name != NULL && (unpacker->name = vc_bare_file_name (name)) != NULL)
     return g_steal_pointer (&unpacker);
-  if (is_zip || unpacker->cause != NULL)
-    fail (unpacker, error);
-  else
-    {
-      vc_error_set (error, VC_ERROR_INVALID,
-                    "this is not a zip or tar archive (plain, gzip, xz, bzip2 or zstd)");
-      vc_error_hint (error, "a single file is pinned with `file:`");
-    }
+
+  vc_error_set (error, VC_ERROR_INVALID,
+                "this is not a zip or tar archive, nor another kind that vendorctl-apply(1) lists");
+  vc_error_hint (error, "a single file is pinned with `file:`");
   return NULL;
 }
 
 void
 vc_unpacker_free (VcUnpacker *unpacker)
 {
-  archive_read_free (unpacker->archive);
+  if (unpacker->archive != NULL)
+    archive_read_free (unpacker->archive);
   vc_stream_free (unpacker->stream);
   if (unpacker->utf8 != NULL)
     freelocale (unpacker->utf8);
@@ -108,7 +167,55 @@ vc_unpacker_free (VcUnpacker *unpacker)
 gboolean
 vc_unpacker_can_skip (const VcUnpacker *unpacker)
 {
-  return unpacker->utf8 != NULL;
+  return unpacker->format->id == VC_FORMAT_ZIP;
+}
+
+const VcFormat *
+vc_unpacker_format (const VcUnpacker *unpacker)
+{
+  return unpacker->format;
+}
+
+const char *
+vc_unpacker_doubt (const VcUnpacker *unpacker)
+{
+  return unpacker->doubt;
+}
+
+static gssize
+read_bare (gpointer source, void *buffer, gsize size, GError **error)
+{
+  VcUnpacker *unpacker = source;
+  if (unpacker->block_size == 0 && next_block (unpacker) < 0)
+    {
+      fail (unpacker, error);
+      return -1;
+    }
+  size = MIN (size, unpacker->block_size);
+  if (size == 0)
+    return 0;
+  memcpy (buffer, unpacker->block, size);
+  unpacker->block += size;
+  unpacker->block_size -= size;
+  return (gssize) size;
+}
+
+/* A single compressed file does not state its size, so it is decompressed once to count. */
+static gboolean
+next_bare (VcUnpacker *unpacker, VcHeader *header, GError **error)
+{
+  if (unpacker->count++ > 0)
+    return TRUE;
+  g_autoptr (VcStream) counted = vc_stream_again (unpacker->stream, error);
+  if (counted == NULL)
+    return FALSE;
+  guint64 size = 0;
+  const void *block;
+  for (gssize got = 1; got > 0 && size <= VC_MAX_TREE_BYTES; size += (guint64) got)
+    if ((got = vc_stream_next (counted, &block, error)) < 0)
+      return FALSE;
+  header->file = (VcIncoming){ unpacker->name, VC_MODE_FILE, size, read_bare, unpacker };
+  return TRUE;
 }
 
 static gssize
@@ -124,7 +231,7 @@ read_data (gpointer source, void *buffer, gsize size, GError **error)
     }
   gssize got = archive_read_data (unpacker->archive, buffer, size);
   /* libarchive 3.6 stops once where a sparse file's last hole starts, even with nothing to give. */
-  if (got == 0)
+  if (got == 0 && unpacker->format->id == VC_FORMAT_TAR)
     got = archive_read_data (unpacker->archive, buffer, size);
   if (got < 0)
     fail (unpacker, error);
@@ -162,14 +269,24 @@ describe (VcUnpacker *unpacker, struct archive_entry *entry, VcHeader *header, G
   const char *name = archive_entry_pathname (entry);
   if (name == NULL)
     return vc_archive_damaged ("an entry has no readable name", error);
-  if (unpacker->utf8 != NULL)
+  VcFormatId format = unpacker->format->id;
+  if (format == VC_FORMAT_ZIP)
     name = stored_zip_name (unpacker, name);
 
   mode_t mode = archive_entry_mode (entry);
+  /* ar holds only plain files, and need not say so. */
+  if (format == VC_FORMAT_AR)
+    mode = S_IFREG | (mode & ~(mode_t) S_IFMT);
+  header->must_be_new = format == VC_FORMAT_AR;
   header->position = (guint64) archive_read_header_position (unpacker->archive);
   header->target = archive_entry_hardlink (entry);
   header->file = (VcIncoming){ name, (mode & S_IXUSR) ? VC_MODE_EXEC : VC_MODE_FILE,
                                (guint64) archive_entry_size (entry), read_data, unpacker };
+  if (format == VC_FORMAT_CPIO && archive_entry_nlink (entry) > 1)
+    {
+      header->may_come_later = TRUE;
+      header->brings_content = header->file.size > 0;
+    }
   unpacker->link = NULL;
   if (header->target != NULL)
     header->kind = VC_MEMBER_HARD_LINK;
@@ -186,27 +303,67 @@ describe (VcUnpacker *unpacker, struct archive_entry *entry, VcHeader *header, G
   return TRUE;
 }
 
-/* A tar's own end marker comes before the checksum of its compression. */
+/* Does the stream's latest block hold a tar header at or after @start? */
+static gboolean
+has_tar_header (const VcUnpacker *unpacker, guint64 start)
+{
+  guint64 first = unpacker->given - unpacker->block_size;
+  guint64 at
+      = (MAX (start, first) + VC_TAR_BLOCK_BYTES - 1) / VC_TAR_BLOCK_BYTES * VC_TAR_BLOCK_BYTES;
+  for (; at + VC_TAR_BLOCK_BYTES <= unpacker->given; at += VC_TAR_BLOCK_BYTES)
+    if (unpacker->block[at - first] != '\0' && vc_is_tar_header (unpacker->block + (at - first)))
+      return TRUE;
+  return FALSE;
+}
+
+/* An archive's own end comes before the checksum of its compression. */
+static gboolean
+read_rest (VcUnpacker *unpacker, guint64 end, GError **error)
+{
+  do
+    {
+      if (unpacker->format->id == VC_FORMAT_TAR && has_tar_header (unpacker, end))
+        unpacker->doubt = "more entries follow the tar's end marker, and they are left out";
+      if (unpacker->given - end > VC_MAX_READ_BYTES)
+        return vc_archive_damaged ("gigabytes follow its end marker", error);
+    }
+  while (next_block (unpacker) > 0);
+  return unpacker->cause == NULL || fail (unpacker, error);
+}
+
+/* Some programs write no end marker, and tar takes that. So it is refused only where nothing else
+ * shows that the file is as long as it was written. */
+static gboolean
+lacks_end_marker (VcUnpacker *unpacker, GError **error)
+{
+  unpacker->doubt
+      = "the tar has no end marker, so it may have been cut off before it was compressed";
+  if (vc_stream_proves_its_end (unpacker->stream))
+    return TRUE;
+  vc_archive_damaged ("the tar has no end marker", error);
+  vc_error_hint (error, "if upstream ships it so, compress the tar with gzip and pin that copy");
+  return FALSE;
+}
+
 static gboolean
 check_whole (VcUnpacker *unpacker, GError **error)
 {
-  if (unpacker->utf8 != NULL)
+  if (unpacker->format->seeks)
     return TRUE;
-  if (!vc_stream_is_compressed (unpacker->stream))
-    return archive_filter_bytes (unpacker->archive, 0)
-               > archive_read_header_position (unpacker->archive)
-           || vc_archive_damaged ("the tar has no end marker", error);
-
-  const void *block;
-  gssize got;
-  for (guint64 padding = 0; (got = feed (NULL, unpacker, &block)) > 0;)
-    if ((padding += (guint64) got) > VC_MAX_READ_BYTES)
-      return vc_archive_damaged ("gigabytes follow the tar's end marker", error);
-  return got == 0 || fail (unpacker, error);
+  guint64 end = (guint64) archive_filter_bytes (unpacker->archive, 0);
+  guint64 last_header = (guint64) archive_read_header_position (unpacker->archive);
+  if (!read_rest (unpacker, end, error))
+    return FALSE;
+  if (unpacker->format->id == VC_FORMAT_TAR && end <= last_header)
+    return lacks_end_marker (unpacker, error);
+  /* ar has no end marker, and libarchive takes half a header for the end. */
+  if (unpacker->format->id == VC_FORMAT_AR && unpacker->given > end)
+    return vc_archive_damaged ("it ends inside a header", error);
+  return !unpacker->lacks_deb_data || vc_archive_damaged ("the package has no data.tar", error);
 }
 
-gboolean
-vc_unpacker_next (VcUnpacker *unpacker, VcHeader *header, GError **error)
+static gboolean
+next_entry (VcUnpacker *unpacker, VcHeader *header, GError **error)
 {
   /* In the C locale libarchive cannot convert a tar's names, and so leaves their bytes alone,
    * with a warning. A zip's names would be lost there. */
@@ -223,4 +380,37 @@ vc_unpacker_next (VcUnpacker *unpacker, VcHeader *header, GError **error)
     fine = status == ARCHIVE_EOF ? check_whole (unpacker, error) : fail (unpacker, error);
   uselocale (outer);
   return fine;
+}
+
+/* The tables of symbols and of long names are entries too, but no files. */
+static gboolean
+next_ar_file (VcUnpacker *unpacker, VcHeader *header, GError **error)
+{
+  static const char *const tables[]
+      = { "/", "//", "/SYM64/", "__.SYMDEF", "__.SYMDEF SORTED", NULL };
+  do
+    {
+      if (!next_entry (unpacker, header, error))
+        return FALSE;
+      if (header->file.path == NULL)
+        return TRUE;
+    }
+  while (g_strv_contains (tables, header->file.path));
+
+  if (unpacker->count++ == 0)
+    unpacker->lacks_deb_data = strcmp (header->file.path, "debian-binary") == 0;
+  if (g_str_has_prefix (header->file.path, "data.tar"))
+    unpacker->lacks_deb_data = FALSE;
+  return TRUE;
+}
+
+gboolean
+vc_unpacker_next (VcUnpacker *unpacker, VcHeader *header, GError **error)
+{
+  *header = (VcHeader){ 0 };
+  if (unpacker->format->id == VC_FORMAT_NONE)
+    return next_bare (unpacker, header, error);
+  if (unpacker->format->id == VC_FORMAT_AR)
+    return next_ar_file (unpacker, header, error);
+  return next_entry (unpacker, header, error);
 }

@@ -174,6 +174,14 @@ vc_glob_match (const char *pattern, const char *path)
 }
 
 gboolean
+vc_glob_match_folder (const char *pattern, const char *folder)
+{
+  /* Only a wildcard matches this name. */
+  g_autofree char *any_file = g_strconcat (folder, "/\1\1", NULL);
+  return vc_glob_match (pattern, any_file);
+}
+
+gboolean
 vc_globs_match (char *const *patterns, const char *path)
 {
   for (; patterns != NULL && *patterns != NULL; patterns++)

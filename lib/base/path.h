@@ -43,5 +43,8 @@ int vc_path_compare (gconstpointer a, gconstpointer b);
  * stay within one part, and a part that is two stars stands for any number of parts. */
 gboolean vc_glob_match (const char *pattern, const char *path);
 
-/* The same for any pattern of a NULL-terminated list, which may be NULL. */
+/* The same for a folder, which also matches if all that it could hold would. */
+gboolean vc_glob_match_folder (const char *pattern, const char *folder);
+
+/* vc_glob_match for any pattern of a NULL-terminated list, which may be NULL. */
 gboolean vc_globs_match (char *const *patterns, const char *path);

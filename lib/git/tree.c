@@ -197,6 +197,7 @@ typedef struct
   GitTree *tree;
   GPtrArray *paths; /* NULL to count only */
   guint count;
+  GPtrArray *left_out; /* if set, gets the paths of the submodules that are no part of the tree */
 } Listing;
 
 static gboolean
@@ -209,6 +210,8 @@ list_entry (const char *path, G_GNUC_UNUSED const VcGitEntry *before, const VcGi
       const Mount *inner;
       if (!find_submodule (listing->tree, path, &inner, error))
         return FALSE;
+      if (inner == NULL && listing->left_out != NULL)
+        g_ptr_array_add (listing->left_out, g_strdup (path));
       return inner == NULL
              || vc_git_diff (&(VcGitDiff){ inner->repo, NULL, list_entry, listing }, path, NULL,
                              &inner->root, error);
@@ -229,12 +232,22 @@ git_list (VcTree *base, const char *folder, GPtrArray *paths, GError **error)
   if (!locate (tree, folder, &mount, &entry, error))
     return FALSE;
   /* Counting first refuses a tree that is past the limit before it takes any memory. */
-  Listing listings[] = { { tree, NULL, 0 }, { tree, paths, 0 } };
+  Listing listings[] = { { .tree = tree }, { .tree = tree, .paths = paths } };
   for (gsize i = 0; entry.mode == GIT_FILEMODE_TREE && i < G_N_ELEMENTS (listings); i++)
     if (!vc_git_diff (&(VcGitDiff){ mount->repo, NULL, list_entry, &listings[i] }, folder, NULL,
                       &entry.id, error))
       return FALSE;
   return TRUE;
+}
+
+static gboolean
+git_list_hollows (VcTree *base, VcHollow kind, GPtrArray *paths, GError **error)
+{
+  GitTree *tree = (GitTree *) base;
+  Listing listing = { .tree = tree, .left_out = paths };
+  return kind != VC_HOLLOW_SUBMODULE
+         || vc_git_diff (&(VcGitDiff){ tree->top->repo, NULL, list_entry, &listing }, "", NULL,
+                         &tree->top->root, error);
 }
 
 static void
@@ -259,9 +272,11 @@ static VcTree *
 new_tree (VcGitRepo *repo, const VcCommitId *commit, gboolean submodules, VcGitDepth depth,
           GError **error)
 {
-  static const VcTreeClass class = {
-    .read = git_read, .list = git_list, .want = git_want, .clear = git_clear
-  };
+  static const VcTreeClass class = { .read = git_read,
+                                     .list = git_list,
+                                     .want = git_want,
+                                     .clear = git_clear,
+                                     .list_hollows = git_list_hollows };
   g_autoptr (VcTree) base = vc_tree_alloc (&class, sizeof (GitTree));
   GitTree *tree = (GitTree *) base;
   tree->mounts = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, free_mount);

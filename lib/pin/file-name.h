@@ -4,7 +4,7 @@
 #include <glib.h>
 
 /* For a GRegex that ignores letter case. */
-#define VC_ARCHIVE_ENDING "(\\.orig)?\\.(tar(\\.\\w+)?|t[gbx]z2?|tzst|zip)$"
+#define VC_ARCHIVE_ENDING "(\\.orig)?\\.(tar(\\.\\w+)?|t[gblx]z2?|tzst|zip|7z)$"
 
 /* The project in a @label such as engine-2.4.1.tar.gz or tcl8.6; NULL if it has none, as v2.4.1. */
 char *vc_file_name_project (const char *label);

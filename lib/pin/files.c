@@ -51,7 +51,9 @@ open_stand_in (const VcPin *pin, GError **error)
     return vc_fail_null (error, VC_ERROR_INVALID, "there is no folder or archive at %s", path);
   if (pin->kind == VC_PIN_FILE)
     return single_file (pin, vc_read_file (path, error), error);
-  return vc_archive_tree_new_like (path, pin->strip_prefix, pin->context->jobs);
+  const char *location = pin->urls != NULL && pin->urls[0] != NULL ? pin->urls[0] : path;
+  return vc_archive_tree_new_like (path, location, pin->strip_prefix, pin->context->progress,
+                                   pin->context->jobs);
 }
 
 static VcTree *
@@ -100,6 +102,7 @@ open_archive (const VcPin *pin, VcDownload *download, VcFetchFlags flags, GError
     return NULL;
   VcTree *tree
       = vc_archive_tree_new (download->path, &download->sha256, pin->strip_prefix, context->jobs);
+  vc_archive_tree_set_origin (tree, pin->urls[0], context->progress);
   vc_archive_tree_use_cache (tree, context->cache);
   return tree;
 }
@@ -157,12 +160,14 @@ files_of (PinTree *self, const VcTree *damaged, GError **error)
   return files;
 }
 
-/* One use of a tree: a read if there is a @file, else a listing if there are @paths. */
+/* One use of a tree: a read if there is a @file, else a listing if there are @paths or @hollows. */
 typedef struct
 {
   const char *path;
   VcFile **file;
   GPtrArray *paths;
+  VcHollow kind;
+  GPtrArray *hollows;
   VcWriter *writer;
 } Use;
 
@@ -173,7 +178,9 @@ use_tree (VcTree *tree, const Use *use, GError **error)
     return vc_tree_read (tree, use->path, use->file, error);
   if (use->paths != NULL)
     return tree->class->list (tree, use->path, use->paths, error);
-  return vc_tree_write_out (tree, use->writer, error);
+  if (use->hollows != NULL)
+    return vc_tree_add_hollows (tree, use->kind, use->hollows, error);
+  return vc_tree_write_files (tree, use->writer, error);
 }
 
 /* An archive is hashed only once, as it is read. If that fails, the fetcher gets a second turn, in
@@ -209,6 +216,12 @@ pin_tree_list (VcTree *tree, const char *folder, GPtrArray *paths, GError **erro
 }
 
 static gboolean
+pin_tree_list_hollows (VcTree *tree, VcHollow kind, GPtrArray *paths, GError **error)
+{
+  return use_pin (tree, &(Use){ .kind = kind, .hollows = paths }, error);
+}
+
+static gboolean
 pin_tree_write_out (VcTree *tree, VcWriter *writer, GError **error)
 {
   return use_pin (tree, &(Use){ .writer = writer }, error);
@@ -240,8 +253,8 @@ pin_tree_clear (VcTree *tree)
 VcTree *
 vc_pin_tree_new (const VcPin *pin)
 {
-  static const VcTreeClass class = { pin_tree_read, pin_tree_list, pin_tree_want,
-                                     pin_tree_write_out, pin_tree_clear };
+  static const VcTreeClass class = { pin_tree_read,      pin_tree_list,  pin_tree_want,
+                                     pin_tree_write_out, pin_tree_clear, pin_tree_list_hollows };
   g_autoptr (VcTree) tree = vc_tree_alloc (&class, sizeof (PinTree));
   PinTree *self = (PinTree *) tree;
   self->pin = vc_pin_copy (pin);

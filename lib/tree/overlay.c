@@ -60,6 +60,12 @@ overlay_list (VcTree *tree, const char *folder, GPtrArray *paths, GError **error
   return TRUE;
 }
 
+static gboolean
+overlay_list_hollows (VcTree *tree, VcHollow kind, GPtrArray *paths, GError **error)
+{
+  return vc_tree_add_hollows (((VcOverlay *) tree)->base, kind, paths, error);
+}
+
 static void
 overlay_want (VcTree *tree, const char *pattern)
 {
@@ -83,9 +89,11 @@ compare_paths (gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer data)
 VcOverlay *
 vc_overlay_new (VcTree *base)
 {
-  static const VcTreeClass class = {
-    .read = overlay_read, .list = overlay_list, .want = overlay_want, .clear = overlay_clear
-  };
+  static const VcTreeClass class = { .read = overlay_read,
+                                     .list = overlay_list,
+                                     .want = overlay_want,
+                                     .clear = overlay_clear,
+                                     .list_hollows = overlay_list_hollows };
   VcOverlay *overlay = vc_tree_alloc (&class, sizeof (VcOverlay));
   overlay->base = vc_tree_ref (base);
   overlay->changes = g_tree_new_full (compare_paths, NULL, NULL, (GDestroyNotify) vc_change_free);

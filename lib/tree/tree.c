@@ -91,11 +91,38 @@ vc_tree_want (VcTree *tree, const char *pattern)
 }
 
 gboolean
+vc_tree_add_hollows (VcTree *base, VcHollow kind, GPtrArray *paths, GError **error)
+{
+  return base->class->list_hollows == NULL || base->class->list_hollows (base, kind, paths, error);
+}
+
+GPtrArray *
+vc_tree_hollows (VcTree *tree, VcHollow kind, GError **error)
+{
+  g_autoptr (GPtrArray) paths = g_ptr_array_new_with_free_func (g_free);
+  if (!vc_tree_add_hollows (tree, kind, paths, error))
+    return NULL;
+  g_ptr_array_sort (paths, vc_path_compare);
+  return g_steal_pointer (&paths);
+}
+
+gboolean
+vc_tree_write_files (VcTree *base, VcWriter *writer, GError **error)
+{
+  if (base->class->write_out != NULL)
+    return base->class->write_out (base, writer, error);
+  return vc_writer_copy (writer, base, NULL, error);
+}
+
+gboolean
 vc_tree_write_out (VcTree *tree, VcWriter *writer, GError **error)
 {
-  if (tree->class->write_out != NULL)
-    return tree->class->write_out (tree, writer, error);
-  return vc_writer_copy (writer, tree, NULL, error);
+  if (!vc_tree_write_files (tree, writer, error))
+    return FALSE;
+  g_autoptr (GPtrArray) folders = vc_tree_hollows (tree, VC_HOLLOW_EMPTY, error);
+  for (guint i = 0; folders != NULL && i < folders->len; i++)
+    vc_writer_add_folder (writer, folders->pdata[i]);
+  return folders != NULL;
 }
 
 static gboolean

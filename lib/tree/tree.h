@@ -48,7 +48,18 @@ GPtrArray *vc_tree_list (VcTree *tree, const char *folder, GError **error);
  * speed depends on it: an archive keeps them all in its next pass. */
 void vc_tree_want (VcTree *tree, const char *pattern);
 
-/* Hands every file to @writer, in the fastest way that the tree has. */
+/* Folders that a tree's origin has, but in which the tree has no file. */
+typedef enum
+{
+  VC_HOLLOW_EMPTY,     /* one that an archive ships empty */
+  VC_HOLLOW_SUBMODULE, /* a submodule of a commit that is not fetched */
+  VC_HOLLOW_GIT,       /* a `.git` in an archive */
+} VcHollow;
+
+/* The paths of all folders of that kind, in byte order. */
+GPtrArray *vc_tree_hollows (VcTree *tree, VcHollow kind, GError **error);
+
+/* Hands every file and every empty folder to @writer, in the fastest way that the tree has. */
 gboolean vc_tree_write_out (VcTree *tree, VcWriter *writer, GError **error);
 
 /* A tree with no files. */
@@ -58,6 +69,9 @@ VcTree *vc_empty_tree_new (void);
  * match @exclude. The patterns start at @folder. */
 VcTree *vc_narrow_tree_new (VcTree *base, const char *folder, char *const *include,
                             char *const *exclude);
+
+/* The tree that @tree filters by patterns, or else @tree itself. Borrowed. */
+VcTree *vc_tree_unfiltered (VcTree *tree);
 
 /* For a kind of tree. Its struct starts with a VcTree. */
 typedef struct
@@ -69,6 +83,8 @@ typedef struct
   /* Optional: the default lists, then reads on several threads. */
   gboolean (*write_out) (VcTree *tree, VcWriter *writer, GError **error);
   void (*clear) (VcTree *tree); /* optional; frees the members */
+  /* Optional. Adds new strings to @paths, in any order. */
+  gboolean (*list_hollows) (VcTree *tree, VcHollow kind, GPtrArray *paths, GError **error);
 } VcTreeClass;
 
 struct VcTree
@@ -78,3 +94,7 @@ struct VcTree
 
 /* Allocates @size zeroed bytes. */
 gpointer vc_tree_alloc (const VcTreeClass *class, gsize size);
+
+/* For a tree that wraps @base: these call its class, whether or not that has the function. */
+gboolean vc_tree_add_hollows (VcTree *base, VcHollow kind, GPtrArray *paths, GError **error);
+gboolean vc_tree_write_files (VcTree *base, VcWriter *writer, GError **error);

@@ -34,6 +34,7 @@ struct VcWriter
   guint jobs;
   VcPathFilter filter;
   gconstpointer filter_data;
+  GPtrArray *empty_folders;
 
   pthread_mutex_t lock; /* guards the rest */
   pthread_cond_t changed;
@@ -53,6 +54,7 @@ vc_writer_new (int folder, gint64 time, guint jobs)
   writer->folder = folder;
   writer->time = time;
   writer->jobs = jobs;
+  writer->empty_folders = g_ptr_array_new_with_free_func (g_free);
   pthread_mutex_init (&writer->lock, NULL);
   pthread_cond_init (&writer->changed, NULL);
   writer->workers = g_array_new (FALSE, FALSE, sizeof (pthread_t));
@@ -82,6 +84,7 @@ vc_writer_free (VcWriter *writer)
   g_queue_clear_full (&writer->full, free_batch);
   g_queue_clear_full (&writer->spare, free_batch);
   g_array_unref (writer->workers);
+  g_ptr_array_unref (writer->empty_folders);
   vc_manifest_unref (writer->written);
   g_hash_table_unref (writer->dropped);
   g_clear_error (&writer->error);
@@ -314,8 +317,55 @@ vc_writer_reset (VcWriter *writer, GError **error)
     return FALSE;
   g_array_set_size (writer->written->entries, 0);
   g_hash_table_remove_all (writer->dropped);
+  g_ptr_array_set_size (writer->empty_folders, 0);
   return writer->folder < 0 || vc_empty_folder (writer->folder)
          || vc_fail_errno (error, "cannot empty the staging folder");
+}
+
+void
+vc_writer_add_folder (VcWriter *writer, const char *path)
+{
+  g_ptr_array_add (writer->empty_folders, g_strdup (path));
+}
+
+const GPtrArray *
+vc_writer_empty_folders (const VcWriter *writer)
+{
+  return writer->empty_folders;
+}
+
+/* Is one of @files in @folder, at its path, or at that of a folder above it? */
+static gboolean
+meets_a_file (const VcManifest *files, const char *folder)
+{
+  guint first;
+  g_autofree char *path = g_strdup (folder);
+  for (char *end = path + strlen (path); end != NULL; end = strrchr (path, '/'))
+    {
+      *end = '\0';
+      if (vc_manifest_find (files, path) != NULL)
+        return TRUE;
+    }
+  return vc_manifest_below (files, folder, &first) > 0;
+}
+
+static gboolean
+make_empty_folders (VcWriter *writer, GError **error)
+{
+  g_autoptr (GPtrArray) added = writer->empty_folders;
+  writer->empty_folders = g_ptr_array_new_with_free_func (g_free);
+  g_auto (VcCursor) cursor = VC_CURSOR (writer->folder);
+  for (guint i = 0; i < added->len; i++)
+    {
+      const char *folder = added->pdata[i];
+      if (meets_a_file (writer->written, folder))
+        continue;
+      g_autofree char *inside = g_strconcat (folder, "/", NULL);
+      if (writer->folder >= 0 && vc_cursor_parent (&cursor, inside, TRUE) < 0)
+        return vc_fail_errno (error, "cannot make the folder %s", folder);
+      g_ptr_array_add (writer->empty_folders, g_strdup (folder));
+    }
+  return TRUE;
 }
 
 VcManifest *
@@ -334,5 +384,5 @@ vc_writer_finish (VcWriter *writer, GError **error)
       g_array_set_size (written->entries, kept);
     }
   vc_manifest_sort (written);
-  return vc_manifest_ref (written);
+  return make_empty_folders (writer, error) ? vc_manifest_ref (written) : NULL;
 }

@@ -36,6 +36,10 @@ GBytes *vc_incoming_bytes (const VcIncoming *incoming, GError **error);
 /* Reads @incoming now and has it written, maybe later. Any thread may add, but each path once. */
 gboolean vc_writer_add (VcWriter *writer, const VcIncoming *incoming, GError **error);
 
+/* Has an empty folder made at the end, unless a file is in it or in its way by then. Not beside
+ * other adders. */
+void vc_writer_add_folder (VcWriter *writer, const char *path);
+
 /* Takes back the file at @path, so that the path can be added again. Not beside other adders. */
 gboolean vc_writer_drop (VcWriter *writer, const char *path, GError **error);
 
@@ -44,3 +48,6 @@ gboolean vc_writer_reset (VcWriter *writer, GError **error);
 
 /* Waits until all is written, and lists it. */
 VcManifest *vc_writer_finish (VcWriter *writer, GError **error);
+
+/* After that: the paths of the empty folders, which no manifest lists. Borrowed. */
+const GPtrArray *vc_writer_empty_folders (const VcWriter *writer);

@@ -1,6 +1,7 @@
 #include "jobs/add/probe.h"
 
 #include "archive/archive.h"
+#include "archive/format.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/url.h"
@@ -116,8 +117,12 @@ read_download (const VcContext *context, VcProbe *probe, const VcDownload *downl
   g_autoptr (VcTree) tree
       = vc_archive_tree_new (download->path, &download->sha256, NULL, context->jobs);
   g_autoptr (GError) failure = NULL;
-  /* These are zip files that are used whole. */
-  if (matches ("\\.([ajw]ar|whl)$", name))
+  /* A single compressed file is pinned as it is, so it must not be read as an archive. */
+  g_autofree char *bare = vc_bare_file_name (name);
+  if (bare == NULL)
+    vc_archive_tree_set_origin (tree, download->urls[0], context->progress);
+  /* These are zip files and libraries that are used whole. */
+  if (matches ("\\.([ajw]ar|whl|a|r?lib)$", name))
     return read_file (probe, download->path, name, error);
   if (!read_license (context, probe, tree, &failure))
     {

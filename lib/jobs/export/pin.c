@@ -2,10 +2,8 @@
 
 #include "archive/archive.h"
 #include "base/error.h"
-#include "base/file.h"
 #include "base/url.h"
 
-#include <fcntl.h>
 #include <string.h>
 
 /* Puts the public form of *@location in its place. */
@@ -25,32 +23,34 @@ make_public (const VcPin *pin, char **location)
             *location);
 }
 
+/* Bazel's name for the kind of @archive. Every Bazel and CMake unpacks these as we do. */
 static const char *
-archive_type (const char *path, GError **error)
+archive_type (const VcPin *pin, VcTree *archive, GError **error)
 {
-  static const struct
-  {
-    const char *magic, *type;
-  } types[] = {
-    { "\x1f\x8b", "tar.gz" },          { "\xfd\x37zXZ", "tar.xz" }, { "BZh", "tar.bz2" },
-    { "\x28\xb5\x2f\xfd", "tar.zst" }, { "PK\3\4", "zip" },         { "", "tar" },
-  };
-  char start[8] = "";
-  VC_AUTO_FD int fd = open (path, O_RDONLY | O_CLOEXEC);
-  if (fd < 0 || vc_read_some (fd, start, sizeof start - 1) < 0)
-    return vc_fail_errno_null (error, "cannot read %s", path);
-  gsize i = 0;
-  while (!g_str_has_prefix (start, types[i].magic))
-    i++;
-  return types[i].type;
+  static const char *const types[]
+      = { "tar", "tar.gz", "tar.xz", "tar.bz2", "tar.zst", "zip", NULL };
+  g_autofree char *kind = vc_archive_tree_kind (archive, error);
+  if (kind == NULL)
+    return NULL;
+  if (g_strv_contains (types, kind))
+    return g_intern_string (kind);
+  vc_error_set (error, VC_ERROR_REFUSED,
+                "%s: the build may not unpack its kind of archive (%s) as `apply` does", pin->name,
+                kind);
+  vc_error_hint (error, "pin a zip, or a tar with gzip, xz, bzip2 or zstd");
+  return NULL;
 }
 
 static gboolean
 read_top (const VcPin *pin, const char *path, VcArchiveFacts *facts, GError **error)
 {
   g_autoptr (VcTree) archive = vc_archive_tree_new (path, NULL, NULL, pin->context->jobs);
+  vc_archive_tree_set_origin (archive, pin->urls[0], NULL);
   facts->top = g_strdup (vc_archive_tree_prefix (archive, error));
-  return facts->top != NULL;
+  if (facts->top == NULL)
+    return FALSE;
+  /* A stand-in may be of another kind than the download. */
+  return path == pin->stand_in || (facts->type = archive_type (pin, archive, error)) != NULL;
 }
 
 static gboolean
@@ -64,7 +64,6 @@ look_at_archive (const VcPin *pin, VcArchiveFacts *facts, GError **error)
   pinned.stand_in = NULL;
   g_autoptr (VcDownload) download = vc_pin_download (&pinned, pin->name);
   return vc_fetch_all (pin->context->fetcher, &download, 1, VC_FETCH_DEFAULT, error)
-         && (facts->type = archive_type (download->path, error)) != NULL
          && read_top (pin, download->path, facts, error);
 }
 
