@@ -115,6 +115,14 @@ vc_path_compare (gconstpointer a, gconstpointer b)
   return strcmp (*(const char *const *) a, *(const char *const *) b);
 }
 
+char *
+vc_paths_summary (const GPtrArray *paths)
+{
+  const char *first = paths->pdata[0];
+  return paths->len > 1 ? g_strdup_printf ("%s and %u more", first, paths->len - 1)
+                        : g_strdup (first);
+}
+
 static const char *
 next_part (const char *path)
 {

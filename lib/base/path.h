@@ -39,6 +39,9 @@ const char *vc_path_name (const char *path);
 /* Byte order, for g_ptr_array_sort on strings. */
 int vc_path_compare (gconstpointer a, gconstpointer b);
 
+/* The first of @paths, of which there is at least one, and how many follow: "a.c and 2 more". */
+char *vc_paths_summary (const GPtrArray *paths);
+
 /* Does @pattern match @path, or a folder above it? Patterns start at the root. `*`, `?` and `[]`
  * stay within one part, and a part that is two stars stands for any number of parts. */
 gboolean vc_glob_match (const char *pattern, const char *path);
