@@ -149,6 +149,12 @@ def test_what_cannot_be_read_is_named(vc, pin, pack, options, says):
     assert says in said and "damaged" not in said
 
 
+def test_check_reads_the_files_of_a_large_zip(vc, tmp_path, pin, pack):
+    (tmp_path / "src/top/noise").write_text(os.urandom(5_000_000).hex())
+    pin("a.zip", pack("7z", "a", "-tzip", "-mm=Deflate64", "-mx1", "out", "top/noise"))
+    assert "compression method" in vc("check", exit=1).stderr
+
+
 def test_export_refuses_a_kind_that_the_build_would_misread(vc, pin, pack):
     pin("a.cpio", pack(*bsdtar("newc")))
     assert "(cpio)" in vc("export", "--as", "bazel", "--to", "out", exit=1).stderr

@@ -42,7 +42,10 @@ static void
 keep_failure (const VcColumn *column, const GError *failure, gpointer data)
 {
   g_autoptr (VcOutcome) outcome = vc_outcome_new ();
-  vc_outcome_set (outcome, VC_VERDICT_CONFLICT, g_strdup (vc_error_text (failure)));
+  GString *text = g_string_new (vc_error_text (failure));
+  for (guint i = 1; vc_error_failure (failure, i) != NULL; i++)
+    g_string_append_printf (text, "\n%s", vc_error_text (vc_error_failure (failure, i)));
+  vc_outcome_set (outcome, VC_VERDICT_CONFLICT, g_string_free (text, FALSE));
   guint count = column->entry != NULL ? column->entry->steps->len : 0;
   if (count == 0)
     keep (data, vc_column_key (column, NULL), vc_column_row (column, NULL, outcome));

@@ -2,8 +2,10 @@
 #include "jobs/check/columns.h"
 
 #include "base/error.h"
+#include "base/url.h"
 #include "package/base.h"
 #include "package/dependencies.h"
+#include "package/left-out.h"
 #include "package/prefetch.h"
 #include "pin/target.h"
 #include "tree/writer.h"
@@ -326,18 +328,55 @@ run_dependencies (Walk *walk, const VcColumn *source, const VcSeries *parent, GE
   return TRUE;
 }
 
-/* `apply` reads the whole pin, so a bad one must fail here too, even if no step reads it. Listing
- * an archive reads all of it, but listing a commit reads none of its files. */
+/* Listing a tar reads all of it. Listing a commit, or an archive with an index, reads no file. */
+static gboolean
+lists_without_reading (const VcPin *pin)
+{
+  if (pin->kind != VC_PIN_ARCHIVE)
+    return pin->kind == VC_PIN_GIT;
+  g_autofree char *name = vc_url_file_name (pin->stand_in != NULL ? pin->stand_in : pin->urls[0]);
+  return !g_regex_match_simple ("\\.(tar(\\.\\w+)?|t[gblx]z2?|tzst)$", name,
+                                G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+/* `apply` reads the whole pin, so a bad one must fail here too, even if no step reads it. */
 static gboolean
 check_pin (const VcPackage *source, GError **error)
 {
   const VcPin *pin = source->pin;
   g_autoptr (VcWriter) nowhere
-      = pin->kind == VC_PIN_GIT ? vc_writer_new (-1, 0, source->context->jobs) : NULL;
+      = lists_without_reading (pin) ? vc_writer_new (-1, 0, source->context->jobs) : NULL;
   if (nowhere != NULL && !vc_tree_write_out (pin->tree, nowhere, error))
     return FALSE;
   g_autoptr (GPtrArray) files = vc_tree_list (pin->tree, "", error);
-  return files != NULL && vc_package_check_include (source, files->len, error);
+  return files != NULL && vc_package_check_patterns (source, pin, error)
+         && vc_package_check_include (source, files->len, error)
+         && vc_package_notice_left_out (source, error);
+}
+
+/* Once the source at hand is pinned to its target, `apply` would refuse a pattern that matches
+ * nothing there. */
+static gboolean
+check_target (const Walk *walk, GError **error)
+{
+  VcPackage *source = walk->head->source;
+  if (!has_targets (walk, walk->head) || walk->number >= count_targets (walk, source->name))
+    return TRUE;
+  const VcPin *target = version_of (walk, source->name, error);
+  if (target == NULL || !vc_package_load (source, error))
+    return FALSE;
+  vc_package_want (source, target->tree);
+  g_autoptr (GError) failure = NULL;
+  if (vc_package_check_patterns (source, target, &failure))
+    return TRUE;
+  if (walk->matrix->fail == NULL || !vc_error_is_misfit (failure))
+    {
+      vc_error_collect (error, g_steal_pointer (&failure));
+      return FALSE;
+    }
+  const VcColumn column = column_at_hand (walk, target->label);
+  walk->matrix->fail (&column, failure, walk->matrix->data);
+  return TRUE;
 }
 
 /* The most columns that @source or one of its dependencies has. */
@@ -366,7 +405,7 @@ run_source (Walk *walk, const VcColumn *source, GError **error)
           vc_series_clear (&series);
           series = (VcSeries){ .package = source->source };
           walk->head = source;
-          if (!run_series (&series, walk, error))
+          if (!check_target (walk, error) || !run_series (&series, walk, error))
             return FALSE;
         }
       if (!run_dependencies (walk, source, own > 0 ? &series : NULL, error))

@@ -95,6 +95,8 @@ vc_column_row (const VcColumn *column, const VcStep *step, VcOutcome *outcome)
   row->dependency = g_strdup (column->dependency);
   row->against = g_strdup (column->label);
   row->step = g_strdup (step != NULL ? step->name : column->dependency);
+  if (row->step == NULL)
+    row->step = g_strdup ("patterns");
   row->options = g_strdup (column->options);
   set_place (row, column, step);
   return row;

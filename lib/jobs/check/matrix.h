@@ -29,7 +29,8 @@ typedef struct
   /* Optional: opens the TARGET @text for @package, in place of vc_target_open. */
   VcPin *(*open) (const VcColumn *column, VcPackage *package, const char *text, gpointer data,
                   GError **error);
-  /* Optional: is told why a dependency's entry does not fit. Without it, that is an error. */
+  /* Optional: is told why a dependency's entry, or a source's patterns, do not fit. Without it,
+   * that is an error. */
   void (*fail) (const VcColumn *column, const GError *failure, gpointer data);
   gpointer data;
 } VcMatrix;
