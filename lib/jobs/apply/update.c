@@ -4,8 +4,9 @@
 #include "base/parallel.h"
 #include "base/path.h"
 #include "jobs/apply/in-place.h"
+#include "package/left-out.h"
+#include "tree/committed.h"
 #include "tree/folder.h"
-#include "tree/gitignore.h"
 #include "tree/writer.h"
 
 /* With more than this to write, unpacking takes less memory than reading file by file. */
@@ -59,6 +60,15 @@ change_or_record (gsize task, gpointer data, GError **error)
          && vc_folder_change_locked (folder, work->changes, update->time, error);
 }
 
+/* Looks at what the tree lacks of a pin that has just been read whole. */
+static gboolean
+check_pin (const VcUpdate *update, GError **error)
+{
+  const VcPackage *package = update->work->package;
+  return vc_package_check_patterns (package, package->pin, error)
+         && vc_package_notice_left_out (package, error);
+}
+
 static gboolean
 unpack (VcUpdate *update, GError **error)
 {
@@ -70,7 +80,8 @@ unpack (VcUpdate *update, GError **error)
       = vc_writer_new (vc_stage_fd (update->stage), update->time, work->context->jobs);
   g_clear_pointer (&work->origin_files, vc_manifest_unref);
   if (!vc_tree_write_out (work->pin->tree, writer, error)
-      || (work->origin_files = vc_writer_finish (writer, error)) == NULL)
+      || (work->origin_files = vc_writer_finish (writer, error)) == NULL
+      || !check_pin (update, error))
     return FALSE;
   /* The archive's listing is no longer needed. */
   g_clear_pointer (&work->origin, vc_tree_unref);
@@ -145,7 +156,9 @@ work_out_result (VcUpdate *update, GError **error)
     return vc_in_place_plan (work, update->options->force, &update->plan, error);
   gboolean built = vc_update_needs_pin (update) && update->stage != NULL
                        ? unpack (update, error)
-                       : vc_work_build (work, error);
+                       : vc_work_origin (work, error) != NULL
+                             && vc_package_check_patterns (work->package, work->package->pin, error)
+                             && vc_work_build (work, error);
   return built && (!work->place->exists || make_plan (update, error));
 }
 
@@ -171,7 +184,9 @@ vc_update_prepare (VcUpdate *update, GError **error)
   /* The index is saved before the stamp, so that no kill leaves a stamp without one. */
   vc_work_save_index (work, work->wanted, work->result_files, FALSE);
   if (!work->place->in_place && (!work->place->exists || has_moves (update)))
-    update->gitignored = vc_gitignored (work->result_files, vc_overlay_tree (work->result), NULL);
+    update->notices = vc_commit_notices (
+        work->result_files, vc_overlay_tree (work->result), work->place->root,
+        work->place->exists ? update->plan.placed : NULL, work->context->jobs, NULL);
   return vc_stage_stamp (update->stage, work->wanted, VC_STAMP_NAME, error)
          && (!work->place->exists || !has_moves (update) || stage_unfinished_stamp (update, error));
 }
@@ -198,25 +213,14 @@ vc_update_commit (VcUpdate *update, GError **error)
   return vc_stage_place (stage, VC_STAMP_NAME, VC_STAMP_NAME, error);
 }
 
-static void
-notice_gitignored (const VcWork *work, const GPtrArray *paths)
-{
-  if (paths == NULL || paths->len == 0)
-    return;
-  g_autofree char *more
-      = paths->len > 1 ? g_strdup_printf (" and %u more", paths->len - 1) : g_strdup ("");
-  vc_say (work->context->progress, VC_SAY_NOTICE,
-          "%s: its own .gitignore would keep %s%s out of a commit; use `git add -f %s`",
-          work->place->root, (const char *) paths->pdata[0], more, work->place->root);
-}
-
 void
 vc_update_finish (VcUpdate *update)
 {
   const VcWork *work = update->work;
   g_clear_pointer (&update->stage, vc_stage_free);
   vc_index_retire (work->context->cache, work->place->root, work->place->stamp, work->wanted);
-  notice_gitignored (work, update->gitignored);
+  for (guint i = 0; update->notices != NULL && i < update->notices->len; i++)
+    vc_say (work->context->progress, VC_SAY_NOTICE, "%s", (char *) update->notices->pdata[i]);
 }
 
 void
@@ -224,6 +228,6 @@ vc_update_clear (VcUpdate *update)
 {
   g_clear_pointer (&update->stage, vc_stage_free);
   vc_plan_clear (&update->plan);
-  g_clear_pointer (&update->gitignored, g_ptr_array_unref);
+  g_clear_pointer (&update->notices, g_ptr_array_unref);
   g_clear_pointer (&update->work, vc_work_free);
 }

@@ -11,9 +11,9 @@ typedef struct
   const VcApplyOptions *options;
   gint64 time; /* for the files that are unpacked */
   VcStage *stage;
-  VcPlan plan;           /* empty for a folder that does not exist yet */
-  gboolean unpacked;     /* the whole result is in the stage */
-  GPtrArray *gitignored; /* paths, or NULL */
+  VcPlan plan;        /* empty for a folder that does not exist yet */
+  gboolean unpacked;  /* the whole result is in the stage */
+  GPtrArray *notices; /* texts for when it is done, or NULL */
 } VcUpdate;
 
 /* Is the tree known to be up to date? Needs no turn. */
