@@ -26,7 +26,10 @@ VcEntry
 vc_entry_of (const char *path, const VcFile *file)
 {
   return (VcEntry){
-    path, file->mode, g_bytes_get_size (file->data), vc_digest_of_bytes (file->data), { 0 }
+    .path = path,
+    .mode = file->mode,
+    .size = g_bytes_get_size (file->data),
+    .digest = vc_digest_of_bytes (file->data),
   };
 }
 
@@ -266,12 +269,13 @@ vc_manifest_parse (GBytes *bytes, gsize *offset)
       if (end == NULL || !vc_path_is_valid (path)
           || (i > 0 && strcmp (vc_manifest_at (manifest, i - 1)->path, path) >= 0))
         return NULL;
-      *vc_manifest_at (manifest, i) = (VcEntry){ path,
-                                                 (VcMode) GUINT64_FROM_LE (stored.mode),
-                                                 GUINT64_FROM_LE (stored.size),
-                                                 stored.digest,
-                                                 { GUINT64_FROM_LE (stored.inode),
-                                                   (gint64) GUINT64_FROM_LE (stored.ctime) } };
+      *vc_manifest_at (manifest, i) = (VcEntry){
+        .path = path,
+        .mode = (VcMode) GUINT64_FROM_LE (stored.mode),
+        .size = GUINT64_FROM_LE (stored.size),
+        .digest = stored.digest,
+        .seen = { GUINT64_FROM_LE (stored.inode), (gint64) GUINT64_FROM_LE (stored.ctime) },
+      };
       *offset = (gsize) (end + 1 - data);
     }
   return g_steal_pointer (&manifest);

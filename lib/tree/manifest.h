@@ -27,6 +27,7 @@ typedef struct
 {
   const char *path;
   VcMode mode;
+  gboolean lacks_cr; /* it is known to hold no carriage return; never stored */
   guint64 size;
   VcDigest digest;
   VcSeen seen;
