@@ -202,8 +202,9 @@ choose_files (const Walk *walk, const GPtrArray *only, GPtrArray *filtered)
       VcGitConversion conversion = conversion_of (&walk->values[i]);
       if (value_of (&walk->values[i], FILTER) != NULL)
         g_ptr_array_add (filtered, (char *) entry->path);
-      if ((conversion.is_text || conversion.ident || conversion.encoding != NULL)
-          && entry->size <= VC_MAX_STREAM_BYTES)
+      gboolean may_change_ends = conversion.is_text && (conversion.wants_crlf || !entry->lacks_cr);
+      if ((may_change_ends || conversion.ident || conversion.encoding != NULL)
+          && entry->size < VC_MAX_READ_BYTES)
         g_array_append_val (walk->due, i);
     }
 }

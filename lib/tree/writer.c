@@ -9,6 +9,7 @@
 #include "tree/output.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -35,6 +36,7 @@ struct VcWriter
   VcPathFilter filter;
   gconstpointer filter_data;
   GPtrArray *empty_folders;
+  atomic_bool saw_gitattributes;
 
   pthread_mutex_t lock; /* guards the rest */
   pthread_cond_t changed;
@@ -112,6 +114,17 @@ record (VcWriter *writer, const VcEntry *entry)
   pthread_mutex_lock (&writer->lock);
   vc_manifest_add (writer->written, entry);
   pthread_mutex_unlock (&writer->lock);
+}
+
+/* In a tree with a .gitattributes, a look at the data now saves reading most files again to see
+ * whether git would alter them. Other trees do not pay for that. */
+static void
+look_for_cr (VcWriter *writer, VcEntry *entry, const void *data)
+{
+  if (writer->saw_gitattributes)
+    entry->lacks_cr = entry->size == 0 || memchr (data, '\r', entry->size) == NULL;
+  else if (strcmp (entry->path, ".gitattributes") == 0)
+    writer->saw_gitattributes = TRUE;
 }
 
 /* Called with the lock held, which it lets go of meanwhile. */
@@ -227,6 +240,7 @@ vc_writer_add (VcWriter *writer, const VcIncoming *incoming, GError **error)
   gboolean read = vc_incoming_read (incoming, batch->data + batch->used, error);
   if (read)
     {
+      look_for_cr (writer, &entry, batch->data + batch->used);
       batch->used += incoming->size;
       vc_manifest_add (batch->files, &entry);
     }
@@ -254,6 +268,7 @@ copy_file (const Copy *copy, VcOutput *output, const char *path, GError **error)
   VcEntry entry = { .path = path, .mode = file->mode, .size = g_bytes_get_size (file->data) };
   if (!vc_output_write (output, &entry, g_bytes_get_data (file->data, NULL), error))
     return FALSE;
+  look_for_cr (copy->writer, &entry, g_bytes_get_data (file->data, NULL));
   record (copy->writer, &entry);
   return TRUE;
 }

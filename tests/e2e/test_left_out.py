@@ -180,7 +180,7 @@ def test_it_names_just_the_files_that_git_would_alter(vc, tmp_path, recipe, seed
         files[name] = "".join(
             " ".join([choose.choice(PATTERNS), *choose.sample(ATTRIBUTES, 2)]) + choose.choice(["\n", "\r\n"])
             for _ in range(4))
-    recipe(files)
+    recipe(dict(sorted(files.items(), reverse=seed % 2)))
     assert_agrees_with_git(vc, tmp_path)
 
 
