@@ -218,7 +218,6 @@ static char *
 find_prefix (const VcPin *pin, const char *path, GError **error)
 {
   g_autoptr (VcTree) archive = vc_archive_tree_new (path, NULL, NULL, pin->context->jobs);
-  vc_archive_tree_set_origin (archive, pin->urls[0], NULL);
   const char *top = vc_archive_tree_prefix (archive, error);
   if (top == NULL)
     return NULL;

@@ -278,7 +278,7 @@ def test_a_symlink_put_in_the_tree_is_not_written_through(vc, recipe, lib, tmp_p
 
 @pytest.mark.parametrize("kind", ["folder", "archive"])
 def test_source_stands_in_for_the_pin_and_is_recorded(vc, recipe, lib, tmp_path, kind):
-    recipe(exclude=["doc/**"])
+    recipe({**FILES, "doc/y": ""}, exclude=["doc/**"])
     other = {"a.txt": "one more\n", "doc/x": ""}
     path = (write_files(tmp_path / "other", other) if kind == "folder"
             else write_tar(tmp_path / "other.tgz", other, "other-2/"))
