@@ -95,7 +95,7 @@ notice_submodules (const VcPackage *source, GError **error)
 
   const char *advice = "write `submodules: true`, or `submodules: false` if that is meant";
   if (!is_commit (pin))
-    advice = "its files come without them, so pin the commit with `submodules: true`, or `exclude` "
+    advice = "the download lacks them, so pin the commit with `submodules: true`, or `exclude` "
              "them";
   else if (pin->submodules)
     advice = ".gitmodules says `update = none`, so pin them as sources, or `exclude` them";

@@ -123,7 +123,8 @@ def test_a_compressed_web_page_does_not_pass_for_an_archive(vc, pin, name):
 
 
 def test_ar_gives_its_members_without_its_tables(vc, tmp_path, pin):
-    pin("a.ar", ar(("/", bytes(4)), ("//", b"a-name-that-is-long.o/\n\n"), ("/0", b"1"), ("b/", b"22")))
+    tables = ("/", bytes(4)), ("//", b"a-name-that-is-long.o/\n\n")
+    pin("a.ar", ar(*tables, ("/0", b"1"), ("b/", b"22")))
     vc("apply")
     assert read_files(tmp_path / "lib") == {"a-name-that-is-long.o": "1", "b": "22"}
 

@@ -28,7 +28,7 @@ def recipe(tmp_path):
     ("exclude", "src/mian.c", '"src/main.c"'), ("exclude", "*.bin", '"**/*.bin"'),
     ("exclude", "top/headers", '"headers"'), ("exclude", "zzz/**", "remove it")])
 @pytest.mark.parametrize("command", [["apply"], ["apply", "--dry-run"], ["check"]])
-def test_a_pattern_that_matches_nothing_is_an_error(vc, tmp_path, recipe, key, pattern, hint, command):
+def test_an_idle_pattern_is_an_error(vc, tmp_path, recipe, key, pattern, hint, command):
     lines = recipe(**{key: ["src/blob.bin", pattern]}).read_text().splitlines()
     cold, warm = (vc(*command, exit=2).stderr for _ in range(2))
     assert cold == warm
@@ -38,7 +38,8 @@ def test_a_pattern_that_matches_nothing_is_an_error(vc, tmp_path, recipe, key, p
 
 def test_every_idle_pattern_is_named(vc, recipe):
     recipe(include=["src", "one"], exclude=["two", "three"])
-    assert re.findall(r'"(\w+)" matches nothing', vc("apply", exit=2).stderr) == ["one", "two", "three"]
+    said = vc("apply", exit=2).stderr
+    assert re.findall(r'"(\w+)" matches nothing', said) == ["one", "two", "three"]
 
 
 def test_a_pattern_may_match_what_another_leaves_out(vc, tmp_path, recipe):
@@ -145,7 +146,8 @@ def test_files_for_a_filter_are_told(vc, recipe):
 
 FILLED_IN = "$Id: %s $\n" % hashlib.sha1(b"blob 5\0$Id$\n").hexdigest()
 CONTENTS = [b"a\nb\n", b"a\r\nb\r\n", b"a\r\nb\n", b"a\r\n\0", b"a\rb\r\n", b"a\r\r\n", b"", b"a",
-            b"\1\2\r\n", b"a\r\n\x1a", b"$Id$\n", b"$Id: old $\r\n", FILLED_IN.encode(), b"$Id: x\n$"]
+            b"\1\2\r\n", b"a\r\n\x1a", b"$Id$\n", b"$Id: old $\r\n", FILLED_IN.encode(),
+            b"$Id: x\n$"]
 PATTERNS = ["*", "*.txt", "/f1*", "sub/*", "sub/**", "**/deep", "**/deep/*.bat", "sub/", "sub",
             '"with space/*"', "f[2-5].*", "!*.txt", "# *"]
 ATTRIBUTES = ["text", "text=auto", "-text", "!text", "binary", "eol=crlf", "eol=lf", "!eol", "crlf",
@@ -178,8 +180,8 @@ def test_it_names_just_the_files_that_git_would_alter(vc, tmp_path, recipe, seed
              for i, content in enumerate(CONTENTS)}
     for name in ".gitattributes", "sub/.gitattributes":
         files[name] = "".join(
-            " ".join([choose.choice(PATTERNS), *choose.sample(ATTRIBUTES, 2)]) + choose.choice(["\n", "\r\n"])
-            for _ in range(4))
+            " ".join([choose.choice(PATTERNS), *choose.sample(ATTRIBUTES, 2)])
+            + choose.choice(["\n", "\r\n"]) for _ in range(4))
     recipe(dict(sorted(files.items(), reverse=seed % 2)))
     assert_agrees_with_git(vc, tmp_path)
 
