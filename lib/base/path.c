@@ -116,6 +116,14 @@ vc_path_compare (gconstpointer a, gconstpointer b)
   return strcmp (*(const char *const *) a, *(const char *const *) b);
 }
 
+char *
+vc_paths_summary (const GPtrArray *paths)
+{
+  const char *first = paths->pdata[0];
+  return paths->len > 1 ? g_strdup_printf ("%s and %u more", first, paths->len - 1)
+                        : g_strdup (first);
+}
+
 static const char *
 next_part (const char *path)
 {
@@ -172,6 +180,14 @@ vc_glob_match (const char *pattern, const char *path)
         return FALSE;
     }
   return TRUE;
+}
+
+gboolean
+vc_glob_match_folder (const char *pattern, const char *folder)
+{
+  /* Only a wildcard matches this name. */
+  g_autofree char *any_file = g_strconcat (folder, "/\1\1", NULL);
+  return vc_glob_match (pattern, any_file);
 }
 
 gboolean

@@ -164,8 +164,9 @@ preamble_of (const VcStep *step)
 }
 
 VcStep *
-vc_owner_rewrite (VcOwner *owner, const VcStep *step, const GPtrArray *changes, GError **error)
+vc_owner_rewrite (VcOwner *owner, const VcStep *step, VcRefresh refresh, GError **error)
 {
+  guint emptied = 0;
   VcPatchOptions options = { .strip = 1 };
   g_autoptr (GBytes) text = NULL;
   if (step->patch != NULL)
@@ -173,13 +174,19 @@ vc_owner_rewrite (VcOwner *owner, const VcStep *step, const GPtrArray *changes, 
       options = step->options;
       /* Only a series file can say that a patch is reversed. */
       options.reverse = options.reverse && may_write_over (owner, step->written);
-      text = vc_diff_refresh (changes, step->patch, &options, error);
+      refresh.patch = step->patch;
+      refresh.options = &step->options;
+      text = vc_mails_refresh (&refresh, &options, &emptied, error);
     }
   else
     {
       g_autofree char *preamble = preamble_of (step);
-      text = vc_diff_write (changes, preamble, &options, error);
+      text = vc_diff_write (refresh.changes, preamble, &options, error);
     }
+  if (text != NULL && emptied > 0)
+    vc_say (step->context->progress, VC_SAY_NOTICE,
+            "%s loses %u of its mails, since upstream has their changes or they were undone",
+            step->name, emptied);
   return text != NULL ? vc_step_rewrite (step, text, &options, error) : NULL;
 }
 

@@ -5,6 +5,7 @@
  * Steps are named by their @source and @dependency; that is NULL for a source's own steps. */
 #pragma once
 
+#include "merge/mails.h"
 #include "package/package.h"
 #include "package/users.h"
 #include "recipe/edit.h"
@@ -39,9 +40,9 @@ gboolean vc_owner_check_heirs (VcOwner *owner, const char *source, const char *d
 /* Says which recipes extend this one, and so change with it. Call it before the commit. */
 void vc_owner_name_heirs (VcOwner *owner, VcProgress *progress);
 
-/* A patch step that makes @changes, to take the place of @step. Nothing is recorded yet. */
-VcStep *vc_owner_rewrite (VcOwner *owner, const VcStep *step, const GPtrArray *changes,
-                          GError **error);
+/* A patch step to take the place of @step. The caller sets the trees and changes of @refresh.
+ * Nothing is recorded yet. */
+VcStep *vc_owner_rewrite (VcOwner *owner, const VcStep *step, VcRefresh refresh, GError **error);
 
 /* Records that @rewritten step, and gives the path of its patch. A new file goes into a folder that
  * is named for @version, or with NULL into the recipe's `patch_dir` itself. */

@@ -36,9 +36,10 @@ struct VcSeries
   VcOverlay *result;  /* the tree so far; at the end, its changes are those of the recipe's steps */
   GHashTable *failed; /* the VcSteps that failed and were left out */
 
-  /* The rest is for the files that make up the series. */
   const GPtrArray *effect; /* the VcChanges of the step at hand to @base, if it has any there */
   VcTree *base;
+
+  /* The rest is for the files that make up the series. */
   gboolean past_carried, said_no_base;
   GHashTable *applied; /* the VcSteps that another tool has applied */
   GError *failures;    /* of carried patches, so far */

@@ -407,5 +407,7 @@ vc_diff_refresh (const GPtrArray *changes, const VcPatch *patch, const VcPatchOp
                  GError **error)
 {
   const char *text = g_bytes_get_data (patch->text, NULL);
-  return finish (g_string_new_len (text, (gssize) patch->preamble), changes, options, error);
+  VcSpan head = ((const VcFileDiff *) patch->files->pdata[0])->head;
+  return finish (g_string_new_len (text + head.start, (gssize) (head.end - head.start)), changes,
+                 options, error);
 }

@@ -12,6 +12,7 @@
 GBytes *vc_diff_write (const GPtrArray *changes, const char *preamble,
                        const VcPatchOptions *options, GError **error);
 
-/* The same, to take the place of @patch, whose preamble it keeps. */
+/* The same, to take the place of @patch, which has a diff. It keeps the text before the first one;
+ * merge/mails.h does this for a patch of several mails. */
 GBytes *vc_diff_refresh (const GPtrArray *changes, const VcPatch *patch,
                          const VcPatchOptions *options, GError **error);

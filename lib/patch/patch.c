@@ -273,18 +273,38 @@ typedef struct
   gboolean parted;     /* text has come since the last diff */
   VcReader doubted;    /* where the message may have ended since then; else its line is 0 */
   gboolean quoted;     /* a quoted diff has come since then */
+  VcSpan head;         /* of the last mail */
+  gboolean in_head;    /* that mail has had no diff yet */
 } Walk;
+
+/* A mail with no diff, such as a cover letter, stays with the head of the next. */
+static void
+begin_commit (Walk *walk)
+{
+  walk->commit++;
+  if (!walk->in_head)
+    walk->head.start = (gsize) (walk->reader->text - walk->text);
+  walk->in_head = TRUE;
+}
+
+static void
+extend_head (Walk *walk)
+{
+  if (walk->in_head)
+    walk->head.end = (gsize) (walk->reader->text - walk->text);
+}
 
 static gboolean
 enter_mail (Walk *walk, GError **error)
 {
   if (!vc_mail_read (walk->reader, &walk->mail, error))
     return FALSE;
-  walk->commit++;
+  begin_commit (walk);
   walk->first_in_mail = 0;
   walk->doubted.line = 0;
   walk->quoted |= walk->mail.quotes;
   *walk->reader = walk->mail.body;
+  extend_head (walk);
   return TRUE;
 }
 
@@ -321,6 +341,8 @@ take_diff (Walk *walk, GError **error)
   g_autoptr (VcFileDiff) file = g_new0 (VcFileDiff, 1);
   file->line = reader->line;
   file->commit = walk->commit;
+  file->head = walk->head;
+  walk->in_head = FALSE;
   file->hunks = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_hunk_free);
   if (reader->line == walk->after_diff && vc_reader_at_names (reader))
     file->forms |= VC_FORM_JOINED;
@@ -348,19 +370,20 @@ pass_line (Walk *walk, GError **error)
   VcReader *reader = walk->reader;
   if (!check_stray_line (reader, error))
     return FALSE;
-  walk->commit += vc_reader_starts (reader, "From ") || vc_reader_starts (reader, "commit ");
+  if (vc_reader_starts (reader, "From ") || vc_reader_starts (reader, "commit "))
+    begin_commit (walk);
   gboolean is_text = !is_lead_in (reader);
   walk->parted |= is_text && !vc_reader_starts (reader, " ");
   vc_reader_advance (reader);
-  if (is_text && walk->after_diff == 0)
-    walk->patch->preamble = (gsize) (reader->text - walk->text);
+  if (is_text)
+    extend_head (walk);
   return TRUE;
 }
 
 static gboolean
 read_diffs (VcPatch *patch, VcReader *reader, const char *text, GError **error)
 {
-  Walk walk = { patch, reader, text, .mail.end = text };
+  Walk walk = { patch, reader, text, .mail.end = text, .in_head = TRUE };
   while (!vc_reader_done (reader))
     {
       if (may_end_message (&walk))

@@ -1,6 +1,7 @@
 /* A patch as it was written: unified, context and git diffs, with any text around them. */
 #pragma once
 
+#include "base/text.h"
 #include "tree/tree.h"
 
 #define VC_MAX_PATCH_BYTES (G_GUINT64_CONSTANT (1) << 30) /* also of a binary change, unpacked */
@@ -94,6 +95,7 @@ typedef struct
 {
   guint line;   /* in the patch, from 1 */
   guint commit; /* which mail of the patch holds it */
+  VcSpan head;  /* the text of that mail before its first diff */
   VcDiffKind kind;
   guint forms;        /* VcForms */
   char *name[2];      /* not yet stripped; NULL for /dev/null */
@@ -107,7 +109,6 @@ typedef struct
 {
   char *name; /* in messages */
   GBytes *text;
-  gsize preamble;   /* bytes before the first diff */
   GPtrArray *files; /* VcFileDiffs; empty if the text is blank */
 } VcPatch;
 

@@ -29,3 +29,29 @@ vc_patch_select (VcPatch *patch, const VcPatchOptions *options, char *const *pat
     if (!is_selected (patch->files->pdata[i], options, patterns, matched))
       g_ptr_array_remove_index (patch->files, i);
 }
+
+static void
+free_part (gpointer part)
+{
+  g_ptr_array_unref (((VcPatch *) part)->files);
+  g_free (part);
+}
+
+GPtrArray *
+vc_patch_split (const VcPatch *patch)
+{
+  GPtrArray *parts = g_ptr_array_new_with_free_func (free_part);
+  VcPatch *part = NULL;
+  for (guint i = 0; i < patch->files->len; i++)
+    {
+      VcFileDiff *file = patch->files->pdata[i];
+      if (part == NULL || file->commit != ((const VcFileDiff *) part->files->pdata[0])->commit)
+        {
+          part = g_memdup2 (patch, sizeof *patch);
+          part->files = g_ptr_array_new ();
+          g_ptr_array_add (parts, part);
+        }
+      g_ptr_array_add (part->files, file);
+    }
+  return parts;
+}

@@ -8,3 +8,7 @@
  * (borrowed) that matches to the set @matched. */
 void vc_patch_select (VcPatch *patch, const VcPatchOptions *options, char *const *patterns,
                       GHashTable *matched);
+
+/* A VcPatch for each mail of @patch that has a diff. They borrow from @patch, and go with the list.
+ */
+GPtrArray *vc_patch_split (const VcPatch *patch);

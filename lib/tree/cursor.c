@@ -177,3 +177,17 @@ vc_open_file (int parent, const char *path, GError **error)
     vc_error_set_errno (error, "cannot read %s", path);
   return fd;
 }
+
+void
+vc_cursor_prune (VcCursor *cursor, const char *path)
+{
+  g_autofree char *folder = g_strdup (path);
+  for (char *slash; (slash = strrchr (folder, '/')) != NULL;)
+    {
+      *slash = '\0';
+      int parent = vc_cursor_parent (cursor, folder, FALSE);
+      if (unlinkat (parent, vc_path_name (folder), AT_REMOVEDIR) != 0)
+        return;
+      vc_cursor_clear (cursor);
+    }
+}

@@ -22,6 +22,9 @@ int vc_cursor_enter (VcCursor *cursor, const char *folder);
 /* The same for the folder that holds @path. With @create, missing folders are made. */
 int vc_cursor_parent (VcCursor *cursor, const char *path, gboolean create);
 
+/* Removes the folders above @path that are empty. */
+void vc_cursor_prune (VcCursor *cursor, const char *path);
+
 /* Does errno only say that nothing is at a path, or that a file or symlink is in the way? */
 gboolean vc_errno_is_absent (void);
 

@@ -117,21 +117,6 @@ vc_stage_publish (VcStage *stage, GError **error)
   return stage->published || vc_fail_errno (error, "cannot make %s", stage->root);
 }
 
-/* Removes the folders above @path that are empty. */
-static void
-prune (VcStage *stage, const char *path)
-{
-  g_autofree char *folder = g_strdup (path);
-  for (char *slash; (slash = strrchr (folder, '/')) != NULL;)
-    {
-      *slash = '\0';
-      int parent = vc_cursor_parent (&stage->tree, folder, FALSE);
-      if (unlinkat (parent, vc_path_name (folder), AT_REMOVEDIR) != 0)
-        return;
-      vc_cursor_clear (&stage->tree);
-    }
-}
-
 /* Removes a folder that holds nothing but such folders. */
 static gboolean
 remove_hollow (int parent, const char *name)
@@ -239,7 +224,7 @@ vc_stage_remove (VcStage *stage, const char *path, const VcEntry *expected, GErr
   else
     removed = vc_fail_errno (error, "cannot remove %s/%s", stage->root, path);
   if (removed)
-    prune (stage, path);
+    vc_cursor_prune (&stage->tree, path);
   return removed;
 }
 
@@ -320,7 +305,7 @@ undo_move (VcStage *stage, guint index)
     return FALSE;
   if (move->set_aside)
     return renameat (vc_cursor_parent (&stage->aside, move->path, FALSE), name, parent, name) == 0;
-  prune (stage, move->path);
+  vc_cursor_prune (&stage->tree, move->path);
   return TRUE;
 }
 

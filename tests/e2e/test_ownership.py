@@ -339,3 +339,26 @@ def test_save_syncs_each_stage_before_the_next(vc, tmp_path):
                               "patches/ours/mine.patch.vendorctl-new"}
     assert synced(commitment) == {"vendor.yaml.vendorctl-batch"}
     assert synced(renames) == {".", "patches/ours"}
+
+
+def test_empty_folders_follow_the_pin_and_come_back_after_a_clone(vc, tmp_path):
+    def pin(*folders):
+        shutil.rmtree(tmp_path / "top", ignore_errors=True)
+        for folder in folders:
+            (write_files(tmp_path / "top", FILES) / folder).mkdir(parents=True)
+        archive = shutil.make_archive(tmp_path / "-".join(folders).replace("/", ""), "tar",
+                                      tmp_path, "top")
+        write_recipe(tmp_path / "vendor.yaml",
+                     {"lib": {"archive": archive, "sha256": sha256(archive)}})
+        vc("apply")
+
+    def folders():
+        return {str(path.relative_to(tmp_path / "lib")) for path in (tmp_path / "lib").rglob("*")
+                if path.is_dir()} - {"dir"}
+    pin("old/deep", "used", "both")
+    write_files(tmp_path, {"lib/used/a.o": ""})
+    pin("both", "new")
+    assert folders() == {"used", "both", "new"}
+    (tmp_path / "lib/new").rmdir()
+    assert "up to date" in vc("apply").stdout
+    assert "new" in folders()

@@ -162,3 +162,9 @@ def test_amend_folds_edits_into_the_last_mail(vc, tmp_path, mails):
     write_files(tmp_path, {"lib/a.c": lines(n5="FIVE", n20="twenty", n28="mine")})
     vc("save", "--amend")
     assert outline(mails) == [*before, "+mine"]
+
+
+def test_export_gives_each_mail_a_file(vc, tmp_path, mails):
+    vc("export", "--as", "series", "--to", "out")
+    files = sorted((tmp_path / "out").rglob("*.patch"))
+    assert len(files) == 3 and sum(map(outline, files), []) == outline(mails)

@@ -209,6 +209,11 @@ run_jobs (Run *run, VcTurn **turn, GError **error)
           || !prepare_all (run, error) || (writes && !commit_all (run, error))))
     return NULL;
 
+  /* A clone of a committed tree is current, but git has kept none of its empty folders. */
+  for (const Job *job = run->jobs; writes && job < run->jobs + run->count; job++)
+    if (job->current)
+      vc_worktree_keep_folders (job->update.worktree, job->update.worktree->stamp);
+
   GPtrArray *results = g_ptr_array_new_with_free_func (free_applied);
   for (guint i = 0; i < run->count; i++)
     g_ptr_array_add (results, describe (&run->jobs[i]));

@@ -4,10 +4,13 @@
 #include "base/parallel.h"
 #include "base/path.h"
 #include "jobs/apply/in-place.h"
+#include "package/left-out.h"
 #include "package/worktree/records.h"
+#include "tree/committed.h"
 #include "tree/folder.h"
-#include "tree/gitignore.h"
 #include "tree/writer.h"
+
+#include <stdlib.h>
 
 /* With more than this to write, unpacking takes less memory than reading file by file. */
 #define MAX_PIECEMEAL_BYTES (64 << 20)
@@ -53,8 +56,8 @@ vc_update_needs_pin (VcUpdate *update)
   const VcStamp *stamp = worktree->stamp;
   if (worktree->kind != VC_WORKTREE_SOURCE)
     return worktree->kind == VC_WORKTREE_CHECKOUT;
-  if (worktree->origin_files == NULL && stamp != NULL && !must_verify (worktree)
-      && vc_stamp_same_origin (stamp, worktree->wanted))
+  if (worktree->origin_files == NULL && stamp != NULL && stamp->format > 1
+      && !must_verify (worktree) && vc_stamp_same_origin (stamp, worktree->wanted))
     worktree->origin_files = vc_origin_files_load (worktree->context->cache, worktree->wanted);
   return worktree->origin_files == NULL;
 }
@@ -93,6 +96,25 @@ write_checkout (VcUpdate *update, GError **error)
   return update->unpacked;
 }
 
+/* Looks at what the tree lacks of a pin that has just been read whole. */
+static gboolean
+check_pin (const VcUpdate *update, GError **error)
+{
+  const VcPackage *package = update->worktree->package;
+  return vc_package_check_patterns (package, package->pin, error)
+         && vc_package_notice_left_out (package, error);
+}
+
+static void
+note_folders (VcStamp *stamp, const GPtrArray *folders)
+{
+  g_strfreev (stamp->folders);
+  stamp->folders = g_new0 (char *, folders->len + 1);
+  for (guint i = 0; i < folders->len; i++)
+    stamp->folders[i] = g_strdup (folders->pdata[i]);
+  qsort (stamp->folders, folders->len, sizeof *stamp->folders, vc_path_compare);
+}
+
 static gboolean
 unpack (VcUpdate *update, GError **error)
 {
@@ -106,8 +128,10 @@ unpack (VcUpdate *update, GError **error)
       = vc_writer_new (vc_stage_fd (update->stage), update->time, worktree->context->jobs);
   g_clear_pointer (&worktree->origin_files, vc_manifest_unref);
   if (!vc_tree_write_out (worktree->pin->tree, writer, error)
-      || (worktree->origin_files = vc_writer_finish (writer, error)) == NULL)
+      || (worktree->origin_files = vc_writer_finish (writer, error)) == NULL
+      || !check_pin (update, error))
     return FALSE;
+  note_folders (worktree->wanted, vc_writer_empty_folders (writer));
   /* The archive's listing is no longer needed. */
   g_clear_pointer (&worktree->origin, vc_tree_unref);
   vc_pin_forget_files (worktree->pin);
@@ -179,6 +203,18 @@ has_moves (const VcUpdate *update)
   return update->plan.placed->len + update->plan.removed->len > 0;
 }
 
+/* Builds the result from the tree and the cache, as far as they have the pin's files. */
+static gboolean
+build_without_unpacking (VcWorktree *worktree, GError **error)
+{
+  const VcPackage *package = worktree->package;
+  if (worktree->stamp != NULL && worktree->wanted->folders == NULL)
+    worktree->wanted->folders = g_strdupv (worktree->stamp->folders);
+  return vc_worktree_origin (worktree, error) != NULL
+         && vc_package_check_patterns (package, package->pin, error)
+         && vc_worktree_build (worktree, error);
+}
+
 static gboolean
 work_out_result (VcUpdate *update, GError **error)
 {
@@ -187,7 +223,7 @@ work_out_result (VcUpdate *update, GError **error)
     return vc_in_place_plan (worktree, update->options->force, &update->plan, error);
   gboolean built = vc_update_needs_pin (update) && update->stage != NULL
                        ? unpack (update, error)
-                       : vc_worktree_build (worktree, error);
+                       : build_without_unpacking (worktree, error);
   return built && (!worktree->exists || make_plan (update, error));
 }
 
@@ -213,8 +249,9 @@ vc_update_prepare (VcUpdate *update, GError **error)
   /* The index is saved before the stamp, so that no kill leaves a stamp without one. */
   vc_worktree_save_index (worktree, worktree->wanted, worktree->result_files, FALSE);
   if (worktree->kind == VC_WORKTREE_SOURCE && (!worktree->exists || has_moves (update)))
-    update->gitignored
-        = vc_gitignored (worktree->result_files, vc_overlay_tree (worktree->result), NULL);
+    update->notices = vc_commit_notices (
+        worktree->result_files, vc_overlay_tree (worktree->result), worktree->root,
+        worktree->exists ? update->plan.placed : NULL, worktree->context->jobs, NULL);
   return vc_stage_stamp (update->stage, worktree->wanted, VC_STAMP_NAME, error)
          && (!worktree->exists || !has_moves (update) || stage_unfinished_stamp (update, error));
 }
@@ -247,18 +284,6 @@ vc_update_commit (VcUpdate *update, GError **error)
   return vc_stage_place_stamp (stage, VC_STAMP_NAME, error);
 }
 
-static void
-notice_gitignored (const VcWorktree *worktree, const GPtrArray *paths)
-{
-  if (paths == NULL || paths->len == 0)
-    return;
-  g_autofree char *more
-      = paths->len > 1 ? g_strdup_printf (" and %u more", paths->len - 1) : g_strdup ("");
-  vc_say (worktree->context->progress, VC_SAY_NOTICE,
-          "%s: its own .gitignore would keep %s%s out of a commit; use `git add -f %s`",
-          worktree->root, (const char *) paths->pdata[0], more, worktree->root);
-}
-
 void
 vc_update_finish (VcUpdate *update)
 {
@@ -269,7 +294,9 @@ vc_update_finish (VcUpdate *update)
             "%s: what --force has discarded is set aside in %s", worktree->root, update->set_aside);
   g_clear_pointer (&update->stage, vc_stage_free);
   vc_index_retire (worktree->context->cache, worktree->root, worktree->stamp, worktree->wanted);
-  notice_gitignored (worktree, update->gitignored);
+  vc_worktree_keep_folders (worktree, worktree->wanted);
+  for (guint i = 0; update->notices != NULL && i < update->notices->len; i++)
+    vc_say (worktree->context->progress, VC_SAY_NOTICE, "%s", (char *) update->notices->pdata[i]);
 }
 
 void
@@ -278,6 +305,6 @@ vc_update_clear (VcUpdate *update)
   g_clear_pointer (&update->stage, vc_stage_free);
   vc_plan_clear (&update->plan);
   g_clear_pointer (&update->set_aside, g_free);
-  g_clear_pointer (&update->gitignored, g_ptr_array_unref);
+  g_clear_pointer (&update->notices, g_ptr_array_unref);
   g_clear_pointer (&update->worktree, vc_worktree_free);
 }

@@ -32,6 +32,7 @@ stage_clear (gpointer data)
 static void
 rewrite_free (gpointer rewrite)
 {
+  g_ptr_array_unref (((VcRewrite *) rewrite)->effect);
   g_ptr_array_unref (((VcRewrite *) rewrite)->changes);
   g_free (rewrite);
 }
@@ -138,10 +139,11 @@ wanted_changes (const Amendment *amendment, guint index, VcTree *tree, GError **
 }
 
 static void
-add_rewrite (const Amendment *amendment, const VcStep *step, GPtrArray *changes)
+add_rewrite (const Amendment *amendment, const Stage *stage, GPtrArray *changes)
 {
   VcRewrite *rewrite = g_new (VcRewrite, 1);
-  *rewrite = (VcRewrite){ step, g_ptr_array_ref (changes) };
+  *rewrite
+      = (VcRewrite){ stage->step, g_ptr_array_ref (stage->changes), g_ptr_array_ref (changes) };
   g_ptr_array_add (amendment->rewrites, rewrite);
 }
 
@@ -177,7 +179,7 @@ redo_step (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error)
     return TRUE;
   if (step->kind != VC_STEP_PATCH)
     return refuse (stage_at (amendment, index), outcome->problem, error);
-  add_rewrite (amendment, step, wanted);
+  add_rewrite (amendment, stage_at (amendment, index), wanted);
   vc_outcome_set_changes (outcome, wanted);
   outcome->kept = TRUE;
   return TRUE;
@@ -192,7 +194,7 @@ redo (const Amendment *amendment, VcSeries *series, GError **error)
   const Stage *chosen = stage_at (amendment, 0);
   if (chosen->step == NULL)
     {
-      add_rewrite (amendment, NULL, chosen->edits);
+      add_rewrite (amendment, chosen, chosen->edits);
       vc_overlay_take (series->result, chosen->edits);
     }
   if (!has_dependencies (series->package))

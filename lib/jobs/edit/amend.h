@@ -7,7 +7,8 @@
 typedef struct
 {
   const VcStep *step; /* NULL for the new step */
-  GPtrArray *changes; /* VcChanges */
+  GPtrArray *effect;  /* the VcChanges that it makes now */
+  GPtrArray *changes; /* those that it is to make */
 } VcRewrite;
 
 /* @start is a series that has not run, and @edits are VcChanges to its result. They go into the

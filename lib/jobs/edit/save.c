@@ -173,7 +173,9 @@ rewrite_patch (const Save *save, const VcRewrite *rewrite, GHashTable *steps, GE
       return vc_owner_drop_step (save->owner, saved->source, saved->dependency, step->written,
                                  FALSE, error);
     }
-  VcStep *rewritten = vc_owner_rewrite (save->owner, step, changes, error);
+  VcTree *origin = vc_worktree_origin (save->edited->worktree, error);
+  const VcRefresh refresh = { .base = origin, rewrite->effect, origin, changes };
+  VcStep *rewritten = origin != NULL ? vc_owner_rewrite (save->owner, step, refresh, error) : NULL;
   if (rewritten == NULL)
     return FALSE;
   g_hash_table_insert (steps, order, rewritten);

@@ -5,7 +5,10 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "package/dependencies.h"
+#include "patch/apply.h"
 #include "patch/diff.h"
+#include "patch/select.h"
+#include "tree/changes.h"
 #include "tree/folder.h"
 
 #include <string.h>
@@ -109,21 +112,54 @@ add_filter (const Export *export, GError **error)
                     changes, error);
 }
 
-/* A patch's own words, or else the step's reason. */
+/* The words of @patch, or else the reason of its @step. @patch may be NULL. */
 static char *
-preamble_of (const VcStep *step)
+preamble_of (const VcStep *step, const VcPatch *patch)
 {
-  if (step->patch != NULL && step->patch->preamble > 0)
-    return g_strndup (g_bytes_get_data (step->patch->text, NULL), step->patch->preamble);
-  return g_strdup (vc_node_text (step->node, "why"));
+  VcSpan head = { 0 };
+  if (patch != NULL && patch->files->len > 0)
+    head = ((const VcFileDiff *) patch->files->pdata[0])->head;
+  if (head.end == head.start)
+    return g_strdup (vc_node_text (step->node, "why"));
+  const char *text = g_bytes_get_data (patch->text, NULL);
+  return g_strndup (text + head.start, head.end - head.start);
+}
+
+/* Each of the @mails of @step becomes a patch of its own, with its author and its message. */
+static gboolean
+add_mails (const VcSeries *series, const VcStep *step, const GPtrArray *mails,
+           const VcOutcome *outcome, GError **error)
+{
+  g_autoptr (VcOverlay) so_far = vc_overlay_new (vc_overlay_tree (series->result));
+  for (guint i = 0; i < mails->len; i++)
+    {
+      const VcPatch *mail = mails->pdata[step->options.reverse ? mails->len - 1 - i : i];
+      g_autoptr (VcOverlay) part = vc_overlay_new (vc_overlay_tree (so_far));
+      VcVerdict verdict;
+      if (!vc_patch_apply (mail, &step->options, part, &verdict, NULL, error))
+        return FALSE;
+      g_autoptr (GPtrArray) changes = vc_overlay_changes (part);
+      g_autofree char *preamble = preamble_of (step, mail);
+      if (!add_patch (series->data, step->name, preamble, changes, error))
+        return FALSE;
+      vc_overlay_fold (part, so_far);
+    }
+  g_autoptr (GPtrArray) all = vc_overlay_changes (so_far);
+  return vc_changes_equal (all, outcome->changes)
+         || vc_fail (error, VC_ERROR_CONFLICT, "one by one, the mails of %s give another result",
+                     step->name);
 }
 
 static gboolean
 add_step (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error)
 {
-  g_autofree char *preamble = preamble_of (step);
-  return vc_series_insist (series, step, outcome, error)
-         && add_patch (series->data, step->name, preamble, outcome->changes, error);
+  if (!vc_series_insist (series, step, outcome, error))
+    return FALSE;
+  g_autoptr (GPtrArray) mails = step->patch != NULL ? vc_patch_split (step->patch) : NULL;
+  if (mails != NULL && mails->len > 1 && outcome->changes->len > 0)
+    return add_mails (series, step, mails, outcome, error);
+  g_autofree char *preamble = preamble_of (step, step->patch);
+  return add_patch (series->data, step->name, preamble, outcome->changes, error);
 }
 
 GPtrArray *

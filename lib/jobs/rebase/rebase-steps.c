@@ -210,7 +210,12 @@ decide (const VcRebaser *rebaser, const VcSeries *series, const VcStep *step, Vc
            || (step->patch != NULL && is_stale (rebaser, series, step, outcome->verdict)))
     {
       *action = VC_REBASE_REFRESHED;
-      decision->rewritten = vc_owner_rewrite (rebaser->owner, step, outcome->changes, error);
+      VcTree *tree = vc_overlay_tree (series->result);
+      VcRefresh refresh = { .base = series->base, series->effect, tree, outcome->changes };
+      /* With no base, the patch is taken to be written for this tree. */
+      if (series->effect == NULL)
+        refresh = (VcRefresh){ .base = tree, outcome->changes, tree, outcome->changes };
+      decision->rewritten = vc_owner_rewrite (rebaser->owner, step, refresh, error);
       return decision->rewritten != NULL;
     }
   else if (outcome->renamed != NULL)

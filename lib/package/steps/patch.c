@@ -11,16 +11,6 @@
 #include "patch/series-file.h"
 #include "tree/changes.h"
 
-static gboolean
-is_blank (GBytes *text)
-{
-  gsize size, at = 0;
-  const char *data = vc_text_of (text, &size);
-  while (at < size && g_ascii_isspace (data[at]))
-    at++;
-  return at == size;
-}
-
 /* Takes over @data, the content of a patch's file, which is NULL after an error. */
 static VcPatch *
 parse_file (GBytes *data, const char *name, GError **error)
@@ -28,9 +18,7 @@ parse_file (GBytes *data, const char *name, GError **error)
   g_autoptr (GBytes) packed = data;
   g_autoptr (GBytes) text
       = packed != NULL ? vc_uncompress (packed, VC_MAX_PATCH_BYTES, name, error) : NULL;
-  if (text == NULL)
-    return NULL;
-  return is_blank (text) ? vc_empty_patch_new (text, name) : vc_patch_parse (text, name, error);
+  return text != NULL ? vc_patch_parse (text, name, error) : NULL;
 }
 
 static const char *

@@ -66,15 +66,6 @@ vc_step_read_patterns (const VcStep *step, GStrv *patterns, GError **error)
   return TRUE;
 }
 
-VcPatch *
-vc_empty_patch_new (GBytes *text, const char *name)
-{
-  VcPatch *patch = g_new (VcPatch, 1);
-  *patch = (VcPatch){ g_strdup (name), g_bytes_ref (text), g_bytes_get_size (text),
-                      g_ptr_array_new () };
-  return patch;
-}
-
 /* Takes over @name. */
 static VcStep *
 step_new (const VcContext *context, VcStepKind kind, char *name)
@@ -123,7 +114,8 @@ parse_carried (GBytes *text, const char *name, GError **error)
   for (gsize i = 0; i < G_N_ELEMENTS (marks); i++)
     if (memmem (data, size, marks[i], strlen (marks[i])) != NULL || memchr (data, '\0', size))
       return vc_patch_parse (text, name, error);
-  return vc_empty_patch_new (text, name);
+  g_autoptr (GBytes) blank = g_bytes_new_static ("", 0);
+  return vc_patch_parse (blank, name, error);
 }
 
 VcStep *

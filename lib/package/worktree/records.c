@@ -9,8 +9,11 @@
 
 /* The number changes with a record's layout, so that releases can share a cache. */
 #define INDEX_AREA "index-1"
-#define ORIGIN_AREA "origin-1"
+#define ORIGIN_AREA "origin-2"
 #define ORIGINAL_AREA "original-1"
+
+/* These hold what a stamp of format 1 lacks. */
+#define RECALLED_ORIGIN_AREA "origin-1"
 #define STAND_IN_AREA "stand-in-1"
 
 static VcDigest
@@ -63,13 +66,19 @@ vc_index_retire (VcCache *cache, const char *root, const VcStamp *old, const VcS
     vc_remove_all (path, NULL);
 }
 
-VcManifest *
-vc_origin_files_load (VcCache *cache, const VcStamp *stamp)
+static VcManifest *
+load_origin (VcCache *cache, const char *area, const VcStamp *stamp)
 {
   VcDigest key = vc_stamp_origin (stamp);
   gsize offset = 0;
-  g_autoptr (GBytes) record = vc_cache_get_own_record (cache, ORIGIN_AREA, &key);
+  g_autoptr (GBytes) record = vc_cache_get_own_record (cache, area, &key);
   return record != NULL ? vc_manifest_parse (record, &offset) : NULL;
+}
+
+VcManifest *
+vc_origin_files_load (VcCache *cache, const VcStamp *stamp)
+{
+  return load_origin (cache, ORIGIN_AREA, stamp);
 }
 
 void
@@ -85,7 +94,7 @@ vc_stamp_recall (VcCache *cache, VcStamp *stamp)
 {
   if (stamp->format != 1 || stamp->from == VC_MADE_FROM_PIN || stamp->origin != NULL)
     return;
-  stamp->origin = vc_origin_files_load (cache, stamp);
+  stamp->origin = load_origin (cache, RECALLED_ORIGIN_AREA, stamp);
   g_autoptr (GBytes) path = vc_cache_get_own_record (cache, STAND_IN_AREA, &stamp->stand_in);
   if (path != NULL && stamp->stand_in_path == NULL)
     stamp->stand_in_path = g_strndup (g_bytes_get_data (path, NULL), g_bytes_get_size (path));
@@ -224,8 +233,9 @@ VcTree *
 vc_vouched_tree_new (VcCache *cache, VcPin *pin, VcManifest *files, GHashTable *contents,
                      VcTree *folder, VcTree *origin)
 {
-  static const VcTreeClass class = { vouched_read, vouched_list, vouched_want, NULL,
-                                     vouched_clear };
+  static const VcTreeClass class = {
+    .read = vouched_read, .list = vouched_list, .want = vouched_want, .clear = vouched_clear
+  };
   Vouched *vouched = vc_tree_alloc (&class, sizeof (Vouched));
   vouched->cache = cache;
   vouched->pin = pin != NULL ? vc_pin_ref (pin) : NULL;

@@ -6,9 +6,6 @@
 
 #include <string.h>
 
-/* A path's other bytes are written as %XX, so that any name is valid in a JSON string. */
-#define PLAIN_IN_PATHS " !#$&'()*+,/:;<=>?@[]^`{|}"
-
 /* The mode of each letter. The last says that there is no file. */
 static const char letters[] = "fxl-";
 static const VcMode modes[] = { VC_MODE_FILE, VC_MODE_EXEC, VC_MODE_LINK, VC_MODE_OTHER };
@@ -50,7 +47,7 @@ write_entry (GString *out, const VcEntry *entry)
               vc_digest_hex (&entry->digest).text, entry->size);
   begin_item (out);
   g_string_append (out, start);
-  g_string_append_uri_escaped (out, entry->path, PLAIN_IN_PATHS, FALSE);
+  g_string_append_uri_escaped (out, entry->path, VC_STAMP_PLAIN, FALSE);
   g_string_append_c (out, '"');
 }
 

@@ -65,6 +65,18 @@ set_texts (json_t *object, const char *key, char *const *texts)
     json_object_set_new (object, key, vc_json_texts (texts, -1));
 }
 
+static GStrv
+escape_paths (char *const *paths)
+{
+  GStrv escaped = g_strdupv ((char **) paths);
+  for (gsize i = 0; escaped != NULL && escaped[i] != NULL; i++)
+    {
+      g_free (escaped[i]);
+      escaped[i] = g_uri_escape_string (paths[i], VC_STAMP_PLAIN, FALSE);
+    }
+  return escaped;
+}
+
 /* What the tree was made from, in the keys that format 1 has too. */
 static void
 set_inputs (json_t *json, const VcStamp *stamp)
@@ -98,7 +110,8 @@ vc_stamp_format (const VcStamp *stamp)
   set_text (json, "into", stamp->into);
   set_inputs (json, stamp);
   set_flags (json, stamp);
-  set_texts (json, "folders", stamp->folders);
+  g_auto (GStrv) folders = escape_paths (stamp->folders);
+  set_texts (json, "folders", folders);
 
   g_autofree char *head = vc_json_dump (json);
   GString *text = g_string_new_len (head, (gssize) (strlen (head) - strlen ("\n}\n")));
@@ -133,6 +146,21 @@ get_texts (const json_t *object, const char *key)
   return g_strv_builder_end (texts);
 }
 
+/* Those of the list under @key that are paths in a tree. */
+static GStrv
+get_paths (const json_t *object, const char *key)
+{
+  g_auto (GStrv) texts = get_texts (object, key);
+  g_autoptr (GStrvBuilder) paths = g_strv_builder_new ();
+  for (char **text = texts; *text != NULL; text++)
+    {
+      g_autofree char *path = g_uri_unescape_string (*text, NULL);
+      if (path != NULL && vc_path_is_valid (path))
+        g_strv_builder_add (paths, path);
+    }
+  return g_strv_builder_end (paths);
+}
+
 /* Gives NULL if @json is not a stamp's. */
 static VcStamp *
 read_fields (json_t *json)
@@ -157,7 +185,7 @@ read_fields (json_t *json)
   stamp->stand_in_path = g_strdup (vc_json_get_text (json, "source_path"));
   stamp->chosen = format > 1 ? get_texts (json, "set") : NULL;
   stamp->ignore = get_texts (json, "ignore");
-  stamp->folders = get_texts (json, "folders");
+  stamp->folders = get_paths (json, "folders");
   stamp->unverified = json_is_true (json_object_get (json, "unverified"));
   return g_steal_pointer (&stamp);
 }

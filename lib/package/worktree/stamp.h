@@ -4,6 +4,10 @@
 #include "package/steps/step.h"
 #include "tree/manifest.h"
 
+/* In a path, what is not one of these, a letter or a digit is written as %XX, so that any name is
+ * valid in a JSON string. */
+#define VC_STAMP_PLAIN " !#$&'()*+,/:;<=>?@[]^`{|}"
+
 typedef enum
 {
   VC_MADE_FROM_PIN,

@@ -2,11 +2,13 @@
 #include "package/worktree/worktree.h"
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/path.h"
 #include "store/lock.h"
 #include "tree/output.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -52,6 +54,24 @@ vc_worktree_stage (const VcWorktree *worktree, gboolean force, GError **error)
   if (stage != NULL && force)
     vc_stage_set_aside_in (stage, aside);
   return stage;
+}
+
+void
+vc_worktree_keep_folders (const VcWorktree *worktree, const VcStamp *stamp)
+{
+  char *const *before = worktree->stamp != NULL ? worktree->stamp->folders : NULL;
+  VC_AUTO_FD int root = vc_open_root (worktree->root, NULL);
+  g_auto (VcCursor) cursor = VC_CURSOR (root);
+  gsize count = stamp->folders != NULL ? g_strv_length (stamp->folders) : 0;
+  for (char *const *old = before; root >= 0 && old != NULL && *old != NULL; old++)
+    if (count == 0 || bsearch (old, stamp->folders, count, sizeof *old, vc_path_compare) == NULL)
+      {
+        g_autofree char *inside = g_strconcat (*old, "/", NULL);
+        vc_cursor_prune (&cursor, inside);
+      }
+  for (gsize i = 0; root >= 0 && i < count; i++)
+    mkdirat (vc_cursor_parent (&cursor, stamp->folders[i], TRUE), vc_path_name (stamp->folders[i]),
+             0777);
 }
 
 gboolean

@@ -152,5 +152,9 @@ gboolean vc_worktree_has_litter (const VcWorktree *worktree);
 /* A staging folder, which needs the lock. With @force, it sets aside what is not ours. */
 VcStage *vc_worktree_stage (const VcWorktree *worktree, gboolean force, GError **error);
 
+/* Makes the empty folders that @stamp lists, and removes those that only the worktree's own stamp
+ * lists, if they are still empty. A file in the way of one stays. */
+void vc_worktree_keep_folders (const VcWorktree *worktree, const VcStamp *stamp);
+
 /* Writes @stamp to @stage as a new file called @name. */
 gboolean vc_stage_stamp (VcStage *stage, const VcStamp *stamp, const char *name, GError **error);
