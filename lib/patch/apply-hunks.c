@@ -119,6 +119,11 @@ refuse_hunk (Splice *splice, const VcHunk *hunk, guint number, const VcSpot *spo
                              " have an equal claim; give it more context",
                              line, MAX (spot->line, spot->rival) + 1);
     }
+  else if (spot->kind == VC_SPOT_ELSEWHERE)
+    why = g_strdup_printf ("\n  it is ambiguous: line %" G_GINT64_FORMAT " is nearest, but its "
+                           "header names the function of line %" G_GINT64_FORMAT
+                           "\n  correct its line numbers",
+                           spot->line + 1, spot->rival + 1);
   else if (spot->kind == VC_SPOT_ENDLESS)
     why = g_strdup (
         "\n  it is ambiguous: it would fit again after it is applied; give it more context");

@@ -1,5 +1,10 @@
 #include "patch/locate.h"
 
+#include <string.h>
+
+/* How many of a file's hunks may have the whole file searched for their function. */
+#define MAX_HEADINGS_SOUGHT 64
+
 /* One side of a hunk, as it is looked for at some fuzz. */
 typedef struct
 {
@@ -356,6 +361,65 @@ weigh_uneven (Search *search)
     }
 }
 
+typedef enum
+{
+  HEADING_UNKNOWN,
+  HEADING_SAME,
+  HEADING_OTHER,
+} Heading;
+
+/* Compares the hunk's heading with the one that `diff -p` would give a hunk at @place: the last
+ * line before it that starts with a letter, "_" or "$". It looks no further back than @limit. */
+static Heading
+heading_at (const Search *search, VcLinePlace place, gint64 limit)
+{
+  const VcHaystack *haystack = search->locator->haystack;
+  const VcHunkLine *heading = &search->hunk->heading;
+  while (place.line > limit)
+    {
+      place = vc_haystack_seek (haystack, place, place.line - 1);
+      const char *text = haystack->text + place.offset;
+      if (!g_ascii_isalpha (*text) && *text != '_' && *text != '$')
+        continue;
+      gboolean is_same = haystack->size - place.offset >= heading->size
+                         && memcmp (text, heading->text, heading->size) == 0;
+      return is_same ? HEADING_SAME : HEADING_OTHER;
+    }
+  return HEADING_UNKNOWN;
+}
+
+/* A hunk that has moved was written for another version, in which the nearest place may have been a
+ * look-alike. Its heading shows that, if it names the function of another place where it fits. */
+static void
+doubt_by_heading (Search *search, const Probe *todo)
+{
+  VcHaystack *haystack = search->locator->haystack;
+  VcLinePlace from = search->locator->floor;
+  if (search->spot.line == search->hunk->start[search->locator->from]
+      || haystack->headings_sought == MAX_HEADINGS_SOUGHT
+      || heading_at (search, todo->match.place, from.line) != HEADING_OTHER)
+    return;
+  haystack->headings_sought++;
+  guint64 scanned = haystack->scanned;
+  for (gint64 limit = from.line;;)
+    {
+      gboolean whole;
+      VcSearchRange below = { from, from, from.line, (gint64) haystack->size };
+      VcMatch match = vc_haystack_find (haystack, &todo->needle, &below, &whole);
+      if (!match.found)
+        break;
+      if (heading_at (search, match.place, limit) == HEADING_SAME)
+        {
+          search->spot.kind = VC_SPOT_ELSEWHERE;
+          search->spot.rival = match.place.line;
+          break;
+        }
+      limit = match.place.line;
+      from = vc_haystack_seek (haystack, match.place, limit + 1);
+    }
+  haystack->scanned = scanned;
+}
+
 VcSpot
 vc_locator_find (const VcLocator *locator, const VcHunk *hunk)
 {
@@ -369,6 +433,9 @@ vc_locator_find (const VcLocator *locator, const VcHunk *hunk)
 
   Probe probes[2];
   find_exactly (&search, probes);
+  if (search.spot.kind == VC_SPOT_TODO && locator->rules->careful && hunk->heading.size > 0
+      && old->len > 0 && new->len > 0)
+    doubt_by_heading (&search, &probes[0]);
   if (old->len == 0 || new->len == 0)
     judge_bare (&search, &probes[0], &probes[1]);
   else if (locator->rules->careful && search.spot.trail > 0 && search.spot.trail < search.spot.lead)

@@ -23,6 +23,7 @@ typedef enum
   VC_SPOT_EITHER,    /* the two sides of the hunk are the same */
   VC_SPOT_AMBIGUOUS, /* two places have an equal claim */
   VC_SPOT_BOTH_WAYS, /* one place shows it unpatched, and another patched */
+  VC_SPOT_ELSEWHERE, /* the nearest place is in another function than the one that it names */
   VC_SPOT_ENDLESS,   /* it would look unpatched afterwards too */
 } VcSpotKind;
 

@@ -50,8 +50,9 @@ typedef struct
   guint line;     /* in the patch, from 1 */
   guint start[2]; /* how many lines of the file come before it */
   guint count[2];
-  guint padded;  /* how many blank lines of context its header counts past the patch's end */
-  GArray *lines; /* VcHunkLines */
+  guint padded;       /* how many blank lines of context its header counts past the patch's end */
+  GArray *lines;      /* VcHunkLines */
+  VcHunkLine heading; /* what follows its `@@`: the start of its function's first line, or empty */
 } VcHunk;
 
 /* One direction of a git binary patch. */

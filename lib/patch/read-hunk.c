@@ -226,6 +226,9 @@ vc_read_unified_hunks (VcReader *reader, VcFileDiff *file, GError **error)
           vc_error_hint (error, "its form is @@ -LINE,COUNT +LINE,COUNT @@");
           return FALSE;
         }
+      if (skip (&at, reader, "@ ") && at < reader->text + reader->width)
+        hunk->heading
+            = (VcHunkLine){ .text = at, .size = (guint) (reader->text + reader->width - at) };
       last = reader->line;
       vc_reader_advance (reader);
       if (!read_unified_body (reader, file, hunk, error) || !keep_hunk (reader, file, &hunk, error))

@@ -21,7 +21,8 @@ typedef struct
   gsize size;
   const GPtrArray *hunks; /* all that will be looked for */
   guint64 scanned;
-  GHashTable *present; /* made once searches go far: which of the hunks' lines the file has */
+  guint headings_sought; /* see locate.c */
+  GHashTable *present;   /* made once searches go far: which of the hunks' lines the file has */
 } VcHaystack;
 
 /* It borrows @data. */

@@ -403,3 +403,15 @@ def test_no_machine_is_tried_that_has_no_patch(vc, tmp_path):
     Upstream(tmp_path).recipe({f"{name}.patch": change(n5=name) for name in names},
                               [{"patch": "${os}-${arch}.patch"}])
     assert verdicts(vc, exit=0) == ["clean", "clean"]
+
+
+@pytest.mark.parametrize("heading, refused", [("int second (void)", True), ("int first (", False),
+                                              ("int renamed (void)", False), ("", False)])
+def test_a_moved_hunk_does_not_go_to_a_look_alike_in_another_function(vc, tmp_path, heading, refused):
+    body = "{\n" + "".join(f"  step ({n});\n" for n in range(7)) + "}\n"
+    write_files(tmp_path, {
+        "tree/a.c": "\n" * 12 + f"int first (void)\n{body}int second (void)\n{body}",
+        "fix.patch": f"--- a/a.c\n+++ b/a.c\n@@ -13,3 +13,3 @@ {heading}\n"
+                     "   step (0);\n-  step (1);\n+  fixed ();\n   step (2);\n"})
+    done = vc("patch", "-d", "tree", "fix.patch", exit=int(refused))
+    assert ("header names the function of line 25" in done.stderr) == refused
