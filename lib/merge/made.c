@@ -168,12 +168,6 @@ has_words (GBytes *text)
   return FALSE;
 }
 
-static gsize
-length_of (VcLineRange range)
-{
-  return range.end - range.start;
-}
-
 static VcFile *
 region_unindented (const Versions *versions, const VcRegion *region, VcMergeSide side)
 {
@@ -197,8 +191,8 @@ reads_as_undone (const Versions *versions, const VcRegion *region, RegionReader 
   g_autoptr (VcLines) upstream_lines = vc_lines_new (upstream);
   g_autoptr (VcLines) step_lines = vc_lines_new (step);
   g_autoptr (GArray) hunks = vc_lines_compare (base, step, 0);
-  gboolean is_as_long_as_before
-      = length_of (region->lines[VC_MERGE_UPSTREAM]) == length_of (region->lines[VC_MERGE_BASE]);
+  gboolean is_as_long_as_before = vc_range_length (region->lines[VC_MERGE_UPSTREAM])
+                                  == vc_range_length (region->lines[VC_MERGE_BASE]);
   for (guint i = 0; i < hunks->len; i++)
     {
       const VcLineChange *hunk = &g_array_index (hunks, VcLineChange, i);

@@ -76,7 +76,26 @@ vc_merge_free (VcMerge *merge)
   g_ptr_array_unref (merge->files);
   g_ptr_array_unref (merge->conflicts);
   g_ptr_array_unref (merge->changes);
+  g_ptr_array_unref (merge->doubts);
   g_free (merge);
+}
+
+static void
+free_doubt (gpointer data)
+{
+  VcDoubt *doubt = data;
+  g_free (doubt->path);
+  g_free (doubt->why);
+  g_free (doubt);
+}
+
+void
+vc_merge_doubt (VcMerge *merge, const char *path, guint line, const char *rule, char *why)
+{
+  VcDoubt *doubt = g_new (VcDoubt, 1);
+  *doubt = (VcDoubt){ g_strdup (path), line, rule, why };
+  g_ptr_array_add (merge->doubts, doubt);
+  merge->verdict = MAX (merge->verdict, VC_VERDICT_REVIEW);
 }
 
 static GArray *
@@ -248,12 +267,16 @@ grade (const GArray *regions)
 
 /* Has upstream made one of the step's changes too? */
 static gboolean
-has_shared_change (const GArray *regions)
+has_shared_change (const GArray *regions, const VcFile *file)
 {
+  g_autoptr (VcLines) upstream = vc_lines_new (file);
   for (guint i = 0; i < regions->len; i++)
     {
       const VcRegion *region = &g_array_index (regions, VcRegion, i);
-      if (region->by_step && region->by_upstream && region->text != NULL)
+      if (!region->by_step || !region->by_upstream || region->text == NULL)
+        continue;
+      g_autoptr (GBytes) theirs = vc_lines_slice (upstream, region->lines[VC_MERGE_UPSTREAM]);
+      if (g_bytes_equal (theirs, region->text))
         return TRUE;
     }
   return FALSE;
@@ -316,8 +339,15 @@ merge_content (const Run *run, Item *item)
     return "differs in the tree, and has no lines to merge";
 
   VcFile *const versions[] = { item->base, item->upstream, item->step };
-  item->regions = vc_regions_find (versions, run->rules);
-  item->partly = has_shared_change (item->regions);
+  /* What git merges cleanly stays as git has it. */
+  item->regions = vc_regions_find (versions, VC_RULES_SAFE);
+  if (run->rules != VC_RULES_SAFE && item->base != NULL
+      && vc_regions_conflict (item->regions) != NULL)
+    {
+      g_array_unref (item->regions);
+      item->regions = vc_regions_find (versions, run->rules);
+    }
+  item->partly = has_shared_change (item->regions, item->upstream);
   if (vc_regions_conflict (item->regions) != NULL)
     return item->base != NULL ? "has other changes at the same lines"
                               : "is there already, with other content";
@@ -445,6 +475,18 @@ merged_file_of (Item *item)
   return file;
 }
 
+static void
+add_doubts (VcMerge *merge, const VcMergedFile *file)
+{
+  for (guint i = 0; file->regions != NULL && i < file->regions->len; i++)
+    {
+      const VcRegion *region = &g_array_index (file->regions, VcRegion, i);
+      if (region->doubt != NULL)
+        vc_merge_doubt (merge, file->path, (guint) region->lines[VC_MERGE_UPSTREAM].start + 1,
+                        region->rule, g_strdup (region->doubt));
+    }
+}
+
 static VcMerge *
 sum_up (const GArray *items, VcOverlay *result)
 {
@@ -452,6 +494,7 @@ sum_up (const GArray *items, VcOverlay *result)
   merge->files = g_ptr_array_new_with_free_func (free_merged_file);
   merge->conflicts = g_ptr_array_new ();
   merge->changes = vc_overlay_changes (result);
+  merge->doubts = g_ptr_array_new_with_free_func (free_doubt);
   gboolean some_there = FALSE, some_missing = FALSE;
   for (guint i = 0; i < items->len; i++)
     {
@@ -470,6 +513,8 @@ sum_up (const GArray *items, VcOverlay *result)
   if (!some_missing)
     merge->verdict = VC_VERDICT_UPSTREAMED;
   merge->partly = some_there && some_missing;
+  for (guint i = 0; i < merge->files->len; i++)
+    add_doubts (merge, merge->files->pdata[i]);
   return merge;
 }
 

@@ -20,6 +20,15 @@ typedef struct
 /* The line of upstream's file, from 1, where the first conflict is; 0 if none is between lines. */
 guint vc_merged_file_line (const VcMergedFile *file);
 
+/* Why a merge's result is only a proposal. */
+typedef struct
+{
+  char *path;
+  guint line;       /* of upstream's file, from 1; 0 for the file as a whole */
+  const char *rule; /* what was found */
+  char *why;        /* what was done about it, or what may be wrong */
+} VcDoubt;
+
 typedef struct
 {
   /* `clean` or `moved` if a patch of the changes would have done as well. Never `partly`. */
@@ -28,11 +37,15 @@ typedef struct
   GPtrArray *files;     /* VcMergedFiles */
   GPtrArray *conflicts; /* those of them that have a problem */
   GPtrArray *changes;   /* VcChanges to the tree, for the others */
+  GPtrArray *doubts;    /* VcDoubts; with any, the verdict is `review` at best */
 } VcMerge;
 
 /* Merges @changes (VcChanges, made to @base) into @tree, which stays as it is. @base is only read
  * when @tree lacks a changed file. A conflict is no error. */
 VcMerge *vc_merge (VcTree *base, const GPtrArray *changes, VcTree *tree, VcMergeRules rules,
                    GError **error);
+/* Adds a doubt, and takes over @why. */
+void vc_merge_doubt (VcMerge *merge, const char *path, guint line, const char *rule, char *why);
+
 void vc_merge_free (VcMerge *merge);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcMerge, vc_merge_free)

@@ -1,151 +1,68 @@
 #include "merge/regions.h"
 
 #include "base/text.h"
+#include "merge/align.h"
+#include "merge/rules.h"
 
 /* One side's changes to the base. */
 typedef struct
 {
-  const VcLineChange *first; /* of those in the region at hand */
-  const VcLineChange *next;  /* past those */
-  const VcLineChange *end;
+  const VcLineChange *next, *end;
   gssize growth; /* how many lines the changes before @next have added */
 } Changes;
-
-/* What a rule is given. */
-typedef struct
-{
-  VcLines *lines[VC_MERGE_SIDES];
-  Changes upstream, step;
-  VcRegion region;
-} Merging;
-
-static GBytes *
-text_of (const Merging *merging, VcMergeSide side)
-{
-  return vc_lines_slice (merging->lines[side], merging->region.lines[side]);
-}
-
-static GBytes *
-take_the_one_side (const Merging *merging)
-{
-  if (merging->region.by_upstream && merging->region.by_step)
-    return NULL;
-  return text_of (merging, merging->region.by_step ? VC_MERGE_STEP : VC_MERGE_UPSTREAM);
-}
-
-static GBytes *
-take_the_same_change (const Merging *merging)
-{
-  g_autoptr (GBytes) upstream = text_of (merging, VC_MERGE_UPSTREAM);
-  g_autoptr (GBytes) step = text_of (merging, VC_MERGE_STEP);
-  return g_bytes_equal (upstream, step) ? g_steal_pointer (&step) : NULL;
-}
-
-/* Lines that are added at a place come before a change that starts there. */
-static gboolean
-comes_before (const VcLineChange *a, const VcLineChange *b)
-{
-  if (a->before.start != b->before.start)
-    return a->before.start < b->before.start;
-  return a->before.end < b->before.end;
-}
-
-static GBytes *
-take_adjacent_changes (const Merging *merging)
-{
-  const VcLineChange *upstream = merging->upstream.first;
-  const VcLineChange *step = merging->step.first;
-  g_autoptr (GString) text = g_string_new (NULL);
-  gsize done = merging->region.lines[VC_MERGE_BASE].start;
-  while (upstream < merging->upstream.next || step < merging->step.next)
-    {
-      gboolean step_is_next = upstream == merging->upstream.next
-                              || (step < merging->step.next && comes_before (step, upstream));
-      const VcLineChange *change = step_is_next ? step++ : upstream++;
-      if (change->before.start < done)
-        return NULL;
-      vc_lines_append (merging->lines[step_is_next ? VC_MERGE_STEP : VC_MERGE_UPSTREAM],
-                       change->after, text);
-      done = change->before.end;
-    }
-  return g_string_free_to_bytes (g_steal_pointer (&text));
-}
-
-/* The first rule that gives lines for a region settles it. */
-static const struct
-{
-  const char *name;
-  VcMergeRules needs;
-  GBytes *(*settle) (const Merging *merging);
-} table[] = {
-  { "only one side changed it", VC_RULES_SAFE, take_the_one_side },
-  { "both sides made the same change", VC_RULES_SAFE, take_the_same_change },
-  { "the changes are on adjacent lines", VC_RULES_ADJACENT, take_adjacent_changes },
-};
-
-static void
-settle (Merging *merging, VcMergeRules rules)
-{
-  VcRegion *region = &merging->region;
-  for (gsize i = 0; i < G_N_ELEMENTS (table) && region->text == NULL; i++)
-    if (table[i].needs <= rules && (region->text = table[i].settle (merging)) != NULL)
-      region->rule = table[i].name;
-}
-
-/* Takes the next of @changes into a region that ends at line *@end of the base, if it reaches that.
- */
-static gboolean
-absorb (Changes *changes, gsize *end)
-{
-  const VcLineChange *change = changes->next;
-  if (change == changes->end || change->before.start > *end)
-    return FALSE;
-  *end = MAX (*end, change->before.end);
-  changes->growth = (gssize) change->after.end - (gssize) change->before.end;
-  changes->next++;
-  return TRUE;
-}
-
-static gsize
-next_start (const Changes *changes)
-{
-  return changes->next < changes->end ? changes->next->before.start : G_MAXSIZE;
-}
-
-/* Moves on to the next region. Gives FALSE if there is none. */
-static gboolean
-next_region (Merging *merging)
-{
-  Changes *upstream = &merging->upstream;
-  Changes *step = &merging->step;
-  gsize start = MIN (next_start (upstream), next_start (step));
-  if (start == G_MAXSIZE)
-    return FALSE;
-
-  VcRegion *region = &merging->region;
-  *region = (VcRegion){ 0 };
-  region->lines[VC_MERGE_UPSTREAM].start = start + upstream->growth;
-  region->lines[VC_MERGE_STEP].start = start + step->growth;
-  upstream->first = upstream->next;
-  step->first = step->next;
-
-  gsize end = start;
-  for (gboolean grew = TRUE; grew;)
-    grew = absorb (upstream, &end) || absorb (step, &end);
-
-  region->lines[VC_MERGE_BASE] = (VcLineRange){ start, end };
-  region->lines[VC_MERGE_UPSTREAM].end = end + upstream->growth;
-  region->lines[VC_MERGE_STEP].end = end + step->growth;
-  region->by_upstream = upstream->next > upstream->first;
-  region->by_step = step->next > step->first;
-  return TRUE;
-}
 
 static Changes
 changes_of (const GArray *hunks)
 {
   const VcLineChange *first = (const VcLineChange *) (gpointer) hunks->data;
-  return (Changes){ first, first, hunks->len > 0 ? first + hunks->len : first, 0 };
+  return (Changes){ first, hunks->len > 0 ? first + hunks->len : first, 0 };
+}
+
+/* Lines that are added at a place come before a change that starts there. */
+static gboolean
+comes_first (const Changes *changes, const Changes *other)
+{
+  if (changes->next == changes->end || other->next == other->end)
+    return changes->next != changes->end;
+  VcLineRange a = changes->next->before, b = other->next->before;
+  return a.start != b.start ? a.start < b.start : a.end <= b.end;
+}
+
+static gboolean
+belongs_to (VcLineRange change, VcLineRange region, gboolean touching)
+{
+  if (change.start != region.end)
+    return change.start < region.end;
+  return touching || (vc_range_length (change) == 0 && vc_range_length (region) == 0);
+}
+
+static void
+absorb (Changes *changes, VcLineRange *region)
+{
+  const VcLineChange *change = changes->next++;
+  region->end = MAX (region->end, change->before.end);
+  changes->growth = (gssize) change->after.end - (gssize) change->before.end;
+}
+
+static VcRegion
+next_region (Changes *upstream, Changes *step, gboolean touching)
+{
+  const Changes before[] = { *upstream, *step };
+  Changes *next = comes_first (upstream, step) ? upstream : step;
+  VcLineRange base = next->next->before;
+  do
+    {
+      absorb (next, &base);
+      next = comes_first (upstream, step) ? upstream : step;
+    }
+  while (next->next != next->end && belongs_to (next->next->before, base, touching));
+  return (VcRegion){
+    .lines = { [VC_MERGE_BASE] = base,
+               [VC_MERGE_UPSTREAM] = { base.start + before[0].growth, base.end + upstream->growth },
+               [VC_MERGE_STEP] = { base.start + before[1].growth, base.end + step->growth } },
+    .by_upstream = upstream->next != before[0].next,
+    .by_step = step->next != before[1].next,
+  };
 }
 
 static void
@@ -155,26 +72,47 @@ clear_region (gpointer region)
 }
 
 GArray *
-vc_regions_find (VcFile *const versions[VC_MERGE_SIDES], VcMergeRules rules)
+vc_regions_group (const GArray *upstream, const GArray *step, gboolean touching)
 {
-  const VcFile *base = versions[VC_MERGE_BASE];
-  g_autoptr (GArray) upstream = vc_lines_compare (base, versions[VC_MERGE_UPSTREAM], 0);
-  g_autoptr (GArray) step = vc_lines_compare (base, versions[VC_MERGE_STEP], 0);
-  Merging merging = { .upstream = changes_of (upstream), .step = changes_of (step) };
-  for (VcMergeSide side = 0; side < VC_MERGE_SIDES; side++)
-    merging.lines[side] = vc_lines_new (versions[side]);
-
   GArray *regions = g_array_new (FALSE, FALSE, sizeof (VcRegion));
   g_array_set_clear_func (regions, clear_region);
-  while (next_region (&merging))
+  Changes theirs = changes_of (upstream), ours = changes_of (step);
+  while (theirs.next != theirs.end || ours.next != ours.end)
     {
-      settle (&merging, rules);
-      g_array_append_val (regions, merging.region);
+      VcRegion region = next_region (&theirs, &ours, touching);
+      g_array_append_val (regions, region);
     }
+  return regions;
+}
 
+gboolean
+vc_regions_touch (const VcRegion *above, const VcRegion *below)
+{
+  return above->lines[VC_MERGE_BASE].end == below->lines[VC_MERGE_BASE].start;
+}
+
+static GArray *
+changes_by (VcFile *const versions[VC_MERGE_SIDES], VcMergeSide side, VcMergeRules rules)
+{
+  if (rules == VC_RULES_ALL)
+    return vc_lines_align (versions[VC_MERGE_BASE], versions[side]);
+  return vc_lines_compare (versions[VC_MERGE_BASE], versions[side], 0);
+}
+
+GArray *
+vc_regions_find (VcFile *const versions[VC_MERGE_SIDES], VcMergeRules rules)
+{
+  g_autoptr (GArray) upstream = changes_by (versions, VC_MERGE_UPSTREAM, rules);
+  g_autoptr (GArray) step = changes_by (versions, VC_MERGE_STEP, rules);
+  VcMerging merging = { .rules = rules,
+                        .upstream = upstream,
+                        .regions = vc_regions_group (upstream, step, rules == VC_RULES_SAFE) };
+  for (VcMergeSide side = 0; side < VC_MERGE_SIDES; side++)
+    merging.lines[side] = vc_lines_new (versions[side]);
+  vc_rules_settle (&merging);
   for (VcMergeSide side = 0; side < VC_MERGE_SIDES; side++)
     vc_lines_free (merging.lines[side]);
-  return regions;
+  return merging.regions;
 }
 
 const VcRegion *

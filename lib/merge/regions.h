@@ -16,8 +16,9 @@ typedef enum
 /* Which rows of the table of rules a merge may use. Each takes in those before it. */
 typedef enum
 {
-  VC_RULES_SAFE,
+  VC_RULES_SAFE,     /* git's */
   VC_RULES_ADJACENT, /* changes may touch, if they share no line */
+  VC_RULES_ALL,      /* also those that only make a proposal */
 } VcMergeRules;
 
 typedef struct
@@ -27,9 +28,18 @@ typedef struct
   /* The name of the rule that settled it, and the lines that it gave. NULL for a conflict. */
   const char *rule;
   GBytes *text;
+  const char *doubt; /* why a person should look at those lines; NULL if the rule is sure */
 } VcRegion;
 
-/* The VcRegions, in order. Changes that overlap or touch share one. The base may be NULL. */
+/* Groups the VcLineChanges that two sides have made to one base into VcRegions with no text.
+ * Changes that overlap share one, and so do lines that are added at one place. With @touching, so
+ * do changes with nothing between them. */
+GArray *vc_regions_group (const GArray *upstream, const GArray *step, gboolean touching);
+
+/* Is there nothing of the base between the two? */
+gboolean vc_regions_touch (const VcRegion *above, const VcRegion *below);
+
+/* The VcRegions, in order, each settled by merge/rules.c if a rule can. The base may be NULL. */
 GArray *vc_regions_find (VcFile *const versions[VC_MERGE_SIDES], VcMergeRules rules);
 
 /* The first conflict among @regions, or NULL. */

@@ -49,7 +49,7 @@ void
 vc_outcome_set (VcOutcome *outcome, VcVerdict verdict, char *message)
 {
   outcome->verdict = verdict;
-  outcome->kept = vc_verdict_applies (verdict);
+  outcome->kept = vc_verdict_applies (verdict) || verdict == VC_VERDICT_REVIEW;
   outcome->complete = !vc_verdict_fails (verdict);
   g_free (outcome->message);
   outcome->message = message;
@@ -68,8 +68,16 @@ static char *
 explain (const VcMerge *merge)
 {
   GString *text = g_string_new (merge->partly ? "some of its hunks are there already" : NULL);
-  if (merge->partly && merge->conflicts->len == 0)
+  if (merge->partly && merge->conflicts->len == 0 && merge->doubts->len == 0)
     g_string_append (text, ", and `vendorctl rebase` keeps the others");
+  for (guint i = 0; merge->conflicts->len == 0 && i < merge->doubts->len; i++)
+    {
+      const VcDoubt *doubt = merge->doubts->pdata[i];
+      g_string_append_printf (text, "%s%s", text->len > 0 ? "\n" : "", doubt->path);
+      if (doubt->line > 0)
+        g_string_append_printf (text, ":%u", doubt->line);
+      g_string_append_printf (text, ": %s; %s", doubt->rule, doubt->why);
+    }
   for (guint i = 0; i < merge->conflicts->len; i++)
     {
       const VcMergedFile *file = merge->conflicts->pdata[i];
@@ -84,9 +92,14 @@ void
 vc_outcome_follow_merge (VcOutcome *outcome)
 {
   const VcMerge *merge = outcome->merge;
-  vc_outcome_set (outcome, merge->partly ? VC_VERDICT_PARTLY : merge->verdict, explain (merge));
+  VcVerdict verdict = merge->verdict;
+  if (verdict == VC_VERDICT_REVIEW && merge->changes->len == 0)
+    verdict = VC_VERDICT_PROBABLY;
+  else if (verdict != VC_VERDICT_REVIEW && merge->partly)
+    verdict = VC_VERDICT_PARTLY;
+  vc_outcome_set (outcome, verdict, explain (merge));
   vc_outcome_set_changes (outcome, merge->changes);
-  outcome->complete = merge->conflicts->len == 0;
+  outcome->complete = merge->conflicts->len == 0 && merge->doubts->len == 0;
 
   const GPtrArray *named = merge->conflicts->len > 0 ? merge->conflicts : merge->files;
   g_ptr_array_set_size (outcome->files, 0);

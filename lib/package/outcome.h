@@ -6,7 +6,8 @@
 typedef struct
 {
   VcVerdict verdict;
-  /* VcChanges to the tree. For a step that fails, those that a merge made without a conflict. */
+  /* VcChanges to the tree. For a step that fails, its proposal, or else those that a merge made
+   * without a conflict. */
   GPtrArray *changes;
   gboolean kept;     /* later steps run on top of @changes */
   gboolean complete; /* @changes are all that is left to do, so no person is needed */

@@ -22,6 +22,10 @@ gboolean vc_series_check_removal (const VcSeries *series, const VcStep *step, Vc
 /* fixed-by.c: is the commit that the step's `fixed_by` names in @fixer? */
 gboolean vc_fix_has_landed (VcStep *step, VcPin *fixer, gboolean *answer, GError **error);
 
+/* propose.c: for a patch or a backport that git's rules do not settle, tries all the others. Then
+ * asks whether the result, however it came about, is broken. */
+gboolean vc_series_propose (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error);
+
 /* blocked.c: makes a conflict `blocked` if it comes from an earlier step that failed. */
 gboolean vc_series_find_blocker (VcSeries *series, VcStep *step, VcOutcome *outcome,
                                  GError **error);

@@ -205,8 +205,11 @@ judge (VcSeries *series, VcStep *step, GError **error)
   if (!vc_series_find_taken (series, step, outcome, error)
       || (no_base != NULL && !do_without_base (series, step, outcome, no_base, error)))
     return NULL;
+  if (!vc_series_find_blocker (series, step, outcome, error)
+      || !vc_series_propose (series, step, outcome, error))
+    return NULL;
   settle_on_pin (series, step, outcome);
-  return vc_series_find_blocker (series, step, outcome, error) ? g_steal_pointer (&outcome) : NULL;
+  return g_steal_pointer (&outcome);
 }
 
 gboolean
@@ -224,7 +227,8 @@ vc_series_run (VcSeries *series, GError **error)
         return FALSE;
       if (outcome->kept)
         vc_overlay_take (series->result, outcome->changes);
-      if (!outcome->kept && vc_verdict_fails (outcome->verdict))
+      if (!outcome->kept && vc_verdict_fails (outcome->verdict)
+          && outcome->verdict != VC_VERDICT_PROBABLY)
         g_hash_table_add (series->failed, step);
       else
         g_ptr_array_add (series->passed, step);

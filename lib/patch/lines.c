@@ -59,13 +59,13 @@ add_change (G_GNUC_UNUSED const git_diff_delta *delta, const git_diff_hunk *hunk
   return 0;
 }
 
-GArray *
-vc_lines_compare (const VcFile *before, const VcFile *after, guint context)
+static GArray *
+compare (const VcFile *before, const VcFile *after, guint context, guint32 flags)
 {
   vc_libgit2_init ();
   git_diff_options options;
   git_diff_options_init (&options, GIT_DIFF_OPTIONS_VERSION);
-  options.flags = GIT_DIFF_FORCE_TEXT;
+  options.flags = GIT_DIFF_FORCE_TEXT | flags;
   options.context_lines = context;
   gsize old_size, new_size;
   const char *old = text_of (before, &old_size);
@@ -81,6 +81,18 @@ vc_lines_compare (const VcFile *before, const VcFile *after, guint context)
   g_autoptr (VcLines) new_lines = vc_lines_new (after);
   VcLineChange all = { { 0, vc_lines_count (old_lines) }, { 0, vc_lines_count (new_lines) } };
   return g_array_append_val (g_array_set_size (changes, 0), all);
+}
+
+GArray *
+vc_lines_compare (const VcFile *before, const VcFile *after, guint context)
+{
+  return compare (before, after, context, 0);
+}
+
+GArray *
+vc_lines_compare_loosely (const VcFile *before, const VcFile *after)
+{
+  return compare (before, after, 0, GIT_DIFF_IGNORE_WHITESPACE | GIT_DIFF_PATIENCE);
 }
 
 /* The length of the line at the start of @text, with its line end. */
@@ -125,6 +137,13 @@ static gsize
 start_of (const VcLines *lines, gsize line)
 {
   return g_array_index (lines->starts, gsize, line);
+}
+
+const char *
+vc_lines_at (const VcLines *lines, gsize index, gsize *size)
+{
+  *size = start_of (lines, index + 1) - start_of (lines, index);
+  return (const char *) g_bytes_get_data (lines->data, NULL) + start_of (lines, index);
 }
 
 GBytes *

@@ -22,6 +22,12 @@ typedef struct
   gsize start, end;
 } VcLineRange;
 
+static inline gsize
+vc_range_length (VcLineRange range)
+{
+  return range.end - range.start;
+}
+
 typedef struct
 {
   VcLineRange before, after;
@@ -29,6 +35,9 @@ typedef struct
 
 /* The hunks of a diff with @context lines around each change, as VcLineChanges. */
 GArray *vc_lines_compare (const VcFile *before, const VcFile *after, guint context);
+
+/* The same with no context, where lines that differ only in white space count as equal. */
+GArray *vc_lines_compare_loosely (const VcFile *before, const VcFile *after);
 
 /* A file that is split into lines. One thread uses it at a time. */
 typedef struct VcLines VcLines;
@@ -38,6 +47,9 @@ void vc_lines_free (VcLines *lines);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcLines, vc_lines_free)
 
 gsize vc_lines_count (const VcLines *lines);
+
+/* The line at @index, with its line end. It is borrowed, and not NUL-terminated. */
+const char *vc_lines_at (const VcLines *lines, gsize index, gsize *size);
 
 /* The lines in @range, with their line ends. */
 GBytes *vc_lines_slice (const VcLines *lines, VcLineRange range);

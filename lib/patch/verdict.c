@@ -2,14 +2,23 @@
 
 #include "base/error.h"
 
-static const char *const names[VC_VERDICT_COUNT + 1]
-    = { "clean", "moved", "merges", "upstreamed", "partly-upstreamed", "blocked", "conflict" };
+static const char *const names[VC_VERDICT_COUNT + 1] = { "clean",
+                                                         "moved",
+                                                         "merges",
+                                                         "upstreamed",
+                                                         "probably-upstreamed",
+                                                         "review",
+                                                         "partly-upstreamed",
+                                                         "blocked",
+                                                         "conflict" };
 
 static const char *const meanings[VC_VERDICT_COUNT] = {
   "applies where it says",
   "applies at other lines, or with the fuzz that it allows",
   "needs a three-way merge or follows a rename, which `vendorctl rebase` does alone",
   "is no longer needed",
+  "seems to be no longer needed, as upstream has made its change in its own way",
+  "has a proposed result, which a person should look at",
   "is partly there already",
   "needs the lines of an earlier step that failed",
   "does not apply, and needs a person",
@@ -37,6 +46,12 @@ gboolean
 vc_verdict_applies (VcVerdict verdict)
 {
   return verdict <= VC_VERDICT_MERGES;
+}
+
+gboolean
+vc_verdict_proposes (VcVerdict verdict)
+{
+  return vc_verdict_in (verdict, VC_VERDICTS_PROPOSING);
 }
 
 gboolean

@@ -10,6 +10,8 @@ typedef enum
   VC_VERDICT_MOVED,
   VC_VERDICT_MERGES,
   VC_VERDICT_UPSTREAMED, /* the tree has the change already */
+  VC_VERDICT_PROBABLY,   /* it seems to, in its own way; the proposal is to drop the step */
+  VC_VERDICT_REVIEW,     /* there is a proposed result, which a person should look at */
   VC_VERDICT_PARTLY,
   VC_VERDICT_BLOCKED,
   VC_VERDICT_CONFLICT,
@@ -20,8 +22,10 @@ typedef enum
 /* A set of verdicts, with bit 1 << verdict for each. */
 typedef guint VcVerdicts;
 
+#define VC_VERDICTS_PROPOSING (1U << VC_VERDICT_PROBABLY | 1U << VC_VERDICT_REVIEW)
 #define VC_VERDICTS_FAILING                                                                        \
-  (1U << VC_VERDICT_PARTLY | 1U << VC_VERDICT_BLOCKED | 1U << VC_VERDICT_CONFLICT)
+  (VC_VERDICTS_PROPOSING | 1U << VC_VERDICT_PARTLY | 1U << VC_VERDICT_BLOCKED                      \
+   | 1U << VC_VERDICT_CONFLICT)
 
 const char *vc_verdict_name (VcVerdict verdict);
 /* A phrase that follows a step's name. */
@@ -30,6 +34,8 @@ const char *vc_verdict_meaning (VcVerdict verdict);
 gboolean vc_verdict_in (VcVerdict verdict, VcVerdicts verdicts);
 /* Is it clean, moved or merges? */
 gboolean vc_verdict_applies (VcVerdict verdict);
+/* Is it one of VC_VERDICTS_PROPOSING? */
+gboolean vc_verdict_proposes (VcVerdict verdict);
 /* Is it one of VC_VERDICTS_FAILING? */
 gboolean vc_verdict_fails (VcVerdict verdict);
 
