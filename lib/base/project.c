@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/url.h"
 
 #include <string.h>
 
@@ -70,9 +71,10 @@ vc_folders_hold (const GPtrArray *folders, const char *path)
 }
 
 gboolean
-vc_check_readable (const GPtrArray *folders, const char *path, GError **error)
+vc_check_readable (const GPtrArray *folders, const char *location, GError **error)
 {
-  if (vc_folders_hold (folders, path))
+  g_autofree char *path = vc_url_local_path (location);
+  if (path == NULL || vc_folders_hold (folders, path))
     return TRUE;
   g_autofree char *real = vc_real_path (path);
   g_autofree char *folder

@@ -20,5 +20,6 @@ gboolean vc_folder_holds (const char *folder, const char *path);
 /* The same for any of @folders. */
 gboolean vc_folders_hold (const GPtrArray *folders, const char *path);
 
-/* Fails with VC_ERROR_REFUSED unless they do. */
-gboolean vc_check_readable (const GPtrArray *folders, const char *path, GError **error);
+/* Fails with VC_ERROR_REFUSED if @location, a URL or a path, is a local file that they do not hold.
+ */
+gboolean vc_check_readable (const GPtrArray *folders, const char *location, GError **error);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/project.h"
 #include "base/text.h"
 #include "base/url.h"
 #include "package/package.h"
@@ -150,11 +151,28 @@ replace_text (char **text, const char *other)
   *text = g_strdup (other);
 }
 
+gboolean
+vc_declared_check_readable (const VcContext *context, const VcDeclaration *declaration,
+                            GError **error)
+{
+  const VcPin *pin = &declaration->pin;
+  gboolean has_hash = (pin->sha256 != NULL && *pin->sha256 != '\0') || pin->integrity != NULL;
+  if ((has_hash && pin->kind == VC_PIN_ARCHIVE) || vc_declaration_bundled (declaration) != NULL)
+    return TRUE;
+  for (char **url = pin->urls; url != NULL && *url != NULL; url++)
+    if (!vc_check_readable (context->readable, *url, error))
+      {
+        vc_error_locate (error, declaration->file, declaration->line);
+        return FALSE;
+      }
+  return TRUE;
+}
+
 VcPin *
 vc_declared_open (const VcContext *context, const VcDeclaration *declaration, VcTree *declarer,
                   const char *name, const VcPin *upstream, GError **error)
 {
-  if (!check_pin (declaration, error))
+  if (!check_pin (declaration, error) || !vc_declared_check_readable (context, declaration, error))
     return NULL;
   g_auto (VcPin) pin = vc_declared_pin (declaration);
   if (upstream != NULL)

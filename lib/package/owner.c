@@ -1,5 +1,6 @@
 #include "package/owner.h"
 
+#include "archive/uncompress.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/path.h"
@@ -26,6 +27,8 @@ vc_owner_new (const VcRecipe *recipe, const char *copy, GError **error)
     .path = g_strdup (copy != NULL ? copy : recipe->path),
     .edit = edit,
 
+    .loaded
+    = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_bytes_unref),
     .placed = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
     .unlisted
     = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_hash_table_unref),
@@ -41,6 +44,7 @@ vc_owner_free (VcOwner *owner)
   g_free (owner->path);
   vc_recipe_edit_free (owner->edit);
   g_clear_pointer (&owner->users, vc_users_free);
+  g_hash_table_unref (owner->loaded);
   g_hash_table_unref (owner->placed);
   g_hash_table_unref (owner->unlisted);
   g_hash_table_unref (owner->dropping);
@@ -107,10 +111,16 @@ check_name_can_go (VcOwner *owner, const char *source, const char *dependency,
   return vc_owner_check_heirs (owner, source, dependency, step, error);
 }
 
+const GPtrArray *
+vc_owner_heirs (VcOwner *owner)
+{
+  return vc_users_heirs (users_of (owner));
+}
+
 void
 vc_owner_name_heirs (VcOwner *owner, VcProgress *progress)
 {
-  const GPtrArray *heirs = writes_a_copy (owner) ? NULL : vc_users_heirs (users_of (owner));
+  const GPtrArray *heirs = writes_a_copy (owner) ? NULL : vc_owner_heirs (owner);
   for (guint i = 0; heirs != NULL && i < heirs->len; i++)
     vc_say (progress, VC_SAY_NOTICE,
             "%s extends this recipe, and inherits what has changed; `vendorctl check` tries it",
@@ -174,6 +184,8 @@ vc_owner_rewrite (VcOwner *owner, const VcStep *step, VcRefresh refresh, GError 
       options = step->options;
       /* Only a series file can say that a patch is reversed. */
       options.reverse = options.reverse && may_write_over (owner, step->written);
+      g_hash_table_insert (owner->loaded, g_strdup (step->subject),
+                           g_bytes_ref (step->patch->text));
       refresh.patch = step->patch;
       refresh.options = &step->options;
       text = vc_mails_refresh (&refresh, &options, &emptied, error);
@@ -243,6 +255,17 @@ claim (VcOwner *owner, const char *path, GBytes *text)
   return TRUE;
 }
 
+static gboolean
+write_over (const VcOwner *owner, const char *path, GBytes *text, GError **error)
+{
+  vc_batch_put (owner->batch, path, text);
+  g_autoptr (GBytes) file = vc_read_file (path, NULL);
+  g_autoptr (GBytes) now
+      = file != NULL ? vc_uncompress (file, VC_MAX_PATCH_BYTES, path, NULL) : NULL;
+  return (now != NULL && g_bytes_equal (now, g_hash_table_lookup (owner->loaded, path)))
+         || vc_batch_refuse_edited (path, error);
+}
+
 char *
 vc_owner_replace_step (VcOwner *owner, const char *source, const char *dependency,
                        const VcStep *rewritten, const char *version, GError **error)
@@ -252,10 +275,7 @@ vc_owner_replace_step (VcOwner *owner, const char *source, const char *dependenc
   if (!vc_owner_check_heirs (owner, source, dependency, step, error))
     return NULL;
   if (may_write_over (owner, step))
-    {
-      vc_batch_put (owner->batch, step->subject, text);
-      return g_strdup (step->subject);
-    }
+    return write_over (owner, step->subject, text, error) ? g_strdup (step->subject) : NULL;
   if (!check_name_can_go (owner, source, dependency, step, error)
       || !check_uses_no_option (owner, step, "written to a new file", error))
     return NULL;
@@ -278,7 +298,7 @@ vc_owner_replace_step (VcOwner *owner, const char *source, const char *dependenc
 
 char *
 vc_owner_add_patch (VcOwner *owner, const char *source, const char *dependency, const char *name,
-                    const char *why, const GPtrArray *changes, GError **error)
+                    const char *why, const VcNode *when, const GPtrArray *changes, GError **error)
 {
   g_autoptr (GBytes) text = vc_diff_write (changes, why, &(VcPatchOptions){ .strip = 1 }, error);
   if (text == NULL)
@@ -291,6 +311,8 @@ vc_owner_add_patch (VcOwner *owner, const char *source, const char *dependency, 
       return NULL;
     }
   g_autoptr (VcNode) step = vc_node_new_map ("patch", name, "why", why, NULL);
+  if (when != NULL)
+    vc_node_set (step, "when", vc_node_copy (when));
   return vc_recipe_edit_append_step (owner->edit, source, dependency, step, error)
              ? g_steal_pointer (&path)
              : NULL;
@@ -308,9 +330,10 @@ vc_owner_drop_step (VcOwner *owner, const char *source, const char *dependency,
     return (for_all_values || check_uses_no_option (owner, step, "taken out", error))
            && vc_recipe_edit_remove_step (owner->edit, source, dependency, step, error);
   if (!g_hash_table_contains (owner->unlisted, step->series))
-    g_hash_table_insert (owner->unlisted, g_strdup (step->series), g_hash_table_new (NULL, NULL));
-  g_hash_table_add (g_hash_table_lookup (owner->unlisted, step->series),
-                    GUINT_TO_POINTER (step->series_line));
+    g_hash_table_insert (owner->unlisted, g_strdup (step->series),
+                         g_hash_table_new_full (NULL, NULL, NULL, g_free));
+  g_hash_table_insert (g_hash_table_lookup (owner->unlisted, step->series),
+                       GUINT_TO_POINTER (step->series_line), g_strdup (step->subject));
   return TRUE;
 }
 
@@ -336,19 +359,26 @@ vc_owner_drop_carried (VcOwner *owner, const VcPackage *package, const VcStep *s
       step->name, error);
 }
 
-/* Takes the lines in the set @lines out of the series file at @path. */
+/* Takes @lines, as `unlisted` has them, out of the series file at @path. */
 static gboolean
 shorten_series (VcBatch *batch, const char *path, GHashTable *lines, GError **error)
 {
   g_autoptr (GBytes) text = vc_read_file (path, error);
   g_autoptr (GPtrArray) entries = text != NULL ? vc_series_parse (text, path, error) : NULL;
   g_autoptr (VcEdits) edits = vc_edits_new ();
+  g_autofree char *folder = g_path_get_dirname (path);
+  guint found = 0;
   for (guint i = 0; entries != NULL && i < entries->len; i++)
     {
       const VcSeriesEntry *entry = entries->pdata[i];
-      if (g_hash_table_contains (lines, GUINT_TO_POINTER (entry->line)))
-        vc_edits_replace (edits, entry->span, "");
+      g_autofree char *patch = g_canonicalize_filename (entry->name, folder);
+      if (g_strcmp0 (g_hash_table_lookup (lines, GUINT_TO_POINTER (entry->line)), patch) != 0)
+        continue;
+      vc_edits_replace (edits, entry->span, "");
+      found++;
     }
+  if (entries != NULL && found < g_hash_table_size (lines))
+    return vc_batch_refuse_edited (path, error);
   g_autoptr (GBytes) shorter = entries != NULL ? vc_edits_apply (edits, text, error) : NULL;
   if (shorter != NULL)
     vc_batch_put (batch, path, shorter);

@@ -21,8 +21,9 @@ typedef struct
 
   /* The rest is the owner's own. */
   VcUsers *users;       /* NULL until they are needed */
+  GHashTable *loaded;   /* the path of a patch that is rewritten, to the text that was read */
   GHashTable *placed;   /* the paths of new patches */
-  GHashTable *unlisted; /* a series file to the set of its lines that go */
+  GHashTable *unlisted; /* a series file to its lines that go, each with its patch's path */
   GHashTable *dropping; /* the dependencies whose `drop_patches` it has written */
 } VcOwner;
 
@@ -37,6 +38,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcOwner, vc_owner_free)
 gboolean vc_owner_check_heirs (VcOwner *owner, const char *source, const char *dependency,
                                const VcRecipeStep *step, GError **error);
 
+/* The paths of the recipes that extend this one. Borrowed. */
+const GPtrArray *vc_owner_heirs (VcOwner *owner);
+
 /* Says which recipes extend this one, and so change with it. Call it before the commit. */
 void vc_owner_name_heirs (VcOwner *owner, VcProgress *progress);
 
@@ -49,10 +53,10 @@ VcStep *vc_owner_rewrite (VcOwner *owner, const VcStep *step, VcRefresh refresh,
 char *vc_owner_replace_step (VcOwner *owner, const char *source, const char *dependency,
                              const VcStep *rewritten, const char *version, GError **error);
 
-/* Adds a last step, a patch that makes @changes, and gives its path. @why may be NULL. */
+/* Adds a last step, a patch that makes @changes, and gives its path. @why and @when may be NULL. */
 char *vc_owner_add_patch (VcOwner *owner, const char *source, const char *dependency,
-                          const char *name, const char *why, const GPtrArray *changes,
-                          GError **error);
+                          const char *name, const char *why, const VcNode *when,
+                          const GPtrArray *changes, GError **error);
 
 /* Takes @step out. Its file stays. With @for_all_values, it may even use an option. */
 gboolean vc_owner_drop_step (VcOwner *owner, const char *source, const char *dependency,

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/project.h"
 #include "base/text.h"
+#include "base/url.h"
 #include "tree/walk.h"
 
 #include <string.h>
@@ -14,6 +15,8 @@ struct VcUsers
   GHashTable *readers; /* the real path of a file to the one step that reads it, or to "" */
   GHashTable
       *kept; /* a package, a step or its name to an heir that has it, with a pin of its own */
+  GPtrArray *patterns;   /* of the patches that other recipes could choose by an option */
+  GPtrArray *own;        /* the recipe's variants; the first has the default options */
   GPtrArray *heirs;      /* paths */
   GPtrArray *unreadable; /* the GBytes of what looks like a recipe, and does not load */
 };
@@ -25,8 +28,8 @@ step_key (const char *source, const char *dependency, const VcRecipeStep *step)
   const char *child = dependency != NULL ? dependency : "";
   if (step == NULL)
     return g_strjoin ("\n", source, child, NULL);
-  return g_strdup_printf ("%s\n%s\n%s\n%zu", source, child, step->node->file,
-                          step->node->span.start);
+  g_autofree char *file = vc_real_path (step->node->file);
+  return g_strdup_printf ("%s\n%s\n%s\n%zu", source, child, file, step->node->span.start);
 }
 
 static char *
@@ -37,12 +40,29 @@ line_key (const char *source, const char *dependency, const VcRecipeStep *step)
 }
 
 static void
-note_reader (const VcUsers *users, const char *path, const char *reader)
+note_reader (const VcUsers *users, const char *location, const char *reader)
 {
+  g_autofree char *path = vc_url_local_path (location);
+  if (path == NULL)
+    return;
   char *real = vc_real_path (path);
   const char *known = g_hash_table_lookup (users->readers, real);
   gboolean is_alone = known == NULL || strcmp (known, reader) == 0;
   g_hash_table_insert (users->readers, real, g_strdup (is_alone ? reader : ""));
+}
+
+/* For a patch such as ${flavor}.patch in another recipe: any value of the option may be in use. */
+static void
+note_choice (const VcUsers *users, const VcRecipeStep *step)
+{
+  const VcNode *patch = vc_node_get (step->node, "patch");
+  if (patch == NULL || patch->raw == NULL || strcmp (step->node->file, users->recipe->path) == 0
+      || vc_recipe_step_uses (step, "os") || vc_recipe_step_uses (step, "arch")
+      || vc_recipe_step_uses (step, "version"))
+    return;
+  g_autoptr (GRegex) option = g_regex_new ("\\$\\{[^}]*\\}", G_REGEX_RAW, 0, NULL);
+  g_autofree char *any = g_regex_replace_literal (option, patch->raw, -1, 0, "*", 0, NULL);
+  g_ptr_array_add (users->patterns, g_strconcat ("**/", vc_path_name (any), NULL));
 }
 
 /* @keeper is the path of the recipe that has @steps, if that is an heir with a pin of its own. */
@@ -59,6 +79,7 @@ note_steps (const VcUsers *users, const char *source, const char *dependency,
       g_autofree char *line = line_key (source, dependency, step);
       if (step->kind == VC_STEP_PATCH || step->kind == VC_STEP_COPY)
         note_reader (users, step->subject, line);
+      note_choice (users, step);
       if (step->series != NULL)
         note_reader (users, step->series, key);
       if (keeper != NULL)
@@ -117,12 +138,37 @@ pins_in_outer_file (const VcRecipe *recipe, guint count, const VcNode *map)
   return FALSE;
 }
 
+/* How many files of @recipe's chain lie outside ours; 0 if it does not extend ours. */
+static guint
+count_outer_files (const VcUsers *users, const VcRecipe *recipe)
+{
+  g_autofree char *ours = vc_real_path (users->recipe->path);
+  for (guint i = 1; i < recipe->files->len; i++)
+    {
+      g_autofree char *real = vc_real_path (recipe->files->pdata[i]);
+      if (strcmp (real, ours) == 0)
+        return i;
+    }
+  return 0;
+}
+
+/* An heir can also get another pin by changing the options that make ours. */
+static gboolean
+has_other_pin (const VcUsers *users, const VcSource *source)
+{
+  for (guint i = 0; users->own != NULL && i < users->own->len; i++)
+    {
+      const VcSource *ours = vc_recipe_source (users->own->pdata[i], source->name, NULL);
+      if (ours == NULL || vc_pin_equal (&ours->pin, &source->pin))
+        return FALSE;
+    }
+  return TRUE;
+}
+
 static void
 note_variant (const VcUsers *users, const VcRecipe *recipe)
 {
-  /* How many files of the chain lie outside ours. */
-  guint outer = 0;
-  g_ptr_array_find_with_equal_func (recipe->files, users->recipe->path, g_str_equal, &outer);
+  guint outer = count_outer_files (users, recipe);
   if (outer > 0
       && !g_ptr_array_find_with_equal_func (users->heirs, recipe->path, g_str_equal, NULL))
     g_ptr_array_add (users->heirs, g_strdup (recipe->path));
@@ -130,7 +176,10 @@ note_variant (const VcUsers *users, const VcRecipe *recipe)
   for (guint i = 0; i < recipe->all_sources->len; i++)
     {
       const VcSource *source = recipe->all_sources->pdata[i];
-      gboolean pins = pins_in_outer_file (recipe, outer, source->node);
+      gboolean pins = pins_in_outer_file (recipe, outer, source->node)
+                      || (outer > 0 && has_other_pin (users, source));
+      for (char **url = source->pin.urls; url != NULL && *url != NULL; url++)
+        note_reader (users, *url, "");
       note_steps (users, source->name, NULL, source->steps, pins ? recipe->path : NULL);
       if (pins)
         note_names (users, recipe, outer, source->name, NULL, source->node);
@@ -145,15 +194,23 @@ note_variant (const VcUsers *users, const VcRecipe *recipe)
     }
 }
 
-/* Steps that --set leaves out read their files too, so every variant of the recipe counts. */
-static void
+/* Steps that --set leaves out read their files too, so every variant of the recipe counts. Gives
+ * those that load. */
+static GPtrArray *
 note_recipe (const VcUsers *users, const char *path, GBytes *text)
 {
-  g_autoptr (GPtrArray) variants = vc_recipe_load_variants (path, NULL, NULL);
-  for (guint i = 0; variants != NULL && i < variants->len; i++)
-    note_variant (users, variants->pdata[i]);
+  GPtrArray *variants = vc_recipe_load_variants (path, NULL, NULL);
   if (variants == NULL)
-    g_ptr_array_add (users->unreadable, g_bytes_ref (text));
+    {
+      g_ptr_array_add (users->unreadable, g_bytes_ref (text));
+      variants = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_recipe_free);
+      VcRecipe *plain = vc_recipe_load (path, NULL, NULL);
+      if (plain != NULL)
+        g_ptr_array_add (variants, plain);
+    }
+  for (guint i = 0; i < variants->len; i++)
+    note_variant (users, variants->pdata[i]);
+  return variants;
 }
 
 static gboolean
@@ -173,7 +230,7 @@ note_if_recipe (const VcUsers *users, const char *path)
     return;
   g_autoptr (GBytes) text = vc_read_file (path, NULL);
   if (text != NULL && (holds (text, "sources") || holds (text, "extends")))
-    note_recipe (users, path, text);
+    g_ptr_array_unref (note_recipe (users, path, text));
 }
 
 static gboolean
@@ -210,10 +267,11 @@ vc_users_find (const VcRecipe *recipe)
 
     .readers = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free),
     .kept = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free),
+    .patterns = g_ptr_array_new_null_terminated (1, g_free, TRUE),
     .heirs = g_ptr_array_new_with_free_func (g_free),
     .unreadable = g_ptr_array_new_with_free_func ((GDestroyNotify) g_bytes_unref),
   };
-  note_recipe (users, recipe->path, recipe->text);
+  users->own = note_recipe (users, recipe->path, recipe->text);
   vc_walk (recipe->project, G_MAXUINT, visit, users);
   g_autofree char *surroundings = vc_project_surroundings (recipe->project);
   vc_walk (surroundings, VC_MAX_SEARCHED_FOLDERS, visit_outside, users);
@@ -226,6 +284,8 @@ vc_users_free (VcUsers *users)
 
   g_hash_table_unref (users->readers);
   g_hash_table_unref (users->kept);
+  g_ptr_array_unref (users->patterns);
+  g_ptr_array_unref (users->own);
   g_ptr_array_unref (users->heirs);
   g_ptr_array_unref (users->unreadable);
   g_free (users);
@@ -238,6 +298,15 @@ vc_users_file_has_one (const VcUsers *users, const char *path)
   const char *reader = g_hash_table_lookup (users->readers, real);
   if (reader == NULL || *reader == '\0' || !vc_folder_holds (users->recipe->project, real))
     return FALSE;
+  if (vc_globs_match ((char **) users->patterns->pdata, real + 1))
+    return FALSE;
+  /* A step may copy a whole folder. */
+  for (char *slash; (slash = strrchr (real, '/')) != NULL;)
+    {
+      *slash = '\0';
+      if (g_hash_table_contains (users->readers, real))
+        return FALSE;
+    }
   for (guint i = 0; i < users->unreadable->len; i++)
     if (holds (users->unreadable->pdata[i], vc_path_name (path)))
       return FALSE;

@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "base/project.h"
 #include "base/url.h"
 #include "git/tree.h"
 #include "tree/folder.h"
@@ -155,20 +154,6 @@ open_archive (const VcPin *pin, VcDownload *download, VcFetchFlags flags, GError
   return tree;
 }
 
-/* Build files can name a local file too, and a step that does not fit would show its lines. */
-static gboolean
-check_file_is_readable (const VcPin *pin, GError **error)
-{
-  for (char **url = pin->urls; *url != NULL; url++)
-    {
-      g_autofree char *path = vc_url_local_path (*url);
-      if (path != NULL && !vc_cache_is_scratch (pin->context->cache, path)
-          && !vc_check_readable (pin->context->readable, path, error))
-        return FALSE;
-    }
-  return TRUE;
-}
-
 static VcTree *
 open_location (PinTree *self, GError **error)
 {
@@ -180,8 +165,7 @@ open_location (PinTree *self, GError **error)
     return require_files (pin, open_commit (pin, NULL, error), error);
   if (pin->kind == VC_PIN_GIT)
     return open_commit (pin, NULL, error);
-  if (pin->kind == VC_PIN_FILE && !check_file_is_readable (pin, error))
-    return NULL;
+
   if (pin->kind == VC_PIN_FILE)
     return single_file (pin, vc_fetch_bytes (pin->context->fetcher, self->download, error), error);
   gboolean has_hash = self->download->pinned || self->download->integrity != NULL;

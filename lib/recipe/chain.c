@@ -207,7 +207,9 @@ read_layers (VcChain *chain, const char *path, GBytes *text, GError **error)
       return NULL;
     }
   const char *patch_dir = vc_node_text (root, "patch_dir");
-  VcLayer layer = { root->file, g_path_get_dirname (path), NULL };
+  VcLayer layer = { root->file, g_path_get_dirname (path), NULL,
+                    vc_node_get (root, "format") == NULL && vc_node_get (root, "extends") == NULL
+                        && !vc_folder_holds (chain->project, path) };
   layer.patch_dir = g_canonicalize_filename (patch_dir != NULL ? patch_dir : ".", layer.folder);
   g_array_append_val (chain->layers, layer);
 
@@ -216,6 +218,17 @@ read_layers (VcChain *chain, const char *path, GBytes *text, GError **error)
     return g_steal_pointer (&root);
   VcNode *inner = read_parent (chain, extends, error);
   return inner != NULL ? merge_maps (VC_IN_RECIPE, FALSE, inner, g_steal_pointer (&root)) : NULL;
+}
+
+void
+vc_chain_hide_private (const VcChain *chain, GError **error)
+{
+  for (guint i = 0; error != NULL && *error != NULL && i < chain->layers->len; i++)
+    {
+      const VcLayer *layer = &g_array_index (chain->layers, VcLayer, i);
+      if (layer->is_private && vc_error_has_place (*error, layer->path))
+        hide_content (layer->path, error);
+    }
 }
 
 VcChain *
@@ -229,9 +242,10 @@ vc_chain_read (const char *path, GBytes *text, GError **error)
     return NULL;
   chain->text = text != NULL ? g_bytes_ref (text) : read_text (absolute, error);
   chain->root = read_layers (chain, absolute, chain->text, error);
-  if (chain->root == NULL || !vc_keys_check (VC_IN_RECIPE, chain->root, error))
-    return NULL;
-  return g_steal_pointer (&chain);
+  if (chain->root != NULL && vc_keys_check (VC_IN_RECIPE, chain->root, error))
+    return g_steal_pointer (&chain);
+  vc_chain_hide_private (chain, error);
+  return NULL;
 }
 
 void

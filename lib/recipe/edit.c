@@ -363,11 +363,12 @@ vc_recipe_edit_commit (const VcRecipeEdit *edit, VcBatch *batch, GError **error)
     return FALSE;
   gboolean in_place = edit->recipe != NULL && strcmp (edit->path, edit->recipe->path) == 0;
   g_autoptr (GBytes) now = vc_read_file (edit->path, NULL);
-  if (in_place ? now == NULL || !g_bytes_equal (now, edit->recipe->text) : now != NULL)
+  if (in_place && (now == NULL || !g_bytes_equal (now, edit->recipe->text)))
+    return vc_batch_refuse_edited (edit->path, error);
+  if (!in_place && now != NULL)
     {
-      vc_error_set (error, VC_ERROR_REFUSED, "%s %s", edit->path,
-                    in_place ? "has changed since it was read" : "is there already");
-      vc_error_hint (error, in_place ? "run the command again" : "choose another name");
+      vc_error_set (error, VC_ERROR_REFUSED, "%s is there already", edit->path);
+      vc_error_hint (error, "choose another name");
       return FALSE;
     }
   vc_batch_put (batch, edit->path, edit->document->text);

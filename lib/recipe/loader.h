@@ -11,6 +11,7 @@ typedef struct
   const char *path;
   char *folder;
   char *patch_dir;
+  gboolean is_private; /* it lies outside the project, and does not say that it is a recipe */
 } VcLayer;
 
 typedef struct
@@ -25,6 +26,9 @@ typedef struct
 VcChain *vc_chain_read (const char *path, GBytes *text, GError **error);
 void vc_chain_free (VcChain *chain);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcChain, vc_chain_free)
+
+/* If *@error could quote a private layer, puts one that does not in its place. */
+void vc_chain_hide_private (const VcChain *chain, GError **error);
 
 /* The file that @node was written in. A later layer is further inside. */
 const VcLayer *vc_chain_layer (const VcChain *chain, const VcNode *node);

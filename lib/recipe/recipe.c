@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "base/project.h"
-#include "base/url.h"
 
 #include <string.h>
 
@@ -139,7 +138,10 @@ build (const VcChain *chain, GHashTable *settings, GError **error)
   const VcNode *sources = vc_node_get (chain->root, "sources");
   for (guint i = 0; i < vc_node_count (sources); i++)
     if (!vc_source_load (&loader, vc_node_key (sources, i), vc_node_item (sources, i), error))
-      return NULL;
+      {
+        vc_chain_hide_private (chain, error);
+        return NULL;
+      }
 
   g_autoptr (GHashTable) names = vc_recipe_names (recipe, TRUE);
   for (guint i = 0; i < recipe->sources->len; i++)
@@ -206,8 +208,7 @@ vc_recipe_free (VcRecipe *recipe)
 static gboolean
 check_read (const GPtrArray *folders, const char *location, const VcNode *node, GError **error)
 {
-  g_autofree char *path = vc_url_local_path (location);
-  if (path == NULL || vc_check_readable (folders, path, error))
+  if (vc_check_readable (folders, location, error))
     return TRUE;
   vc_error_locate (error, node->file, node->line);
   return FALSE;

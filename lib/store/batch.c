@@ -7,6 +7,7 @@
 #include "store/batch.h"
 
 #include "base/between.h"
+#include "base/digest.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -24,8 +25,10 @@
 #define LOCK ".vendorctl-lock"
 #define DRAFT ".vendorctl-new"
 #define MARK ".vendorctl-gone"
+#define UNUSED ".vendorctl-unused"
 
-/* The journal is this, then paths relative to it; each ends with a NUL. */
+/* The journal is this, then paths relative to it; each ends with a NUL. Before a path may come a
+ * slash and the digest that its file had, if there was one. */
 #define OPEN_HEADER "- batch 1"
 #define DONE_HEADER "+ batch 1"
 
@@ -35,6 +38,7 @@ struct VcBatch
   char *journal;
   VcLock *lock;
   GHashTable *files; /* path to GBytes, or to NULL */
+  GHashTable *found; /* path to what vc_batch_put found there, as `describe` gives it */
 };
 
 static gboolean
@@ -85,13 +89,43 @@ add_folders (GHashTable *folders, const char *path)
   g_hash_table_add (folders, folder);
 }
 
+static char *
+describe (const char *path)
+{
+  VcDigest digest;
+  return g_strconcat (
+      "/", vc_digest_of_file (path, &digest, NULL) ? vc_digest_hex (&digest).text : "", NULL);
+}
+
+/* Has the file at @path changed since it was as @found says? @found may be NULL. */
 static gboolean
-settle_file (const char *path, gboolean done, GError **error)
+was_edited (const char *path, const char *found)
+{
+  g_autofree char *now = found != NULL && exists (path) ? describe (path) : NULL;
+  return now != NULL && strcmp (now, found) != 0;
+}
+
+/* A file that was edited too late to stop the batch stays, and its draft is kept beside it. That is
+ * collected in @edited. */
+static gboolean
+settle_file (const char *path, const char *found, gboolean done, GError **edited, GError **error)
 {
   g_autofree char *draft = g_strconcat (path, DRAFT, NULL);
   g_autofree char *mark = g_strconcat (path, MARK, NULL);
   gboolean moved = TRUE;
-  if (done && exists (mark))
+  if (done && exists (draft) && was_edited (path, found))
+    {
+      g_autofree char *kept = g_strconcat (path, UNUSED, NULL);
+      moved = rename (draft, kept) == 0;
+      GError *failure = NULL;
+      vc_error_set (&failure, VC_ERROR_REFUSED,
+                    "%s was edited before vendorctl had finished changing it, so it was left alone",
+                    path);
+      vc_error_hint (&failure, "its other files have changed; %s is what this one was to become",
+                     kept);
+      vc_error_collect (edited, failure);
+    }
+  else if (done && exists (mark))
     moved = remove_file (path);
   else if (done)
     moved = rename (draft, path) == 0 || errno == ENOENT;
@@ -112,18 +146,30 @@ settle (const VcBatch *batch, GError **error)
   const char *text = vc_text_of (journal, &size);
   gboolean done = strcmp (text, DONE_HEADER) == 0;
   g_autoptr (GHashTable) folders = new_folder_set (batch);
+  g_autoptr (GError) edited = NULL;
+  const char *found = NULL;
   for (gsize at = strlen (text) + 1; at < size; at += strlen (text + at) + 1)
     {
+      if (text[at] == '/')
+        {
+          found = text + at;
+          continue;
+        }
       g_autofree char *path = g_build_filename (batch->folder, text + at, NULL);
-      if (!settle_file (path, done, error))
+      if (!settle_file (path, g_steal_pointer (&found), done, &edited, error))
         return FALSE;
       g_hash_table_add (folders, g_path_get_dirname (path));
     }
   if (!sync_folders (folders, error))
     return FALSE;
   g_autoptr (GHashTable) own = new_folder_set (batch);
-  return (remove_file (batch->journal) || vc_fail_errno (error, "cannot remove %s", batch->journal))
-         && sync_folders (own, error);
+  if (!remove_file (batch->journal))
+    return vc_fail_errno (error, "cannot remove %s", batch->journal);
+  if (!sync_folders (own, error))
+    return FALSE;
+  gboolean is_whole = edited == NULL;
+  vc_error_collect (error, g_steal_pointer (&edited));
+  return is_whole;
 }
 
 static void
@@ -140,6 +186,7 @@ vc_batch_begin (const char *anchor, VcProgress *progress, GError **error)
   g_autofree char *lock = g_strconcat (anchor, LOCK, NULL);
   batch->journal = g_strconcat (anchor, JOURNAL, NULL);
   batch->files = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, unref_bytes);
+  batch->found = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   if (!vc_make_folders (folder, error)
       || (batch->lock = vc_lock_take (lock, progress, error)) == NULL)
     return NULL;
@@ -152,6 +199,7 @@ vc_batch_free (VcBatch *batch)
 {
   g_clear_pointer (&batch->lock, vc_lock_release);
   g_hash_table_unref (batch->files);
+  g_hash_table_unref (batch->found);
   g_free (batch->journal);
   g_free (batch->folder);
   g_free (batch);
@@ -164,9 +212,9 @@ vc_batch_put (VcBatch *batch, const char *path, GBytes *data)
   g_autofree char *folder = g_path_get_dirname (path);
   g_autofree char *name = g_path_get_basename (path);
   g_autofree char *real_folder = vc_real_path (folder);
-  g_hash_table_insert (
-      batch->files, data != NULL ? vc_real_path (path) : g_build_filename (real_folder, name, NULL),
-      data != NULL ? g_bytes_ref (data) : NULL);
+  char *real = data != NULL ? vc_real_path (path) : g_build_filename (real_folder, name, NULL);
+  g_hash_table_insert (batch->found, g_strdup (real), describe (real));
+  g_hash_table_insert (batch->files, real, data != NULL ? g_bytes_ref (data) : NULL);
 }
 
 /* Gives the open file, or -1. Some file systems report a full disk only when asked to flush. */
@@ -198,6 +246,14 @@ write_draft (const char *path, GBytes *data, GError **error)
          || vc_fail_errno (error, "cannot write %s", path);
 }
 
+gboolean
+vc_batch_refuse_edited (const char *path, GError **error)
+{
+  vc_error_set (error, VC_ERROR_REFUSED, "%s has changed since it was read", path);
+  vc_error_hint (error, "run the command again");
+  return FALSE;
+}
+
 static gboolean
 prepare (const VcBatch *batch, GError **error)
 {
@@ -206,6 +262,8 @@ prepare (const VcBatch *batch, GError **error)
   for (gpointer *path = paths; *path != NULL; path++)
     {
       g_autofree char *relative = vc_path_between (batch->folder, *path);
+      const char *found = g_hash_table_lookup (batch->found, *path);
+      g_string_append_len (journal, found, (gssize) strlen (found) + 1);
       g_string_append_len (journal, relative, (gssize) strlen (relative) + 1);
     }
   VC_AUTO_FD int fd = create (batch->journal, journal->str, journal->len);
@@ -220,6 +278,9 @@ prepare (const VcBatch *batch, GError **error)
     }
   if (!sync_folders (folders, error))
     return FALSE;
+  for (gpointer *path = paths; *path != NULL; path++)
+    if (was_edited (*path, g_hash_table_lookup (batch->found, *path)))
+      return vc_batch_refuse_edited (*path, error);
   if (pwrite (fd, DONE_HEADER, 1, 0) == 1 && fsync (fd) == 0)
     return TRUE;
   vc_error_set_errno (error, "cannot write %s", batch->journal);

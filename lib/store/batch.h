@@ -12,8 +12,12 @@ void vc_batch_free (VcBatch *batch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcBatch, vc_batch_free)
 
 /* Notes that @path is to hold @data, or to go if that is NULL. The last word on a path counts. A
- * file that is there keeps its permissions, and a symlink is written through. */
+ * file that is there keeps its permissions, and a symlink is written through. If the file is edited
+ * from now on, the batch leaves it alone and fails. */
 void vc_batch_put (VcBatch *batch, const char *path, GBytes *data);
+
+/* Sets the error for a file that has changed since the job read it, and gives FALSE. */
+gboolean vc_batch_refuse_edited (const char *path, GError **error);
 
 /* A failure, such as a full disk, changes nothing. */
 gboolean vc_batch_commit (VcBatch *batch, GError **error);

@@ -6,7 +6,8 @@
 
 #include <sys/stat.h>
 
-/* The mode of something on disk that no tree holds: `.git`, an ignored folder, a socket. */
+/* The mode of something on disk that no tree holds: `.git`, an ignored folder, another tree, a
+ * socket. */
 #define VC_MODE_OTHER ((VcMode) 0)
 
 /* How a file or folder looked on disk when it was last read. While it looks the same, it need not

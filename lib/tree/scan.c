@@ -10,6 +10,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <unistd.h>
 
 enum
 {
@@ -154,7 +155,9 @@ add_other (Scanner *scanner, int parent, const char *path, gboolean is_folder, G
       gboolean any;
       VC_AUTO_FD int fd
           = openat (parent, vc_path_name (path), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-      return list_others (scanner, fd, path, &any, error);
+      if (fd < 0 || faccessat (fd, VC_STAMP_NAME, F_OK, AT_SYMLINK_NOFOLLOW) != 0)
+        return list_others (scanner, fd, path, &any, error);
+      entry = (VcEntry){ .path = path, .mode = VC_MODE_OTHER };
     }
   else if (!look_at (scanner, parent, path, NULL, &entry, error))
     return FALSE;

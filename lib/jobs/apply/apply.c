@@ -27,6 +27,7 @@ typedef struct
   gint64 time;
   Job *jobs; /* one for each source */
   guint count;
+  gboolean prepares_inner; /* it is the turn of the sources that lie inside others */
 } Run;
 
 static gboolean
@@ -64,13 +65,49 @@ open_job (gsize index, gpointer data, GError **error)
   return vc_update_check (&job->update, &job->current, error);
 }
 
+static gboolean
+is_inner (const Job *job)
+{
+  const VcSource *source = job->update.worktree->package->source;
+  return source->outermost != source->into;
+}
+
+/* A source may take the place of a folder of the tree around it. If that tree's plan removes all
+ * that is in the folder, the folder is as good as gone. */
+static gboolean
+is_cleared_away (const Run *run, VcWorktree *inner)
+{
+  if (inner->stamp != NULL || !inner->exists || !vc_worktree_scan (inner, FALSE, NULL))
+    return FALSE;
+  for (const Job *job = run->jobs; job < run->jobs + run->count; job++)
+    {
+      const char *folder = vc_path_below (inner->root, job->update.worktree->root);
+      const GPtrArray *removed = is_inner (job) ? NULL : job->update.plan.removed;
+      if (folder == NULL || removed == NULL)
+        continue;
+      guint count = 0;
+      for (guint i = 0; i < removed->len; i++)
+        count += vc_path_below (removed->pdata[i], folder) != NULL;
+      return count > 0 && count == inner->disk.files->entries->len;
+    }
+  return FALSE;
+}
+
 /* Goes on after a failure, so that one run names them all. */
 static gboolean
 prepare_job (gsize index, gpointer data, G_GNUC_UNUSED GError **error)
 {
-  Job *job = &((const Run *) data)->jobs[index];
-  if (!job->current)
-    vc_update_prepare (&job->update, &job->error);
+  const Run *run = data;
+  Job *job = &run->jobs[index];
+  if (job->current || is_inner (job) != run->prepares_inner)
+    return TRUE;
+  VcWorktree *worktree = job->update.worktree;
+  if (run->prepares_inner && is_cleared_away (run, worktree))
+    {
+      worktree->exists = FALSE;
+      vc_scan_clear (&worktree->disk);
+    }
+  vc_update_prepare (&job->update, &job->error);
   return TRUE;
 }
 
@@ -126,6 +163,8 @@ prepare_all (Run *run, GError **error)
   if (!vc_prefetch (run->context, packages, pinned, VC_FETCH_CALLER_VERIFIES, error))
     return FALSE;
 
+  vc_parallel (run->count, run->context->jobs, prepare_job, run, NULL);
+  run->prepares_inner = TRUE;
   gboolean fine = vc_parallel (run->count, run->context->jobs, prepare_job, run, NULL);
   for (Job *job = run->jobs; job < run->jobs + run->count; job++)
     {
@@ -223,7 +262,10 @@ run_jobs (Run *run, VcTurn **turn, GError **error)
 static void
 notice_abandoned (const Run *run)
 {
-  g_autoptr (GPtrArray) roots = vc_abandoned_trees (run->recipe, run->options->output);
+  g_autoptr (GPtrArray) inner = g_ptr_array_new_with_free_func (g_free);
+  for (guint i = 0; i < run->count; i++)
+    vc_worktree_list_inner (run->jobs[i].update.worktree, inner);
+  g_autoptr (GPtrArray) roots = vc_abandoned_trees (run->recipe, run->options->output, inner);
   for (guint i = 0; i < roots->len; i++)
     vc_say (run->context->progress, VC_SAY_NOTICE, "%s: " VC_ABANDONED_TEXT,
             (const char *) roots->pdata[i]);
@@ -234,16 +276,16 @@ vc_apply (const VcContext *context, const VcRecipe *recipe, const VcApplyOptions
           GError **error)
 {
   g_autofree Job *jobs = g_new0 (Job, recipe->sources->len);
-  Run run = { context, recipe, options, 0, jobs, recipe->sources->len };
+  Run run = { context, recipe, options, 0, jobs, recipe->sources->len, FALSE };
   if ((options->in_place && !vc_check_in_place (recipe, error))
       || !time_for_new_pins (&run.time, error))
     return NULL;
   g_autoptr (VcTurn) turn = NULL;
   GPtrArray *results = run_jobs (&run, &turn, error);
-  for (guint i = 0; i < run.count; i++)
-    vc_update_clear (&jobs[i].update);
   if (results != NULL && !options->in_place)
     notice_abandoned (&run);
+  for (guint i = 0; i < run.count; i++)
+    vc_update_clear (&jobs[i].update);
   return results;
 }
 

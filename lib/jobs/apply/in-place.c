@@ -102,10 +102,50 @@ check_undoable (const VcWorktree *worktree, VcStamp *stamp, GError **error)
   return refuse (error);
 }
 
+/* Do the steps delete the file at @path, or put another in its place? */
+static gboolean
+is_replaced_whole (const VcWorktree *worktree, const char *path)
+{
+  const GPtrArray *steps = worktree->package->steps;
+  for (guint i = 0; i < steps->len; i++)
+    if (((const VcStep *) steps->pdata[i])->kind == VC_STEP_COPY
+        && vc_step_touches (steps->pdata[i], path))
+      return TRUE;
+  return vc_manifest_find (worktree->result_files, path) == NULL;
+}
+
+/* The files on disk, less those that were added or edited since @made and whose content would be
+ * lost. With @force, that is any of them that changes. @made and @stamp may be NULL. */
+static VcManifest *
+not_the_users (const VcWorktree *worktree, const VcManifest *made, const VcStamp *stamp,
+               gboolean force)
+{
+  VcManifest *ours = vc_manifest_new ();
+  for (VcJoin join = { .of = { worktree->made, made, stamp != NULL ? stamp->origin : NULL } };
+       vc_join_next (&join);)
+    {
+      const VcEntry *disk = join.entry[0];
+      if (disk != NULL
+          && (vc_entry_equal (disk, join.entry[1]) || vc_entry_equal (disk, join.entry[2])
+              || (!force && !is_replaced_whole (worktree, join.path))))
+        vc_manifest_add (ours, disk);
+    }
+  return ours;
+}
+
 gboolean
 vc_in_place_plan (VcWorktree *worktree, gboolean force, VcPlan *plan, GError **error)
 {
-  VcStamp *stamp = force ? NULL : worktree->stamp;
+  /* A run that was cut short is always undone, since the tree is then in no state that anyone made.
+   */
+  VcStamp *stamp = worktree->stamp;
+  if (force && stamp != NULL && (stamp->leaving == NULL || stamp->from != VC_MADE_IN_PLACE))
+    stamp = NULL;
+  const VcPin *pin = worktree->package->pin;
+  if (pin->include != NULL || pin->exclude != NULL)
+    vc_say (worktree->context->progress, VC_SAY_NOTICE,
+            "%s: --in-place only runs the steps, so `include` and `exclude` take no file out",
+            worktree->root);
   if (!vc_worktree_scan (worktree, TRUE, error)
       || (stamp != NULL && !check_undoable (worktree, stamp, error))
       || (worktree->origin_files = files_without_steps (worktree, stamp, error)) == NULL)
@@ -120,10 +160,12 @@ vc_in_place_plan (VcWorktree *worktree, gboolean force, VcPlan *plan, GError **e
   worktree->made = files_without_steps (worktree, NULL, NULL);
   if (!vc_worktree_build (worktree, error) || !vc_plan (worktree, FALSE, plan, error))
     return FALSE;
-  if (force)
+  if (force || stamp != NULL)
     {
+      VcManifest *ours = not_the_users (worktree, made, stamp, force);
+      plan->sets_aside = ours->entries->len < plan->ours->entries->len;
       vc_manifest_unref (plan->ours);
-      plan->ours = made != NULL ? g_steal_pointer (&made) : vc_manifest_new ();
+      plan->ours = ours;
     }
   return TRUE;
 }

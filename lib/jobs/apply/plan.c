@@ -15,6 +15,7 @@ typedef struct
 {
   GString *lines;
   guint count;
+  guint ignored; /* how many of them `save` would not take */
 } Objections;
 
 static void
@@ -46,6 +47,8 @@ refuse (const VcWorktree *worktree, Objections *objections, const char *reason, 
   if (was_changed_in_place (worktree))
     vc_error_hint (error,
                    "go on with `vendorctl apply --in-place`; --force sets those files aside");
+  else if (objections->ignored == objections->count)
+    vc_error_hint (error, "move that away; --force sets it aside");
   else
     vc_error_hint (error, "`vendorctl save --name FILE.patch` keeps that as a step; --force sets "
                           "it aside");
@@ -134,6 +137,7 @@ plan_path (Planner *planner, const char *path, const VcEntry *made, const VcEntr
       if (ignored && (wanted == NULL || vc_entry_equal (made, wanted)))
         return;
       objection = "in the way";
+      planner->objections.ignored += ignored && !planner->force;
       if (made != NULL && !ignored)
         objection = drift_words[disk == NULL ? VC_DRIFT_MISSING : VC_DRIFT_EDITED];
     }
@@ -188,7 +192,7 @@ vc_plan (const VcWorktree *worktree, gboolean force, VcPlan *plan, GError **erro
   gboolean is_empty = !holds_files (worktree);
   gboolean accounted = worktree->made != NULL && !was_changed_in_place (worktree);
   *plan = (VcPlan){ g_ptr_array_new (), g_ptr_array_new (),
-                    accounted ? vc_manifest_ref (worktree->made) : vc_manifest_new (), FALSE };
+                    .ours = accounted ? vc_manifest_ref (worktree->made) : vc_manifest_new () };
   if (!accounted && !is_empty && !force && !check_adoptable (worktree, error))
     return FALSE;
 

@@ -8,6 +8,7 @@ typedef struct
   GPtrArray *removed, *placed; /* paths in byte order, borrowed from the worktree's manifests */
   VcManifest *ours;            /* the files that are proved to be ours, and so may be discarded */
   gboolean renews;             /* every file is placed, so that all share one time */
+  gboolean sets_aside;         /* the steps replace files that are not @ours */
 } VcPlan;
 
 /* Needs the worktree's result and scan. Without @force it refuses to replace edits, and a folder

@@ -24,6 +24,7 @@ free_status (gpointer data)
   g_ptr_array_unref (status->edited);
   g_ptr_array_unref (status->added);
   g_ptr_array_unref (status->missing);
+  g_ptr_array_unref (status->inner);
   g_free (status->unnamed);
   g_free (status);
 }
@@ -35,6 +36,7 @@ new_status (const char *name)
   status->name = g_strdup (name);
   status->edited = g_ptr_array_new_with_free_func (g_free);
   status->added = g_ptr_array_new_with_free_func (g_free);
+  status->inner = g_ptr_array_new_with_free_func (g_free);
   status->missing = g_ptr_array_new_with_free_func (g_free);
   return status;
 }
@@ -84,7 +86,9 @@ look_at_one (gsize index, gpointer data, GError **error)
       = vc_worktree_of_source (look->context, source, look->output, look->in_place, error);
   if (worktree == NULL)
     return FALSE;
-  vc_worktree_accept_origin (worktree);
+  /* A plain `apply` would not take a tree that was changed in place for its own. */
+  if (look->in_place || worktree->stamp == NULL || worktree->stamp->from != VC_MADE_IN_PLACE)
+    vc_worktree_accept_origin (worktree);
 
   const VcStamp *stamp = worktree->stamp;
   status->root = g_strdup (worktree->root);
@@ -103,6 +107,7 @@ look_at_one (gsize index, gpointer data, GError **error)
     status->state = VC_TREE_STALE;
   else
     status->state = differs ? VC_TREE_EDITED : VC_TREE_CURRENT;
+  vc_worktree_list_inner (worktree, status->inner);
   return TRUE;
 }
 
@@ -149,7 +154,11 @@ add_others (const Look *look, const VcRecipe *recipe, GError **error)
   for (guint i = 0; i < look->sources->len; i++)
     if (!add_checkouts (look, look->sources->pdata[i], error))
       return FALSE;
-  g_autoptr (GPtrArray) roots = vc_abandoned_trees (recipe, look->output);
+  g_autoptr (GPtrArray) inner = g_ptr_array_new ();
+  for (guint i = 0; i < look->sources->len; i++)
+    g_ptr_array_extend (inner, ((VcTreeStatus *) look->statuses->pdata[i])->inner, NULL, NULL);
+  g_autoptr (GPtrArray) roots = vc_abandoned_trees (recipe, look->output, inner);
+  g_ptr_array_extend_and_steal (roots, vc_abandoned_checkouts (recipe, look->output));
   for (guint i = 0; i < roots->len; i++)
     {
       VcTreeStatus *status = look_at_other (look->context, roots->pdata[i], error);

@@ -27,6 +27,7 @@ typedef struct
   gboolean overridden;                 /* it was made with --source */
   gboolean unverified;                 /* see VcStamp */
   GPtrArray *edited, *added, *missing; /* paths */
+  GPtrArray *inner;                    /* the roots of other trees that lie in it */
   char *unnamed;                       /* why the files that differ cannot be named, or NULL */
 } VcTreeStatus;
 

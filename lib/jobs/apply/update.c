@@ -235,7 +235,7 @@ vc_update_prepare (VcUpdate *update, GError **error)
     return work_out_result (update, error);
   if (!worktree->exists) /* even if it did before the turn came */
     g_clear_pointer (&worktree->origin_files, vc_manifest_unref);
-  if ((update->stage = vc_worktree_stage (worktree, update->options->force, error)) == NULL
+  if ((update->stage = vc_worktree_stage (worktree, error)) == NULL
       || !work_out_result (update, error))
     return FALSE;
 
@@ -264,6 +264,8 @@ vc_update_commit (VcUpdate *update, GError **error)
   VcStage *stage = update->stage;
   if (!worktree->exists)
     return vc_stage_publish (stage, error);
+  if (update->options->force || plan->sets_aside)
+    vc_worktree_set_aside (worktree, stage);
   if (!has_moves (update) && worktree->stamp != NULL
       && vc_stamp_will_do (worktree->stamp, worktree->wanted))
     return TRUE;
@@ -291,7 +293,8 @@ vc_update_finish (VcUpdate *update)
   update->set_aside = g_strdup (vc_stage_aside_path (update->stage));
   if (update->set_aside != NULL)
     vc_say (worktree->context->progress, VC_SAY_NOTICE,
-            "%s: what --force has discarded is set aside in %s", worktree->root, update->set_aside);
+            "%s: the files of yours that were replaced are set aside in %s", worktree->root,
+            update->set_aside);
   g_clear_pointer (&update->stage, vc_stage_free);
   vc_index_retire (worktree->context->cache, worktree->root, worktree->stamp, worktree->wanted);
   vc_worktree_keep_folders (worktree, worktree->wanted);

@@ -105,9 +105,15 @@ find_in_source (const VcContext *context, const VcSource *source, const VcPick *
       if (pick->dependency != NULL && strcmp (pick->dependency, *name) != 0)
         continue;
       g_autoptr (VcPackage) child = vc_find_dependency (package, *name, error);
-      if (child == NULL
-          || !add_edited (list, vc_worktree_of_dependency (child, pick->output, error), pick, FALSE,
-                          error))
+      if (child == NULL)
+        {
+          g_autofree char *root = vc_checkout_folder (source, *name, pick->output);
+          vc_error_within (error, "the checkout %s", root);
+          vc_error_hint (error, "if it is no longer needed, delete it or move it away");
+          return FALSE;
+        }
+      if (!add_edited (list, vc_worktree_of_dependency (child, pick->output, error), pick, FALSE,
+                       error))
         return FALSE;
     }
   return TRUE;

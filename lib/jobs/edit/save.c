@@ -140,10 +140,15 @@ add_patch (const Save *save, const GPtrArray *changes, GError **error)
       vc_error_hint (error, "a new patch is plain text; end its name in .patch");
       return FALSE;
     }
+  g_autoptr (VcNode) when = vc_when_for_new_patch (save->edited, changes);
   char *path = vc_owner_add_patch (save->owner, saved->source, saved->dependency, save->name,
-                                   save->options->why, changes, error);
+                                   save->options->why, when, changes, error);
   if (path == NULL)
     return FALSE;
+  if (when != NULL)
+    vc_say (save->context->progress, VC_SAY_NOTICE,
+            "%s does not fit with other values of the options, so its step has a `when`",
+            save->name);
   g_ptr_array_add (saved->patches, path);
 
   g_autofree char *tree = vc_recipe_absolute (save->edited->worktree->root);
@@ -221,12 +226,10 @@ record (const Save *save, guint index, GError **error)
         return FALSE;
     }
 
-  if (index < steps_of (edited)->len)
-    {
-      if (!vc_check_other_variants (edited, steps_of (edited)->pdata[index], rewritten, error))
-        return FALSE;
-      vc_owner_name_heirs (save->owner, save->context->progress);
-    }
+  if (index < steps_of (edited)->len
+      && !vc_check_other_variants (edited, steps_of (edited)->pdata[index], rewritten, error))
+    return FALSE;
+  vc_owner_name_heirs (save->owner, save->context->progress);
   return vc_owner_commit (save->owner, error);
 }
 

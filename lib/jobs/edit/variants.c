@@ -2,8 +2,12 @@
 
 #include "base/error.h"
 #include "jobs/edit/edit.h"
+#include "patch/apply.h"
+#include "patch/diff.h"
 #include "patch/prove.h"
 #include "tree/folder.h"
+
+#include <string.h>
 
 /* Is the patch @written one that would have to choose between look-alikes in an edited file? */
 static gboolean
@@ -72,10 +76,10 @@ run_rewritten (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **erro
   return vc_series_insist (series, step, outcome, error);
 }
 
-/* A variant that fails as the recipe stands is not broken by the edits. */
-static gboolean
-check_still_runs (const VcEdited *edited, const VcSource *source, GHashTable *rewritten,
-                  GError **error)
+/* Why the variant @source would fail with the @rewritten steps, or with the patch @added at its
+ * end. NULL if it would not, or fails as the recipe stands. */
+static GError *
+new_failure (const VcEdited *edited, const VcSource *source, GHashTable *rewritten, GBytes *added)
 {
   VcWorktree *worktree = edited->worktree;
   const char *dependency = vc_edited_dependency (edited);
@@ -83,22 +87,21 @@ check_still_runs (const VcEdited *edited, const VcSource *source, GHashTable *re
   g_autoptr (VcPackage) package = dependency != NULL ? vc_find_dependency (parent, dependency, NULL)
                                                      : vc_package_ref (parent);
   if (package == NULL)
-    return TRUE;
+    return NULL;
   g_auto (VcSeries) before = { package, .quiet = TRUE };
   if (dependency == NULL && vc_pin_equal (package->pin, worktree->package->pin))
     before.tree = worktree->origin;
   g_auto (VcSeries) after = before;
-  after.handler = run_rewritten;
+  after.handler = rewritten != NULL ? run_rewritten : NULL;
   after.data = rewritten;
   g_autoptr (GError) problem = NULL;
-  if (vc_series_run (&after, &problem) || !vc_series_run (&before, NULL))
-    return TRUE;
-  vc_error_set (
-      error, VC_ERROR_CONFLICT,
-      "with the edits folded in, the recipe would fail for other values of its options: %s",
-      vc_error_text (problem));
-  vc_error_hint (error, "save them as a new patch, and give its step a `when`");
-  return FALSE;
+  g_autoptr (VcPatch) patch = added != NULL ? vc_patch_parse (added, "the edits", NULL) : NULL;
+  VcVerdict verdict;
+  gboolean runs = vc_series_run (&after, &problem)
+                  && (patch == NULL
+                      || vc_patch_apply (patch, &(VcPatchOptions){ .strip = 1 }, after.result,
+                                         &verdict, NULL, &problem));
+  return runs || !vc_series_run (&before, NULL) ? NULL : g_steal_pointer (&problem);
 }
 
 static gboolean
@@ -110,25 +113,87 @@ has_same_steps (const GPtrArray *steps, const GPtrArray *others)
   return steps->len == others->len;
 }
 
+/* The steps that the variant @source has for the edited package. */
+static const GPtrArray *
+steps_in (const VcEdited *edited, const VcSource *source)
+{
+  const VcPackage *package = edited->worktree->package;
+  if (package->parent == NULL)
+    return source->steps;
+  return package->entry != NULL ? vc_source_dependency (source, package->name)->steps
+                                : package->written;
+}
+
+/* The edited source in each of @variants that gives another tree. */
+static GPtrArray *
+other_sources (const VcEdited *edited, const GPtrArray *variants)
+{
+  GPtrArray *others = g_ptr_array_new ();
+  for (guint i = 0; i < variants->len; i++)
+    {
+      VcSource *source = vc_recipe_source (variants->pdata[i], edited->source->name, NULL);
+      if (!has_same_steps (steps_in (edited, source), edited->worktree->package->written)
+          || !vc_pin_equal (&source->pin, &edited->source->pin))
+        g_ptr_array_add (others, source);
+    }
+  return others;
+}
+
 gboolean
 vc_check_other_variants (const VcEdited *edited, const VcRecipeStep *amended, GHashTable *rewritten,
                          GError **error)
 {
-  const VcPackage *package = edited->worktree->package;
   g_autoptr (GPtrArray) variants
       = vc_recipe_load_variants (edited->source->recipe->path, NULL, error);
-  for (guint i = 0; variants != NULL && i < variants->len; i++)
+  g_autoptr (GPtrArray) others = variants != NULL ? other_sources (edited, variants) : NULL;
+  for (guint i = 0; others != NULL && i < others->len; i++)
     {
-      const VcSource *source = vc_recipe_source (variants->pdata[i], edited->source->name, NULL);
-      const GPtrArray *steps = package->entry != NULL
-                                   ? vc_source_dependency (source, package->name)->steps
-                                   : source->steps;
-      gboolean is_this_tree = has_same_steps (steps, package->written)
-                              && vc_pin_equal (&source->pin, &edited->source->pin);
-      if (!is_this_tree
-          && (!check_later_patches (edited, steps, amended, error)
-              || !check_still_runs (edited, source, rewritten, error)))
+      if (!check_later_patches (edited, steps_in (edited, others->pdata[i]), amended, error))
         return FALSE;
+      g_autoptr (GError) problem = new_failure (edited, others->pdata[i], rewritten, NULL);
+      if (problem == NULL)
+        continue;
+      vc_error_set (error, VC_ERROR_CONFLICT,
+                    "with the edits folded in, the recipe would fail for other values of its "
+                    "options: %s",
+                    vc_error_text (problem));
+      vc_error_hint (error, "save them as a new patch");
+      return FALSE;
     }
-  return variants != NULL;
+  return others != NULL;
+}
+
+VcNode *
+vc_when_for_new_patch (const VcEdited *edited, const GPtrArray *changes)
+{
+  const VcSource *own = edited->source;
+  g_autoptr (GPtrArray) variants = g_hash_table_size (own->options) > 0
+                                       ? vc_recipe_load_variants (own->recipe->path, NULL, NULL)
+                                       : NULL;
+  g_autoptr (GPtrArray) others = variants != NULL ? other_sources (edited, variants) : NULL;
+  g_autoptr (GBytes) text
+      = others != NULL ? vc_diff_write (changes, NULL, &(VcPatchOptions){ .strip = 1 }, NULL)
+                       : NULL;
+  g_autoptr (GList) names
+      = g_list_sort (g_hash_table_get_keys (own->options), (GCompareFunc) strcmp);
+  g_autoptr (VcNode) when = vc_node_new (VC_NODE_MAP);
+  for (guint i = 0; text != NULL && i < others->len; i++)
+    {
+      const VcSource *other = others->pdata[i];
+      g_autoptr (GError) problem = new_failure (edited, other, NULL, text);
+      g_autoptr (GPtrArray) differing = g_ptr_array_new ();
+      gboolean is_left_out = problem == NULL;
+      for (const GList *name = names; name != NULL; name = name->next)
+        if (g_strcmp0 (g_hash_table_lookup (own->options, name->data),
+                       g_hash_table_lookup (other->recipe->options, name->data))
+            != 0)
+          {
+            g_ptr_array_add (differing, name->data);
+            is_left_out = is_left_out || vc_node_get (when, name->data) != NULL;
+          }
+      for (guint j = 0; !is_left_out && j < differing->len; j++)
+        vc_node_set (when, differing->pdata[j],
+                     vc_node_new_text (g_hash_table_lookup (own->options, differing->pdata[j])));
+    }
+  return vc_node_count (when) > 0 ? g_steal_pointer (&when) : NULL;
 }

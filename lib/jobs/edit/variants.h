@@ -9,3 +9,7 @@
  */
 gboolean vc_check_other_variants (const VcEdited *edited, const VcRecipeStep *amended,
                                   GHashTable *rewritten, GError **error);
+
+/* The `when` that keeps a new last patch with @changes from the variants that it does not fit. NULL
+ * if it fits all. */
+VcNode *vc_when_for_new_patch (const VcEdited *edited, const GPtrArray *changes);

@@ -368,8 +368,11 @@ note_declarations (Walk *walk, const Subject *subject, const GPtrArray *declarat
   for (guint i = 0; i < declarations->len; i++)
     {
       const VcDeclaration *declaration = declarations->pdata[i];
+      g_autoptr (GError) error = NULL;
       if (is_skipped (subject->skip, declaration->name))
         note_item (walk, VC_ITEM_SKIPPED, declaration->name, NULL);
+      else if (!vc_declared_check_readable (&walk->needs.context, declaration, &error))
+        note_item (walk, VC_ITEM_MISSING, declaration->name, error->message);
       else
         note_declaration (walk, declaration, optional);
     }

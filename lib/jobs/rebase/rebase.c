@@ -4,7 +4,7 @@
 #include "base/url.h"
 #include "jobs/rebase/rebase-folder.h"
 #include "jobs/rebase/rebase-steps.h"
-#include "package/worktree/sources.h"
+#include "package/worktree/unsaved.h"
 #include "pin/move.h"
 
 #include <string.h>
@@ -48,13 +48,15 @@ lasting_name (const VcPin *version, const char *text)
   return g_strconcat (is_tag ? VC_TAG_PREFIX : "", version->upstream_ref, NULL);
 }
 
-/* Edits are saved as changes to what the recipe gives, which is about to be something else. With
- * --as, the old recipe is still there for that. */
+/* With --as, edits can still be saved with the old recipe. */
 static gboolean
-check_no_edit_is_stranded (const Job *job, const VcPackage *package, GError **error)
+check_no_edit_is_stranded (const Job *job, const VcPackage *package, const VcPin *target,
+                           GError **error)
 {
   if (strcmp (job->owner->path, job->owner->recipe->path) != 0
-      || vc_check_all_saved (package->context, package->source, job->output, error))
+      || vc_check_all_saved (package->context, package->source,
+                             package->parent == NULL ? target->tree : NULL,
+                             vc_owner_heirs (job->owner), job->output, error))
     return TRUE;
   vc_error_hint (error,
                  "`vendorctl save --name FILE.patch` first, and the rebase takes them along; "
@@ -78,14 +80,16 @@ move_pin (const VcColumn *column, VcPackage *package, const char *text, gpointer
       vc_error_hint (error, "edit it by hand; `vendorctl check` then shows what fails");
       return NULL;
     }
-  if (!check_no_edit_is_stranded (job, package, error))
-    return NULL;
+
   g_autoptr (VcPin) version = vc_pin_find_version (package->pin, text, error);
   if (version == NULL)
     return NULL;
   g_autofree char *again = lasting_name (version, text);
   json_object_set_new (job->targets, vc_column_name (column), vc_json_text (again));
-  return vc_owner_move_pin (job->owner, package, version, error);
+  g_autoptr (VcPin) target = vc_owner_move_pin (job->owner, package, version, error);
+  return target != NULL && check_no_edit_is_stranded (job, package, target, error)
+             ? g_steal_pointer (&target)
+             : NULL;
 }
 
 static gboolean

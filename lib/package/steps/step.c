@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/project.h"
 #include "base/text.h"
 #include "base/url.h"
 #include "package/steps/kinds.h"
@@ -93,9 +94,12 @@ vc_step_load (const VcRecipeStep *written, VcPin *pin, GError **error)
   step->written = written;
   step->node = written->node;
   step->subject = written->subject;
+  /* A `copy` may name another file once a job has filled in a new ${version}. */
+  gboolean may_read = step->kind != VC_STEP_COPY
+                      || vc_check_readable (pin->context->readable, step->subject, error);
   if (kinds[step->kind]->load == NULL)
     g_ptr_array_add (step->paths, g_strdup (step->subject));
-  else if (!kinds[step->kind]->load (step, pin, error))
+  else if (!may_read || !kinds[step->kind]->load (step, pin, error))
     {
       vc_recipe_step_blame (written, error);
       return NULL;

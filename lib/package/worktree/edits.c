@@ -182,7 +182,7 @@ vc_worktree_restamp (VcWorktree *worktree, VcPackage *package, GError **error)
       return TRUE;
     }
   vc_worktree_save_index (worktree, worktree->wanted, worktree->result_files, FALSE);
-  g_autoptr (VcStage) stage = vc_worktree_stage (worktree, FALSE, error);
+  g_autoptr (VcStage) stage = vc_worktree_stage (worktree, error);
   if (stage == NULL || !vc_stage_stamp (stage, worktree->wanted, VC_STAMP_NAME, error)
       || !vc_stage_place_stamp (stage, VC_STAMP_NAME, error))
     return FALSE;

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-/* The settings of the call, with those that made the tree below them. A stamp of format 1 does not
+/* The settings that made the tree. A stamp of format 1 does not
  * say which were set, so there it is those that differ from @recipe's. */
 static GHashTable *
 stamped_settings (const VcRecipe *recipe, const VcStamp *stamp)
@@ -24,10 +24,13 @@ stamped_settings (const VcRecipe *recipe, const VcStamp *stamp)
       if (was_set)
         g_hash_table_insert (settings, name, value);
     }
-  for (g_hash_table_iter_init (&iter, recipe->chosen);
-       g_hash_table_iter_next (&iter, &name, &value);)
-    g_hash_table_insert (settings, name, value);
   return settings;
+}
+
+static void
+add_setting (gpointer name, gpointer value, gpointer settings)
+{
+  g_hash_table_insert (settings, name, value);
 }
 
 static gboolean
@@ -71,6 +74,8 @@ vc_applied_sources (const VcContext *context, const VcRecipe *recipe, const char
       if (g_hash_table_size (source->options) > 0 && !vc_stamp_read (root, &stamp, error))
         return NULL;
       g_autoptr (GHashTable) settings = stamp != NULL ? stamped_settings (recipe, stamp) : NULL;
+      if (settings != NULL)
+        g_hash_table_foreach (recipe->chosen, add_setting, settings);
       const VcRecipe *as_applied
           = stamp != NULL ? reload (recipe, settings, loaded, error) : recipe;
       if (as_applied == NULL
@@ -109,7 +114,14 @@ is_abandoned (const VcRecipe *recipe, const char *root, const char *into)
   if (!vc_stamp_read (root, &stamp, NULL) || stamp == NULL || stamp->from == VC_MADE_IN_PLACE
       || g_strcmp0 (stamp->recipe, recipe->place) != 0 || g_strcmp0 (stamp->into, into) != 0)
     return FALSE;
-  g_autoptr (VcRecipe) as_applied = vc_recipe_load (recipe->path, stamp->options, NULL);
+  g_autoptr (GHashTable) settings = stamped_settings (recipe, stamp);
+  /* It may have been made on another machine. */
+  static const char *const machine[] = { "os", "arch" };
+  for (gsize i = 0; i < G_N_ELEMENTS (machine); i++)
+    if (g_hash_table_contains (stamp->options, machine[i]))
+      g_hash_table_insert (settings, (char *) machine[i],
+                           g_hash_table_lookup (stamp->options, machine[i]));
+  g_autoptr (VcRecipe) as_applied = vc_recipe_load (recipe->path, settings, NULL);
   return as_applied == NULL || !names_folder (as_applied, into);
 }
 
@@ -126,84 +138,60 @@ note_if_abandoned (const char *folder, const GPtrArray *children, gpointer data)
   return FALSE;
 }
 
+void
+vc_worktree_list_inner (const VcWorktree *worktree, GPtrArray *roots)
+{
+  for (VcJoin join = { .of = { worktree->disk.files } }; vc_join_next (&join);)
+    {
+      if (join.entry[0]->mode != VC_MODE_OTHER)
+        continue;
+      g_autofree char *root = g_build_filename (worktree->root, join.path, NULL);
+      g_autofree char *stamp = g_build_filename (root, VC_STAMP_NAME, NULL);
+      if (g_file_test (stamp, G_FILE_TEST_EXISTS))
+        g_ptr_array_add (roots, g_steal_pointer (&root));
+    }
+}
+
 GPtrArray *
-vc_abandoned_trees (const VcRecipe *recipe, const char *output)
+vc_abandoned_trees (const VcRecipe *recipe, const char *output, const GPtrArray *inner)
 {
   g_autoptr (GHashTable) named = g_hash_table_new (g_str_hash, g_str_equal);
   for (guint i = 0; i < recipe->all_sources->len; i++)
     g_hash_table_add (named, ((VcSource *) recipe->all_sources->pdata[i])->into);
   Abandoned search = { recipe, output, named, g_ptr_array_new_with_free_func (g_free) };
-  if (recipe->sources->len == recipe->all_sources->len)
-    vc_walk (output, VC_MAX_SEARCHED_FOLDERS, note_if_abandoned, &search);
+  if (recipe->sources->len < recipe->all_sources->len)
+    return search.roots;
+  vc_walk (output, VC_MAX_SEARCHED_FOLDERS, note_if_abandoned, &search);
+  for (guint i = 0; i < inner->len; i++)
+    {
+      g_autofree char *folder
+          = g_build_filename (strcmp (output, ".") == 0 ? "." : "", inner->pdata[i], NULL);
+      vc_walk (folder, 1, note_if_abandoned, &search);
+    }
   g_ptr_array_sort (search.roots, vc_path_compare);
   return search.roots;
 }
 
-typedef struct
-{
-  const VcContext *context;
-  const VcSource *source;
-  GError *failure;
-} Unsaved;
-
-/* Fails if the folder @root was made for the source's recipe, and has edits. */
 static gboolean
-check_saved (const Unsaved *search, const char *root, GError **error)
+note_if_checkout (const char *folder, const GPtrArray *children, gpointer data)
 {
-  g_autoptr (VcWorktree) worktree = vc_worktree_at (search->context, root, NULL);
-  const VcStamp *stamp = worktree != NULL ? worktree->stamp : NULL;
-  /* The edits in an in-place tree do not depend on the pin. */
-  if (stamp == NULL || stamp->from == VC_MADE_IN_PLACE
-      || (stamp->recipe != NULL && strcmp (stamp->recipe, search->source->recipe->place) != 0))
-    return TRUE;
-  if (!vc_worktree_scan (worktree, FALSE, error))
-    return FALSE;
-  if (worktree->made == NULL)
-    vc_say (search->context->progress, VC_SAY_NOTICE,
-            "%s has added or edited files, and its stamp is too old to say which", root);
-  const char *edit = worktree->made != NULL ? vc_worktree_first_edit (worktree, FALSE) : NULL;
-  return edit == NULL
-         || vc_fail (error, VC_ERROR_REFUSED, "%s has unsaved edits, such as to %s", root, edit);
+  const Abandoned *search = data;
+  const char *below = vc_path_below (folder, search->output);
+  if (!vc_children_have_file (children, VC_STAMP_NAME))
+    return *below == '\0' || vc_recipe_source (search->recipe, below, NULL) == NULL;
+  g_autoptr (VcStamp) stamp = NULL;
+  if (vc_stamp_read (folder, &stamp, NULL) && stamp != NULL
+      && g_strcmp0 (stamp->recipe, search->recipe->place) == 0)
+    g_ptr_array_add (search->roots, g_strdup (folder));
+  return FALSE;
 }
 
-static gboolean
-has_ending (const char *folder, const char *ending)
+GPtrArray *
+vc_abandoned_checkouts (const VcRecipe *recipe, const char *output)
 {
-  g_autofree char *parts = g_strconcat ("/", ending, NULL);
-  return g_str_has_suffix (folder, parts);
-}
-
-static gboolean
-check_if_ours (const char *folder, const GPtrArray *children, gpointer data)
-{
-  Unsaved *search = data;
-  const VcSource *source = search->source;
-  if (search->failure != NULL || !vc_children_have_file (children, VC_STAMP_NAME))
-    return search->failure == NULL;
-  g_autofree char *parent = g_path_get_dirname (folder);
-  g_autofree char *checkouts = g_build_filename (VC_CHECKOUTS_NAME, source->name, NULL);
-  if (has_ending (folder, source->into) || has_ending (parent, checkouts))
-    check_saved (search, folder, &search->failure);
-  /* A tree may hold the source's tree, or be the project itself, changed in place. */
-  return (has_ending (folder, source->outermost) && source->outermost != source->into)
-         || vc_path_below (source->recipe->path, folder) != NULL;
-}
-
-gboolean
-vc_check_all_saved (const VcContext *context, const VcSource *source, const char *output,
-                    GError **error)
-{
-  Unsaved search = { context, source, NULL };
-  const char *project = source->recipe->project;
-  if (!source->recipe->shipped)
-    vc_walk (project, G_MAXUINT, check_if_ours, &search);
-  const char *const others[] = { ".", output };
-  for (gsize i = 0; i < G_N_ELEMENTS (others) && others[i] != NULL; i++)
-    {
-      g_autofree char *folder = vc_real_path (others[i]);
-      if (vc_path_below (folder, project) == NULL)
-        vc_walk (folder, VC_MAX_SEARCHED_FOLDERS, check_if_ours, &search);
-    }
-  vc_error_collect (error, search.failure);
-  return search.failure == NULL;
+  g_autofree char *folder
+      = g_build_filename (strcmp (output, ".") == 0 ? "" : output, VC_CHECKOUTS_NAME, NULL);
+  Abandoned search = { recipe, folder, NULL, g_ptr_array_new_with_free_func (g_free) };
+  vc_walk (folder, VC_MAX_SEARCHED_FOLDERS, note_if_checkout, &search);
+  return search.roots;
 }

@@ -10,12 +10,13 @@
 GPtrArray *vc_applied_sources (const VcContext *context, const VcRecipe *recipe, const char *output,
                                gboolean in_place, GPtrArray *sources, GError **error);
 
-/* The roots of the trees that @recipe has made under @output, and no longer names. There are none
- * if it is narrowed to some of its sources. */
-GPtrArray *vc_abandoned_trees (const VcRecipe *recipe, const char *output);
+/* Adds the folders in the scanned @worktree that have a stamp of their own to @roots. */
+void vc_worktree_list_inner (const VcWorktree *worktree, GPtrArray *roots);
 
-/* Fails if a tree of @source, or a checkout of one of its dependencies, has edits that `save` has
- * yet to record. It looks in the recipe's project and the current folder, and below @output unless
- * that is NULL. */
-gboolean vc_check_all_saved (const VcContext *context, const VcSource *source, const char *output,
-                             GError **error);
+/* The roots of the trees that @recipe has made under @output, and no longer names. @inner has the
+ * folders with a stamp inside its trees. There are none if it is narrowed to some of its sources.
+ */
+GPtrArray *vc_abandoned_trees (const VcRecipe *recipe, const char *output, const GPtrArray *inner);
+
+/* The checkouts under @output that @recipe has made for sources that it no longer has. */
+GPtrArray *vc_abandoned_checkouts (const VcRecipe *recipe, const char *output);

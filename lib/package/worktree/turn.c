@@ -44,16 +44,19 @@ vc_worktree_has_litter (const VcWorktree *worktree)
 }
 
 VcStage *
-vc_worktree_stage (const VcWorktree *worktree, gboolean force, GError **error)
+vc_worktree_stage (const VcWorktree *worktree, GError **error)
 {
   g_autofree char *staging = staging_path (worktree);
-  g_autofree char *folder = g_path_get_dirname (staging);
+  return vc_stage_new (worktree->root, staging, error);
+}
+
+void
+vc_worktree_set_aside (const VcWorktree *worktree, VcStage *stage)
+{
+  const char *folder = keeps_all_inside (worktree) ? worktree->root : worktree->home;
   g_autofree char *aside
       = vc_path_join (strcmp (folder, ".") != 0 ? folder : "", VC_DISCARDED_NAME);
-  VcStage *stage = vc_stage_new (worktree->root, staging, error);
-  if (stage != NULL && force)
-    vc_stage_set_aside_in (stage, aside);
-  return stage;
+  vc_stage_set_aside_in (stage, aside);
 }
 
 void

@@ -149,8 +149,11 @@ gboolean vc_worktree_lock (VcWorktree *worktree, GError **error);
 /* Has a run that is under way, or was killed, put anything beside the tree? */
 gboolean vc_worktree_has_litter (const VcWorktree *worktree);
 
-/* A staging folder, which needs the lock. With @force, it sets aside what is not ours. */
-VcStage *vc_worktree_stage (const VcWorktree *worktree, gboolean force, GError **error);
+/* A staging folder, which needs the lock. */
+VcStage *vc_worktree_stage (const VcWorktree *worktree, GError **error);
+
+/* Has @stage set aside the files that are not ours, in place of stopping at them. */
+void vc_worktree_set_aside (const VcWorktree *worktree, VcStage *stage);
 
 /* Makes the empty folders that @stamp lists, and removes those that only the worktree's own stamp
  * lists, if they are still empty. A file in the way of one stays. */
