@@ -83,7 +83,7 @@ notice_idle_settings (const VcCall *call, const VcRecipe *recipe)
 }
 
 static gboolean
-apply_flags (const VcCall *call, const GPtrArray *recipes, GError **error)
+apply_flags (VcCall *call, const GPtrArray *recipes, GError **error)
 {
   for (gsize i = 0; i < G_N_ELEMENTS (naming_flags); i++)
     if (!check_flag (call, &naming_flags[i], recipes, error))
@@ -100,6 +100,7 @@ apply_flags (const VcCall *call, const GPtrArray *recipes, GError **error)
           return FALSE;
         }
       vc_recipe_narrow (recipe, vc_call_values (call, "only"));
+      call->context.has_recipe = TRUE;
       vc_recipe_add_own_folders (recipe, call->context.readable);
       if (!vc_recipe_check_reads (recipe, call->context.readable, error))
         return FALSE;
@@ -108,7 +109,7 @@ apply_flags (const VcCall *call, const GPtrArray *recipes, GError **error)
 }
 
 VcRecipe *
-vc_call_recipe (const VcCall *call, const char *name, GError **error)
+vc_call_recipe (VcCall *call, const char *name, GError **error)
 {
   g_autofree char *path = vc_recipe_find (name, error);
   g_autoptr (VcRecipe) recipe
@@ -121,7 +122,7 @@ vc_call_recipe (const VcCall *call, const char *name, GError **error)
 }
 
 static GPtrArray *
-load_variants (const VcCall *call, const char *const *names, guint count, GError **error)
+load_variants (VcCall *call, const char *const *names, guint count, GError **error)
 {
   g_autoptr (GPtrArray) recipes = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_recipe_free);
   for (guint i = 0; i < count; i++)
@@ -137,13 +138,13 @@ load_variants (const VcCall *call, const char *const *names, guint count, GError
 }
 
 GPtrArray *
-vc_call_recipe_variants (const VcCall *call, const char *name, GError **error)
+vc_call_recipe_variants (VcCall *call, const char *name, GError **error)
 {
   return load_variants (call, &name, 1, error);
 }
 
 GPtrArray *
-vc_call_recipes (const VcCall *call, char *const *names, GError **error)
+vc_call_recipes (VcCall *call, char *const *names, GError **error)
 {
   return load_variants (call, (const char *const *) names, g_strv_length ((char **) names), error);
 }

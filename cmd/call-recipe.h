@@ -5,4 +5,4 @@
 
 /* The variants of all the recipes called @names, in one list. A name given to --set, --only,
  * --source or --upstream needs to be in only one of them. */
-GPtrArray *vc_call_recipes (const VcCall *call, char *const *names, GError **error);
+GPtrArray *vc_call_recipes (VcCall *call, char *const *names, GError **error);

@@ -34,7 +34,7 @@ gboolean vc_call_number (const VcCall *call, const char *flag, guint min, guint 
                          GError **error);
 
 /* Finds and loads the recipe called @name (NULL for ./vendor.yaml), with --set and --only. */
-VcRecipe *vc_call_recipe (const VcCall *call, const char *name, GError **error);
+VcRecipe *vc_call_recipe (VcCall *call, const char *name, GError **error);
 
 /* The same for each value that a `when` names and --set leaves open: a list of VcRecipes. */
-GPtrArray *vc_call_recipe_variants (const VcCall *call, const char *name, GError **error);
+GPtrArray *vc_call_recipe_variants (VcCall *call, const char *name, GError **error);

@@ -6,7 +6,7 @@
 
 /* The pin and the patches serve every value of the options, so --set leaves none of them out. */
 static GPtrArray *
-load_all_variants (const VcCall *call, GError **error)
+load_all_variants (VcCall *call, GError **error)
 {
   g_autoptr (GPtrArray) variants = vc_call_recipe_variants (call, call->operands[0], error);
   if (variants == NULL || !vc_call_has (call, "set"))

@@ -157,7 +157,8 @@ vc_declared_check_readable (const VcContext *context, const VcDeclaration *decla
 {
   const VcPin *pin = &declaration->pin;
   gboolean has_hash = (pin->sha256 != NULL && *pin->sha256 != '\0') || pin->integrity != NULL;
-  if ((has_hash && pin->kind == VC_PIN_ARCHIVE) || vc_declaration_bundled (declaration) != NULL)
+  if (!context->has_recipe || (has_hash && pin->kind == VC_PIN_ARCHIVE)
+      || vc_declaration_bundled (declaration) != NULL)
     return TRUE;
   for (char **url = pin->urls; url != NULL && *url != NULL; url++)
     if (!vc_check_readable (context->readable, *url, error))

@@ -29,7 +29,8 @@ GBytes *vc_carried_read (const VcContext *context, const VcCarriedPatch *patch, 
 VcFile *vc_added_read (const VcContext *context, const VcAddedFile *added, VcTree *declarer,
                        GError **error);
 
-/* A stranger's build files can name any local file too. Fails for one outside the project, unless
- * it is an archive whose hash they know. */
+/* The build files of a recipe's source can name any local file too. Fails for one outside the
+ * project, unless it is an archive whose hash they know. A checkout is not held to this: it is code
+ * that its user runs anyway. */
 gboolean vc_declared_check_readable (const VcContext *context, const VcDeclaration *declaration,
                                      GError **error);

@@ -50,3 +50,21 @@ def test_files_of_the_outer_source_in_that_place_are_refused_until_excluded(vc, 
     recipe(tmp_path, outer={"f": "f\n", **own}, exclude=["third_party"])
     vc("apply")
     assert read_files(tmp_path / "lib") == {"f": "f\n", "third_party/in[1]/g": "g\n"}
+
+
+def test_an_inner_source_takes_the_place_of_a_folder_that_is_now_excluded(vc, tmp_path):
+    outer = {**OUTER, "third_party/in[1]/g": "upstream\n"}
+    write_recipe(tmp_path / "vendor.yaml", {"lib": archive_source(tmp_path / "outer.tgz", outer)})
+    vc("apply")
+    recipe(tmp_path, outer=outer, exclude=["third_party/in*"])
+    vc("apply")
+    assert read_files(tmp_path / "lib") == BOTH
+
+
+def test_an_inner_tree_that_left_the_recipe_is_no_edit_of_the_outer(vc, tmp_path):
+    recipe(tmp_path)
+    vc("apply")
+    write_recipe(tmp_path / "vendor.yaml", {"lib": archive_source(tmp_path / "outer.tgz", OUTER)})
+    [tree] = vc.json("status", exit=1)["abandoned"]
+    assert tree["path"] == "lib/third_party/in[1]"
+    assert "no edits" in vc("save", "--name", "mine.patch", exit=1).stderr

@@ -287,8 +287,8 @@ def test_rebase_waits_for_unsaved_edits(vc, tmp_path, where):
     output = {"out/deep/lib": "out/deep", "outside": "../outside"}.get(where, ".")
     vc("apply", "-o", output)
     path = folder / "f" if where == "checkout" else vc.folder / output / "lib/b.c"
-    write_files(vc.folder, {"lib/built.o": ""})
     write_tar(vc.folder / "new.tgz", {**read_files(vc.folder / "lib"), "a.c": "new\n"})
+    write_files(vc.folder, {"lib/built.o": ""})
     before = path.read_text()
     path.write_text("mine\n")
     rebase = ["rebase", "--to", "lib=new.tgz", *(["-o", output] if where == "outside" else [])]
@@ -362,3 +362,76 @@ def test_empty_folders_follow_the_pin_and_come_back_after_a_clone(vc, tmp_path):
     (tmp_path / "lib/new").rmdir()
     assert "up to date" in vc("apply").stdout
     assert "new" in folders()
+
+
+def test_a_file_with_the_stamps_name_is_set_aside(vc):
+    recipe(vc)
+    write_files(vc.folder / "lib", {**FILES, ".vendorctl": "the only copy\n"})
+    folder = re.search(r"set aside in (.*)", vc("apply").stderr)[1]
+    assert (vc.folder / folder / ".vendorctl").read_text() == "the only copy\n"
+    vc("status")
+
+
+@pytest.mark.parametrize("step", [{"delete": "**/*.md"}, {"copy": "ours", "to": "NOTES.md"}])
+def test_in_place_sets_aside_a_file_that_came_after_its_first_run(vc, step):
+    write_files(vc.folder, {"ours": "ours\n"})
+    tree = write_files(vc.folder / "tree", {**FILES, "a.md": ""})
+    recipe(vc, steps=[FIVE])
+    vc("apply", "--in-place", "tree")
+    write_files(tree, {"NOTES.md": "mine\n"})
+    recipe(vc, steps=[FIVE, step])
+    vc("apply", "--in-place", "tree")
+    assert [path.read_text() for path in tree.glob(".vendorctl-discarded/*/NOTES.md")] == ["mine\n"]
+
+
+def test_status_names_the_tree_of_a_former_default(vc):
+    recipe(vc, into="lib-${flavor}", options={"flavor": "one"})
+    vc("apply")
+    recipe(vc, into="lib-${flavor}", options={"flavor": "two"})
+    vc("apply")
+    assert [tree["path"] for tree in vc.json("status", exit=1)["abandoned"]] == ["lib-one"]
+
+
+def test_status_names_the_checkout_of_a_renamed_source(vc):
+    write_files(with_checkout(vc), {"f": "mine\n"})
+    path = vc.folder / "vendor.yaml"
+    recipe(vc, read_files(vc.folder / "lib"), name="engine", into="lib")
+    assert "engine" in path.read_text()
+    assert "vendorctl-edit/lib/dep" in vc("status", exit=1).stdout
+
+
+@pytest.mark.parametrize("maker", ["heir", "renamed"])
+def test_rebase_waits_for_edits_in_a_tree_of_a_recipe_that_moves_with_it(vc, maker):
+    ours = recipe(vc)
+    other = vc.folder / "other.yaml"
+    other.write_text("extends: vendor.yaml\n" if maker == "heir" else ours.read_text())
+    vc("apply", other)
+    if maker == "renamed":
+        other.unlink()
+    write_files(vc.folder, {"lib/b.c": "mine\n"})
+    write_tar(vc.folder / "new.tgz", {**FILES, "a.c": "new\n"})
+    assert "unsaved edits" in vc("rebase", "--to", "new.tgz", exit=1).stderr
+
+
+def test_rebase_waits_for_an_added_file_that_the_new_version_has_too(vc):
+    recipe(vc)
+    vc("apply")
+    write_files(vc.folder, {"lib/new.c": "mine\n"})
+    write_tar(vc.folder / "new.tgz", {**FILES, "new.c": "theirs\n"})
+    assert "new.c" in vc("rebase", "--to", "new.tgz", exit=1).stderr
+
+
+@pytest.mark.parametrize("call", ["fsync", "rename"])
+def test_a_recipe_that_is_edited_after_save_was_killed_stays(vc, tmp_path, call):
+    path = recipe(vc)
+    vc("apply")
+    write_files(tmp_path, {"lib/b.c": "mine\n"})
+    subprocess.run(["strace", "-fo", os.devnull, "-e", f"inject=/^{call}:signal=KILL",
+                    "-P", f"{path}.vendorctl-new",
+                    PROGRAM, "save", "--name", "mine.patch"], cwd=tmp_path, capture_output=True,
+                   env=vc.env, check=False)
+    edited = path.read_text() + "# My note\n"
+    path.write_text(edited)
+    vc("status", exit=1)
+    assert path.read_text() == edited
+    assert (tmp_path / "vendor.yaml.vendorctl-unused").exists() == (call == "rename")

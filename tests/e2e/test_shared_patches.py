@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from support import Link, archive_source, read_files, write_files, write_recipe, write_tar
+from support import Link, archive_source, read_files, sha256, write_files, write_recipe, write_tar
 from upstream import change, diff, lines
 
 FIX = change(n5="five")
@@ -168,3 +168,36 @@ def test_export_gives_each_mail_a_file(vc, tmp_path, mails):
     vc("export", "--as", "series", "--to", "out")
     files = sorted((tmp_path / "out").rglob("*.patch"))
     assert len(files) == 3 and sum(map(outline, files), []) == outline(mails)
+
+
+def test_save_gives_its_step_a_when_if_it_builds_on_one(vc, tmp_path):
+    write_files(tmp_path, {"loud.patch": FIX})
+    steps = [{"patch": "loud.patch", "when": {"loud": "yes"}}]
+    write_recipe(tmp_path / "vendor.yaml", source(tmp_path, steps), options={"loud": "no"})
+    vc("apply", "--set", "loud=yes")
+    write_files(tmp_path, {"lib/a.c": lines(n5="FIVE")})
+    assert "`when`" in vc("save", "--name", "louder.patch").stderr
+    assert gives(vc, "vendor.yaml") == lines()
+    assert gives(vc, "vendor.yaml", "--set", "loud=yes") == lines(n5="FIVE")
+
+
+@pytest.mark.parametrize("how", ["option", "url", "file"])
+def test_other_ways_to_name_a_patch_count_as_a_use(vc, tmp_path, how):
+    write_files(tmp_path, {"fix.patch": FIX, "plain.patch": FIX})
+    ours = source(tmp_path, [{"patch": "fix.patch"}])
+    write_recipe(tmp_path / "vendor.yaml", ours)
+    digest = {"sha256": sha256(tmp_path / "fix.patch")}
+    other = {"option": {**ours["lib"], "steps": [{"patch": "${which}.patch"}]},
+             "url": {**ours["lib"], "steps": [{"patch": f"file://{tmp_path}/fix.patch", **digest}]},
+             "file": {"file": "fix.patch", **digest}}[how]
+    write_recipe(tmp_path / "other.yaml", {"lib": other}, options={"which": "plain"})
+    change_patch(vc, "amend", "vendor.yaml")
+    assert (tmp_path / "fix.patch").read_text() == FIX
+
+
+def test_an_heir_is_found_through_a_symlink(vc, tmp_path):
+    with_heir(tmp_path, own_pin=True)
+    heir = tmp_path / "site/lts.yaml"
+    heir.write_text(heir.read_text().replace("vendor.yaml", "current.yaml"))
+    write_files(tmp_path, {"current.yaml": Link("vendor.yaml")})
+    assert "lts.yaml" in change_patch(vc, "amend", "vendor.yaml", exit=1).stderr

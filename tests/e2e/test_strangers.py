@@ -1,10 +1,11 @@
 """A stranger's recipe shows and exports nothing from outside its project."""
 
 import hashlib
+import shutil
 
 import pytest
 
-from support import Link, archive_source, read_files, write_files, write_recipe
+from support import Link, archive_source, read_files, write_files, write_recipe, write_tar
 
 SECRET = "token: CANARY -CANARY\n"
 DIGEST = hashlib.sha256(SECRET.encode()).hexdigest()
@@ -94,3 +95,30 @@ def test_a_home_folder_in_git_is_not_the_project_of_all_that_is_in_it(vc, projec
         project / "a.tgz", {"f": ""}, steps=[{"copy": "../home/private", "to": "x"}])})
     vc("check")
     vc("check", env={"HOME": str(tmp_path)}, exit=1)
+
+
+@pytest.mark.parametrize("what", ["archive", "file"])
+def test_a_sources_build_files_cannot_take_an_outside_file_by_its_path_alone(vc, project, what):
+    archive = write_tar(project / "../home/backup.tgz", {"private": SECRET})
+    build = {"archive": f"FetchContent_Declare(dep URL file://{archive})\n",
+             "file": f"file(DOWNLOAD file://{project}/link dep)\n"}[what]
+    keys = {"dependencies": {"dep": {"steps": [{"patch": "misfit.patch"}]}}}
+    write_recipe(project / "vendor.yaml", {"lib": archive_source(
+        project / "a.tgz", {"CMakeLists.txt": build}, **(keys if what == "archive" else {}))})
+    assert "CANARY" not in vc("check", exit=None).stderr
+    said = vc("mirror", "add", "mirror", exit=1)
+    assert "outside the project" in said.stdout + said.stderr
+    assert not any(path.read_bytes() in (SECRET.encode(), archive.read_bytes())
+                   for path in project.glob("mirror/**/*") if path.is_file())
+
+
+def test_a_path_that_names_the_new_version_is_held_to_the_project_too(vc, project):
+    write_files(project, {"files/1.0": "token:\n", "files/2.0": Link("../../home/private")})
+    source = archive_source(project / "a-1.0.tgz", {"f": ""}, version="1.0", steps=[
+        {"copy": "files/${version}", "to": "private"}, {"patch": "misfit.patch"}])
+    shutil.copy(project / "a-1.0.tgz", project / "a-2.0.tgz")
+    write_recipe(project / "vendor.yaml", {"lib": {**source, "archive": "a-${version}.tgz"}})
+    vc("check")
+    assert_hidden(vc, ["check", "--against", "2.0"], ["rebase", "--to", "2.0"])
+    assert not any(b"CANARY" in path.read_bytes() for path in project.glob("vendorctl-*/**/*")
+                   if path.is_file())

@@ -264,8 +264,13 @@ vc_update_commit (VcUpdate *update, GError **error)
   VcStage *stage = update->stage;
   if (!worktree->exists)
     return vc_stage_publish (stage, error);
-  if (update->options->force || plan->sets_aside)
+  /* What has a stamp's name, and is none, may be a file of the user's. */
+  g_autofree char *stamp_path = g_build_filename (worktree->root, VC_STAMP_NAME, NULL);
+  gboolean has_other_file = worktree->stamp == NULL && g_file_test (stamp_path, G_FILE_TEST_EXISTS);
+  if (update->options->force || plan->sets_aside || has_other_file)
     vc_worktree_set_aside (worktree, stage);
+  if (has_other_file && !vc_stage_remove (stage, VC_STAMP_NAME, NULL, error))
+    return FALSE;
   if (!has_moves (update) && worktree->stamp != NULL
       && vc_stamp_will_do (worktree->stamp, worktree->wanted))
     return TRUE;
