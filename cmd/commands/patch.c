@@ -33,6 +33,12 @@ run (VcCall *call, GError **error)
       vc_call_value (call, "directory", "."), (char **) files->pdata, &options, dry_run, error);
   if (patched == NULL)
     return FALSE;
+  for (guint i = 0; i < patched->patches->len; i++)
+    {
+      const GPtrArray *notices = ((const VcPatch *) patched->patches->pdata[i])->notices;
+      for (guint k = 0; k < notices->len; k++)
+        vc_say (call->context.progress, VC_SAY_NOTICE, "%s", (char *) notices->pdata[k]);
+    }
   g_autofree char *text = vc_report_patched (patched, dry_run, call->json);
   if (call->json || !vc_call_has (call, "quiet"))
     fputs (text, stdout);

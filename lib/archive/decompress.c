@@ -41,6 +41,7 @@ struct VcStream
   gsize read_size;
   const Codec *codec;
   gboolean ended;
+  gint64 member_end; /* of the last whole gzip member */
   struct archive *filtered;
   lzma_stream xz;
   struct inflate_state *gzip;
@@ -189,6 +190,7 @@ start_gzip (VcStream *stream, GError **error)
   /* ISA-L needs a member's header in one piece. */
   const void *block;
   vc_stream_seek (stream, stream->offset - stream->gzip->avail_in);
+  stream->member_end = stream->offset;
   gssize got = next_plain (stream, &block, error);
   isal_inflate_init (stream->gzip);
   stream->gzip->crc_flag = ISAL_GZIP;
@@ -380,6 +382,14 @@ vc_stream_proves_its_end (const VcStream *stream)
   /* compress(1) writes no end at all, and lz4's older format none either. */
   return vc_stream_is_compressed (stream) && stream->codec->filter != ARCHIVE_FILTER_COMPRESS
          && stream->codec->filter != ARCHIVE_FILTER_LZ4;
+}
+
+guint64
+vc_stream_used (const VcStream *stream)
+{
+  if (stream->filtered != NULL)
+    return (guint64) archive_filter_bytes (stream->filtered, -1);
+  return stream->gzip != NULL ? (guint64) stream->member_end : stream->xz.total_in;
 }
 
 VcStream *

@@ -24,6 +24,9 @@ const char *vc_stream_compression (const VcStream *stream);
 /* Would reading fail if the file were cut off, wherever that is? */
 gboolean vc_stream_proves_its_end (const VcStream *stream);
 
+/* At the end of a compressed stream that is no rpm: how many bytes of the file it took up. */
+guint64 vc_stream_used (const VcStream *stream);
+
 /* The size of the next block, which lasts until the next call; 0 at the end, or -1. */
 gssize vc_stream_next (VcStream *stream, const void **block, GError **error);
 

@@ -10,6 +10,22 @@ fail_damaged (const char *name, const GError *cause, GError **error)
                           cause->message);
 }
 
+/* Decoders pass over what follows their data, but that may be more of the file. */
+static gboolean
+check_rest (GBytes *data, guint64 used, const char *name, GError **error)
+{
+  gsize size;
+  const char *bytes = g_bytes_get_data (data, &size);
+  while (used < size && (bytes[used] == '\0' || g_ascii_isspace (bytes[used])))
+    used++;
+  if (used >= size)
+    return TRUE;
+  vc_error_set_at (error, VC_ERROR_INVALID, name, 0,
+                   "other data follows its compressed part, at byte %" G_GUINT64_FORMAT, used);
+  vc_error_hint (error, "decompress the parts, then join them");
+  return FALSE;
+}
+
 GBytes *
 vc_uncompress (GBytes *data, gsize limit, const char *name, GError **error)
 {
@@ -31,5 +47,7 @@ vc_uncompress (GBytes *data, gsize limit, const char *name, GError **error)
                                 "it decompresses to more than the limit of %zu bytes", limit);
       g_string_append_len (plain, block, size);
     }
+  if (!check_rest (data, vc_stream_used (stream), name, error))
+    return NULL;
   return g_string_free_to_bytes (g_steal_pointer (&plain));
 }

@@ -359,14 +359,28 @@ put_changes (const Writer *writer, const GPtrArray *changes, GError **error)
   return TRUE;
 }
 
+/* A preamble may have a diffstat that lists more than the new diffs change. A signature then shows
+ * that the patch is whole. */
+static void
+sign_if_short (GString *out)
+{
+  g_autoptr (GBytes) text = g_bytes_new_static (out->str, out->len);
+  g_autoptr (VcPatch) patch = vc_patch_parse (text, "", NULL);
+  if (patch != NULL && patch->looks_cut)
+    g_string_append (out, "-- \nvendorctl\n");
+}
+
 static GBytes *
 finish (GString *start, const GPtrArray *changes, const VcPatchOptions *options, GError **error)
 {
   g_autoptr (GString) out = start;
   if (changes->len == 0)
     g_string_truncate (out, 0);
+  gboolean may_have_diffstat = strstr (out->str, " | ") != NULL;
   if (!put_changes (&(Writer){ out, options, vc_applier_rules (options->applier) }, changes, error))
     return NULL;
+  if (may_have_diffstat)
+    sign_if_short (out);
   g_autoptr (GBytes) text = g_string_free_to_bytes (g_steal_pointer (&out));
   if (changes->len > 0 && !vc_patch_prove (text, changes, options, error))
     return NULL;

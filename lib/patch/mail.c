@@ -20,20 +20,12 @@ typedef struct
   const char *signature;
 } Scan;
 
-static gboolean
-line_matches (const VcReader *reader, const char *pattern)
-{
-  g_autofree char *line = g_strndup (reader->text, MIN (reader->width, 1000));
-  return g_regex_match_simple (pattern, line, G_REGEX_RAW, 0);
-}
-
-/* The line that `git format-patch` or `hg export` puts first. */
-static gboolean
-at_envelope (const VcReader *reader)
+gboolean
+vc_reader_at_envelope (const VcReader *reader)
 {
   return vc_reader_starts (reader, "# HG changeset patch")
          || (vc_reader_starts (reader, "From ")
-             && line_matches (reader, "^From \\S+ +\\w{3} \\w{3} +\\d+ \\d+:\\d+:\\d+ "));
+             && vc_reader_matches (reader, "^From \\S+ +\\w{3} \\w{3} +\\d+ \\d+:\\d+:\\d+ "));
 }
 
 static gboolean
@@ -45,16 +37,15 @@ at_mail_header (const VcReader *reader)
 gboolean
 vc_reader_at_mail (const VcReader *reader)
 {
-  return at_envelope (reader) || at_mail_header (reader);
+  return vc_reader_at_envelope (reader) || at_mail_header (reader);
 }
 
-/* The start of a mail with no envelope, of a DEP-3 header, or of what `git show` prints. */
-static gboolean
-at_patch_header (const VcReader *reader)
+gboolean
+vc_reader_at_patch_header (const VcReader *reader)
 {
   return at_mail_header (reader) || vc_reader_starts (reader, "Description: ")
          || (vc_reader_starts (reader, "commit ")
-             && line_matches (reader, "^commit [0-9a-f]{40,}( \\(.*)?$"));
+             && vc_reader_matches (reader, "^commit [0-9a-f]{40,}( \\(.*)?$"));
 }
 
 gboolean
@@ -74,13 +65,12 @@ at_rule (const VcReader *reader)
   return reader->width == 3 && vc_reader_starts (reader, "---");
 }
 
-/* " 2 files changed, 3 insertions(+)" */
-static gboolean
-at_diffstat_sum (const VcReader *reader)
+gboolean
+vc_reader_at_diffstat_sum (const VcReader *reader)
 {
   return reader->width > 2 && *reader->text == ' ' && g_ascii_isdigit (reader->text[1])
          && memmem (reader->text, reader->width, " changed", 8) != NULL
-         && line_matches (reader, "^ \\d+ files? changed(,|$)");
+         && vc_reader_matches (reader, "^ \\d+ files? changed(,|$)");
 }
 
 /* A `---` line with " src/log.c | 2 +-" right below it. */
@@ -90,11 +80,11 @@ at_ruled_diffstat (const VcReader *reader)
   if (!at_rule (reader))
     return FALSE;
   VcReader next = vc_reader_next (reader);
-  return line_matches (&next, "^ \\S.* \\| +(\\d+( [-+]+)?$|Bin)");
+  return vc_reader_matches (&next, VC_DIFFSTAT_ROW);
 }
 
-static gboolean
-at_sign_of_diff (const VcReader *reader)
+gboolean
+vc_reader_at_sign_of_diff (const VcReader *reader)
 {
   return vc_reader_starts (reader, "diff --git ") || vc_reader_starts (reader, "@@ -")
          || (reader->width == 15 && vc_reader_starts (reader, "***************"));
@@ -112,13 +102,13 @@ leads_to_diff (const VcReader *diffstat)
 static void
 note_line (Scan *scan, const VcReader *line)
 {
-  gboolean sum = at_diffstat_sum (line);
+  gboolean sum = vc_reader_at_diffstat_sum (line);
   if (at_ruled_diffstat (line) || (sum && scan->ruled))
     scan->diffstat = *line;
   scan->summed |= sum;
   scan->ruled |= at_rule (line);
   if (scan->first_diff == 0 && vc_reader_starts (line, "Subject: "))
-    scan->is_cover |= line_matches (line, "^Subject: \\[[^]]*\\b0+/\\d+\\]");
+    scan->is_cover |= vc_reader_matches (line, "^Subject: \\[[^]]*\\b0+/\\d+\\]");
   if (scan->first_diff > 0 && vc_reader_at_signature (line))
     scan->signature = line->text;
 }
@@ -139,9 +129,9 @@ vc_mail_refuse (const VcReader *reader, guint line, GError **error)
 static gboolean
 has_ended (Scan *scan, const VcReader *line)
 {
-  if (vc_reader_done (line) || at_envelope (line))
+  if (vc_reader_done (line) || vc_reader_at_envelope (line))
     return TRUE;
-  if (scan->first_diff == 0 || !at_patch_header (line))
+  if (scan->first_diff == 0 || !vc_reader_at_patch_header (line))
     return FALSE;
   scan->reheaded = TRUE;
   return !scan->enveloped || scan->diffstats > 0 || scan->signature != NULL;
@@ -152,13 +142,13 @@ vc_mail_read (const VcReader *reader, VcMail *mail, GError **error)
 {
   gboolean may_be_quoted = mail->unfinished;
   *mail = (VcMail){ .body = *reader };
-  Scan scan = { .enveloped = at_envelope (reader) };
+  Scan scan = { .enveloped = vc_reader_at_envelope (reader) };
   gboolean marked = FALSE;
   VcReader line = vc_reader_next (reader);
   for (; !has_ended (&scan, &line); vc_reader_advance (&line))
     {
       note_line (&scan, &line);
-      if (!at_sign_of_diff (&line))
+      if (!vc_reader_at_sign_of_diff (&line))
         continue;
       if (scan.diffstat.line > 0)
         {
@@ -181,6 +171,7 @@ vc_mail_read (const VcReader *reader, VcMail *mail, GError **error)
     }
 
   mail->end = line.text;
+  mail->summed = scan.summed;
   mail->unfinished = scan.first_diff == 0 && !scan.summed && !scan.ruled;
   /* A cover letter has the diffstat of the whole series, and may compare two versions of it. */
   if (scan.enveloped && scan.is_cover && scan.summed && scan.diffstats == 0)
@@ -191,4 +182,15 @@ vc_mail_read (const VcReader *reader, VcMail *mail, GError **error)
   else if (scan.enveloped && !marked)
     mail->unmarked_until = scan.signature != NULL ? scan.signature : mail->end;
   return TRUE;
+}
+
+gboolean
+vc_mail_refuse_trailing (const VcReader *reader, guint line, GError **error)
+{
+  vc_error_set_at (error, VC_ERROR_INVALID, reader->name, line,
+                   "this diff may only be quoted in the commit message, since the mail has no "
+                   "diffstat and its text goes on at line %u",
+                   reader->line);
+  vc_error_hint (error, "if it is to be applied, delete the text after it");
+  return FALSE;
 }

@@ -11,8 +11,21 @@ typedef struct
   /* Nothing marks the end of its message. So of two diffs before this place that have text between
    * them, the first may be quoted. NULL if its message has a clear end. */
   const char *unmarked_until;
+  gboolean summed;     /* it has a diffstat */
   gboolean unfinished; /* it ends inside its message, so the next mail may be quoted in that */
 } VcMail;
+
+/* The line that `git format-patch` or `hg export` puts first. */
+gboolean vc_reader_at_envelope (const VcReader *reader);
+
+/* The start of a mail with no envelope, of a DEP-3 header, or of what `git show` prints. */
+gboolean vc_reader_at_patch_header (const VcReader *reader);
+
+/* " 2 files changed, 3 insertions(+)" */
+gboolean vc_reader_at_diffstat_sum (const VcReader *reader);
+
+/* Does this line start a git diff, or a hunk? */
+gboolean vc_reader_at_sign_of_diff (const VcReader *reader);
 
 /* Does a mail start on this line? */
 gboolean vc_reader_at_mail (const VcReader *reader);
@@ -26,3 +39,6 @@ gboolean vc_mail_read (const VcReader *reader, VcMail *mail, GError **error);
 
 /* Sets the error for the diff at @line, which may or may not be quoted. Gives FALSE. */
 gboolean vc_mail_refuse (const VcReader *reader, guint line, GError **error);
+
+/* The same where only text follows that diff, at @reader. An empty commit's mail looks so. */
+gboolean vc_mail_refuse_trailing (const VcReader *reader, guint line, GError **error);

@@ -6,8 +6,12 @@
 #include "base/text.h"
 #include "patch/binary.h"
 #include "patch/mail.h"
+#include "patch/mime.h"
+#include "patch/stray.h"
 
 #include <string.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static void
 file_diff_free (VcFileDiff *file)
@@ -29,6 +33,7 @@ vc_patch_free (VcPatch *patch)
   g_free (patch->name);
   g_bytes_unref (patch->text);
   g_ptr_array_unref (patch->files);
+  g_ptr_array_unref (patch->notices);
   g_free (patch);
 }
 
@@ -43,17 +48,27 @@ at_context_names (const VcReader *reader)
 }
 
 static gboolean
+at_mercurial_binary_note (const VcReader *reader)
+{
+  return vc_reader_starts (reader, "Binary file ") && vc_reader_ends (reader, " has changed")
+         && reader->width > strlen ("Binary file  has changed");
+}
+
+static gboolean
 at_binary_note (const VcReader *reader)
 {
-  return vc_reader_starts (reader, "Binary files ") && vc_reader_ends (reader, " differ");
+  return (vc_reader_starts (reader, "Binary files ") && vc_reader_ends (reader, " differ"))
+         || at_mercurial_binary_note (reader);
 }
 
 static gboolean
 at_diff (const VcReader *reader)
 {
-  return vc_reader_starts (reader, "diff --git ") || vc_reader_at_names (reader)
-         || at_context_names (reader) || at_binary_note (reader) || vc_reader_at_svn_notice (reader)
-         || vc_reader_at_svn_properties (reader);
+  /* Where lines end in CR alone, a whole diff looks like the first line of one. */
+  if (vc_reader_starts (reader, "diff --git "))
+    return memmem (reader->text, reader->size, "\r@@ -", 5) == NULL;
+  return vc_reader_at_names (reader) || at_context_names (reader) || at_binary_note (reader)
+         || vc_reader_at_svn_notice (reader) || vc_reader_at_svn_properties (reader);
 }
 
 /* Lines that diff programs put above a file's names. */
@@ -70,12 +85,10 @@ is_lead_in (const VcReader *reader)
 static gboolean
 has_no_hunks (const VcReader *reader)
 {
-  if (vc_reader_done (reader))
-    return FALSE;
   VcReader next = *reader;
   while (!vc_reader_done (&next) && next.width == 0)
     vc_reader_advance (&next);
-  return vc_reader_done (&next) || at_diff (&next) || is_lead_in (&next)
+  return vc_reader_at_boundary (&next) || at_diff (&next) || is_lead_in (&next)
          || vc_reader_at_signature (&next) || vc_reader_at_mail (&next)
          || vc_reader_starts (&next, "Only in ");
 }
@@ -84,6 +97,12 @@ static void
 read_binary_note (VcReader *reader, VcFileDiff *file)
 {
   g_autofree char *names = vc_reader_after (reader, "Binary files ");
+  if (names == NULL)
+    {
+      g_autofree char *name = vc_reader_after (reader, "Binary file ");
+      name[strlen (name) - MIN (strlen (name), strlen (" has changed"))] = '\0';
+      names = g_strdup_printf ("a/%s and b/%s differ", name, name);
+    }
   char *divide = strstr (names, " and ");
   char *end = g_strrstr (names, " differ");
   if (file->name[VC_OLD] == NULL && divide != NULL && end != NULL && divide + 5 <= end)
@@ -203,48 +222,6 @@ does_something (const VcFileDiff *file)
          || file->mode[VC_OLD] != file->mode[VC_NEW];
 }
 
-/* "3,4c3" followed by "< old" or "> new". */
-static gboolean
-at_normal_hunk (const VcReader *reader)
-{
-  if (reader->width < 3 || reader->width > 50 || !g_ascii_isdigit (*reader->text))
-    return FALSE;
-  g_autofree char *line = vc_reader_after (reader, "");
-  VcReader next = vc_reader_next (reader);
-  return line[strspn (line, "0123456789,acd")] == '\0' && strpbrk (line, "acd") != NULL
-         && (vc_reader_starts (&next, "<") || vc_reader_starts (&next, ">"));
-}
-
-/* Text between diffs is passed over, unless it holds a change that would be lost. */
-static gboolean
-check_stray_line (const VcReader *reader, GError **error)
-{
-  if (vc_reader_starts (reader, "@@ -")
-      || (vc_reader_starts (reader, "*** ") && vc_reader_ends (reader, " ****") && reader->width > 9
-          && g_ascii_isdigit (reader->text[4])))
-    {
-      vc_reader_fail (reader, error, "this hunk has no file header");
-      vc_error_hint (
-          error,
-          "the two lines that name its file, or the hunk before it, must come right above it");
-      return FALSE;
-    }
-  if (vc_reader_starts (reader, "diff --cc ") || vc_reader_starts (reader, "diff --combined "))
-    {
-      vc_reader_fail (reader, error,
-                      "this is the combined diff of a merge, which cannot be applied");
-      vc_error_hint (error, "make a diff against one parent");
-      return FALSE;
-    }
-  if (at_normal_hunk (reader))
-    {
-      vc_reader_fail (reader, error, "this hunk has neither a file header nor context");
-      vc_error_hint (error, "make the patch with `diff -u` or `git diff`");
-      return FALSE;
-    }
-  return TRUE;
-}
-
 /* In a preamble, two such lines may be just words. */
 static gboolean
 at_names_without_body (const VcReader *reader)
@@ -275,6 +252,12 @@ typedef struct
   gboolean quoted;     /* a quoted diff has come since then */
   VcSpan head;         /* of the last mail */
   gboolean in_head;    /* that mail has had no diff yet */
+  gboolean in_message; /* a commit's headers have come since the last diff */
+  gboolean has_words;  /* some line so far is neither indented nor a part of a diff */
+  gboolean summed;     /* a diffstat has come since those headers */
+  guint unsummed;      /* the line of the first diff since then, if no diffstat was before it */
+  VcReader trailing;   /* text after the last diff of a mail with no diffstat; else its line is 0 */
+  gboolean closed;     /* text has come since the last diff, so the patch does not stop there */
 } Walk;
 
 /* A mail with no diff, such as a cover letter, stays with the head of the next. */
@@ -294,11 +277,27 @@ extend_head (Walk *walk)
     walk->head.end = (gsize) (walk->reader->text - walk->text);
 }
 
+static void
+begin_message (Walk *walk)
+{
+  walk->in_message = TRUE;
+  walk->summed = FALSE;
+  walk->unsummed = 0;
+}
+
+static gboolean
+leave_mail (const Walk *walk, GError **error)
+{
+  return walk->trailing.line == 0
+         || vc_mail_refuse_trailing (&walk->trailing, walk->first_in_mail, error);
+}
+
 static gboolean
 enter_mail (Walk *walk, GError **error)
 {
-  if (!vc_mail_read (walk->reader, &walk->mail, error))
+  if (!leave_mail (walk, error) || !vc_mail_read (walk->reader, &walk->mail, error))
     return FALSE;
+  begin_message (walk);
   begin_commit (walk);
   walk->first_in_mail = 0;
   walk->doubted.line = 0;
@@ -334,6 +333,12 @@ may_hide_parting (const VcFileDiff *file, const VcReader *after)
   return file->hunks->len > 0 && file->blob[VC_OLD] == NULL && after->text[-2] == '\n';
 }
 
+static void
+add_notice (VcPatch *patch, guint line, const char *text)
+{
+  g_ptr_array_add (patch->notices, g_strdup_printf ("%s:%u: %s", patch->name, line, text));
+}
+
 static gboolean
 take_diff (Walk *walk, GError **error)
 {
@@ -348,6 +353,8 @@ take_diff (Walk *walk, GError **error)
     file->forms |= VC_FORM_JOINED;
   if (walk->quoted)
     file->forms |= VC_FORM_AFTER_QUOTE;
+  if (walk->summed && walk->unsummed > 0)
+    return vc_mail_refuse (reader, walk->unsummed, error);
   if (!read_file_diff (reader, file, error))
     return FALSE;
   if (walk->doubted.line > 0 && !builds_on_last (walk->patch, file))
@@ -355,8 +362,16 @@ take_diff (Walk *walk, GError **error)
   walk->doubted.line = 0;
   walk->after_diff = reader->line;
   walk->parted = may_hide_parting (file, reader);
+  walk->in_message = walk->closed = FALSE;
+  walk->trailing.line = 0;
+  if (file->hunks->len == 0 && (file->forms & VC_FORM_BINARY) == 0 && lacks_content (file))
+    add_notice (walk->patch, file->line,
+                "the `index` line says that the file's content changes, but no hunk follows; if "
+                "that is meant, delete the line");
   if (!does_something (file))
     return TRUE;
+  if (!walk->summed && walk->unsummed == 0)
+    walk->unsummed = file->line;
   walk->quoted = FALSE;
   if (walk->first_in_mail == 0)
     walk->first_in_mail = file->line;
@@ -364,12 +379,39 @@ take_diff (Walk *walk, GError **error)
   return TRUE;
 }
 
+/* Notes what a line outside the diffs says about those around it. */
+static void
+note_text (Walk *walk)
+{
+  const VcReader *reader = walk->reader;
+  if (vc_reader_at_patch_header (reader))
+    begin_message (walk);
+  /* git may put these comparisons with an earlier version below a mail's diffs. */
+  if (vc_reader_starts (reader, "Interdiff") || vc_reader_starts (reader, "Range-diff"))
+    walk->in_message = TRUE;
+  walk->summed |= vc_reader_at_diffstat_sum (reader);
+  if (reader->width == 0 || g_ascii_isspace (*reader->text) || is_lead_in (reader))
+    return;
+  walk->has_words = walk->closed = TRUE;
+  const VcMail *mail = &walk->mail;
+  if (walk->first_in_mail > 0 && walk->trailing.line == 0 && !mail->summed && !walk->in_message
+      && mail->unmarked_until != NULL && reader->text < mail->unmarked_until
+      && g_ascii_isalpha (*reader->text) && !vc_reader_starts (reader, "Only in "))
+    walk->trailing = *reader;
+}
+
 static gboolean
 pass_line (Walk *walk, GError **error)
 {
   VcReader *reader = walk->reader;
-  if (!check_stray_line (reader, error))
+  gboolean in_preamble = walk->after_diff == 0 && walk->has_words;
+  if (!vc_check_stray_line (reader, walk->in_message || in_preamble, error))
     return FALSE;
+  if (in_preamble && !walk->in_message && walk->patch->notices->len == 0
+      && vc_reader_at_indented_diff (reader))
+    add_notice (walk->patch, reader->line,
+                "this indented diff counts as a part of the description, and is not applied");
+  note_text (walk);
   if (vc_reader_starts (reader, "From ") || vc_reader_starts (reader, "commit "))
     begin_commit (walk);
   gboolean is_text = !is_lead_in (reader);
@@ -380,12 +422,42 @@ pass_line (Walk *walk, GError **error)
   return TRUE;
 }
 
+/* People also trim a mail on purpose and leave its diffstat, so this is no error. */
+static void
+notice_cut (VcPatch *patch)
+{
+  guint line;
+  g_autofree char *name = vc_diffstat_unmet (patch, &line);
+  if (name == NULL)
+    return;
+  g_autofree char *text
+      = g_strdup_printf ("the patch may be cut off, since it ends without all that its diffstat "
+                         "lists for %s; if that is meant, correct the diffstat",
+                         name);
+  add_notice (patch, line, text);
+  patch->looks_cut = TRUE;
+}
+
+/* Each of several patches that were joined may start with one. */
+static void
+skip_byte_order_mark (VcReader *reader)
+{
+  if (!vc_reader_starts (reader, BYTE_ORDER_MARK))
+    return;
+  reader->text += strlen (BYTE_ORDER_MARK);
+  reader->size -= strlen (BYTE_ORDER_MARK);
+  reader->width -= strlen (BYTE_ORDER_MARK);
+}
+
+/* Sets *@has_header if the text has a diff, even one that changes nothing. */
 static gboolean
-read_diffs (VcPatch *patch, VcReader *reader, const char *text, GError **error)
+read_diffs (VcPatch *patch, VcReader *reader, const char *text, gboolean *has_header,
+            GError **error)
 {
   Walk walk = { patch, reader, text, .mail.end = text, .in_head = TRUE };
   while (!vc_reader_done (reader))
     {
+      skip_byte_order_mark (reader);
       if (may_end_message (&walk))
         walk.doubted = *reader;
       gboolean fine;
@@ -398,7 +470,10 @@ read_diffs (VcPatch *patch, VcReader *reader, const char *text, GError **error)
       if (!fine)
         return FALSE;
     }
-  return TRUE;
+  if (patch->files->len > 0 && !walk.closed)
+    notice_cut (patch);
+  *has_header = walk.after_diff > 0;
+  return leave_mail (&walk, error);
 }
 
 static void
@@ -408,14 +483,8 @@ refuse_without_diff (const char *name, const char *text, gsize size, GError **er
   const char *hint = "a patch is what `diff -u` or `git diff` prints";
   if (strstr (head, "<html") != NULL || strstr (head, "<!doctype") != NULL)
     hint = "it is a web page; download the raw patch instead";
-  else if (memchr (text, '\0', size) != NULL)
-    hint = "it is not text; if it is compressed, unpack it first";
-  else if (memchr (text, '\n', size) == NULL && memchr (text, '\r', size) != NULL)
-    hint = "its lines end in CR alone; save it with LF line ends";
   else if (memmem (text, size, " @@ -", 5) != NULL || memmem (text, size, "\t@@ -", 5) != NULL)
     hint = "its lines are indented; take the indentation away";
-  else if (memmem (text, size, "\033[", 2) != NULL)
-    hint = "it holds colour codes; make it again with --no-color";
   vc_error_set (error, VC_ERROR_INVALID, "%s holds no diff that changes a file", name);
   vc_error_hint (error, "%s", hint);
 }
@@ -443,11 +512,13 @@ vc_patch_parse (GBytes *text, const char *name, GError **error)
   patch->name = g_strdup (name);
   patch->text = g_bytes_ref (text);
   patch->files = g_ptr_array_new_with_free_func ((GDestroyNotify) file_diff_free);
+  patch->notices = g_ptr_array_new_with_free_func (g_free);
   VcReader reader = vc_reader_start (name, data + start, size - start);
   gboolean blank = is_blank (reader);
-  if (!read_diffs (patch, &reader, data, error))
+  gboolean has_header = FALSE;
+  if (!vc_mime_check (reader, error) || !read_diffs (patch, &reader, data, &has_header, error))
     return NULL;
-  if (patch->files->len > 0 || blank)
+  if (has_header || blank)
     return g_steal_pointer (&patch);
   refuse_without_diff (name, data, size, error);
   return NULL;

@@ -110,12 +110,14 @@ typedef struct
 {
   char *name; /* in messages */
   GBytes *text;
-  GPtrArray *files; /* VcFileDiffs; empty if the text is blank */
+  GPtrArray *files;   /* VcFileDiffs; empty if the text is blank, or has only headers */
+  GPtrArray *notices; /* texts that say what it seems to lack */
+  gboolean looks_cut; /* it stops short of what its diffstat lists, with no signature */
 } VcPatch;
 
 /* Fails with VC_ERROR_INVALID, naming the line, if @text holds a broken diff, or is not blank and
- * holds none. Hunks whose counts are wrong are broken: nothing is dropped or guessed. A diff that a
- * commit message only quotes is no part of the patch. */
+ * holds not even a header. Hunks whose counts are wrong are broken: nothing is dropped or guessed.
+ * A diff that a commit message only quotes is no part of the patch. */
 VcPatch *vc_patch_parse (GBytes *text, const char *name, GError **error);
 void vc_patch_free (VcPatch *patch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcPatch, vc_patch_free)

@@ -1,6 +1,6 @@
 /* The hunks of unified and context diffs. Both become VcHunks. */
 #include "base/error.h"
-#include "patch/reader.h"
+#include "patch/mime.h"
 
 #include <string.h>
 
@@ -192,7 +192,7 @@ find_next_hunk (VcReader *reader, VcFileDiff *file, guint last, GError **error)
       *reader = next;
     }
   else if (last > 0 && (vc_reader_starts (&next, "+") || vc_reader_starts (&next, "-"))
-           && !vc_reader_at_names (&next) && !is_rule (&next))
+           && !vc_reader_at_names (&next) && !is_rule (&next) && !vc_reader_at_boundary (&next))
     {
       vc_reader_fail (&next, error,
                       "the hunk of %s at line %u has more lines than its header counts, so "

@@ -17,7 +17,7 @@ measure (VcReader *reader)
 VcReader
 vc_reader_start (const char *name, const char *text, gsize size)
 {
-  VcReader reader = { .name = name, .text = text, .end = text + size, .line = 1 };
+  VcReader reader = { .name = name, .start = text, .text = text, .end = text + size, .line = 1 };
   measure (&reader);
   return reader;
 }
@@ -65,6 +65,13 @@ vc_reader_ends (const VcReader *reader, const char *suffix)
   gsize length = strlen (suffix);
   return reader->width >= length
          && memcmp (reader->text + reader->width - length, suffix, length) == 0;
+}
+
+gboolean
+vc_reader_matches (const VcReader *reader, const char *pattern)
+{
+  g_autofree char *line = g_strndup (reader->text, MIN (reader->width, 1000));
+  return g_regex_match_simple (pattern, line, G_REGEX_RAW, 0);
 }
 
 char *

@@ -7,7 +7,8 @@
 typedef struct
 {
   const char *name;
-  const char *text; /* equals @end after the last line */
+  const char *start; /* of the first line */
+  const char *text;  /* equals @end after the last line */
   const char *end;
   gsize size;  /* without the "\n" */
   gsize width; /* without trailing white space */
@@ -24,6 +25,12 @@ void vc_reader_skip_context (VcReader *reader);
 gboolean vc_reader_done (const VcReader *reader);
 gboolean vc_reader_starts (const VcReader *reader, const char *prefix);
 gboolean vc_reader_ends (const VcReader *reader, const char *suffix);
+
+/* Does the start of the line match the regular expression @pattern? */
+gboolean vc_reader_matches (const VcReader *reader, const char *pattern);
+
+/* The pattern of " src/log.c | 2 +-". */
+#define VC_DIFFSTAT_ROW "^ \\S.* \\| +(\\d+( [-+]+)?$|Bin)"
 
 /* The rest of the line after @prefix, without trailing white space; NULL if it starts otherwise. */
 char *vc_reader_after (const VcReader *reader, const char *prefix);

@@ -78,7 +78,7 @@ TAKEN = {
 BOTH = {
     "DEP-3": "Description: Fix\nAuthor: A\n---\nSee DEP-3.\n" + diff("f") + "\n" + diff("g"),
     "DEP-3 with a subject": "From: A\nSubject: Fix\n---\n" + diff("f") + "\nAlso:\n" + diff("g"),
-    "free text": "Fix\n" + diff("g") + "More\n" + OWN,
+    "free text": "Fix\n" + diff("g") + "More\n" + diff("f"),
     "two headers": "Subject: Fix\n\n" + diff("g") + "Subject: More\n\n" + OWN,
     "a diff above a mail": diff("g") + ENVELOPE + OWN,
     "added to a mail": ENVELOPE + OWN + "\nAlso:\n" + diff("g"),

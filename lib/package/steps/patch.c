@@ -96,9 +96,12 @@ load (VcStep *step, G_GNUC_UNUSED VcPin *pin, GError **error)
   if (was_empty && written->series == NULL)
     {
       vc_error_set (error, VC_ERROR_INVALID, "%s holds no diff that changes a file", name);
-      vc_error_hint (error, "the file is empty");
+      vc_error_hint (error, "the file is empty, or has only headers");
       return FALSE;
     }
+
+  for (guint i = 0; !was_empty && i < step->patch->notices->len; i++)
+    vc_say (step->context->progress, VC_SAY_NOTICE, "%s", (char *) step->patch->notices->pdata[i]);
 
   g_auto (GStrv) patterns = NULL;
   if (!vc_step_read_patterns (step, &patterns, error)
@@ -107,7 +110,7 @@ load (VcStep *step, G_GNUC_UNUSED VcPin *pin, GError **error)
   if (vc_step_is_empty (step))
     vc_say (step->context->progress, VC_SAY_NOTICE, "%s:%u: %s was skipped: %s", written->series,
             written->series_line, step->name,
-            was_empty ? "it is empty" : "`paths` takes none of its files");
+            was_empty ? "it is empty, or has only headers" : "`paths` takes none of its files");
   vc_patch_paths (step->patch, &step->options, step->paths);
   return TRUE;
 }
