@@ -35,7 +35,8 @@ read_patches (char *const *files, GPtrArray *patches, GError **error)
         return FALSE;
       g_ptr_array_add (patches, patch);
       if (patch->files->len == 0)
-        return vc_fail (error, VC_ERROR_INVALID, "%s is empty, and holds no diff", name);
+        return vc_fail (error, VC_ERROR_INVALID,
+                        "%s holds no diff: it is empty, or has only headers", name);
     }
   return TRUE;
 }
