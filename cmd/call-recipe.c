@@ -99,6 +99,9 @@ apply_flags (const VcCall *call, const GPtrArray *recipes, GError **error)
           vc_error_hint (error, "`vendorctl add URL` pins one");
           return FALSE;
         }
+      for (guint k = 0; k < recipe->empty_series->len; k++)
+        vc_say (call->context.progress, VC_SAY_NOTICE, "%s: this series lists no patch",
+                (char *) recipe->empty_series->pdata[k]);
       vc_recipe_narrow (recipe, vc_call_values (call, "only"));
       vc_recipe_add_own_folders (recipe, call->context.readable);
       if (!vc_recipe_check_reads (recipe, call->context.readable, error))

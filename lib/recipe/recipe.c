@@ -122,6 +122,7 @@ recipe_new (const VcChain *chain, GHashTable *settings)
   recipe->sources = g_ptr_array_new ();
   recipe->all_sources = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_source_free);
   vc_options_settle (recipe, chain, settings);
+  recipe->empty_series = g_ptr_array_new ();
   recipe->files = g_ptr_array_new_with_free_func (g_free);
   for (guint i = 0; i < chain->layers->len; i++)
     g_ptr_array_add (recipe->files, g_strdup (layers[i].path));
@@ -199,6 +200,7 @@ vc_recipe_free (VcRecipe *recipe)
   g_hash_table_unref (recipe->options);
   g_hash_table_unref (recipe->heeded);
   g_ptr_array_unref (recipe->files);
+  g_ptr_array_unref (recipe->empty_series);
   g_free (recipe);
 }
 

@@ -125,6 +125,7 @@ struct VcRecipe
   GHashTable *chosen;     /* the same, of those that the call has set */
   GHashTable *heeded;     /* the options that are at their default, or whose value has an effect */
   GPtrArray *files; /* the paths that it was read from: recipes, outermost first, then series */
+  GPtrArray *empty_series; /* those of the series files that list no patch; borrowed */
 };
 
 /* The path of the recipe that @name stands for: a path, a name to look up, or NULL for

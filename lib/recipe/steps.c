@@ -206,7 +206,10 @@ insert_series (List *list, GList *place, const VcNode *node, GError **error)
   if ((list->loader->series_patches += entries->len) > VC_MAX_YAML_NODES)
     return vc_node_fail (node, error, "the series list more patches than the limit of %d",
                          VC_MAX_YAML_NODES);
-  g_ptr_array_add (list->loader->recipe->files, g_strdup (path));
+  char *kept = g_strdup (path);
+  g_ptr_array_add (list->loader->recipe->files, kept);
+  if (entries->len == 0)
+    g_ptr_array_add (list->loader->recipe->empty_series, kept);
 
   g_autofree char *folder = g_path_get_dirname (path);
   for (guint i = 0; i < entries->len; i++)
