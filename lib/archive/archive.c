@@ -112,6 +112,10 @@ run_pass (Archive *archive, VcSink *sink, GError **error)
     return FALSE;
   if (is_first && archive->file.doubt != NULL)
     vc_say (archive->progress, VC_SAY_NOTICE, "%s: %s", archive->shown, archive->file.doubt);
+  if (is_first && archive->file.replaced != NULL)
+    vc_say (archive->progress, VC_SAY_NOTICE,
+            "%s: entries of one name differ (%s), and the last is taken", archive->shown,
+            archive->file.replaced);
   return TRUE;
 }
 
@@ -274,6 +278,7 @@ archive_tree_clear (VcTree *tree)
   Archive *archive = (Archive *) tree;
   g_free (archive->shown);
   g_free (archive->file.name);
+  g_free (archive->file.replaced);
   g_free (archive->file.path);
   g_free (archive->file.strip_prefix);
   g_free (archive->file.likely_top);
@@ -358,6 +363,12 @@ vc_archive_tree_prefix (VcTree *tree, GError **error)
   gboolean fine = have_listing (archive, error);
   pthread_mutex_unlock (&archive->lock);
   return fine ? vc_members_prefix (archive->file.members) : NULL;
+}
+
+gboolean
+vc_archive_tree_has_litter (VcTree *tree)
+{
+  return vc_members_have_litter (((Archive *) tree)->file.members);
 }
 
 void

@@ -27,6 +27,9 @@ char *vc_archive_tree_kind (VcTree *tree, GError **error);
 /* The folder that was stripped, or "". Borrowed. */
 const char *vc_archive_tree_prefix (VcTree *tree, GError **error);
 
+/* After that: is there `__MACOSX`, `._name` or `.git` at the archive's root? */
+gboolean vc_archive_tree_has_litter (VcTree *tree);
+
 /* For a pinned archive: writing it out leaves landmarks in @cache. With them, a peek quickly gives
  * what is probably the content of @path, unverified; else NULL. See archive/landmarks.h. */
 void vc_archive_tree_use_cache (VcTree *tree, VcCache *cache);

@@ -8,13 +8,14 @@
 struct VcMembers
 {
   char *prefix;
-  gboolean guessing, guessed_wrong;
+  gboolean guessing, guessed_wrong, has_litter;
   GStringChunk *names;
   GHashTable *files;   /* full name to VcMember */
   GHashTable *folders; /* full names */
   GHashTable *empty;   /* those of them that hold nothing */
   GHashTable *late;    /* the source of a file with hard links to the VcMember with its content */
   GPtrArray *inside;
+  GArray *repeats;
   VcManifest *sorted; /* the paths of those inside, once they are listed */
   char *first_top;
   const char *last; /* the latest file, whose folders are noted */
@@ -35,6 +36,7 @@ vc_members_new (const char *prefix)
   members->empty = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   members->late = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   members->inside = g_ptr_array_new ();
+  members->repeats = g_array_new (FALSE, FALSE, sizeof (VcRepeat));
   return members;
 }
 
@@ -48,6 +50,7 @@ vc_members_free (VcMembers *members)
   g_hash_table_unref (members->empty);
   g_hash_table_unref (members->late);
   g_ptr_array_unref (members->inside);
+  g_array_unref (members->repeats);
   g_clear_pointer (&members->sorted, vc_manifest_unref);
   g_free (members->first_top);
   g_free (members);
@@ -176,6 +179,9 @@ vc_members_add (VcMembers *members, const VcHeader *header, VcMember **member, G
   gboolean is_folder = header->kind == VC_MEMBER_FOLDER;
   if (*name != '\0' && !vc_path_has_git (name))
     guess_prefix (members, name, is_folder);
+  if (*name == '.' || *name == '_')
+    members->has_litter |= (is_litter (name) && strcmp (name, ".DS_Store") != 0)
+                           || vc_path_below (name, ".git") != NULL;
   if (is_folder)
     return add_folder_entry (members, name, error);
   if (header->must_be_new && g_hash_table_contains (members->files, name))
@@ -191,6 +197,8 @@ vc_members_add (VcMembers *members, const VcHeader *header, VcMember **member, G
   VcMember *named = member_called (members, name);
   content.path = named->path;
   content.handed = named->handed;
+  if (named->path != NULL && named->mode != 0 && named->source != content.source)
+    g_array_append_val (members->repeats, ((VcRepeat){ *named, content }));
   *named = content;
   *member = named->path != NULL ? named : NULL;
   return TRUE;
@@ -240,6 +248,18 @@ const char *
 vc_members_prefix (const VcMembers *members)
 {
   return members->prefix;
+}
+
+gboolean
+vc_members_have_litter (const VcMembers *members)
+{
+  return members->has_litter;
+}
+
+const GArray *
+vc_members_repeats (const VcMembers *members)
+{
+  return members->repeats;
 }
 
 VcMember *

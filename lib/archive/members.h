@@ -14,6 +14,12 @@ typedef struct
   gboolean handed;  /* for the one who reads the archive */
 } VcMember;
 
+/* A file whose name comes again, as it was before and after that. */
+typedef struct
+{
+  VcMember earlier, later;
+} VcRepeat;
+
 typedef struct VcMembers VcMembers;
 
 /* @prefix is a clean path, or NULL to take the first entry's top folder for it. */
@@ -33,6 +39,13 @@ gboolean vc_members_guessed_wrong (const VcMembers *members);
 gboolean vc_members_finish (VcMembers *members, GError **error);
 
 const char *vc_members_prefix (const VcMembers *members);
+
+/* Does something lie beside the top folder that we pass over, and CMake does not? */
+gboolean vc_members_have_litter (const VcMembers *members);
+
+/* The VcRepeats below the prefix. Borrowed. */
+const GArray *vc_members_repeats (const VcMembers *members);
+
 VcMember *vc_members_find (const VcMembers *members, const char *path);
 
 /* The VcMembers below the prefix, in no order. Borrowed. */

@@ -182,6 +182,79 @@ list_again (Pass *pass, const char *prefix, GError **error)
   return pass->sink->drop (pass->sink, NULL, error) && list_members (pass, prefix, error);
 }
 
+/* Sets the VcDigests in @digests, whose keys are numbers of entries. */
+static gboolean
+hash_entries (const Pass *pass, GHashTable *digests, GError **error)
+{
+  VcStream *stream = vc_stream_new (pass->fd, pass->archive->jobs, error);
+  g_autoptr (VcUnpacker) unpacker = vc_unpacker_new (pass->fd, stream, pass->archive->name, error);
+  if (unpacker == NULL)
+    return FALSE;
+  g_autoptr (VcHasher) hasher = vc_hasher_new ();
+  for (guint source = 0, left = g_hash_table_size (digests); left > 0; source++)
+    {
+      VcHeader header;
+      if (!vc_unpacker_next (unpacker, &header, error))
+        return FALSE;
+      if (header.file.path == NULL)
+        return vc_fail (error, VC_ERROR_SYSTEM, "it changed while it was being read");
+      VcDigest *digest = g_hash_table_lookup (digests, GUINT_TO_POINTER (source));
+      if (digest == NULL)
+        continue;
+      char block[16384];
+      gssize got;
+      while ((got = header.file.read (header.file.source, block, sizeof block, error)) > 0)
+        vc_hasher_add (hasher, block, (gsize) got);
+      if (got < 0)
+        return FALSE;
+      *digest = vc_hasher_finish (hasher);
+      left--;
+    }
+  return TRUE;
+}
+
+static gboolean
+look_alike (const VcRepeat *repeat)
+{
+  return repeat->earlier.mode == repeat->later.mode && repeat->earlier.size == repeat->later.size;
+}
+
+/* Only an archive that has one name twice, with one size, is read again for this. */
+static gboolean
+find_replaced (Pass *pass, GError **error)
+{
+  const GArray *repeats = vc_members_repeats (pass->members);
+  g_autoptr (GHashTable) digests = g_hash_table_new_full (NULL, NULL, NULL, g_free);
+  for (guint i = 0; i < repeats->len; i++)
+    {
+      const VcRepeat *repeat = &g_array_index (repeats, VcRepeat, i);
+      if (!look_alike (repeat))
+        continue;
+      g_hash_table_insert (digests, GUINT_TO_POINTER (repeat->earlier.source),
+                           g_new0 (VcDigest, 1));
+      g_hash_table_insert (digests, GUINT_TO_POINTER (repeat->later.source), g_new0 (VcDigest, 1));
+    }
+  if (g_hash_table_size (digests) > 0 && !hash_entries (pass, digests, error))
+    return FALSE;
+
+  g_autoptr (GPtrArray) paths = g_ptr_array_new ();
+  g_autoptr (GHashTable) listed = g_hash_table_new (NULL, NULL);
+  for (guint i = 0; i < repeats->len; i++)
+    {
+      const VcRepeat *repeat = &g_array_index (repeats, VcRepeat, i);
+      const VcDigest *earlier
+          = g_hash_table_lookup (digests, GUINT_TO_POINTER (repeat->earlier.source));
+      const VcDigest *later
+          = g_hash_table_lookup (digests, GUINT_TO_POINTER (repeat->later.source));
+      if ((!look_alike (repeat) || !vc_digest_equal (earlier, later))
+          && g_hash_table_add (listed, (char *) repeat->later.path))
+        g_ptr_array_add (paths, (char *) repeat->later.path);
+    }
+  g_free (pass->archive->replaced);
+  pass->archive->replaced = paths->len > 0 ? vc_paths_summary (paths) : NULL;
+  return TRUE;
+}
+
 static gboolean
 unpack (Pass *pass, GError **error)
 {
@@ -193,7 +266,7 @@ unpack (Pass *pass, GError **error)
   if (vc_members_guessed_wrong (pass->members) && (top == NULL || !list_again (pass, top, NULL))
       && !list_again (pass, "", error))
     return FALSE;
-  return collect (pass, pass->members, error);
+  return find_replaced (pass, error) && collect (pass, pass->members, error);
 }
 
 static gboolean

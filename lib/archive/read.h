@@ -30,6 +30,7 @@ typedef struct
   const VcFormat *format;
   const char *compression; /* see vc_stream_compression */
   const char *doubt;       /* see vc_unpacker_doubt */
+  char *replaced;          /* names the files that come twice and differ, or NULL */
 } VcArchiveFile;
 
 /* What the sink took is not verified, and must not be used, unless this succeeds. */

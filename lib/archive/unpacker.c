@@ -316,14 +316,39 @@ has_tar_header (const VcUnpacker *unpacker, guint64 start)
   return FALSE;
 }
 
+/* The same for anything but padding. The next archive of an initramfs may be compressed. */
+static gboolean
+has_data (const VcUnpacker *unpacker, guint64 start)
+{
+  guint64 first = unpacker->given - unpacker->block_size;
+  for (guint64 at = MAX (start, first); at < unpacker->given; at++)
+    if (unpacker->block[at - first] != '\0')
+      return TRUE;
+  return FALSE;
+}
+
+static gboolean
+check_nothing_follows (const VcUnpacker *unpacker, guint64 end, GError **error)
+{
+  VcFormatId format = unpacker->format->id;
+  if (!(format == VC_FORMAT_TAR && has_tar_header (unpacker, end))
+      && !(format == VC_FORMAT_CPIO && has_data (unpacker, end)))
+    return TRUE;
+  vc_error_set (error, VC_ERROR_REFUSED, "more entries follow the %s archive's end marker",
+                unpacker->format->name);
+  vc_error_hint (error, "it may be several archives that were joined; pin each of them, or pack "
+                        "the files that are meant again");
+  return FALSE;
+}
+
 /* An archive's own end comes before the checksum of its compression. */
 static gboolean
 read_rest (VcUnpacker *unpacker, guint64 end, GError **error)
 {
   do
     {
-      if (unpacker->format->id == VC_FORMAT_TAR && has_tar_header (unpacker, end))
-        unpacker->doubt = "more entries follow the tar's end marker, and they are left out";
+      if (!check_nothing_follows (unpacker, end, error))
+        return FALSE;
       if (unpacker->given - end > VC_MAX_READ_BYTES)
         return vc_archive_damaged ("gigabytes follow its end marker", error);
     }
@@ -341,7 +366,8 @@ lacks_end_marker (VcUnpacker *unpacker, GError **error)
   if (vc_stream_proves_its_end (unpacker->stream))
     return TRUE;
   vc_archive_damaged ("the tar has no end marker", error);
-  vc_error_hint (error, "if upstream ships it so, compress the tar with gzip and pin that copy");
+  vc_error_hint (error, "fetch it again and compare its hash with the one that upstream "
+                        "publishes, or pin another download of this release");
   return FALSE;
 }
 

@@ -198,9 +198,9 @@ def test_no_cut_of_a_tar_passes_silently(vc, pin, format):
 
 
 @pytest.mark.parametrize("wrap", [bytes, gzip.compress])
-def test_entries_after_the_end_marker_are_told(vc, pin, wrap):
+def test_entries_after_the_end_marker_are_refused(vc, pin, wrap):
     pin("a.tar", wrap(THREE) + wrap(tar(entry("t/4"))))
-    assert "more entries follow" in vc("apply").stderr
+    assert "more entries follow" in vc("apply", exit=1).stderr
 
 
 def test_a_tar_whose_first_name_looks_like_a_magic_number(vc, tmp_path, pin):
