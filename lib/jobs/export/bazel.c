@@ -182,7 +182,8 @@ declare (const VcContext *context, const VcSource *source, const char *name, GSt
   g_autoptr (GPtrArray) patches = vc_export_patches (package, VC_APPLIER_BAZEL, error);
   g_auto (VcPin) pin = { 0 };
   g_auto (VcArchiveFacts) facts = { 0 };
-  if (patches == NULL || !vc_export_pin (package->pin, &pin, &facts, error))
+  if (patches == NULL || !vc_export_check_alone (source, error)
+      || !vc_export_pin (package->pin, &pin, &facts, error))
     return FALSE;
   g_autoptr (GPtrArray) arguments = texts_new ();
   add_text (arguments, "name", name);

@@ -55,7 +55,8 @@ add_urls (GString *text, const VcSource *source, char *const *urls, GError **err
 
 /* CMake takes away an archive's top folder if there is just one, and cannot be told otherwise. */
 static gboolean
-check_prefix (const VcSource *source, const char *prefix, const char *top, GError **error)
+check_prefix (const VcSource *source, const char *prefix, const VcArchiveFacts *facts,
+              GError **error)
 {
   if (source->pin.kind == VC_PIN_GIT && prefix != NULL && *prefix != '\0')
     {
@@ -65,7 +66,17 @@ check_prefix (const VcSource *source, const char *prefix, const char *top, GErro
       vc_error_hint (error, "leave out `strip_prefix`, or use vendorctl_apply()");
       return FALSE;
     }
-  if (top == NULL || g_strcmp0 (top, prefix) == 0)
+  if (facts->has_litter && *prefix != '\0')
+    {
+      vc_error_set (
+          error, VC_ERROR_REFUSED,
+          "%s: CMake would not strip \"%s/\", since __MACOSX, a ._ file or .git lies beside it",
+          source->name, prefix);
+      vc_error_hint (error, "pin another download of this release, or use vendorctl_apply()");
+      return FALSE;
+    }
+  const char *top = facts->top;
+  if (top == NULL || facts->has_litter || g_strcmp0 (top, prefix) == 0)
     return TRUE;
   vc_error_set (error, VC_ERROR_REFUSED,
                 "%s: CMake would unpack the archive from \"%s/\", not from \"%s/\"", source->name,
@@ -131,8 +142,9 @@ declare (const VcContext *context, const VcSource *source, const char *name, GSt
   g_autoptr (GPtrArray) patches = vc_export_patches (package, VC_APPLIER_GIT, error);
   g_auto (VcPin) pin = { 0 };
   g_auto (VcArchiveFacts) facts = { 0 };
-  if (patches == NULL || !vc_export_pin (package->pin, &pin, &facts, error)
-      || !check_prefix (source, pin.strip_prefix, facts.top, error))
+  if (patches == NULL || !vc_export_check_alone (source, error)
+      || !vc_export_pin (package->pin, &pin, &facts, error)
+      || !check_prefix (source, pin.strip_prefix, &facts, error))
     return FALSE;
   if (source->pin.kind == VC_PIN_FILE && patches->len > 0)
     {

@@ -181,6 +181,24 @@ vc_export_patches (VcPackage *package, VcApplier applier, GError **error)
   return g_steal_pointer (&patches);
 }
 
+gboolean
+vc_export_check_alone (const VcSource *source, GError **error)
+{
+  for (guint i = 0; i < source->inner->len; i++)
+    {
+      const VcSource *inner = source->inner->pdata[i];
+      if (!g_ptr_array_find (source->recipe->sources, inner, NULL))
+        continue;
+      vc_error_set_at (error, VC_ERROR_REFUSED, inner->node->file, inner->node->line,
+                       "%s goes into %s, inside %s, but the build would fetch it beside that",
+                       inner->name, inner->into, source->name);
+      vc_error_hint (error, "give it an `into` outside %s, or export one of them with --only",
+                     source->into);
+      return FALSE;
+    }
+  return TRUE;
+}
+
 /* Packagers' tools call GNU patch, so that is tried first. */
 static GPtrArray *
 series_patches (const VcContext *context, const VcSource *source, GError **error)

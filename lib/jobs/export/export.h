@@ -26,3 +26,7 @@ gboolean vc_export_cmake (const VcContext *context, const VcRecipe *recipe, VcOv
  * other file in their way is an error; with @force it is set aside. */
 gboolean vc_export_write (const VcContext *context, const GPtrArray *files, const char *to,
                           gboolean force, GError **error);
+
+/* Fails if another source of this export lies inside @source. A build fetches each into a folder of
+ * its own. */
+gboolean vc_export_check_alone (const VcSource *source, GError **error);

@@ -51,6 +51,7 @@ read_top (const VcPin *pin, const char *path, VcArchiveFacts *facts, GError **er
   facts->top = g_strdup (vc_archive_tree_prefix (archive, error));
   if (facts->top == NULL)
     return FALSE;
+  facts->has_litter = vc_archive_tree_has_litter (archive);
   /* A stand-in may be of another kind than the download. */
   return path == pin->stand_in || (facts->type = archive_type (pin, archive, error)) != NULL;
 }

@@ -6,8 +6,9 @@
 /* What an archive's content shows. Both are NULL if it was not looked at. */
 typedef struct
 {
-  char *top;        /* its single top folder, or "" */
-  const char *type; /* "zip", "tar", "tar.gz" and so on */
+  char *top;           /* its single top folder, or "" */
+  const char *type;    /* "zip", "tar", "tar.gz" and so on */
+  gboolean has_litter; /* see vc_archive_tree_has_litter */
 } VcArchiveFacts;
 
 void vc_archive_facts_clear (VcArchiveFacts *facts);
