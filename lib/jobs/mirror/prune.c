@@ -24,12 +24,29 @@ clear_kept (Kept *kept)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Kept, clear_kept)
 
+/* A download that is unresolved may be any of those that seem unneeded. */
+static gboolean
+check_resolved (const VcMirrorReport *findings, const VcMirrorReport *report, GError **error)
+{
+  const GPtrArray *unresolved = findings->items[VC_ITEM_UNRESOLVED];
+  if (unresolved->len == 0 || report->items[VC_ITEM_UNNEEDED]->len == 0)
+    return TRUE;
+  const VcMirrorItem *first = unresolved->pdata[0];
+  vc_error_set (error, VC_ERROR_REFUSED,
+                "nothing was dropped, since an unresolved download may need it: %s: %s",
+                first->name, first->reason);
+  vc_error_hint (error,
+                 "`vendorctl mirror verify` lists all that are unresolved; --force --dry-run "
+                 "shows what --force would drop");
+  return FALSE;
+}
+
 /* What cannot be read may hide needs, whose files would then be dropped. */
 static gboolean
 choose (const VcContext *context, const VcMirrorFolder *folder, const VcMirrorInputs *inputs,
-        gboolean force, Kept *kept, VcMirrorReport *report, GError **error)
+        gboolean force, Kept *kept, VcMirrorReport *findings, VcMirrorReport *report,
+        GError **error)
 {
-  g_autoptr (VcMirrorReport) findings = vc_mirror_report_new ();
   g_autoptr (VcNeeds) needs = vc_needs_new (context, folder->path, TRUE, NULL, NULL, findings);
   vc_needs_find (needs, inputs);
   const GError *blind = needs->blind;
@@ -123,17 +140,20 @@ vc_mirror_prune (const VcContext *context, const char *mirror, const VcMirrorInp
   g_autoptr (VcMirrorFolder) folder
       = vc_mirror_folder_open (context->fetcher, mirror, FALSE, error);
   g_autoptr (VcMirrorReport) report = vc_mirror_report_new ();
+  g_autoptr (VcMirrorReport) findings = vc_mirror_report_new ();
   g_auto (Kept) kept
       = { vc_mirror_index_new (), g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL) };
   g_autoptr (GPtrArray) commits = g_ptr_array_new_with_free_func (g_free);
   guint64 bytes = 0;
-  if (folder == NULL || !choose (context, folder, inputs, force, &kept, report, error)
+  if (folder == NULL || !choose (context, folder, inputs, force, &kept, findings, report, error)
       || !vc_git_mirror_prune (folder->path, kept.commits, TRUE, commits, &bytes, error))
     return FALSE;
   for (guint i = 0; i < commits->len; i++)
     vc_mirror_report_add (report, VC_ITEM_UNNEEDED,
                           (VcMirrorItem){ .name = commits->pdata[i], .size = i == 0 ? bytes : 0 });
   g_autoptr (GPtrArray) surplus = find_surplus (folder, kept.index, report);
+  if (!force && !check_resolved (findings, report, error))
+    return FALSE;
   if (!consent (report, data))
     return TRUE;
 
