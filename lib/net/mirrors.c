@@ -273,8 +273,9 @@ vc_mirrors_candidates (VcMirrors *mirrors, const VcDownload *download, GString *
       const VcMirrorFile *file
           = mirror->index != NULL ? find_listed (mirror->index, download) : NULL;
       if (file != NULL)
-        propose (candidates, mirror, file->path,
-                 (VcMirrorCopy){ NULL, file->sha256, TRUE, is_doubtful (file, download) });
+        propose (
+            candidates, mirror, file->path,
+            (VcMirrorCopy){ NULL, file->sha256, TRUE, is_doubtful (file, download), file->urls });
       else if (g_error_matches (mirror->error, VC_ERROR, VC_ERROR_MISSING))
         g_string_append_printf (notes, "\n  %s", vc_error_text (mirror->error));
       else if (download->pinned || download->integrity != NULL)

@@ -6,7 +6,9 @@
 #include "base/error.h"
 #include "base/integrity.h"
 #include "base/project.h"
+#include "base/text.h"
 #include "base/url.h"
+#include "net/release-name.h"
 #include "net/transfer.h"
 
 #include <errno.h>
@@ -19,6 +21,8 @@
 #define SEEN "urls"
 /* The same for a URL that gave an archive with another hash. */
 #define REFUTED "wrong-urls"
+/* For a SHA-256: the file name in the last URL that gave it. */
+#define NAMES "names"
 
 typedef struct
 {
@@ -30,6 +34,7 @@ typedef struct
   GString *notes;             /* a line for each place that failed */
   gboolean mismatch;          /* an origin gave other content */
   gboolean damaged;           /* a mirror did */
+  gboolean stale;             /* its hash is known, but as that of another release */
   gboolean published;         /* what was found went into the cache */
   guint absences;             /* origins that have no such file */
   const VcDigest *first_seen; /* what a mirror lists for a download with no hash */
@@ -81,6 +86,41 @@ remember (const Search *search, const char *area, const char *url, const VcDiges
   /* A dependency's `pin` goes into its build file as a SHA-256, and is then asked for by that. */
   key = seen_key (&(VcDownload){ .pinned = TRUE, .sha256 = *sha256 }, url);
   vc_cache_put_record (search->settings->cache, area, &key, record);
+}
+
+static void
+remember_origin (const Search *search, const char *url)
+{
+  const VcDigest *sha256 = &search->download->sha256;
+  remember (search, SEEN, url, sha256);
+  char *name = vc_url_file_name (url);
+  g_autoptr (GBytes) record = g_bytes_new_take (name, strlen (name));
+  vc_cache_put_record (search->settings->cache, NAMES, sha256, record);
+}
+
+/* Is content that came from @known another release than the download's URLs name? Then its hash
+ * was most likely left behind when they changed. */
+static gboolean
+is_other_release (Search *search, char *const *known)
+{
+  const char *found = NULL;
+  for (char **url = search->download->urls; *url != NULL; url++)
+    for (char *const *other = known; other != NULL && *other != NULL; other++)
+      {
+        g_autofree char *name = vc_url_file_name (*url);
+        g_autofree char *other_name = vc_url_file_name (*other);
+        if (strcmp (name, other_name) == 0)
+          return FALSE;
+        if (vc_names_other_release (*url, *other))
+          found = *other;
+      }
+  if (found == NULL)
+    return FALSE;
+  g_autofree char *name = vc_url_file_name (found);
+  if (!search->stale)
+    g_string_append_printf (search->notes, "\n  its hash is that of %s", name);
+  search->stale = TRUE;
+  return TRUE;
 }
 
 /* Either may be NULL. People compare these with a recipe, which may have a hash in hex. */
@@ -322,7 +362,8 @@ try_mirrors (Search *search, const GPtrArray *candidates, gboolean doubtful)
   for (guint i = 0; i < candidates->len && !is_over (search); i++)
     {
       const VcMirrorCopy *candidate = candidates->pdata[i];
-      if (candidate->doubtful != doubtful)
+      if (candidate->doubtful != doubtful
+          || (doubtful && has_hash (download) && is_other_release (search, candidate->urls)))
         continue;
       const VcDigest *expected = candidate->listed || download->pinned ? &candidate->sha256 : NULL;
       Outcome outcome
@@ -337,7 +378,7 @@ try_mirrors (Search *search, const GPtrArray *candidates, gboolean doubtful)
       if (outcome != FOUND && candidate->listed && !has_hash (download))
         search->first_seen = &candidate->sha256;
       if (search->published && !doubtful)
-        remember (search, SEEN, download->urls[0], &download->sha256);
+        remember_origin (search, download->urls[0]);
     }
 }
 
@@ -365,7 +406,7 @@ try_origins (Search *search, gboolean local_only)
       search->mismatch |= outcome == WRONG;
       search->absences += outcome == ABSENT;
       if (search->published)
-        remember (search, SEEN, *url, &download->sha256);
+        remember_origin (search, *url);
       else if (outcome == WRONG && path == NULL && search->wrong_archive != NULL
                && has_hash (download))
         remember (search, REFUTED, *url, NULL);
@@ -391,6 +432,19 @@ is_refuted (Search *search)
   return FALSE;
 }
 
+static gboolean
+is_cached_as_other_release (Search *search)
+{
+  g_autoptr (GBytes) record
+      = vc_cache_get_record (search->settings->cache, NAMES, &search->download->sha256);
+  if (record == NULL)
+    return FALSE;
+  gsize size;
+  const char *data = vc_text_of (record, &size);
+  g_autofree char *name = g_strndup (data, size);
+  return is_other_release (search, (char *[]){ name, NULL });
+}
+
 static void
 try_doubtful (Search *search, const GPtrArray *candidates)
 {
@@ -399,6 +453,8 @@ try_doubtful (Search *search, const GPtrArray *candidates)
     try_cache_entry (search, &download->sha256);
   else if (search->settings->offline && has_hash (download))
     try_seen (search, download, ANY_URL);
+  if (download->path != NULL && is_cached_as_other_release (search))
+    g_clear_pointer (&download->path, g_free);
   try_mirrors (search, candidates, TRUE);
   g_autofree char *shown = vc_url_redact (download->urls[0]);
   download->unproven = download->path != NULL && has_hash (download);
@@ -442,6 +498,10 @@ give_up (Search *search)
   else
     vc_error_set (error, VC_ERROR_MISSING, "%s cannot be fetched%s", download->label,
                   search->notes->str);
+  if (search->stale)
+    vc_error_hint (error,
+                   "if the version was changed, change the hash too; if it is the same file, "
+                   "give --mirror a folder that has it under its new name");
 }
 
 static void

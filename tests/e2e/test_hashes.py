@@ -126,9 +126,9 @@ def test_a_mirror_that_was_filled_by_sha256_serves_a_sha512(vc, server):
 def test_a_new_url_with_an_old_hash_is_asked_online_and_never_listed_in_a_mirror(vc, server, kinds):
     old, new = packed(vc.folder, {"f": "1\n"}), packed(vc.folder, {"f": "2\n"})
     recipe = vc.folder / "vendor.yaml"
-    write_recipe(recipe, {"lib": {"archive": server.add("/1.tgz", old), **hashes(old, kinds)}})
+    write_recipe(recipe, {"lib": {"archive": server.add("/1/a.tgz", old), **hashes(old, kinds)}})
     vc("mirror", "add", "mirror", recipe)
-    write_recipe(recipe, {"lib": {"archive": server.add("/2.tgz", new), **hashes(old, kinds)}})
+    write_recipe(recipe, {"lib": {"archive": server.add("/2/a.tgz", new), **hashes(old, kinds)}})
     assert "by its hash alone" in vc("apply", "--offline").stderr
     vc("mirror", "add", "mirror", recipe, "--offline")
     said = vc("mirror", "add", "other", recipe, "--offline", exit=None)
