@@ -20,6 +20,11 @@
   ")?(later|newer|higher|greater|above|subsequent)\\b"
 #define NOT_LATER "\\b(no|not|not any|not a) later\\b"
 #define ONLY "^ (of the licen[cs]e )?only\\b"
+/* An exception or a second licence: in an SPDX tag as it is written, and in words. */
+#define COMPOUND_TAG "SPDX-License-Identifier:[ \t]*[\\w.+()-]+ +(?i:AND|OR|WITH) "
+#define QUALIFIED                                                                                  \
+  "(special|classpath|linking|library) exception|\\bdual licen|\\balternatively (\\S+ "            \
+  "){0,12}?under"
 #define CHOICE "\\b(either|or( at your \\w+)?( version| v)?) ?\\d"
 
 static gboolean
@@ -84,20 +89,22 @@ ending_of (const char *words, int start, int end)
   return grants && !has (CHOICE, after) ? "only" : NULL;
 }
 
-void
+gboolean
 vc_gnu_read_notices (const char *text, GPtrArray *ids)
 {
   g_autofree char *words = words_of (text);
   /* Generated files, such as Bison's parsers, have the notice of the tool that made them. */
   if ((strstr (words, "gpl") == NULL && strstr (words, " licen") == NULL)
       || has ("as a special exception (you may create a larger|when this file is copied)", words))
-    return;
+    return TRUE;
   g_autoptr (GRegex) full_text = g_regex_new (FULL_TEXT, G_REGEX_RAW, 0, NULL);
   g_autoptr (GMatchInfo) title = NULL;
   int start, end;
   if (g_regex_match (full_text, words, 0, &title)
       && g_match_info_fetch_pos (title, 0, &start, &end))
     words[start] = '\0';
+  if (has (COMPOUND_TAG, text) || has (QUALIFIED, words))
+    return FALSE;
 
   g_autoptr (GRegex) notice = g_regex_new (NOTICE, G_REGEX_RAW, 0, NULL);
   g_autoptr (GMatchInfo) found = NULL;
@@ -112,6 +119,7 @@ vc_gnu_read_notices (const char *text, GPtrArray *ids)
         g_ptr_array_add (ids, g_strdup_printf ("%s-%s%s-%s", family_of (name), number,
                                                number[1] == '\0' ? ".0" : "", ending));
     }
+  return TRUE;
 }
 
 char *

@@ -9,8 +9,9 @@
 gboolean vc_gnu_is_open (const char *id);
 
 /* Adds to @ids, as new strings, the licence that each GNU notice or SPDX tag in @text grants, such
- * as "GPL-2.0-or-later". It stops where the full text of a licence starts. */
-void vc_gnu_read_notices (const char *text, GPtrArray *ids);
+ * as "GPL-2.0-or-later". It stops where the full text of a licence starts.
+ * Gives FALSE, and adds none, if @text has an exception or a second licence. */
+gboolean vc_gnu_read_notices (const char *text, GPtrArray *ids);
 
 /* The open @id with the ending that @notices agree on. NULL if they are silent or disagree. */
 char *vc_gnu_settle (const char *id, const GPtrArray *notices);

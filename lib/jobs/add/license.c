@@ -105,9 +105,10 @@ recognise (const char *text)
   return g_strdup (id);
 }
 
-/* The licence of @bytes by its own words. It stays open if they do not settle it. */
+/* The licence of @bytes by its own words. It stays open if they do not settle it. Sets
+ * *@qualified if a GNU licence comes with an exception or a second licence there. */
 static char *
-license_in (GBytes *bytes)
+license_in (GBytes *bytes, gboolean *qualified)
 {
   g_autofree char *text = start_of (bytes, MAX_READ);
   g_autofree char *id = recognise (text);
@@ -117,7 +118,7 @@ license_in (GBytes *bytes)
   /* A notice may stand above the text of a licence, or in its place. */
   g_autofree char *top = start_of (bytes, id != NULL ? MAX_NOTICE : MAX_PREAMBLE);
   g_autoptr (GPtrArray) notices = g_ptr_array_new_with_free_func (g_free);
-  vc_gnu_read_notices (top, notices);
+  *qualified |= !vc_gnu_read_notices (top, notices);
   if (id == NULL && notices->len == 0)
     return NULL;
   if (id == NULL)
@@ -132,7 +133,8 @@ license_in (GBytes *bytes)
 char *
 vc_license_of_text (GBytes *bytes)
 {
-  g_autofree char *id = license_in (bytes);
+  gboolean qualified = FALSE;
+  g_autofree char *id = license_in (bytes, &qualified);
   return id != NULL && !vc_gnu_is_open (id) ? g_steal_pointer (&id) : NULL;
 }
 
@@ -151,15 +153,17 @@ settle_by_sources (VcTree *tree, const GPtrArray *paths, char **id, GError **err
     vc_tree_want (tree, sources->pdata[i]);
 
   g_autoptr (GPtrArray) notices = g_ptr_array_new_with_free_func (g_free);
+  guint qualified = 0;
   for (guint i = 0; i < sources->len; i++)
     {
       g_autoptr (VcFile) file = NULL;
       if (!vc_tree_read (tree, sources->pdata[i], &file, error))
         return FALSE;
       g_autofree char *text = start_of (file->data, MAX_NOTICE);
-      vc_gnu_read_notices (text, notices);
+      qualified += !vc_gnu_read_notices (text, notices);
     }
-  char *settled = vc_gnu_settle (*id, notices);
+  /* A few files with terms of their own, such as bundled ones, do not change the project's. */
+  char *settled = qualified < notices->len ? vc_gnu_settle (*id, notices) : NULL;
   if (settled != NULL)
     {
       g_free (*id);
@@ -199,6 +203,7 @@ vc_license_of_tree (VcTree *tree, GError **error)
   g_autoptr (GPtrArray) paths = vc_tree_list (tree, "", error);
   if (paths == NULL)
     return NULL;
+  gboolean qualified = FALSE;
   g_autoptr (GPtrArray) ids = g_ptr_array_new_with_free_func (g_free);
   for (guint i = 0; i < paths->len; i++)
     {
@@ -208,11 +213,11 @@ vc_license_of_tree (VcTree *tree, GError **error)
         continue;
       if (!vc_tree_read (tree, path, &file, error))
         return NULL;
-      g_autofree char *id = license_in (file->data);
+      g_autofree char *id = license_in (file->data, &qualified);
       if (id != NULL)
         add_once (ids, id);
     }
-  if (ids->len == 1 && vc_gnu_is_open (ids->pdata[0])
+  if (ids->len == 1 && !qualified && vc_gnu_is_open (ids->pdata[0])
       && !settle_by_sources (tree, paths, (char **) ids->pdata, error))
     return NULL;
   return g_steal_pointer (&ids);

@@ -45,8 +45,9 @@ read_license (const VcContext *context, VcProbe *probe, VcTree *tree, GError **e
   g_autoptr (GPtrArray) ids = vc_license_of_tree (tree, error);
   if (ids != NULL && ids->len == 1 && vc_gnu_is_open (ids->pdata[0]))
     vc_say (context->progress, VC_SAY_NOTICE,
-            "it is not clear whether later versions of its licence apply: find out, and write "
-            "`license: %s-only` or `%s-or-later` yourself",
+            "it is not clear whether later versions of its licence apply, or an exception or a "
+            "second licence: find out, and write "
+            "`license:` yourself, such as `%s-only` or `%s-or-later`",
             (char *) ids->pdata[0], (char *) ids->pdata[0]);
   else if (ids != NULL && ids->len == 1)
     probe->license = g_strdup (ids->pdata[0]);
