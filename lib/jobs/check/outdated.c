@@ -5,7 +5,7 @@
 #include "net/forge.h"
 #include "package/dependencies.h"
 #include "pin/release.h"
-#include "pin/upstream.h"
+#include "pin/target.h"
 
 #include <string.h>
 
@@ -87,22 +87,64 @@ find_releases (VcPin *pin, VcOutdated *outdated, GError **error)
   return TRUE;
 }
 
+/* A release that lacks the pin's folder has no verdicts for the steps, so it gets a row of its own.
+ * Gives FALSE for any other. */
 static gboolean
-check_releases (const VcContext *context, const GPtrArray *variants, VcOutdated *outdated,
-                GError **error)
+add_misfit (const VcSource *source, VcPin *pin, const char *tag, VcOutdated *outdated)
 {
-  if (outdated->releases->len == 0)
+  g_autofree char *ref = g_strconcat (VC_TAG_PREFIX, tag, NULL);
+  g_autoptr (GError) failure = NULL;
+  g_autoptr (VcPin) target = vc_target_open_ref (pin, ref, &failure);
+  if (!vc_error_is_misfit (failure))
+    return FALSE;
+  g_autoptr (VcOutcome) outcome = vc_outcome_new ();
+  vc_outcome_set (outcome, VC_VERDICT_CONFLICT, g_strdup (vc_error_text (failure)));
+  VcRow *row = vc_row_new (outcome);
+  row->source = g_strdup (outdated->source);
+  row->dependency = g_strdup (outdated->dependency);
+  row->against = g_strdup (tag);
+  row->step = g_strdup ("strip_prefix");
+  row->file = g_strdup (source->node->file);
+  row->line = MAX (source->node->line, 1);
+  g_ptr_array_add (outdated->results, row);
+  return TRUE;
+}
+
+static gboolean
+check_tags (const VcContext *context, const GPtrArray *variants, const GPtrArray *tags,
+            VcOutdated *outdated, GError **error)
+{
+  if (tags->len == 0)
     return TRUE;
   const char *name = outdated->dependency != NULL ? outdated->dependency : outdated->source;
   g_autoptr (GPtrArray) against = g_ptr_array_new_null_terminated (0, g_free, TRUE);
-  for (guint i = 0; i < outdated->releases->len; i++)
-    g_ptr_array_add (against,
-                     g_strconcat (name, "=", VC_TAG_PREFIX, outdated->releases->pdata[i], NULL));
+  for (guint i = 0; i < tags->len; i++)
+    g_ptr_array_add (against, g_strconcat (name, "=", VC_TAG_PREFIX, tags->pdata[i], NULL));
   VcCheckOptions options = { (char **) against->pdata, .affected_only = TRUE };
   GPtrArray *results = vc_check (context, variants, &options, error);
   if (results != NULL)
     g_ptr_array_extend_and_steal (outdated->results, results);
   return results != NULL;
+}
+
+/* @pin is that of @source, or of one of its dependencies. */
+static gboolean
+check_releases (const VcPackage *source, VcPin *pin, const GPtrArray *variants,
+                VcOutdated *outdated, GError **error)
+{
+  const GPtrArray *releases = outdated->releases;
+  g_autoptr (GError) failure = NULL;
+  if (check_tags (source->context, variants, releases, outdated, &failure))
+    return TRUE;
+  g_autoptr (GPtrArray) others = g_ptr_array_new ();
+  for (guint i = 0; i < releases->len; i++)
+    if (!vc_error_is_misfit (failure)
+        || !add_misfit (source->source, pin, releases->pdata[i], outdated))
+      g_ptr_array_add (others, releases->pdata[i]);
+  if (others->len < releases->len)
+    return check_tags (source->context, variants, others, outdated, error);
+  g_propagate_error (error, g_steal_pointer (&failure));
+  return FALSE;
 }
 
 static VcOutdated *
@@ -124,9 +166,9 @@ look_at_dependency (VcPackage *source, const GPtrArray *variants, VcOutdated *ou
   g_autoptr (GError) failure = NULL;
   const VcContext *context = source->context;
   const GPtrArray *children = vc_package_children (source, outdated->dependency, &failure);
-  if (children != NULL
-      && find_releases (((VcPackage *) children->pdata[0])->pin, outdated, &failure)
-      && check_releases (context, variants, outdated, &failure))
+  VcPin *pin = children != NULL ? ((VcPackage *) children->pdata[0])->pin : NULL;
+  if (pin != NULL && find_releases (pin, outdated, &failure)
+      && check_releases (source, pin, variants, outdated, &failure))
     return TRUE;
   if (!vc_fetcher_settings (context->fetcher)->offline || failure->code != VC_ERROR_MISSING)
     {
@@ -149,7 +191,7 @@ vc_outdated (const VcContext *context, const GPtrArray *variants, GError **error
       VcOutdated *outdated = add_outdated (all, source->name, NULL);
       g_autoptr (VcPackage) package = vc_package_of_source (context, source);
       if (!find_releases (package->pin, outdated, error)
-          || !check_releases (context, variants, outdated, error))
+          || !check_releases (package, package->pin, variants, outdated, error))
         return NULL;
       for (guint j = 0; j < source->dependencies->len; j++)
         {
