@@ -2,6 +2,7 @@
 #include "package/dependency-parts.h"
 
 #include "base/error.h"
+#include "base/path.h"
 
 static gboolean
 check_declaration (const VcDependencies *dependencies, const VcDeclaration *declaration,
@@ -102,6 +103,28 @@ vc_entry_check_vendorable (const VcDependencies *dependencies, const VcPackage *
   return TRUE;
 }
 
+static gboolean
+notice_empty_folders (const VcDependencies *dependencies, const VcSeries *series, VcTree *files,
+                      GError **error)
+{
+  g_autoptr (GPtrArray) folders = vc_tree_hollows (files, VC_HOLLOW_EMPTY, error);
+  if (folders == NULL)
+    return FALSE;
+  for (guint i = folders->len; i-- > 0;)
+    {
+      g_autoptr (GPtrArray) inside = vc_tree_list (files, folders->pdata[i], NULL);
+      if (inside != NULL && inside->len > 0)
+        g_ptr_array_remove_index (folders, i);
+    }
+  if (folders->len == 0)
+    return TRUE;
+  g_autofree char *shown = vc_paths_summary (folders);
+  vc_entry_say (dependencies, vc_package_declaration (series->package), VC_SAY_NOTICE,
+                "its empty folders are not vendored (%s); `copy` a file into each that is needed",
+                shown);
+  return TRUE;
+}
+
 gboolean
 vc_entry_vendor (const VcDependencies *dependencies, const VcSeries *series, GError **error)
 {
@@ -109,7 +132,8 @@ vc_entry_vendor (const VcDependencies *dependencies, const VcSeries *series, GEr
   VcRewiring *rewiring = dependencies->rewiring;
   g_autoptr (VcOverlay) files = vc_overlay_new (vc_overlay_tree (series->result));
   if (!vc_package_add_files (series->package, FALSE, files, error)
-      || !vc_overlay_copy (rewiring->overlay, folder, vc_overlay_tree (files), error))
+      || !vc_overlay_copy (rewiring->overlay, folder, vc_overlay_tree (files), error)
+      || !notice_empty_folders (dependencies, series, vc_overlay_tree (files), error))
     return FALSE;
   for (guint i = 0; i < rewiring->chosen->len; i++)
     {

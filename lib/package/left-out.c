@@ -3,18 +3,21 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "git/submodule.h"
+#include "pin/subfolder.h"
 
 #include <string.h>
 
 #define PASSED_AREA "patterns-1"
 #define WILDCARDS "*?[\\"
 
-/* An archive has only .gitmodules to tell which of its folders were submodules. */
+/* An archive has only .gitmodules to tell which of its folders were submodules. This reads the one
+ * at the root of @repository, whose @folder is @whole. */
 static gboolean
-add_unfilled_submodules (VcTree *whole, GPtrArray *paths, GError **error)
+add_unfilled_submodules (VcTree *repository, const char *folder, VcTree *whole, GPtrArray *paths,
+                         GError **error)
 {
   g_autoptr (VcFile) file = NULL;
-  if (!vc_tree_read (whole, ".gitmodules", &file, error))
+  if (!vc_tree_read (repository, ".gitmodules", &file, error))
     return FALSE;
   if (file == NULL)
     return TRUE;
@@ -24,9 +27,10 @@ add_unfilled_submodules (VcTree *whole, GPtrArray *paths, GError **error)
   g_autoptr (GHashTable) sections = vc_gitmodules_parse (text);
   GHashTableIter each;
   g_hash_table_iter_init (&each, sections);
-  for (gpointer path; g_hash_table_iter_next (&each, &path, NULL);)
+  for (gpointer listed; g_hash_table_iter_next (&each, &listed, NULL);)
     {
-      if (!vc_path_is_valid (path))
+      const char *path = vc_path_below (listed, folder);
+      if (path == NULL || !vc_path_is_valid (path))
         continue;
       g_autoptr (VcFile) in_its_place = NULL;
       g_autoptr (GPtrArray) files = vc_tree_list (whole, path, error);
@@ -36,6 +40,40 @@ add_unfilled_submodules (VcTree *whole, GPtrArray *paths, GError **error)
         g_ptr_array_add (paths, g_strdup (path));
     }
   g_ptr_array_sort (paths, vc_path_compare);
+  return TRUE;
+}
+
+/* The same by the .gitmodules files above the `strip_prefix` of an archive. That takes another
+ * pass, so it is only done if there is an empty folder, as git leaves for each submodule. */
+static gboolean
+add_submodules_from_above (const VcPin *pin, VcTree *whole, GPtrArray *paths, GError **error)
+{
+  if (pin->kind != VC_PIN_ARCHIVE || pin->stand_in != NULL || pin->strip_prefix == NULL
+      || *pin->strip_prefix == '\0')
+    return TRUE;
+  g_autofree char *below_top = vc_pin_below_top (pin);
+  if (*below_top == '\0')
+    return TRUE;
+  g_autoptr (GPtrArray) empty = vc_tree_hollows (whole, VC_HOLLOW_EMPTY, error);
+  if (empty == NULL || empty->len == 0)
+    return empty != NULL;
+
+  VcPin values = *pin;
+  values.strip_prefix = (char *) "";
+  values.include = values.exclude = NULL;
+  g_autoptr (VcPin) all = vc_pin_open (pin->context, pin->name, &values);
+  vc_tree_want (all->tree, "**/.gitmodules");
+  g_autofree char *prefix = vc_path_clean (pin->strip_prefix, error);
+  if (prefix == NULL)
+    return FALSE;
+  for (g_autofree char *above = g_strdup (prefix); *above != '\0';)
+    {
+      char *slash = strrchr (above, '/');
+      *(slash != NULL ? slash : above) = '\0';
+      g_autoptr (VcTree) repository = vc_narrow_tree_new (all->tree, above, NULL, NULL);
+      if (!add_unfilled_submodules (repository, vc_path_below (prefix, above), whole, paths, error))
+        return FALSE;
+    }
   return TRUE;
 }
 
@@ -53,7 +91,10 @@ missing_submodules (const VcPin *pin, GError **error)
   if (is_commit (pin))
     return vc_tree_hollows (whole, VC_HOLLOW_SUBMODULE, error);
   g_autoptr (GPtrArray) paths = g_ptr_array_new_with_free_func (g_free);
-  return add_unfilled_submodules (whole, paths, error) ? g_steal_pointer (&paths) : NULL;
+  if (!add_unfilled_submodules (whole, "", whole, paths, error)
+      || !add_submodules_from_above (pin, whole, paths, error))
+    return NULL;
+  return g_steal_pointer (&paths);
 }
 
 /* Could @pattern match something in @folder, whose content is not known? */
@@ -78,6 +119,20 @@ is_wanted (const VcPin *pin, const char *folder)
   return pin->include == NULL;
 }
 
+/* Does another source go into @folder of @outer, or into a folder above or below that? */
+static gboolean
+is_filled (const VcSource *outer, const char *folder)
+{
+  for (guint i = 0; i < outer->inner->len; i++)
+    {
+      const char *place
+          = vc_path_below (((const VcSource *) outer->inner->pdata[i])->into, outer->into);
+      if (vc_path_below (folder, place) != NULL || vc_path_below (place, folder) != NULL)
+        return TRUE;
+    }
+  return FALSE;
+}
+
 static gboolean
 notice_submodules (const VcPackage *source, GError **error)
 {
@@ -88,7 +143,7 @@ notice_submodules (const VcPackage *source, GError **error)
   if (paths == NULL)
     return FALSE;
   for (guint i = paths->len; i-- > 0;)
-    if (!is_wanted (pin, paths->pdata[i]))
+    if (!is_wanted (pin, paths->pdata[i]) || is_filled (source->source, paths->pdata[i]))
       g_ptr_array_remove_index (paths, i);
   if (paths->len == 0)
     return TRUE;
@@ -128,6 +183,41 @@ gboolean
 vc_package_notice_left_out (const VcPackage *source, GError **error)
 {
   return notice_submodules (source, error) && notice_git_folders (source, error);
+}
+
+/* Does the symlink at @path, with the relative @target, climb above the root? */
+static gboolean
+leads_out (const char *path, GBytes *target)
+{
+  gsize size;
+  const char *data = vc_text_of (target, &size);
+  g_autofree char *text = g_strndup (data, size);
+  g_autofree char *parent = vc_path_parent (path);
+  g_autofree char *folder = g_build_filename ("/.git", parent, NULL); /* a name that no tree has */
+  g_autofree char *place = g_canonicalize_filename (text, folder);
+  return *text != '/' && vc_path_below (place + 1, ".git") == NULL;
+}
+
+void
+vc_package_notice_cut_links (const VcPackage *source, const VcManifest *files, VcTree *tree)
+{
+  g_autofree char *folder = vc_pin_below_top (source->pin);
+  g_autoptr (GPtrArray) paths = g_ptr_array_new ();
+  for (guint i = 0; *folder != '\0' && i < files->entries->len; i++)
+    {
+      const VcEntry *entry = vc_manifest_at (files, i);
+      g_autoptr (VcFile) link = NULL;
+      if (entry->mode == VC_MODE_LINK && vc_tree_read (tree, entry->path, &link, NULL)
+          && link != NULL && leads_out (entry->path, link->data))
+        g_ptr_array_add (paths, (char *) entry->path);
+    }
+  if (paths->len == 0)
+    return;
+  g_autofree char *shown = vc_paths_summary (paths);
+  vc_say (source->context->progress, VC_SAY_NOTICE,
+          "%s: symlinks lead out of its `strip_prefix` (%s), and so not to upstream's files; "
+          "`exclude` them, or `copy` the files into their place",
+          source->name, shown);
 }
 
 /* All that a pattern can match in one version of a source. */

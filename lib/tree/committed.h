@@ -9,3 +9,8 @@
  * for a new tree it is NULL. */
 GPtrArray *vc_commit_notices (const VcManifest *files, VcTree *tree, const char *root,
                               const GPtrArray *written, guint jobs, GError **error);
+
+/* The same for a tree with @files that lies in @folder of the tree at @root, whose rules count too.
+ * Both are read from the disk. */
+GPtrArray *vc_commit_notices_inside (const char *root, const char *folder, const VcManifest *files,
+                                     guint jobs, GError **error);

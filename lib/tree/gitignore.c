@@ -96,17 +96,17 @@ folder_above (const Walk *walk, const char *path, GError **error)
 }
 
 GPtrArray *
-vc_gitignored (const VcManifest *files, VcTree *tree, GError **error)
+vc_gitignored (const VcManifest *files, VcTree *tree, const char *stamp, GError **error)
 {
   g_autoptr (GHashTable) folders
       = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, free_folder);
   g_autoptr (GPtrArray) ignored = g_ptr_array_new ();
   const Walk walk = { files, tree, folders };
-  const Folder *folder = folder_above (&walk, VC_STAMP_NAME, error);
+  const Folder *folder = folder_above (&walk, stamp, error);
   if (folder == NULL)
     return NULL;
-  if (is_ignored (folder, VC_STAMP_NAME, FALSE))
-    g_ptr_array_add (ignored, (char *) VC_STAMP_NAME);
+  if (is_ignored (folder, stamp, FALSE))
+    g_ptr_array_add (ignored, (char *) stamp);
   for (guint i = 0; i < files->entries->len; i++)
     {
       const char *path = vc_manifest_at (files, i)->path;

@@ -3,6 +3,6 @@
 
 #include "tree/manifest.h"
 
-/* The paths, borrowed from @files, after the stamp's if that is kept out too. The .gitignore files
+/* The paths, borrowed from @files, after @stamp if that path is kept out too. The .gitignore files
  * are read from @tree. */
-GPtrArray *vc_gitignored (const VcManifest *files, VcTree *tree, GError **error);
+GPtrArray *vc_gitignored (const VcManifest *files, VcTree *tree, const char *stamp, GError **error);

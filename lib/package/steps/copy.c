@@ -46,8 +46,51 @@ vc_copy_files (const VcContext *context, const VcRecipeStep *step, GError **erro
       vc_error_hint (error, "write `to: %s`", vc_path_name (step->subject));
       return NULL;
     }
+  const char *written = vc_node_text (step->node, "to");
+  if (g_str_has_suffix (written, "/") || g_str_has_suffix (written, "/."))
+    {
+      vc_error_set (error, VC_ERROR_INVALID, "`to` must name the file, but \"%s\" names a folder",
+                    written);
+      vc_error_hint (error, "write `to: %s/%s`", step->to, vc_path_name (step->subject));
+      return NULL;
+    }
   g_ptr_array_add (files, vc_change_new (step->to, NULL, file));
   return g_steal_pointer (&files);
+}
+
+/* Adds the empty folders at or below @path of @root to @found. */
+static void
+find_empty_folders (const char *root, const char *path, GPtrArray *found)
+{
+  g_autofree char *full = g_build_filename (root, path, NULL);
+  gboolean is_link = *path != '\0' && g_file_test (full, G_FILE_TEST_IS_SYMLINK);
+  g_autoptr (GDir) folder = is_link ? NULL : g_dir_open (full, 0, NULL);
+  if (folder == NULL)
+    return;
+  const char *name = g_dir_read_name (folder);
+  if (name == NULL)
+    g_ptr_array_add (found, g_strdup (path));
+  for (; name != NULL; name = g_dir_read_name (folder))
+    {
+      g_autofree char *below = vc_path_join (path, name);
+      if (!vc_path_is_reserved (below))
+        find_empty_folders (root, below, found);
+    }
+}
+
+static void
+notice_empty_folders (const VcStep *step)
+{
+  g_autoptr (GPtrArray) found = g_ptr_array_new_with_free_func (g_free);
+  if (!step->written->pinned)
+    find_empty_folders (step->subject, "", found);
+  if (found->len == 0)
+    return;
+  g_ptr_array_sort (found, vc_path_compare);
+  g_autofree char *shown = vc_paths_summary (found);
+  vc_say (step->context->progress, VC_SAY_NOTICE,
+          "%s: empty folders are not copied (%s); put a file in each that is needed", step->name,
+          shown);
 }
 
 static gboolean
@@ -56,6 +99,8 @@ load (VcStep *step, G_GNUC_UNUSED VcPin *pin, GError **error)
   step->copied = vc_copy_files (step->context, step->written, error);
   for (guint i = 0; step->copied != NULL && i < step->copied->len; i++)
     g_ptr_array_add (step->paths, g_strdup (((const VcChange *) step->copied->pdata[i])->path));
+  if (step->copied != NULL)
+    notice_empty_folders (step);
   return step->copied != NULL;
 }
 
