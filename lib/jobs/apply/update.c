@@ -11,6 +11,7 @@
 #include "tree/writer.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* With more than this to write, unpacking takes less memory than reading file by file. */
 #define MAX_PIECEMEAL_BYTES (64 << 20)
@@ -227,6 +228,40 @@ work_out_result (VcUpdate *update, GError **error)
   return built && (!worktree->exists || make_plan (update, error));
 }
 
+/* Where the tree lies in the outermost source that holds it; "" if none does. */
+static const char *
+place_inside (const VcWorktree *worktree)
+{
+  const VcSource *source = worktree->package->source;
+  return worktree->kind == VC_WORKTREE_SOURCE ? vc_path_below (source->into, source->outermost)
+                                              : "";
+}
+
+static void
+find_notices (VcUpdate *update)
+{
+  const VcWorktree *worktree = update->worktree;
+  VcTree *result = vc_overlay_tree (worktree->result);
+  vc_package_notice_cut_links (worktree->package, worktree->result_files, result);
+  if (*place_inside (worktree) == '\0')
+    update->notices = vc_commit_notices (worktree->result_files, result, worktree->root,
+                                         worktree->exists ? update->plan.placed : NULL,
+                                         worktree->context->jobs, NULL);
+}
+
+/* The rules of the trees around this one count too, so it waits until they are in place. */
+static void
+find_notices_inside (VcUpdate *update)
+{
+  const VcWorktree *worktree = update->worktree;
+  const char *place = place_inside (worktree);
+  if (*place == '\0' || (worktree->exists && !has_moves (update)))
+    return;
+  g_autofree char *outer = g_strndup (worktree->root, strlen (worktree->root) - strlen (place) - 1);
+  update->notices = vc_commit_notices_inside (outer, place, worktree->result_files,
+                                              worktree->context->jobs, NULL);
+}
+
 gboolean
 vc_update_prepare (VcUpdate *update, GError **error)
 {
@@ -249,9 +284,7 @@ vc_update_prepare (VcUpdate *update, GError **error)
   /* The index is saved before the stamp, so that no kill leaves a stamp without one. */
   vc_worktree_save_index (worktree, worktree->wanted, worktree->result_files, FALSE);
   if (worktree->kind == VC_WORKTREE_SOURCE && (!worktree->exists || has_moves (update)))
-    update->notices = vc_commit_notices (
-        worktree->result_files, vc_overlay_tree (worktree->result), worktree->root,
-        worktree->exists ? update->plan.placed : NULL, worktree->context->jobs, NULL);
+    find_notices (update);
   return vc_stage_stamp (update->stage, worktree->wanted, VC_STAMP_NAME, error)
          && (!worktree->exists || !has_moves (update) || stage_unfinished_stamp (update, error));
 }
@@ -295,6 +328,7 @@ vc_update_finish (VcUpdate *update)
   g_clear_pointer (&update->stage, vc_stage_free);
   vc_index_retire (worktree->context->cache, worktree->root, worktree->stamp, worktree->wanted);
   vc_worktree_keep_folders (worktree, worktree->wanted);
+  find_notices_inside (update);
   for (guint i = 0; update->notices != NULL && i < update->notices->len; i++)
     vc_say (worktree->context->progress, VC_SAY_NOTICE, "%s", (char *) update->notices->pdata[i]);
 }
