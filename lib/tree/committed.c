@@ -78,7 +78,7 @@ vc_commit_notices_inside (const char *root, const char *folder, const VcManifest
   if (tree == NULL)
     return NULL;
   g_autoptr (VcManifest) all = vc_manifest_new ();
-  for (const char *end = folder; end != NULL; end = strchr (end + 1, '/'))
+  for (const char *end = folder; *end != '\0'; end += 1 + strcspn (end + 1, "/"))
     for (gsize i = 0; i < G_N_ELEMENTS (rule_files); i++)
       {
         g_autofree char *above = g_strndup (folder, (gsize) (end - folder));

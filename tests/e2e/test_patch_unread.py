@@ -7,10 +7,12 @@ import textwrap
 
 import pytest
 
+import test_patch_messages
 from support import archive_source, commit, git, read_files, write_files, write_recipe
 from test_archive_kinds import COMPRESSORS
-from test_patch_messages import (AFTER, BEFORE, ENVELOPE, NEW, OWN, SIGNATURE, STAT, diff,
-                                 patch)  # noqa: F401
+from test_patch_messages import AFTER, BEFORE, ENVELOPE, NEW, OWN, SIGNATURE, STAT, diff
+
+patch = test_patch_messages.patch
 
 BOTH = {"f": NEW, "g": NEW}
 F, G = diff("f"), diff("g")

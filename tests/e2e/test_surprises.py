@@ -4,11 +4,14 @@ import gzip
 
 import pytest
 
+import test_archive_kinds
 from server import Server
 from support import (Link, archive_source, commit, git, read_files, sha256, write_files,
                      write_recipe, write_tar)
-from test_archive_kinds import bsdtar, folder, pack, pin  # noqa: F401
+from test_archive_kinds import bsdtar, folder
 from test_archives import entry, tar
+
+pack, pin = test_archive_kinds.pack, test_archive_kinds.pin
 
 MODULES = '[submodule "s"]\n\tpath = {}\n\turl = ../s\n'
 
@@ -89,7 +92,8 @@ def test_a_release_without_the_folder_hides_no_other(vc, tmp_path):
         commit(repo, files)
         git(repo, "tag", tag)
     write_recipe(tmp_path / "vendor.yaml", {"lib": {
-        "git": "repo", "commit": head, "strip_prefix": "a", "steps": [{"append": "f", "text": "z"}]}})
+        "git": "repo", "commit": head, "strip_prefix": "a",
+        "steps": [{"append": "f", "text": "z"}]}})
     assert {row["against"]: row["verdict"] for row in vc.json("outdated")["results"]} == {
         "v2": "clean", "v3": "conflict"}
 
@@ -136,9 +140,11 @@ def test_offline_the_hash_of_another_release_is_refused(vc, tmp_path, flags, old
     source = archive_source(tmp_path / "packed", {"f": "old\n"})
     data = (tmp_path / "packed").read_bytes()
     with Server() as server:
-        write_recipe(tmp_path / "vendor.yaml", {"lib": {**source, "archive": server.add("/" + old, data)}})
+        source["archive"] = server.add("/" + old, data)
+        write_recipe(tmp_path / "vendor.yaml", {"lib": source})
         vc("mirror", "add", "m", "vendor.yaml")
-        write_recipe(tmp_path / "vendor.yaml", {"lib": {**source, "archive": f"{server.url}/{new}"}})
+        source["archive"] = f"{server.url}/{new}"
+        write_recipe(tmp_path / "vendor.yaml", {"lib": source})
     said = vc("apply", "--offline", *flags, exit=0 if is_taken else 3).stderr
     if not is_taken:
         assert f"its hash is that of {old}" in said
