@@ -95,7 +95,7 @@ add_misfit (const VcSource *source, VcPin *pin, const char *tag, VcOutdated *out
   g_autofree char *ref = g_strconcat (VC_TAG_PREFIX, tag, NULL);
   g_autoptr (GError) failure = NULL;
   g_autoptr (VcPin) target = vc_target_open_ref (pin, ref, &failure);
-  if (!vc_error_is_misfit (failure))
+  if (target != NULL || !vc_error_is_misfit (failure))
     return FALSE;
   g_autoptr (VcOutcome) outcome = vc_outcome_new ();
   vc_outcome_set (outcome, VC_VERDICT_CONFLICT, g_strdup (vc_error_text (failure)));

@@ -66,7 +66,7 @@ check_prefix (const VcSource *source, const char *prefix, const VcArchiveFacts *
       vc_error_hint (error, "leave out `strip_prefix`, or use vendorctl_apply()");
       return FALSE;
     }
-  if (facts->has_litter && *prefix != '\0')
+  if (facts->has_litter && prefix != NULL && *prefix != '\0')
     {
       vc_error_set (
           error, VC_ERROR_REFUSED,
