@@ -108,7 +108,6 @@ merge_out (const Mail *later, Mail *mail, GError **error)
 static gboolean
 work_back (const VcRefresh *refresh, const GArray *mails, GError **error)
 {
-
   Mail *last = mail_at (mails, mails->len - 1);
   if ((last->wanted = tree_with (refresh->tree, refresh->changes, FALSE, error)) == NULL)
     return FALSE;
@@ -184,6 +183,10 @@ write_mails (const VcRefresh *refresh, const GArray *mails, VcTree *start,
       g_string_append_len (text, data, (gssize) size);
       vc_overlay_fold (part, so_far);
     }
+  VcSpan last = refresh->patch->last_words;
+  if (text->len > 0 && last.end > last.start)
+    g_string_append_printf (text, "\n%.*s", (int) (last.end - last.start),
+                            vc_text_of (refresh->patch->text, NULL) + last.start);
   return g_string_free_to_bytes (g_steal_pointer (&text));
 }
 
@@ -211,7 +214,7 @@ vc_mails_refresh (const VcRefresh *refresh, const VcPatchOptions *options, guint
   g_autoptr (GArray) mails = new_mails (parts);
   if (mails->len == 0)
     return vc_diff_write (refresh->changes, NULL, options, error);
-  if (mails->len == 1)
+  if (mails->len == 1 && refresh->patch->last_words.end == 0)
     return vc_diff_refresh (refresh->changes, refresh->patch, options, error);
 
   g_autoptr (VcOverlay) base = tree_with (refresh->base, refresh->effect, TRUE, error);

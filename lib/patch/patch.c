@@ -472,6 +472,8 @@ read_diffs (VcPatch *patch, VcReader *reader, const char *text, gboolean *has_he
     }
   if (patch->files->len > 0 && !walk.closed)
     notice_cut (patch);
+  if (walk.after_diff > 0 && walk.in_head && walk.in_message)
+    patch->last_words = walk.head;
   *has_header = walk.after_diff > 0;
   return leave_mail (&walk, error);
 }

@@ -110,6 +110,7 @@ typedef struct
 {
   char *name; /* in messages */
   GBytes *text;
+  VcSpan last_words;  /* the mails with no diff that follow the last diff */
   GPtrArray *files;   /* VcFileDiffs; empty if the text is blank, or has only headers */
   GPtrArray *notices; /* texts that say what it seems to lack */
   gboolean looks_cut; /* it stops short of what its diffstat lists, with no signature */

@@ -201,3 +201,10 @@ def test_an_heir_is_found_through_a_symlink(vc, tmp_path):
     heir.write_text(heir.read_text().replace("vendor.yaml", "current.yaml"))
     write_files(tmp_path, {"current.yaml": Link("vendor.yaml")})
     assert "lts.yaml" in change_patch(vc, "amend", "vendor.yaml", exit=1).stderr
+
+
+def test_a_last_mail_with_no_diff_stays(vc, tmp_path, mails):
+    mails.write_text(mails.read_text() + mail(4))
+    before = outline(mails)
+    change_patch(vc, "rebase", "vendor.yaml")
+    assert outline(mails) == before and "near" in mails.read_text()
