@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "base/project.h"
-#include "base/url.h"
 
 #include <string.h>
 
@@ -122,6 +121,7 @@ recipe_new (const VcChain *chain, GHashTable *settings)
   recipe->sources = g_ptr_array_new ();
   recipe->all_sources = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_source_free);
   vc_options_settle (recipe, chain, settings);
+  recipe->empty_series = g_ptr_array_new ();
   recipe->files = g_ptr_array_new_with_free_func (g_free);
   for (guint i = 0; i < chain->layers->len; i++)
     g_ptr_array_add (recipe->files, g_strdup (layers[i].path));
@@ -139,7 +139,10 @@ build (const VcChain *chain, GHashTable *settings, GError **error)
   const VcNode *sources = vc_node_get (chain->root, "sources");
   for (guint i = 0; i < vc_node_count (sources); i++)
     if (!vc_source_load (&loader, vc_node_key (sources, i), vc_node_item (sources, i), error))
-      return NULL;
+      {
+        vc_chain_hide_private (chain, error);
+        return NULL;
+      }
 
   g_autoptr (GHashTable) names = vc_recipe_names (recipe, TRUE);
   for (guint i = 0; i < recipe->sources->len; i++)
@@ -199,6 +202,7 @@ vc_recipe_free (VcRecipe *recipe)
   g_hash_table_unref (recipe->options);
   g_hash_table_unref (recipe->heeded);
   g_ptr_array_unref (recipe->files);
+  g_ptr_array_unref (recipe->empty_series);
   g_free (recipe);
 }
 
@@ -206,8 +210,7 @@ vc_recipe_free (VcRecipe *recipe)
 static gboolean
 check_read (const GPtrArray *folders, const char *location, const VcNode *node, GError **error)
 {
-  g_autofree char *path = vc_url_local_path (location);
-  if (path == NULL || vc_check_readable (folders, path, error))
+  if (vc_check_readable (folders, location, error))
     return TRUE;
   vc_error_locate (error, node->file, node->line);
   return FALSE;

@@ -11,6 +11,7 @@
 #include "tree/writer.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* With more than this to write, unpacking takes less memory than reading file by file. */
 #define MAX_PIECEMEAL_BYTES (64 << 20)
@@ -227,6 +228,40 @@ work_out_result (VcUpdate *update, GError **error)
   return built && (!worktree->exists || make_plan (update, error));
 }
 
+/* Where the tree lies in the outermost source that holds it; "" if none does. */
+static const char *
+place_inside (const VcWorktree *worktree)
+{
+  const VcSource *source = worktree->package->source;
+  return worktree->kind == VC_WORKTREE_SOURCE ? vc_path_below (source->into, source->outermost)
+                                              : "";
+}
+
+static void
+find_notices (VcUpdate *update)
+{
+  const VcWorktree *worktree = update->worktree;
+  VcTree *result = vc_overlay_tree (worktree->result);
+  vc_package_notice_cut_links (worktree->package, worktree->result_files, result);
+  if (*place_inside (worktree) == '\0')
+    update->notices = vc_commit_notices (worktree->result_files, result, worktree->root,
+                                         worktree->exists ? update->plan.placed : NULL,
+                                         worktree->context->jobs, NULL);
+}
+
+/* The rules of the trees around this one count too, so it waits until they are in place. */
+static void
+find_notices_inside (VcUpdate *update)
+{
+  const VcWorktree *worktree = update->worktree;
+  const char *place = place_inside (worktree);
+  if (*place == '\0' || (worktree->exists && !has_moves (update)))
+    return;
+  g_autofree char *outer = g_strndup (worktree->root, strlen (worktree->root) - strlen (place) - 1);
+  update->notices = vc_commit_notices_inside (outer, place, worktree->result_files,
+                                              worktree->context->jobs, NULL);
+}
+
 gboolean
 vc_update_prepare (VcUpdate *update, GError **error)
 {
@@ -235,7 +270,7 @@ vc_update_prepare (VcUpdate *update, GError **error)
     return work_out_result (update, error);
   if (!worktree->exists) /* even if it did before the turn came */
     g_clear_pointer (&worktree->origin_files, vc_manifest_unref);
-  if ((update->stage = vc_worktree_stage (worktree, update->options->force, error)) == NULL
+  if ((update->stage = vc_worktree_stage (worktree, error)) == NULL
       || !work_out_result (update, error))
     return FALSE;
 
@@ -249,9 +284,7 @@ vc_update_prepare (VcUpdate *update, GError **error)
   /* The index is saved before the stamp, so that no kill leaves a stamp without one. */
   vc_worktree_save_index (worktree, worktree->wanted, worktree->result_files, FALSE);
   if (worktree->kind == VC_WORKTREE_SOURCE && (!worktree->exists || has_moves (update)))
-    update->notices = vc_commit_notices (
-        worktree->result_files, vc_overlay_tree (worktree->result), worktree->root,
-        worktree->exists ? update->plan.placed : NULL, worktree->context->jobs, NULL);
+    find_notices (update);
   return vc_stage_stamp (update->stage, worktree->wanted, VC_STAMP_NAME, error)
          && (!worktree->exists || !has_moves (update) || stage_unfinished_stamp (update, error));
 }
@@ -264,6 +297,13 @@ vc_update_commit (VcUpdate *update, GError **error)
   VcStage *stage = update->stage;
   if (!worktree->exists)
     return vc_stage_publish (stage, error);
+  /* What has a stamp's name, and is none, may be a file of the user's. */
+  g_autofree char *stamp_path = g_build_filename (worktree->root, VC_STAMP_NAME, NULL);
+  gboolean has_other_file = worktree->stamp == NULL && g_file_test (stamp_path, G_FILE_TEST_EXISTS);
+  if (update->options->force || plan->sets_aside || has_other_file)
+    vc_worktree_set_aside (worktree, stage);
+  if (has_other_file && !vc_stage_remove (stage, VC_STAMP_NAME, NULL, error))
+    return FALSE;
   if (!has_moves (update) && worktree->stamp != NULL
       && vc_stamp_will_do (worktree->stamp, worktree->wanted))
     return TRUE;
@@ -291,10 +331,12 @@ vc_update_finish (VcUpdate *update)
   update->set_aside = g_strdup (vc_stage_aside_path (update->stage));
   if (update->set_aside != NULL)
     vc_say (worktree->context->progress, VC_SAY_NOTICE,
-            "%s: what --force has discarded is set aside in %s", worktree->root, update->set_aside);
+            "%s: the files of yours that were replaced are set aside in %s", worktree->root,
+            update->set_aside);
   g_clear_pointer (&update->stage, vc_stage_free);
   vc_index_retire (worktree->context->cache, worktree->root, worktree->stamp, worktree->wanted);
   vc_worktree_keep_folders (worktree, worktree->wanted);
+  find_notices_inside (update);
   for (guint i = 0; update->notices != NULL && i < update->notices->len; i++)
     vc_say (worktree->context->progress, VC_SAY_NOTICE, "%s", (char *) update->notices->pdata[i]);
 }
