@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "merge/lists.h"
 #include "tree/rename.h"
 
 #include <string.h>
@@ -341,13 +342,16 @@ merge_content (const Run *run, Item *item)
   VcFile *const versions[] = { item->base, item->upstream, item->step };
   /* What git merges cleanly stays as git has it. */
   item->regions = vc_regions_find (versions, VC_RULES_SAFE);
-  if (run->rules != VC_RULES_SAFE && item->base != NULL
-      && vc_regions_conflict (item->regions) != NULL)
+  gboolean needs_rules = run->rules != VC_RULES_SAFE && item->base != NULL
+                         && vc_regions_conflict (item->regions) != NULL;
+  if (needs_rules)
     {
       g_array_unref (item->regions);
       item->regions = vc_regions_find (versions, run->rules);
     }
   item->partly = has_shared_change (item->regions, item->upstream);
+  if (needs_rules && run->rules == VC_RULES_ALL)
+    item->partly |= vc_lists_settle (destination (item), versions, item->regions);
   if (vc_regions_conflict (item->regions) != NULL)
     return item->base != NULL ? "has other changes at the same lines"
                               : "is there already, with other content";
