@@ -74,12 +74,12 @@ count_in (const VcListItem *list, const VcListItem *value)
   return count;
 }
 
-/* How many more times upstream's file has @value than the base's. */
+/* How many more times the file of @side has @value than the base's. */
 static gint64
-gain_in_file (const Lists *lists, const VcListItem *value)
+gain_in_file (const Lists *lists, VcMergeSide side, const VcListItem *value)
 {
   const VcListFile *const *files = lists->merge->files;
-  return (gint64) count_in (files[VC_MERGE_UPSTREAM]->root, value)
+  return (gint64) count_in (files[side]->root, value)
          - count_in (files[VC_MERGE_BASE]->root, value);
 }
 
@@ -94,23 +94,24 @@ stem_of (const VcListItem *item)
   return g_strndup (text + start, MIN (end - start, strcspn (text + start, ".")));
 }
 
+/* Is @item, which @side has, in neither of the other versions? */
 static gboolean
-is_new_upstream (const Lists *lists, const VcListItem *item)
+is_only_in (const Lists *lists, VcMergeSide side, const VcListItem *item)
 {
   return item->kind != VC_ITEM_COMMENT && !has (lists, VC_MERGE_BASE, item)
-         && !has (lists, VC_MERGE_STEP, item);
+         && !has (lists, side == VC_MERGE_STEP ? VC_MERGE_UPSTREAM : VC_MERGE_STEP, item);
 }
 
-/* Has upstream added something that may be @item under another name? */
+/* Has @side added something that may be @item under another name? */
 static gboolean
-has_lookalike (const Lists *lists, const VcListItem *item)
+has_lookalike (const Lists *lists, VcMergeSide side, const VcListItem *item)
 {
-  const VcListItem *upstream = lists->of[VC_MERGE_UPSTREAM];
+  const VcListItem *list = lists->of[side];
   g_autofree char *stem = stem_of (item);
-  for (guint i = 0; i < upstream->items->len; i++)
+  for (guint i = 0; i < list->items->len; i++)
     {
-      g_autofree char *other = stem_of (vc_list_at (upstream, i));
-      if (strcmp (stem, other) == 0 && is_new_upstream (lists, vc_list_at (upstream, i)))
+      g_autofree char *other = stem_of (vc_list_at (list, i));
+      if (strcmp (stem, other) == 0 && is_only_in (lists, side, vc_list_at (list, i)))
         return TRUE;
     }
   return FALSE;
@@ -121,7 +122,6 @@ static gboolean
 has_successor (const Lists *lists, VcMergeSide side, guint index)
 {
   const VcListItem *list = lists->of[side];
-  VcMergeSide other = side == VC_MERGE_STEP ? VC_MERGE_UPSTREAM : VC_MERGE_STEP;
   guint at = 0;
   while (index > 0
          && vc_list_find (list, vc_list_at (lists->of[VC_MERGE_BASE], index - 1), &at) != 1)
@@ -129,19 +129,24 @@ has_successor (const Lists *lists, VcMergeSide side, guint index)
   for (at = skip_comments (list, index > 0 ? at + 1 : 0);
        at < list->items->len && !has (lists, VC_MERGE_BASE, vc_list_at (list, at));
        at = skip_comments (list, at + 1))
-    if (!has (lists, other, vc_list_at (list, at)))
+    if (is_only_in (lists, side, vc_list_at (list, at)))
       return TRUE;
   return FALSE;
 }
 
-/* Upstream's list lacks the base's item at @index. Has it gone, rather than changed or moved? */
+/* Upstream's list lacks the base's item at @index. Do both sides just remove it, so that neither
+ * has changed or moved it? */
 static gboolean
 has_simply_gone (const Lists *lists, guint index)
 {
   const VcListItem *item = vc_list_at (lists->of[VC_MERGE_BASE], index);
-  return !has_lookalike (lists, item) && !has_successor (lists, VC_MERGE_UPSTREAM, index)
+  return !has_lookalike (lists, VC_MERGE_UPSTREAM, item)
+         && !has_successor (lists, VC_MERGE_UPSTREAM, index)
+         && !has_lookalike (lists, VC_MERGE_STEP, item)
          && !has_successor (lists, VC_MERGE_STEP, index)
-         && (item->items != NULL || gain_in_file (lists, item) < 0);
+         && (item->items != NULL
+             || (gain_in_file (lists, VC_MERGE_UPSTREAM, item) < 0
+                 && gain_in_file (lists, VC_MERGE_STEP, item) < 0));
 }
 
 /* Gives a doubt unless @item, which comes or goes, is a name in a set of names. */
@@ -204,13 +209,37 @@ is_renamed (const Lists *lists, guint index)
 {
   const VcListItem *step = lists->of[VC_MERGE_STEP];
   const VcListItem *item = index < step->items->len ? vc_list_at (step, index) : NULL;
-  return item != NULL && !has (lists, VC_MERGE_UPSTREAM, item) && has_lookalike (lists, item);
+  return item != NULL && !has (lists, VC_MERGE_UPSTREAM, item)
+         && has_lookalike (lists, VC_MERGE_UPSTREAM, item);
 }
 
 static gboolean
 is_label (const VcListItem *item)
 {
   return item->sorts_as[0] == ':' || strstr (item->sorts_as, "//") != NULL;
+}
+
+/* Does the base's file name @value, and upstream's no longer? */
+static gboolean
+is_given_up (const Lists *lists, const VcListItem *value)
+{
+  return value->is_plain && count_in (lists->merge->files[VC_MERGE_UPSTREAM]->root, value) == 0
+         && gain_in_file (lists, VC_MERGE_UPSTREAM, value) < 0;
+}
+
+/* The same for the repository of a label, or for the target if it is one of this file. */
+static gboolean
+points_to_nothing (const Lists *lists, const VcListItem *label)
+{
+  const char *text = label->sorts_as;
+  g_autofree char *name = NULL;
+  if (text[0] == ':')
+    name = g_strdup_printf ("\"%s\"", text + 1);
+  else if (text[0] == '@')
+    name = g_strndup (text, strcspn (text, "/") + 1);
+  const VcListFile *const *files = lists->merge->files;
+  return name != NULL && vc_text_count_words (files[VC_MERGE_UPSTREAM]->bytes, name) == 0
+         && vc_text_count_words (files[VC_MERGE_BASE]->bytes, name) > 0;
 }
 
 /* Can the step's item at @index, which upstream's list lacks, be added to it? */
@@ -220,11 +249,16 @@ may_add (const Lists *lists, guint index)
   const VcListItem *item = vc_list_at (lists->of[VC_MERGE_STEP], index);
   if (item->is_fixed || takes_over_values (lists, item) || is_in_another_part (lists, item))
     return FALSE;
-  if (has_lookalike (lists, item))
+  /* The step has moved or repeated a file that upstream no longer builds. */
+  if (is_given_up (lists, item) && !is_label (item))
+    return FALSE;
+  if (item->is_plain && (is_given_up (lists, item) || points_to_nothing (lists, item)))
+    doubt (lists->merge, "a new item names something that upstream's file no longer has");
+  else if (has_lookalike (lists, VC_MERGE_UPSTREAM, item))
     doubt (lists->merge, "upstream has added an item with a like name, which may do the same");
   else if (is_renamed (lists, index - 1) || is_renamed (lists, index + 1))
     doubt (lists->merge, "upstream has renamed the items next to a new one");
-  else if (item->is_plain && !is_label (item) && gain_in_file (lists, item) > 0)
+  else if (item->is_plain && !is_label (item) && gain_in_file (lists, VC_MERGE_UPSTREAM, item) > 0)
     doubt (lists->merge, "upstream has put a new item in another list of this file");
   weigh (lists, item);
   return TRUE;
@@ -258,6 +292,8 @@ plan_additions (const Lists *lists, const GArray *added, GHashTable *places)
           lists->merge->partly |= is_there;
           weigh (lists, item);
         }
+      else if (!upstream->any_order)
+        weigh (lists, item);
       if (is_there)
         continue;
       if (!g_hash_table_contains (places, GUINT_TO_POINTER (place)))
@@ -345,7 +381,7 @@ check_shape (const Lists *lists, gboolean changes_here)
     {
       const VcListItem *term = vc_list_at (upstream, i);
       gboolean hides_items = term->kind == VC_ITEM_VALUE || strstr (term->key, "glob") != NULL;
-      if (hides_items && is_new_upstream (lists, term))
+      if (hides_items && is_only_in (lists, VC_MERGE_UPSTREAM, term))
         doubt (lists->merge, "upstream now takes items from elsewhere too, so one may come twice");
     }
   return base->kind != VC_ITEM_SUM || !changes_here || kept > 0

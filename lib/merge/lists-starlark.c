@@ -249,8 +249,10 @@ add_block (const Reader *reader, const VcExpr *block, const char *around)
       VcListItem *item = add_statement (reader, statement);
       if (item != NULL)
         item->detail = g_strdup (around);
-      for (guint j = 0; j < statement->count; j++)
-        if (statement->children[j] != NULL && statement->children[j]->kind == VC_EXPR_BLOCK)
+      gboolean has_blocks = statement->kind == VC_EXPR_FUNCTION || statement->kind == VC_EXPR_IF
+                            || statement->kind == VC_EXPR_FOR;
+      for (guint j = 0; has_blocks && j < statement->count; j++)
+        if (statement->children[j]->kind == VC_EXPR_BLOCK)
           {
             g_autofree char *name = block_name (reader, statement, j);
             g_autofree char *inside = g_strconcat (around, "\n", name, NULL);
