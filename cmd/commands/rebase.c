@@ -42,9 +42,12 @@ run (VcCall *call, GError **error)
                        : "aborted; the recipe and its patches are as they were");
       return TRUE;
     }
-  g_autoptr (VcRebase) rebase = vc_rebase (&call->context, variants, vc_call_values (call, "to"),
-                                           vc_call_value (call, "as", NULL),
-                                           vc_call_value (call, "output", NULL), continues, error);
+  const VcRebaseOptions options = { .to = vc_call_values (call, "to"),
+                                    .as = vc_call_value (call, "as", NULL),
+                                    .output = vc_call_value (call, "output", NULL),
+                                    .continues = continues,
+                                    .accepts = vc_call_has (call, "accept-proposals") };
+  g_autoptr (VcRebase) rebase = vc_rebase (&call->context, variants, &options, error);
   if (rebase == NULL)
     return FALSE;
   g_autofree char *text
@@ -61,6 +64,7 @@ const VcCommand vc_command_rebase = {
       { "to", 0, "[NAME=]TARGET", "the new pin: a ref, a version, `latest` or an archive" },
       { "as", 0, "FILE", "write a new recipe, and leave the old one and its patches alone" },
       { "output", 'o', "DIR", "look for unsaved edits in the trees of this folder too" },
+      { "accept-proposals", 0, NULL, "take every proposed result without stopping" },
       { "continue", 0, NULL, "go on once the conflicts are resolved" },
       { "abort", 0, NULL, "give up a rebase that has stopped" },
       { 0 },

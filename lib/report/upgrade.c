@@ -127,6 +127,13 @@ vc_report_rebase (const VcRebase *rebase, gboolean json, gboolean color, gboolea
       g_string_append_printf (out, "%-9s  %s: %s (%s)\n", action_names[step->action], owner,
                               patch != NULL ? patch : step->row->step,
                               vc_verdict_name (step->row->outcome->verdict));
+      if (vc_verdict_proposes (step->row->outcome->verdict))
+        {
+          g_autofree char *details = vc_result_details (step->row, FALSE, verbose);
+          for (const char *line = details, *end; (end = strchr (line, '\n')) != NULL;
+               line = end + 1)
+            g_string_append_printf (out, "    %.*s\n", (int) (end - line), line);
+        }
     }
   g_autofree char *recipe = vc_shown_path (rebase->recipe);
   if (finished)

@@ -190,7 +190,9 @@ decide (const VcRebaser *rebaser, const VcSeries *series, const VcStep *step, Vc
   VcRebaseAction *action = &decision->shown->action;
   if (vc_step_is_empty (step))
     return TRUE;
-  if (!outcome->complete)
+  gboolean is_accepted = vc_verdict_proposes (outcome->verdict)
+                         && json_is_true (json_object_get (rebaser->request, "accepts"));
+  if (!outcome->complete && !is_accepted)
     {
       GPtrArray *open = rebaser->rebase->unresolved;
       const VcRow *row = decision->shown->row;

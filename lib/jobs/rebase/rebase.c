@@ -182,10 +182,11 @@ begin (const VcContext *context, const char *folder, const char *path, json_t **
 }
 
 static gboolean
-run (const VcContext *context, const GPtrArray *variants, char *const *to, const char *as,
-     const char *output, const json_t *first_request, VcBatch *batch, VcRebase *rebase,
-     GError **error)
+run (const VcContext *context, const GPtrArray *variants, const VcRebaseOptions *options,
+     const json_t *first_request, VcBatch *batch, VcRebase *rebase, GError **error)
 {
+  char *const *to = options->to;
+  const char *as = options->as;
   const VcRecipe *recipe = variants->pdata[0];
   if (as != NULL && g_file_test (as, G_FILE_TEST_EXISTS))
     {
@@ -207,13 +208,14 @@ run (const VcContext *context, const GPtrArray *variants, char *const *to, const
   if (steps == NULL)
     return FALSE;
   json_object_set_new (request, "steps", steps);
+  json_object_set_new (request, "accepts", json_boolean (options->accepts));
   const json_t *first_steps = json_object_get (first_request, "steps");
 
   g_autofree char *folder = vc_rebase_folder_path (recipe);
   owner->batch = batch;
   g_autoptr (VcRebaser) rebaser = vc_rebaser_new (
       rebase, owner, folder, request, json_equal (first_steps, steps) ? NULL : first_steps);
-  Job job = { owner, rebaser, output, json_object_get (request, "to") };
+  Job job = { owner, rebaser, options->output, json_object_get (request, "to") };
   const VcMatrix matrix
       = { context, to, .affected_only = TRUE, .run = run_column, .open = move_pin, .data = &job };
   g_autoptr (GError) failure = NULL;
@@ -239,9 +241,11 @@ run (const VcContext *context, const GPtrArray *variants, char *const *to, const
 }
 
 VcRebase *
-vc_rebase (const VcContext *context, const GPtrArray *variants, char *const *to, const char *as,
-           const char *output, gboolean continues, GError **error)
+vc_rebase (const VcContext *context, const GPtrArray *variants, const VcRebaseOptions *options,
+           GError **error)
 {
+  const char *as = options->as;
+  gboolean continues = options->continues;
   const VcRecipe *recipe = variants->pdata[0];
   g_autofree char *folder = vc_rebase_folder_path (recipe);
   g_autofree char *copy = as != NULL ? g_canonicalize_filename (as, NULL) : NULL;
@@ -251,7 +255,7 @@ vc_rebase (const VcContext *context, const GPtrArray *variants, char *const *to,
       = begin (context, folder, copy != NULL ? copy : anchor, &request, error);
   if (batch == NULL || (continues && request == NULL && !fail_idle (recipe, error)))
     return NULL;
-  if (request != NULL && !(continues && repeats (request, to, copy)))
+  if (request != NULL && !(continues && repeats (request, options->to, copy)))
     {
       vc_error_set (error, VC_ERROR_INVALID, "%s rebase of %s is under way in %s",
                     continues ? "another" : "a", recipe->path, folder);
@@ -265,10 +269,12 @@ vc_rebase (const VcContext *context, const GPtrArray *variants, char *const *to,
   *rebase = (VcRebase){ g_strdup (as != NULL ? as : recipe->path),
                         g_ptr_array_new_with_free_func (step_free),
                         g_ptr_array_new_with_free_func (g_free) };
-  return run (context, variants, restored != NULL ? restored : to, as, output, request, batch,
-              rebase, error)
-             ? g_steal_pointer (&rebase)
-             : NULL;
+  VcRebaseOptions whole = *options;
+  whole.to = restored != NULL ? restored : options->to;
+  whole.as = as;
+  whole.accepts = options->accepts || json_is_true (json_object_get (request, "accepts"));
+  return run (context, variants, &whole, request, batch, rebase, error) ? g_steal_pointer (&rebase)
+                                                                        : NULL;
 }
 
 gboolean

@@ -29,12 +29,20 @@ typedef struct
   GPtrArray *unresolved; /* paths of files with conflict markers; empty once it has finished */
 } VcRebase;
 
-/* @variants are VcRecipes. @to lists "[NAME=]TARGET"s. With @as, the result is a new recipe there,
- * and the old files stay. With @continues, it takes up the rebase that has stopped, and adds the
- * --source and --upstream flags of that to @context; @to and @as must then be NULL, or repeat it.
- * It refuses while the recipe's trees have unsaved edits, also those under @output, or NULL. */
-VcRebase *vc_rebase (const VcContext *context, const GPtrArray *variants, char *const *to,
-                     const char *as, const char *output, gboolean continues, GError **error);
+typedef struct
+{
+  char *const *to;    /* "[NAME=]TARGET"s */
+  const char *as;     /* where to write a new recipe, so that the old files stay; or NULL */
+  const char *output; /* another folder whose trees may have unsaved edits, or NULL */
+  gboolean continues; /* takes up the rebase that has stopped */
+  gboolean accepts;   /* takes every proposal without stopping */
+} VcRebaseOptions;
+
+/* @variants are VcRecipes. A rebase that continues adds its --source and --upstream flags to
+ * @context; `to` and `as` must then be NULL, or repeat it. It refuses while the recipe's trees have
+ * unsaved edits. */
+VcRebase *vc_rebase (const VcContext *context, const GPtrArray *variants,
+                     const VcRebaseOptions *options, GError **error);
 void vc_rebase_free (VcRebase *rebase);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcRebase, vc_rebase_free)
 
