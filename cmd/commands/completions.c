@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "call.h"
+#include "patch/verdict.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -24,6 +25,13 @@ flag_choices (const VcCommand *command, const VcFlag *flag)
 {
   if (strcmp (flag->name, "format") == 0)
     return g_strjoinv (" ", (char **) vc_command_formats (command));
+  if (strcmp (flag->name, "fail-on") == 0)
+    {
+      GString *words = g_string_new ("none");
+      for (guint verdict = 0; verdict < VC_VERDICT_COUNT; verdict++)
+        g_string_append_printf (words, " %s", vc_verdict_name (verdict));
+      return g_string_free (words, FALSE);
+    }
   return choices_in (strcmp (flag->name, "color") == 0 ? "auto|always|never" : flag->value);
 }
 

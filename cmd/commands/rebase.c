@@ -23,13 +23,33 @@ load_all_variants (const VcCall *call, GError **error)
 }
 
 static gboolean
+show (const VcRebase *rebase, gpointer data, GError **error)
+{
+  const VcCall *call = data;
+  g_autofree char *text
+      = vc_report_rebase (rebase, call->json, call->color, vc_call_has (call, "verbose"));
+  return (fputs (text, stdout) >= 0 && fflush (stdout) == 0)
+         || vc_fail_errno (error, "cannot write the report");
+}
+
+static gboolean
 run (VcCall *call, GError **error)
 {
-  gboolean continues = vc_call_has (call, "continue"), aborts = vc_call_has (call, "abort");
-  if (continues ? aborts : !aborts && !vc_call_has (call, "to"))
+  static const char *const resumes[]
+      = { [VC_RESUME_CONTINUE] = "continue", [VC_RESUME_SKIP] = "skip", [VC_RESUME_KEEP] = "keep" };
+  VcResume resume = VC_RESUME_NONE;
+  gboolean aborts = vc_call_has (call, "abort");
+  guint ways = aborts;
+  for (VcResume way = VC_RESUME_CONTINUE; way <= VC_RESUME_KEEP; way++)
+    if (vc_call_has (call, resumes[way]))
+      {
+        resume = way;
+        ways++;
+      }
+  if (ways > 1 || (ways == 0 && !vc_call_has (call, "to")))
     {
       vc_error_set (error, VC_ERROR_INVALID,
-                    "rebase takes --to, or else one of --continue and --abort");
+                    "rebase takes --to, or else one of --continue, --skip, --keep and --abort");
       vc_error_hint (error, "`vendorctl rebase --to latest` moves to the newest release");
       return FALSE;
     }
@@ -45,15 +65,11 @@ run (VcCall *call, GError **error)
   const VcRebaseOptions options = { .to = vc_call_values (call, "to"),
                                     .as = vc_call_value (call, "as", NULL),
                                     .output = vc_call_value (call, "output", NULL),
-                                    .continues = continues,
-                                    .accepts = vc_call_has (call, "accept-proposals") };
-  g_autoptr (VcRebase) rebase = vc_rebase (&call->context, variants, &options, error);
-  if (rebase == NULL)
-    return FALSE;
-  g_autofree char *text
-      = vc_report_rebase (rebase, call->json, call->color, vc_call_has (call, "verbose"));
-  fputs (text, stdout);
-  return rebase->unresolved->len == 0;
+                                    .resume = resume,
+                                    .accepts = vc_call_has (call, "accept-proposals"),
+                                    .show = show,
+                                    .data = call };
+  return vc_rebase (&call->context, variants, &options, error);
 }
 
 const VcCommand vc_command_rebase = {
@@ -65,7 +81,9 @@ const VcCommand vc_command_rebase = {
       { "as", 0, "FILE", "write a new recipe, and leave the old one and its patches alone" },
       { "output", 'o', "DIR", "look for unsaved edits in the trees of this folder too" },
       { "accept-proposals", 0, NULL, "take every proposed result without stopping" },
-      { "continue", 0, NULL, "go on once the conflicts are resolved" },
+      { "continue", 0, NULL, "go on with the resolved or proposed files" },
+      { "skip", 0, NULL, "go on without the step that stopped" },
+      { "keep", 0, NULL, "turn the proposal down, and merge the step as git would" },
       { "abort", 0, NULL, "give up a rebase that has stopped" },
       { 0 },
   },

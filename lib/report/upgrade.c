@@ -1,6 +1,7 @@
 #include "report/upgrade.h"
 
 #include "base/path.h"
+#include "base/text.h"
 #include "report/verdicts.h"
 
 #include <string.h>
@@ -8,7 +9,7 @@
 static const char *const action_names[] = {
   [VC_REBASE_KEPT] = "kept",         [VC_REBASE_REFRESHED] = "refreshed",
   [VC_REBASE_FOLLOWED] = "followed", [VC_REBASE_DROPPED] = "dropped",
-  [VC_REBASE_STOPPED] = "stopped",
+  [VC_REBASE_SKIPPED] = "skipped",   [VC_REBASE_STOPPED] = "stopped",
 };
 
 static char *
@@ -58,6 +59,15 @@ append_release (GString *out, const VcOutdated *outdated, const char *tag, int w
     }
   g_autofree char *summary = vc_results_summary (results);
   g_string_append_printf (out, "  %-*s  %s%s\n", width, tag, summary, failing->str);
+  for (guint i = 0; i < results->len; i++)
+    {
+      const VcRow *result = results->pdata[i];
+      g_autofree char *indent = g_strdup_printf ("  %*s    %s (%s): ", width, "", result->step,
+                                                 vc_verdict_name (result->outcome->verdict));
+      g_autofree char *doubts = vc_result_doubts (result, indent);
+      if (vc_verdict_proposes (result->outcome->verdict))
+        g_string_append (out, doubts);
+    }
 }
 
 char *
@@ -90,6 +100,39 @@ vc_report_outdated (const GPtrArray *sources, gboolean json)
   return vc_printable (out->str, "\n");
 }
 
+static json_t *
+paths_json (const GPtrArray *paths)
+{
+  return vc_json_texts ((char **) paths->pdata, paths->len);
+}
+
+static json_t *
+patch_json (const VcShownPatch *patch)
+{
+  gsize size;
+  const char *data = vc_text_of (patch->text, &size);
+  g_autofree char *text = g_utf8_make_valid (data, (gssize) size);
+  return json_pack ("{so ss}", "file", vc_json_text (patch->path), "text", text);
+}
+
+static json_t *
+proposal_json (const VcProposal *proposal)
+{
+  if (proposal == NULL)
+    return json_null ();
+  return json_pack ("{so so so so}", "folder", vc_json_text (proposal->folder), "files",
+                    paths_json (proposal->files), "old", patch_json (&proposal->old), "proposed",
+                    patch_json (&proposal->proposed));
+}
+
+/* The files that wait for a person: those with markers, or else those of the proposal. */
+static const GPtrArray *
+waiting_files (const VcRebase *rebase)
+{
+  return rebase->unresolved->len == 0 && rebase->proposal != NULL ? rebase->proposal->files
+                                                                  : rebase->unresolved;
+}
+
 static char *
 rebase_json (const VcRebase *rebase)
 {
@@ -105,11 +148,86 @@ rebase_json (const VcRebase *rebase)
       json_object_set_new (result, "patch", vc_json_text (step->patch));
     }
   g_autoptr (json_t) json
-      = json_pack ("{sb so so so}", "finished", rebase->unresolved->len == 0, "recipe",
-                   vc_json_text (rebase->recipe), "unresolved",
-                   vc_json_texts ((char **) rebase->unresolved->pdata, rebase->unresolved->len),
-                   "results", array);
+      = json_pack ("{sb so so so so}", "finished", rebase->finished, "recipe",
+                   vc_json_text (rebase->recipe), "unresolved", paths_json (waiting_files (rebase)),
+                   "proposal", proposal_json (rebase->proposal), "results", array);
   return vc_json_dump (json);
+}
+
+static char *
+finished_text (const VcRebase *rebase)
+{
+  g_autoptr (GString) out = g_string_new (NULL);
+  for (guint i = 0; i < rebase->steps->len; i++)
+    {
+      const VcRebasedStep *step = rebase->steps->pdata[i];
+      g_autofree char *owner = vc_result_owner (step->row);
+      g_autofree char *patch = step->patch != NULL ? vc_shown_path (step->patch) : NULL;
+      g_autofree char *doubts = vc_result_doubts (step->row, "    proposed for ");
+      g_string_append_printf (out, "%-9s  %s: %s (%s)\n%s", action_names[step->action], owner,
+                              patch != NULL ? patch : step->row->step,
+                              vc_verdict_name (step->row->outcome->verdict),
+                              step->action != VC_REBASE_SKIPPED ? doubts : "");
+    }
+  g_autofree char *recipe = vc_shown_path (rebase->recipe);
+  g_string_append_printf (out, "wrote %s; `vendorctl apply` brings the trees up to date\n", recipe);
+  return vc_printable (out->str, "\n");
+}
+
+static void
+append_patch (GString *out, const char *what, const VcShownPatch *patch, gboolean color)
+{
+  g_autofree char *path = vc_shown_path (patch->path);
+  g_autofree char *title = g_strdup_printf ("%s, in %s", what, path);
+  g_autofree char *text = vc_patch_paragraph (title, patch->text, color);
+  g_string_append (out, text);
+}
+
+static void
+append_paths (GString *out, const char *lead, const GPtrArray *paths)
+{
+  if (paths->len > 0)
+    g_string_append_printf (out, "%s\n", lead);
+  for (guint i = 0; i < paths->len; i++)
+    {
+      g_autofree char *path = vc_shown_path (paths->pdata[i]), *shown = vc_printable (path, "");
+      g_string_append_printf (out, "  %s\n", shown);
+    }
+}
+
+static char *
+stop_text (const VcRebase *rebase, gboolean color, gboolean verbose)
+{
+  const VcRow *row = ((const VcRebasedStep *) rebase->steps->pdata[rebase->steps->len - 1])->row;
+  const VcProposal *proposal = rebase->proposal;
+  gboolean drops = row->outcome->verdict == VC_VERDICT_PROBABLY;
+  gboolean is_whole = vc_verdict_proposes (row->outcome->verdict);
+  g_autofree char *problem = vc_result_stop (row, color, verbose);
+  GString *out = g_string_new (problem);
+  if (proposal != NULL)
+    append_patch (out, "The old patch", &proposal->old, color);
+  if (drops)
+    g_string_append (out, "The proposal is to drop the step.\n");
+  else if (proposal != NULL)
+    append_patch (out, is_whole ? "The proposed patch" : "The proposed patch, less the conflicts",
+                  &proposal->proposed, color);
+
+  g_string_append (out, "Nothing has changed yet.\n");
+  append_paths (out, "Resolve the conflicts, or change the step:", rebase->unresolved);
+  if (proposal != NULL)
+    append_paths (out,
+                  drops ? "Upstream's files, where an edit of yours becomes the step:"
+                        : "The proposed files, which you may edit:",
+                  proposal->files);
+  g_string_append_printf (out, "Then run the command again with one of\n  --continue  to %s\n",
+                          drops ? "drop the step, unless you have edited those files"
+                                : "take the files as they then are");
+  if (proposal != NULL)
+    g_string_append (out, "  --keep      to keep the step without the proposal, and merge it as "
+                          "git would\n");
+  g_string_append (out, "  --skip      to leave the step out\n"
+                        "  --abort     to give up\n");
+  return g_string_free (out, FALSE);
 }
 
 char *
@@ -117,42 +235,5 @@ vc_report_rebase (const VcRebase *rebase, gboolean json, gboolean color, gboolea
 {
   if (json)
     return rebase_json (rebase);
-  gboolean finished = rebase->unresolved->len == 0;
-  g_autoptr (GString) out = g_string_new (NULL);
-  for (guint i = 0; finished && i < rebase->steps->len; i++)
-    {
-      const VcRebasedStep *step = rebase->steps->pdata[i];
-      g_autofree char *owner = vc_result_owner (step->row);
-      g_autofree char *patch = step->patch != NULL ? vc_shown_path (step->patch) : NULL;
-      g_string_append_printf (out, "%-9s  %s: %s (%s)\n", action_names[step->action], owner,
-                              patch != NULL ? patch : step->row->step,
-                              vc_verdict_name (step->row->outcome->verdict));
-      if (vc_verdict_proposes (step->row->outcome->verdict))
-        {
-          g_autofree char *details = vc_result_details (step->row, FALSE, verbose);
-          for (const char *line = details, *end; (end = strchr (line, '\n')) != NULL;
-               line = end + 1)
-            g_string_append_printf (out, "    %.*s\n", (int) (end - line), line);
-        }
-    }
-  g_autofree char *recipe = vc_shown_path (rebase->recipe);
-  if (finished)
-    g_string_append_printf (out, "wrote %s; `vendorctl apply` brings the trees up to date\n",
-                            recipe);
-  else
-    g_string_append (out, "Nothing has changed yet. Resolve the conflicts in\n");
-  for (guint i = 0; i < rebase->unresolved->len; i++)
-    {
-      g_autofree char *path = vc_shown_path (rebase->unresolved->pdata[i]);
-      g_string_append_printf (out, "  %s\n", path);
-    }
-  if (finished)
-    return vc_printable (out->str, "\n");
-
-  g_string_append (out, "or change the step. Then run the command again with --continue, "
-                        "or give up with --abort.\n");
-  g_autofree char *rest = vc_printable (out->str, "\n");
-  const VcRebasedStep *last = rebase->steps->pdata[rebase->steps->len - 1];
-  g_autofree char *problem = vc_result_paragraph (last->row, color, verbose);
-  return g_strconcat (problem, rest, NULL);
+  return rebase->finished ? finished_text (rebase) : stop_text (rebase, color, verbose);
 }

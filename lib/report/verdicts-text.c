@@ -97,8 +97,52 @@ put_side (const Page *page, const char *who, const VcClash *clash, VcMergeSide w
     put_context (page, base + done, clash->sides[VC_MERGE_BASE]->len - done, TRUE, FALSE);
 }
 
+/* A short clash as its three versions. A long one is easier to read as two diffs. */
+static void
+put_clash (const Page *page, const VcClash *clash, gboolean at_stop)
+{
+  gboolean is_short = at_stop;
+  for (VcMergeSide side = 0; side < VC_MERGE_SIDES; side++)
+    is_short = is_short && (page->verbose || clash->sides[side]->len <= SHOWN_LINES + 1);
+  if (is_short)
+    {
+      static const char *const markers[] = { VC_MARKER_UPSTREAM, VC_MARKER_BASE, "=======" };
+      static const VcMergeSide order[] = { VC_MERGE_UPSTREAM, VC_MERGE_BASE, VC_MERGE_STEP };
+      put_line (page, CYAN, "@@ %s:%u", clash->path, clash->line);
+      for (gsize i = 0; i < G_N_ELEMENTS (order); i++)
+        {
+          const GPtrArray *lines = clash->sides[order[i]];
+          put_line (page, CYAN, "%s", markers[i]);
+          put_lines (page, PLAIN, ' ', (char **) lines->pdata, lines->len);
+        }
+      put_line (page, CYAN, VC_MARKER_STEP);
+    }
+  else
+    {
+      put_side (page, "our change", clash, VC_MERGE_STEP);
+      put_side (page, "upstream's change", clash, VC_MERGE_UPSTREAM);
+    }
+  if (clash->cause != NULL)
+    put_line (page, YELLOW, "caused by %.12s %s", clash->cause->id.text, clash->cause->subject);
+}
+
 char *
-vc_result_details (const VcRow *result, gboolean color, gboolean verbose)
+vc_result_doubts (const VcRow *result, const char *indent)
+{
+  Page page = { .out = g_string_new (NULL) };
+  for (guint i = 0; i < result->doubts->len; i++)
+    {
+      const VcDoubt *doubt = result->doubts->pdata[i];
+      put (&page, PLAIN, "%s%s", indent, doubt->path);
+      if (doubt->line > 0)
+        put (&page, PLAIN, ":%u", doubt->line);
+      put_line (&page, PLAIN, ": %s; %s", doubt->rule, doubt->why);
+    }
+  return g_string_free (page.out, FALSE);
+}
+
+static char *
+details_of (const VcRow *result, gboolean color, gboolean verbose, gboolean at_stop)
 {
   Page page = { g_string_new (NULL), color, verbose };
   g_auto (GStrv) lines
@@ -106,14 +150,15 @@ vc_result_details (const VcRow *result, gboolean color, gboolean verbose)
   for (char **line = lines; *line != NULL; line++)
     put_line (&page, PLAIN, "%s", *line);
 
-  g_autoptr (GArray) clashes = vc_clashes (result->outcome);
-  guint shown = verbose ? clashes->len : MIN (clashes->len, SHOWN_CLASHES);
+  /* The message of a proposal has these already. */
+  g_autofree char *doubts = vc_result_doubts (result, "proposed for ");
+  if (!vc_verdict_proposes (result->outcome->verdict))
+    g_string_append (page.out, doubts);
+
+  g_autoptr (GArray) clashes = vc_clashes (result);
+  guint shown = verbose || at_stop ? clashes->len : MIN (clashes->len, SHOWN_CLASHES);
   for (guint i = 0; i < shown; i++)
-    {
-      const VcClash *clash = &g_array_index (clashes, VcClash, i);
-      put_side (&page, "our change", clash, VC_MERGE_STEP);
-      put_side (&page, "upstream's change", clash, VC_MERGE_UPSTREAM);
-    }
+    put_clash (&page, &g_array_index (clashes, VcClash, i), at_stop);
   if (shown < clashes->len)
     put_line (&page, PLAIN, "(-v shows %u more)", clashes->len - shown);
 
@@ -129,6 +174,12 @@ vc_result_details (const VcRow *result, gboolean color, gboolean verbose)
                 turn->commit.text, turn->subject);
     }
   return g_string_free (page.out, FALSE);
+}
+
+char *
+vc_result_details (const VcRow *result, gboolean color, gboolean verbose)
+{
+  return details_of (result, color, verbose, FALSE);
 }
 
 static const char *
@@ -164,18 +215,47 @@ put_table (const Page *page, const GPtrArray *rows)
       }
 }
 
-char *
-vc_result_paragraph (const VcRow *result, gboolean color, gboolean verbose)
+static char *
+paragraph_of (const VcRow *result, const char *details, gboolean color)
 {
-  g_autofree char *details = vc_result_details (result, color, verbose);
-  if (*details == '\0')
-    return g_steal_pointer (&details);
-  Page page = { g_string_new (NULL), color, verbose };
+  Page page = { g_string_new (NULL), .color = color };
   g_autofree char *path = vc_shown_path (result->file), *title = vc_result_title (result);
   put (&page, BOLD, "%s:%u: ", path, result->line);
   put_line (&page, style_of (vc_verdict_name (result->outcome->verdict)), "%s", title);
   for (const char *line = details, *end; (end = strchr (line, '\n')) != NULL; line = end + 1)
     g_string_append_printf (page.out, "    %.*s\n", (int) (end - line), line);
+  return g_string_free (g_string_append_c (page.out, '\n'), FALSE);
+}
+
+char *
+vc_result_paragraph (const VcRow *result, gboolean color, gboolean verbose)
+{
+  g_autofree char *details = vc_result_details (result, color, verbose);
+  return *details != '\0' ? paragraph_of (result, details, color) : g_strdup ("");
+}
+
+char *
+vc_result_stop (const VcRow *result, gboolean color, gboolean verbose)
+{
+  g_autofree char *details = details_of (result, color, verbose, TRUE);
+  return paragraph_of (result, details, color);
+}
+
+char *
+vc_patch_paragraph (const char *title, GBytes *patch, gboolean color)
+{
+  Page page = { g_string_new (NULL), .color = color };
+  put_line (&page, BOLD, "%s", title);
+  g_autoptr (VcFile) file = vc_file_new (VC_MODE_FILE, g_bytes_ref (patch));
+  g_autoptr (VcLines) lines = vc_lines_new (file);
+  g_autoptr (GPtrArray) texts = vc_lines_texts (lines, (VcLineRange){ 0, vc_lines_count (lines) });
+  for (guint i = 0; i < texts->len; i++)
+    {
+      static const char signs[] = "-+@";
+      static const char *const styles[] = { RED, GREEN, CYAN, PLAIN };
+      const char *text = texts->pdata[i], *sign = strchr (signs, *text);
+      put_line (&page, sign != NULL ? styles[sign - signs] : PLAIN, "    %s", text);
+    }
   return g_string_free (g_string_append_c (page.out, '\n'), FALSE);
 }
 

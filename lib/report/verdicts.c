@@ -143,7 +143,7 @@ clash_clear (gpointer data)
 }
 
 static void
-add_clashes (GArray *clashes, const VcMergedFile *file)
+add_clashes (GArray *clashes, const VcMergedFile *file, GHashTable *causes)
 {
   VcLines *lines[VC_MERGE_SIDES];
   for (VcMergeSide side = 0; side < VC_MERGE_SIDES; side++)
@@ -153,8 +153,9 @@ add_clashes (GArray *clashes, const VcMergedFile *file)
       const VcRegion *region = &g_array_index (file->regions, VcRegion, i);
       if (region->rule != NULL)
         continue;
-      VcClash clash
-          = { .path = file->path, .line = (guint) region->lines[VC_MERGE_UPSTREAM].start + 1 };
+      VcClash clash = { .path = file->path,
+                        .line = (guint) region->lines[VC_MERGE_UPSTREAM].start + 1,
+                        .cause = g_hash_table_lookup (causes, region) };
       for (VcMergeSide side = 0; side < VC_MERGE_SIDES; side++)
         clash.sides[side] = vc_lines_texts (lines[side], region->lines[side]);
       g_array_append_val (clashes, clash);
@@ -164,14 +165,14 @@ add_clashes (GArray *clashes, const VcMergedFile *file)
 }
 
 GArray *
-vc_clashes (const VcOutcome *outcome)
+vc_clashes (const VcRow *result)
 {
-  const GPtrArray *conflicts = vc_outcome_conflicts (outcome);
+  const GPtrArray *conflicts = vc_outcome_conflicts (result->outcome);
   GArray *clashes = g_array_new (FALSE, FALSE, sizeof (VcClash));
   g_array_set_clear_func (clashes, clash_clear);
   for (guint i = 0; i < conflicts->len; i++)
     if (vc_merged_file_line (conflicts->pdata[i]) > 0)
-      add_clashes (clashes, conflicts->pdata[i]);
+      add_clashes (clashes, conflicts->pdata[i], result->causes);
   return clashes;
 }
 
@@ -182,18 +183,42 @@ texts_json (const GPtrArray *texts)
 }
 
 static json_t *
-clashes_json (const VcOutcome *outcome)
+cause_json (const VcCommit *cause)
 {
-  g_autoptr (GArray) clashes = vc_clashes (outcome);
+  if (cause == NULL)
+    return json_null ();
+  return json_pack ("{ss so}", "commit", cause->id.text, "subject", vc_json_text (cause->subject));
+}
+
+static json_t *
+doubts_json (const GPtrArray *doubts)
+{
+  json_t *array = json_array ();
+  for (guint i = 0; i < doubts->len; i++)
+    {
+      const VcDoubt *doubt = doubts->pdata[i];
+      json_array_append_new (array,
+                             json_pack ("{so si so so}", "file", vc_json_text (doubt->path), "line",
+                                        doubt->line, "rule", vc_json_text (doubt->rule), "why",
+                                        vc_json_text (doubt->why)));
+    }
+  return array;
+}
+
+static json_t *
+clashes_json (const VcRow *result)
+{
+  g_autoptr (GArray) clashes = vc_clashes (result);
   json_t *array = json_array ();
   for (guint i = 0; i < clashes->len; i++)
     {
       const VcClash *clash = &g_array_index (clashes, VcClash, i);
       json_array_append_new (
-          array, json_pack ("{so si so so so}", "file", vc_json_text (clash->path), "line",
+          array, json_pack ("{so si so so so so}", "file", vc_json_text (clash->path), "line",
                             clash->line, "base", texts_json (clash->sides[VC_MERGE_BASE]), "step",
                             texts_json (clash->sides[VC_MERGE_STEP]), "upstream",
-                            texts_json (clash->sides[VC_MERGE_UPSTREAM])));
+                            texts_json (clash->sides[VC_MERGE_UPSTREAM]), "cause",
+                            cause_json (clash->cause)));
     }
   return array;
 }
@@ -220,7 +245,8 @@ vc_results_json (const GPtrArray *results)
       json_object_set_new (json, "line", json_integer (result->line));
       json_object_set_new (json, "options", vc_json_text (result->options));
       json_object_set_new (json, "message", vc_json_text (result->outcome->message));
-      json_object_set_new (json, "conflicts", clashes_json (result->outcome));
+      json_object_set_new (json, "conflicts", clashes_json (result));
+      json_object_set_new (json, "proposals", doubts_json (result->doubts));
       json_array_append_new (array, json);
     }
   return array;

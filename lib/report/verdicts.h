@@ -32,10 +32,11 @@ typedef struct
   const char *path;
   guint line;                       /* in upstream's file */
   GPtrArray *sides[VC_MERGE_SIDES]; /* the lines, without their ends */
+  const VcCommit *cause;            /* the upstream commit that made it a clash, or NULL */
 } VcClash;
 
-/* The VcClashes of @outcome, from which they borrow. */
-GArray *vc_clashes (const VcOutcome *outcome);
+/* The VcClashes of @result, from which they borrow. */
+GArray *vc_clashes (const VcRow *result);
 
 json_t *vc_results_json (const GPtrArray *results);
 
@@ -57,6 +58,16 @@ char *vc_shown_path (const char *path);
 
 /* Lines that explain the verdict, with conflicts as diffs; "" if there is nothing to add. */
 char *vc_result_details (const VcRow *result, gboolean color, gboolean verbose);
+
+/* For each part of the result that is only proposed, a line with the rule and why. Each starts with
+ * @indent. */
+char *vc_result_doubts (const VcRow *result, const char *indent);
+
+/* The paragraph for the step that a rebase has stopped at, with all its clashes. */
+char *vc_result_stop (const VcRow *result, gboolean color, gboolean verbose);
+
+/* The lines of a patch, indented, below @title. */
+char *vc_patch_paragraph (const char *title, GBytes *patch, gboolean color);
 
 /* Its place, title and details, and an empty line; "" if it has no details. */
 char *vc_result_paragraph (const VcRow *result, gboolean color, gboolean verbose);

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 import pytest
 
 from support import archive_source, write_recipe
-from upstream import Upstream, change, lines
+from upstream import Upstream, change, diff, lines
 
 NAME = 'a "<b>" & ]]> |`c`|, 100%: ü.patch'
 NASTY = "]]></failure> ``` \x1b[31m \x01 \uffff %0A ::error::no"
@@ -78,6 +78,20 @@ def test_markdown_keeps_its_table_and_fences_whole(check):
     rows = [row for row in text.splitlines() if row.startswith("|")]
     assert [len(re.findall(r"(?<!\\)\|", row)) for row in rows] == [3] * 5
     assert "<b>" not in text.split("````diff\n")[0] and text.endswith("\n````\n")
+
+
+@pytest.mark.parametrize("form", ["text", "json", "markdown", "junit", "sarif", "github"])
+def test_every_format_says_why_a_result_is_only_proposed(vc, tmp_path, form):
+    up = Upstream(tmp_path, {"a.c": lines(n5="x = a + b + c;")})
+    up.release("2.0", {"a.c": lines(n5="x = a + b + 3;")})
+    up.recipe({"a.patch": diff(lines(n5="x = a + b + c;"), lines(n5="x = 1 + b + c;"))})
+    call = ("check", "--against", "v2.0")
+    [result] = vc.json(*call, exit=1)["results"]
+    [doubt] = result["proposals"]
+    assert (result["verdict"], doubt["file"], doubt["line"]) == ("review", "a.c", 5)
+    text = vc(*call, "--format", form, exit=1).stdout
+    assert all(part in text for part in ("review", doubt["rule"], doubt["why"]))
+    vc(*call, "--format", form, "--fail-on", "conflict,probably-upstreamed")
 
 
 def test_steps_with_one_name_stay_apart(vc, tmp_path):

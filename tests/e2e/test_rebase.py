@@ -17,7 +17,7 @@ def up(tmp_path):
 
 def own_files(folder):
     return {name: content for name, content in read_files(folder).items()
-            if not name.startswith((".cache", "engine", "out"))}
+            if not name.startswith((".cache", "engine", "out", ".vendorctl-resolutions"))}
 
 
 def pinned(folder, name="vendor.yaml"):

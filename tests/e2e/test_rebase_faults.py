@@ -41,6 +41,7 @@ class Rebase:
     def prepare(self):
         """Goes back to just before the phase, and gives its arguments."""
         write_files(self.vc.folder, self.old)
+        shutil.rmtree(self.vc.folder / ".vendorctl-resolutions")
         if self.phase == "start":
             return ["rebase", *START]
         self.resolve()
@@ -57,6 +58,7 @@ class Rebase:
         self.vc("check")
         now = {name: (self.vc.folder / name).read_text() for name in self.old}
         assert now in (self.old, self.new)
+        assert len(list(self.vc.folder.glob(".vendorctl-resolutions/*"))) == (now == self.new)
         run = self.vc("rebase", "--continue", "--format", "json", exit=None)
         if run.returncode == 1:
             assert self.phase == "start", "the resolved file was lost"

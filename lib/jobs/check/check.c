@@ -7,7 +7,8 @@
 typedef struct
 {
   const VcCheckOptions *options;
-  GTree *rows; /* by vc_column_key */
+  GTree *rows;                /* by vc_column_key */
+  VcResolutions *resolutions; /* NULL without a recipe */
 
   /* The column at hand, and its VcRows so far. */
   const VcColumn *column;
@@ -63,6 +64,8 @@ static gboolean
 add_row (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error)
 {
   const Check *check = series->data;
+  if (!vc_resolutions_recall (check->resolutions, series, step, outcome, error))
+    return FALSE;
   g_ptr_array_add (check->own, vc_column_row (check->column, step, outcome));
   return vc_series_find_needs (series, step, outcome, error);
 }
@@ -89,7 +92,7 @@ run_column (const VcColumn *column, VcSeries *series, gpointer data, GError **er
   series->handler = add_row;
   series->data = check;
   if (!vc_series_run (series, error)
-      || (check->options->history && !vc_history_trace (series, rows, error)))
+      || (check->options->history && !vc_history_trace (series, check->resolutions, rows, error)))
     return FALSE;
   while (rows->len > 0)
     {
@@ -107,7 +110,9 @@ run (const VcContext *context, const GPtrArray *variants, const char *folder, ch
      const VcCheckOptions *options, GError **error)
 {
   g_autoptr (GTree) sorted = vc_column_tree_new ((GDestroyNotify) vc_row_free);
-  Check check = { .options = options, .rows = sorted };
+  g_autoptr (VcResolutions) resolutions
+      = variants != NULL ? vc_resolutions_new (variants->pdata[0]) : NULL;
+  Check check = { .options = options, .rows = sorted, .resolutions = resolutions };
   const VcMatrix matrix = { context,           options->against,     options->affected_only,
                             .run = run_column, .fail = keep_failure, .data = &check };
   gboolean checked = variants != NULL ? vc_matrix_of_recipe (&matrix, variants, error)

@@ -15,6 +15,7 @@ typedef struct
   const char *name; /* whose history is followed: the package's own, or that of a fixer */
   VcPin *tip;       /* where that stands in @model */
   gboolean is_own;
+  VcResolutions *resolutions;
 
   GPtrArray *steps;
   GPtrArray *paths; /* in the repository: a commit that changes none cannot turn a verdict */
@@ -50,18 +51,23 @@ fixer_of (const VcPackage *package, const VcStep *step)
   return step->written->fixed_by_in != NULL ? step->written->fixed_by_in : package->name;
 }
 
-/* Is it a turn from @before to @now? Verdicts that all apply, or all fail, count as one. */
+/* Is it a turn from @before to @now? Verdicts that all apply count as one, and so do those that
+ * fail with no proposal. */
 static gboolean
 has_turned (VcVerdict before, VcVerdict now)
 {
+  if (vc_verdict_proposes (before) || vc_verdict_proposes (now))
+    return before != now;
   return vc_verdict_applies (before) != vc_verdict_applies (now)
          || vc_verdict_fails (before) != vc_verdict_fails (now);
 }
 
 static gboolean
-note_verdict (VcSeries *series, VcStep *step, VcOutcome *outcome, G_GNUC_UNUSED GError **error)
+note_verdict (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error)
 {
   const Trace *trace = series->data;
+  if (!vc_resolutions_recall (trace->resolutions, series, step, outcome, error))
+    return FALSE;
   if (trace->commit != NULL && has_turned (trace->verdicts[step->position], outcome->verdict))
     vc_row_add_turning_point (trace->rows->pdata[step->position], trace->commit, outcome->verdict);
   trace->verdicts[step->position] = outcome->verdict;
@@ -70,6 +76,9 @@ note_verdict (VcSeries *series, VcStep *step, VcOutcome *outcome, G_GNUC_UNUSED 
     {
       watch_all (trace, series->target->folder, outcome->files);
       watch_all (trace, series->target->folder, step->paths);
+      const GPtrArray *doubts = vc_outcome_doubts (outcome);
+      for (guint i = 0; i < doubts->len; i++)
+        watch (trace, series->target->folder, ((const VcDoubt *) doubts->pdata[i])->path);
     }
   /* A fix turns the verdict too, wherever in its repository it is. */
   if (step->fix != NULL && g_strcmp0 (fixer_of (series->package, step), trace->name) == 0)
@@ -152,8 +161,8 @@ follow_group (Trace *trace, VcStep *first, const VcCommitId *since, const VcComm
 
 /* Adds the turns on the way from @pin to @tip, which are versions of @name. */
 static gboolean
-trace_between (const VcSeries *series, const GPtrArray *rows, const char *name, VcPin *pin,
-               VcPin *tip, GError **error)
+trace_between (const VcSeries *series, VcResolutions *resolutions, const GPtrArray *rows,
+               const char *name, VcPin *pin, VcPin *tip, GError **error)
 {
   gboolean has_history = tip->upstream_git != NULL && tip->upstream_ref != NULL;
   if (!vc_pin_is_target (tip)
@@ -171,7 +180,13 @@ trace_between (const VcSeries *series, const GPtrArray *rows, const char *name, 
     return FALSE;
 
   g_autofree VcVerdict *verdicts = g_new0 (VcVerdict, rows->len);
-  Trace trace = { series, rows, name, tip, .is_own = tip == series->target, .verdicts = verdicts };
+  Trace trace = { series,
+                  rows,
+                  name,
+                  tip,
+                  .is_own = tip == series->target,
+                  .resolutions = resolutions,
+                  .verdicts = verdicts };
   for (guint i = 0; i < series->steps->len; i++)
     {
       VcStep *step = series->steps->pdata[i];
@@ -192,11 +207,13 @@ recipe_pin (const VcPackage *package, GError **error)
 }
 
 gboolean
-vc_history_trace (const VcSeries *series, const GPtrArray *rows, GError **error)
+vc_history_trace (const VcSeries *series, VcResolutions *resolutions, const GPtrArray *rows,
+                  GError **error)
 {
   const VcPackage *package = series->package;
   VcPin *pin = recipe_pin (package, error);
-  if (pin == NULL || !trace_between (series, rows, package->name, pin, series->target, error))
+  if (pin == NULL
+      || !trace_between (series, resolutions, rows, package->name, pin, series->target, error))
     return FALSE;
 
   g_autoptr (GHashTable) traced = g_hash_table_new (g_str_hash, g_str_equal);
@@ -208,7 +225,7 @@ vc_history_trace (const VcSeries *series, const GPtrArray *rows, GError **error)
         continue;
       VcPin *fixer = g_hash_table_lookup (series->fixers, name);
       if (fixer != NULL && vc_pin_is_target (fixer)
-          && !trace_between (series, rows, name, fixer->replaces, fixer, error))
+          && !trace_between (series, resolutions, rows, name, fixer->replaces, fixer, error))
         return FALSE;
     }
   return TRUE;

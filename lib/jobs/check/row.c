@@ -8,12 +8,39 @@ turning_point_free (gpointer data)
   g_free (point);
 }
 
+const GPtrArray *
+vc_outcome_doubts (const VcOutcome *outcome)
+{
+  static const GPtrArray none = { 0 };
+  return outcome->merge != NULL && vc_verdict_fails (outcome->verdict) ? outcome->merge->doubts
+                                                                       : &none;
+}
+
+static void
+doubt_free (gpointer data)
+{
+  VcDoubt *doubt = data;
+  g_free (doubt->path);
+  g_free (doubt->why);
+  g_free (doubt);
+}
+
 VcRow *
 vc_row_new (VcOutcome *outcome)
 {
   VcRow *row = g_new0 (VcRow, 1);
   row->outcome = vc_outcome_ref (outcome);
   row->history = g_ptr_array_new_with_free_func (turning_point_free);
+  row->causes = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) vc_commit_free);
+  row->doubts = g_ptr_array_new_with_free_func (doubt_free);
+  const GPtrArray *doubts = vc_outcome_doubts (outcome);
+  for (guint i = 0; i < doubts->len; i++)
+    {
+      VcDoubt *doubt = g_memdup2 (doubts->pdata[i], sizeof *doubt);
+      doubt->path = g_strdup (doubt->path);
+      doubt->why = g_strdup (doubt->why);
+      g_ptr_array_add (row->doubts, doubt);
+    }
   return row;
 }
 
@@ -28,6 +55,8 @@ vc_row_free (VcRow *row)
   g_free (row->file);
   vc_outcome_unref (row->outcome);
   g_ptr_array_unref (row->history);
+  g_ptr_array_unref (row->doubts);
+  g_hash_table_unref (row->causes);
   g_free (row);
 }
 

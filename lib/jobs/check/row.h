@@ -23,7 +23,12 @@ typedef struct
   guint line;
   VcOutcome *outcome;
   GPtrArray *history; /* VcTurningPoints */
+  GPtrArray *doubts;  /* those of the outcome, which may let go of its merge */
+  GHashTable *causes; /* a VcRegion that clashes to the upstream VcCommit that made it so */
 } VcRow;
+
+/* The VcDoubts of what @outcome proposes, be that all of its result or a part. Borrowed. */
+const GPtrArray *vc_outcome_doubts (const VcOutcome *outcome);
 
 /* A row that has only its @outcome, to which it takes a reference. */
 VcRow *vc_row_new (VcOutcome *outcome);

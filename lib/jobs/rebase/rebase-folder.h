@@ -1,6 +1,6 @@
-/* The work folder of a rebase that has stopped. It holds what was asked for, and for each conflict
- * a folder of files to resolve. Those are all of its state: --continue starts again from the first
- * step, and takes the resolved files where it meets the same conflict. */
+/* The work folder of a rebase that has stopped. It holds what was asked for, what the person has
+ * been shown and has chosen, and a folder for each question. Those are all of its state: --continue
+ * starts again from the first step, and takes the answers where it meets the same questions. */
 #pragma once
 
 #include "base/json.h"
@@ -22,9 +22,12 @@ gboolean vc_rebase_step_digest (const VcRecipeStep *step, VcHex *digest, GError 
 /* Removes the folder, and whatever a killed run left beside it. */
 gboolean vc_rebase_folder_remove (const char *folder, GError **error);
 
-/* Deals with a @step of @series that needs a person. If its files are in @folder and resolved, they
- * become the changes of its @outcome. Otherwise they are written there if need be, along with
- * @request, and the paths of those that still have markers are added to @open. */
-gboolean vc_rebase_resolve (const char *folder, const json_t *request, const VcSeries *series,
-                            const VcStep *step, VcOutcome *outcome, GPtrArray *open,
-                            GError **error);
+/* Makes the folder with @request in it, unless it is there. */
+gboolean vc_rebase_folder_make (const char *folder, const json_t *request, GError **error);
+
+/* Makes the folder @path in it with @files (VcChanges), all at once. */
+gboolean vc_rebase_folder_add (const char *folder, const char *path, const GPtrArray *files,
+                               GError **error);
+
+/* Puts @request, which was read from there and changed, in the place of the old one. */
+gboolean vc_rebase_request_write (const char *folder, const json_t *request, GError **error);

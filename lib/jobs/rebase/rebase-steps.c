@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/path.h"
+#include "jobs/rebase/rebase-causes.h"
 #include "jobs/rebase/rebase-folder.h"
 #include "patch/prove.h"
 #include "tree/changes.h"
@@ -12,6 +13,7 @@ typedef struct
 {
   VcRebasedStep *shown; /* with the action, and the first variant's outcome */
   const VcRecipeStep *written;
+  char *id;             /* from vc_answers_name_step */
   VcStep *rewritten;    /* for a step that is refreshed */
   gboolean must_write;  /* its file is named for the old version */
   gboolean is_harmless; /* the first variant still works if the step stays as it is */
@@ -21,11 +23,11 @@ struct VcRebaser
 {
   VcRebase *rebase;
   VcOwner *owner;
-  const char *folder;
-  const json_t *request;
+  VcAnswers *answers;
   const json_t *first_steps;
   GTree *decisions;       /* by vc_column_key */
   GHashTable *dropped;    /* the carried patches that were put under `drop_patches` */
+  GHashTable *refs;       /* by package: see vc_rebaser_name_target */
   const VcColumn *column; /* at hand */
 };
 
@@ -34,21 +36,21 @@ decision_free (gpointer data)
 {
   Decision *decision = data;
   g_clear_pointer (&decision->rewritten, vc_step_free);
+  g_free (decision->id);
   g_free (decision);
 }
 
 VcRebaser *
-vc_rebaser_new (VcRebase *rebase, VcOwner *owner, const char *folder, const json_t *request,
-                const json_t *first_steps)
+vc_rebaser_new (VcRebase *rebase, VcOwner *owner, VcAnswers *answers, const json_t *first_steps)
 {
   VcRebaser *rebaser = g_new (VcRebaser, 1);
   *rebaser
       = (VcRebaser){ rebase,
                      owner,
-                     folder,
-                     request,
+                     answers,
                      first_steps,
                      .decisions = vc_column_tree_new (decision_free),
+                     .refs = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free),
                      .dropped = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL) };
   return rebaser;
 }
@@ -58,7 +60,14 @@ vc_rebaser_free (VcRebaser *rebaser)
 {
   g_tree_unref (rebaser->decisions);
   g_hash_table_unref (rebaser->dropped);
+  g_hash_table_unref (rebaser->refs);
   g_free (rebaser);
+}
+
+void
+vc_rebaser_name_target (VcRebaser *rebaser, const char *package, const char *ref)
+{
+  g_hash_table_insert (rebaser->refs, g_strdup (package), g_strdup (ref));
 }
 
 /* Puts the outcome of @step, as `apply` will run it, in the place of @outcome. */
@@ -182,6 +191,43 @@ is_kept_for_option (const VcRebaser *rebaser, const VcSeries *series, const VcSt
   return as_written != NULL && as_written->verdict == VC_VERDICT_UPSTREAMED;
 }
 
+static VcRebasedStep *
+add_shown (const VcRebaser *rebaser, const VcStep *step, VcOutcome *outcome)
+{
+  VcRebasedStep *shown = g_new0 (VcRebasedStep, 1);
+  shown->row = vc_column_row (rebaser->column, step, outcome);
+  g_ptr_array_add (rebaser->rebase->steps, shown);
+  return shown;
+}
+
+/* Gives the outcome of @shown the changes that a person has answered with, or else stops. */
+static gboolean
+ask (const VcRebaser *rebaser, const VcSeries *series, const VcStep *step, const char *id,
+     VcRebasedStep *shown, GError **error)
+{
+  VcRow *row = shown->row;
+  g_autoptr (GError) failure = NULL;
+  if (vc_answers_take (rebaser->answers, id, series, step, row->outcome, rebaser->rebase, &failure))
+    return TRUE;
+  if (failure != NULL)
+    {
+      g_propagate_error (error, g_steal_pointer (&failure));
+      return FALSE;
+    }
+  shown->action = VC_REBASE_STOPPED;
+  vc_rebase_find_causes (series, g_hash_table_lookup (rebaser->refs, series->package->name), row);
+  return FALSE;
+}
+
+/* The series goes on as if the step had changed nothing, so no later one counts as blocked. */
+static void
+pass_over (VcOutcome *outcome)
+{
+  g_autoptr (GPtrArray) none = g_ptr_array_new ();
+  vc_outcome_set_changes (outcome, none);
+  outcome->kept = TRUE;
+}
+
 /* The first variant that has a step decides what becomes of it. */
 static gboolean
 decide (const VcRebaser *rebaser, const VcSeries *series, const VcStep *step, VcOutcome *outcome,
@@ -190,19 +236,17 @@ decide (const VcRebaser *rebaser, const VcSeries *series, const VcStep *step, Vc
   VcRebaseAction *action = &decision->shown->action;
   if (vc_step_is_empty (step))
     return TRUE;
-  gboolean is_accepted = vc_verdict_proposes (outcome->verdict)
-                         && json_is_true (json_object_get (rebaser->request, "accepts"));
-  if (!outcome->complete && !is_accepted)
+  if (vc_answers_skips (rebaser->answers, decision->id))
     {
-      GPtrArray *open = rebaser->rebase->unresolved;
-      const VcRow *row = decision->shown->row;
-      *action = VC_REBASE_STOPPED;
-      if (!vc_owner_check_heirs (rebaser->owner, row->source, row->dependency, step->written, error)
-          || !vc_rebase_resolve (rebaser->folder, rebaser->request, series, step, outcome, open,
-                                 error)
-          || open->len > 0)
-        return FALSE;
+      *action = VC_REBASE_SKIPPED;
+      pass_over (outcome);
+      return TRUE;
     }
+  const VcRow *row = decision->shown->row;
+  if (!outcome->complete
+      && !(vc_owner_check_heirs (rebaser->owner, row->source, row->dependency, step->written, error)
+           && ask (rebaser, series, step, decision->id, decision->shown, error)))
+    return FALSE;
 
   outcome->kept = outcome->verdict != VC_VERDICT_UPSTREAMED && outcome->changes->len > 0;
   if (!outcome->kept)
@@ -248,17 +292,46 @@ fits_as_decided (const VcSeries *series, const VcStep *step, const Decision *dec
   return TRUE;
 }
 
+/* Nobody has looked at a step that the first variant took alone. If it fits a later one only with a
+ * doubt, that is a question of its own. */
+static gboolean
+ask_about_variant (const VcRebaser *rebaser, const VcSeries *series, const VcStep *step,
+                   VcOutcome *outcome, const Decision *decision, GError **error)
+{
+  if (!vc_verdict_proposes (outcome->verdict) || vc_answers_keeps (rebaser->answers, decision->id))
+    return TRUE;
+  g_autoptr (VcOutcome) as_decided
+      = vc_step_try (decision->rewritten != NULL ? decision->rewritten : step,
+                     vc_overlay_tree (series->result), error);
+  if (as_decided == NULL || !as_decided->complete)
+    return as_decided != NULL;
+  /* The report keeps the proposal, and the series goes on with the step as it will be written. */
+  vc_outcome_swap (outcome, as_decided);
+  VcRebasedStep *shown = add_shown (rebaser, step, as_decided);
+  shown->action = decision->shown->action;
+  if (!ask (rebaser, series, step, decision->id, shown, error))
+    return FALSE;
+  vc_outcome_set_changes (outcome, as_decided->changes);
+  return TRUE;
+}
+
 /* A later variant, or a later declaration, must be content with that decision. */
 static gboolean
 confirm (const VcRebaser *rebaser, const VcSeries *series, const VcStep *step, VcOutcome *outcome,
          const Decision *decision, GError **error)
 {
   VcRebaseAction *action = &decision->shown->action;
+  VcVerdict first = decision->shown->row->outcome->verdict;
+  if (*action == VC_REBASE_SKIPPED)
+    {
+      pass_over (outcome);
+      return TRUE;
+    }
   if (*action == VC_REBASE_DROPPED)
     {
       /* What a person has resolved to nothing is not asked about again. */
-      gboolean is_needed = outcome->verdict != VC_VERDICT_UPSTREAMED
-                           && decision->shown->row->outcome->verdict == VC_VERDICT_UPSTREAMED;
+      gboolean is_needed = outcome->verdict != VC_VERDICT_UPSTREAMED && outcome->verdict != first
+                           && (first == VC_VERDICT_UPSTREAMED || first == VC_VERDICT_PROBABLY);
       if (!is_needed)
         {
           vc_outcome_set (outcome, VC_VERDICT_UPSTREAMED, NULL);
@@ -267,7 +340,9 @@ confirm (const VcRebaser *rebaser, const VcSeries *series, const VcStep *step, V
       *action = VC_REBASE_KEPT;
     }
   gboolean fits;
-  if (!fits_as_decided (series, step, decision, outcome, &fits, error))
+  if ((vc_verdict_applies (first)
+       && !ask_about_variant (rebaser, series, step, outcome, decision, error))
+      || !fits_as_decided (series, step, decision, outcome, &fits, error))
     return FALSE;
   /* The variant that did without the step must now get past it. */
   if (fits && (*action != VC_REBASE_KEPT || decision->is_harmless))
@@ -380,16 +455,20 @@ handle_step (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error)
   if (decision != NULL)
     return confirm (rebaser, series, step, outcome, decision, error);
 
+  g_autofree char *id = vc_answers_name_step (rebaser->answers, series, step, error);
+  if (id == NULL || !vc_answers_prepare (rebaser->answers, id, series, step, outcome, error))
+    return FALSE;
   decision = g_new (Decision, 1);
-  *decision = (Decision){ .shown = g_new0 (VcRebasedStep, 1),
+  *decision = (Decision){ .shown = add_shown (rebaser, step, outcome),
                           .written = step->written,
+                          .id = g_steal_pointer (&id),
                           .must_write = must_write };
   /* A step that was found under later changes, or in history, would not get past `apply`. */
   decision->is_harmless = outcome->verdict != VC_VERDICT_UPSTREAMED || outcome->problem == NULL
                           || step->backport != NULL;
-  decision->shown->row = vc_column_row (rebaser->column, step, outcome);
+  if (outcome->verdict == VC_VERDICT_PROBABLY)
+    decision->is_harmless = FALSE;
   g_tree_insert (rebaser->decisions, g_steal_pointer (&key), decision);
-  g_ptr_array_add (rebaser->rebase->steps, decision->shown);
   return decide (rebaser, series, step, outcome, decision, error);
 }
 
@@ -424,7 +503,8 @@ carry_out (VcOwner *owner, const Decision *decision, GError **error)
     {
       vc_error_set_at (error, VC_ERROR_CONFLICT, step->node->file, step->node->line,
                        "%s would have to be %s, but %s belongs to the old version", step->name,
-                       shown->action == VC_REBASE_DROPPED ? "dropped" : "refreshed", step->series);
+                       shown->action == VC_REBASE_REFRESHED ? "refreshed" : "dropped",
+                       step->series);
       vc_error_hint (
           error,
           "change the pin and the new version's series by hand; `vendorctl check` then tries it");
@@ -441,6 +521,7 @@ carry_out (VcOwner *owner, const Decision *decision, GError **error)
              && vc_recipe_edit_retarget_step (owner->edit, row->source, row->dependency,
                                               decision->written, row->outcome->renamed, error);
     case VC_REBASE_DROPPED:
+    case VC_REBASE_SKIPPED:
       return vc_owner_drop_step (owner, row->source, row->dependency, decision->written,
                                  row->outcome->is_fixed, error);
     default:

@@ -27,13 +27,26 @@ step_free (gpointer data)
 }
 
 void
-vc_rebase_free (VcRebase *rebase)
+vc_proposal_free (VcProposal *proposal)
+{
+  g_free (proposal->folder);
+  g_ptr_array_unref (proposal->files);
+  g_free (proposal->old.path);
+  g_bytes_unref (proposal->old.text);
+  g_free (proposal->proposed.path);
+  g_bytes_unref (proposal->proposed.text);
+  g_free (proposal);
+}
+
+static void
+rebase_clear (VcRebase *rebase)
 {
   g_free (rebase->recipe);
   g_ptr_array_unref (rebase->steps);
   g_ptr_array_unref (rebase->unresolved);
-  g_free (rebase);
+  g_clear_pointer (&rebase->proposal, vc_proposal_free);
 }
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (VcRebase, rebase_clear)
 
 /* A TARGET for @version, which the user wrote as @text, that means the same later and from any
  * folder. */
@@ -85,6 +98,7 @@ move_pin (const VcColumn *column, VcPackage *package, const char *text, gpointer
     return NULL;
   g_autofree char *again = lasting_name (version, text);
   json_object_set_new (job->targets, vc_column_name (column), vc_json_text (again));
+  vc_rebaser_name_target (job->rebaser, package->name, version->upstream_ref);
   return vc_owner_move_pin (job->owner, package, version, error);
 }
 
@@ -208,22 +222,26 @@ run (const VcContext *context, const GPtrArray *variants, const VcRebaseOptions 
   if (steps == NULL)
     return FALSE;
   json_object_set_new (request, "steps", steps);
-  json_object_set_new (request, "accepts", json_boolean (options->accepts));
   const json_t *first_steps = json_object_get (first_request, "steps");
 
   g_autofree char *folder = vc_rebase_folder_path (recipe);
   owner->batch = batch;
+  g_autoptr (VcAnswers) answers = vc_answers_new (recipe, request, first_request, options, error);
+  if (answers == NULL)
+    return FALSE;
   g_autoptr (VcRebaser) rebaser = vc_rebaser_new (
-      rebase, owner, folder, request, json_equal (first_steps, steps) ? NULL : first_steps);
+      rebase, owner, answers, json_equal (first_steps, steps) ? NULL : first_steps);
   Job job = { owner, rebaser, options->output, json_object_get (request, "to") };
   const VcMatrix matrix
       = { context, to, .affected_only = TRUE, .run = run_column, .open = move_pin, .data = &job };
   g_autoptr (GError) failure = NULL;
   if (!vc_matrix_of_recipe (&matrix, variants, &failure))
     {
-      gboolean stopped = failure == NULL;
+      if (failure == NULL)
+        return options->show (rebase, options->data, error) && vc_answers_save (answers, error);
+      vc_answers_forget_stop (answers);
       vc_error_collect (error, g_steal_pointer (&failure));
-      return stopped;
+      return FALSE;
     }
 
   if (json_object_size (json_object_get (request, "to")) < g_strv_length ((char **) to))
@@ -236,16 +254,18 @@ run (const VcContext *context, const GPtrArray *variants, const VcRebaseOptions 
     vc_batch_put (batch, request_path, NULL);
   if (!vc_rebaser_finish (rebaser, error))
     return FALSE;
+  vc_answers_remember (answers, batch, context->progress);
   vc_owner_name_heirs (owner, context->progress);
-  return vc_owner_commit (owner, error) && vc_rebase_folder_remove (folder, error);
+  rebase->finished = vc_owner_commit (owner, error) && vc_rebase_folder_remove (folder, error);
+  return rebase->finished && options->show (rebase, options->data, error);
 }
 
-VcRebase *
+gboolean
 vc_rebase (const VcContext *context, const GPtrArray *variants, const VcRebaseOptions *options,
            GError **error)
 {
   const char *as = options->as;
-  gboolean continues = options->continues;
+  gboolean continues = options->resume != VC_RESUME_NONE;
   const VcRecipe *recipe = variants->pdata[0];
   g_autofree char *folder = vc_rebase_folder_path (recipe);
   g_autofree char *copy = as != NULL ? g_canonicalize_filename (as, NULL) : NULL;
@@ -254,27 +274,24 @@ vc_rebase (const VcContext *context, const GPtrArray *variants, const VcRebaseOp
   g_autoptr (VcBatch) batch
       = begin (context, folder, copy != NULL ? copy : anchor, &request, error);
   if (batch == NULL || (continues && request == NULL && !fail_idle (recipe, error)))
-    return NULL;
+    return FALSE;
   if (request != NULL && !(continues && repeats (request, options->to, copy)))
     {
       vc_error_set (error, VC_ERROR_INVALID, "%s rebase of %s is under way in %s",
                     continues ? "another" : "a", recipe->path, folder);
       vc_error_hint (error, "end it with `vendorctl rebase --continue` or `--abort`");
-      return NULL;
+      return FALSE;
     }
   g_auto (GStrv) restored = request != NULL ? restore_request (context, request) : NULL;
   as = request != NULL ? vc_json_get_text (request, "as") : copy;
 
-  g_autoptr (VcRebase) rebase = g_new (VcRebase, 1);
-  *rebase = (VcRebase){ g_strdup (as != NULL ? as : recipe->path),
-                        g_ptr_array_new_with_free_func (step_free),
-                        g_ptr_array_new_with_free_func (g_free) };
+  g_auto (VcRebase) rebase = { .recipe = g_strdup (as != NULL ? as : recipe->path),
+                               .steps = g_ptr_array_new_with_free_func (step_free),
+                               .unresolved = g_ptr_array_new_with_free_func (g_free) };
   VcRebaseOptions whole = *options;
   whole.to = restored != NULL ? restored : options->to;
   whole.as = as;
-  whole.accepts = options->accepts || json_is_true (json_object_get (request, "accepts"));
-  return run (context, variants, &whole, request, batch, rebase, error) ? g_steal_pointer (&rebase)
-                                                                        : NULL;
+  return run (context, variants, &whole, request, batch, &rebase, error) && rebase.finished;
 }
 
 gboolean

@@ -12,6 +12,7 @@ typedef enum
   VC_REBASE_REFRESHED, /* it is a new or rewritten patch now */
   VC_REBASE_FOLLOWED,  /* it edits its file under the new name */
   VC_REBASE_DROPPED,
+  VC_REBASE_SKIPPED, /* a person has left it out */
   VC_REBASE_STOPPED, /* it waits for a person */
 } VcRebaseAction;
 
@@ -24,27 +25,57 @@ typedef struct
 
 typedef struct
 {
+  char *path;
+  GBytes *text;
+} VcShownPatch;
+
+/* What rules propose for the step that has stopped. At a conflict, it is all but the clashes. */
+typedef struct
+{
+  char *folder;     /* that has its files at their paths in the tree */
+  GPtrArray *files; /* the paths of those */
+  VcShownPatch old, proposed;
+} VcProposal;
+
+void vc_proposal_free (VcProposal *proposal);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcProposal, vc_proposal_free)
+
+typedef struct
+{
+  gboolean finished;
   char *recipe;          /* the path that is written */
   GPtrArray *steps;      /* VcRebasedSteps, up to the one that it stopped at */
-  GPtrArray *unresolved; /* paths of files with conflict markers; empty once it has finished */
+  GPtrArray *unresolved; /* paths of files with conflict markers */
+  VcProposal *proposal;  /* or NULL */
 } VcRebase;
+
+/* How a rebase gets past the step at which it has stopped. */
+typedef enum
+{
+  VC_RESUME_NONE,     /* it has not stopped: this starts one */
+  VC_RESUME_CONTINUE, /* with the files as they are now */
+  VC_RESUME_SKIP,     /* without the step */
+  VC_RESUME_KEEP,     /* with the step, but without what is proposed for it */
+} VcResume;
 
 typedef struct
 {
   char *const *to;    /* "[NAME=]TARGET"s */
   const char *as;     /* where to write a new recipe, so that the old files stay; or NULL */
   const char *output; /* another folder whose trees may have unsaved edits, or NULL */
-  gboolean continues; /* takes up the rebase that has stopped */
-  gboolean accepts;   /* takes every proposal without stopping */
+  VcResume resume;
+  gboolean accepts; /* takes every proposal without stopping */
+
+  /* Gives the result to the user. A later run acts on a stop only if this has succeeded. */
+  gboolean (*show) (const VcRebase *rebase, gpointer data, GError **error);
+  gpointer data;
 } VcRebaseOptions;
 
 /* @variants are VcRecipes. A rebase that continues adds its --source and --upstream flags to
  * @context; `to` and `as` must then be NULL, or repeat it. It refuses while the recipe's trees have
- * unsaved edits. */
-VcRebase *vc_rebase (const VcContext *context, const GPtrArray *variants,
-                     const VcRebaseOptions *options, GError **error);
-void vc_rebase_free (VcRebase *rebase);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcRebase, vc_rebase_free)
+ * unsaved edits. Gives FALSE with no error when it stops for a person. */
+gboolean vc_rebase (const VcContext *context, const GPtrArray *variants,
+                    const VcRebaseOptions *options, GError **error);
 
 /* Forgets the rebase of @recipe that has stopped. */
 gboolean vc_rebase_abort (const VcContext *context, const VcRecipe *recipe, GError **error);
