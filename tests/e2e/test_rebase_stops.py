@@ -200,8 +200,9 @@ def recipe_in(up, name, patch):
     """Another recipe of the same upstream, with a patch of its own."""
     path = up.folder / name
     write_files(path.parent, {f"{path.stem}.patch": patch})
-    source = up.source([{"patch": f"{path.stem}.patch"}], upstream={
-        "git": str(up.repo), "ref": "v${version}"}, archive=f"{up.folder}/engine-${{version}}.tar.gz")
+    source = up.source([{"patch": f"{path.stem}.patch"}],
+                       upstream={"git": str(up.repo), "ref": "v${version}"},
+                       archive=f"{up.folder}/engine-${{version}}.tar.gz")
     return write_recipe(path, {"engine": source})
 
 
@@ -221,7 +222,8 @@ def test_a_resolution_comes_back_as_a_proposal(vc, up, tmp_path, layout):
     if layout == "git":
         git(tmp_path, "init", "-q")
     inside = layout in ("from inside", "git")
-    resolve(vc, one, lines(n5="both\nof them", n20="twenty"), cwd=one.parent if inside else tmp_path)
+    resolve(vc, one, lines(n5="both\nof them", n20="twenty"),
+            cwd=one.parent if inside else tmp_path)
     vc.env["VENDORCTL_CACHE"] = str(tmp_path / ".cache-2")
 
     cwd = two.parent if inside else tmp_path
@@ -229,7 +231,8 @@ def test_a_resolution_comes_back_as_a_proposal(vc, up, tmp_path, layout):
     [result] = vc.json("rebase", two, "--to", "v3.0", cwd=cwd, exit=1)["results"]
     assert (result["verdict"], result["proposals"][0]["rule"]) == ("review", REMEMBERED)
     vc("rebase", two, "--continue", cwd=cwd)
-    assert applied(vc, two)["a.c"] == "new\n" * 4 + lines(n5="both\nof them", n12="later", n28="ours")
+    expected = "new\n" * 4 + lines(n5="both\nof them", n12="later", n28="ours")
+    assert applied(vc, two)["a.c"] == expected
 
 
 @pytest.fixture
@@ -259,11 +262,29 @@ def test_files_that_a_person_has_resolved_win_over_a_newer_resolution(vc, three)
 @pytest.mark.parametrize("edits, verdict", [
     ({"n5": "both", "n20": "more"}, "review"), ({"n5": "both", "n6": "more"}, "conflict"),
     ({"n5": "theirs", "n20": "ours"}, "conflict")])
-def test_edits_outside_the_clash_are_not_repeated(vc, three, edits, verdict):
+def test_edits_outside_the_clash_are_not_repeated(vc, up, three, edits, verdict):
     resolve(vc, three[0], lines(**edits))
-    [result] = results(vc, three[1], "--against", "v2.0")
+    other = recipe_in(up, "other.yaml", change(n5="ours", n28="ours"))
+    [result] = results(vc, other, "--against", "v2.0")
     assert result["verdict"] == verdict
     assert verdict == "conflict" or "not repeated" in result["message"]
+
+
+@pytest.mark.parametrize("edits", [{"n5": "both", "n6": "more"}, {"n5": "theirs", "n20": "ours"}])
+def test_the_same_step_gets_a_resolution_that_went_beyond_the_clash(vc, three, edits):
+    resolve(vc, three[0], lines(**edits))
+    for recipe in three[1:]:
+        assert stop(vc, recipe, "--to", "v2.0").read_text() == lines(**edits)
+        assert actions(vc.json("rebase", recipe, "--continue")) == [("refreshed", "review")]
+
+
+def test_a_conflict_about_a_whole_file_is_remembered(vc, up):
+    up.release("2.0", {"a.c": None})
+    one, two = (recipe_in(up, name, change(n5="ours")) for name in ("one.yaml", "two.yaml"))
+    stop(vc, one, "--to", "v2.0").unlink()
+    vc("rebase", one, "--continue")
+    report = vc.json("rebase", two, "--to", "v2.0", "--accept-proposals")
+    assert actions(report) == [("dropped", "probably-upstreamed")]
 
 
 @pytest.mark.parametrize("answer", ["drop", "edit", "keep"])

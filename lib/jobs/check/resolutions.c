@@ -4,6 +4,8 @@
 #include "base/path.h"
 #include "base/project.h"
 #include "base/text.h"
+#include "patch/apply.h"
+#include "patch/diff.h"
 #include "tree/walk.h"
 
 #include <string.h>
@@ -22,6 +24,7 @@ enum
 };
 
 static const char rule[] = "the same clash was resolved before";
+static const char step_rule[] = "the same step was resolved before, with the same conflicts";
 
 struct VcResolutions
 {
@@ -153,6 +156,36 @@ name_clashes (const VcMergedFile *file)
   return names;
 }
 
+/* The file's name for all that was made of @step, given the conflicts of @merge. */
+static char *
+name_step (const VcStep *step, const VcMerge *merge)
+{
+  g_autoptr (VcHasher) hasher = vc_hasher_new ();
+  VcDigest digest;
+  if (step->patch != NULL)
+    {
+      digest = vc_digest_of_bytes (step->patch->text);
+      vc_hasher_add (hasher, &digest, sizeof digest);
+    }
+  else
+    vc_recipe_step_hash (step->written, hasher, NULL);
+  for (guint i = 0; i < merge->files->len; i++)
+    {
+      const VcMergedFile *file = merge->files->pdata[i];
+      g_autoptr (GPtrArray) names = file->regions != NULL ? name_clashes (file) : NULL;
+      for (guint j = 0; names != NULL && j < names->len; j++)
+        vc_hasher_add_text (hasher, names->pdata[j]);
+      if (file->problem == NULL || (names != NULL && names->len > 0))
+        continue;
+      const VcFile *upstream = file->versions[VC_MERGE_UPSTREAM];
+      digest = upstream != NULL ? vc_digest_of_bytes (upstream->data) : (VcDigest){ { 0 } };
+      vc_hasher_add_text (hasher, file->path);
+      vc_hasher_add (hasher, &digest, sizeof digest);
+    }
+  digest = vc_hasher_finish (hasher);
+  return g_strndup (vc_digest_hex (&digest).text, NAME_LENGTH);
+}
+
 typedef struct
 {
   char *path;
@@ -201,6 +234,44 @@ look_in (const GPtrArray *folders, const char *name, const char *origin, Found *
     }
 }
 
+/* Gives the path of what was found, as a report shows it; or NULL. */
+static const char *
+find (const VcResolutions *resolutions, const char *name, const char *origin, Found *found)
+{
+  look_in (resolutions->near, name, NULL, found);
+  look_in (resolutions->beside, name, origin, found);
+  const char *below
+      = found->text != NULL ? vc_path_below (found->path, resolutions->project) : NULL;
+  return below != NULL ? below : found->path;
+}
+
+/* Takes the patch that a person has made of @step before, if there is one and it fits. */
+static gboolean
+recall_step (const VcResolutions *resolutions, const char *origin, const VcSeries *series,
+             const VcStep *step, VcMerge *merge)
+{
+  g_autofree char *name = name_step (step, merge);
+  g_auto (Found) found = { 0 };
+  const char *shown = find (resolutions, name, origin, &found);
+  g_autoptr (VcPatch) patch = shown != NULL ? vc_patch_parse (found.text, shown, NULL) : NULL;
+  g_autoptr (VcOverlay) result = vc_overlay_new (vc_overlay_tree (series->result));
+  VcVerdict verdict;
+  if (patch == NULL
+      || (patch->files->len > 0
+          && !vc_patch_apply (patch, &(VcPatchOptions){ .strip = 1 }, result, &verdict, NULL,
+                              NULL)))
+    return FALSE;
+  const VcMergedFile *first = merge->conflicts->pdata[0];
+  g_ptr_array_set_size (merge->doubts, 0);
+  vc_merge_doubt (
+      merge, first->path, vc_merged_file_line (first), step_rule,
+      g_strdup_printf ("the whole result is from %s, and may not suit this tree", shown));
+  g_ptr_array_set_size (merge->conflicts, 0);
+  g_ptr_array_unref (merge->changes);
+  merge->changes = vc_overlay_changes (result);
+  return TRUE;
+}
+
 static void
 recall_file (const VcResolutions *resolutions, const char *origin, VcMerge *merge,
              VcMergedFile *file)
@@ -213,16 +284,13 @@ recall_file (const VcResolutions *resolutions, const char *origin, VcMerge *merg
         continue;
       const char *name = names->pdata[next++];
       g_auto (Found) found = { 0 };
-      look_in (resolutions->near, name, NULL, &found);
-      look_in (resolutions->beside, name, origin, &found);
-      if (found.text == NULL)
+      const char *shown = find (resolutions, name, origin, &found);
+      if (shown == NULL)
         continue;
       region->rule = rule;
       region->text = g_bytes_ref (found.text);
-      const char *below = vc_path_below (found.path, resolutions->project);
       vc_merge_doubt (merge, file->path, (guint) region->lines[VC_MERGE_UPSTREAM].start + 1, rule,
-                      g_strdup_printf ("the lines are from %s, and %s",
-                                       below != NULL ? below : found.path,
+                      g_strdup_printf ("the lines are from %s, and %s", shown,
                                        found.in_part ? "the edits that were made elsewhere along "
                                                        "with them are not repeated"
                                                      : "may not suit this place"));
@@ -270,10 +338,13 @@ vc_resolutions_recall (VcResolutions *resolutions, const VcSeries *series, const
       if (!vc_overlay_set (result, file->path, file->result, error))
         return FALSE;
     }
-  if (merge->doubts->len == doubts)
-    return TRUE;
-  g_ptr_array_unref (merge->changes);
-  merge->changes = vc_overlay_changes (result);
+  if (merge->conflicts->len == 0 || !recall_step (resolutions, origin, series, step, merge))
+    {
+      if (merge->doubts->len == doubts)
+        return TRUE;
+      g_ptr_array_unref (merge->changes);
+      merge->changes = vc_overlay_changes (result);
+    }
   if (merge->conflicts->len == 0)
     merge->verdict = VC_VERDICT_REVIEW;
   vc_outcome_follow_merge (outcome);
@@ -385,21 +456,26 @@ write_choice (const Choice *choice, const char *origin, gboolean in_part)
 }
 
 void
-vc_resolutions_note (VcResolutions *resolutions, const VcSeries *series, const VcMerge *merge,
-                     const GPtrArray *changes)
+vc_resolutions_note (VcResolutions *resolutions, const VcSeries *series, const VcStep *step,
+                     const VcMerge *merge, const GPtrArray *changes)
 {
   g_autoptr (GHashTable) edited = g_hash_table_new (g_str_hash, g_str_equal);
   for (guint i = 0; i < changes->len; i++)
     g_hash_table_insert (edited, ((VcChange *) changes->pdata[i])->path, changes->pdata[i]);
   g_autoptr (GArray) choices = g_array_new (FALSE, FALSE, sizeof (Choice));
   g_array_set_clear_func (choices, choice_clear);
-  gboolean in_part = FALSE;
+  gboolean in_part
+      = merge->doubts->len > 0 && ((const VcDoubt *) merge->doubts->pdata[0])->rule == step_rule;
+  gboolean needs_patch = FALSE;
   for (guint i = 0; i < merge->files->len; i++)
     {
       const VcMergedFile *file = merge->files->pdata[i];
       g_autoptr (GPtrArray) names = file->regions != NULL ? name_clashes (file) : NULL;
       if (names == NULL || names->len == 0)
-        continue;
+        {
+          needs_patch |= file->problem != NULL;
+          continue;
+        }
       const VcChange *change = g_hash_table_lookup (edited, file->path);
       in_part |= add_choices (choices, file, names,
                               change != NULL ? change->after : file->versions[VC_MERGE_UPSTREAM]);
@@ -422,7 +498,15 @@ vc_resolutions_note (VcResolutions *resolutions, const VcSeries *series, const V
       gboolean stands = choice->text != NULL && !(in_part && choice->is_upstreams);
       g_hash_table_insert (resolutions->noted, g_strdup (choice->name),
                            stands ? write_choice (choice, origin, in_part) : NULL);
+      needs_patch |= !stands;
     }
+  if (choices->len == 0 && !needs_patch)
+    return;
+  g_autoptr (GBytes) patch
+      = needs_patch ? vc_diff_write (changes, NULL, &(VcPatchOptions){ .strip = 1 }, NULL) : NULL;
+  const Choice whole = { .path = vc_path_name (step->name), .text = patch };
+  g_hash_table_insert (resolutions->noted, name_step (step, merge),
+                       patch != NULL ? write_choice (&whole, origin, FALSE) : NULL);
 }
 
 static gboolean

@@ -1,6 +1,6 @@
 /* How people have resolved clashes before. Each is a file in the project's folder
  * `.vendorctl-resolutions`, named for the three texts of the clash, and comes back as a proposal.
- */
+ * Where the clashes alone cannot tell what a person did, the whole patch is kept for that step. */
 #pragma once
 
 #include "package/series.h"
@@ -18,9 +18,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcResolutions, vc_resolutions_free)
 gboolean vc_resolutions_recall (VcResolutions *resolutions, const VcSeries *series,
                                 const VcStep *step, VcOutcome *outcome, GError **error);
 
-/* Notes what a person has made of the clashes of @merge, now that the step is to make @changes. */
-void vc_resolutions_note (VcResolutions *resolutions, const VcSeries *series, const VcMerge *merge,
-                          const GPtrArray *changes);
+/* Notes what a person has made of the clashes of @merge, now that @step is to make @changes. */
+void vc_resolutions_note (VcResolutions *resolutions, const VcSeries *series, const VcStep *step,
+                          const VcMerge *merge, const GPtrArray *changes);
 
 /* Hands what was noted to @batch. */
 void vc_resolutions_save (const VcResolutions *resolutions, VcBatch *batch, VcProgress *progress);

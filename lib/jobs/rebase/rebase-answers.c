@@ -210,7 +210,7 @@ vc_answers_take (VcAnswers *answers, const char *id, const VcSeries *series, con
     }
   g_autoptr (GPtrArray) changes = vc_overlay_changes (question->result);
   if (is_asked && outcome->merge != NULL)
-    vc_resolutions_note (answers->resolutions, series, outcome->merge, changes);
+    vc_resolutions_note (answers->resolutions, series, step, outcome->merge, changes);
   vc_outcome_set_changes (outcome, changes);
   if (g_strcmp0 (id, vc_json_get_text (answers->said, "stopped")) == 0)
     answers->is_past_stop = TRUE;
