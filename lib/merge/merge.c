@@ -20,7 +20,7 @@ typedef struct
   const char *base_path, *step_path;
   char *upstream_path;
   VcFile *base, *step, *upstream;
-  char *folder; /* where upstream has moved the folder that the step adds the file to */
+  gboolean follows_folder; /* the step adds it to a folder that upstream has moved */
 
   GArray *regions;
   VcFile *result;
@@ -41,62 +41,13 @@ clear_item (gpointer data)
 {
   Item *item = data;
   g_free (item->upstream_path);
-  g_free (item->folder);
+
   vc_file_unref (item->base);
   vc_file_unref (item->step);
   vc_file_unref (item->upstream);
   vc_file_unref (item->result);
   g_clear_pointer (&item->regions, g_array_unref);
   g_free (item->problem);
-}
-
-static void
-free_merged_file (gpointer data)
-{
-  VcMergedFile *file = data;
-  g_free (file->path);
-  g_free (file->source);
-  g_free (file->problem);
-  g_clear_pointer (&file->regions, g_array_unref);
-  vc_file_unref (file->result);
-  for (VcMergeSide side = 0; side < VC_MERGE_SIDES; side++)
-    vc_file_unref (file->versions[side]);
-  g_free (file);
-}
-
-guint
-vc_merged_file_line (const VcMergedFile *file)
-{
-  const VcRegion *conflict = file->regions != NULL ? vc_regions_conflict (file->regions) : NULL;
-  return conflict != NULL ? (guint) conflict->lines[VC_MERGE_UPSTREAM].start + 1 : 0;
-}
-
-void
-vc_merge_free (VcMerge *merge)
-{
-  g_ptr_array_unref (merge->files);
-  g_ptr_array_unref (merge->conflicts);
-  g_ptr_array_unref (merge->changes);
-  g_ptr_array_unref (merge->doubts);
-  g_free (merge);
-}
-
-static void
-free_doubt (gpointer data)
-{
-  VcDoubt *doubt = data;
-  g_free (doubt->path);
-  g_free (doubt->why);
-  g_free (doubt);
-}
-
-void
-vc_merge_doubt (VcMerge *merge, const char *path, guint line, const char *rule, char *why)
-{
-  VcDoubt *doubt = g_new (VcDoubt, 1);
-  *doubt = (VcDoubt){ g_strdup (path), line, rule, why };
-  g_ptr_array_add (merge->doubts, doubt);
-  merge->verdict = MAX (merge->verdict, VC_VERDICT_REVIEW);
 }
 
 static GArray *
@@ -185,42 +136,71 @@ is_folder (VcTree *tree, const char *path, gboolean *answer, GError **error)
   return below != NULL;
 }
 
-static char *
-folder_added_to (const Item *item)
+/* Sets *@lost to the nearest folder above the new file at @path that the base has, if upstream does
+ * not have that. */
+static gboolean
+find_lost_folder (const Run *run, const char *path, char **lost, GError **error)
 {
-  return item->base == NULL && item->upstream == NULL && strchr (item->step_path, '/') != NULL
-             ? vc_path_parent (item->step_path)
-             : NULL;
+  g_autofree char *folder = vc_path_parent (path);
+  gboolean in_upstream = TRUE, in_base = FALSE;
+  if (*folder != '\0' && !is_folder (run->tree, folder, &in_upstream, error))
+    return FALSE;
+  if (in_upstream)
+    return TRUE;
+  if (!is_folder (run->base, folder, &in_base, error))
+    return FALSE;
+  if (!in_base)
+    return find_lost_folder (run, folder, lost, error);
+  *lost = g_steal_pointer (&folder);
+  return TRUE;
+}
+
+static gboolean
+is_new (const Item *item)
+{
+  return item->base == NULL && item->upstream == NULL;
+}
+
+/* Maps the folder of each new file to the lost one that it is or lies in, or to NULL. */
+static GHashTable *
+find_lost_folders (const Run *run, GPtrArray *lost, GError **error)
+{
+  g_autoptr (GHashTable) homes = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+  for (guint i = 0; i < run->items->len; i++)
+    {
+      const Item *item = &g_array_index (run->items, Item, i);
+      g_autofree char *folder = vc_path_parent (item->step_path);
+      char *home = NULL;
+      if (!is_new (item) || g_hash_table_contains (homes, folder))
+        continue;
+      if (!find_lost_folder (run, item->step_path, &home, error))
+        return NULL;
+      g_hash_table_insert (homes, g_steal_pointer (&folder), home);
+      if (home != NULL)
+        g_ptr_array_add (lost, home);
+    }
+  return g_steal_pointer (&homes);
 }
 
 static gboolean
 find_renamed_folders (Run *run, GError **error)
 {
-  g_autoptr (GHashTable) seen = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GPtrArray) lost = g_ptr_array_new ();
-  for (guint i = 0; i < run->items->len; i++)
-    {
-      g_autofree char *folder = folder_added_to (&g_array_index (run->items, Item, i));
-      gboolean in_upstream, in_base = FALSE;
-      if (folder == NULL || g_hash_table_contains (seen, folder))
-        continue;
-      if (!is_folder (run->tree, folder, &in_upstream, error)
-          || (!in_upstream && !is_folder (run->base, folder, &in_base, error)))
-        return FALSE;
-      if (in_base)
-        g_ptr_array_add (lost, folder);
-      g_hash_table_add (seen, g_steal_pointer (&folder));
-    }
-  if (lost->len == 0)
-    return TRUE;
+  g_autoptr (GHashTable) homes = find_lost_folders (run, lost, error);
+  if (homes == NULL || lost->len == 0)
+    return homes != NULL;
   g_autoptr (GHashTable) renames = vc_folder_renames_between (run->base, run->tree, lost, error);
   for (guint i = 0; renames != NULL && i < run->items->len; i++)
     {
       Item *item = &g_array_index (run->items, Item, i);
-      g_autofree char *folder = folder_added_to (item);
-      item->folder = folder != NULL ? g_strdup (g_hash_table_lookup (renames, folder)) : NULL;
-      g_autofree char *path = vc_path_join (item->folder, vc_path_name (item->step_path));
-      if (item->folder != NULL && !look_at (run, item, path, error))
+      g_autofree char *folder = vc_path_parent (item->step_path);
+      const char *home = is_new (item) ? g_hash_table_lookup (homes, folder) : NULL;
+      const char *now = home != NULL ? g_hash_table_lookup (renames, home) : NULL;
+      if (now == NULL)
+        continue;
+      g_autofree char *path = vc_path_join (now, vc_path_below (item->step_path, home));
+      item->follows_folder = TRUE;
+      if (!look_at (run, item, path, error))
         return FALSE;
     }
   return renames != NULL;
@@ -362,10 +342,10 @@ merge_content (const Run *run, Item *item)
 
 /* Why the two sides cannot agree on whether or where the file is; or NULL. */
 static const char *
-dispute (const Item *item)
+dispute (const Run *run, const Item *item)
 {
   gboolean upstream_renamed = is_renamed (item, item->upstream_path);
-  if (item->upstream == NULL && item->folder != NULL)
+  if (item->upstream == NULL && item->follows_folder && run->rules != VC_RULES_ALL)
     return "is new, and its folder seems to have moved here";
   if (item->upstream == NULL)
     return item->base != NULL && item->step != NULL ? "is not in the tree" : NULL;
@@ -386,7 +366,7 @@ merge_item (gsize index, gpointer data, G_GNUC_UNUSED GError **error)
 {
   const Run *run = data;
   Item *item = &g_array_index (run->items, Item, index);
-  const char *problem = dispute (item);
+  const char *problem = dispute (run, item);
   if (problem == NULL && item->upstream != NULL && item->step != NULL)
     problem = merge_content (run, item);
   else if (problem == NULL)
@@ -411,12 +391,16 @@ jobs_for (const GArray *items)
 static gboolean
 find_change (const Run *run, Item *item, GError **error)
 {
-  if (item->problem != NULL)
-    return TRUE;
   gboolean moves = strcmp (item->upstream_path, destination (item)) != 0;
   g_autoptr (VcFile) occupant = NULL;
   if (moves && !vc_tree_read (run->tree, destination (item), &occupant, error))
     return FALSE;
+  if (item->problem != NULL)
+    {
+      /* The step's rename is made, and the conflict between lines is under the new name. */
+      item->changed = moves && occupant == NULL && item->regions != NULL;
+      return TRUE;
+    }
   if (occupant != NULL && !vc_file_equal (occupant, item->result))
     item->problem = g_strdup ("is to be renamed, but the new name is taken");
   else
@@ -466,7 +450,8 @@ static VcMergedFile *
 merged_file_of (Item *item)
 {
   VcMergedFile *file = g_new (VcMergedFile, 1);
-  gboolean stays = item->problem != NULL && item->upstream != NULL;
+  gboolean stays
+      = item->problem != NULL && item->upstream != NULL && !(item->changed && item->result == NULL);
   *file = (VcMergedFile){
     .path = g_strdup (stays ? item->upstream_path : destination (item)),
     .source = g_strdup (item->base_path),
@@ -494,11 +479,8 @@ add_doubts (VcMerge *merge, const VcMergedFile *file)
 static VcMerge *
 sum_up (const GArray *items, VcOverlay *result)
 {
-  VcMerge *merge = g_new0 (VcMerge, 1);
-  merge->files = g_ptr_array_new_with_free_func (free_merged_file);
-  merge->conflicts = g_ptr_array_new ();
-  merge->changes = vc_overlay_changes (result);
-  merge->doubts = g_ptr_array_new_with_free_func (free_doubt);
+  VcMerge *merge = vc_merge_new ();
+  vc_merge_take_changes (merge, result);
   gboolean some_there = FALSE, some_missing = FALSE;
   for (guint i = 0; i < items->len; i++)
     {
@@ -513,6 +495,9 @@ sum_up (const GArray *items, VcOverlay *result)
       g_ptr_array_add (merge->files, file);
       if (file->problem != NULL)
         g_ptr_array_add (merge->conflicts, file);
+      else if (item->follows_folder && item->changed)
+        vc_merge_doubt (merge, file->path, 0, "upstream moved a folder",
+                        g_strdup_printf ("the new file %s has gone with it", item->step_path));
     }
   if (!some_missing)
     merge->verdict = VC_VERDICT_UPSTREAMED;

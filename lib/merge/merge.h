@@ -27,6 +27,7 @@ typedef struct
   guint line;       /* of upstream's file, from 1; 0 for the file as a whole */
   const char *rule; /* what was found */
   char *why;        /* what was done about it, or what may be wrong */
+  char *name;       /* in the code, if the doubt is about one */
 } VcDoubt;
 
 typedef struct
@@ -44,8 +45,24 @@ typedef struct
  * when @tree lacks a changed file. A conflict is no error. */
 VcMerge *vc_merge (VcTree *base, const GPtrArray *changes, VcTree *tree, VcMergeRules rules,
                    GError **error);
-/* Adds a doubt, and takes over @why. */
-void vc_merge_doubt (VcMerge *merge, const char *path, guint line, const char *rule, char *why);
+/* result.c */
+
+VcMerge *vc_merge_new (void);
+
+/* Adds a doubt, and takes over @why. The result is borrowed. */
+VcDoubt *vc_merge_doubt (VcMerge *merge, const char *path, guint line, const char *rule, char *why);
+
+void vc_merge_take_changes (VcMerge *merge, VcOverlay *result);
+
+/* Gives @file, which has a result, the content @text in its place, and takes that over. */
+gboolean vc_merge_set_result (VcMerge *merge, VcTree *tree, VcMergedFile *file, GBytes *text,
+                              GError **error);
+
+/* Makes @result, which has no conflicts, the proposal. */
+void vc_merge_settle (VcMerge *merge, VcOverlay *result);
+
+/* Makes it the proposal that nothing changes. Takes over @why. */
+void vc_merge_propose_drop (VcMerge *merge, const char *rule, char *why);
 
 void vc_merge_free (VcMerge *merge);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcMerge, vc_merge_free)

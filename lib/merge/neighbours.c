@@ -11,7 +11,7 @@ enum
 {
   TAB_WIDTH = 8,
   NEAR_LINES = 3,    /* how far a line with words is looked for */
-  VERY_ALIKE = 70,   /* percent */
+  VERY_ALIKE = 90,   /* percent */
   LEAST_TELLING = 8, /* bytes of words; a shorter line is like many others */
 };
 
@@ -79,6 +79,16 @@ typedef struct
   gboolean has_tabs;
 } Anchor;
 
+static Anchor
+anchor_of (const VcLines *before, gsize old, const VcLines *after, gsize new)
+{
+  gsize size, length;
+  const char *text = vc_lines_at (after, new, &size);
+  gint64 column = column_of (before, old);
+  gint64 shift = indentation (text, size, &length) - column;
+  return (Anchor){ TRUE, column, shift, memchr (text, '\t', length) != NULL };
+}
+
 /* The first line that is indented, going from @line in the direction @way. */
 static Anchor
 find_anchor (const VcMerging *merging, gint64 line, int way)
@@ -88,15 +98,12 @@ find_anchor (const VcMerging *merging, gint64 line, int way)
   for (guint i = 0; i < NEAR_LINES && line >= 0 && line < (gint64) vc_lines_count (base);
        i++, line += way)
     {
-      gsize now, size, length;
+      gsize now, size;
       if (is_blank (base, (gsize) line) || *vc_lines_at (base, (gsize) line, &size) == '#')
         continue;
       if (!find_in_upstream (merging, (gsize) line, &now) || is_blank (upstream, now))
         break;
-      const char *text = vc_lines_at (upstream, now, &size);
-      gint64 column = column_of (base, (gsize) line);
-      gint64 shift = indentation (text, size, &length) - column;
-      return (Anchor){ TRUE, column, shift, memchr (text, '\t', length) != NULL };
+      return anchor_of (base, (gsize) line, upstream, now);
     }
   return (Anchor){ 0 };
 }
@@ -118,6 +125,27 @@ put_shifted (GString *out, const char *text, gsize size, const Anchor *anchor)
   g_string_append_len (out, text + length, (gssize) (size - length));
 }
 
+static GBytes *
+shifted (const VcLines *lines, VcLineRange range, const Anchor *anchor)
+{
+  GString *out = g_string_new (NULL);
+  for (gsize i = range.start; i < range.end; i++)
+    {
+      gsize size;
+      const char *text = vc_lines_at (lines, i, &size);
+      put_shifted (out, text, size, anchor);
+    }
+  return g_string_free_to_bytes (out);
+}
+
+GBytes *
+vc_lines_indented_like (const VcLines *lines, VcLineRange range, const VcLines *before, gsize old,
+                        const VcLines *after, gsize new)
+{
+  Anchor anchor = anchor_of (before, old, after, new);
+  return anchor.shift != 0 ? shifted (lines, range, &anchor) : vc_lines_slice (lines, range);
+}
+
 GBytes *
 vc_region_indented (const VcMerging *merging, const VcRegion *region)
 {
@@ -137,16 +165,7 @@ vc_region_indented (const VcMerging *merging, const VcRegion *region)
   gboolean goes_below
       = below.is_known && (!above.is_known || below.column == column || above.column != column);
   const Anchor *anchor = goes_below ? &below : &above;
-  if (anchor->shift == 0)
-    return NULL;
-  GString *out = g_string_new (NULL);
-  for (gsize i = ours.start; i < ours.end; i++)
-    {
-      gsize size;
-      const char *text = vc_lines_at (step, i, &size);
-      put_shifted (out, text, size, anchor);
-    }
-  return g_string_free_to_bytes (out);
+  return anchor->shift != 0 ? shifted (step, ours, anchor) : NULL;
 }
 
 /* How a line leads into the next. */
@@ -248,7 +267,7 @@ adds_the_like (const VcMerging *merging, const VcRegion *ours, const VcRegion *t
         {
           text = vc_lines_at (merging->lines[VC_MERGE_UPSTREAM], j, &size);
           g_auto (VcWordBag) other = vc_word_bag_of (text, size);
-          if (vc_word_bags_likeness (&line, &other) >= VERY_ALIKE + 20)
+          if (vc_word_bags_likeness (&line, &other) >= VERY_ALIKE)
             return TRUE;
         }
     }

@@ -132,10 +132,9 @@ append_marker (GString *out, const char *marker, const char *line_end)
   g_string_append (g_string_append (out, marker), line_end);
 }
 
-GBytes *
-vc_regions_join (VcFile *const versions[VC_MERGE_SIDES], const GArray *regions)
+static GBytes *
+join (VcFile *const versions[VC_MERGE_SIDES], const GArray *regions, gboolean conflicts)
 {
-  gboolean conflicts = vc_regions_conflict (regions) != NULL;
   g_autoptr (VcLines) upstream = vc_lines_new (versions[VC_MERGE_UPSTREAM]);
   g_autoptr (VcLines) base = conflicts ? vc_lines_new (versions[VC_MERGE_BASE]) : NULL;
   g_autoptr (VcLines) step = conflicts ? vc_lines_new (versions[VC_MERGE_STEP]) : NULL;
@@ -146,6 +145,8 @@ vc_regions_join (VcFile *const versions[VC_MERGE_SIDES], const GArray *regions)
   for (guint i = 0; i < regions->len; i++)
     {
       const VcRegion *region = &g_array_index (regions, VcRegion, i);
+      if (region->text == NULL && !conflicts)
+        continue;
       vc_lines_append (upstream, (VcLineRange){ done, region->lines[VC_MERGE_UPSTREAM].start },
                        out);
       done = region->lines[VC_MERGE_UPSTREAM].end;
@@ -166,4 +167,16 @@ vc_regions_join (VcFile *const versions[VC_MERGE_SIDES], const GArray *regions)
     }
   vc_lines_append (upstream, (VcLineRange){ done, vc_lines_count (upstream) }, out);
   return g_string_free_to_bytes (out);
+}
+
+GBytes *
+vc_regions_join (VcFile *const versions[VC_MERGE_SIDES], const GArray *regions)
+{
+  return join (versions, regions, vc_regions_conflict (regions) != NULL);
+}
+
+GBytes *
+vc_regions_join_settled (VcFile *const versions[VC_MERGE_SIDES], const GArray *regions)
+{
+  return join (versions, regions, FALSE);
 }

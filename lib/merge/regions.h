@@ -52,3 +52,6 @@ const VcRegion *vc_regions_conflict (const GArray *regions);
 
 /* The merged text. Each conflict shows its three versions between markers. */
 GBytes *vc_regions_join (VcFile *const versions[VC_MERGE_SIDES], const GArray *regions);
+
+/* The same with upstream's lines at each conflict. */
+GBytes *vc_regions_join_settled (VcFile *const versions[VC_MERGE_SIDES], const GArray *regions);

@@ -23,6 +23,11 @@ GBytes *vc_region_text (const VcMerging *merging, const VcRegion *region, VcMerg
  * it has not. */
 GBytes *vc_region_indented (const VcMerging *merging, const VcRegion *region);
 
+/* The lines in @range, moved sideways as far as the line @old of @before was to become the line
+ * @new of @after. */
+GBytes *vc_lines_indented_like (const VcLines *lines, VcLineRange range, const VcLines *before,
+                                gsize old, const VcLines *after, gsize new);
+
 /* The comma or backslash by which the last line with words of @text goes on to the next, or 0. */
 char vc_text_separator (GBytes *text);
 

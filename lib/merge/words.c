@@ -55,6 +55,16 @@ vc_word_is (const VcWords *words, gsize index, const char *text)
          && memcmp (words->text + word->start, text, strlen (text)) == 0;
 }
 
+guint64
+vc_word_hash (const VcWords *words, gsize index)
+{
+  const VcWord *word = vc_word_at (words, index);
+  guint64 hash = 0;
+  for (gsize at = word->start; at < word->end; at++)
+    hash = hash * 131 + (guchar) words->text[at];
+  return hash;
+}
+
 char *
 vc_words_text (const VcWords *words, VcLineRange range)
 {
@@ -136,11 +146,9 @@ vc_word_bag_of (const char *text, gsize size)
   for (gsize i = 0; i < words.count; i++)
     {
       const VcWord *word = vc_word_at (&words, i);
-      guint64 hash = 0;
-      for (gsize at = word->start; at < word->end; at++)
-        hash = hash * 131 + (guchar) text[at];
+
       guint64 length = MIN (word->end - word->start, LENGTH_MASK);
-      guint64 packed = hash << LENGTH_BITS | length;
+      guint64 packed = vc_word_hash (&words, i) << LENGTH_BITS | length;
       g_array_append_val (bag.words, packed);
       bag.weight += length;
     }

@@ -33,6 +33,8 @@ gboolean vc_is_name_char (char c);
 /* Is the word at @index, which may be past the end, @text? */
 gboolean vc_word_is (const VcWords *words, gsize index, const char *text);
 
+guint64 vc_word_hash (const VcWords *words, gsize index);
+
 /* The words in @range with the white space between them, as a new string. */
 char *vc_words_text (const VcWords *words, VcLineRange range);
 

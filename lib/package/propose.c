@@ -1,29 +1,124 @@
 /* The second look at a patch or a backport, once it is known that upstream has not simply taken it.
- */
+ * docs/rebasing.md has the questions in their order. */
 #include "package/series-parts.h"
 
+#include "merge/gains.h"
+#include "merge/moved.h"
+#include "merge/names.h"
+
 static gboolean
-merge_by_all_rules (VcSeries *series, const VcStep *step, VcOutcome *outcome, GError **error)
+can_propose (const VcStep *step, const VcOutcome *outcome)
 {
-  const VcBackport *backport = step->backport;
-  VcMerge *merge = vc_merge (backport != NULL ? backport->base : series->base,
-                             backport != NULL ? backport->changes : series->effect,
-                             vc_overlay_tree (series->result), VC_RULES_ALL, error);
+  /* No build merges the patches that it carries. */
+  return !vc_step_is_edit (step) && step->carried == NULL && outcome->merge != NULL
+         && outcome->verdict != VC_VERDICT_UPSTREAMED && outcome->verdict != VC_VERDICT_BLOCKED;
+}
+
+static VcTree *
+base_of (const VcSeries *series, const VcStep *step)
+{
+  return step->backport != NULL ? step->backport->base : series->base;
+}
+
+static VcMerge *
+merge_again (const VcSeries *series, const VcStep *step, VcMergeRules rules, GError **error)
+{
+  return vc_merge (base_of (series, step),
+                   step->backport != NULL ? step->backport->changes : series->effect,
+                   vc_overlay_tree (series->result), rules, error);
+}
+
+static gboolean
+merge_by_all_rules (const VcSeries *series, const VcStep *step, VcOutcome *outcome, GError **error)
+{
+  VcMerge *merge = merge_again (series, step, VC_RULES_ALL, error);
   if (merge == NULL)
     return FALSE;
   vc_merge_free (outcome->merge);
   outcome->merge = merge;
-  vc_outcome_follow_merge (outcome);
-  if (vc_verdict_applies (outcome->verdict))
-    outcome->verdict = VC_VERDICT_MERGES;
   return TRUE;
+}
+
+gboolean
+vc_series_reads_headers (const VcSeries *series)
+{
+  /* A commit's files are fetched as they are read, and a mirror has only those of the steps. */
+  return vc_pin_is_target (series->target) && !series->target->sparse;
+}
+
+/* Asks whether @merge, conflicts aside, is broken. */
+static gboolean
+look_for_damage (const VcSeries *series, const VcStep *step, VcMerge *merge, GError **error)
+{
+  VcTree *tree = vc_overlay_tree (series->result);
+  gboolean in_headers = step->backport == NULL && vc_series_reads_headers (series);
+  return vc_merge_check_names (merge, base_of (series, step), tree, in_headers, error);
+}
+
+/* The recipe has pinned this backport to this version, and git would take it. So it is made as git
+ * makes it, and a doubt is only said. */
+static gboolean
+notice_damage (const VcSeries *series, const VcStep *step, GError **error)
+{
+  g_autoptr (VcMerge) merge = merge_again (series, step, VC_RULES_SAFE, error);
+  if (merge == NULL || !look_for_damage (series, step, merge, error))
+    return FALSE;
+  for (guint i = 0; i < merge->doubts->len; i++)
+    {
+      const VcDoubt *doubt = merge->doubts->pdata[i];
+      vc_say (step->context->progress, VC_SAY_NOTICE,
+              "%s may not build: its lines in %s use %s, which %s does not have", step->name,
+              doubt->path, doubt->name, series->package->name);
+    }
+  return TRUE;
+}
+
+/* What is left of a step that upstream has partly taken may be just what is still needed. */
+static gboolean
+has_sure_rest (const VcMerge *merge)
+{
+  return merge->partly && merge->conflicts->len == 0 && merge->doubts->len == 0;
+}
+
+static gboolean
+propose (const VcSeries *series, const VcStep *step, VcMerge *merge, GError **error)
+{
+  VcTree *tree = vc_overlay_tree (series->result);
+  if (!vc_merge_avoid_repeats (merge, tree, error))
+    return FALSE;
+  gboolean is_troubled = merge->conflicts->len + merge->doubts->len > 0;
+  guint share = is_troubled && !has_sure_rest (merge) ? vc_merge_share_made (merge) : 0;
+  if (share > 0)
+    {
+      vc_merge_propose_drop (
+          merge, "upstream seems to have made the change in its own way",
+          g_strdup_printf ("%u%% of it is there, so the step is dropped", share));
+      return TRUE;
+    }
+  return vc_merge_follow_moves (merge, base_of (series, step), tree, error)
+         && look_for_damage (series, step, merge, error);
 }
 
 gboolean
 vc_series_propose (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error)
 {
-  if (vc_step_is_edit (step) || outcome->merge == NULL || outcome->verdict == VC_VERDICT_UPSTREAMED
-      || outcome->verdict == VC_VERDICT_BLOCKED || step->carried != NULL)
+  if (!can_propose (step, outcome))
     return TRUE;
-  return outcome->merge->conflicts->len == 0 || merge_by_all_rules (series, step, outcome, error);
+  gboolean git_conflicts = outcome->merge->conflicts->len > 0;
+  if (!git_conflicts && !outcome->complete)
+    return TRUE;
+  if (!git_conflicts && !series->has_base)
+    return series->quiet || series->is_base || notice_damage (series, step, error);
+  if ((git_conflicts && !merge_by_all_rules (series, step, outcome, error))
+      || !propose (series, step, outcome->merge, error))
+    return FALSE;
+  if (!git_conflicts && outcome->merge->doubts->len == 0)
+    return TRUE;
+
+  vc_outcome_follow_merge (outcome);
+  if (vc_verdict_applies (outcome->verdict))
+    outcome->verdict = VC_VERDICT_MERGES;
+  if (step->backport != NULL && outcome->complete)
+    g_clear_error (&outcome->problem);
+  return TRUE;
 }

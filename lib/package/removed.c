@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "merge/made.h"
+#include "tree/rename.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,7 +18,7 @@ typedef struct
 {
   VcTree *base, *tree;
   GPtrArray *base_paths;
-  GPtrArray *paths; /* of @tree */
+
   GStrv words; /* what an edit takes out of its lines; NULL for a step that removes whole lines */
 } Search;
 
@@ -99,28 +100,19 @@ keeps_a_word (const VcMergedFile *file, const GPtrArray *runs)
  * in the same folder. */
 static gboolean
 find_moved_lines (const Search *search, const VcMergedFile *file, const GPtrArray *runs,
-                  const char **found, GError **error)
+                  char **found, GError **error)
 {
   if (search->words == NULL
       && (has_gained (file->versions[VC_MERGE_STEP], file->versions[VC_MERGE_UPSTREAM], runs)
           || keeps_a_word (file, runs)))
     {
-      *found = file->path;
+      *found = g_strdup (file->path);
       return TRUE;
     }
-  g_autofree char *folder = vc_path_parent (file->path);
-  g_autoptr (GPtrArray) likely = g_ptr_array_new ();
-  for (guint i = 0; i < search->paths->len; i++)
-    {
-      char *path = search->paths->pdata[i];
-      const char *below = vc_path_below (path, folder);
-      gboolean is_beside = below != NULL && strchr (below, '/') == NULL;
-      if (strcmp (path, file->path) == 0 || !(is_beside || is_new (search, path)))
-        continue;
-      vc_tree_want (search->base, path);
-      vc_tree_want (search->tree, path);
-      g_ptr_array_add (likely, path);
-    }
+  g_autoptr (GPtrArray) likely
+      = vc_files_related (search->base, search->tree, file->path, FALSE, error);
+  if (likely == NULL)
+    return FALSE;
   for (guint i = 0; *found == NULL && i < likely->len; i++)
     {
       g_autoptr (VcFile) before = NULL;
@@ -130,7 +122,7 @@ find_moved_lines (const Search *search, const VcMergedFile *file, const GPtrArra
         return FALSE;
       if (search->words != NULL ? has_gained_words (before, now, search->words)
                                 : has_gained (before, now, runs))
-        *found = likely->pdata[i];
+        *found = g_strdup (likely->pdata[i]);
     }
   return TRUE;
 }
@@ -193,7 +185,7 @@ vc_series_check_removal (const VcSeries *series, const VcStep *step, VcOutcome *
     return FALSE;
 
   g_autoptr (GHashTable) new_names = g_hash_table_new (g_str_hash, g_str_equal);
-  const Search search = { series->base, series->start, base_paths, paths, words };
+  const Search search = { series->base, series->start, base_paths, words };
   for (guint i = paths->len; i-- > 0;)
     if (is_new (&search, paths->pdata[i]))
       g_hash_table_insert (new_names, (char *) vc_path_name (paths->pdata[i]), paths->pdata[i]);
@@ -212,7 +204,7 @@ vc_series_check_removal (const VcSeries *series, const VcStep *step, VcOutcome *
           continue;
         }
       g_autoptr (GPtrArray) runs = vc_merged_file_removals (file);
-      const char *found = NULL;
+      g_autofree char *found = NULL;
       if ((words != NULL || runs->len > 0) && file->versions[VC_MERGE_UPSTREAM] != NULL
           && !find_moved_lines (&search, file, runs, &found, error))
         return FALSE;

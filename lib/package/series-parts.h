@@ -26,6 +26,9 @@ gboolean vc_fix_has_landed (VcStep *step, VcPin *fixer, gboolean *answer, GError
  * asks whether the result, however it came about, is broken. */
 gboolean vc_series_propose (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error);
 
+/* propose.c: will it look for names in the headers of the two versions? */
+gboolean vc_series_reads_headers (const VcSeries *series);
+
 /* blocked.c: makes a conflict `blocked` if it comes from an earlier step that failed. */
 gboolean vc_series_find_blocker (VcSeries *series, VcStep *step, VcOutcome *outcome,
                                  GError **error);

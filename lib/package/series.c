@@ -2,6 +2,8 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "merge/names.h"
+#include "merge/source.h"
 #include "package/base.h"
 #include "patch/prove.h"
 #include "tree/preload.h"
@@ -48,6 +50,19 @@ preload (const VcSeries *series, VcTree *tree)
   return vc_preloaded_tree_new (tree, paths, series->package->context->jobs);
 }
 
+static gboolean
+patches_c_file (const VcSeries *series)
+{
+  for (guint i = 0; i < series->steps->len; i++)
+    {
+      const VcStep *step = series->steps->pdata[i];
+      for (guint j = 0; step->patch != NULL && step->carried == NULL && j < step->paths->len; j++)
+        if (vc_is_c_file (step->paths->pdata[j]))
+          return TRUE;
+    }
+  return FALSE;
+}
+
 static VcTree *
 open_tree (VcSeries *series, GError **error)
 {
@@ -58,6 +73,11 @@ open_tree (VcSeries *series, GError **error)
     return vc_tree_ref (tree);
   if (target->sparse)
     return preload (series, tree);
+  if (vc_series_reads_headers (series) && patches_c_file (series))
+    {
+      vc_names_want_headers (tree);
+      vc_names_want_headers (series->package->pin->tree);
+    }
   /* Unpacking is nearly all of the work, and the merges need both archives. */
   if (vc_pin_is_target (target)
       && !vc_parallel (2, series->package->context->jobs, unpack_ahead, series, error))

@@ -353,3 +353,35 @@ vc_folder_renames_between (VcTree *before, VcTree *after, const GPtrArray *folde
     }
   return renames;
 }
+
+static const char *
+type_of (const char *path)
+{
+  const char *name = vc_path_name (path), *dot = strrchr (name, '.');
+  return dot != NULL ? dot : "";
+}
+
+GPtrArray *
+vc_files_related (VcTree *before, VcTree *after, const char *path, gboolean same_type,
+                  GError **error)
+{
+  g_auto (Names) names = { 0 };
+  if (!names_compare (&names, before, after, error))
+    return NULL;
+  g_autofree char *folder = vc_path_parent (path);
+  GPtrArray *related = g_ptr_array_new_with_free_func (g_free);
+  for (guint i = 0, next_new = 0; i < names.after->len; i++)
+    {
+      const char *other = names.after->pdata[i], *below = vc_path_below (other, folder);
+      gboolean is_new = next_new < names.come->len && names.come->pdata[next_new] == other;
+      gboolean is_beside = below != NULL && strchr (below, '/') == NULL;
+      next_new += is_new;
+      if (strcmp (other, path) == 0 || !(is_new || is_beside)
+          || (same_type && strcmp (type_of (other), type_of (path)) != 0))
+        continue;
+      vc_tree_want (before, other);
+      vc_tree_want (after, other);
+      g_ptr_array_add (related, g_strdup (other));
+    }
+  return related;
+}

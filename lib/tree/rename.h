@@ -18,3 +18,9 @@ GHashTable *vc_renames_between (VcTree *before, VcTree *after, const GPtrArray *
 /* The same for @folders, told by names alone: most of a folder's files turn up in a new one. */
 GHashTable *vc_folder_renames_between (VcTree *before, VcTree *after, const GPtrArray *folders,
                                        GError **error);
+
+/* The files of @after, other than @path, that may have taken in lines from @path: the new ones, and
+ * those in its folder. With @same_type, only those whose names end as its name does. Both trees are
+ * told that they will be read. The paths are new strings. */
+GPtrArray *vc_files_related (VcTree *before, VcTree *after, const char *path, gboolean same_type,
+                             GError **error);

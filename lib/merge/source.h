@@ -1,0 +1,30 @@
+/* As much as can be told about source code of any language without parsing it. */
+#pragma once
+
+#include "patch/lines.h"
+
+/* Is it a file of C, C++ or the like? */
+gboolean vc_is_c_file (const char *path);
+
+/* Is it that, or a program or a build file in another language? */
+gboolean vc_is_source_file (const char *path);
+
+/* Finds the next name in @text from *@end on, and sets *@start and *@end around it. `a::b` is one
+ * name. Gives FALSE if there is none. */
+gboolean vc_next_name (const char *text, gsize size, gsize *start, gsize *end);
+
+/* How many bytes of @line come before its comment. */
+gsize vc_code_length (const char *path, const char *line, gsize size);
+
+/* Does a line in @range define or declare @name? */
+gboolean vc_lines_define (const char *path, const VcLines *lines, VcLineRange range,
+                          const char *name);
+
+/* The C function that holds @line, with all that stands between it and the one before. */
+VcLineRange vc_function_around (const VcLines *lines, gsize line);
+
+/* Does the line at @index start a function's body, or its list of parameters? */
+gboolean vc_line_opens_function (const VcLines *lines, gsize index);
+
+/* Adds the paths that the C file at @path may mean by its #include lines to @paths. */
+void vc_add_included_paths (const char *path, const VcFile *file, GPtrArray *paths);
