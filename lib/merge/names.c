@@ -99,18 +99,16 @@ replacement_in (const char *before, const char *after, const char *name)
              : NULL;
 }
 
-/* The name that upstream has put for @name most often, if that is nearly always; else NULL. Sets
- * *@times to how often. */
+/* The new name that upstream has put for at least half of the uses of @name, or NULL. */
 static char *
-find_new_name (const Scope *scope, const char *name, guint *times)
+find_new_name (const Scope *scope, const char *name)
 {
   g_autoptr (GArray) changes = vc_lines_align (scope->base, scope->upstream);
   g_autoptr (VcLines) base = vc_lines_new (scope->base);
   g_autoptr (VcLines) upstream = vc_lines_new (scope->upstream);
   g_autoptr (GHashTable) votes = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   const char *best = NULL;
-  guint all = 0;
-  *times = 0;
+  guint most = 0;
   for (guint i = 0; i < changes->len; i++)
     {
       const VcLineChange *change = &g_array_index (changes, VcLineChange, i);
@@ -125,14 +123,15 @@ find_new_name (const Scope *scope, const char *name, guint *times)
         continue;
       guint count = GPOINTER_TO_UINT (g_hash_table_lookup (votes, other)) + 1;
       g_hash_table_replace (votes, other, GUINT_TO_POINTER (count));
-      all++;
-      if (count > *times)
+      if (count > most)
         {
-          *times = count;
+          most = count;
           best = other;
         }
     }
-  return 3 * *times >= 2 * all ? g_strdup (best) : NULL;
+  gboolean is_clear = best != NULL && 2 * most >= vc_text_count_words (scope->base->data, name)
+                      && vc_text_count_words (scope->base->data, best) == 0;
+  return is_clear ? g_strdup (best) : NULL;
 }
 
 static gboolean
@@ -155,9 +154,9 @@ add_lost (const Scope *scope, Names *names, gboolean must_be_defined, Names *los
       gboolean is_defined = defines (scope->path, scope->base, name);
       if (g_hash_table_lookup (lost, name) != NULL || (must_be_defined && !is_defined))
         continue;
-      guint times;
-      g_autofree char *other = find_new_name (scope, name, &times);
-      if (is_defined || (other != NULL && times >= 2))
+      g_autofree char *other
+          = is_defined || vc_is_project_name (name) ? find_new_name (scope, name) : NULL;
+      if (is_defined || other != NULL)
         g_hash_table_insert (lost, g_strdup (name), g_steal_pointer (&other));
     }
 }

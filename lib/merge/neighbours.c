@@ -168,6 +168,15 @@ vc_region_indented (const VcMerging *merging, const VcRegion *region)
   return anchor->shift != 0 ? shifted (step, ours, anchor) : NULL;
 }
 
+gboolean
+vc_region_shifts (const VcMerging *merging, const VcRegion *region)
+{
+  const VcLines *base = merging->lines[VC_MERGE_BASE], *step = merging->lines[VC_MERGE_STEP];
+  VcLineRange old = region->lines[VC_MERGE_BASE], new = region->lines[VC_MERGE_STEP];
+  return vc_range_length (old) == 1 && vc_range_length (new) == 1 && !is_blank (base, old.start)
+         && column_of (base, old.start) != column_of (step, new.start);
+}
+
 /* How a line leads into the next. */
 typedef enum
 {
@@ -278,7 +287,9 @@ adds_the_like (const VcMerging *merging, const VcRegion *ours, const VcRegion *t
 static gboolean
 loses_lines (const VcMerging *merging, const VcRegion *region)
 {
-  if (region == NULL || region->by_step)
+  if (region == NULL || region->by_step
+      || (vc_range_length (region->lines[VC_MERGE_BASE]) == 1
+          && vc_range_length (region->lines[VC_MERGE_UPSTREAM]) == 1))
     return FALSE;
   g_autoptr (GBytes) base = vc_region_text (merging, region, VC_MERGE_BASE);
   g_autoptr (GBytes) upstream = vc_region_text (merging, region, VC_MERGE_UPSTREAM);
@@ -310,6 +321,8 @@ vc_region_clash (const VcMerging *merging, guint index)
   if ((above != NULL && adds_the_like (merging, region, above))
       || (below != NULL && adds_the_like (merging, region, below)))
     return "upstream has added much the same next to it";
+  if ((above != NULL || below != NULL) && vc_region_shifts (merging, region))
+    return "the step indents lines, but not those that upstream has changed next to them";
   gboolean only_adds = vc_range_length (region->lines[VC_MERGE_BASE]) == 0;
   if (only_adds && (loses_lines (merging, above) || loses_lines (merging, below)))
     return "the lines are added next to code that upstream has taken out";

@@ -13,7 +13,7 @@ typedef struct
 {
   const VcMerging *merging;
   const VcRegion *region;
-  gboolean is_next_to_upstream; /* a region that upstream has changed touches it */
+  guint upstream_neighbours; /* how many regions that upstream has changed touch it: 0 to 2 */
   GBytes *text[VC_MERGE_SIDES];
 } Case;
 
@@ -50,7 +50,7 @@ take (const Case *c, VcMergeSide side)
 static GBytes *
 take_the_one_side (const Case *c, G_GNUC_UNUSED const char **doubt)
 {
-  if (is_by_both (c) || (c->region->by_step && c->is_next_to_upstream))
+  if (is_by_both (c) || (c->region->by_step && c->upstream_neighbours > 0))
     return NULL;
   return take (c, c->region->by_step ? VC_MERGE_STEP : VC_MERGE_UPSTREAM);
 }
@@ -108,6 +108,35 @@ pass_over_trailing_spaces (const Case *c, G_GNUC_UNUSED const char **doubt)
   return changes_only_line_ends (c, VC_MERGE_UPSTREAM) ? take (c, VC_MERGE_STEP) : NULL;
 }
 
+static guint
+count_commas (const Case *c, VcMergeSide side)
+{
+  gsize size;
+  const char *text = vc_text_of (c->text[side], &size);
+  guint commas = 0;
+  for (gsize i = 0; i < size; i++)
+    commas += text[i] == ',';
+  return commas;
+}
+
+/* Why the merged words of one line may be wrong, or NULL. */
+static const char *
+doubt_about_words (const Case *c)
+{
+  enum
+  {
+    SURELY_THE_SAME = 85
+  };
+  /* In a block that was replaced as a whole, a line may just look like one that was there. */
+  if (c->upstream_neighbours == 2
+      && vc_texts_likeness (c->text[VC_MERGE_BASE], c->text[VC_MERGE_UPSTREAM]) < SURELY_THE_SAME)
+    return "upstream changed the lines around it too, so it may be another line";
+  guint commas = count_commas (c, VC_MERGE_BASE);
+  if (count_commas (c, VC_MERGE_UPSTREAM) != commas && count_commas (c, VC_MERGE_STEP) != commas)
+    return "both sides changed how many items or arguments it has";
+  return vc_region_shifts (c->merging, c->region) ? "the step also indents it" : NULL;
+}
+
 static GBytes *
 merge_words_of_a_line (const Case *c, const char **doubt)
 {
@@ -120,7 +149,7 @@ merge_words_of_a_line (const Case *c, const char **doubt)
   if (text == NULL || g_bytes_equal (text, c->text[VC_MERGE_UPSTREAM]))
     return text;
   *doubt = close ? "the words that the two sides changed stand side by side"
-                 : "the two changes may not make sense together";
+                 : doubt_about_words (c);
   return text;
 }
 
@@ -298,19 +327,19 @@ region_at (const VcMerging *merging, guint index)
   return &g_array_index (merging->regions, VcRegion, index);
 }
 
-static gboolean
-is_next_to_upstream (const VcMerging *merging, guint index)
+static guint
+count_upstream_neighbours (const VcMerging *merging, guint index)
 {
   const VcRegion *region = region_at (merging, index);
   return (index > 0 && region[-1].by_upstream && vc_regions_touch (region - 1, region))
-         || (index + 1 < merging->regions->len && region[1].by_upstream
+         + (index + 1 < merging->regions->len && region[1].by_upstream
              && vc_regions_touch (region, region + 1));
 }
 
 static void
-settle (const VcMerging *merging, VcRegion *region, gboolean is_near)
+settle (const VcMerging *merging, VcRegion *region, guint upstream_neighbours)
 {
-  Case c = { merging, region, is_near, { NULL } };
+  Case c = { merging, region, upstream_neighbours, { NULL } };
   for (VcMergeSide side = 0; side < VC_MERGE_SIDES; side++)
     c.text[side] = vc_region_text (merging, region, side);
   for (gsize i = 0; i < G_N_ELEMENTS (table) && region->text == NULL; i++)
@@ -358,7 +387,7 @@ settle_with_neighbours (VcMerging *merging, guint index)
         last++;
       VcRegion all = joined (merging, first, last);
       if (last - first > before)
-        settle (merging, &all, FALSE);
+        settle (merging, &all, 0);
       if (all.text == NULL)
         continue;
       g_array_remove_range (merging->regions, first, last - first + 1);
@@ -372,7 +401,7 @@ void
 vc_rules_settle (VcMerging *merging)
 {
   for (guint i = 0; i < merging->regions->len; i++)
-    settle (merging, region_at (merging, i), is_next_to_upstream (merging, i));
+    settle (merging, region_at (merging, i), count_upstream_neighbours (merging, i));
   if (merging->rules != VC_RULES_ALL)
     return;
   for (guint i = 0; i < merging->regions->len; i++)

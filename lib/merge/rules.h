@@ -28,6 +28,9 @@ GBytes *vc_region_indented (const VcMerging *merging, const VcRegion *region);
 GBytes *vc_lines_indented_like (const VcLines *lines, VcLineRange range, const VcLines *before,
                                 gsize old, const VcLines *after, gsize new);
 
+/* Is it one line, whose indentation the step changes? */
+gboolean vc_region_shifts (const VcMerging *merging, const VcRegion *region);
+
 /* The comma or backslash by which the last line with words of @text goes on to the next, or 0. */
 char vc_text_separator (GBytes *text);
 

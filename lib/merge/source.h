@@ -13,6 +13,10 @@ gboolean vc_is_source_file (const char *path);
  * name. Gives FALSE if there is none. */
 gboolean vc_next_name (const char *text, gsize size, gsize *start, gsize *end);
 
+/* Is @name likely a project's own? One that a language or its tools give, such as NULL, goes on
+ * working after a project has stopped using it. */
+gboolean vc_is_project_name (const char *name);
+
 /* How many bytes of @line come before its comment. */
 gsize vc_code_length (const char *path, const char *line, gsize size);
 
