@@ -165,7 +165,7 @@ typedef struct
 {
   VcMerge *merge;
   VcTree *base, *tree;
-  gboolean in_headers;
+  VcNameSearch search;
   GPtrArray *headers; /* the paths of all in @tree, once they are needed */
 } Run;
 
@@ -174,7 +174,8 @@ typedef struct
 {
   VcMergedFile *file;
   VcLines *result;
-  GArray *hunks; /* from upstream's version to the result */
+  GArray *hunks;       /* from upstream's version to the result */
+  GHashTable *members; /* those that were looked for */
 } Ours;
 
 static gboolean
@@ -246,6 +247,32 @@ add_lost_locals (const Ours *ours, const VcLineChange *hunk, VcLines *base, VcLi
         && !vc_lines_define (file->path, ours->result,
                              vc_function_around (ours->result, hunk->after.start), name))
       g_hash_table_insert (lost, g_strdup (name), g_strdup (other));
+}
+
+/* Adds the members, as in `a->name`, that upstream's file has stopped using. Their struct is seldom
+ * at hand. */
+static void
+add_lost_members (const Run *run, const Ours *ours, const VcLineChange *hunk, Names *lost)
+{
+  enum
+  {
+    MANY_USES = 4
+  };
+  VcFile *const *versions = ours->file->versions;
+  g_autoptr (GBytes) bytes = vc_lines_slice (ours->result, hunk->after);
+  gsize size;
+  const char *text = vc_text_of (bytes, &size);
+  for (gsize start, end = 0; vc_next_name (text, size, &start, &end);)
+    {
+      if (start < 2 || memcmp (text + start - 2, "->", 2) != 0)
+        continue;
+      g_autofree char *use = g_strndup (text + start - 2, end - start + 2);
+      if (!g_hash_table_contains (lost, use + 2) && g_hash_table_add (ours->members, g_strdup (use))
+          && vc_text_count_words (versions[VC_MERGE_UPSTREAM]->data, use) == 0
+          && vc_text_count_words (versions[VC_MERGE_BASE]->data, use)
+                 >= (run->search.is_wary ? 1 : MANY_USES))
+        g_hash_table_insert (lost, g_strdup (use + 2), NULL);
+    }
 }
 
 /* Errors are passed over: a file that is not to be had shows no name. */
@@ -329,10 +356,10 @@ find_lost (Run *run, const Ours *ours)
       remove_those_in (names, scope.upstream);
       add_lost (&scope, names, other != file, lost);
     }
-  if (is_c && run->in_headers)
+  if (is_c && run->search.in_headers)
     add_lost_in_headers (run, file, names, lost);
   g_hash_table_foreach_remove (lost, is_defined_by_step, run->merge);
-  if (is_c && run->in_headers && g_hash_table_size (lost) > 0)
+  if (is_c && run->search.in_headers && g_hash_table_size (lost) > 0)
     remove_those_in_any_header (run, lost);
   return lost;
 }
@@ -394,7 +421,8 @@ check_file (Run *run, VcMergedFile *file, GError **error)
   g_autoptr (VcLines) upstream = vc_lines_new (file->versions[VC_MERGE_UPSTREAM]);
   g_autoptr (VcLines) result = vc_lines_new (file->result);
   g_autoptr (GArray) hunks = vc_lines_compare (file->versions[VC_MERGE_UPSTREAM], file->result, 0);
-  const Ours ours = { file, result, hunks };
+  g_autoptr (GHashTable) members = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  const Ours ours = { file, result, hunks, members };
   g_autoptr (GHashTable) lost_in_file = find_lost (run, &ours);
   g_autoptr (GHashTable) said = names_new ();
   g_autoptr (GString) out = g_string_new (NULL);
@@ -405,8 +433,12 @@ check_file (Run *run, VcMergedFile *file, GError **error)
       const VcLineChange *hunk = &g_array_index (hunks, VcLineChange, i);
       g_autoptr (GHashTable) lost = names_new ();
       g_hash_table_foreach (lost_in_file, copy_entry, lost);
-      if (file->regions != NULL && vc_is_c_file (file->path))
-        add_lost_locals (&ours, hunk, base, upstream, lost);
+      if (file->regions != NULL && file->versions[VC_MERGE_BASE] != NULL
+          && vc_is_c_file (file->path))
+        {
+          add_lost_locals (&ours, hunk, base, upstream, lost);
+          add_lost_members (run, &ours, hunk, lost);
+        }
       vc_lines_append (result, (VcLineRange){ done, hunk->after.start }, out);
       is_renamed |= put_renamed (run, &ours, hunk, lost, said, out);
       done = hunk->after.end;
@@ -418,10 +450,10 @@ check_file (Run *run, VcMergedFile *file, GError **error)
 }
 
 gboolean
-vc_merge_check_names (VcMerge *merge, VcTree *base, VcTree *tree, gboolean in_headers,
+vc_merge_check_names (VcMerge *merge, VcTree *base, VcTree *tree, VcNameSearch search,
                       GError **error)
 {
-  Run run = { merge, base, tree, in_headers, NULL };
+  Run run = { merge, base, tree, search, NULL };
   gboolean fine = TRUE;
   for (guint i = 0; fine && i < merge->files->len; i++)
     {

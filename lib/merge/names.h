@@ -4,9 +4,14 @@
 
 #include "merge/merge.h"
 
-/* Adds a doubt for each such name, and gives the step's lines the new name if there is one. It
- * looks in the step's own files; with @in_headers, also in the C headers that they include. */
-gboolean vc_merge_check_names (VcMerge *merge, VcTree *base, VcTree *tree, gboolean in_headers,
+typedef struct
+{
+  gboolean in_headers; /* look in the C headers that the step's files include, too */
+  gboolean is_wary;    /* upstream has changed the step's very lines, so less evidence will do */
+} VcNameSearch;
+
+/* Adds a doubt for each such name, and gives the step's lines the new name if there is one. */
+gboolean vc_merge_check_names (VcMerge *merge, VcTree *base, VcTree *tree, VcNameSearch search,
                                GError **error);
 
 /* Says that the headers of @tree may be read. */

@@ -79,6 +79,15 @@ typedef struct
   gboolean has_tabs;
 } Anchor;
 
+/* If not, the line may have become a comment, and then its indentation says nothing. */
+static gboolean
+start_alike (const VcLines *before, gsize old, const VcLines *after, gsize new)
+{
+  g_autofree char *was = trimmed (before, old);
+  g_autofree char *is = trimmed (after, new);
+  return *is != '\0' && (*was == *is || vc_is_name_char (*is) || *is == '}');
+}
+
 static Anchor
 anchor_of (const VcLines *before, gsize old, const VcLines *after, gsize new)
 {
@@ -101,7 +110,8 @@ find_anchor (const VcMerging *merging, gint64 line, int way)
       gsize now, size;
       if (is_blank (base, (gsize) line) || *vc_lines_at (base, (gsize) line, &size) == '#')
         continue;
-      if (!find_in_upstream (merging, (gsize) line, &now) || is_blank (upstream, now))
+      if (!find_in_upstream (merging, (gsize) line, &now)
+          || !start_alike (base, (gsize) line, upstream, now))
         break;
       return anchor_of (base, (gsize) line, upstream, now);
     }
@@ -308,6 +318,63 @@ neighbour (const VcMerging *merging, guint index, int way)
   const VcRegion *other = region + way;
   return other->by_upstream && vc_regions_touch (MIN (region, other), MAX (region, other)) ? other
                                                                                            : NULL;
+}
+
+static gboolean
+starts_with_comment (const VcMerging *merging, const VcRegion *region, VcMergeSide side)
+{
+  VcLineRange range = region->lines[side];
+  g_autofree char *line
+      = range.end > range.start ? trimmed (merging->lines[side], range.start) : NULL;
+  return line != NULL && (is_comment (line) || g_str_has_prefix (line, "#\t"));
+}
+
+gboolean
+vc_region_is_commented_out (const VcMerging *merging, const VcRegion *region)
+{
+  return starts_with_comment (merging, region, VC_MERGE_UPSTREAM)
+         && vc_range_length (region->lines[VC_MERGE_BASE]) > 0
+         && !starts_with_comment (merging, region, VC_MERGE_BASE);
+}
+
+static gboolean
+loses_brace (const VcMerging *merging, const VcRegion *region)
+{
+  if (region == NULL || region->by_step || vc_range_length (region->lines[VC_MERGE_BASE]) != 1
+      || vc_range_length (region->lines[VC_MERGE_UPSTREAM]) != 0)
+    return FALSE;
+  g_autofree char *line
+      = trimmed (merging->lines[VC_MERGE_BASE], region->lines[VC_MERGE_BASE].start);
+  return strcmp (line, "{") == 0 || strcmp (line, "}") == 0;
+}
+
+gboolean
+vc_region_is_stranded (const VcMerging *merging, guint index)
+{
+  const VcRegion *region = &g_array_index (merging->regions, VcRegion, index);
+  const VcRegion *above = neighbour (merging, index, -1), *below = neighbour (merging, index, 1);
+  if (vc_range_length (region->lines[VC_MERGE_STEP])
+      <= vc_range_length (region->lines[VC_MERGE_BASE]))
+    return FALSE;
+  gboolean is_inside_comment = above != NULL && vc_region_is_commented_out (merging, above)
+                               && below != NULL && vc_region_is_commented_out (merging, below);
+  return is_inside_comment || loses_brace (merging, above) || loses_brace (merging, below);
+}
+
+GBytes *
+vc_region_shifted_along (const VcMerging *merging, guint index)
+{
+  if (index == 0 || index + 1 == merging->regions->len)
+    return NULL;
+  const VcRegion *region = &g_array_index (merging->regions, VcRegion, index);
+  const VcRegion *above = region - 1, *below = region + 1;
+  if (region->by_step || !vc_regions_touch (above, region) || !vc_regions_touch (region, below)
+      || !vc_region_shifts (merging, above) || !vc_region_shifts (merging, below))
+    return NULL;
+  return vc_lines_indented_like (merging->lines[VC_MERGE_UPSTREAM],
+                                 region->lines[VC_MERGE_UPSTREAM], merging->lines[VC_MERGE_BASE],
+                                 below->lines[VC_MERGE_BASE].start, merging->lines[VC_MERGE_STEP],
+                                 below->lines[VC_MERGE_STEP].start);
 }
 
 const char *

@@ -131,6 +131,8 @@ doubt_about_words (const Case *c)
   if (c->upstream_neighbours == 2
       && vc_texts_likeness (c->text[VC_MERGE_BASE], c->text[VC_MERGE_UPSTREAM]) < SURELY_THE_SAME)
     return "upstream changed the lines around it too, so it may be another line";
+  if (vc_region_is_commented_out (c->merging, c->region))
+    return "upstream has made a comment of it";
   guint commas = count_commas (c, VC_MERGE_BASE);
   if (count_commas (c, VC_MERGE_UPSTREAM) != commas && count_commas (c, VC_MERGE_STEP) != commas)
     return "both sides changed how many items or arguments it has";
@@ -148,8 +150,8 @@ merge_words_of_a_line (const Case *c, const char **doubt)
   GBytes *text = vc_words_merge (c->text, &close);
   if (text == NULL || g_bytes_equal (text, c->text[VC_MERGE_UPSTREAM]))
     return text;
-  *doubt = close ? "the words that the two sides changed stand side by side"
-                 : doubt_about_words (c);
+  *doubt
+      = close ? "the words that the two sides changed stand side by side" : doubt_about_words (c);
   return text;
 }
 
@@ -333,7 +335,7 @@ count_upstream_neighbours (const VcMerging *merging, guint index)
   const VcRegion *region = region_at (merging, index);
   return (index > 0 && region[-1].by_upstream && vc_regions_touch (region - 1, region))
          + (index + 1 < merging->regions->len && region[1].by_upstream
-             && vc_regions_touch (region, region + 1));
+            && vc_regions_touch (region, region + 1));
 }
 
 static void
@@ -397,6 +399,15 @@ settle_with_neighbours (VcMerging *merging, guint index)
   return index;
 }
 
+static void
+overrule (VcRegion *region, GBytes *text, const char *rule, const char *doubt)
+{
+  g_bytes_unref (region->text);
+  region->text = text;
+  region->rule = rule;
+  region->doubt = doubt;
+}
+
 void
 vc_rules_settle (VcMerging *merging)
 {
@@ -410,7 +421,14 @@ vc_rules_settle (VcMerging *merging)
   for (guint i = 0; i < merging->regions->len; i++)
     {
       VcRegion *region = region_at (merging, i);
-      if (region->text != NULL && region->doubt == NULL && !region->by_upstream)
+      if (region->text == NULL)
+        continue;
+      GBytes *shifted = vc_region_shifted_along (merging, i);
+      if (shifted != NULL)
+        overrule (region, shifted, "the step indents a block", "upstream's lines in it go along");
+      else if (!region->by_upstream && vc_region_is_stranded (merging, i))
+        overrule (region, NULL, NULL, NULL);
+      else if (!region->by_upstream && region->doubt == NULL)
         region->doubt = vc_region_clash (merging, i);
     }
 }

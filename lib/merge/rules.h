@@ -37,6 +37,15 @@ char vc_text_separator (GBytes *text);
 /* The same for the line before @region in @side. */
 char vc_region_separator (const VcMerging *merging, const VcRegion *region, VcMergeSide side);
 
+/* Has upstream made a comment of the region's first line? */
+gboolean vc_region_is_commented_out (const VcMerging *merging, const VcRegion *region);
+
+/* Does the step add lines at @index to a block that upstream has taken apart or commented out? */
+gboolean vc_region_is_stranded (const VcMerging *merging, guint index);
+
+/* Upstream's lines at @index, if they lie in a block that the step indents, indented with it. */
+GBytes *vc_region_shifted_along (const VcMerging *merging, guint index);
+
 /* Why the step's change in the region at @index may not go with upstream's on the lines next to it;
  * or NULL. The regions around it are settled. */
 const char *vc_region_clash (const VcMerging *merging, guint index);

@@ -130,6 +130,17 @@ put_region (Weaver *weaver, const VcRegion *region, gboolean *close)
   return TRUE;
 }
 
+/* Would the words of @region run on from the other side's, as two endings of one file name do? */
+static gboolean
+would_fuse (const Weaver *weaver, const VcRegion *region)
+{
+  VcMergeSide side = region->by_upstream ? VC_MERGE_UPSTREAM : VC_MERGE_STEP;
+  const VcWords *words = &weaver->of[side];
+  const VcWord *first = vc_word_at (words, region->lines[side].start);
+  return vc_range_length (region->lines[side]) > 0 && first->space == first->start
+         && strchr (",;()[]{}", words->text[first->start]) == NULL;
+}
+
 static gboolean
 weave (Weaver *weaver, gboolean *close)
 {
@@ -140,7 +151,10 @@ weave (Weaver *weaver, gboolean *close)
   for (guint i = 0; i < regions->len; i++)
     {
       const VcRegion *region = &g_array_index (regions, VcRegion, i);
-      *close |= i > 0 && vc_regions_touch (region - 1, region);
+      gboolean touches = i > 0 && vc_regions_touch (region - 1, region);
+      if (touches && would_fuse (weaver, region))
+        return FALSE;
+      *close |= touches;
       put_unchanged (weaver, region->lines[VC_MERGE_BASE].start);
       if (!put_region (weaver, region, close))
         return FALSE;

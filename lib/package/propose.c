@@ -48,11 +48,13 @@ vc_series_reads_headers (const VcSeries *series)
 
 /* Asks whether @merge, conflicts aside, is broken. */
 static gboolean
-look_for_damage (const VcSeries *series, const VcStep *step, VcMerge *merge, GError **error)
+look_for_damage (const VcSeries *series, const VcStep *step, VcMerge *merge, gboolean git_conflicts,
+                 GError **error)
 {
   VcTree *tree = vc_overlay_tree (series->result);
-  gboolean in_headers = step->backport == NULL && vc_series_reads_headers (series);
-  return vc_merge_check_names (merge, base_of (series, step), tree, in_headers, error);
+  VcNameSearch search = { .in_headers = step->backport == NULL && vc_series_reads_headers (series),
+                          .is_wary = git_conflicts };
+  return vc_merge_check_names (merge, base_of (series, step), tree, search, error);
 }
 
 /* The recipe has pinned this backport to this version, and git would take it. So it is made as git
@@ -61,7 +63,7 @@ static gboolean
 notice_damage (const VcSeries *series, const VcStep *step, GError **error)
 {
   g_autoptr (VcMerge) merge = merge_again (series, step, VC_RULES_SAFE, error);
-  if (merge == NULL || !look_for_damage (series, step, merge, error))
+  if (merge == NULL || !look_for_damage (series, step, merge, FALSE, error))
     return FALSE;
   for (guint i = 0; i < merge->doubts->len; i++)
     {
@@ -73,21 +75,16 @@ notice_damage (const VcSeries *series, const VcStep *step, GError **error)
   return TRUE;
 }
 
-/* What is left of a step that upstream has partly taken may be just what is still needed. */
 static gboolean
-has_sure_rest (const VcMerge *merge)
-{
-  return merge->partly && merge->conflicts->len == 0 && merge->doubts->len == 0;
-}
-
-static gboolean
-propose (const VcSeries *series, const VcStep *step, VcMerge *merge, GError **error)
+propose (const VcSeries *series, const VcStep *step, VcMerge *merge, gboolean git_conflicts,
+         GError **error)
 {
   VcTree *tree = vc_overlay_tree (series->result);
   if (!vc_merge_avoid_repeats (merge, tree, error))
     return FALSE;
-  gboolean is_troubled = merge->conflicts->len + merge->doubts->len > 0;
-  guint share = is_troubled && !has_sure_rest (merge) ? vc_merge_share_made (merge) : 0;
+  /* If what upstream has not taken merges for sure, that may be just what is still needed. */
+  gboolean is_sure = merge->conflicts->len + merge->doubts->len == 0;
+  guint share = !is_sure ? vc_merge_share_made (merge) : 0;
   if (share > 0)
     {
       vc_merge_propose_drop (
@@ -96,7 +93,7 @@ propose (const VcSeries *series, const VcStep *step, VcMerge *merge, GError **er
       return TRUE;
     }
   return vc_merge_follow_moves (merge, base_of (series, step), tree, error)
-         && look_for_damage (series, step, merge, error);
+         && look_for_damage (series, step, merge, git_conflicts, error);
 }
 
 gboolean
@@ -110,7 +107,7 @@ vc_series_propose (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **
   if (!git_conflicts && !series->has_base)
     return series->quiet || series->is_base || notice_damage (series, step, error);
   if ((git_conflicts && !merge_by_all_rules (series, step, outcome, error))
-      || !propose (series, step, outcome->merge, error))
+      || !propose (series, step, outcome->merge, git_conflicts, error))
     return FALSE;
   if (!git_conflicts && outcome->merge->doubts->len == 0)
     return TRUE;
