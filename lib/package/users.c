@@ -165,6 +165,21 @@ has_other_pin (const VcUsers *users, const VcSource *source)
   return TRUE;
 }
 
+/* A series is in use even where `drop` and `replaces` have left none of its steps, since they name
+ * its lines. */
+static void
+note_series (const VcUsers *users, const VcRecipe *recipe, gboolean is_ours)
+{
+  for (guint i = 1; i < recipe->files->len; i++)
+    {
+      guint first;
+      g_ptr_array_find_with_equal_func (recipe->files, recipe->files->pdata[i], g_str_equal,
+                                        &first);
+      if (!is_ours || first < i)
+        note_reader (users, recipe->files->pdata[i], "");
+    }
+}
+
 static void
 note_variant (const VcUsers *users, const VcRecipe *recipe)
 {
@@ -173,6 +188,7 @@ note_variant (const VcUsers *users, const VcRecipe *recipe)
       && !g_ptr_array_find_with_equal_func (users->heirs, recipe->path, g_str_equal, NULL))
     g_ptr_array_add (users->heirs, g_strdup (recipe->path));
 
+  note_series (users, recipe, outer > 0 || strcmp (recipe->path, users->recipe->path) == 0);
   for (guint i = 0; i < recipe->all_sources->len; i++)
     {
       const VcSource *source = recipe->all_sources->pdata[i];
@@ -281,7 +297,6 @@ vc_users_find (const VcRecipe *recipe)
 void
 vc_users_free (VcUsers *users)
 {
-
   g_hash_table_unref (users->readers);
   g_hash_table_unref (users->kept);
   g_ptr_array_unref (users->patterns);

@@ -208,3 +208,13 @@ def test_a_last_mail_with_no_diff_stays(vc, tmp_path, mails):
     before = outline(mails)
     change_patch(vc, "rebase", "vendor.yaml")
     assert outline(mails) == before and "near" in mails.read_text()
+
+
+def test_a_series_stays_for_a_recipe_that_drops_all_of_its_patches(vc, tmp_path):
+    write_files(tmp_path, {"fix.patch": FIX, "series": "fix.patch\n"})
+    ours = source(tmp_path, [{"series": "series"}])
+    write_recipe(tmp_path / "vendor.yaml", ours)
+    write_recipe(tmp_path / "other.yaml", {"lib": {**ours["lib"], "drop": ["fix.patch"]}})
+    write_tar(tmp_path / "2.tgz", {"a.c": lines(n5="five")})
+    vc("rebase", "--to", "2.tgz")
+    assert gives(vc, "other.yaml") == lines()
