@@ -128,8 +128,12 @@ static gboolean
 is_settled_for_sure (const Run *run, const Group *group)
 {
   for (guint i = group->first; i <= group->last; i++)
-    if (region_at (run, i)->text == NULL || region_at (run, i)->doubt != NULL)
-      return FALSE;
+    {
+      const VcRegion *region = region_at (run, i);
+      /* Items say more about one line that both sides changed than its words do. */
+      if (region->text == NULL || region->doubt != NULL || (region->by_step && region->by_upstream))
+        return FALSE;
+    }
   return TRUE;
 }
 

@@ -227,7 +227,8 @@ add_lost_locals (const Ours *ours, const VcLineChange *hunk, VcLines *base, VcLi
   const VcMergedFile *file = ours->file;
   VcLineRange now = vc_function_around (upstream, hunk->before.start);
   VcLineRange then = vc_function_around (base, line_in_base (file->regions, hunk->before.start));
-  if (MAX (vc_range_length (now), vc_range_length (then)) > LONGEST_FUNCTION)
+  if (vc_range_length (now) == 0
+      || MAX (vc_range_length (now), vc_range_length (then)) > LONGEST_FUNCTION)
     return;
   g_autoptr (VcFile) old = slice (base, then);
   g_autoptr (VcFile) new = slice (upstream, now);
@@ -237,15 +238,11 @@ add_lost_locals (const Ours *ours, const VcLineChange *hunk, VcLines *base, VcLi
   remove_those_in (names, new);
   add_lost (&(Scope){ file->path, old, new }, names, TRUE, locals);
 
-  /* What stands before a function's body may be seen from elsewhere, and so may have moved. */
-  while (then.start < then.end && !vc_line_opens_function (base, then.start))
-    then.start++;
   GHashTableIter iter;
   g_hash_table_iter_init (&iter, locals);
   for (gpointer name, other; g_hash_table_iter_next (&iter, &name, &other);)
-    if (vc_lines_define (file->path, base, then, name)
-        && !vc_lines_define (file->path, ours->result,
-                             vc_function_around (ours->result, hunk->after.start), name))
+    if (!vc_lines_define (file->path, ours->result,
+                          vc_function_around (ours->result, hunk->after.start), name))
       g_hash_table_insert (lost, g_strdup (name), g_strdup (other));
 }
 

@@ -132,22 +132,25 @@ ends_function (const VcLines *lines, gsize index)
   return *vc_lines_at (lines, index, &size) == '}';
 }
 
-gboolean
-vc_line_opens_function (const VcLines *lines, gsize index)
+static gboolean
+starts_function (const VcLines *lines, gsize index)
 {
   gsize size;
   const char *line = vc_lines_at (lines, index, &size);
-  return *line == '{'
-         || (vc_is_name_char (*line) && memchr (line, '(', size) != NULL
-             && memchr (line, ';', size) == NULL);
+  return vc_is_name_char (*line) && memchr (line, '(', size) != NULL
+         && memchr (line, ';', size) == NULL && memchr (line, '}', size) == NULL;
 }
 
 VcLineRange
 vc_function_around (const VcLines *lines, gsize line)
 {
   VcLineRange range = { line, line };
-  while (range.start > 0 && !ends_function (lines, range.start - 1))
-    range.start--;
+  do
+    {
+      if (range.start == 0 || ends_function (lines, range.start - 1))
+        return (VcLineRange){ line, line };
+    }
+  while (!starts_function (lines, --range.start));
   while (range.end < vc_lines_count (lines) && !ends_function (lines, range.end))
     range.end++;
   return range;

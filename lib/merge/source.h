@@ -24,11 +24,8 @@ gsize vc_code_length (const char *path, const char *line, gsize size);
 gboolean vc_lines_define (const char *path, const VcLines *lines, VcLineRange range,
                           const char *name);
 
-/* The C function that holds @line, with all that stands between it and the one before. */
+/* The C function that holds @line, from its name on; empty if there is none. */
 VcLineRange vc_function_around (const VcLines *lines, gsize line);
-
-/* Does the line at @index start a function's body, or its list of parameters? */
-gboolean vc_line_opens_function (const VcLines *lines, gsize index);
 
 /* Adds the paths that the C file at @path may mean by its #include lines to @paths. */
 void vc_add_included_paths (const char *path, const VcFile *file, GPtrArray *paths);

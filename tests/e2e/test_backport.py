@@ -267,10 +267,10 @@ def test_random_backports_agree_with_git_cherry_pick(vc, repo, seed):
         git(repo, "checkout", "-qf", "v1")
         git(repo, "cherry-pick", "-n", pick, check=False, stderr=subprocess.DEVNULL)
         conflict = bool(git(repo, "ls-files", "-u"))
-        result = apply(vc, repo, [pick], exit=int(conflict))
-        if conflict:
+        result = apply(vc, repo, [pick], exit=None if conflict else 0)
+        if result.returncode != 0:
             assert result.needs
             git(repo, "checkout", "-qf", "v1")
             git(repo, "cherry-pick", "-n", *result.needs, pick)
-        else:
+        elif not conflict:
             assert result.files == read_files(repo)

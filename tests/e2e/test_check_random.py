@@ -7,10 +7,11 @@ import random
 import pytest
 
 from support import read_files, write_recipe
-from upstream import Upstream, verdicts
+from upstream import Upstream, diff, verdicts
 
 SEEDS = int(os.environ.get("VENDORCTL_TEST_SEEDS", 30))
 APPLIES = {"clean", "moved", "merges"}
+BEYOND_GIT = {"merges", "review", "probably-upstreamed"}
 
 
 class Editor:
@@ -69,6 +70,8 @@ def test_agrees_with_cherry_pick(vc, tmp_path, seed):
 
     for target in ("v2.0", "engine-2.0.tar.gz"):
         for commit, outcome, verdict in zip(ours, expected, verdicts(vc, "--against", target)):
+            if outcome == "fails" and verdict in BEYOND_GIT:
+                return  # From here on, git works on another tree.
             if outcome == "fails" and commit in taken and verdict == "upstreamed":
                 expected[ours.index(commit)] = "fails, but is there"
             elif outcome != "fails, but is there":
@@ -80,6 +83,28 @@ def test_agrees_with_cherry_pick(vc, tmp_path, seed):
         vc("apply", "-o", "out")
         assert read_files(tmp_path / "out/engine") == read_files(up.repo)
         assert len(verdicts(vc, exit=0)) == expected.count("applies")
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_a_crowded_merge_has_just_the_lines_that_both_sides_want(vc, tmp_path, seed):
+    """The file is so short that the changes often touch, where git gives up."""
+    editor = Editor(seed)
+    base = {"a.c": "".join(editor.text(8))}
+    ours, theirs = (editor.change(base, False)["a.c"] for _ in range(2))
+    up = Upstream(tmp_path, base)
+    up.release("2.0", {"a.c": theirs})
+    up.recipe({"a.patch": diff(base["a.c"], ours)})
+    old, ours, theirs = (text.splitlines() for text in (base["a.c"], ours, theirs))
+    if vc("rebase", "--to", "v2.0", "--accept-proposals", exit=None).returncode != 0:
+        assert [line for line in old if line not in ours or line not in theirs]
+        return
+    vc("apply", "-o", "out")
+    result = (tmp_path / "out/engine/a.c").read_text().splitlines()
+    kept = set(ours) & set(theirs)
+    assert set(ours) - set(old) <= set(result) <= kept | ({*ours, *theirs} - set(old))
+    assert kept <= set(result) and len(result) == len(set(result))
+    for side in (ours, theirs):
+        assert [line for line in result if line in side] == [line for line in side if line in result]
 
 
 def edited_in_places(rng, text, word):
@@ -110,7 +135,7 @@ def test_large_files_merge_as_in_git(vc, tmp_path, seed):
     write_recipe(tmp_path / "vendor.yaml", {
         "engine": {"git": "engine.git", "commit": pinned, "steps": [{"backport": fix}]}})
     conflict = "<<<<<<<" in expected
-    vc("apply", "-o", "out", exit=int(conflict))
+    vc("apply", "-o", "out", exit=None if conflict else 0)
     assert conflict or (tmp_path / "out/engine/a.c").read_text() == expected
 
 

@@ -152,15 +152,17 @@ def test_removed_lines_are_looked_for_where_they_may_have_gone(vc, tmp_path, ste
 
 
 @pytest.mark.parametrize("kind", ["patch", "backport"])
-@pytest.mark.parametrize("fix, later", [
-    ({"n10": "fix"}, {"n11": "eleven"}), ({"n10": "line 10\nfix"}, {"n11": "eleven"}),
-    ({"n10": None}, {"n10": "line 10, reworded"})], ids=["change", "addition", "removal"])
-def test_history_does_not_prove_a_change_that_was_undone_by_hand(vc, tmp_path, kind, fix, later):
+@pytest.mark.parametrize("fix, later, verdict", [
+    ({"n10": "fix"}, {"n11": "eleven"}, "merges"),
+    ({"n10": "line 10\nfix"}, {"n11": "eleven"}, "merges"),
+    ({"n10": None}, {"n10": "line 10, reworded"}, "conflict")], ids=["change", "addition", "removal"])
+def test_history_does_not_prove_a_change_that_was_undone_by_hand(vc, tmp_path, kind, fix, later,
+                                                                 verdict):
     up = Upstream(tmp_path)
     taken = up.commit({"a.c": lines(**fix)})
     up.release("2.0", {"a.c": lines(**later)})
     up.recipe({"a.patch": change(**fix)}, [{kind: "a.patch" if kind == "patch" else taken}])
-    assert verdicts(vc, "--against", "v2.0", exit=1) == ["conflict"]
+    assert verdicts(vc, "--against", "v2.0") == [verdict]
 
 
 @pytest.mark.parametrize("added, texts", [("one", ["one\ntwo"]), ("two", ["one", "two"])])
@@ -320,7 +322,7 @@ def test_a_fix_that_was_undone_and_then_indented_is_still_needed(vc, tmp_path):
     up.commit({"a.c": lines(n4="other")})
     up.release("2.0", {"a.c": lines(n4="  other", n5="  line 5")})
     up.recipe({"a.patch": change(n5="fixed")})
-    assert verdicts(vc, "--against", "v2.0", exit=1) == ["conflict"]
+    assert verdicts(vc, "--against", "v2.0", exit=1) == ["review"]
 
 
 def test_a_resolved_delete_still_deletes_what_it_matches(vc, tmp_path):
@@ -394,7 +396,7 @@ def test_an_indentation_fix_that_was_undone_is_still_needed(vc, tmp_path):
     up.commit({"a.c": lines(n5="    line 5")})
     up.release("2.0", {"a.c": lines(n4="other")})
     up.recipe({"a.patch": change(n5="    line 5")})
-    assert verdicts(vc, "--against", "v2.0", exit=1) == ["conflict"]
+    assert verdicts(vc, "--against", "v2.0", exit=1) == ["review"]
 
 
 def test_no_machine_is_tried_that_has_no_patch(vc, tmp_path):

@@ -10,7 +10,7 @@ from support import git, read_files, write_files, write_recipe
 from test_rebase import applied, own_files, pinned, stop
 from upstream import Upstream, change, diff, lines, results, verdicts
 
-BASE, OURS, THEIRS, BOTH = (f"x = {a} + b + {c};" for c in "c3" for a in "a1")
+BASE, OURS, THEIRS, BOTH = (f"call({first}a, b{last});" for last in ("", ", 3") for first in ("", "1, "))
 MEMORY = ".vendorctl-resolutions"
 REMEMBERED = "the same clash was resolved before"
 
@@ -21,7 +21,7 @@ def up(tmp_path):
 
 
 def proposing(folder, **theirs):
-    """Both sides change other words of line 5."""
+    """Both sides add an argument in line 5."""
     up = Upstream(folder, {"a.c": lines(n5=BASE), "b.c": lines(n5=BASE)})
     up.release("2.0", {"a.c": lines(n5=THEIRS, **theirs), "b.c": lines(n5=THEIRS)})
     up.recipe({"a.patch": "Why.\n\n" + diff(lines(n5=BASE), lines(n5=OURS))})
@@ -64,8 +64,8 @@ def test_a_new_or_changed_proposal_stops_again(vc, tmp_path):
               [{"patch": "a.patch"}, {"patch": "b.patch"}])
     stop(vc, "--to", "v2.0")
     assert stop(vc, "--continue").name == "b.c"
-    write_files(tmp_path, {"b.patch": diff(lines(n5=BASE), lines(n5="x = 2 + b + c;"), "b.c")})
-    assert stop(vc, "--continue").read_text() == lines(n5="x = 2 + b + 3;")
+    write_files(tmp_path, {"b.patch": diff(lines(n5=BASE), lines(n5="call(2, a, b);"), "b.c")})
+    assert stop(vc, "--continue").read_text() == lines(n5="call(2, a, b, 3);")
     vc("rebase", "--continue")
 
 
