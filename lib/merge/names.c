@@ -141,10 +141,18 @@ defines (const char *path, const VcFile *file, const char *name)
   return vc_lines_define (path, lines, (VcLineRange){ 0, vc_lines_count (lines) }, name);
 }
 
+/* What it takes for a name that is gone to count as lost. */
+typedef enum
+{
+  IF_DEFINED,
+  IF_DEFINED_OR_REPLACED,
+  IF_NOT_GIVEN, /* by the language or its tools */
+} Evidence;
+
 /* @names are not in upstream's version of @scope. Adds those that it has lost to @lost, each with
  * its new name or NULL. */
 static void
-add_lost (const Scope *scope, Names *names, gboolean must_be_defined, Names *lost)
+add_lost (const Scope *scope, Names *names, Evidence evidence, Names *lost)
 {
   g_autoptr (GHashTable) had = names_in (scope->base, names);
   GHashTableIter iter;
@@ -152,11 +160,12 @@ add_lost (const Scope *scope, Names *names, gboolean must_be_defined, Names *los
   for (gpointer name; g_hash_table_iter_next (&iter, &name, NULL);)
     {
       gboolean is_defined = defines (scope->path, scope->base, name);
-      if (g_hash_table_lookup (lost, name) != NULL || (must_be_defined && !is_defined))
+      if (g_hash_table_lookup (lost, name) != NULL || (evidence == IF_DEFINED && !is_defined))
         continue;
-      g_autofree char *other
-          = is_defined || vc_is_project_name (name) ? find_new_name (scope, name) : NULL;
-      if (is_defined || other != NULL)
+      if (!is_defined && !vc_is_project_name (name))
+        continue;
+      g_autofree char *other = find_new_name (scope, name);
+      if (is_defined || other != NULL || evidence == IF_NOT_GIVEN)
         g_hash_table_insert (lost, g_strdup (name), g_steal_pointer (&other));
     }
 }
@@ -236,7 +245,7 @@ add_lost_locals (const Ours *ours, const VcLineChange *hunk, VcLines *base, VcLi
   g_autoptr (GHashTable) locals = names_new ();
   add_used_names (ours, hunk->after, FALSE, names);
   remove_those_in (names, new);
-  add_lost (&(Scope){ file->path, old, new }, names, TRUE, locals);
+  add_lost (&(Scope){ file->path, old, new }, names, IF_DEFINED, locals);
 
   GHashTableIter iter;
   g_hash_table_iter_init (&iter, locals);
@@ -293,7 +302,7 @@ add_lost_in_headers (const Run *run, const VcMergedFile *file, Names *names, Nam
       g_autoptr (VcFile) upstream = base != NULL ? read_text (run->tree, paths->pdata[i]) : NULL;
       remove_those_in (names, upstream);
       if (!vc_file_equal (base, upstream))
-        add_lost (&(Scope){ paths->pdata[i], base, upstream }, names, TRUE, lost);
+        add_lost (&(Scope){ paths->pdata[i], base, upstream }, names, IF_DEFINED, lost);
     }
 }
 
@@ -343,6 +352,7 @@ find_lost (Run *run, const Ours *ours)
 
   Names *lost = names_new ();
   gboolean is_c = vc_is_c_file (file->path);
+  Evidence in_own_file = run->search.is_wary ? IF_NOT_GIVEN : IF_DEFINED_OR_REPLACED;
   for (guint i = 0; i < run->merge->files->len && g_hash_table_size (names) > 0; i++)
     {
       const VcMergedFile *other = run->merge->files->pdata[i];
@@ -351,7 +361,7 @@ find_lost (Run *run, const Ours *ours)
       if (other->regions == NULL || (other != file && !(is_c && is_header (other->path))))
         continue;
       remove_those_in (names, scope.upstream);
-      add_lost (&scope, names, other != file, lost);
+      add_lost (&scope, names, other == file ? in_own_file : IF_DEFINED, lost);
     }
   if (is_c && run->search.in_headers)
     add_lost_in_headers (run, file, names, lost);

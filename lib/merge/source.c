@@ -60,7 +60,7 @@ vc_next_name (const char *text, gsize size, gsize *start, gsize *end)
 gboolean
 vc_is_project_name (const char *name)
 {
-  static const char has_parts[] = "[[:alnum:]](_|::)[[:alnum:]]|[a-z][A-Z]";
+  static const char has_parts[] = "[[:alnum:]](_|::)|[a-z][A-Z]";
   static const char is_given[] = "^(_|std::|A[CMSH]_|m4_|CMAKE_|(u_?)?int\\w*_t$|s?size_t$|u_[a-z]+"
                                  "$|static_|[A-Z0-9]+_M(AX|IN)$)";
   return g_regex_match_simple (has_parts, name, G_REGEX_RAW, 0)
