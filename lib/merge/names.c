@@ -312,6 +312,12 @@ is_header (const char *path)
   return g_str_has_suffix (path, ".h") || g_str_has_suffix (path, ".hpp");
 }
 
+static gboolean
+is_in_text (gpointer name, G_GNUC_UNUSED gpointer value, gpointer text)
+{
+  return vc_text_count_words (text, name) > 0;
+}
+
 /* A name that is in any header of upstream's has only moved. */
 static void
 remove_those_in_any_header (Run *run, Names *lost)
@@ -322,7 +328,8 @@ remove_those_in_any_header (Run *run, Names *lost)
     {
       const char *path = run->headers->pdata[i];
       g_autoptr (VcFile) header = is_header (path) ? read_text (run->tree, path) : NULL;
-      remove_those_in (lost, header);
+      if (header != NULL)
+        g_hash_table_foreach_remove (lost, is_in_text, header->data);
     }
 }
 

@@ -258,6 +258,18 @@ take_both_additions (const Case *c, const char **doubt)
   return g_string_free_to_bytes (g_string_append_len (ready_for_more (c), ours, (gssize) size));
 }
 
+/* Are nearly all words of @side from the base? */
+static gboolean
+only_loses_words (const Case *c, VcMergeSide side)
+{
+  gsize base_size, size;
+  const char *base_text = vc_text_of (c->text[VC_MERGE_BASE], &base_size);
+  const char *text = vc_text_of (c->text[side], &size);
+  g_auto (VcWordBag) before = vc_word_bag_of (base_text, base_size);
+  g_auto (VcWordBag) now = vc_word_bag_of (text, size);
+  return 10 * vc_word_bags_shared (&before, &now) >= 9 * now.weight;
+}
+
 static GBytes *
 remove_edited_lines (const Case *c, const char **doubt)
 {
@@ -274,9 +286,10 @@ remove_edited_lines (const Case *c, const char **doubt)
     return take (c, VC_MERGE_STEP);
   g_autoptr (GHashTable) before = bare_lines (c, VC_MERGE_BASE);
   g_autoptr (GHashTable) now = bare_lines (c, VC_MERGE_UPSTREAM);
-  return g_hash_table_size (now) <= g_hash_table_size (before)
-                 && vc_texts_likeness (c->text[VC_MERGE_BASE], c->text[VC_MERGE_UPSTREAM])
-                        >= MOSTLY_THE_SAME
+  gboolean is_an_edit
+      = vc_texts_likeness (c->text[VC_MERGE_BASE], c->text[VC_MERGE_UPSTREAM]) >= MOSTLY_THE_SAME
+        || only_loses_words (c, VC_MERGE_UPSTREAM);
+  return is_an_edit && g_hash_table_size (now) <= g_hash_table_size (before)
              ? take (c, VC_MERGE_STEP)
              : NULL;
 }
