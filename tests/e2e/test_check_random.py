@@ -104,7 +104,7 @@ def test_a_crowded_merge_has_just_the_lines_that_both_sides_want(vc, tmp_path, s
     assert set(ours) - set(old) <= set(result) <= kept | ({*ours, *theirs} - set(old))
     assert kept <= set(result) and len(result) == len(set(result))
     for side in (ours, theirs):
-        assert [line for line in result if line in side] == [line for line in side if line in result]
+        assert [row for row in result if row in side] == [row for row in side if row in result]
 
 
 def edited_in_places(rng, text, word):

@@ -155,7 +155,8 @@ def test_removed_lines_are_looked_for_where_they_may_have_gone(vc, tmp_path, ste
 @pytest.mark.parametrize("fix, later, verdict", [
     ({"n10": "fix"}, {"n11": "eleven"}, "merges"),
     ({"n10": "line 10\nfix"}, {"n11": "eleven"}, "merges"),
-    ({"n10": None}, {"n10": "line 10, reworded"}, "conflict")], ids=["change", "addition", "removal"])
+    ({"n10": None}, {"n10": "line 10, reworded"}, "conflict")],
+    ids=["change", "addition", "removal"])
 def test_history_does_not_prove_a_change_that_was_undone_by_hand(vc, tmp_path, kind, fix, later,
                                                                  verdict):
     up = Upstream(tmp_path)
@@ -409,7 +410,7 @@ def test_no_machine_is_tried_that_has_no_patch(vc, tmp_path):
 
 @pytest.mark.parametrize("heading, refused", [("int second (void)", True), ("int first (", False),
                                               ("int renamed (void)", False), ("", False)])
-def test_a_moved_hunk_does_not_go_to_a_look_alike_in_another_function(vc, tmp_path, heading, refused):
+def test_a_moved_hunk_avoids_a_look_alike_in_another_function(vc, tmp_path, heading, refused):
     body = "{\n" + "".join(f"  step ({n});\n" for n in range(7)) + "}\n"
     write_files(tmp_path, {
         "tree/a.c": "\n" * 12 + f"int first (void)\n{body}int second (void)\n{body}",

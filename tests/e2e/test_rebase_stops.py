@@ -10,7 +10,8 @@ from support import git, read_files, write_files, write_recipe
 from test_rebase import applied, own_files, pinned, stop
 from upstream import Upstream, change, diff, lines, results, verdicts
 
-BASE, OURS, THEIRS, BOTH = (f"call({first}a, b{last});" for last in ("", ", 3") for first in ("", "1, "))
+BASE, OURS, THEIRS, BOTH = (f"call({first}a, b{last});"
+                            for last in ("", ", 3") for first in ("", "1, "))
 MEMORY = ".vendorctl-resolutions"
 REMEMBERED = "the same clash was resolved before"
 

@@ -73,8 +73,9 @@ def test_an_heir_with_its_own_pin_stops_a_change_to_what_it_inherits(vc, tmp_pat
     assert gives(vc, "site/lts.yaml") == lines(n5="five")
 
 
-@pytest.mark.parametrize("keys", [{}, {"steps": [{"patch": "../mine.patch", "replaces": "fix.patch"}]},
-                                  {"steps": [{"patch": "../mine.patch"}], "drop": ["fix.patch"]}])
+@pytest.mark.parametrize("keys", [
+    {}, {"steps": [{"patch": "../mine.patch", "replaces": "fix.patch"}]},
+    {"steps": [{"patch": "../mine.patch"}], "drop": ["fix.patch"]}])
 def test_a_fix_that_upstream_took_stays_for_an_heir_with_its_own_pin(vc, tmp_path, keys):
     with_heir(tmp_path, own_pin=True, **keys)
     write_tar(tmp_path / "2.tgz", {"a.c": lines(n5="five")})
@@ -108,8 +109,9 @@ def test_rebase_with_set_serves_the_other_values_too(vc, tmp_path):
 
 
 def mail(number, *diffs):
-    return (f"From {str(number) * 40} Mon Sep 17 00:00:00 2001\nFrom: Author {number} <a@example.org>"
-            f"\nSubject: [PATCH] Change {number}\n\nWhy {number}.\n---\n{''.join(diffs)}-- \n2.39.0\n\n")
+    return (f"From {str(number) * 40} Mon Sep 17 00:00:00 2001\n"
+            f"From: Author {number} <a@example.org>\nSubject: [PATCH] Change {number}\n\n"
+            f"Why {number}.\n---\n{''.join(diffs)}-- \n2.39.0\n\n")
 
 
 def outline(path):

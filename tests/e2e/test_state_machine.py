@@ -111,7 +111,8 @@ class Day:
             steps.remove(self.chance.choice(own))
         else:
             when = self.chance.choice([{}, {"when": {"extra": "yes"}}])
-            steps.append({"append": self.chance.choice("fg"), "text": f"step {len(self.log)}", **when})
+            text = f"step {len(self.log)}"
+            steps.append({"append": self.chance.choice("fg"), "text": text, **when})
         path.write_text(yaml.safe_dump(recipe, sort_keys=False))
 
     def command(self, name, kind):
@@ -136,7 +137,8 @@ class Day:
     def move(self):
         name, other = self.chance.sample(["a", "b"], 2)
         kind = self.chance.choice(["edit"] * 5 + ["recipe", "apply", "in place", "amend"] * 2
-                                  + ["save", "rebase", "rebase", "remove", "clean", "status", "diff"])
+                                  + ["save", "rebase", "rebase", "remove", "clean", "status"]
+                                  + ["diff"])
         moves = {"edit": self.edit, "recipe": self.change_recipe, "remove": self.remove_file}
         if kind in moves:
             moves[kind](name)
@@ -158,7 +160,7 @@ class Day:
         assert inherits_new_step or self.gives[other] == before, self.log
 
     def state(self):
-        """Every file, stamps too. What was set aside comes without the time in its folder's name."""
+        """Every file, stamps too. What was set aside comes without the time in its name."""
         folders = self.project.rglob(".vendorctl-discarded/*")
         aside = [(str(folder.parent.relative_to(self.project)), sorted(read_files(folder).items()))
                  for folder in folders if folder.is_dir()]
