@@ -159,7 +159,6 @@ rebuild_with (VcWorktree *worktree, VcPackage *package, GError **error)
       vc_stamp_free (worktree->wanted);
       worktree->wanted = stamp;
     }
-  g_autoptr (VcPackage) parent_before = worktree->parent;
   g_autoptr (VcPackage) before = worktree->package;
   worktree->package = vc_package_ref (package);
   worktree->parent = package->parent != NULL ? vc_package_ref (package->parent) : NULL;
