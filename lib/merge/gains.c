@@ -3,6 +3,7 @@
 #include "merge/gains.h"
 
 #include "base/text.h"
+#include "merge/indent.h"
 #include "merge/words.h"
 
 #include <string.h>
@@ -130,17 +131,35 @@ count_gain (GHashTable *counts, VcLines *const lines[], const VcRegion *region, 
   count_lines (counts, lines[VC_MERGE_BASE], region->lines[VC_MERGE_BASE], -1);
 }
 
-/* Counts what upstream alone has gained in the regions near the one at @index. */
+/* Are the base's lines in @range of one block with lines at @column? */
+static gboolean
+are_level (const VcLines *base, VcLineRange range, gint64 column)
+{
+  if (vc_range_length (range) > NEAR_LINES)
+    return FALSE;
+  for (gsize i = range.start; i < range.end; i++)
+    if (!vc_line_is_blank (base, i) && vc_line_column (base, i) != column)
+      return FALSE;
+  return TRUE;
+}
+
+/* Counts what upstream alone has gained near the region at @index, and in the same block. */
 static void
 count_gains_near (GHashTable *counts, VcLines *const lines[], const GArray *regions, guint index)
 {
   const VcRegion *all = &g_array_index (regions, VcRegion, 0);
+  const VcLines *base = lines[VC_MERGE_BASE];
   VcLineRange place = all[index].lines[VC_MERGE_BASE];
-  for (guint i = index; i-- > 0 && all[i].lines[VC_MERGE_BASE].end + NEAR_LINES >= place.start;)
+  gint64 column = vc_lines_least_column (lines[VC_MERGE_STEP], all[index].lines[VC_MERGE_STEP]);
+  for (guint i = index;
+       i-- > 0
+       && are_level (base, (VcLineRange){ all[i].lines[VC_MERGE_BASE].end, place.start }, column);)
     if (!all[i].by_step)
       count_gain (counts, lines, &all[i], VC_MERGE_UPSTREAM);
   for (guint i = index + 1;
-       i < regions->len && all[i].lines[VC_MERGE_BASE].start <= place.end + NEAR_LINES; i++)
+       i < regions->len
+       && are_level (base, (VcLineRange){ place.end, all[i].lines[VC_MERGE_BASE].start }, column);
+       i++)
     if (!all[i].by_step)
       count_gain (counts, lines, &all[i], VC_MERGE_UPSTREAM);
 }

@@ -89,7 +89,7 @@ stem_of (const VcListItem *item)
 {
   const char *text = item->sorts_as != NULL ? item->sorts_as : item->key;
   gsize end = strcspn (text, "="), start = end;
-  while (start > 0 && strchr ("/:", text[start - 1]) == NULL)
+  while (start > 0 && strchr ("/:@", text[start - 1]) == NULL)
     start--;
   return g_strndup (text + start, MIN (end - start, strcspn (text + start, ".")));
 }

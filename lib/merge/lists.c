@@ -6,6 +6,9 @@
 
 #include <string.h>
 
+/* The file is parsed again for each statement that changes. Past this, lines decide the rest. */
+#define MOST_BYTES_REREAD (8 << 20)
+
 static const char rule[] = "both sides changed a list";
 
 typedef struct
@@ -294,9 +297,11 @@ vc_lists_settle (const char *path, VcFile *const versions[VC_MERGE_SIDES], GArra
       parses = run.files[side] != NULL;
       run.lines[side] = parses ? vc_lines_new (versions[side]) : NULL;
     }
-  for (guint i = 0; parses && i < regions->len; i++)
+  gsize size = g_bytes_get_size (versions[VC_MERGE_UPSTREAM]->data);
+  for (gsize i = 0, reread = 0; parses && i < regions->len && reread < MOST_BYTES_REREAD; i++)
     if (region_at (&run, i)->by_step)
       {
+        reread += size;
         Group group = group_from (&run, i);
         settle_group (&run, &group);
         i = group.last;

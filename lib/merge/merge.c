@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "merge/lists.h"
+#include "merge/words.h"
 #include "tree/rename.h"
 
 #include <string.h>
@@ -248,8 +249,9 @@ grade (const GArray *regions)
 
 /* Has upstream made one of the step's changes too? */
 static gboolean
-has_shared_change (const GArray *regions, const VcFile *file)
+has_shared_change (const GArray *regions, const VcFile *base_file, const VcFile *file)
 {
+  g_autoptr (VcLines) base = vc_lines_new (base_file);
   g_autoptr (VcLines) upstream = vc_lines_new (file);
   for (guint i = 0; i < regions->len; i++)
     {
@@ -257,7 +259,13 @@ has_shared_change (const GArray *regions, const VcFile *file)
       if (!region->by_step || !region->by_upstream || region->text == NULL)
         continue;
       g_autoptr (GBytes) theirs = vc_lines_slice (upstream, region->lines[VC_MERGE_UPSTREAM]);
-      if (g_bytes_equal (theirs, region->text))
+      g_autoptr (GBytes) before = vc_lines_slice (base, region->lines[VC_MERGE_BASE]);
+      /* To add lines after a last one that has no end, both must give it one. */
+      gsize size;
+      const char *old = vc_text_of (before, &size);
+      gboolean only_ends_line
+          = size > 0 && old[size - 1] != '\n' && vc_texts_differ_only_in_spaces (before, theirs);
+      if (g_bytes_equal (theirs, region->text) && !only_ends_line)
         return TRUE;
     }
   return FALSE;
@@ -329,7 +337,7 @@ merge_content (const Run *run, Item *item)
       g_array_unref (item->regions);
       item->regions = vc_regions_find (versions, run->rules);
     }
-  item->partly = has_shared_change (item->regions, item->upstream);
+  item->partly = has_shared_change (item->regions, item->base, item->upstream);
   if (needs_rules && run->rules == VC_RULES_ALL)
     item->partly |= vc_lists_settle (destination (item), versions, item->regions);
   if (vc_regions_conflict (item->regions) != NULL)

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "merge/align.h"
+#include "merge/indent.h"
 #include "merge/rules.h"
 #include "merge/words.h"
 #include "tree/rename.h"

@@ -3,189 +3,17 @@
 
 #include "base/text.h"
 #include "merge/align.h"
+#include "merge/indent.h"
 #include "merge/words.h"
 
 #include <string.h>
 
 enum
 {
-  TAB_WIDTH = 8,
-  NEAR_LINES = 3,    /* how far a line with words is looked for */
   VERY_ALIKE = 90,   /* percent */
+  MOST_WORDS = 100,  /* of a line that are looked for in others */
   LEAST_TELLING = 8, /* bytes of words; a shorter line is like many others */
 };
-
-/* The line at @index without the white space at its ends. */
-static char *
-trimmed (const VcLines *lines, gsize index)
-{
-  gsize size;
-  const char *text = vc_lines_at (lines, index, &size);
-  return g_strstrip (g_strndup (text, size));
-}
-
-static gboolean
-is_blank (const VcLines *lines, gsize index)
-{
-  g_autofree char *line = trimmed (lines, index);
-  return *line == '\0';
-}
-
-/* The column at which @text starts. *@length gets the bytes before that. */
-static gint64
-indentation (const char *text, gsize size, gsize *length)
-{
-  gint64 column = 0;
-  for (*length = 0; *length < size && (text[*length] == ' ' || text[*length] == '\t'); ++*length)
-    column += text[*length] == ' ' ? 1 : TAB_WIDTH - column % TAB_WIDTH;
-  return column;
-}
-
-static gint64
-column_of (const VcLines *lines, gsize index)
-{
-  gsize size, length;
-  const char *text = vc_lines_at (lines, index, &size);
-  return indentation (text, size, &length);
-}
-
-/* Sets *@now to upstream's version of the base's line @line. FALSE if it has none. */
-static gboolean
-find_in_upstream (const VcMerging *merging, gsize line, gsize *now)
-{
-  guint low = 0;
-  for (guint high = merging->upstream->len; low < high;)
-    {
-      guint middle = low + (high - low) / 2;
-      if (g_array_index (merging->upstream, VcLineChange, middle).before.start <= line)
-        low = middle + 1;
-      else
-        high = middle;
-    }
-  *now = line;
-  if (low == 0)
-    return TRUE;
-  const VcLineChange *change = &g_array_index (merging->upstream, VcLineChange, low - 1);
-  *now = line + change->after.end - change->before.end;
-  return line >= change->before.end
-         || (vc_range_length (change->before) == 1 && vc_range_length (change->after) == 1);
-}
-
-/* A line of the base near a region, and what upstream has done to its indentation. */
-typedef struct
-{
-  gboolean is_known;
-  gint64 column, shift;
-  gboolean has_tabs;
-} Anchor;
-
-/* If not, the line may have become a comment, and then its indentation says nothing. */
-static gboolean
-start_alike (const VcLines *before, gsize old, const VcLines *after, gsize new)
-{
-  g_autofree char *was = trimmed (before, old);
-  g_autofree char *is = trimmed (after, new);
-  return *is != '\0' && (*was == *is || vc_is_name_char (*is) || *is == '}');
-}
-
-static Anchor
-anchor_of (const VcLines *before, gsize old, const VcLines *after, gsize new)
-{
-  gsize size, length;
-  const char *text = vc_lines_at (after, new, &size);
-  gint64 column = column_of (before, old);
-  gint64 shift = indentation (text, size, &length) - column;
-  return (Anchor){ TRUE, column, shift, memchr (text, '\t', length) != NULL };
-}
-
-/* The first line that is indented, going from @line in the direction @way. */
-static Anchor
-find_anchor (const VcMerging *merging, gint64 line, int way)
-{
-  const VcLines *base = merging->lines[VC_MERGE_BASE];
-  const VcLines *upstream = merging->lines[VC_MERGE_UPSTREAM];
-  for (guint i = 0; i < NEAR_LINES && line >= 0 && line < (gint64) vc_lines_count (base);
-       i++, line += way)
-    {
-      gsize now, size;
-      if (is_blank (base, (gsize) line) || *vc_lines_at (base, (gsize) line, &size) == '#')
-        continue;
-      if (!find_in_upstream (merging, (gsize) line, &now)
-          || !start_alike (base, (gsize) line, upstream, now))
-        break;
-      return anchor_of (base, (gsize) line, upstream, now);
-    }
-  return (Anchor){ 0 };
-}
-
-static void
-put_shifted (GString *out, const char *text, gsize size, const Anchor *anchor)
-{
-  gsize length;
-  gint64 column = indentation (text, size, &length);
-  gboolean stays = length == size || g_ascii_isspace (text[length]) || *text == '#';
-  if (stays)
-    length = 0;
-  for (column = stays ? 0 : column + anchor->shift; column > 0;)
-    {
-      gboolean takes_tab = anchor->has_tabs && column >= TAB_WIDTH;
-      g_string_append_c (out, takes_tab ? '\t' : ' ');
-      column -= takes_tab ? TAB_WIDTH : 1;
-    }
-  g_string_append_len (out, text + length, (gssize) (size - length));
-}
-
-static GBytes *
-shifted (const VcLines *lines, VcLineRange range, const Anchor *anchor)
-{
-  GString *out = g_string_new (NULL);
-  for (gsize i = range.start; i < range.end; i++)
-    {
-      gsize size;
-      const char *text = vc_lines_at (lines, i, &size);
-      put_shifted (out, text, size, anchor);
-    }
-  return g_string_free_to_bytes (out);
-}
-
-GBytes *
-vc_lines_indented_like (const VcLines *lines, VcLineRange range, const VcLines *before, gsize old,
-                        const VcLines *after, gsize new)
-{
-  Anchor anchor = anchor_of (before, old, after, new);
-  return anchor.shift != 0 ? shifted (lines, range, &anchor) : vc_lines_slice (lines, range);
-}
-
-GBytes *
-vc_region_indented (const VcMerging *merging, const VcRegion *region)
-{
-  const VcLines *step = merging->lines[VC_MERGE_STEP];
-  VcLineRange base = region->lines[VC_MERGE_BASE], ours = region->lines[VC_MERGE_STEP];
-  gsize first = ours.start;
-  while (first < ours.end && is_blank (step, first))
-    first++;
-  if (first == ours.end)
-    return NULL;
-
-  /* The lines belong with a neighbour that stood at the same depth; first of all, the ones
-   * replaced. */
-  Anchor above = find_anchor (merging, (gint64) base.start - 1, -1);
-  Anchor below = find_anchor (merging, (gint64) base.start, 1);
-  gint64 column = column_of (step, first);
-  gboolean goes_below
-      = below.is_known && (!above.is_known || below.column == column || above.column != column);
-  const Anchor *anchor = goes_below ? &below : &above;
-  return anchor->shift != 0 ? shifted (step, ours, anchor) : NULL;
-}
-
-gboolean
-vc_region_shifts (const VcMerging *merging, const VcRegion *region)
-{
-  const VcLines *base = merging->lines[VC_MERGE_BASE], *step = merging->lines[VC_MERGE_STEP];
-  VcLineRange old = region->lines[VC_MERGE_BASE], new = region->lines[VC_MERGE_STEP];
-  return vc_range_length (old) == 1 && vc_range_length (new) == 1 && !is_blank (base, old.start)
-         && column_of (base, old.start) != column_of (step, new.start);
-}
 
 /* How a line leads into the next. */
 typedef enum
@@ -226,9 +54,9 @@ joint_of (const char *line)
 static Joint
 joint_before (const VcLines *lines, gsize end)
 {
-  while (end > 0 && is_blank (lines, end - 1))
+  while (end > 0 && vc_line_is_blank (lines, end - 1))
     end--;
-  g_autofree char *line = end > 0 ? trimmed (lines, end - 1) : NULL;
+  g_autofree char *line = end > 0 ? vc_line_trimmed (lines, end - 1) : NULL;
   return line != NULL ? joint_of (line) : JOINT_NONE;
 }
 
@@ -325,14 +153,17 @@ starts_with_comment (const VcMerging *merging, const VcRegion *region, VcMergeSi
 {
   VcLineRange range = region->lines[side];
   g_autofree char *line
-      = range.end > range.start ? trimmed (merging->lines[side], range.start) : NULL;
-  return line != NULL && (is_comment (line) || g_str_has_prefix (line, "#\t"));
+      = range.end > range.start ? vc_line_trimmed (merging->lines[side], range.start) : NULL;
+  if (line == NULL || *line != '#')
+    return line != NULL && is_comment (line);
+  return !g_regex_match_simple ("^#\\s*(if|el|endif|define|undef|include|pragma|error|warning)",
+                                line, G_REGEX_RAW, 0);
 }
 
 gboolean
-vc_region_is_commented_out (const VcMerging *merging, const VcRegion *region)
+vc_region_is_commented_out (const VcMerging *merging, const VcRegion *region, VcMergeSide side)
 {
-  return starts_with_comment (merging, region, VC_MERGE_UPSTREAM)
+  return starts_with_comment (merging, region, side)
          && vc_range_length (region->lines[VC_MERGE_BASE]) > 0
          && !starts_with_comment (merging, region, VC_MERGE_BASE);
 }
@@ -344,7 +175,7 @@ loses_brace (const VcMerging *merging, const VcRegion *region)
       || vc_range_length (region->lines[VC_MERGE_UPSTREAM]) != 0)
     return FALSE;
   g_autofree char *line
-      = trimmed (merging->lines[VC_MERGE_BASE], region->lines[VC_MERGE_BASE].start);
+      = vc_line_trimmed (merging->lines[VC_MERGE_BASE], region->lines[VC_MERGE_BASE].start);
   return strcmp (line, "{") == 0 || strcmp (line, "}") == 0;
 }
 
@@ -356,25 +187,117 @@ vc_region_is_stranded (const VcMerging *merging, guint index)
   if (vc_range_length (region->lines[VC_MERGE_STEP])
       <= vc_range_length (region->lines[VC_MERGE_BASE]))
     return FALSE;
-  gboolean is_inside_comment = above != NULL && vc_region_is_commented_out (merging, above)
-                               && below != NULL && vc_region_is_commented_out (merging, below);
+  gboolean is_inside_comment
+      = above != NULL && vc_region_is_commented_out (merging, above, VC_MERGE_UPSTREAM)
+        && below != NULL && vc_region_is_commented_out (merging, below, VC_MERGE_UPSTREAM);
   return is_inside_comment || loses_brace (merging, above) || loses_brace (merging, below);
 }
 
-GBytes *
-vc_region_shifted_along (const VcMerging *merging, guint index)
+static VcLineRange
+own_lines (const VcRegion *region)
 {
-  if (index == 0 || index + 1 == merging->regions->len)
+  return region->lines[author_of (region)];
+}
+
+static gboolean
+only_removes (const VcRegion *region)
+{
+  return region->text != NULL && g_bytes_get_size (region->text) == 0;
+}
+
+/* Does the first or last line with words that the region's author gives it match @pattern? */
+static gboolean
+edge_matches (const VcMerging *merging, const VcRegion *region, gboolean last, const char *pattern)
+{
+  const VcLines *lines = merging->lines[author_of (region)];
+  VcLineRange range = own_lines (region);
+  for (gsize i = 0; i < vc_range_length (range); i++)
+    {
+      g_autofree char *line = vc_line_trimmed (lines, last ? range.end - 1 - i : range.start + i);
+      if (*line != '\0')
+        return g_regex_match_simple (pattern, line, G_REGEX_RAW, 0);
+    }
+  return FALSE;
+}
+
+/* Does @below go on with a block whose start @above removes? */
+static gboolean
+outlives_block (const VcMerging *merging, const VcRegion *above, const VcRegion *below)
+{
+  const VcLines *lines = merging->lines[author_of (below)];
+  VcLineRange range = own_lines (below);
+  return only_removes (above) && range.start < range.end && !vc_line_is_blank (lines, range.start)
+         && vc_line_column (lines, range.start) > vc_lines_least_column (
+                merging->lines[VC_MERGE_BASE], above->lines[VC_MERGE_BASE]);
+}
+
+/* Does @above lead into lines that @below removes, or do the two leave a block empty? */
+static gboolean
+loses_body (const VcMerging *merging, const VcRegion *above, const VcRegion *below)
+{
+  if (!only_removes (below))
+    return FALSE;
+  if (!only_removes (above))
+    return edge_matches (merging, above, TRUE,
+                         ":$|^(} *)?(else$|(else )?(if|for|while) *\\(.*\\)$)");
+  gsize start = above->lines[VC_MERGE_BASE].start;
+  g_autofree char *line
+      = start > 0 ? vc_line_trimmed (merging->lines[VC_MERGE_BASE], start - 1) : NULL;
+  return line != NULL && g_str_has_suffix (line, ":");
+}
+
+/* Does @below add code after a line that @above has made a jump of? */
+static gboolean
+follows_jump (const VcMerging *merging, const VcRegion *above, const VcRegion *below)
+{
+  const VcLines *upper = merging->lines[author_of (above)],
+                *lower = merging->lines[author_of (below)];
+  return vc_range_length (below->lines[VC_MERGE_BASE]) == 0
+         && edge_matches (merging, above, TRUE, "^(return|raise|throw|goto|exit|break|continue)\\b")
+         && vc_lines_least_column (lower, own_lines (below))
+                >= vc_line_column (upper, own_lines (above).end - 1);
+}
+
+/* Why two changes that touch, each by one side, may spoil each other; or NULL. */
+static const char *
+clash_between (const VcMerging *merging, const VcRegion *above, const VcRegion *below)
+{
+  if (above == NULL || below == NULL)
     return NULL;
-  const VcRegion *region = &g_array_index (merging->regions, VcRegion, index);
-  const VcRegion *above = region - 1, *below = region + 1;
-  if (region->by_step || !vc_regions_touch (above, region) || !vc_regions_touch (region, below)
-      || !vc_region_shifts (merging, above) || !vc_region_shifts (merging, below))
-    return NULL;
-  return vc_lines_indented_like (merging->lines[VC_MERGE_UPSTREAM],
-                                 region->lines[VC_MERGE_UPSTREAM], merging->lines[VC_MERGE_BASE],
-                                 below->lines[VC_MERGE_BASE].start, merging->lines[VC_MERGE_STEP],
-                                 below->lines[VC_MERGE_STEP].start);
+  if (breaks_joint (merging, above, below))
+    return "one side changed how a line leads into the next, which the other side changed";
+  if (outlives_block (merging, above, below) || loses_body (merging, above, below))
+    return "one side removed a part of a block that the other side changed";
+  if (follows_jump (merging, above, below))
+    return "one side added lines that the other side now jumps over";
+  if (vc_range_length (below->lines[VC_MERGE_BASE]) == 0
+      && edge_matches (merging, below, FALSE, "^(} *)?(else|elif|elsif|catch|except|finally)\\b"))
+    return "one side added a branch to a statement that the other side changed";
+  if (vc_region_is_commented_out (merging, above, author_of (above)) && !only_removes (below))
+    return "one side made a comment of a line that the next may go on with";
+  return NULL;
+}
+
+/* Has upstream given the lines @above and @below a word that the step's lines between them lack? */
+static gboolean
+misses_common_edit (const VcMerging *merging, const VcRegion *above, const VcRegion *region,
+                    const VcRegion *below)
+{
+  if (above == NULL || below == NULL || vc_range_length (above->lines[VC_MERGE_BASE]) == 0
+      || vc_range_length (below->lines[VC_MERGE_BASE]) == 0)
+    return FALSE;
+  g_autoptr (GBytes) before = vc_region_text (merging, above, VC_MERGE_BASE);
+  g_autoptr (GBytes) upper = vc_region_text (merging, above, VC_MERGE_UPSTREAM);
+  g_autoptr (GBytes) lower = vc_region_text (merging, below, VC_MERGE_UPSTREAM);
+  g_auto (VcWords) words = vc_words_of (upper);
+  for (gsize i = 0; i < MIN (words.count, MOST_WORDS); i++)
+    {
+      g_autofree char *word = vc_words_text (&words, (VcLineRange){ i, i + 1 });
+      if (vc_is_name_char (*word) && vc_text_count_words (before, word) == 0
+          && vc_text_count_words (lower, word) > 0 && vc_text_count_words (region->text, word) == 0)
+        return TRUE;
+    }
+  return FALSE;
 }
 
 const char *
@@ -382,16 +305,19 @@ vc_region_clash (const VcMerging *merging, guint index)
 {
   const VcRegion *region = &g_array_index (merging->regions, VcRegion, index);
   const VcRegion *above = neighbour (merging, index, -1), *below = neighbour (merging, index, 1);
-  if ((above != NULL && breaks_joint (merging, above, region))
-      || (below != NULL && breaks_joint (merging, region, below)))
-    return "one side changed how a line leads into the next, which the other side changed";
+  const char *clash = clash_between (merging, above, region);
+  if (clash != NULL || (clash = clash_between (merging, region, below)) != NULL)
+    return clash;
   if ((above != NULL && adds_the_like (merging, region, above))
       || (below != NULL && adds_the_like (merging, region, below)))
     return "upstream has added much the same next to it";
   if ((above != NULL || below != NULL) && vc_region_shifts (merging, region))
     return "the step indents lines, but not those that upstream has changed next to them";
-  gboolean only_adds = vc_range_length (region->lines[VC_MERGE_BASE]) == 0;
-  if (only_adds && (loses_lines (merging, above) || loses_lines (merging, below)))
+  if (vc_range_length (region->lines[VC_MERGE_BASE]) > 0)
+    return NULL;
+  if (loses_lines (merging, above) || loses_lines (merging, below))
     return "the lines are added next to code that upstream has taken out";
-  return NULL;
+  return misses_common_edit (merging, above, region, below)
+             ? "upstream edited the lines on both sides in one way, which these may need too"
+             : NULL;
 }

@@ -124,11 +124,18 @@ vc_regions_conflict (const GArray *regions)
   return NULL;
 }
 
+/* What was a file's last line may have no end. */
 static void
-append_marker (GString *out, const char *marker, const char *line_end)
+end_line (GString *out, const char *line_end)
 {
   if (out->len > 0 && out->str[out->len - 1] != '\n')
     g_string_append (out, line_end);
+}
+
+static void
+append_marker (GString *out, const char *marker, const char *line_end)
+{
+  end_line (out, line_end);
   g_string_append (g_string_append (out, marker), line_end);
 }
 
@@ -154,6 +161,8 @@ join (VcFile *const versions[VC_MERGE_SIDES], const GArray *regions, gboolean co
         {
           gsize size;
           const char *text = vc_text_of (region->text, &size);
+          if (size > 0)
+            end_line (out, line_end);
           g_string_append_len (out, text, (gssize) size);
           continue;
         }

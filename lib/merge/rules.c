@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "merge/align.h"
+#include "merge/indent.h"
 #include "merge/words.h"
 
 #include <string.h>
@@ -87,25 +88,49 @@ take_adjacent_change (const Case *c, G_GNUC_UNUSED const char **doubt)
   return is_by_both (c) ? NULL : take (c, VC_MERGE_STEP);
 }
 
-/* Nothing reads such white space, so the side that changes more than that wins. */
-static gboolean
-changes_only_line_ends (const Case *c, VcMergeSide side)
+/* The size of @text without the white space at its end. */
+static gsize
+size_without_ending (GBytes *text)
 {
-  g_autoptr (GPtrArray) base
-      = vc_lines_texts (c->merging->lines[VC_MERGE_BASE], c->region->lines[VC_MERGE_BASE]);
-  g_autoptr (GPtrArray) other = vc_lines_texts (c->merging->lines[side], c->region->lines[side]);
-  for (guint i = 0; base->len == other->len && i < base->len; i++)
-    if (strcmp (g_strchomp (base->pdata[i]), g_strchomp (other->pdata[i])) != 0)
-      return FALSE;
-  return base->len == other->len;
+  gsize size;
+  const char *data = vc_text_of (text, &size);
+  while (size > 0 && g_ascii_isspace (data[size - 1]))
+    size--;
+  return size;
 }
 
-static GBytes *
-pass_over_trailing_spaces (const Case *c, G_GNUC_UNUSED const char **doubt)
+static gboolean
+is_one_line_on_all_sides (const Case *c)
 {
-  if (changes_only_line_ends (c, VC_MERGE_STEP))
-    return take (c, VC_MERGE_UPSTREAM);
-  return changes_only_line_ends (c, VC_MERGE_UPSTREAM) ? take (c, VC_MERGE_STEP) : NULL;
+  return count (c, VC_MERGE_BASE) == 1 && count (c, VC_MERGE_UPSTREAM) == 1
+         && count (c, VC_MERGE_STEP) == 1;
+}
+
+static gboolean
+changes_only_ending (const Case *c, VcMergeSide side)
+{
+  gsize size = size_without_ending (c->text[side]);
+  return size == size_without_ending (c->text[VC_MERGE_BASE])
+         && memcmp (vc_text_of (c->text[side], NULL), vc_text_of (c->text[VC_MERGE_BASE], NULL),
+                    size)
+                == 0;
+}
+
+/* A space after a backslash matters, and so does a carriage return. So the line gets both changes.
+ */
+static GBytes *
+merge_ending (const Case *c, G_GNUC_UNUSED const char **doubt)
+{
+  VcMergeSide ends = changes_only_ending (c, VC_MERGE_STEP) ? VC_MERGE_STEP : VC_MERGE_UPSTREAM;
+  VcMergeSide other = ends == VC_MERGE_STEP ? VC_MERGE_UPSTREAM : VC_MERGE_STEP;
+  if (!is_one_line_on_all_sides (c) || !changes_only_ending (c, ends))
+    return NULL;
+  gsize size, start = size_without_ending (c->text[ends]);
+  const char *ending = vc_text_of (c->text[ends], &size);
+  GString *text = g_string_new_len (vc_text_of (c->text[other], NULL),
+                                    (gssize) size_without_ending (c->text[other]));
+  return g_string_free_to_bytes (
+      g_string_append_len (text, ending + start, (gssize) (size - start)));
 }
 
 static guint
@@ -131,8 +156,9 @@ doubt_about_words (const Case *c)
   if (c->upstream_neighbours == 2
       && vc_texts_likeness (c->text[VC_MERGE_BASE], c->text[VC_MERGE_UPSTREAM]) < SURELY_THE_SAME)
     return "upstream changed the lines around it too, so it may be another line";
-  if (vc_region_is_commented_out (c->merging, c->region))
-    return "upstream has made a comment of it";
+  if (vc_region_is_commented_out (c->merging, c->region, VC_MERGE_UPSTREAM)
+      || vc_region_is_commented_out (c->merging, c->region, VC_MERGE_STEP))
+    return "one side has made a comment of it";
   guint commas = count_commas (c, VC_MERGE_BASE);
   if (count_commas (c, VC_MERGE_UPSTREAM) != commas && count_commas (c, VC_MERGE_STEP) != commas)
     return "both sides changed how many items or arguments it has";
@@ -142,16 +168,14 @@ doubt_about_words (const Case *c)
 static GBytes *
 merge_words_of_a_line (const Case *c, const char **doubt)
 {
-  if (count (c, VC_MERGE_BASE) != 1 || count (c, VC_MERGE_UPSTREAM) != 1
-      || count (c, VC_MERGE_STEP) != 1
+  if (!is_one_line_on_all_sides (c)
       || vc_texts_likeness (c->text[VC_MERGE_BASE], c->text[VC_MERGE_UPSTREAM]) < VC_ALIKE)
     return NULL;
-  gboolean close;
-  GBytes *text = vc_words_merge (c->text, &close);
+  const char *risk;
+  GBytes *text = vc_words_merge (c->text, &risk);
   if (text == NULL || g_bytes_equal (text, c->text[VC_MERGE_UPSTREAM]))
     return text;
-  *doubt
-      = close ? "the words that the two sides changed stand side by side" : doubt_about_words (c);
+  *doubt = risk != NULL ? risk : doubt_about_words (c);
   return text;
 }
 
@@ -219,14 +243,29 @@ ready_for_more (const Case *c)
 }
 
 static gboolean
-has_only_includes (const Case *c, VcMergeSide side)
+has_only_includes (const Case *c, VcMergeSide side, VcLineRange range)
 {
-  g_autoptr (GPtrArray) lines = vc_lines_texts (c->merging->lines[side], c->region->lines[side]);
+  g_autoptr (GPtrArray) lines = vc_lines_texts (c->merging->lines[side], range);
   for (guint i = 0; i < lines->len; i++)
     if (!g_regex_match_simple ("^\\s*($|#\\s*include\\s|import\\s[^(]*$|from\\s\\S+ import [^(]*$)",
                                lines->pdata[i], G_REGEX_RAW, 0))
       return FALSE;
   return TRUE;
+}
+
+/* The first of a group is often one that has to be first. */
+static gboolean
+both_add_later_includes (const Case *c)
+{
+  const VcLineRange *lines = c->region->lines;
+  if (lines[VC_MERGE_BASE].start == 0)
+    return FALSE;
+  VcLineRange above = { lines[VC_MERGE_BASE].start - 1, lines[VC_MERGE_BASE].start };
+  gsize size;
+  const char *text = vc_lines_at (c->merging->lines[VC_MERGE_BASE], above.start, &size);
+  return vc_text_has_words (text, size) && has_only_includes (c, VC_MERGE_BASE, above)
+         && has_only_includes (c, VC_MERGE_UPSTREAM, lines[VC_MERGE_UPSTREAM])
+         && has_only_includes (c, VC_MERGE_STEP, lines[VC_MERGE_STEP]);
 }
 
 static gboolean
@@ -251,7 +290,7 @@ take_both_additions (const Case *c, const char **doubt)
 {
   if (count (c, VC_MERGE_BASE) > 0 || share_a_long_line (c))
     return NULL;
-  if (!has_only_includes (c, VC_MERGE_UPSTREAM) || !has_only_includes (c, VC_MERGE_STEP))
+  if (!both_add_later_includes (c))
     *doubt = "upstream's lines were put first; the order may matter, or both may do the same";
   gsize size;
   const char *ours = vc_text_of (c->text[VC_MERGE_STEP], &size);
@@ -307,10 +346,10 @@ merge_words_of_lines (const Case *c, const char **doubt)
   if (count (c, VC_MERGE_BASE) == 0
       || vc_texts_likeness (c->text[VC_MERGE_BASE], c->text[VC_MERGE_UPSTREAM]) < VC_ALIKE)
     return NULL;
-  gboolean close;
-  g_autoptr (GBytes) text = vc_words_merge (c->text, &close);
+  const char *risk;
+  g_autoptr (GBytes) text = vc_words_merge (c->text, &risk);
   *doubt = "the lines were merged word by word";
-  return close ? NULL : g_steal_pointer (&text);
+  return risk == vc_words_touch ? NULL : g_steal_pointer (&text);
 }
 
 typedef struct
@@ -327,7 +366,7 @@ static const Rule table[] = {
   { "both sides made the same change", VC_RULES_ALL, take_the_same_words },
   { "upstream changed the indentation", VC_RULES_ALL, follow_indentation },
   { "the changes are on adjacent lines", VC_RULES_ADJACENT, take_adjacent_change },
-  { "one side changed only spaces at the ends of lines", VC_RULES_ALL, pass_over_trailing_spaces },
+  { "one side changed only spaces at the ends of lines", VC_RULES_ALL, merge_ending },
   { "the changes are to different words of a line", VC_RULES_ALL, merge_words_of_a_line },
   { "both sides added the same lines", VC_RULES_ALL, take_the_longer_addition },
   { "both sides added lines at one place", VC_RULES_ADJACENT, take_both_additions },
@@ -412,8 +451,8 @@ settle_with_neighbours (VcMerging *merging, guint index)
   return index;
 }
 
-static void
-overrule (VcRegion *region, GBytes *text, const char *rule, const char *doubt)
+void
+vc_region_overrule (VcRegion *region, GBytes *text, const char *rule, const char *doubt)
 {
   g_bytes_unref (region->text);
   region->text = text;
@@ -438,10 +477,13 @@ vc_rules_settle (VcMerging *merging)
         continue;
       GBytes *shifted = vc_region_shifted_along (merging, i);
       if (shifted != NULL)
-        overrule (region, shifted, "the step indents a block", "upstream's lines in it go along");
+        vc_region_overrule (region, shifted, "the step indents a block",
+                            "upstream's lines in it go along");
       else if (!region->by_upstream && vc_region_is_stranded (merging, i))
-        overrule (region, NULL, NULL, NULL);
-      else if (!region->by_upstream && region->doubt == NULL)
+        vc_region_overrule (region, NULL, NULL, NULL);
+      else if (region->by_step && region->doubt == NULL
+               && (!region->by_upstream || g_bytes_get_size (region->text) == 0))
         region->doubt = vc_region_clash (merging, i);
     }
+  vc_meetings_check (merging);
 }

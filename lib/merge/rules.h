@@ -14,22 +14,16 @@ typedef struct
 /* Gives each region the lines of the first rule that has any for it. It may join regions. */
 void vc_rules_settle (VcMerging *merging);
 
+/* Gives a settled region other lines, and takes them over. NULL makes it a conflict. */
+void vc_region_overrule (VcRegion *region, GBytes *text, const char *rule, const char *doubt);
+
+/* meeting.c: adds doubts, or conflicts, where the settled changes of the two sides touch. */
+void vc_meetings_check (const VcMerging *merging);
+
 /* The lines that @side has in @region. */
 GBytes *vc_region_text (const VcMerging *merging, const VcRegion *region, VcMergeSide side);
 
 /* neighbours.c: what the lines around a region say about it. */
-
-/* The step's lines in @region, indented as upstream has now indented the lines around them. NULL if
- * it has not. */
-GBytes *vc_region_indented (const VcMerging *merging, const VcRegion *region);
-
-/* The lines in @range, moved sideways as far as the line @old of @before was to become the line
- * @new of @after. */
-GBytes *vc_lines_indented_like (const VcLines *lines, VcLineRange range, const VcLines *before,
-                                gsize old, const VcLines *after, gsize new);
-
-/* Is it one line, whose indentation the step changes? */
-gboolean vc_region_shifts (const VcMerging *merging, const VcRegion *region);
 
 /* The comma or backslash by which the last line with words of @text goes on to the next, or 0. */
 char vc_text_separator (GBytes *text);
@@ -37,14 +31,12 @@ char vc_text_separator (GBytes *text);
 /* The same for the line before @region in @side. */
 char vc_region_separator (const VcMerging *merging, const VcRegion *region, VcMergeSide side);
 
-/* Has upstream made a comment of the region's first line? */
-gboolean vc_region_is_commented_out (const VcMerging *merging, const VcRegion *region);
+/* Has @side made a comment of the region's first line? */
+gboolean vc_region_is_commented_out (const VcMerging *merging, const VcRegion *region,
+                                     VcMergeSide side);
 
 /* Does the step add lines at @index to a block that upstream has taken apart or commented out? */
 gboolean vc_region_is_stranded (const VcMerging *merging, guint index);
-
-/* Upstream's lines at @index, if they lie in a block that the step indents, indented with it. */
-GBytes *vc_region_shifted_along (const VcMerging *merging, guint index);
 
 /* Why the step's change in the region at @index may not go with upstream's on the lines next to it;
  * or NULL. The regions around it are settled. */
@@ -52,6 +44,9 @@ const char *vc_region_clash (const VcMerging *merging, guint index);
 
 /* word-merge.c */
 
-/* Merges three texts word by word, whatever their white space; NULL if they conflict. Sets *@close
- * if no word that both sides kept lies between two of their changes. */
-GBytes *vc_words_merge (GBytes *const texts[VC_MERGE_SIDES], gboolean *close);
+/* Merges three texts word by word, whatever their white space; NULL if they conflict. Sets *@risk
+ * to why the changes may not go together, or to NULL. */
+GBytes *vc_words_merge (GBytes *const texts[VC_MERGE_SIDES], const char **risk);
+
+/* The risk when no word that both sides kept lies between two of their changes. */
+extern const char vc_words_touch[];

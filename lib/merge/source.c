@@ -67,62 +67,73 @@ vc_is_project_name (const char *name)
          && !g_regex_match_simple (is_given, name, G_REGEX_RAW, 0);
 }
 
-gsize
-vc_code_length (const char *path, const char *line, gsize size)
+char *
+vc_line_code (const char *path, const VcLines *lines, gsize index)
 {
-  gboolean slashes = has_slash_comments (path);
-  gsize at = 0;
-  while (at < size && g_ascii_isspace (line[at]))
-    at++;
-  if (slashes && at + 1 < size && line[at] == '*' && g_ascii_isspace (line[at + 1]))
-    return 0;
-  for (; at < size; at++)
+  gsize size;
+  const char *line = vc_lines_at (lines, index, &size);
+  char *code = g_strndup (line, size);
+  gboolean slashes = has_slash_comments (path), in_string = FALSE;
+  char *at = code + strspn (code, " \t");
+  if (slashes && *at == '*' && g_ascii_isspace (at[1]))
+    *at = '\0';
+  for (; *at != '\0'; at++)
     {
-      gboolean follows_space = at == 0 || g_ascii_isspace (line[at - 1]);
-      gboolean opens = at + 1 < size && line[at] == '/' && strchr ("/*", line[at + 1]) != NULL;
-      if (follows_space && (slashes ? opens : line[at] == '#'))
-        break;
+      gboolean follows_space = at == code || g_ascii_isspace (at[-1]);
+      gboolean opens = slashes ? *at == '/' && (at[1] == '/' || at[1] == '*') : *at == '#';
+      if (!in_string && follows_space && opens)
+        {
+          *at = '\0';
+          break;
+        }
+      /* Shells, make and CMake use names inside strings. */
+      if (slashes && *at == '"' && line[at - code - (at > code)] != '\\')
+        in_string = !in_string;
+      else if (in_string)
+        *at = ' ';
     }
-  return at;
+  return code;
 }
 
-/* Regular expressions for a line that defines a name, which stands for each %s. */
+/* Regular expressions for a line that defines a name, which has been replaced by NAME. */
+#define NAME "THE0NAME"
 #define NOT_A_STATEMENT "(?!\\s*(return|else|case|goto|do|new|delete|throw|using)\\b)"
-#define TYPE "[A-Za-z_][\\w:]*(<[^;()]*>)?[\\s*&]+"
+#define TYPES "([A-Za-z_][\\w:]*(<[^;()]*>)?[\\s*&]+)+"
 static const char c_definition[]
-    = "^\\s*#\\s*define\\s+%s\\b|\\b(struct|class|enum|union)\\s+%s\\s*(:|\\{|$)|^%s\\s*\\("
-      "|^" NOT_A_STATEMENT "\\s*(" TYPE ")+(\\w+(\\s*=\\s*\\w+)?,[\\s*]*)*%s\\s*[(=;,[)]"
-      "|^\\w.*[(,]\\s*(" TYPE ")+%s\\s*[,)[]";
+    = "^\\s*#\\s*define\\s+" NAME "\\b|\\b(struct|class|enum|union)\\s+" NAME "\\s*(:|\\{|$)"
+      "|^" NAME "\\s*\\(|^ ?" NAME ":\\s*$"
+      "|(^|[{;]|\\bfor\\s*\\()" NOT_A_STATEMENT "\\s*" TYPES "(\\w+(\\s*=\\s*\\w+)?,[\\s*]*)*" NAME
+      "\\s*[(=;,[)]"
+      "|^\\w.*[(,]\\s*" TYPES NAME "\\s*[,)[]";
 static const char other_definition[]
-    = "\\b(def|class|function|macro|sub|func|fn|option)[\\s(]+%s\\b|^%s\\s*([:?]?=|\\(\\))"
-      "|^\\s*(from\\s.*)?import\\s.*\\b%s\\b|^load\\(.*\"%s\"|^\\s*(set|SET)\\s*\\(%s\\b";
+    = "\\b(def|class|function|macro|sub|func|fn|option)[\\s(]+" NAME "\\b"
+      "|^(\\s*self\\.)?" NAME "\\s*([:?]?=|\\(\\))|^\\s*(from\\s.*)?import\\s.*\\b" NAME "\\b"
+      "|^load\\(.*\"" NAME "\"|^\\s*(set|SET|add_library|add_executable)\\s*\\(" NAME "\\b";
 
 gboolean
-vc_lines_define (const char *path, const VcLines *lines, VcLineRange range, const char *name)
+vc_code_defines (const char *path, const char *code, const char *name)
 {
   enum
   {
     LONGEST_LINE = 300
   };
-  g_autoptr (GRegex) regex = NULL;
-  for (gsize i = range.start; i < range.end; i++)
-    {
-      gsize size;
-      const char *line = vc_lines_at (lines, i, &size);
-      if (size > LONGEST_LINE || memmem (line, size, name, strlen (name)) == NULL)
-        continue;
-      if (regex == NULL)
-        {
-          g_autoptr (GString) pattern
-              = g_string_new (vc_is_c_file (path) ? c_definition : other_definition);
-          g_string_replace (pattern, "%s", name, 0);
-          regex = g_regex_new (pattern->str, G_REGEX_RAW, 0, NULL);
-        }
-      gssize length = (gssize) vc_code_length (path, line, size);
-      if (regex != NULL && g_regex_match_full (regex, line, length, 0, 0, NULL, NULL))
-        return TRUE;
-    }
-  return FALSE;
+  if (strlen (code) > LONGEST_LINE)
+    return FALSE;
+  /* One pattern serves all names, so that it is compiled once. */
+  static GRegex *patterns[2];
+  GRegex **regex = &patterns[vc_is_c_file (path)];
+  if (g_once_init_enter (regex))
+    g_once_init_leave (regex, g_regex_new (vc_is_c_file (path) ? c_definition : other_definition,
+                                           G_REGEX_RAW, 0, NULL));
+  g_autoptr (GString) line = g_string_new (NULL);
+  gsize done = 0;
+  for (gsize start, end = 0; vc_next_name (code, strlen (code), &start, &end);)
+    if (end - start == strlen (name) && strncmp (code + start, name, end - start) == 0)
+      {
+        g_string_append (g_string_append_len (line, code + done, (gssize) (start - done)), NAME);
+        done = end;
+      }
+  return g_regex_match (*regex, g_string_append (line, code + done)->str, 0, NULL);
 }
 
 static gboolean
@@ -142,17 +153,19 @@ starts_function (const VcLines *lines, gsize index)
 }
 
 VcLineRange
-vc_function_around (const VcLines *lines, gsize line)
+vc_function_around (const VcLines *lines, gsize line, gsize longest)
 {
   VcLineRange range = { line, line };
   do
     {
-      if (range.start == 0 || ends_function (lines, range.start - 1))
+      if (range.start == 0 || line - range.start > longest
+          || ends_function (lines, range.start - 1))
         return (VcLineRange){ line, line };
     }
   while (!starts_function (lines, --range.start));
   while (range.end < vc_lines_count (lines) && !ends_function (lines, range.end))
-    range.end++;
+    if (++range.end - range.start > longest)
+      return (VcLineRange){ line, line };
   return range;
 }
 

@@ -17,15 +17,16 @@ gboolean vc_next_name (const char *text, gsize size, gsize *start, gsize *end);
  * working after a project has stopped using it. */
 gboolean vc_is_project_name (const char *name);
 
-/* How many bytes of @line come before its comment. */
-gsize vc_code_length (const char *path, const char *line, gsize size);
+/* The line at @index as a new string, without its comment. In languages like C, the insides of its
+ * strings become spaces. So each name is where it is in the line. */
+char *vc_line_code (const char *path, const VcLines *lines, gsize index);
 
-/* Does a line in @range define or declare @name? */
-gboolean vc_lines_define (const char *path, const VcLines *lines, VcLineRange range,
-                          const char *name);
+/* Does @code, which is such a line, define or declare @name? */
+gboolean vc_code_defines (const char *path, const char *code, const char *name);
 
-/* The C function that holds @line, from its name on; empty if there is none. */
-VcLineRange vc_function_around (const VcLines *lines, gsize line);
+/* The C function that holds @line, from its name on; empty if there is none of at most @longest
+ * lines. */
+VcLineRange vc_function_around (const VcLines *lines, gsize line, gsize longest);
 
 /* Adds the paths that the C file at @path may mean by its #include lines to @paths. */
 void vc_add_included_paths (const char *path, const VcFile *file, GPtrArray *paths);

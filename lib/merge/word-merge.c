@@ -5,10 +5,23 @@
 
 #include <string.h>
 
+const char vc_words_touch[] = "the words that the two sides changed stand side by side";
+
+/* Kinds of words, as bits. */
+enum
+{
+  NUMBER = 1 << 0,
+  OPERATOR = 1 << 1,
+  TRUTH = 1 << 2,
+  NAME = 1 << 3,
+};
+
 typedef struct
 {
   VcWords of[VC_MERGE_SIDES];
-  gsize next[VC_MERGE_SIDES]; /* the word that each side has reached */
+  gsize next[VC_MERGE_SIDES];    /* the word that each side has reached */
+  guint changed[VC_MERGE_SIDES]; /* the kinds of words that each side alone has changed */
+  const char *risk;
   GString *out;
   gboolean after_step; /* the last word that was put is one of the step's own */
 } Weaver;
@@ -107,7 +120,7 @@ both_add_an_item (const Weaver *weaver, const VcRegion *region)
 }
 
 static gboolean
-put_region (Weaver *weaver, const VcRegion *region, gboolean *close)
+put_region (Weaver *weaver, const VcRegion *region)
 {
   VcMergeSide side = region->by_upstream ? VC_MERGE_UPSTREAM : VC_MERGE_STEP;
   gboolean differ = region->by_upstream && region->by_step && !has_same_words (weaver, region);
@@ -123,7 +136,7 @@ put_region (Weaver *weaver, const VcRegion *region, gboolean *close)
       Space space = space_before (weaver, VC_MERGE_STEP);
       g_string_append_len (weaver->out, space.text, (gssize) space.size);
       put_words (weaver, VC_MERGE_STEP, region->lines[VC_MERGE_STEP]);
-      *close = TRUE;
+      weaver->risk = vc_words_touch;
     }
   for (side = 0; side < VC_MERGE_SIDES; side++)
     weaver->next[side] = region->lines[side].end;
@@ -141,8 +154,65 @@ would_fuse (const Weaver *weaver, const VcRegion *region)
          && strchr (",;()[]{}", words->text[first->start]) == NULL;
 }
 
+static guint
+kinds_in (const VcWords *words, VcLineRange range)
+{
+  static const char *const truths[] = { "on", "off", "true", "false", "yes", "no", NULL };
+  guint kinds = 0;
+  for (gsize i = range.start; i < range.end; i++)
+    {
+      g_autofree char *word = vc_words_text (words, (VcLineRange){ i, i + 1 });
+      g_autofree char *lower = g_ascii_strdown (word, -1);
+      if (g_ascii_isdigit (*word))
+        kinds |= NUMBER;
+      else if (g_strv_contains (truths, lower))
+        kinds |= TRUTH;
+      else if (strchr ("!=<>", *word) != NULL || strcmp (word, "not") == 0)
+        kinds |= OPERATOR;
+      else if (vc_is_name_char (*word))
+        kinds |= NAME;
+    }
+  return kinds;
+}
+
+/* Are the two parts of one version, label or path, with no space or bracket between them? */
 static gboolean
-weave (Weaver *weaver, gboolean *close)
+are_in_one_term (const VcWords *base, const VcRegion *above, const VcRegion *below)
+{
+  for (gsize i = above->lines[VC_MERGE_BASE].end; i <= below->lines[VC_MERGE_BASE].start; i++)
+    {
+      const VcWord *word = vc_word_at (base, i);
+      gboolean is_between = i < below->lines[VC_MERGE_BASE].start;
+      if (word->space != word->start
+          || (is_between && strchr (",;|()[]{}", base->text[word->start]) != NULL))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+static void
+note_risk (Weaver *weaver, const VcRegion *region, gboolean is_first)
+{
+  const VcWords *base = &weaver->of[VC_MERGE_BASE];
+  if (region->by_upstream && region->by_step)
+    return;
+  VcMergeSide side = region->by_upstream ? VC_MERGE_UPSTREAM : VC_MERGE_STEP;
+  weaver->changed[side] |= kinds_in (base, region->lines[VC_MERGE_BASE])
+                           | kinds_in (&weaver->of[side], region->lines[side]);
+  guint theirs = weaver->changed[VC_MERGE_UPSTREAM], ours = weaver->changed[VC_MERGE_STEP];
+  if (weaver->risk != NULL)
+    return;
+  if (!is_first && region[-1].by_step != region->by_step
+      && are_in_one_term (base, region - 1, region))
+    weaver->risk = "the two sides changed parts of one term";
+  else if ((theirs & ours & (NUMBER | OPERATOR)) != 0)
+    weaver->risk = "both sides changed its numbers, or both how it compares";
+  else if ((ours & TRUTH) != 0 && (theirs & NAME) != 0)
+    weaver->risk = "the step turns something on or off, and upstream changed a name beside it";
+}
+
+static gboolean
+weave (Weaver *weaver)
 {
   const VcWords *base = &weaver->of[VC_MERGE_BASE];
   g_autoptr (GArray) upstream = vc_words_compare (base, &weaver->of[VC_MERGE_UPSTREAM]);
@@ -154,9 +224,11 @@ weave (Weaver *weaver, gboolean *close)
       gboolean touches = i > 0 && vc_regions_touch (region - 1, region);
       if (touches && would_fuse (weaver, region))
         return FALSE;
-      *close |= touches;
+      if (touches)
+        weaver->risk = vc_words_touch;
+      note_risk (weaver, region, i == 0);
       put_unchanged (weaver, region->lines[VC_MERGE_BASE].start);
-      if (!put_region (weaver, region, close))
+      if (!put_region (weaver, region))
         return FALSE;
     }
   put_unchanged (weaver, base->count);
@@ -165,14 +237,14 @@ weave (Weaver *weaver, gboolean *close)
 }
 
 GBytes *
-vc_words_merge (GBytes *const texts[VC_MERGE_SIDES], gboolean *close)
+vc_words_merge (GBytes *const texts[VC_MERGE_SIDES], const char **risk)
 {
   g_autoptr (GString) out = g_string_new (NULL);
   Weaver weaver = { .out = out };
   for (VcMergeSide side = 0; side < VC_MERGE_SIDES; side++)
     weaver.of[side] = vc_words_of (texts[side]);
-  *close = FALSE;
-  gboolean woven = weave (&weaver, close);
+  gboolean woven = weave (&weaver);
+  *risk = weaver.risk;
   for (VcMergeSide side = 0; side < VC_MERGE_SIDES; side++)
     vc_words_clear (&weaver.of[side]);
   return woven ? g_string_free_to_bytes (g_steal_pointer (&out)) : NULL;

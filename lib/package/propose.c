@@ -96,6 +96,23 @@ propose (const VcSeries *series, const VcStep *step, VcMerge *merge, gboolean gi
          && look_for_damage (series, step, merge, git_conflicts, error);
 }
 
+/* The rules have left nothing to change. That is no proof, or package/taken.c would have found it.
+ */
+static gboolean
+doubt_the_drop (const VcSeries *series, const VcStep *step, VcOutcome *outcome, GError **error)
+{
+  outcome->verdict = VC_VERDICT_UPSTREAMED;
+  if (series->effect != NULL && !vc_series_check_removal (series, step, outcome, error))
+    return FALSE;
+  if (outcome->verdict != VC_VERDICT_UPSTREAMED)
+    return TRUE;
+  if (outcome->merge->doubts->len == 0)
+    vc_merge_propose_drop (outcome->merge, "upstream seems to have made the change in its own way",
+                           g_strdup ("a merge leaves nothing to change, so the step is dropped"));
+  vc_outcome_follow_merge (outcome);
+  return TRUE;
+}
+
 gboolean
 vc_series_propose (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error)
 {
@@ -115,6 +132,10 @@ vc_series_propose (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **
   vc_outcome_follow_merge (outcome);
   if (vc_verdict_applies (outcome->verdict))
     outcome->verdict = VC_VERDICT_MERGES;
+  gboolean drops
+      = outcome->verdict == VC_VERDICT_UPSTREAMED || outcome->verdict == VC_VERDICT_PROBABLY;
+  if (drops && !doubt_the_drop (series, step, outcome, error))
+    return FALSE;
   if (step->backport != NULL && outcome->complete)
     g_clear_error (&outcome->problem);
   return TRUE;

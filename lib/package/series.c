@@ -293,8 +293,8 @@ vc_series_find_needs (VcSeries *series, const VcStep *step, VcOutcome *outcome, 
 {
   VcPin *target = series->target;
   VcPin *pin = series->package->pin;
-  if (step->backport == NULL || vc_outcome_conflicts (outcome)->len == 0
-      || pin->upstream_git == NULL || pin->upstream_ref == NULL)
+  gboolean stops = vc_outcome_conflicts (outcome)->len > 0 || outcome->verdict == VC_VERDICT_REVIEW;
+  if (step->backport == NULL || !stops || pin->upstream_git == NULL || pin->upstream_ref == NULL)
     return TRUE;
 
   /* What the target has already is not missing, so the search starts from there. */

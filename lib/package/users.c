@@ -253,6 +253,8 @@ static gboolean
 visit (const char *folder, const GPtrArray *children, gpointer data)
 {
   const VcUsers *users = data;
+  if (g_str_has_suffix (folder, ".rebase") && vc_children_have_file (children, "request.json"))
+    return FALSE;
   for (guint i = 0; i < children->len; i++)
     {
       const char *name = ((const VcChild *) children->pdata[i])->name;

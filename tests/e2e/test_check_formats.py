@@ -82,9 +82,9 @@ def test_markdown_keeps_its_table_and_fences_whole(check):
 
 @pytest.mark.parametrize("form", ["text", "json", "markdown", "junit", "sarif", "github"])
 def test_every_format_says_why_a_result_is_only_proposed(vc, tmp_path, form):
-    up = Upstream(tmp_path, {"a.c": lines(n5="x = a + b + c;")})
-    up.release("2.0", {"a.c": lines(n5="x = a + b + 3;")})
-    up.recipe({"a.patch": diff(lines(n5="x = a + b + c;"), lines(n5="x = 1 + b + c;"))})
+    up = Upstream(tmp_path, {"a.c": lines(n5="call(a, b);")})
+    up.release("2.0", {"a.c": lines(n5="call(a, b, 3);")})
+    up.recipe({"a.patch": diff(lines(n5="call(a, b);"), lines(n5="call(1, a, b);"))})
     call = ("check", "--against", "v2.0")
     [result] = vc.json(*call, exit=1)["results"]
     [doubt] = result["proposals"]

@@ -10,7 +10,12 @@ FOOT = "\nint fourth;\nint fifth;\nint sixth;\n"
 
 
 def patch_of(base, step):
-    return "".join(diff(base.get(path), step.get(path), path) for path in sorted({*base, *step}))
+    """difflib cannot say that a last line has no end, so that is marked in its text first."""
+    def marked(text):
+        return text + "\0\n" if text and not text.endswith("\n") else text
+    text = "".join(diff(marked(base.get(path)), marked(step.get(path)), path)
+                   for path in sorted({*base, *step}))
+    return text.replace("\0", "\n\\ No newline at end of file")
 
 
 def rebase(vc, base, step, upstream):
@@ -39,8 +44,8 @@ ONE_FILE = {
                        "open();\nshut(2);\n", "open(1);\nshut(2);\n"),
     "other words of a line": ("merges", "run(old, size);\n", "run(old, size / 4);\n",
                               "run(new, size);\n", "run(new, size / 4);\n"),
-    "both add an include": ("merges", "", "#include <a.h>\n", "#include <b.h>\n",
-                            "#include <b.h>\n#include <a.h>\n"),
+    "both add an include": ("merges", "import a\n", "import a\nimport b\n", "import a\nimport c\n",
+                            "import a\nimport c\nimport b\n"),
     "spaces at the end": ("merges", "call(a);  \n", "other();\n", "call(a);\n", "other();\n"),
     "the same change, and the next line": ("upstreamed", "one;\ntwo;\n", "uno;\ntwo;\n",
                                            "uno;\ndos;\n", "uno;\ndos;\n"),
@@ -150,10 +155,10 @@ def test_a_backport_with_a_name_that_the_pin_lacks_applies_with_a_notice(vc, tmp
 def test_apply_takes_a_backport_by_a_sure_rule_but_never_a_proposal(vc, tmp_path, theirs, exit):
     up = Upstream(tmp_path, {"a.c": lines(n5="call(a, b);")})
     up.commit({"a.c": lines(n5=theirs)})
-    up.recipe(steps=[{"backport": up.commit({"a.c": lines(n5=f"on, {theirs}")})}])
+    up.recipe(steps=[{"backport": up.commit({"a.c": lines(n5=f"log, {theirs}")})}])
     vc("apply", exit=exit)
     vc("check", exit=exit)
-    assert exit or (tmp_path / "engine/a.c").read_text() == lines(n5="on, call(a, b);")
+    assert exit or (tmp_path / "engine/a.c").read_text() == lines(n5="log, call(a, b);")
 
 
 BODY = [f"stage_{n}(context, {n});" for n in range(8)]

@@ -19,6 +19,7 @@ struct VcAnswers
   VcResume resume;
   gboolean is_past_stop; /* this run has taken the files of the last stop */
   GHashTable *named;     /* a step's digest to the number of steps so far that have it */
+  GHashTable *taken;     /* the paths of the questions whose files this run has taken */
   VcResolutions *resolutions;
 };
 
@@ -69,6 +70,7 @@ vc_answers_new (const VcRecipe *recipe, json_t *request, const json_t *earlier,
                           .said = json_is_object (said) ? json_deep_copy (said) : json_object (),
                           .resume = options->resume,
                           .named = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
+                          .taken = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
                           .resolutions = vc_resolutions_new (recipe) };
   if (options->accepts)
     json_object_set_new (answers->said, "accepts", json_true ());
@@ -85,6 +87,7 @@ vc_answers_free (VcAnswers *answers)
   g_free (answers->folder);
   json_decref (answers->said);
   g_hash_table_unref (answers->named);
+  g_hash_table_unref (answers->taken);
   vc_resolutions_free (answers->resolutions);
   g_free (answers);
 }
@@ -212,6 +215,7 @@ vc_answers_take (VcAnswers *answers, const char *id, const VcSeries *series, con
   if (is_asked && outcome->merge != NULL)
     vc_resolutions_note (answers->resolutions, series, step, outcome->merge, changes);
   vc_outcome_set_changes (outcome, changes);
+  g_hash_table_add (answers->taken, g_strdup (question->path));
   if (g_strcmp0 (id, vc_json_get_text (answers->said, "stopped")) == 0)
     answers->is_past_stop = TRUE;
   return TRUE;
@@ -243,4 +247,11 @@ void
 vc_answers_remember (const VcAnswers *answers, VcBatch *batch, VcProgress *progress)
 {
   vc_resolutions_save (answers->resolutions, batch, progress);
+}
+
+gboolean
+vc_answers_rescue (const VcAnswers *answers, VcProgress *progress, GError **error)
+{
+  return answers->resume == VC_RESUME_NONE
+         || vc_rebase_folder_rescue (answers->folder, answers->taken, progress, error);
 }

@@ -42,3 +42,7 @@ void vc_answers_forget_stop (const VcAnswers *answers);
 
 /* For a rebase that finishes: hands its resolutions to @batch. */
 void vc_answers_remember (const VcAnswers *answers, VcBatch *batch, VcProgress *progress);
+
+/* For a rebase that finishes: sets aside what a person has edited for questions that are no longer
+ * asked. */
+gboolean vc_answers_rescue (const VcAnswers *answers, VcProgress *progress, GError **error);

@@ -9,6 +9,8 @@
 #include <string.h>
 
 #define FORMAT 1
+/* Beside a question's folder: the digest that its files had when they were written. */
+#define UNEDITED ".unedited"
 
 char *
 vc_rebase_folder_path (const VcRecipe *recipe)
@@ -103,12 +105,43 @@ vc_rebase_folder_remove (const char *folder, GError **error)
          && vc_remove_all (draft, error);
 }
 
+static gboolean
+digest_files (const char *path, VcHex *hex, GError **error)
+{
+  g_autoptr (VcTree) tree = vc_folder_tree_new (path, error);
+  g_autoptr (GPtrArray) paths = tree != NULL ? vc_tree_list (tree, "", error) : NULL;
+  g_autoptr (VcHasher) hasher = vc_hasher_new ();
+  for (guint i = 0; paths != NULL && i < paths->len; i++)
+    {
+      g_autoptr (VcFile) file = NULL;
+      if (!vc_tree_read (tree, paths->pdata[i], &file, error))
+        return FALSE;
+      VcDigest content = file != NULL ? vc_digest_of_bytes (file->data) : (VcDigest){ { 0 } };
+      vc_hasher_add_text (hasher, paths->pdata[i]);
+      vc_hasher_add (hasher, &content, sizeof content);
+    }
+  VcDigest digest = vc_hasher_finish (hasher);
+  *hex = vc_digest_hex (&digest);
+  return paths != NULL;
+}
+
+/* Records the files in @draft as those of the question at @path. */
+static gboolean
+note_unedited (const char *draft, const char *path, GError **error)
+{
+  g_autofree char *note = g_strconcat (path, UNEDITED, NULL);
+  VcHex hex;
+  return digest_files (draft, &hex, error)
+         && vc_write_file (note, hex.text, strlen (hex.text), error);
+}
+
 gboolean
 vc_rebase_folder_add (const char *folder, const char *path, const GPtrArray *files, GError **error)
 {
   g_autofree char *draft = draft_path (folder);
   if (vc_remove_all (draft, error) && vc_make_folders (draft, error)
       && vc_folder_change (draft, files, error)
+      && (strcmp (path, folder) == 0 || note_unedited (draft, path, error))
       && (rename (draft, path) == 0 || vc_fail_errno (error, "cannot make the folder %s", path)))
     return TRUE;
   vc_remove_all (draft, NULL);
@@ -141,4 +174,45 @@ vc_rebase_request_write (const char *folder, const json_t *request, GError **err
 {
   g_autofree char *text = vc_json_dump (request), *path = vc_rebase_request_path (folder);
   return vc_write_file (path, text, strlen (text), error);
+}
+
+static gboolean
+is_edited (const char *path)
+{
+  g_autofree char *note = g_strconcat (path, UNEDITED, NULL);
+  g_autofree char *noted = NULL;
+  VcHex hex;
+  return !g_file_get_contents (note, &noted, NULL, NULL) || !digest_files (path, &hex, NULL)
+         || strcmp (noted, hex.text) != 0;
+}
+
+static gboolean
+set_aside (const char *folder, const char *path, VcProgress *progress, GError **error)
+{
+  g_autofree char *beside = g_path_get_dirname (folder);
+  g_autofree char *ignore = g_build_filename (beside, VC_DISCARDED_NAME, ".gitignore", NULL);
+  g_autofree char *place
+      = g_strdup_printf ("%s/" VC_DISCARDED_NAME "/%s-XXXXXX", beside, vc_path_name (path));
+  if (!vc_write_file (ignore, "*\n", 2, error))
+    return FALSE;
+  if (g_mkdtemp_full (place, 0777) == NULL || rename (path, place) != 0)
+    return vc_fail_errno (error, "cannot set %s aside", path);
+  vc_say (progress, VC_SAY_NOTICE,
+          "your edits at an earlier stop were not used, and are set aside in %s", place);
+  return TRUE;
+}
+
+gboolean
+vc_rebase_folder_rescue (const char *folder, GHashTable *taken, VcProgress *progress,
+                         GError **error)
+{
+  g_autoptr (GDir) dir = g_dir_open (folder, 0, NULL);
+  for (const char *name; dir != NULL && (name = g_dir_read_name (dir)) != NULL;)
+    {
+      g_autofree char *path = g_build_filename (folder, name, NULL);
+      if (g_file_test (path, G_FILE_TEST_IS_DIR) && !g_hash_table_contains (taken, path)
+          && is_edited (path) && !set_aside (folder, path, progress, error))
+        return FALSE;
+    }
+  return TRUE;
 }

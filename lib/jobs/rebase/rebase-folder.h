@@ -31,3 +31,8 @@ gboolean vc_rebase_folder_add (const char *folder, const char *path, const GPtrA
 
 /* Puts @request, which was read from there and changed, in the place of the old one. */
 gboolean vc_rebase_request_write (const char *folder, const json_t *request, GError **error);
+
+/* Moves out the questions' folders that a person has edited, but for those in the set @taken, and
+ * says where they are. A question that has changed gets a new folder, and leaves its old one. */
+gboolean vc_rebase_folder_rescue (const char *folder, GHashTable *taken, VcProgress *progress,
+                                  GError **error);

@@ -256,7 +256,7 @@ run (const VcContext *context, const GPtrArray *variants, const VcRebaseOptions 
   g_autofree char *request_path = vc_rebase_request_path (folder);
   if (g_file_test (request_path, G_FILE_TEST_EXISTS))
     vc_batch_put (batch, request_path, NULL);
-  if (!vc_rebaser_finish (rebaser, error))
+  if (!vc_rebaser_finish (rebaser, error) || !vc_answers_rescue (answers, context->progress, error))
     return FALSE;
   vc_answers_remember (answers, batch, context->progress);
   vc_owner_name_heirs (owner, context->progress);

@@ -161,6 +161,7 @@ rebuild_with (VcWorktree *worktree, VcPackage *package, GError **error)
     }
   g_autoptr (VcPackage) before = worktree->package;
   worktree->package = vc_package_ref (package);
+  g_clear_pointer (&worktree->parent, vc_package_unref);
   worktree->parent = package->parent != NULL ? vc_package_ref (package->parent) : NULL;
   vc_pin_share_files (package->pin, before->pin);
   if (worktree->pin != NULL)
