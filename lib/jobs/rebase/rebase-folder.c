@@ -210,8 +210,9 @@ vc_rebase_folder_rescue (const char *folder, GHashTable *taken, VcProgress *prog
   for (const char *name; dir != NULL && (name = g_dir_read_name (dir)) != NULL;)
     {
       g_autofree char *path = g_build_filename (folder, name, NULL);
-      if (g_file_test (path, G_FILE_TEST_IS_DIR) && !g_hash_table_contains (taken, path)
-          && is_edited (path) && !set_aside (folder, path, progress, error))
+      if (g_file_test (path, G_FILE_TEST_IS_DIR) && !vc_path_is_reserved (name)
+          && !g_hash_table_contains (taken, path) && is_edited (path)
+          && !set_aside (folder, path, progress, error))
         return FALSE;
     }
   return TRUE;
