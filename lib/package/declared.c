@@ -199,12 +199,35 @@ vc_declared_open (const VcContext *context, const VcDeclaration *declaration, Vc
   return vc_pin_open (context, name, &pin);
 }
 
+static GBytes *
+read_elsewhere (const VcContext *context, const VcCarriedPatch *patch, GError **error)
+{
+  const VcElsewhere *elsewhere = &patch->elsewhere;
+  g_autoptr (VcTree) tree
+      = elsewhere->download != NULL
+            ? open_for_finder (elsewhere->download, elsewhere->tree, (VcContext *) context, error)
+            : vc_tree_ref (elsewhere->tree);
+  g_autoptr (VcFile) file = tree != NULL ? read_declarer (tree, elsewhere->path, 0, error) : NULL;
+  if (file != NULL)
+    return g_bytes_ref (file->data);
+  vc_error_within (error, "for the patch %s", patch->label);
+  return NULL;
+}
+
+gboolean
+vc_carried_is_found (const VcCarriedPatch *patch)
+{
+  return patch->path != NULL || patch->elsewhere.path != NULL || is_remote (patch);
+}
+
 GBytes *
 vc_carried_read (const VcContext *context, const VcCarriedPatch *patch, VcTree *declarer,
                  GError **error)
 {
   if (is_remote (patch))
     return fetch_extra (context, patch->label, patch->integrity, error);
+  if (patch->elsewhere.path != NULL)
+    return read_elsewhere (context, patch, error);
   if (patch->path == NULL)
     {
       g_autofree char *label = vc_url_redact (patch->label);
@@ -218,9 +241,15 @@ VcFile *
 vc_added_read (const VcContext *context, const VcAddedFile *added, VcTree *declarer, GError **error)
 {
   if (added->from != NULL)
-    return read_declarer (declarer, added->from, 0, error);
+    {
+      g_autoptr (VcFile) file = read_declarer (declarer, added->from, 0, error);
+      if (file == NULL || added->mode == 0)
+        return g_steal_pointer (&file);
+      return vc_file_new (added->mode, g_bytes_ref (file->data));
+    }
   GBytes *data = added->content != NULL
                      ? g_bytes_new (added->content, strlen (added->content))
                      : fetch_extra (context, added->url, added->integrity, error);
-  return data != NULL ? vc_file_new (VC_MODE_FILE, data) : NULL;
+  VcMode mode = added->mode != 0 ? added->mode : VC_MODE_FILE;
+  return data != NULL ? vc_file_new (mode, data) : NULL;
 }

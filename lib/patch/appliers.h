@@ -19,6 +19,7 @@ typedef struct
   gboolean fuzzy;      /* it has fuzz */
   gboolean loose;      /* a hunk fits whichever line ends the file has */
   gboolean normalises; /* each line of a patched file ends in LF */
+  guint usual_fuzz;    /* what it allows unless told otherwise */
   guint unknown_forms; /* VcForms that it rejects or gets wrong */
 } VcApplierRules;
 

@@ -65,7 +65,8 @@ vc_run_choose (VcPatchRun *run, const VcFileDiff *diff, char **source, char **ta
   gboolean take_old = old_file != NULL;
   if (diff->kind != VC_DIFF_CHANGE)
     take_old = diff->kind == VC_DIFF_DELETE;
-  else if (old_file != NULL && new_file != NULL && run->options->applier != VC_APPLIER_BAZEL)
+  else if (old_file != NULL && new_file != NULL && run->options->applier != VC_APPLIER_BAZEL
+           && run->options->applier != VC_APPLIER_FUZZY_BAZEL)
     {
       take_old = rank (*old) <= rank (*new);
       if (rank (*old) == rank (*new) && run->rules->careful)

@@ -11,9 +11,10 @@
 typedef enum
 {
   VC_APPLIER_OWN,
-  VC_APPLIER_GNU,   /* GNU patch, which has a fuzz of 2 unless told otherwise */
-  VC_APPLIER_GIT,   /* git apply */
-  VC_APPLIER_BAZEL, /* the one built into Bazel */
+  VC_APPLIER_GNU,         /* GNU patch, which has a fuzz of 2 unless told otherwise */
+  VC_APPLIER_GIT,         /* git apply */
+  VC_APPLIER_BAZEL,       /* the one built into Bazel */
+  VC_APPLIER_FUZZY_BAZEL, /* the same from Bazel 9.1 on, with a fuzz of 2 */
 } VcApplier;
 
 /* How a patch relates to a tree, both for applying and for writing one. */

@@ -30,6 +30,19 @@ vc_patch_select (VcPatch *patch, const VcPatchOptions *options, char *const *pat
       g_ptr_array_remove_index (patch->files, i);
 }
 
+void
+vc_patch_leave_out (VcPatch *patch, const VcPatchOptions *options, const char *path)
+{
+  for (guint i = patch->files->len; i-- > 0;)
+    {
+      const VcFileDiff *file = patch->files->pdata[i];
+      VcSide side = file->name[VC_NEW] != NULL ? VC_NEW : VC_OLD;
+      g_autofree char *own = vc_file_diff_path (file, side, options, NULL);
+      if (file->kind != VC_DIFF_RENAME && g_strcmp0 (own, path) == 0)
+        g_ptr_array_remove_index (patch->files, i);
+    }
+}
+
 static void
 free_part (gpointer part)
 {

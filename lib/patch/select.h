@@ -9,6 +9,9 @@
 void vc_patch_select (VcPatch *patch, const VcPatchOptions *options, char *const *patterns,
                       GHashTable *matched);
 
+/* Takes the diffs of the file at @path out of @patch. */
+void vc_patch_leave_out (VcPatch *patch, const VcPatchOptions *options, const char *path);
+
 /* A VcPatch for each mail of @patch that has a diff. They borrow from @patch, and go with the list.
  */
 GPtrArray *vc_patch_split (const VcPatch *patch);

@@ -96,10 +96,11 @@ def _change(ctx):
             ctx.symlink(urls[0], path, early = True)
         else:
             ctx._add_url(path, urls[0], integrity, True)
-    workspace_and_buildfile(ctx)
+    if "BUILD.bazel" not in ctx.attr.remote_file_urls:
+        workspace_and_buildfile(ctx)
+    patch(ctx)
     for path, file in ctx.attr.files.items():
         ctx.symlink(file, path)
-    patch(ctx)
     for url in ctx.attr.remote_module_file_urls[:1]:
         if type(url) == "Label":
             ctx.symlink(url, "MODULE.bazel")
@@ -156,6 +157,20 @@ def _download_by_attributes(ctx):
     if (hasattr(ctx.attr, "sha256") or hasattr(ctx.attr, "integrity")) and _urls(ctx) != []:
         _extract(ctx)
         ctx.execute(what = "a rule that could not be followed")
+
+# Stands for a rule that MODULE.bazel.lock names and whose file is not read.
+_unread_rule = repository_rule(_nothing)
+
+_HOSTS = [
+    _partly_known(environ = {}, name = name, arch = arch)
+    for name, arch in [
+        ("linux", "amd64"),
+        ("linux", "aarch64"),
+        ("mac os x", "aarch64"),
+        ("mac os x", "x86_64"),
+        ("windows 11", "amd64"),
+    ]
+]
 
 def _http_file(ctx):
     _download(ctx, "file/" + ctx.attr.downloaded_file_path)

@@ -68,6 +68,40 @@ check_names (const VcMatrix *matrix, const VcDeps *deps, char *const *only, GErr
   return TRUE;
 }
 
+static gboolean
+is_named (const VcDeps *deps, const VcDeclaration *declaration, const char *name)
+{
+  g_autoptr (GPtrArray) named = vc_deps_named (deps, name, NULL);
+  return named != NULL && g_ptr_array_find (named, declaration, NULL);
+}
+
+/* The first of @names that means @declaration, or NULL. */
+static const char *
+find_name (const VcDeps *deps, const VcDeclaration *declaration, char *const *names)
+{
+  while (*names != NULL && !is_named (deps, declaration, *names))
+    names++;
+  return *names;
+}
+
+/* A patch that is nowhere to be found must not hide the verdicts on other downloads. */
+static gboolean
+has_patches_to_check (const VcMatrix *matrix, const VcDeclaration *declaration)
+{
+  for (guint i = 0; i < declaration->patches->len; i++)
+    {
+      const VcCarriedPatch *patch = declaration->patches->pdata[i];
+      if (declaration->system != VC_SYSTEM_BAZEL || vc_carried_is_found (patch)
+          || patch->label[0] != '@')
+        continue;
+      vc_say (matrix->context->progress, VC_SAY_NOTICE,
+              "%s:%u: %s is not checked, as its patch %s is in a repository that cannot be read",
+              declaration->file, declaration->line, declaration->name, patch->label);
+      return FALSE;
+    }
+  return declaration->patches->len > 0;
+}
+
 gboolean
 vc_matrix_of_tree (const VcMatrix *matrix, const char *folder, char *const *only, GError **error)
 {
@@ -90,22 +124,31 @@ vc_matrix_of_tree (const VcMatrix *matrix, const char *folder, char *const *only
     {
       VcDeclaration *declaration = deps->declarations->pdata[i];
       g_ptr_array_add (names, declaration->name);
-      if (only != NULL ? g_strv_contains ((const char *const *) only, declaration->name)
-                       : declaration->patches->len > 0)
+      if (declaration->canonical != NULL)
+        g_ptr_array_add (names, declaration->canonical);
+      if (declaration->alias != NULL)
+        g_ptr_array_add (names, declaration->alias);
+      if (only != NULL ? find_name (deps, declaration, only) != NULL
+                       : has_patches_to_check (matrix, declaration))
         g_ptr_array_add (chosen, declaration);
     }
-  const char *sole = chosen->len == 1 ? ((VcDeclaration *) chosen->pdata[0])->name : NULL;
+  const VcDeclaration *one = chosen->len == 1 ? chosen->pdata[0] : NULL;
+  const char *sole = NULL;
+  if (one != NULL)
+    sole = one->shadowed ? one->canonical : one->name;
   g_autoptr (GHashTable) targets = vc_matrix_targets (matrix, names, sole, error);
   if (targets == NULL)
     return FALSE;
 
   gboolean has_targets = g_hash_table_size (targets) > 0;
+  g_autofree char **targeted = (char **) g_hash_table_get_keys_as_array (targets, NULL);
   const GPtrArray *due = has_targets ? deps->declarations : chosen;
   gboolean complete = TRUE;
   for (guint i = 0; i < due->len; i++)
     {
       const VcDeclaration *declaration = due->pdata[i];
-      const GPtrArray *texts = g_hash_table_lookup (targets, declaration->name);
+      const char *name = find_name (deps, declaration, targeted);
+      const GPtrArray *texts = name != NULL ? g_hash_table_lookup (targets, name) : NULL;
       GError *failure = NULL;
       const VcColumn column = { .dependency = declaration->name, .folder = root, .position = i };
       if ((texts == NULL && has_targets)

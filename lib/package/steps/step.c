@@ -7,13 +7,10 @@
 #include "base/text.h"
 #include "base/url.h"
 #include "package/steps/kinds.h"
+#include "patch/appliers.h"
+#include "patch/select.h"
 
 #include <string.h>
-
-enum
-{
-  GNU_PATCH_FUZZ = 2,
-};
 
 static const VcStepClass *const kinds[] = {
   [VC_STEP_PATCH] = &vc_patch_step,     [VC_STEP_BACKPORT] = &vc_backport_step,
@@ -126,16 +123,18 @@ VcStep *
 vc_step_load_carried (const VcContext *context, const VcDeclaration *declaration,
                       const VcCarriedPatch *carried, GBytes *text, GError **error)
 {
-  g_autofree char *location
-      = vc_url_redact (carried->path != NULL ? carried->path : carried->label);
+  const char *path = carried->path != NULL ? carried->path : carried->elsewhere.path;
+  g_autofree char *location = vc_url_redact (path != NULL ? path : carried->label);
   g_autoptr (VcStep) step = step_new (context, VC_STEP_PATCH, vc_url_file_name (location));
   step->declaration = declaration;
   step->carried = carried;
   step->options = (VcPatchOptions){ .strip = carried->strip,
-                                    .fuzz = carried->applier == VC_APPLIER_GNU ? GNU_PATCH_FUZZ : 0,
+                                    .fuzz = vc_applier_rules (carried->applier)->usual_fuzz,
                                     .applier = carried->applier };
   if ((step->patch = parse_carried (text, location, error)) == NULL)
     return NULL;
+  if (carried->overwritten != NULL)
+    vc_patch_leave_out (step->patch, &step->options, carried->overwritten);
   vc_patch_paths (step->patch, &step->options, step->paths);
   index_paths (step);
   return g_steal_pointer (&step);
