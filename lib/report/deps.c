@@ -32,8 +32,9 @@ declaration_json (const VcDeclaration *declaration, const char *source)
     json_array_append_new (
         patches, location_json (((VcCarriedPatch *) declaration->patches->pdata[i])->label));
   /* clang-format off */
-  return json_pack ("{so ss ss so so so so so so so so so si so so so}",
+  return json_pack ("{so so ss ss so so so so so so so so so si so so so}",
                     "name", vc_json_text (declaration->name),
+                    "canonical_name", vc_json_text (declaration->canonical),
                     "system", vc_system_name (declaration->system),
                     "kind", vc_pin_kind_name (declaration->pin.kind),
                     "urls", urls,
