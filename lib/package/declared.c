@@ -214,10 +214,16 @@ read_elsewhere (const VcContext *context, const VcCarriedPatch *patch, GError **
   return NULL;
 }
 
-gboolean
-vc_carried_is_found (const VcCarriedPatch *patch)
+const char *
+vc_declared_lost_patch (const VcDeclaration *declaration)
 {
-  return patch->path != NULL || patch->elsewhere.path != NULL || is_remote (patch);
+  for (guint i = 0; i < declaration->patches->len; i++)
+    {
+      const VcCarriedPatch *patch = declaration->patches->pdata[i];
+      if (patch->lost)
+        return patch->label;
+    }
+  return NULL;
 }
 
 GBytes *

@@ -23,8 +23,8 @@ VcDownload *vc_declared_download (const VcDeclaration *declaration);
 /* Adds the VcDownloads of its remote patches and added files to @downloads. */
 void vc_declared_extra_downloads (const VcDeclaration *declaration, GPtrArray *downloads);
 
-/* Is it known where the text of @patch is? */
-gboolean vc_carried_is_found (const VcCarriedPatch *patch);
+/* The label of one of its patches that is in a repository that cannot be read; else NULL. */
+const char *vc_declared_lost_patch (const VcDeclaration *declaration);
 
 /* For a patch in another download, this fetches that one and applies its patches first. */
 GBytes *vc_carried_read (const VcContext *context, const VcCarriedPatch *patch, VcTree *declarer,

@@ -153,7 +153,7 @@ def test_reads_a_source_with_its_mirrors_and_patches_from_a_server(vc):
     assert vc.json("deps", tree, "--offline", *flags) == found
 
 
-def test_takes_the_liberties_of_real_registries_and_lists_a_patch_to_dependencies(vc):
+def test_takes_the_liberties_of_real_registries_and_follows_a_patch_to_dependencies(vc):
     root = write_files(vc.folder / "r", registry({"a@1": ""}, patch_strip="1",
                                                  patches={"../../0/patches/r.patch": INTEGRITY}))
     found, unresolved = find(vc, {
@@ -162,7 +162,7 @@ def test_takes_the_liberties_of_real_registries_and_lists_a_patch_to_dependencie
         "own.patch": "--- MODULE.bazel\n+++ MODULE.bazel\n@@ -1,0 +2 @@\n+" + dep("b", "1")},
         "--registry", root)
     assert found["a"]["patches"] == [f"{root}/modules/a/0/patches/r.patch", "//:own.patch"]
-    assert len(unresolved) == 1 and "own.patch changes what the module a" in unresolved[0]
+    assert len(unresolved) == 1 and "the module b@1 was not resolved" in unresolved[0]
 
 
 def test_a_registry_that_fails_is_not_passed_over(vc):

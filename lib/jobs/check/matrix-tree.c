@@ -88,18 +88,12 @@ find_name (const VcDeps *deps, const VcDeclaration *declaration, char *const *na
 static gboolean
 has_patches_to_check (const VcMatrix *matrix, const VcDeclaration *declaration)
 {
-  for (guint i = 0; i < declaration->patches->len; i++)
-    {
-      const VcCarriedPatch *patch = declaration->patches->pdata[i];
-      if (declaration->system != VC_SYSTEM_BAZEL || vc_carried_is_found (patch)
-          || patch->label[0] != '@')
-        continue;
-      vc_say (matrix->context->progress, VC_SAY_NOTICE,
-              "%s:%u: %s is not checked, as its patch %s is in a repository that cannot be read",
-              declaration->file, declaration->line, declaration->name, patch->label);
-      return FALSE;
-    }
-  return declaration->patches->len > 0;
+  const char *lost = vc_declared_lost_patch (declaration);
+  if (lost != NULL)
+    vc_say (matrix->context->progress, VC_SAY_NOTICE,
+            "%s:%u: %s is not checked, as its patch %s is in a repository that cannot be read",
+            declaration->file, declaration->line, declaration->name, lost);
+  return lost == NULL && declaration->patches->len > 0;
 }
 
 gboolean
