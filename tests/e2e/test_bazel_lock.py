@@ -163,8 +163,10 @@ def test_a_record_that_bazel_wrote_is_current_until_a_tag_changes(vc, release):
     tool = write_tar(vc.folder / "tool.tgz", {"BUILD": ""})
     rules = write_tar(vc.folder / "rules.tgz", {
         "BUILD": "", "MODULE.bazel": 'module(name = "rules")\n', "ext.bzl": LOAD
-        + f'ext = module_extension(lambda ctx: http_archive(name = "tool", url = "file://{tool}",\n'
-        f'    sha256 = "{sha256(tool)}", strip_prefix = "top"), tag_classes = {{"tool": tag_class(\n'
+        + 'ext = module_extension(lambda ctx: http_archive(\n'
+        f'    name = "tool", url = "file://{tool}",\n'
+        f'    sha256 = "{sha256(tool)}", strip_prefix = "top"),\n'
+        '    tag_classes = {"tool": tag_class(\n'
         '    {"version": attr.string(), "more": attr.string_list_dict(), "on": attr.bool()})})\n'})
     integrity = "sha256-" + base64.b64encode(bytes.fromhex(sha256(rules))).decode()
     own = 'own = use_extension(":ext.bzl", "ext")\nown.tool(version = "0")\n'
@@ -185,7 +187,8 @@ def test_a_step_goes_to_the_projects_download_and_not_to_a_namesake_in_the_lock(
     path = write_tar(vc.folder / "tool.tgz", {"a": "one\n"})
     read_record(vc, uses("1").replace('use_repo(ext, "tool")', "")
                 + f'use_repo_rule("{TOOLS}:http.bzl", "http_archive")(name = "tool",\n'
-                f'    url = "file://{path}", sha256 = "{sha256(path)}", strip_prefix = "top")\n', TOOL)
+                f'    url = "file://{path}", sha256 = "{sha256(path)}", strip_prefix = "top")\n',
+                TOOL)
     files = {"BUILD": "", **read_files(vc.folder / "tree")}
     for name, exit in ("rules++ext+tool", 1), ("tool", 0):
         write_recipe(vc.folder / "vendor.yaml", {"app": archive_source(

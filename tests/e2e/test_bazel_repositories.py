@@ -155,7 +155,8 @@ def use(name, *imports):
 def test_a_name_means_the_repository_that_the_root_sees(vc, name, patched):
     calls = [archive(vc, "dep", {"a": f"{text}\n"}) for text in ("first", "second")]
     out = apply(vc, {"MODULE.bazel": use("first", 'other = "dep"') + use("second", '"dep"'),
-                     "ext.bzl": LOAD + extension("first", calls[0]) + extension("second", calls[1])},
+                     "ext.bzl": LOAD + extension("first", calls[0])
+                     + extension("second", calls[1])},
                 {name: {"steps": [{"append": "a", "text": "ours"}]}})
     text = (vc.folder / "out/ext.bzl").read_text()
     assert ["patches" in part for part in text.split("def ")[1:]] == [not patched, bool(patched)]
@@ -175,7 +176,8 @@ def test_use_repo_leads_to_a_repository_whose_extension_comes_later(vc):
 
 def test_a_repository_that_the_root_overrides_is_not_downloaded(vc):
     found, _ = find(vc, {
-        "ext.bzl": LOAD + extension("ext", 'http_archive(name = "dep", url = "https://h/theirs")\n'),
+        "ext.bzl": LOAD
+        + extension("ext", 'http_archive(name = "dep", url = "https://h/theirs")\n'),
         "MODULE.bazel": RULE + 'http_archive(name = "ours", url = "https://h/ours")\n'
         'override_repo(use_extension("//:ext.bzl", "ext"), dep = "ours")\n'})
     assert urls(found) == {"ours": "https://h/ours"}

@@ -75,6 +75,13 @@ is_named (const VcDeps *deps, const VcDeclaration *declaration, const char *name
   return named != NULL && g_ptr_array_find (named, declaration, NULL);
 }
 
+/* A name that means @declaration. */
+static const char *
+name_of (const VcDeclaration *declaration)
+{
+  return declaration->shadowed ? declaration->canonical : declaration->name;
+}
+
 /* The first of @names that means @declaration, or NULL. */
 static const char *
 find_name (const VcDeps *deps, const VcDeclaration *declaration, char *const *names)
@@ -126,10 +133,7 @@ vc_matrix_of_tree (const VcMatrix *matrix, const char *folder, char *const *only
                        : has_patches_to_check (matrix, declaration))
         g_ptr_array_add (chosen, declaration);
     }
-  const VcDeclaration *one = chosen->len == 1 ? chosen->pdata[0] : NULL;
-  const char *sole = NULL;
-  if (one != NULL)
-    sole = one->shadowed ? one->canonical : one->name;
+  const char *sole = chosen->len == 1 ? name_of (chosen->pdata[0]) : NULL;
   g_autoptr (GHashTable) targets = vc_matrix_targets (matrix, names, sole, error);
   if (targets == NULL)
     return FALSE;
