@@ -183,6 +183,15 @@ def test_a_repository_that_the_root_overrides_is_not_downloaded(vc):
     assert urls(found) == {"ours": "https://h/ours"}
 
 
+def test_an_import_that_the_root_overrides_leads_to_the_roots_repository(vc):
+    theirs = archive(vc, "holder", {"p": change("a", "no", "two")})
+    assert verdicts(vc, {
+        "ext.bzl": LOAD + extension("ext", theirs),
+        "MODULE.bazel": RULE + archive(vc, "dep", {"a": "one\n"}, 'patches = ["@holder//:p"]')
+        + use("ext", '"holder"') + archive(vc, "ours", {"p": change("a", "one", "two")})
+        + 'override_repo(use_extension("//:ext.bzl", "ext"), holder = "ours")\n'}) == ["dep clean"]
+
+
 @pytest.mark.parametrize("form", ["WORKSPACE", "use_repo_rule", "extension"])
 def test_a_patch_is_read_from_another_download_after_that_ones_own_patches(vc, form):
     calls = [archive(vc, "dep", {"a": "one\n"}, 'patches = ["@holder//:p"]'),
