@@ -240,3 +240,17 @@ def test_a_download_that_depends_on_the_host_is_listed_for_each_host_with_a_hash
     assert [(d["urls"], d["sha256"]) for d in listed["dependencies"]] == [
         (["https://h/lin"], A), (["https://h/mac"], B)]
     assert len(listed["unresolved"]) == 1
+
+
+def test_the_remote_files_of_a_declaration_are_listed_and_go_when_it_is_vendored(vc):
+    extra = write_files(vc.folder / "www", {"b": "extra\n", "p.patch": change("a", "one", "two")})
+    files = {"MODULE.bazel": RULE + archive(
+        vc, "dep", {"a": "one\n"}, f'remote_file_urls = {{"sub/b": ["file://{extra}/b"]}}, '
+        f'remote_file_integrity = {{"sub/b": "{integrity(extra / "b")}"}}, '
+        f'remote_patches = {{"file://{extra}/p.patch": "{integrity(extra / "p.patch")}"}}')}
+    found, _ = find(vc, files)
+    assert [found[f"dep/{name}"]["sha256"] for name in ("sub/b", "p.patch")] == [
+        sha256(extra / "b"), sha256(extra / "p.patch")]
+    apply(vc, files, {"dep": {"vendor": "dep"}})
+    assert [(vc.folder / "out/dep" / name).read_text() for name in ("a", "sub/b")] == [
+        "two\n", "extra\n"]
