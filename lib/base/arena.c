@@ -14,8 +14,11 @@ vc_arena_alloc (VcArena *arena, gsize size)
       /* ASan sees an overrun only at the end of a block. */
       arena->left
           = VC_FUZZING ? size : MAX (size, CLAMP (arena->used / 2, SMALLEST_BLOCK, LARGEST_BLOCK));
-      arena->next = g_malloc0 (arena->left);
-      arena->blocks = g_slist_prepend (arena->blocks, arena->next);
+      VcArenaBlock *block = g_malloc0 (sizeof *block + arena->left);
+      block->older = arena->blocks;
+      block->size = arena->left;
+      arena->blocks = block;
+      arena->next = block->data;
     }
   arena->used += size;
   arena->left -= size;
@@ -33,6 +36,11 @@ vc_arena_copy (VcArena *arena, const void *data, gsize size)
 void
 vc_arena_clear (VcArena *arena)
 {
-  g_slist_free_full (arena->blocks, g_free);
+  while (arena->blocks != NULL)
+    {
+      VcArenaBlock *block = arena->blocks;
+      arena->blocks = block->older;
+      g_free (block);
+    }
   *arena = (VcArena){ 0 };
 }

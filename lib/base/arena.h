@@ -10,10 +10,18 @@
 #define VC_FUZZING 0
 #endif
 
+typedef struct VcArenaBlock VcArenaBlock;
+struct VcArenaBlock
+{
+  VcArenaBlock *older;
+  gsize size;
+  _Alignas (8) char data[];
+};
+
 /* Starts zeroed. */
 typedef struct
 {
-  GSList *blocks;
+  VcArenaBlock *blocks;
   char *next;
   gsize left;
   gsize used; /* bytes handed out so far */

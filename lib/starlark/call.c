@@ -193,10 +193,15 @@ vc_eval_call (VcEval *eval, VcValue *function, VcInvocation *call)
 {
   if (!vc_eval_enter (eval))
     return eval->stopped;
+  gsize held = eval->heap.held_count;
   VcValue *result = function;
   call->self = function;
   if (function->kind == VC_VALUE_FUNCTION)
-    result = call_function (eval, function, call);
+    {
+      result = call_function (eval, function, call);
+      vc_heap_release (&eval->heap, held);
+      vc_heap_hold (&eval->heap, result);
+    }
   else if (function->kind == VC_VALUE_BUILTIN)
     result = call_builtin (eval, function, call);
   else if (function->kind == VC_VALUE_OBJECT && function->class->call != NULL)
@@ -243,7 +248,7 @@ spread (VcEval *eval, VcOp op, VcValue *value, VcValue *positional, VcTable *key
 VcValue *
 vc_eval_call_node (VcEval *eval, VcScope *scope, const VcExpr *node)
 {
-  VcFrame *frame = vc_arena_alloc (&eval->arena, sizeof *frame + node->count * sizeof (VcValue *));
+  VcFrame *frame = vc_heap_alloc (&eval->heap, sizeof *frame + node->count * sizeof (VcValue *), VC_HEAP_POINTERS);
   frame->place = eval->here;
   frame->caller = eval->frame;
   VcValue *function = vc_eval_expression (eval, scope, node->children[0]);

@@ -14,7 +14,10 @@ const VcClass vc_struct_class = { .name = "struct" };
 void
 vc_eval_init (VcEval *eval, const VcHost *host)
 {
-  *eval = (VcEval){ .host = host, .trail = g_array_new (FALSE, FALSE, sizeof (Variable)) };
+  *eval = (VcEval){ .host = host,
+                    .trail = g_array_new (FALSE, FALSE, sizeof (Variable)),
+                    .max_steps = VC_MAX_STARLARK_STEPS };
+  vc_heap_init (&eval->heap);
   eval->stopped = vc_value_unknown (eval, "a limit was passed");
   eval->none = vc_value_new (eval, VC_VALUE_NONE);
   vc_table_set (eval, &eval->universe.names, "None", eval->none);
@@ -33,12 +36,29 @@ vc_eval_clear (VcEval *eval)
   g_clear_error (&eval->error);
   g_array_unref (eval->trail);
   vc_arena_clear (&eval->arena);
+  vc_heap_clear (&eval->heap);
+}
+
+void
+vc_eval_tidy (VcEval *eval)
+{
+  if (eval->heap.used < eval->heap.due)
+    return;
+  const VcRoot own[] = {
+    { eval, MAX (eval->host->size, sizeof *eval) },
+    { eval->trail->data, eval->trail->len * sizeof (Variable) },
+  };
+  g_autoptr (GArray) roots = g_array_new (FALSE, FALSE, sizeof (VcRoot));
+  g_array_append_vals (roots, own, G_N_ELEMENTS (own));
+  for (const VcArenaBlock *block = eval->arena.blocks; block != NULL; block = block->older)
+    g_array_append_vals (roots, &(VcRoot){ block->data, block->size }, 1);
+  vc_heap_collect (&eval->heap, roots);
 }
 
 VcScope *
 vc_eval_scope (VcEval *eval, VcScope *parent)
 {
-  VcScope *scope = vc_arena_new (&eval->arena, VcScope, 1);
+  VcScope *scope = vc_heap_new (&eval->heap, VcScope, 1);
   scope->parent = parent;
   return scope;
 }
@@ -109,10 +129,10 @@ vc_eval_spend (VcEval *eval, gsize steps, gsize bytes)
 {
   if (eval->error != NULL)
     return FALSE;
-  if (bytes > VC_MAX_STARLARK_BYTES || eval->arena.used + bytes > VC_MAX_STARLARK_BYTES)
+  if (bytes > VC_MAX_STARLARK_BYTES || eval->arena.used + eval->heap.used + bytes > VC_MAX_STARLARK_BYTES)
     return stop (eval, VC_MAX_STARLARK_BYTES >> 20, "MiB of memory");
-  eval->steps += MIN (steps, VC_MAX_STARLARK_STEPS);
-  return eval->steps <= VC_MAX_STARLARK_STEPS || stop (eval, VC_MAX_STARLARK_STEPS, "steps");
+  eval->steps += MIN (steps, eval->max_steps);
+  return eval->steps <= eval->max_steps || stop (eval, (int) eval->max_steps, "steps");
 }
 
 gboolean
@@ -135,8 +155,18 @@ vc_doubt_begin (VcEval *eval, VcValue *cause)
 }
 
 VcDoubt
-vc_doubt_now (const VcEval *eval)
+vc_doubt_suspend (VcEval *eval)
 {
+  VcDoubt outer = vc_doubt_now (eval);
+  eval->doubt = (VcDoubt){ 0 };
+  return outer;
+}
+
+VcDoubt
+vc_doubt_now (VcEval *eval)
+{
+  if (eval->doubt.cause != NULL)
+    vc_heap_hold (&eval->heap, eval->doubt.cause);
   return (VcDoubt){ eval->doubt.cause, eval->doubt.age, eval->trail->len };
 }
 

@@ -1,8 +1,14 @@
 /* Runs Starlark as far as it can be known. Nothing is thrown: a mistake is told to the host and
  * gives an unknown value. Code under a condition that is unknown runs "in doubt": every branch is
- * taken, and what it assigns or changes is unknown afterwards. */
+ * taken, and what it assigns or changes is unknown afterwards.
+ *
+ * Values, tables, scopes and frames are in a heap that is collected between statements. What C code
+ * makes or is given lives until the statement that is running ends; outside any statement, as long
+ * as the VcEval. To keep it longer, store it in the VcEval's arena, in the host's struct or in a
+ * value that is kept. A pointer in memory from malloc, such as a GHashTable, keeps nothing alive. */
 #pragma once
 
+#include "starlark/heap.h"
 #include "starlark/value.h"
 
 /* The fuzzer gets to these two sooner. */
@@ -13,7 +19,7 @@
 
 #define VC_MAX_BUILTIN_PARAMETERS 10
 
-/* A call that was written in a file. Frames outlive their calls. */
+/* A call that was written in a file. A frame can be kept after its call. */
 typedef struct VcFrame VcFrame;
 struct VcFrame
 {
@@ -41,6 +47,7 @@ typedef struct
   void (*mistake) (VcEval *eval, const char *text);
   /* A call was not made, because the function or a spread argument is @unknown. */
   void (*skipped_call) (VcEval *eval, VcValue *unknown, const VcInvocation *call);
+  gsize size; /* of the host's struct, which starts with the VcEval */
 } VcHost;
 
 typedef struct
@@ -53,7 +60,8 @@ typedef struct
 struct VcEval
 {
   const VcHost *host;
-  VcArena arena;
+  VcArena arena; /* the host's records, which are never freed */
+  VcHeap heap;
   VcScope universe;
   VcValue *none, *truths[2];
   VcValue *stopped; /* the value of everything after an error */
@@ -64,7 +72,7 @@ struct VcEval
   VcDoubt doubt;
   guint32 doubts;
   GArray *trail; /* the variables that were assigned in doubt */
-  gsize steps;
+  gsize steps, max_steps;
   guint nesting;
 };
 
@@ -88,6 +96,10 @@ VcWhere vc_eval_user_place (const VcEval *eval);
 
 /* Tells the host, and gives an unknown value. */
 VcValue *vc_eval_mistake (VcEval *eval, const char *format, ...) G_GNUC_PRINTF (2, 3);
+
+/* Leaves all doubts, for code that runs the same whoever needs it first. Afterwards put the result
+ * back into @doubt. */
+VcDoubt vc_doubt_suspend (VcEval *eval);
 
 /* Counts @steps, and checks that @bytes more may be allocated. FALSE once a limit is passed. */
 gboolean vc_eval_spend (VcEval *eval, gsize steps, gsize bytes);

@@ -60,11 +60,14 @@ run_clauses (VcEval *eval, VcScope *scope, const VcExpr *node, guint index, VcVa
   else if (target == NULL && vc_value_truth (value))
     run_clauses (eval, scope, node, index + 1, result);
   VcValue *item;
+  gsize held = eval->heap.held_count;
   for (gsize i = 0;
        target != NULL && eval->error == NULL && (item = vc_eval_nth (eval, value, i)) != NULL; i++)
     {
       vc_eval_assign (eval, scope, target, item);
       run_clauses (eval, scope, node, index + 1, result);
+      vc_heap_release (&eval->heap, held);
+      vc_eval_tidy (eval);
     }
   eval->nesting--;
 }
@@ -127,7 +130,7 @@ evaluate_function (VcEval *eval, VcScope *scope, const VcExpr *node)
 {
   VcValue *value = vc_value_new (eval, VC_VALUE_FUNCTION);
   value->function.scope = scope;
-  value->function.defaults = vc_arena_new (&eval->arena, VcValue *, node->count);
+  value->function.defaults = vc_heap_new (&eval->heap, VcValue *, node->count);
   for (guint i = 1; i < node->count; i++)
     if (node->children[i]->kind == VC_EXPR_KEYWORD)
       value->function.defaults[i]
@@ -217,6 +220,7 @@ vc_eval_expression (VcEval *eval, VcScope *scope, const VcExpr *node)
   if (node->kind == VC_EXPR_NAME || node->kind == VC_EXPR_DOT)
     eval->steps += node->length / 16;
   VcValue *value = evaluate (eval, scope, node);
+  vc_heap_hold (&eval->heap, value);
   eval->here.node = outer;
   eval->nesting--;
   return eval->error == NULL ? value : eval->stopped;

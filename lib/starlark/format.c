@@ -120,12 +120,12 @@ vc_builder_finish (VcBuilder *builder)
   if (builder->unknown != NULL)
     return builder->unknown;
   VcValue *value = vc_value_new (eval, VC_VALUE_STRING);
-  value->text = vc_arena_copy (&eval->arena, text->str, text->len);
+  value->text = vc_heap_text (&eval->heap, text->str, text->len);
   value->length = text->len;
   value->piece_count = builder->count;
   if (builder->count > 0)
     value->pieces
-        = vc_arena_copy (&eval->arena, builder->pieces, builder->count * sizeof (VcPiece));
+        = memcpy (vc_heap_new (&eval->heap, VcPiece, builder->count), builder->pieces, builder->count * sizeof (VcPiece));
   return value;
 }
 

@@ -143,12 +143,14 @@ run_for (Run *run, const VcExpr *node)
   VcDoubt outer = vc_doubt_now (eval);
   Flow flow = FLOW_NEXT;
   VcValue *unknown = vc_is_unknown (sequence) ? sequence : NULL, *item;
+  gsize held = eval->heap.held_count;
   for (gsize i = 0;
        unknown == NULL && flow < FLOW_BREAK && (item = vc_eval_nth (eval, sequence, i)) != NULL;
        i++)
     {
       vc_eval_assign (eval, run->scope, node->children[0], item);
       flow = run_block (run, node->children[2]);
+      vc_heap_release (&eval->heap, held);
       /* A huge range with a `break` is Starlark's `while`. */
       if (eval->doubt.age != outer.age && sequence->kind == VC_VALUE_RANGE)
         unknown = eval->doubt.cause;
@@ -229,8 +231,13 @@ run_block (Run *run, const VcExpr *block)
   if (!vc_eval_enter (run->eval))
     return FLOW_RETURN;
   Flow flow = FLOW_NEXT;
+  gsize held = run->eval->heap.held_count;
   for (guint i = 0; i < block->count && flow == FLOW_NEXT; i++)
-    flow = vc_eval_spend (run->eval, 1, 0) ? run_statement (run, block->children[i]) : FLOW_RETURN;
+    {
+      vc_eval_tidy (run->eval);
+      flow = vc_eval_spend (run->eval, 1, 0) ? run_statement (run, block->children[i]) : FLOW_RETURN;
+      vc_heap_release (&run->eval->heap, held);
+    }
   run->eval->nesting--;
   return flow;
 }
@@ -244,6 +251,8 @@ vc_eval_body (VcEval *eval, VcScope *scope, const VcExpr *block)
   if (eval->doubt.age != outer.age)
     run.result = eval->doubt.cause;
   vc_doubt_end (eval, outer);
+  /* No statement has run since a `return` that counts, so its value is still there. */
+  vc_heap_hold (&eval->heap, run.result);
   return run.result;
 }
 
@@ -252,9 +261,12 @@ vc_eval_script (VcEval *eval, const VcScript *script)
 {
   VcWhere here = eval->here;
   const VcFrame *frame = eval->frame;
+  VcDoubt doubt = vc_doubt_suspend (eval);
+  vc_heap_hold (&eval->heap, frame);
   eval->here = (VcWhere){ script, script->syntax->root };
   eval->frame = NULL;
   vc_eval_body (eval, script->globals, script->syntax->root);
+  eval->doubt = doubt;
   eval->here = here;
   eval->frame = frame;
 }

@@ -106,9 +106,9 @@ make_room (VcEval *eval, VcTable *table)
   *table = (VcTable){ .size = 4 };
   while (table->size < 2 * old.count)
     table->size *= 2;
-  table->entries = vc_arena_new (&eval->arena, VcBinding, table->size);
+  table->entries = vc_heap_new (&eval->heap, VcBinding, table->size);
   if (table->size > SMALL_TABLE)
-    table->slots = vc_arena_new (&eval->arena, guint32, 2 * table->size);
+    table->slots = vc_heap_alloc (&eval->heap, 2 * sizeof *table->slots * table->size, VC_HEAP_TEXT);
   for (VcBinding *entry = NULL; (entry = vc_table_next (&old, entry)) != NULL;)
     append (eval, table, entry);
 }

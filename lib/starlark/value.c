@@ -17,7 +17,7 @@ vc_value_new (VcEval *eval, VcValueKind kind)
   gsize size = kind <= VC_VALUE_INT                               ? offsetof (VcValue, length)
                : kind == VC_VALUE_DICT || kind == VC_VALUE_OBJECT ? sizeof (VcValue)
                                                                   : offsetof (VcValue, class);
-  VcValue *value = vc_arena_alloc (&eval->arena, size);
+  VcValue *value = vc_heap_alloc (&eval->heap, size, VC_HEAP_POINTERS);
   value->kind = kind;
   value->age = eval->doubts;
   value->origin = eval->here;
@@ -32,7 +32,7 @@ vc_value_unknown (VcEval *eval, const char *format, ...)
   g_autofree char *why = g_strdup_vprintf (format, arguments);
   va_end (arguments);
   VcValue *value = vc_value_new (eval, VC_VALUE_UNKNOWN);
-  value->why = vc_arena_copy (&eval->arena, why, strlen (why));
+  value->why = vc_heap_text (&eval->heap, why, strlen (why));
   return value;
 }
 
@@ -55,7 +55,7 @@ vc_value_string (VcEval *eval, const char *text)
 {
   VcValue *value = vc_value_new (eval, VC_VALUE_STRING);
   value->length = strlen (text);
-  value->text = vc_arena_copy (&eval->arena, text, value->length);
+  value->text = vc_heap_text (&eval->heap, text, value->length);
   return value;
 }
 
@@ -121,7 +121,7 @@ vc_value_text (VcEval *eval, VcValue *value)
     {
       if (!vc_eval_spend (eval, value->length / VC_BYTES_PER_STEP, value->length))
         value->length = 0;
-      value->text = vc_arena_copy (&eval->arena, value->text, value->length);
+      value->text = vc_heap_text (&eval->heap, value->text, value->length);
       value->slack = NULL;
     }
   return value->text;
@@ -254,7 +254,7 @@ grow (VcEval *eval, VcValue *value, const void *more, gsize count, gsize unit)
       gsize room = 2 * size + added;
       if (!vc_eval_spend (eval, size / VC_BYTES_PER_STEP, room))
         return;
-      slack = value->slack = vc_arena_alloc (&eval->arena, sizeof *slack + room);
+      slack = value->slack = vc_heap_alloc (&eval->heap, sizeof *slack + room, unit == 1 ? VC_HEAP_TEXT : VC_HEAP_POINTERS);
       char *data = (char *) (slack + 1);
       value->text = size > 0 ? memcpy (data, value->text, size) : data;
       *slack = (VcSlack){ data + size, data + room };

@@ -1,5 +1,5 @@
 /* Starlark's values. Each remembers the expression that made it, and a string also the literals
- * that it was built from. All live until their VcEval is cleared. */
+ * that it was built from. eval.h says how long they live. */
 #pragma once
 
 #include "starlark/syntax.h"
