@@ -1,12 +1,17 @@
 /* The functions that every Starlark file has. */
 #include "starlark/interpreter.h"
 
+#include <math.h>
 #include <string.h>
 
 static VcValue *
 builtin_abs (VcEval *eval, const VcInvocation *call)
 {
   VcValue *number = call->arguments[0];
+  if (number->kind == VC_VALUE_FLOAT)
+    return vc_value_float (eval, fabs (number->real));
+  if (number->kind != VC_VALUE_INT)
+    return vc_eval_mistake (eval, "abs wants a number, not %s", vc_value_type (number));
   return number->number < 0 ? vc_operate_unary (eval, VC_OP_MINUS, number) : number;
 }
 
@@ -43,12 +48,17 @@ static VcValue *
 builtin_dir (VcEval *eval, const VcInvocation *call)
 {
   VcValue *value = call->arguments[0];
-  if (value->kind != VC_VALUE_OBJECT || value->class != &vc_struct_class)
+  VcValue *names = vc_value_fields (eval, value);
+  if (names != NULL)
+    return names;
+  if (value->kind == VC_VALUE_OBJECT && value->class != &vc_json_class
+      && value->class != &vc_depset_class)
     return vc_value_unknown (eval, "the members of a %s are up to Bazel", vc_value_type (value));
-  VcValue *fields = vc_value_new (eval, VC_VALUE_DICT);
-  fields->table = value->table;
-  return vc_eval_call (eval, vc_scope_lookup (&eval->universe, "sorted"),
-                       &(VcInvocation){ .positional = &fields, .count = 1 });
+  names = vc_value_new (eval, VC_VALUE_LIST);
+  for (const VcBuiltin *method = vc_value_methods (value); method != NULL && method->name != NULL;
+       method++)
+    vc_list_append (eval, names, vc_value_string (eval, method->name));
+  return names;
 }
 
 static VcValue *
@@ -107,30 +117,15 @@ builtin_hash (VcEval *eval, const VcInvocation *call)
 }
 
 static VcValue *
-builtin_int (VcEval *eval, const VcInvocation *call)
-{
-  VcValue *value = call->arguments[0];
-  if (value->kind == VC_VALUE_INT || value->kind == VC_VALUE_BOOL)
-    return vc_value_int (eval, value->number);
-  const char *text = vc_value_text (eval, value);
-  gint64 base = call->arguments[1] != NULL ? call->arguments[1]->number : 10, number;
-  if (text != NULL && base == 16 && g_ascii_strncasecmp (text, "0x", 2) == 0)
-    text += 2;
-  if (text != NULL && base >= 2 && base <= 36 && strnlen (text, 100) < 100
-      && g_ascii_string_to_signed (text, (guint) base, G_MININT64, G_MAXINT64, &number, NULL))
-    return vc_value_int (eval, number);
-  return vc_eval_mistake (eval, "int cannot read this %s", vc_value_type (value));
-}
-
-static VcValue *
 builtin_len (VcEval *eval, const VcInvocation *call)
 {
   VcValue *value = call->arguments[0];
-  if (value->kind < VC_VALUE_STRING || value->kind > VC_VALUE_DICT)
+  if (value->kind < VC_VALUE_STRING || value->kind > VC_VALUE_SET)
     return vc_eval_mistake (eval, "a value of type %s has no length", vc_value_type (value));
-  return vc_value_int (eval, value->kind == VC_VALUE_DICT    ? value->table.count
-                             : value->kind == VC_VALUE_RANGE ? value->range.count
-                                                             : (gint64) value->length);
+  if (value->kind == VC_VALUE_RANGE)
+    return vc_value_int (eval, value->range.count);
+  return vc_value_int (eval,
+                       value->kind >= VC_VALUE_DICT ? value->table.count : (gint64) value->length);
 }
 
 /* The variant is the kind. */
@@ -170,11 +165,7 @@ builtin_range (VcEval *eval, const VcInvocation *call)
 static VcValue *
 builtin_reversed (VcEval *eval, const VcInvocation *call)
 {
-  const VcValue *list = call->arguments[0];
-  VcValue *result = vc_value_new (eval, VC_VALUE_LIST);
-  for (gsize i = list->length; i > 0; i--)
-    vc_list_append (eval, result, list->items[i - 1]);
-  return result;
+  return vc_list_reversed (eval, call->arguments[0]);
 }
 
 typedef struct
@@ -196,11 +187,14 @@ compare_keys (gconstpointer a, gconstpointer b, gpointer data)
 static VcValue *
 sort_items (VcEval *eval, VcValue *list, VcValue *key, gboolean reverse)
 {
+  if (vc_is_unknown (list))
+    return list;
   Sort sort = { eval, reverse ? -1 : 1, NULL };
   VcValue *pairs = vc_value_new (eval, VC_VALUE_LIST), *item;
   for (gsize i = 0; eval->error == NULL && (item = vc_eval_nth (eval, list, i)) != NULL; i++)
     {
       VcInvocation call = { .positional = &item, .count = 1 };
+      vc_heap_hold (&eval->heap, item);
       VcValue *pair[] = { vc_value_truth (key) ? vc_eval_call (eval, key, &call) : item, item };
       vc_list_extend (eval, pairs, pair, 2);
     }
@@ -210,7 +204,13 @@ sort_items (VcEval *eval, VcValue *list, VcValue *key, gboolean reverse)
   VcValue *result = vc_value_new (eval, VC_VALUE_LIST);
   for (gsize i = 1; i < pairs->length; i += 2)
     vc_list_append (eval, result, pairs->items[i]);
-  return sort.unknown != NULL ? sort.unknown : vc_is_unknown (list) ? list : result;
+  return sort.unknown != NULL ? sort.unknown : result;
+}
+
+VcValue *
+vc_list_sorted (VcEval *eval, VcValue *list)
+{
+  return sort_items (eval, list, NULL, FALSE);
 }
 
 static VcValue *
@@ -285,18 +285,20 @@ builtin_zip (VcEval *eval, const VcInvocation *call)
 }
 
 const VcBuiltin vc_universe[] = {
-  { "abs", "i:x", builtin_abs, 0, FALSE },
+  { "abs", "v:x", builtin_abs, 0, FALSE },
   { "all", "l:x", builtin_any, FALSE, FALSE },
   { "any", "l:x", builtin_any, TRUE, FALSE },
   { "bool", "v:x?", builtin_bool, 0, FALSE },
+  { "depset", "l:direct? s:order? l:transitive?", vc_builtin_depset, 0, FALSE },
   { "dict", "* **", builtin_dict, 0, FALSE },
   { "dir", "v:x", builtin_dir, 0, FALSE },
   { "enumerate", "l:list i:start?", builtin_enumerate, 0, FALSE },
   { "fail", "a:msg? * **", builtin_fail, 0, FALSE },
+  { "float", "v:x?", vc_builtin_float, 0, FALSE },
   { "getattr", "v:x s:name a:default?", builtin_getattr, FALSE, FALSE },
   { "hasattr", "v:x s:name", builtin_getattr, TRUE, FALSE },
   { "hash", "s:value", builtin_hash, 0, FALSE },
-  { "int", "v:x i:base?", builtin_int, 0, FALSE },
+  { "int", "v:x i:base?", vc_builtin_int, 0, FALSE },
   { "len", "v:x", builtin_len, 0, FALSE },
   { "list", "l:x?", builtin_list, VC_VALUE_LIST, FALSE },
   { "max", "* **", builtin_min, TRUE, FALSE },
@@ -305,6 +307,7 @@ const VcBuiltin vc_universe[] = {
   { "range", "i:start i:stop? i:step?", builtin_range, 0, FALSE },
   { "repr", "v:x", builtin_str, TRUE, FALSE },
   { "reversed", "l:sequence", builtin_reversed, 0, FALSE },
+  { "set", "l:elements?", vc_builtin_set, 0, FALSE },
   { "sorted", "l:iterable v:key? v:reverse?", builtin_sorted, 0, FALSE },
   { "str", "v:x", builtin_str, FALSE, FALSE },
   { "struct", "**", builtin_struct, 0, FALSE },

@@ -20,6 +20,26 @@ vc_is_method_name (const char *name)
          || find_method (vc_dict_methods, name) != NULL;
 }
 
+const VcBuiltin *
+vc_value_methods (const VcValue *value)
+{
+  static const VcBuiltin *const methods[VC_VALUE_BUILTIN + 1] = {
+    [VC_VALUE_STRING] = vc_string_methods,
+    [VC_VALUE_LIST] = vc_list_methods,
+    [VC_VALUE_DICT] = vc_dict_methods,
+    [VC_VALUE_SET] = vc_set_methods,
+  };
+  return value->kind == VC_VALUE_OBJECT ? value->class->methods : methods[value->kind];
+}
+
+VcValue *
+vc_value_fields (VcEval *eval, VcValue *value)
+{
+  if (value->kind != VC_VALUE_OBJECT || value->class->fields == NULL)
+    return NULL;
+  return vc_list_sorted (eval, vc_value_items (eval, value->class->fields (eval, value)));
+}
+
 VcValue *
 vc_eval_member (VcEval *eval, VcValue *value, const char *name)
 {
@@ -27,12 +47,7 @@ vc_eval_member (VcEval *eval, VcValue *value, const char *name)
   VcValue *member = object ? vc_table_get (&value->table, name) : NULL;
   if (member != NULL || vc_is_unknown (value))
     return member != NULL ? member : value;
-  const VcBuiltin *method = find_method (object                           ? value->class->methods
-                                         : value->kind == VC_VALUE_STRING ? vc_string_methods
-                                         : value->kind == VC_VALUE_LIST   ? vc_list_methods
-                                         : value->kind == VC_VALUE_DICT   ? vc_dict_methods
-                                                                          : NULL,
-                                         name);
+  const VcBuiltin *method = find_method (vc_value_methods (value), name);
   if (method == NULL)
     return object && value->class->member != NULL ? value->class->member (eval, value, name) : NULL;
   member = vc_value_new (eval, VC_VALUE_BUILTIN);
@@ -88,6 +103,16 @@ bind_builtin (VcEval *eval, const VcBuiltin *builtin, VcInvocation *call)
   return NULL;
 }
 
+/* Is it a part of the language, which the host need not hear of? */
+static gboolean
+is_standard (const VcValue *function)
+{
+  const VcValue *self = function->self;
+  if (self == NULL)
+    return find_method (vc_universe, function->builtin->name) == function->builtin;
+  return self->kind != VC_VALUE_OBJECT || self->class == &vc_json_class;
+}
+
 static VcValue *
 call_builtin (VcEval *eval, const VcValue *function, VcInvocation *call)
 {
@@ -103,7 +128,7 @@ call_builtin (VcEval *eval, const VcValue *function, VcInvocation *call)
     return builtin->run (eval, call);
   if (builtin->mutates)
     vc_value_forget (self, unknown);
-  else if (self == NULL || self->kind == VC_VALUE_OBJECT)
+  else if (!is_standard (function))
     eval->host->skipped_call (eval, unknown, call);
   return unknown;
 }
@@ -245,15 +270,31 @@ spread (VcEval *eval, VcOp op, VcValue *value, VcValue *positional, VcTable *key
   return unknown;
 }
 
+/* What to call in the place of @function if its arguments are @unknown. NULL if that needs no call.
+ */
+static VcValue *
+without_arguments (VcValue *function, VcValue *unknown)
+{
+  if (vc_is_unknown (function))
+    return function;
+  if (function->kind != VC_VALUE_BUILTIN || !is_standard (function))
+    return unknown;
+  if (function->builtin->mutates)
+    vc_value_forget (function->self, unknown);
+  return NULL;
+}
+
 VcValue *
 vc_eval_call_node (VcEval *eval, VcScope *scope, const VcExpr *node)
 {
-  VcFrame *frame = vc_heap_alloc (&eval->heap, sizeof *frame + node->count * sizeof (VcValue *), VC_HEAP_POINTERS);
+  VcFrame *frame = vc_heap_alloc (&eval->heap, sizeof *frame + node->count * sizeof (VcValue *),
+                                  VC_HEAP_POINTERS);
   frame->place = eval->here;
   frame->caller = eval->frame;
   VcValue *function = vc_eval_expression (eval, scope, node->children[0]);
   VcValue positional = { .kind = VC_VALUE_LIST };
   VcInvocation call = { 0 };
+  VcValue *missing = NULL;
   for (guint i = 1; i < node->count; i++)
     {
       const VcExpr *argument = node->children[i];
@@ -268,8 +309,10 @@ vc_eval_call_node (VcEval *eval, VcScope *scope, const VcExpr *node)
       else
         unknown = spread (eval, argument->op, value, &positional, &call.keywords);
       if (unknown != NULL)
-        function = unknown;
+        missing = unknown;
     }
+  if (missing != NULL && (function = without_arguments (function, missing)) == NULL)
+    return missing;
   call.positional = positional.items;
   call.count = positional.length;
   frame->values[0] = function;

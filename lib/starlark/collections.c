@@ -85,8 +85,8 @@ enum
   ITEMS,
 };
 
-static VcValue *
-dict_clear (VcEval *eval, const VcInvocation *call)
+VcValue *
+vc_dict_clear (VcEval *eval, const VcInvocation *call)
 {
   call->self->table = (VcTable){ 0 };
   return eval->none;
@@ -96,7 +96,9 @@ static VcValue *
 dict_get (VcEval *eval, const VcInvocation *call)
 {
   VcValue *value = vc_table_lookup (eval, &call->self->table, call->arguments[0]);
-  return value != NULL ? value : call->arguments[1] != NULL ? call->arguments[1] : eval->none;
+  if (value == NULL)
+    value = call->arguments[1];
+  return value != NULL ? value : eval->none;
 }
 
 static VcValue *
@@ -112,10 +114,11 @@ dict_list (VcEval *eval, const VcInvocation *call)
   VcValue *list = vc_value_new (eval, VC_VALUE_LIST);
   for (VcBinding *entry = NULL;
        eval->error == NULL && (entry = vc_table_next (&call->self->table, entry)) != NULL;)
-    vc_list_append (eval, list,
-                    call->variant == KEYS     ? vc_binding_key (eval, entry)
-                    : call->variant == VALUES ? entry->value
-                                              : pair_of (eval, entry));
+    if (call->variant == ITEMS)
+      vc_list_append (eval, list, pair_of (eval, entry));
+    else
+      vc_list_append (eval, list,
+                      call->variant == KEYS ? vc_binding_key (eval, entry) : entry->value);
   return list;
 }
 
@@ -152,6 +155,8 @@ VcValue *
 vc_dict_update (VcEval *eval, const VcInvocation *call)
 {
   VcValue *dict = call->self, *more = call->count > 0 ? call->positional[0] : NULL;
+  if (call->count > 1)
+    more = vc_eval_mistake (eval, "a dict is made from one argument at most");
   if (more != NULL && more->kind == VC_VALUE_DICT)
     vc_table_update (eval, &dict->table, &more->table);
   else if (more != NULL)
@@ -172,7 +177,7 @@ vc_dict_update (VcEval *eval, const VcInvocation *call)
 }
 
 const VcBuiltin vc_dict_methods[] = {
-  { "clear", "", dict_clear, 0, TRUE },
+  { "clear", "", vc_dict_clear, 0, TRUE },
   { "get", "v:key a:default?", dict_get, 0, FALSE },
   { "items", "", dict_list, ITEMS, FALSE },
   { "keys", "", dict_list, KEYS, FALSE },

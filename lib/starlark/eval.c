@@ -9,7 +9,15 @@ typedef struct
   const char *name;
 } Variable;
 
-const VcClass vc_struct_class = { .name = "struct" };
+static VcValue *
+struct_fields (VcEval *eval, VcValue *self)
+{
+  VcValue *fields = vc_value_new (eval, VC_VALUE_DICT);
+  fields->table = self->table;
+  return fields;
+}
+
+const VcClass vc_struct_class = { .name = "struct", .fields = struct_fields };
 
 void
 vc_eval_init (VcEval *eval, const VcHost *host)
@@ -28,6 +36,7 @@ vc_eval_init (VcEval *eval, const VcHost *host)
       vc_table_set (eval, &eval->universe.names, truth ? "True" : "False", eval->truths[truth]);
     }
   vc_scope_define (eval, &eval->universe, vc_universe);
+  vc_table_set (eval, &eval->universe.names, "json", vc_value_object (eval, &vc_json_class, NULL));
 }
 
 void
@@ -129,7 +138,8 @@ vc_eval_spend (VcEval *eval, gsize steps, gsize bytes)
 {
   if (eval->error != NULL)
     return FALSE;
-  if (bytes > VC_MAX_STARLARK_BYTES || eval->arena.used + eval->heap.used + bytes > VC_MAX_STARLARK_BYTES)
+  if (bytes > VC_MAX_STARLARK_BYTES
+      || eval->arena.used + eval->heap.used + bytes > VC_MAX_STARLARK_BYTES)
     return stop (eval, VC_MAX_STARLARK_BYTES >> 20, "MiB of memory");
   eval->steps += MIN (steps, eval->max_steps);
   return eval->steps <= eval->max_steps || stop (eval, (int) eval->max_steps, "steps");

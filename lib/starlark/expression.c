@@ -46,8 +46,13 @@ run_clauses (VcEval *eval, VcScope *scope, const VcExpr *node, guint index, VcVa
   const VcExpr *clause = node->children[index];
   const VcExpr *target = clause->count == 2 ? clause->children[0] : NULL;
   VcValue *value = vc_eval_expression (eval, scope, clause->children[clause->count - 1]);
+  VcValue *source = value;
+  bool looped = source->looped;
   if (target != NULL)
-    value = vc_eval_iterable (eval, value);
+    {
+      value = vc_eval_iterable (eval, source);
+      source->looped = true;
+    }
 
   if (vc_is_unknown (value))
     {
@@ -69,6 +74,7 @@ run_clauses (VcEval *eval, VcScope *scope, const VcExpr *node, guint index, VcVa
       vc_heap_release (&eval->heap, held);
       vc_eval_tidy (eval);
     }
+  source->looped = looped;
   eval->nesting--;
 }
 
@@ -162,7 +168,7 @@ evaluate_plain (VcEval *eval, VcScope *scope, const VcExpr *node)
     case VC_EXPR_PARENS:
       return values[0];
     default:
-      return vc_value_unknown (eval, "fractions and numbers past 64 bits are not computed");
+      return vc_float_literal (eval, node);
     }
 }
 
@@ -191,6 +197,8 @@ evaluate (VcEval *eval, VcScope *scope, const VcExpr *node)
       value = vc_value_new (eval, VC_VALUE_DICT);
       for (guint i = 0; i < node->count; i++)
         add_element (eval, scope, node->children[i], value);
+      if (!vc_is_unknown (value) && value->table.count < node->count)
+        return vc_eval_mistake (eval, "this dict has a key twice");
       return value;
     case VC_EXPR_COMPREHENSION:
       value = vc_value_new (eval, node->children[0]->kind == VC_EXPR_ENTRY ? VC_VALUE_DICT

@@ -16,8 +16,8 @@ vc_builder_add_text (VcBuilder *builder, const char *text, gsize length)
     builder->unknown = builder->eval->stopped;
 }
 
-static void
-add_words (VcBuilder *builder, const char *text)
+void
+vc_builder_add_words (VcBuilder *builder, const char *text)
 {
   vc_builder_add_text (builder, text, strlen (text));
 }
@@ -36,46 +36,67 @@ vc_builder_add_part (VcBuilder *builder, VcValue *string, gsize start, gsize end
 }
 
 static void
-add_table (VcBuilder *builder, const VcTable *table, gboolean fields)
+add_dict (VcBuilder *builder, const VcTable *table)
 {
-  add_words (builder, fields ? "struct(" : "{");
+  vc_builder_add_words (builder, "{");
   guint count = 0;
   for (VcBinding *entry = NULL;
        builder->unknown == NULL && (entry = vc_table_next (table, entry)) != NULL;)
     {
-      add_words (builder, count++ > 0 ? ", " : "");
-      vc_builder_add (builder, vc_binding_key (builder->eval, entry), !fields);
-      add_words (builder, fields ? " = " : ": ");
+      vc_builder_add_words (builder, count++ > 0 ? ", " : "");
+      vc_builder_add (builder, vc_binding_key (builder->eval, entry), TRUE);
+      vc_builder_add_words (builder, ": ");
       vc_builder_add (builder, entry->value, TRUE);
     }
-  add_words (builder, fields ? ")" : "}");
+  vc_builder_add_words (builder, "}");
 }
 
 static void
-add_sequence (VcBuilder *builder, const VcValue *value)
+add_items (VcBuilder *builder, const char *open, const VcValue *list, const char *close)
 {
-  gboolean list = value->kind == VC_VALUE_LIST;
-  add_words (builder, list ? "[" : "(");
-  for (gsize i = 0; i < value->length && builder->unknown == NULL; i++)
+  vc_builder_add_words (builder, open);
+  for (gsize i = 0; i < list->length && builder->unknown == NULL; i++)
     {
-      add_words (builder, i > 0 ? ", " : "");
-      vc_builder_add (builder, value->items[i], TRUE);
+      vc_builder_add_words (builder, i > 0 ? ", " : "");
+      vc_builder_add (builder, list->items[i], TRUE);
     }
-  add_words (builder, list ? "]" : value->length == 1 ? ",)" : ")");
+  vc_builder_add_words (builder, close);
 }
 
 static void
-add_number (VcBuilder *builder, gint64 number, char conversion)
+add_struct (VcBuilder *builder, VcValue *value)
 {
-  char digits[32];
-  guint64 size = number < 0 ? -(guint64) number : (guint64) number;
-  g_snprintf (digits, sizeof digits,
-              conversion == 'x'   ? "%s%" G_GINT64_MODIFIER "x"
-              : conversion == 'X' ? "%s%" G_GINT64_MODIFIER "X"
-              : conversion == 'o' ? "%s%" G_GINT64_MODIFIER "o"
-                                  : "%s%" G_GINT64_MODIFIER "u",
-              number < 0 ? "-" : "", size);
-  add_words (builder, digits);
+  VcValue *names = vc_value_fields (builder->eval, value);
+  vc_builder_add_words (builder, "struct(");
+  for (gsize i = 0; builder->unknown == NULL && i < names->length; i++)
+    {
+      vc_builder_add_words (builder, i > 0 ? ", " : "");
+      vc_builder_add (builder, names->items[i], FALSE);
+      vc_builder_add_words (builder, " = ");
+      vc_builder_add (builder, vc_table_lookup (builder->eval, &value->table, names->items[i]),
+                      TRUE);
+    }
+  vc_builder_add_words (builder, ")");
+}
+
+static void
+add_depset (VcBuilder *builder, const VcDepset *depset)
+{
+  add_items (builder, "depset([", depset->list, "]");
+  if (strcmp (depset->order, "default") != 0)
+    {
+      vc_builder_add_words (builder, ", order = ");
+      vc_builder_add (builder, vc_value_string (builder->eval, depset->order), TRUE);
+    }
+  vc_builder_add_words (builder, ")");
+}
+
+static void
+add_quoted (VcBuilder *builder, VcValue *string)
+{
+  gboolean fits = vc_eval_spend (builder->eval, string->length, 8 * string->length);
+  g_autofree char *literal = vc_starlark_quote (fits ? vc_value_text (builder->eval, string) : "");
+  vc_builder_add_words (builder, literal);
 }
 
 void
@@ -86,23 +107,30 @@ vc_builder_add (VcBuilder *builder, VcValue *value, gboolean quoted)
     return;
   if (vc_is_unknown (value))
     builder->unknown = value;
-  else if (value->kind <= VC_VALUE_BOOL)
-    add_words (builder, value->kind == VC_VALUE_NONE ? "None" : value->number ? "True" : "False");
-  else if (value->kind == VC_VALUE_INT)
-    add_number (builder, value->number, 'd');
   else if (value->kind == VC_VALUE_STRING && !quoted)
     vc_builder_add_part (builder, value, 0, value->length);
   else if (value->kind == VC_VALUE_STRING)
-    {
-      gboolean fits = vc_eval_spend (eval, value->length, 8 * value->length);
-      g_autofree char *literal = vc_starlark_quote (fits ? vc_value_text (eval, value) : "");
-      add_words (builder, literal);
-    }
-  else if (vc_is_sequence (value))
-    add_sequence (builder, value);
-  else if (value->kind == VC_VALUE_DICT
-           || (value->kind == VC_VALUE_OBJECT && value->class == &vc_struct_class))
-    add_table (builder, &value->table, value->kind == VC_VALUE_OBJECT);
+    add_quoted (builder, value);
+  else if (value->kind == VC_VALUE_NONE)
+    vc_builder_add_words (builder, "None");
+  else if (value->kind == VC_VALUE_BOOL)
+    vc_builder_add_words (builder, value->number ? "True" : "False");
+  else if (vc_is_number (value))
+    vc_builder_add_number (builder, value, value->kind == VC_VALUE_INT ? 'd' : 'g');
+  else if (value->kind == VC_VALUE_LIST)
+    add_items (builder, "[", value, "]");
+  else if (value->kind == VC_VALUE_TUPLE)
+    add_items (builder, "(", value, value->length == 1 ? ",)" : ")");
+  else if (value->kind == VC_VALUE_DICT)
+    add_dict (builder, &value->table);
+  else if (value->kind == VC_VALUE_SET && value->table.count == 0)
+    vc_builder_add_words (builder, "set()");
+  else if (value->kind == VC_VALUE_SET)
+    add_items (builder, "set([", vc_value_items (eval, value), "])");
+  else if (vc_is_object (value, &vc_struct_class))
+    add_struct (builder, value);
+  else if (vc_is_object (value, &vc_depset_class))
+    add_depset (builder, value->data);
   else if (value->kind == VC_VALUE_OBJECT && value->string != NULL && !quoted)
     vc_builder_add (builder, value->string, FALSE);
   else
@@ -124,8 +152,8 @@ vc_builder_finish (VcBuilder *builder)
   value->length = text->len;
   value->piece_count = builder->count;
   if (builder->count > 0)
-    value->pieces
-        = memcpy (vc_heap_new (&eval->heap, VcPiece, builder->count), builder->pieces, builder->count * sizeof (VcPiece));
+    value->pieces = memcpy (vc_heap_new (&eval->heap, VcPiece, builder->count), builder->pieces,
+                            builder->count * sizeof (VcPiece));
   return value;
 }
 
@@ -149,6 +177,7 @@ vc_string_percent (VcEval *eval, VcValue *format, VcValue *arguments)
 {
   gboolean several = arguments->kind == VC_VALUE_TUPLE;
   gsize count = several ? arguments->length : 1, used = 0;
+  VcValue *const *values = several ? arguments->items : &arguments;
   const char *text = vc_value_text (eval, format);
   VcBuilder builder = { .eval = eval };
   for (gsize at = 0; at < format->length && builder.unknown == NULL;)
@@ -159,17 +188,15 @@ vc_string_percent (VcEval *eval, VcValue *format, VcValue *arguments)
         break;
       char conversion = text[mark + 1];
       at = mark + 2;
-      VcValue *value = conversion == '%' || used++ >= count ? NULL
-                       : several                            ? arguments->items[used - 1]
-                                                            : arguments;
+      VcValue *value = conversion != '%' && used < count ? values[used++] : NULL;
       if (conversion == '%')
-        add_words (&builder, "%");
+        vc_builder_add_words (&builder, "%");
       else if (value == NULL)
         refuse (&builder, "too few values for the format string");
       else if (conversion == 's' || conversion == 'r' || vc_is_unknown (value))
         vc_builder_add (&builder, value, conversion == 'r');
-      else if (value->kind == VC_VALUE_INT && conversion != '\0' && strchr ("doxX", conversion))
-        add_number (&builder, value->number, conversion);
+      else if (vc_is_number (value) && conversion != '\0' && strchr ("doxXeEfFgG", conversion))
+        vc_builder_add_number (&builder, value, conversion);
       else
         refuse (&builder, "a conversion in the format string does not suit its value");
     }
@@ -178,17 +205,27 @@ vc_string_percent (VcEval *eval, VcValue *format, VcValue *arguments)
   return vc_builder_finish (&builder);
 }
 
+/* How the fields of a format string have taken positional values so far. */
+typedef struct
+{
+  gsize next;        /* for {} */
+  gboolean numbered; /* was there one like {0}? */
+} Numbering;
+
 static void
-add_field (VcBuilder *builder, const VcInvocation *call, char *name, gsize *next)
+add_field (VcBuilder *builder, const VcInvocation *call, char *name, Numbering *numbering)
 {
   gboolean quoted = g_str_has_suffix (name, "!r");
   if (quoted || g_str_has_suffix (name, "!s"))
     name[strlen (name) - 2] = '\0';
-  guint64 index = *name == '\0' ? (*next)++ : G_MAXUINT64;
-  g_ascii_string_to_unsigned (name, 10, 0, G_MAXUINT, &index, NULL);
+  guint64 index = *name == '\0' ? numbering->next++ : G_MAXUINT64;
+  if (g_ascii_isdigit (*name))
+    numbering->numbered |= g_ascii_string_to_unsigned (name, 10, 0, G_MAXUINT, &index, NULL);
   VcValue *value
       = index < call->count ? call->positional[index] : vc_table_get (&call->keywords, name);
-  if (value != NULL)
+  if (numbering->numbered && numbering->next > 0)
+    refuse (builder, "a format string cannot have both {} and {0}");
+  else if (value != NULL)
     vc_builder_add (builder, value, quoted);
   else
     builder->unknown = vc_eval_mistake (builder->eval, "format has no value for {%.80s}", name);
@@ -200,7 +237,8 @@ vc_string_format (VcEval *eval, const VcInvocation *call)
   VcValue *format = call->self;
   const char *text = vc_value_text (eval, format);
   VcBuilder builder = { .eval = eval };
-  for (gsize at = 0, next = 0; at < format->length && builder.unknown == NULL;)
+  Numbering numbering = { 0 };
+  for (gsize at = 0; at < format->length && builder.unknown == NULL;)
     {
       gsize mark = at + strcspn (text + at, "{}");
       gboolean doubled = mark < format->length && text[mark + 1] == text[mark];
@@ -216,7 +254,7 @@ vc_string_format (VcEval *eval, const VcInvocation *call)
           at = (gsize) (close - text) + 1;
           g_autofree char *name = g_strndup (text + mark + 1, at - mark - 2);
           vc_eval_spend (eval, (at - mark) / 16, 0);
-          add_field (&builder, call, name, &next);
+          add_field (&builder, call, name, &numbering);
         }
     }
   return vc_builder_finish (&builder);

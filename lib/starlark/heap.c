@@ -1,6 +1,7 @@
 /* Mark and sweep. A chunk is a row of cells of one size, and a large allocation has its own. */
 #include "starlark/heap.h"
 
+#include <stdint.h>
 #include <string.h>
 
 /* With AddressSanitizer, collections come often and any use of a freed cell is reported. */
@@ -12,7 +13,7 @@
 #define ASAN_POISON_MEMORY_REGION(start, size) ((void) 0)
 #define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void) 0)
 #define LEAST_GROWTH (8 << 20)
-#define GROWTH_SHARE 2
+#define GROWTH_SHARE 1
 #endif
 
 #define GRAIN 16
@@ -123,27 +124,39 @@ compare_chunks (gconstpointer a, gconstpointer b)
   return (first > second) - (first < second);
 }
 
-/* The index of the last of the sorted @starts that is not past @address, or else 0. */
-static gsize
-find_start (const guintptr *starts, gsize count, guintptr address)
+/* Finds chunks by address. */
+typedef struct
 {
-  gsize low = 0;
-  for (; count > 1; count -= count / 2)
-    low += starts[low + count / 2] <= address ? count / 2 : 0;
-  return low;
+  const GPtrArray *chunks; /* in the order of their cells */
+  guintptr *starts;        /* of each one's cells, and then the highest address */
+  guint guesses[4096];     /* the last answer for each page, as far as they do not collide */
+} Map;
+
+/* The last chunk that starts at or before @address, which must not lie before them all. */
+static VcChunk *
+find_chunk (Map *map, guintptr address)
+{
+  guint *index = &map->guesses[address / 4096 % G_N_ELEMENTS (map->guesses)];
+  if (address < map->starts[*index] || address >= map->starts[*index + 1])
+    {
+      *index = 0;
+      for (guint count = map->chunks->len; count > 1; count -= count / 2)
+        *index += map->starts[*index + count / 2] <= address ? count / 2 : 0;
+    }
+  return map->chunks->pdata[*index];
 }
 
 /* Marks the cells that @root points into, and adds those that were not marked before to @roots. */
 static void
-mark (const GPtrArray *chunks, const guintptr *starts, VcRoot root, GArray *roots)
+mark (Map *map, VcRoot root, GArray *roots)
 {
   for (gsize at = 0; at + sizeof (guintptr) <= root.size; at += sizeof (guintptr))
     {
       guintptr address;
       memcpy (&address, (const char *) root.start + at, sizeof address);
-      if (address < starts[0])
+      if (address < map->starts[0])
         continue;
-      VcChunk *chunk = chunks->pdata[find_start (starts, chunks->len, address)];
+      VcChunk *chunk = find_chunk (map, address);
       gsize offset = address - (guintptr) chunk->cells;
       if (offset >= chunk->cell_size * chunk->count)
         continue;
@@ -201,9 +214,11 @@ vc_heap_collect (VcHeap *heap, GArray *roots)
   if (heap->chunks->len == 0)
     return;
   g_ptr_array_sort (heap->chunks, compare_chunks);
-  g_autofree guintptr *starts = g_new0 (guintptr, heap->chunks->len);
+  g_autofree guintptr *starts = g_new0 (guintptr, heap->chunks->len + 1);
   for (guint i = 0; i < heap->chunks->len; i++)
     starts[i] = (guintptr) ((VcChunk *) heap->chunks->pdata[i])->cells;
+  starts[heap->chunks->len] = UINTPTR_MAX;
+  Map map = { .chunks = heap->chunks, .starts = starts };
 
   VcRoot held = { heap->held, heap->held_count * sizeof *heap->held };
   g_array_append_val (roots, held);
@@ -212,7 +227,7 @@ vc_heap_collect (VcHeap *heap, GArray *roots)
     {
       VcRoot root = g_array_index (roots, VcRoot, roots->len - 1);
       g_array_set_size (roots, roots->len - 1);
-      mark (heap->chunks, starts, root, roots);
+      mark (&map, root, roots);
       searched += root.size;
     }
   sweep (heap);

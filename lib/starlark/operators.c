@@ -3,58 +3,6 @@
 #include <string.h>
 
 static VcValue *
-too_large (VcEval *eval)
-{
-  return vc_value_unknown (eval, "fractions and numbers past 64 bits are not computed");
-}
-
-static VcValue *
-divide (VcEval *eval, VcOp op, gint64 a, gint64 b)
-{
-  if (b == 0)
-    return vc_eval_mistake (eval, "division by zero");
-  if (op == VC_OP_SLASH || (a == G_MININT64 && b == -1))
-    return too_large (eval);
-  gboolean below = a % b != 0 && (a < 0) != (b < 0);
-  return vc_value_int (eval, op == VC_OP_SLASHES ? a / b - below : a % b + (below ? b : 0));
-}
-
-static VcValue *
-calculate (VcEval *eval, VcOp op, gint64 a, gint64 b)
-{
-  gint64 result = 0;
-  gboolean overflow = FALSE;
-  if ((op == VC_OP_SHIFT_LEFT || op == VC_OP_SHIFT_RIGHT) && b < 0)
-    return vc_eval_mistake (eval, "a shift cannot be negative");
-  switch (op)
-    {
-    case VC_OP_PLUS:
-      overflow = __builtin_add_overflow (a, b, &result);
-      break;
-    case VC_OP_MINUS:
-      overflow = __builtin_sub_overflow (a, b, &result);
-      break;
-    case VC_OP_STAR:
-      overflow = __builtin_mul_overflow (a, b, &result);
-      break;
-    case VC_OP_SHIFT_LEFT:
-      overflow = b > 62 || __builtin_mul_overflow (a, G_GINT64_CONSTANT (1) << b, &result);
-      break;
-    case VC_OP_SHIFT_RIGHT:
-      result = a >> MIN (b, 63);
-      break;
-    case VC_OP_PIPE:
-    case VC_OP_CARET:
-    case VC_OP_AMPERSAND:
-      result = op == VC_OP_PIPE ? a | b : op == VC_OP_CARET ? a ^ b : a & b;
-      break;
-    default:
-      return divide (eval, op, a, b);
-    }
-  return overflow ? too_large (eval) : vc_value_int (eval, result);
-}
-
-static VcValue *
 repeat (VcEval *eval, VcValue *value, gint64 times)
 {
   gsize count = value->length > 0 ? CLAMP (times, 0, VC_MAX_STARLARK_BYTES) : 0;
@@ -72,6 +20,17 @@ repeat (VcEval *eval, VcValue *value, gint64 times)
   return result;
 }
 
+static gboolean
+range_contains (const VcValue *range, gint64 number)
+{
+  gint64 start = range->range.start, step = range->range.step;
+  guint64 distance
+      = step > 0 ? (guint64) number - (guint64) start : (guint64) start - (guint64) number;
+  guint64 stride = step > 0 ? (guint64) step : -(guint64) step;
+  return (step > 0 ? number >= start : number <= start) && distance % stride == 0
+         && distance / stride < (guint64) range->range.count;
+}
+
 static VcValue *
 contains (VcEval *eval, VcValue *container, VcValue *item)
 {
@@ -79,13 +38,16 @@ contains (VcEval *eval, VcValue *container, VcValue *item)
     return vc_value_bool (
         eval, vc_eval_spend (eval, container->length / VC_BYTES_PER_STEP, 0)
                   && memmem (container->text, container->length, item->text, item->length) != NULL);
-  if (container->kind == VC_VALUE_DICT)
+  if (container->kind == VC_VALUE_RANGE)
+    return vc_value_bool (eval,
+                          item->kind == VC_VALUE_INT && range_contains (container, item->number));
+  if (container->kind == VC_VALUE_DICT || container->kind == VC_VALUE_SET)
     {
       /* A lookup cannot tell a key that is unknown from such a value. */
-      VcValue *known
-          = item->kind == VC_VALUE_TUPLE ? vc_table_lookup (eval, &(VcTable){ 0 }, item) : NULL;
-      return known != NULL
-                 ? known
+      VcValue *unknown
+          = item->kind > VC_VALUE_STRING ? vc_table_lookup (eval, &(VcTable){ 0 }, item) : NULL;
+      return unknown != NULL
+                 ? unknown
                  : vc_value_bool (eval, vc_table_lookup (eval, &container->table, item) != NULL);
     }
   VcValue *items = vc_value_items (eval, container);
@@ -113,11 +75,11 @@ compare (VcEval *eval, VcOp op, VcValue *a, VcValue *b)
     }
   VcValue *unknown = NULL;
   int order = vc_value_order (eval, a, b, &unknown);
-  return unknown != NULL
-             ? unknown
-             : vc_value_bool (eval, order == 0  ? op == VC_OP_AT_MOST || op == VC_OP_AT_LEAST
-                                    : order < 0 ? op <= VC_OP_AT_MOST
-                                                : op >= VC_OP_MORE);
+  if (unknown != NULL)
+    return unknown;
+  if (order == 0)
+    return vc_value_bool (eval, op == VC_OP_AT_MOST || op == VC_OP_AT_LEAST);
+  return vc_value_bool (eval, order < 0 ? op <= VC_OP_AT_MOST : op >= VC_OP_MORE);
 }
 
 static gboolean
@@ -133,8 +95,13 @@ vc_operate (VcEval *eval, VcOp op, VcValue *a, VcValue *b)
     return vc_is_unknown (a) ? a : b;
   if (op <= VC_OP_NOT_IN)
     return compare (eval, op, a, b);
-  if (a->kind == VC_VALUE_INT && b->kind == VC_VALUE_INT)
-    return calculate (eval, op, a->number, b->number);
+  VcValue *result = NULL;
+  if (vc_is_number (a) && vc_is_number (b))
+    result = vc_number_operate (eval, op, a, b);
+  else if (a->kind == VC_VALUE_SET && b->kind == VC_VALUE_SET)
+    result = vc_set_operate (eval, op, a, b);
+  if (result != NULL)
+    return result;
   if (op == VC_OP_PLUS && a->kind == b->kind && has_length (a))
     return vc_value_concat (eval, a, b);
   if (op == VC_OP_PERCENT && a->kind == VC_VALUE_STRING)
@@ -161,10 +128,12 @@ vc_operate_unary (VcEval *eval, VcOp op, VcValue *value)
     return value;
   if (op == VC_OP_NOT)
     return vc_value_bool (eval, !vc_value_truth (value));
+  if (value->kind == VC_VALUE_FLOAT && op != VC_OP_TILDE)
+    return vc_value_float (eval, op == VC_OP_MINUS ? -value->real : value->real);
   if (value->kind != VC_VALUE_INT)
     return vc_eval_mistake (eval, "this operator does not take %s", vc_value_type (value));
   return op == VC_OP_TILDE ? vc_value_int (eval, ~value->number)
-                           : calculate (eval, op, 0, value->number);
+                           : vc_number_operate (eval, op, vc_value_int (eval, 0), value);
 }
 
 /* Gives an unknown value if @index is not a place in @value. */
@@ -196,9 +165,10 @@ vc_value_index (VcEval *eval, VcValue *value, VcValue *index)
     }
   gsize at = 0;
   VcValue *unknown = locate (eval, value, index, &at);
-  return unknown != NULL                  ? unknown
-         : value->kind == VC_VALUE_STRING ? vc_value_substring (eval, value, at, at + 1)
-                                          : vc_eval_nth (eval, value, at);
+  if (unknown != NULL)
+    return unknown;
+  return value->kind == VC_VALUE_STRING ? vc_value_substring (eval, value, at, at + 1)
+                                        : vc_eval_nth (eval, value, at);
 }
 
 void
@@ -214,10 +184,11 @@ vc_value_set_index (VcEval *eval, VcValue *container, VcValue *index, VcValue *v
   if (!vc_value_may_change (eval, container))
     return;
   gsize at = 0;
-  VcValue *unknown = vc_is_unknown (index) ? index
-                     : container->kind == VC_VALUE_DICT
-                         ? vc_table_insert (eval, &container->table, index, value)
-                         : locate (eval, container, index, &at);
+  VcValue *unknown = index;
+  if (container->kind == VC_VALUE_DICT)
+    unknown = vc_table_insert (eval, &container->table, index, value);
+  else if (!vc_is_unknown (index))
+    unknown = locate (eval, container, index, &at);
   if (unknown != NULL)
     vc_value_forget (container, unknown);
   else if (container->kind == VC_VALUE_LIST)
@@ -243,6 +214,20 @@ clamp_backwards (const VcValue *index, gint64 length, gint64 otherwise)
   return CLAMP (at, -1, length - 1);
 }
 
+/* The items of @range at every @step-th index from @at up to @end. */
+static VcValue *
+slice_range (VcEval *eval, VcValue *range, gint64 at, gint64 end, gint64 step)
+{
+  VcValue *slice = vc_value_new (eval, VC_VALUE_RANGE);
+  gint64 distance = step > 0 ? end - at : at - end;
+  slice->range.count = distance > 0 ? (distance - 1) / ABS (step) + 1 : 0;
+  slice->range.start
+      = (gint64) ((guint64) range->range.start + (guint64) at * (guint64) range->range.step);
+  if (__builtin_mul_overflow (range->range.step, step, &slice->range.step))
+    return vc_eval_mistake (eval, "the step of this range is too large");
+  return slice;
+}
+
 VcValue *
 vc_value_slice (VcEval *eval, VcValue *value, VcValue *const bounds[3])
 {
@@ -252,16 +237,20 @@ vc_value_slice (VcEval *eval, VcValue *value, VcValue *const bounds[3])
     else if (bounds[i]->kind != VC_VALUE_INT && bounds[i]->kind != VC_VALUE_NONE)
       return vc_eval_mistake (eval, "the bounds of a slice must be integers");
   gboolean string = value->kind == VC_VALUE_STRING;
-  if (!string && vc_is_unknown (value = vc_value_items (eval, value)))
+  if (vc_is_unknown (value))
     return value;
+  if (!has_length (value) && value->kind != VC_VALUE_RANGE)
+    return vc_eval_mistake (eval, "a value of type %s has no slices", vc_value_type (value));
   gint64 step = bounds[2]->kind == VC_VALUE_INT ? CLAMP (bounds[2]->number, G_MININT, G_MAXINT) : 1;
   if (step == 0)
     return vc_eval_mistake (eval, "the step of a slice cannot be zero");
-  gint64 length = (gint64) value->length;
-  gint64 at = step > 0 ? (gint64) vc_clamp_index (bounds[0], value->length, 0)
+  gint64 length = has_length (value) ? (gint64) value->length : value->range.count;
+  gint64 at = step > 0 ? (gint64) vc_clamp_index (bounds[0], (gsize) length, 0)
                        : clamp_backwards (bounds[0], length, length - 1);
-  gint64 end = step > 0 ? (gint64) vc_clamp_index (bounds[1], value->length, value->length)
+  gint64 end = step > 0 ? (gint64) vc_clamp_index (bounds[1], (gsize) length, (gsize) length)
                         : clamp_backwards (bounds[1], length, -1);
+  if (value->kind == VC_VALUE_RANGE)
+    return slice_range (eval, value, at, end, step);
   if (string && step == 1)
     return vc_value_substring (eval, value, (gsize) at, (gsize) end);
 

@@ -58,13 +58,29 @@ vc_eval_assign (VcEval *eval, VcScope *scope, const VcExpr *target, VcValue *val
   eval->nesting--;
 }
 
-/* += on a list and |= on a dict change it in place. */
+/* The method by which `old op= more` changes @old in place, or NULL. */
+static const char *
+updating_method (VcOp op, const VcValue *old, const VcValue *more)
+{
+  static const char *const of_sets[VC_OP_STARS + 1] = {
+    [VC_OP_PIPE] = "update",
+    [VC_OP_AMPERSAND] = "intersection_update",
+    [VC_OP_MINUS] = "difference_update",
+    [VC_OP_CARET] = "symmetric_difference_update",
+  };
+  if (old->kind == VC_VALUE_LIST && op == VC_OP_PLUS)
+    return "extend";
+  if (more->kind != old->kind && !vc_is_unknown (more))
+    return NULL;
+  if (old->kind == VC_VALUE_DICT && op == VC_OP_PIPE)
+    return "update";
+  return old->kind == VC_VALUE_SET ? of_sets[op] : NULL;
+}
+
 static VcValue *
 update (VcEval *eval, VcOp op, VcValue *old, VcValue *more)
 {
-  const char *method = op == VC_OP_PLUS && old->kind == VC_VALUE_LIST   ? "extend"
-                       : op == VC_OP_PIPE && old->kind == VC_VALUE_DICT ? "update"
-                                                                        : NULL;
+  const char *method = updating_method (op, old, more);
   if (method == NULL)
     return vc_operate (eval, op, old, more);
   vc_eval_call (eval, vc_eval_member (eval, old, method),
@@ -86,6 +102,7 @@ run_assignment (VcEval *eval, VcScope *scope, const VcExpr *node)
   VcValue *index = indexed ? vc_eval_expression (eval, scope, target->children[1]) : NULL;
   VcValue *old = indexed ? vc_value_index (eval, container, index)
                          : vc_eval_expression (eval, scope, target);
+  vc_heap_hold (&eval->heap, old);
   VcValue *value = update (eval, node->op, old, vc_eval_expression (eval, scope, source));
   if (indexed)
     vc_value_set_index (eval, container, index, value);
@@ -138,8 +155,10 @@ static Flow
 run_for (Run *run, const VcExpr *node)
 {
   VcEval *eval = run->eval;
-  VcValue *sequence
-      = vc_eval_iterable (eval, vc_eval_expression (eval, run->scope, node->children[1]));
+  VcValue *source = vc_eval_expression (eval, run->scope, node->children[1]);
+  VcValue *sequence = vc_eval_iterable (eval, source);
+  bool looped = source->looped;
+  source->looped = true;
   VcDoubt outer = vc_doubt_now (eval);
   Flow flow = FLOW_NEXT;
   VcValue *unknown = vc_is_unknown (sequence) ? sequence : NULL, *item;
@@ -161,6 +180,7 @@ run_for (Run *run, const VcExpr *node)
       vc_eval_assign (eval, run->scope, node->children[0], unknown);
       flow = run_block (run, node->children[2]);
     }
+  source->looped = looped;
 
   VcValue *cause = eval->doubt.cause;
   if (eval->doubt.age == outer.age)
@@ -235,7 +255,8 @@ run_block (Run *run, const VcExpr *block)
   for (guint i = 0; i < block->count && flow == FLOW_NEXT; i++)
     {
       vc_eval_tidy (run->eval);
-      flow = vc_eval_spend (run->eval, 1, 0) ? run_statement (run, block->children[i]) : FLOW_RETURN;
+      flow
+          = vc_eval_spend (run->eval, 1, 0) ? run_statement (run, block->children[i]) : FLOW_RETURN;
       vc_heap_release (&run->eval->heap, held);
     }
   run->eval->nesting--;

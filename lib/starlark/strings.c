@@ -193,6 +193,8 @@ static VcValue *
 string_partition (VcEval *eval, const VcInvocation *call)
 {
   VcValue *string = call->self;
+  if (call->arguments[0]->length == 0)
+    return vc_eval_mistake (eval, "the separator is empty");
   gsize start = search (eval, string, call->arguments[0], 0, string->length, call->variant);
   gsize end = start + call->arguments[0]->length;
   if (start == NOWHERE)
@@ -254,6 +256,8 @@ string_split (VcEval *eval, const VcInvocation *call)
 static VcValue *
 string_splitlines (VcEval *eval, const VcInvocation *call)
 {
+  if (call->arguments[0] != NULL && call->arguments[0]->kind != VC_VALUE_BOOL)
+    return vc_eval_mistake (eval, "splitlines wants True or False");
   VcValue *string = call->self, *list = vc_value_new (eval, VC_VALUE_LIST);
   const char *text = vc_value_text (eval, string);
   for (gsize start = 0, next; start < string->length && eval->error == NULL; start = next)

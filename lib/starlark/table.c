@@ -22,6 +22,27 @@ entry_for_name (const char *name)
   return (VcBinding){ .text = name, .length = length, .hash = hash_text (name, length) };
 }
 
+static VcValue *entry_for_key (VcEval *eval, VcValue *key, VcBinding *entry);
+
+/* Gives the unknown value among the fields, if there is one. A list in a struct may be frozen, and
+ * then it can be part of a key. */
+static VcValue *
+hash_fields (VcEval *eval, const VcTable *fields, guint32 *hash)
+{
+  for (VcBinding *field = NULL; (field = vc_table_next (fields, field)) != NULL;)
+    {
+      VcValueKind kind = field->value->kind;
+      VcBinding item = { 0 };
+      VcValue *unknown = kind <= VC_VALUE_STRING || kind == VC_VALUE_OBJECT
+                             ? entry_for_key (eval, field->value, &item)
+                             : NULL;
+      if (unknown != NULL)
+        return unknown;
+      *hash += field->hash ^ item.hash;
+    }
+  return NULL;
+}
+
 /* Gives an unknown value if @key cannot be one. */
 static VcValue *
 entry_for_key (VcEval *eval, VcValue *key, VcBinding *entry)
@@ -38,9 +59,17 @@ entry_for_key (VcEval *eval, VcValue *key, VcBinding *entry)
     }
   else if (text != NULL)
     unknown = entry_for_key (eval, key->string, entry);
-  else if (key->kind <= VC_VALUE_INT)
-    entry->hash = hash_text ((const char *) &key->number, sizeof key->number);
-  else if (key->kind == VC_VALUE_LIST || key->kind == VC_VALUE_DICT)
+  else if (key->kind <= VC_VALUE_FLOAT)
+    {
+      /* A float is the same key as the integer that it equals. */
+      gint64 number = key->kind != VC_VALUE_FLOAT ? key->number : 0;
+      if (key->kind == VC_VALUE_FLOAT)
+        vc_float_truncate (key->real, &number);
+      entry->hash = hash_text ((const char *) &number, sizeof number);
+    }
+  else if (vc_is_object (key, &vc_struct_class))
+    unknown = hash_fields (eval, &key->table, &entry->hash);
+  else if (key->kind == VC_VALUE_LIST || key->kind == VC_VALUE_DICT || key->kind == VC_VALUE_SET)
     unknown = vc_eval_mistake (eval, "a %s cannot be a key", vc_value_type (key));
   for (gsize i = 0; key->kind == VC_VALUE_TUPLE && unknown == NULL && i < key->length; i++)
     {
@@ -108,7 +137,8 @@ make_room (VcEval *eval, VcTable *table)
     table->size *= 2;
   table->entries = vc_heap_new (&eval->heap, VcBinding, table->size);
   if (table->size > SMALL_TABLE)
-    table->slots = vc_heap_alloc (&eval->heap, 2 * sizeof *table->slots * table->size, VC_HEAP_TEXT);
+    table->slots
+        = vc_heap_alloc (&eval->heap, 2 * sizeof *table->slots * table->size, VC_HEAP_TEXT);
   for (VcBinding *entry = NULL; (entry = vc_table_next (&old, entry)) != NULL;)
     append (eval, table, entry);
 }

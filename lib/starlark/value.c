@@ -14,9 +14,11 @@ struct VcSlack
 VcValue *
 vc_value_new (VcEval *eval, VcValueKind kind)
 {
-  gsize size = kind <= VC_VALUE_INT                               ? offsetof (VcValue, length)
-               : kind == VC_VALUE_DICT || kind == VC_VALUE_OBJECT ? sizeof (VcValue)
-                                                                  : offsetof (VcValue, class);
+  gsize size = offsetof (VcValue, class);
+  if (kind <= VC_VALUE_FLOAT)
+    size = offsetof (VcValue, length);
+  else if (kind >= VC_VALUE_DICT && kind <= VC_VALUE_OBJECT)
+    size = sizeof (VcValue);
   VcValue *value = vc_heap_alloc (&eval->heap, size, VC_HEAP_POINTERS);
   value->kind = kind;
   value->age = eval->doubts;
@@ -80,8 +82,8 @@ const char *
 vc_value_type (const VcValue *value)
 {
   static const char *const names[] = {
-    "unknown", "NoneType", "bool", "int", "string",   "list",
-    "tuple",   "range",    "dict", NULL,  "function", "builtin_function_or_method",
+    "unknown", "NoneType", "bool", "int", "float", "string",   "list",
+    "tuple",   "range",    "dict", "set", NULL,    "function", "builtin_function_or_method",
   };
   return value->kind == VC_VALUE_OBJECT ? value->class->name : names[value->kind];
 }
@@ -97,6 +99,8 @@ vc_value_truth (const VcValue *value)
     case VC_VALUE_BOOL:
     case VC_VALUE_INT:
       return value->number != 0;
+    case VC_VALUE_FLOAT:
+      return value->real != 0;
     case VC_VALUE_STRING:
     case VC_VALUE_LIST:
     case VC_VALUE_TUPLE:
@@ -104,7 +108,10 @@ vc_value_truth (const VcValue *value)
     case VC_VALUE_RANGE:
       return value->range.count > 0;
     case VC_VALUE_DICT:
+    case VC_VALUE_SET:
       return value->table.count > 0;
+    case VC_VALUE_OBJECT:
+      return value->class != &vc_depset_class || ((VcDepset *) value->data)->list->length > 0;
     default:
       return TRUE;
     }
@@ -145,11 +152,15 @@ equal_containers (VcEval *eval, VcValue *a, VcValue *b)
 {
   if (a->kind == VC_VALUE_OBJECT && a->string != NULL && b->string != NULL)
     return vc_value_equal (eval, a->string, b->string);
-  if (a->kind == VC_VALUE_DICT
+  if (a->kind == VC_VALUE_DICT || a->kind == VC_VALUE_SET
       || (a->kind == VC_VALUE_OBJECT && a->class == &vc_struct_class && b->class == a->class))
     return equal_tables (eval, &a->table, &b->table);
   if (a->kind == VC_VALUE_RANGE)
-    return vc_value_equal (eval, vc_value_items (eval, a), vc_value_items (eval, b));
+    return vc_value_bool (eval, a->range.count == b->range.count
+                                    && (a->range.count < 1 || a->range.start == b->range.start)
+                                    && (a->range.count < 2 || a->range.step == b->range.step));
+  if (a->kind == VC_VALUE_OBJECT && a->class == b->class && a->class->fields != NULL)
+    return vc_value_unknown (eval, "whether these two are equal is up to Bazel");
 
   VcValue *equal = vc_value_bool (eval, vc_is_sequence (a) && a->length == b->length);
   for (gsize i = 0; vc_value_truth (equal) && i < a->length; i++)
@@ -163,6 +174,9 @@ vc_value_equal (VcEval *eval, VcValue *a, VcValue *b)
 {
   if (vc_is_unknown (a) || vc_is_unknown (b))
     return vc_is_unknown (a) ? a : b;
+  if (a->kind == VC_VALUE_FLOAT || b->kind == VC_VALUE_FLOAT)
+    return vc_value_bool (eval,
+                          vc_is_number (a) && vc_is_number (b) && vc_number_order (a, b) == 0);
   if (a == b || a->kind != b->kind)
     return vc_value_bool (eval, a == b);
   if (a->kind <= VC_VALUE_INT)
@@ -178,6 +192,25 @@ vc_value_equal (VcEval *eval, VcValue *a, VcValue *b)
   return equal;
 }
 
+/* Items that are equal need not have an order. */
+static int
+order_sequences (VcEval *eval, const VcValue *a, const VcValue *b, VcValue **unknown)
+{
+  for (gsize i = 0; i < MIN (a->length, b->length) && vc_eval_spend (eval, 1, 0); i++)
+    if (!vc_value_truth (vc_value_equal (eval, a->items[i], b->items[i])))
+      return vc_value_order (eval, a->items[i], b->items[i], unknown);
+  return (a->length > b->length) - (a->length < b->length);
+}
+
+static int
+order_strings (VcEval *eval, const VcValue *a, const VcValue *b)
+{
+  gsize common = MIN (a->length, b->length);
+  int order
+      = vc_eval_spend (eval, common / VC_BYTES_PER_STEP, 0) ? memcmp (a->text, b->text, common) : 0;
+  return order != 0 ? order : (a->length > b->length) - (a->length < b->length);
+}
+
 int
 vc_value_order (VcEval *eval, VcValue *a, VcValue *b, VcValue **unknown)
 {
@@ -187,23 +220,20 @@ vc_value_order (VcEval *eval, VcValue *a, VcValue *b, VcValue **unknown)
       return 0;
     }
   int order = 0;
+  gboolean alike = a->kind == b->kind;
   if (vc_is_unknown (a) || vc_is_unknown (b))
     *unknown = vc_is_unknown (a) ? a : b;
-  else if (a->kind != b->kind || a->kind < VC_VALUE_BOOL || a->kind > VC_VALUE_TUPLE)
+  else if ((vc_is_number (a) && vc_is_number (b)) || (alike && a->kind == VC_VALUE_BOOL))
+    order = vc_number_order (a, b);
+  else if (alike && a->kind == VC_VALUE_STRING)
+    order = order_strings (eval, a, b);
+  else if (alike && vc_is_sequence (a))
+    order = order_sequences (eval, a, b, unknown);
+  else if (alike && a->kind == VC_VALUE_OBJECT && a->string != NULL && b->string != NULL)
+    *unknown = vc_value_unknown (eval, "the order of two %ss is up to Bazel", vc_value_type (a));
+  else
     *unknown
         = vc_eval_mistake (eval, "cannot compare %s with %s", vc_value_type (a), vc_value_type (b));
-  else if (a->kind <= VC_VALUE_INT)
-    order = (a->number > b->number) - (a->number < b->number);
-  else
-    {
-      gsize common = MIN (a->length, b->length);
-      if (a->kind == VC_VALUE_STRING && vc_eval_spend (eval, common / VC_BYTES_PER_STEP, 0))
-        order = memcmp (a->text, b->text, common);
-      for (gsize i = 0; vc_is_sequence (a) && order == 0 && *unknown == NULL && i < common; i++)
-        order = vc_value_order (eval, a->items[i], b->items[i], unknown);
-      if (order == 0)
-        order = (a->length > b->length) - (a->length < b->length);
-    }
   eval->nesting--;
   return order;
 }
@@ -229,7 +259,7 @@ vc_value_items (VcEval *eval, VcValue *value)
   if (vc_is_unknown (value) || vc_is_sequence (value))
     return value;
   VcValue *list = vc_value_new (eval, VC_VALUE_LIST);
-  if (value->kind == VC_VALUE_DICT)
+  if (value->kind == VC_VALUE_DICT || value->kind == VC_VALUE_SET)
     for (VcBinding *entry = NULL; (entry = vc_table_next (&value->table, entry)) != NULL;)
       vc_list_append (eval, list, vc_binding_key (eval, entry));
   else if (value->kind != VC_VALUE_RANGE)
@@ -254,7 +284,8 @@ grow (VcEval *eval, VcValue *value, const void *more, gsize count, gsize unit)
       gsize room = 2 * size + added;
       if (!vc_eval_spend (eval, size / VC_BYTES_PER_STEP, room))
         return;
-      slack = value->slack = vc_heap_alloc (&eval->heap, sizeof *slack + room, unit == 1 ? VC_HEAP_TEXT : VC_HEAP_POINTERS);
+      slack = value->slack = vc_heap_alloc (&eval->heap, sizeof *slack + room,
+                                            unit == 1 ? VC_HEAP_TEXT : VC_HEAP_POINTERS);
       char *data = (char *) (slack + 1);
       value->text = size > 0 ? memcpy (data, value->text, size) : data;
       *slack = (VcSlack){ data + size, data + room };
@@ -274,6 +305,15 @@ void
 vc_list_append (VcEval *eval, VcValue *list, VcValue *item)
 {
   vc_list_extend (eval, list, &item, 1);
+}
+
+VcValue *
+vc_list_reversed (VcEval *eval, const VcValue *list)
+{
+  VcValue *result = vc_value_new (eval, VC_VALUE_LIST);
+  for (gsize i = list->length; i > 0; i--)
+    vc_list_append (eval, result, list->items[i - 1]);
+  return result;
 }
 
 void
@@ -337,6 +377,9 @@ vc_value_may_change (VcEval *eval, VcValue *value)
 {
   if (value->kind == VC_VALUE_DICT && value->shared)
     vc_value_forget (value, vc_eval_mistake (eval, "this dict cannot be changed"));
+  else if (value->looped)
+    vc_value_forget (value, vc_eval_mistake (eval, "a %s cannot be changed in a loop over it",
+                                             vc_value_type (value)));
   else if (value->age < eval->doubt.age)
     vc_value_forget (value, eval->doubt.cause);
   return !vc_is_unknown (value);

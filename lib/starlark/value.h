@@ -4,6 +4,8 @@
 
 #include "starlark/syntax.h"
 
+#include <stdbool.h>
+
 typedef struct VcEval VcEval;
 typedef struct VcValue VcValue;
 typedef struct VcScope VcScope;
@@ -65,9 +67,11 @@ typedef struct
 {
   const char *name;
   const VcBuiltin *methods; /* up to one with no name; may be NULL */
-  /* Both optional. The first gives other members, or NULL. */
+  /* All optional. The first gives other members, or NULL. */
   VcValue *(*member) (VcEval *eval, VcValue *self, const char *name);
   VcValue *(*call) (VcEval *eval, const VcInvocation *call);
+  /* If it is plain data like a struct: a dict whose keys are its fields, or an unknown value. */
+  VcValue *(*fields) (VcEval *eval, VcValue *self);
 } VcClass;
 
 typedef enum
@@ -76,11 +80,13 @@ typedef enum
   VC_VALUE_NONE,
   VC_VALUE_BOOL,
   VC_VALUE_INT,
+  VC_VALUE_FLOAT,
   VC_VALUE_STRING,
   VC_VALUE_LIST,
   VC_VALUE_TUPLE,
   VC_VALUE_RANGE,
   VC_VALUE_DICT,
+  VC_VALUE_SET,
   VC_VALUE_OBJECT,
   VC_VALUE_FUNCTION,
   VC_VALUE_BUILTIN,
@@ -97,14 +103,16 @@ struct VcValue
 {
   guint8 kind;
   guint8 piece_count;
-  guint8 shared;   /* its items or entries are another value's too */
-  guint8 harmless; /* of an unknown value, for the host: calling it needs no report */
-  guint32 age;     /* VcEval.doubts when it was made */
+  bool shared : 1;   /* its items or entries are another value's too */
+  bool looped : 1;   /* a loop is going over it, so it must not change */
+  bool harmless : 1; /* of an unknown value, for the host: calling it needs no report */
+  guint32 age;       /* VcEval.doubts when it was made */
   VcWhere origin;
   union
   {
     const char *why; /* a clause, such as "x.bzl is not there" */
     gint64 number;
+    double real;
     struct
     {
       union
@@ -145,6 +153,7 @@ VcValue *vc_value_new (VcEval *eval, VcValueKind kind);
 VcValue *vc_value_unknown (VcEval *eval, const char *format, ...) G_GNUC_PRINTF (2, 3);
 VcValue *vc_value_bool (VcEval *eval, gboolean truth);
 VcValue *vc_value_int (VcEval *eval, gint64 number);
+VcValue *vc_value_float (VcEval *eval, double real);
 VcValue *vc_value_string (VcEval *eval, const char *text);
 VcValue *vc_value_object (VcEval *eval, const VcClass *class, gpointer data);
 VcValue *vc_value_sequence (VcEval *eval, VcValueKind kind, VcValue *const *items, gsize count);
@@ -159,6 +168,12 @@ static inline gboolean
 vc_is_sequence (const VcValue *value)
 {
   return value != NULL && (value->kind == VC_VALUE_LIST || value->kind == VC_VALUE_TUPLE);
+}
+
+static inline gboolean
+vc_is_object (const VcValue *value, const VcClass *class)
+{
+  return value != NULL && value->kind == VC_VALUE_OBJECT && value->class == class;
 }
 
 VcValue *vc_value_from_json (VcEval *eval, const char *text, gsize length);
@@ -208,6 +223,7 @@ typedef struct
 } VcBuilder;
 
 void vc_builder_add_text (VcBuilder *builder, const char *text, gsize length);
+void vc_builder_add_words (VcBuilder *builder, const char *text);
 void vc_builder_add_part (VcBuilder *builder, VcValue *string, gsize start, gsize end);
 /* Adds str(@value), or repr(@value) if @quoted. */
 void vc_builder_add (VcBuilder *builder, VcValue *value, gboolean quoted);
