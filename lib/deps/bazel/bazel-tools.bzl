@@ -28,7 +28,6 @@ attr = _partly_known(
     string_list_dict = _attribute("string_list_dict", dict),
 )
 
-json = _partly_known(decode = _decode_json)
 _os = _partly_known(environ = {})
 bind = _nothing
 register_execution_platforms = _nothing
@@ -44,8 +43,10 @@ read_user_netrc = _nothing
 update_attrs = _nothing
 use_netrc = _nothing
 
-def provider(*_args, **kwargs):
-    return (struct, struct) if "init" in kwargs else struct
+def provider(*_args, init = None, **_):
+    if init == None:
+        return lambda **fields: struct(**fields)
+    return (lambda *args, **kwargs: struct(**init(*args, **kwargs))), struct
 
 def tag_class(attrs = {}, **_):
     return struct(attrs = attrs)
