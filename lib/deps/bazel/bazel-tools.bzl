@@ -200,9 +200,12 @@ def _local_repository(ctx):
 local_repository = repository_rule(_local_repository, attrs = _strings("path"))
 new_local_repository = local_repository
 
+_BAZEL_VERSION = _bazel_version()
+
 native = _partly_known(
     android_ndk_repository = _nothing,
     android_sdk_repository = _nothing,
+    bazel_version = _BAZEL_VERSION,
     bind = _nothing,
     existing_rule = lambda name: _existing_rules().get(name),
     existing_rules = _existing_rules,
