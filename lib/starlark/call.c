@@ -17,7 +17,8 @@ vc_is_method_name (const char *name)
 {
   return find_method (vc_string_methods, name) != NULL
          || find_method (vc_list_methods, name) != NULL
-         || find_method (vc_dict_methods, name) != NULL;
+         || find_method (vc_dict_methods, name) != NULL
+         || find_method (vc_depset_class.methods, name) != NULL;
 }
 
 const VcBuiltin *

@@ -88,7 +88,7 @@ void vc_eval_script (VcEval *eval, const VcScript *script);
 VcValue *vc_eval_call (VcEval *eval, VcValue *function, VcInvocation *call);
 /* NULL if @value has no such member. */
 VcValue *vc_eval_member (VcEval *eval, VcValue *value, const char *name);
-/* Do strings, lists or dicts have a method called @name? */
+/* Do strings, lists, dicts or depsets have a method called @name? */
 gboolean vc_is_method_name (const char *name);
 
 /* The innermost place that is in a user's file. Its node is NULL if there is none. */

@@ -297,14 +297,18 @@ static void
 add_integer (VcBuilder *builder, gint64 number, char conversion)
 {
   char digits[32];
-  guint64 size = number < 0 ? -(guint64) number : (guint64) number;
-  const char *sign = number < 0 ? "-" : "";
+  if (number < 0 && conversion != 'd')
+    {
+      builder->unknown = vc_value_unknown (builder->eval,
+                                           "%%%c of a negative number is up to Bazel", conversion);
+      return;
+    }
   if (conversion == 'x')
-    g_snprintf (digits, sizeof digits, "%s%" G_GINT64_MODIFIER "x", sign, size);
+    g_snprintf (digits, sizeof digits, "%" G_GINT64_MODIFIER "x", (guint64) number);
   else if (conversion == 'X')
-    g_snprintf (digits, sizeof digits, "%s%" G_GINT64_MODIFIER "X", sign, size);
+    g_snprintf (digits, sizeof digits, "%" G_GINT64_MODIFIER "X", (guint64) number);
   else if (conversion == 'o')
-    g_snprintf (digits, sizeof digits, "%s%" G_GINT64_MODIFIER "o", sign, size);
+    g_snprintf (digits, sizeof digits, "%" G_GINT64_MODIFIER "o", (guint64) number);
   else
     g_snprintf (digits, sizeof digits, "%" G_GINT64_FORMAT, number);
   vc_builder_add_words (builder, digits);
