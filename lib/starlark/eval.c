@@ -173,10 +173,8 @@ vc_doubt_suspend (VcEval *eval)
 }
 
 VcDoubt
-vc_doubt_now (VcEval *eval)
+vc_doubt_now (const VcEval *eval)
 {
-  if (eval->doubt.cause != NULL)
-    vc_heap_hold (&eval->heap, eval->doubt.cause);
   return (VcDoubt){ eval->doubt.cause, eval->doubt.age, eval->trail->len };
 }
 

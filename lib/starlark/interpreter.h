@@ -46,7 +46,7 @@ void vc_eval_tidy (VcEval *eval);
 void vc_scope_assign (VcEval *eval, VcScope *scope, const char *name, VcValue *value);
 
 /* The first two give the present state. The last ends all doubts that began after it. */
-VcDoubt vc_doubt_now (VcEval *eval);
+VcDoubt vc_doubt_now (const VcEval *eval);
 VcDoubt vc_doubt_begin (VcEval *eval, VcValue *cause);
 void vc_doubt_end (VcEval *eval, VcDoubt outer);
 

@@ -254,6 +254,8 @@ run_block (Run *run, const VcExpr *block)
   gsize held = run->eval->heap.held_count;
   for (guint i = 0; i < block->count && flow == FLOW_NEXT; i++)
     {
+      /* An inner doubt will leave only a copy of this one, on the C stack. */
+      vc_heap_hold (&run->eval->heap, run->eval->doubt.cause);
       vc_eval_tidy (run->eval);
       flow
           = vc_eval_spend (run->eval, 1, 0) ? run_statement (run, block->children[i]) : FLOW_RETURN;
@@ -283,7 +285,6 @@ vc_eval_script (VcEval *eval, const VcScript *script)
   VcWhere here = eval->here;
   const VcFrame *frame = eval->frame;
   VcDoubt doubt = vc_doubt_suspend (eval);
-  vc_heap_hold (&eval->heap, frame);
   eval->here = (VcWhere){ script, script->syntax->root };
   eval->frame = NULL;
   vc_eval_body (eval, script->globals, script->syntax->root);

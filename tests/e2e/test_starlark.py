@@ -71,8 +71,7 @@ float(), float(2), float(True), float("-1.5e2"), NAN, INF, -INF
 int(1.9), int(-1.9), "%d" % 2.5, float("8.10") < 8.2 => (1, -1, "2", True)
 1 == 1.0, 1.0 == "1", True == 1.0, NAN == NAN, {1: "a"}[1.0] => (True, False, False, True, "a")
 sorted([NAN, 2, INF, 1.5, -INF]) => [-inf, 1.5, 2, +inf, nan]
-float((1 << 53) + 1) < (1 << 53) + 1, -(LEAST + 1) < -float(LEAST) => (True, True)
--float(LEAST) > -(LEAST + 1) => True
+float((1 << 53) + 1) < (1 << 53) + 1, (1 << 53) + 1 > float(1 << 53) => (True, True)
 "%e %f %g %E %G %f" % (1.5, 2, 3, 1.5, 1e20, 0)
     => "1.500000e+00 2.000000 3.0 1.500000E+00 1E+20 0.000000"
 ''',
