@@ -369,6 +369,7 @@ def f():
     found, _ = find(vc, {"WORKSPACE": 'load(":a.bzl", "f")\nf()\n', "a.bzl": macros})
     assert urls(found) == {f"k{i}": f"https://h/k{i}/v{i}!6" for i in range(10)}
     if not SANITIZED:
+        limit = (150 << 20,) * 2
         subprocess.run([PROGRAM, "deps", vc.folder / "tree", "--offline", "--cache", vc.cache],
                        check=True, capture_output=True,
-                       preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (150 << 20,) * 2))
+                       preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, limit))
