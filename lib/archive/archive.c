@@ -123,8 +123,8 @@ static gboolean
 keep_pass (Archive *archive, GError **error)
 {
   struct stat status;
-  /* A small archive is kept whole, unless globs say what is needed and none has been missed yet. */
-  if ((archive->globs->len == 0 || archive->misses > 0) && stat (archive->file.path, &status) == 0
+  /* A small archive is kept whole, unless globs say what is needed. */
+  if (archive->globs->len == 0 && stat (archive->file.path, &status) == 0
       && status.st_size <= SMALL_ARCHIVE_BYTES)
     {
       g_free (archive->spare);
