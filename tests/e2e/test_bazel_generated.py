@@ -113,6 +113,8 @@ deps = module_extension(_deps, tag_classes = {{"get": get}})
     ('"-".join(dir(tag))', None, "count-url"),
     ('json.encode(tag).replace(\'"\', "")', None, "{count:0,url:u}"),
     ('getattr(ctx, "is_isolated", False)', None, "False"),
+    ('ctx.path(Label("@alias//:MODULE.bazel")).exists', None, "True"),
+    ('ctx.path(Label("//:lib")).exists', None, None),
     ("native.bazel_version", "8.2.1", "8.2.1"),
     ("native.bazel_version", "latest", None),
     ('Label("//:a").repo_name + Label("//:a").workspace_root + "."', None, "."),
