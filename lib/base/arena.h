@@ -15,7 +15,7 @@ struct VcArenaBlock
 {
   VcArenaBlock *older;
   gsize size;
-  _Alignas (8) char data[];
+  _Alignas(8) char data[];
 };
 
 /* Starts zeroed. */

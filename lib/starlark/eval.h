@@ -3,9 +3,9 @@
  * taken, and what it assigns or changes is unknown afterwards.
  *
  * Values, tables, scopes and frames are in a heap that is collected between statements. What C code
- * makes or is given lives until the statement that is running ends; outside any statement, as long
- * as the VcEval. To keep it longer, store it in the VcEval's arena, in the host's struct or in a
- * value that is kept. A pointer in memory from malloc, such as a GHashTable, keeps nothing alive. */
+ * makes or is given lives until the running statement ends; outside any statement, as long as the
+ * VcEval. To keep it longer, store it in the VcEval's arena, in the host's struct or in a value
+ * that is kept. A pointer in memory from malloc, such as a GHashTable, keeps nothing alive. */
 #pragma once
 
 #include "starlark/heap.h"
