@@ -46,8 +46,13 @@ run_clauses (VcEval *eval, VcScope *scope, const VcExpr *node, guint index, VcVa
   const VcExpr *clause = node->children[index];
   const VcExpr *target = clause->count == 2 ? clause->children[0] : NULL;
   VcValue *value = vc_eval_expression (eval, scope, clause->children[clause->count - 1]);
+  VcValue *source = value;
+  bool looped = source->looped;
   if (target != NULL)
-    value = vc_eval_iterable (eval, value);
+    {
+      value = vc_eval_iterable (eval, source);
+      source->looped = true;
+    }
 
   if (vc_is_unknown (value))
     {
@@ -60,12 +65,16 @@ run_clauses (VcEval *eval, VcScope *scope, const VcExpr *node, guint index, VcVa
   else if (target == NULL && vc_value_truth (value))
     run_clauses (eval, scope, node, index + 1, result);
   VcValue *item;
+  gsize held = eval->heap.held_count;
   for (gsize i = 0;
        target != NULL && eval->error == NULL && (item = vc_eval_nth (eval, value, i)) != NULL; i++)
     {
       vc_eval_assign (eval, scope, target, item);
       run_clauses (eval, scope, node, index + 1, result);
+      vc_heap_release (&eval->heap, held);
+      vc_eval_tidy (eval);
     }
+  source->looped = looped;
   eval->nesting--;
 }
 
@@ -127,7 +136,7 @@ evaluate_function (VcEval *eval, VcScope *scope, const VcExpr *node)
 {
   VcValue *value = vc_value_new (eval, VC_VALUE_FUNCTION);
   value->function.scope = scope;
-  value->function.defaults = vc_arena_new (&eval->arena, VcValue *, node->count);
+  value->function.defaults = vc_heap_new (&eval->heap, VcValue *, node->count);
   for (guint i = 1; i < node->count; i++)
     if (node->children[i]->kind == VC_EXPR_KEYWORD)
       value->function.defaults[i]
@@ -159,7 +168,7 @@ evaluate_plain (VcEval *eval, VcScope *scope, const VcExpr *node)
     case VC_EXPR_PARENS:
       return values[0];
     default:
-      return vc_value_unknown (eval, "fractions and numbers past 64 bits are not computed");
+      return vc_float_literal (eval, node);
     }
 }
 
@@ -188,6 +197,8 @@ evaluate (VcEval *eval, VcScope *scope, const VcExpr *node)
       value = vc_value_new (eval, VC_VALUE_DICT);
       for (guint i = 0; i < node->count; i++)
         add_element (eval, scope, node->children[i], value);
+      if (!vc_is_unknown (value) && value->table.count < node->count)
+        return vc_eval_mistake (eval, "this dict has a key twice");
       return value;
     case VC_EXPR_COMPREHENSION:
       value = vc_value_new (eval, node->children[0]->kind == VC_EXPR_ENTRY ? VC_VALUE_DICT
@@ -217,6 +228,7 @@ vc_eval_expression (VcEval *eval, VcScope *scope, const VcExpr *node)
   if (node->kind == VC_EXPR_NAME || node->kind == VC_EXPR_DOT)
     eval->steps += node->length / 16;
   VcValue *value = evaluate (eval, scope, node);
+  vc_heap_hold (&eval->heap, value);
   eval->here.node = outer;
   eval->nesting--;
   return eval->error == NULL ? value : eval->stopped;

@@ -58,13 +58,29 @@ vc_eval_assign (VcEval *eval, VcScope *scope, const VcExpr *target, VcValue *val
   eval->nesting--;
 }
 
-/* += on a list and |= on a dict change it in place. */
+/* The method by which `old op= more` changes @old in place, or NULL. */
+static const char *
+updating_method (VcOp op, const VcValue *old, const VcValue *more)
+{
+  static const char *const of_sets[VC_OP_STARS + 1] = {
+    [VC_OP_PIPE] = "update",
+    [VC_OP_AMPERSAND] = "intersection_update",
+    [VC_OP_MINUS] = "difference_update",
+    [VC_OP_CARET] = "symmetric_difference_update",
+  };
+  if (old->kind == VC_VALUE_LIST && op == VC_OP_PLUS)
+    return "extend";
+  if (more->kind != old->kind && !vc_is_unknown (more))
+    return NULL;
+  if (old->kind == VC_VALUE_DICT && op == VC_OP_PIPE)
+    return "update";
+  return old->kind == VC_VALUE_SET ? of_sets[op] : NULL;
+}
+
 static VcValue *
 update (VcEval *eval, VcOp op, VcValue *old, VcValue *more)
 {
-  const char *method = op == VC_OP_PLUS && old->kind == VC_VALUE_LIST   ? "extend"
-                       : op == VC_OP_PIPE && old->kind == VC_VALUE_DICT ? "update"
-                                                                        : NULL;
+  const char *method = updating_method (op, old, more);
   if (method == NULL)
     return vc_operate (eval, op, old, more);
   vc_eval_call (eval, vc_eval_member (eval, old, method),
@@ -86,6 +102,7 @@ run_assignment (VcEval *eval, VcScope *scope, const VcExpr *node)
   VcValue *index = indexed ? vc_eval_expression (eval, scope, target->children[1]) : NULL;
   VcValue *old = indexed ? vc_value_index (eval, container, index)
                          : vc_eval_expression (eval, scope, target);
+  vc_heap_hold (&eval->heap, old);
   VcValue *value = update (eval, node->op, old, vc_eval_expression (eval, scope, source));
   if (indexed)
     vc_value_set_index (eval, container, index, value);
@@ -138,17 +155,21 @@ static Flow
 run_for (Run *run, const VcExpr *node)
 {
   VcEval *eval = run->eval;
-  VcValue *sequence
-      = vc_eval_iterable (eval, vc_eval_expression (eval, run->scope, node->children[1]));
+  VcValue *source = vc_eval_expression (eval, run->scope, node->children[1]);
+  VcValue *sequence = vc_eval_iterable (eval, source);
+  bool looped = source->looped;
+  source->looped = true;
   VcDoubt outer = vc_doubt_now (eval);
   Flow flow = FLOW_NEXT;
   VcValue *unknown = vc_is_unknown (sequence) ? sequence : NULL, *item;
+  gsize held = eval->heap.held_count;
   for (gsize i = 0;
        unknown == NULL && flow < FLOW_BREAK && (item = vc_eval_nth (eval, sequence, i)) != NULL;
        i++)
     {
       vc_eval_assign (eval, run->scope, node->children[0], item);
       flow = run_block (run, node->children[2]);
+      vc_heap_release (&eval->heap, held);
       /* A huge range with a `break` is Starlark's `while`. */
       if (eval->doubt.age != outer.age && sequence->kind == VC_VALUE_RANGE)
         unknown = eval->doubt.cause;
@@ -159,6 +180,7 @@ run_for (Run *run, const VcExpr *node)
       vc_eval_assign (eval, run->scope, node->children[0], unknown);
       flow = run_block (run, node->children[2]);
     }
+  source->looped = looped;
 
   VcValue *cause = eval->doubt.cause;
   if (eval->doubt.age == outer.age)
@@ -229,8 +251,16 @@ run_block (Run *run, const VcExpr *block)
   if (!vc_eval_enter (run->eval))
     return FLOW_RETURN;
   Flow flow = FLOW_NEXT;
+  gsize held = run->eval->heap.held_count;
   for (guint i = 0; i < block->count && flow == FLOW_NEXT; i++)
-    flow = vc_eval_spend (run->eval, 1, 0) ? run_statement (run, block->children[i]) : FLOW_RETURN;
+    {
+      /* An inner doubt will leave only a copy of this one, on the C stack. */
+      vc_heap_hold (&run->eval->heap, run->eval->doubt.cause);
+      vc_eval_tidy (run->eval);
+      flow
+          = vc_eval_spend (run->eval, 1, 0) ? run_statement (run, block->children[i]) : FLOW_RETURN;
+      vc_heap_release (&run->eval->heap, held);
+    }
   run->eval->nesting--;
   return flow;
 }
@@ -244,6 +274,8 @@ vc_eval_body (VcEval *eval, VcScope *scope, const VcExpr *block)
   if (eval->doubt.age != outer.age)
     run.result = eval->doubt.cause;
   vc_doubt_end (eval, outer);
+  /* No statement has run since a `return` that counts, so its value is still there. */
+  vc_heap_hold (&eval->heap, run.result);
   return run.result;
 }
 
@@ -252,9 +284,11 @@ vc_eval_script (VcEval *eval, const VcScript *script)
 {
   VcWhere here = eval->here;
   const VcFrame *frame = eval->frame;
+  VcDoubt doubt = vc_doubt_suspend (eval);
   eval->here = (VcWhere){ script, script->syntax->root };
   eval->frame = NULL;
   vc_eval_body (eval, script->globals, script->syntax->root);
+  eval->doubt = doubt;
   eval->here = here;
   eval->frame = frame;
 }
