@@ -121,6 +121,7 @@ deps = module_extension(_deps, tag_classes = {{"get": get}})
     ('Label("@alias//:a").repo_name', "9.0.0", "lib+"),
     ('Label("@alias//:a").workspace_root', "7.7.1", "external/lib~"),
     ('Label("@alias//:a").repo_name', None, None),
+    ('Label("@@%s//:a" % Label("@alias//:b").repo_name) == Label("@alias//:a")', "9.0.0", "True"),
 ])
 def test_an_extension_sees_what_bazel_would_show_it(vc, expression, version, value):
     assert evaluate_in_extension(vc, expression, version).get("dep") == value
