@@ -32,6 +32,8 @@ vc_declared_options (const VcContext *context, gboolean recursive)
     .jobs = context->jobs,
     .open = recursive ? open_for_finder : NULL,
     .open_data = (VcContext *) context,
+    .definitions = context->definitions,
+    .preset = context->preset,
   };
 }
 

@@ -13,6 +13,8 @@ typedef struct
   GHashTable *upstreams;   /* --upstream: name to location */
   GHashTable *settings;    /* --set: key to value */
   char *const *registries; /* --registry: NULL-terminated, or NULL */
+  char *const *definitions; /* -D: NULL-terminated, or NULL */
+  const char *preset;      /* --preset, or NULL */
   gboolean has_recipe;     /* one has been loaded, and may be a stranger's */
   GPtrArray *readable;     /* the recipes' projects and --allow-read: see base/project.h */
 } VcContext;
