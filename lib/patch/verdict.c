@@ -3,7 +3,7 @@
 #include "base/error.h"
 
 static const char *const names[VC_VERDICT_COUNT + 1]
-    = { "clean", "moved", "merges", "upstreamed", "partly-upstreamed", "blocked", "conflict" };
+    = { "clean", "moved", "merges", "upstreamed", "partly-upstreamed", "blocked", "conflict", "error" };
 
 static const char *const meanings[VC_VERDICT_COUNT] = {
   "applies where it says",
@@ -13,6 +13,7 @@ static const char *const meanings[VC_VERDICT_COUNT] = {
   "is partly there already",
   "needs the lines of an earlier step that failed",
   "does not apply, and needs a person",
+  "could not be checked",
 };
 
 const char *

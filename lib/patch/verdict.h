@@ -13,15 +13,16 @@ typedef enum
   VC_VERDICT_PARTLY,
   VC_VERDICT_BLOCKED,
   VC_VERDICT_CONFLICT,
+  VC_VERDICT_ERROR, /* there is no answer */
 } VcVerdict;
 
-#define VC_VERDICT_COUNT (VC_VERDICT_CONFLICT + 1)
+#define VC_VERDICT_COUNT (VC_VERDICT_ERROR + 1)
 
 /* A set of verdicts, with bit 1 << verdict for each. */
 typedef guint VcVerdicts;
 
 #define VC_VERDICTS_FAILING                                                                        \
-  (1U << VC_VERDICT_PARTLY | 1U << VC_VERDICT_BLOCKED | 1U << VC_VERDICT_CONFLICT)
+  (1U << VC_VERDICT_PARTLY | 1U << VC_VERDICT_BLOCKED | 1U << VC_VERDICT_CONFLICT | 1U << VC_VERDICT_ERROR)
 
 const char *vc_verdict_name (VcVerdict verdict);
 /* A phrase that follows a step's name. */
