@@ -217,7 +217,8 @@ prepare_context (VcCall *call, const char *color, GError **error)
   VcContext *context = &call->context;
   guint jobs = 0;
   g_autoptr (GHashTable) rewrites = read_pairs (call, "rewrite", g_strdup, error);
-  if (rewrites == NULL || !vc_call_number (call, "jobs", 1, 1024, &jobs, error)
+  g_autoptr (GHashTable) definitions = rewrites != NULL ? read_pairs (call, "define", g_strdup, error) : NULL;
+  if (definitions == NULL || !vc_call_number (call, "jobs", 1, 1024, &jobs, error)
       || (context->sources = read_pairs (call, "source", absolute_location, error)) == NULL
       || (context->upstreams = read_pairs (call, "upstream", absolute_location, error)) == NULL
       || (context->settings = read_pairs (call, "set", g_strdup, error)) == NULL)
@@ -228,6 +229,8 @@ prepare_context (VcCall *call, const char *color, GError **error)
                                        wants_color (color, STDERR_FILENO));
   context->readable = allowed_folders (call);
   context->registries = vc_call_values (call, "registry");
+  context->definitions = vc_call_values (call, "define");
+  context->preset = vc_call_value (call, "preset", NULL);
   context->jobs = jobs != 0 ? jobs : MIN (g_get_num_processors (), 16);
   context->cache
       = vc_cache_new (vc_call_value (call, "cache", vc_setting ("VENDORCTL_CACHE", NULL)));

@@ -1,4 +1,5 @@
 #include "jobs/check/check.h"
+#include "base/error.h"
 #include "call.h"
 #include "operand.h"
 #include "report/verdicts.h"
@@ -13,6 +14,10 @@ check (VcCall *call, GError **error)
       = { .against = vc_call_values (call, "against"), .history = vc_call_has (call, "history") };
   if (vc_operand_is_tree (operand))
     return vc_check_tree (&call->context, operand, vc_call_values (call, "only"), &options, error);
+  if (vc_call_has (call, "define") || vc_call_has (call, "preset"))
+    return vc_fail_null (error, VC_ERROR_INVALID,
+                         "-D and --preset are for a TREE; a recipe is checked as `apply` runs it, "
+                         "for every configuration");
   g_autoptr (GPtrArray) variants = vc_call_recipe_variants (call, operand, error);
   return variants != NULL ? vc_check (&call->context, variants, &options, error) : NULL;
 }
@@ -24,6 +29,7 @@ run (VcCall *call, GError **error)
   if (vc_call_has (call, "fail-on")
       && !vc_verdicts_parse (vc_call_values (call, "fail-on"), &failing, error))
     return FALSE;
+  failing |= 1U << VC_VERDICT_ERROR;
   g_autoptr (GPtrArray) results = check (call, error);
   if (results == NULL)
     return FALSE;
@@ -41,6 +47,8 @@ const VcCommand vc_command_check = {
       { "against", 0, "[NAME=]TARGET", "a ref, `latest`, an archive or a folder; may be repeated" },
       { "history", 0, NULL, "name the upstream commits at which a verdict turned" },
       { "fail-on", 0, "VERDICT,...", "the verdicts that give exit 1, or `none`" },
+      VC_FLAG_DEFINE,
+      VC_FLAG_PRESET,
       { 0 },
   },
   .max_operands = 1,

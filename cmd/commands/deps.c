@@ -63,6 +63,8 @@ run (VcCall *call, GError **error)
 
 static const VcFlag flags[] = {
   { "recursive", 0, NULL, "fetch the downloads, and list what they declare too" },
+  VC_FLAG_DEFINE,
+  VC_FLAG_PRESET,
   { 0 },
 };
 

@@ -15,6 +15,8 @@ static const VcFlag flags[] = {
   { "yes", 'y', NULL, "prune: do not ask, even on a terminal" },
   { "for", 0, "TOOL", "config: bazel or cmake" },
   { "to", 0, "DIR", "config: where to put files that the settings name (default: the cache)" },
+  VC_FLAG_DEFINE,
+  VC_FLAG_PRESET,
   { 0 },
 };
 
@@ -128,8 +130,8 @@ typedef struct
 } Job;
 
 static const Job jobs[] = {
-  { "add", "[--skip GLOB] [--dry-run] MIRROR [RECIPE|TREE...]", 2, VC_ANY_OPERANDS, add },
-  { "verify", "[--skip GLOB] MIRROR [RECIPE|TREE...]", 2, VC_ANY_OPERANDS, verify },
+  { "add", "[--skip GLOB] [--define NAME=VALUE] [--preset NAME] [--dry-run] MIRROR [RECIPE|TREE...]", 2, VC_ANY_OPERANDS, add },
+  { "verify", "[--skip GLOB] [--define NAME=VALUE] [--preset NAME] MIRROR [RECIPE|TREE...]", 2, VC_ANY_OPERANDS, verify },
   { "prune", "[--skip GLOB] [--dry-run] [--force] [--yes] MIRROR RECIPE|TREE...", 3,
     VC_ANY_OPERANDS, prune },
   { "config", "MIRROR --for bazel|cmake [--to DIR]", 2, 2, config },

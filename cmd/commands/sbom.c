@@ -26,6 +26,8 @@ const VcCommand vc_command_sbom = {
   .flags = (const VcFlag[]){
       { "recursive", 0, NULL, "also list what the declared downloads declare" },
       { "sources-only", 0, NULL, "leave out declared downloads, and fetch nothing" },
+      VC_FLAG_DEFINE,
+      VC_FLAG_PRESET,
       { 0 },
   },
   .max_operands = 1,

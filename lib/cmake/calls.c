@@ -5,6 +5,8 @@
 
 /* How often a function may call itself on conditions that cannot be decided. */
 #define UNDECIDED_RECURSION 2
+/* How many of the latest fatal errors are looked at. */
+#define RECENT_ERRORS 100
 
 void
 vc_machine_define (VcMachine *m, const VcCmakeCall *call)
@@ -149,9 +151,34 @@ vc_machine_note_fatal (VcMachine *m, const VcCmakeCall *call, VcWhen when)
     g_array_append_val (m->fatal, when);
 }
 
+gboolean
+vc_machine_is_doomed (VcMachine *m, VcWhen when)
+{
+  for (guint i = m->fatal->len - MIN (m->fatal->len, RECENT_ERRORS); i < m->fatal->len; i++)
+    if (vc_when_without (m->logic, when, g_array_index (m->fatal, VcWhen, i)) == VC_NEVER)
+      return TRUE;
+  return FALSE;
+}
+
+static void
+call_in_script (VcMachine *m, const VcCmakeCall *call)
+{
+  for (VcPasses passes = vc_passes_begin (m); vc_passes_next (m, &passes);)
+    {
+      g_autoptr (GPtrArray) arguments = vc_machine_expand (m, call, NULL);
+      if (!vc_machine_note_effect (m, call->name, arguments))
+        vc_machine_invoke (m, call->name, arguments);
+    }
+}
+
 void
 vc_machine_call (VcMachine *m, const VcCmakeCall *call)
 {
+  if (m->script != NULL)
+    {
+      call_in_script (m, call);
+      return;
+    }
   gboolean defined = g_hash_table_contains (m->definitions, call->name)
                      || g_hash_table_contains (m->elsewhere, call->name);
   VcWatch watch
@@ -164,9 +191,12 @@ vc_machine_call (VcMachine *m, const VcCmakeCall *call)
   if (!watched && !defined && !built_in)
     return;
 
+  gboolean choice = m->place.source->watched && vc_cmake_copies_choice (m->place.source->file, call);
   for (VcPasses passes = vc_passes_begin (m); vc_passes_next (m, &passes);)
     {
+      m->testing = choice;
       g_autoptr (GPtrArray) arguments = vc_machine_expand (m, call, NULL);
+      m->testing = FALSE;
       if (watched)
         vc_machine_sight (m, call->name, arguments);
       if (!watched || built_in)

@@ -6,6 +6,7 @@
 typedef struct
 {
   VcMachine *m;
+  const VcCmakeCall *call;
   GPtrArray *words;   /* VcCmakeValues */
   GPtrArray *written; /* the VcCmakeArgument of each */
   guint at, depth;
@@ -64,6 +65,17 @@ ask (const Condition *c, const char *subject, const char *test, const char *obje
   return vc_when_is (c->m->logic, question, "yes");
 }
 
+/* Where the unknown @text is true. By default, the tools that apply patches are there. */
+static VcWhen
+ask_truth (const Condition *c, const char *text)
+{
+  g_autofree char *program = vc_cmake_program (text);
+  gboolean tool = program != NULL && g_strv_contains (VC_WORDS ("git", "patch", "gpatch"), program);
+  if (tool)
+    return vc_when_without (c->m->logic, VC_ALWAYS, ask (c, program, "is missing", ""));
+  return ask (c, text, "", "");
+}
+
 static VcWhen
 test_truth (const Condition *c, guint at)
 {
@@ -75,12 +87,56 @@ test_truth (const Condition *c, guint at)
   if (*end == '\0')
     return number != 0;
   if (vc_cmake_gap (word->text) != VC_GAP_NONE)
-    return ask (c, word->text, "", "");
+    return ask_truth (c, word->text);
 
   g_autoptr (VcCmakeValue) value = variable_at (c, at, TRUE);
   if (value != NULL && may_be_empty (value->text))
-    return ask (c, value->text, "", "");
+    return ask_truth (c, value->text);
   return value != NULL && vc_cmake_constant (value->text) != 0;
+}
+
+/* Does the condition look for a copy of a download that the user may have put somewhere? That is
+ * an archive, or a path that a loop takes as soon as it exists. */
+static gboolean
+seeks_local_copy (const Condition *c, guint at, const char *path)
+{
+  for (const char *const *ending = VC_WORDS (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz", ".zst",
+                                             ".7z", ".nupkg");
+       *ending != NULL; ending++)
+    if (g_str_has_suffix (path, *ending))
+      return TRUE;
+
+  const VcCmakeFile *file = c->m->place.source->file;
+  g_autofree char *tested = vc_cmake_argument_text (file, c->written->pdata[at]);
+  for (const VcCmakeCall *call = c->call + 1;
+       c->m->place.looping && call < file->calls + c->call->partner; call++)
+    if (strcmp (call->name, "set") == 0 && call->count > 1)
+      {
+        g_autofree char *taken = vc_cmake_argument_text (file, &call->arguments[1]);
+        if (strcmp (taken, tested) == 0)
+          return TRUE;
+      }
+  return FALSE;
+}
+
+/* EXISTS and IS_DIRECTORY. What the tree lacks may be a submodule, or be made on the way. */
+static VcWhen
+test_path (const Condition *c, guint at)
+{
+  const char *test = vc_cmake_list_text (c->words, at);
+  gboolean any = strcmp (test, "EXISTS") == 0;
+  g_autoptr (VcCmakeValue) word = vc_cmake_value_settle (c->words->pdata[at + 1]);
+  g_autofree char *path = vc_cmake_tree_path (word->text);
+  if (word->length == 0)
+    return VC_NEVER;
+  if (path != NULL && vc_machine_has_folder (c->m, path))
+    return VC_ALWAYS;
+  if (path != NULL && vc_machine_has_file (c->m, path)
+      && (any || vc_machine_load (c->m, path, FALSE) != NULL))
+    return any ? VC_ALWAYS : VC_NEVER;
+  if (any && seeks_local_copy (c, at + 1, word->text))
+    return VC_NEVER;
+  return ask (c, vc_cmake_list_text (c->words, at + 1), test, "");
 }
 
 static VcWhen
@@ -101,9 +157,8 @@ test_unary (const Condition *c, guint at)
       || (is_word (c, at, "COMMAND") && g_hash_table_contains (c->m->definitions, word)))
     return VC_ALWAYS;
 
-  g_autofree char *path = is_word (c, at, "EXISTS") ? vc_cmake_tree_path (word) : NULL;
-  if (path != NULL && vc_machine_load (c->m, path, FALSE) != NULL)
-    return VC_ALWAYS;
+  if (is_word (c, at, "EXISTS") || is_word (c, at, "IS_DIRECTORY"))
+    return test_path (c, at);
   return ask (c, word, test, "");
 }
 
@@ -143,16 +198,34 @@ compare (const char *left, const char *test, const char *right)
   return strstr (test, order < 0 ? "LESS" : order > 0 ? "GREATER" : "EQUAL") != NULL;
 }
 
+/* Where the unknown @subject is one of @words. */
+static VcWhen
+is_one_of (const Condition *c, const char *subject, char *const *words)
+{
+  VcWhen holds = VC_NEVER;
+  for (; *words != NULL; words++)
+    holds = vc_when_or (c->m->logic, holds, vc_machine_choice (c->m, subject, *words, TRUE));
+  return holds;
+}
+
 static VcWhen
 test_in_list (const Condition *c, const char *item, const char *name)
 {
   g_autoptr (GPtrArray) list = vc_machine_get_list (c->m, name);
-  gboolean known = vc_cmake_gap (item) == VC_GAP_NONE;
+  g_autofree char **words = g_new0 (char *, list->len + 1);
+  gboolean known = TRUE;
   for (guint i = 0; i < list->len; i++)
-    known &= vc_cmake_gap (vc_cmake_list_text (list, i)) == VC_GAP_NONE;
+    {
+      words[i] = (char *) vc_cmake_list_text (list, i);
+      known &= vc_cmake_gap (words[i]) == VC_GAP_NONE;
+    }
   if (vc_cmake_list_find (list, 0, item) < list->len)
     return VC_ALWAYS;
-  return known ? VC_NEVER : ask (c, item, "IN_LIST", name);
+  if (known && vc_cmake_gap (item) == VC_GAP_NONE)
+    return VC_NEVER;
+  if (known && list->len <= VC_MAX_CMAKE_CASES / 2)
+    return is_one_of (c, item, words);
+  return ask (c, item, "IN_LIST", name);
 }
 
 static VcWhen
@@ -168,8 +241,11 @@ test_binary (const Condition *c, guint at)
       int found = vc_machine_match (c->m, word, left, &(VcSpan){ 0, 0 });
       if (found >= 0)
         return (VcWhen) found;
+      g_auto (GStrv) alternatives = vc_cmake_alternatives (word);
+      if (alternatives != NULL)
+        return is_one_of (c, left->text, alternatives);
       /* Plain words are taken for names, of which a platform has one. */
-      return strpbrk (word, "|[*+?.") == NULL ? vc_when_is (c->m->logic, left->text, word)
+      return strpbrk (word, "|[*+?.") == NULL ? vc_machine_choice (c->m, left->text, word, FALSE)
                                               : ask (c, left->text, test, word);
     }
 
@@ -182,7 +258,7 @@ test_binary (const Condition *c, guint at)
     return ask (c, left->text, test, right->text);
   if (right->length == 0 && !may_be_empty (left->text))
     return VC_NEVER;
-  return vc_when_is (c->m->logic, left->text, right->text);
+  return vc_machine_choice (c->m, left->text, right->text, TRUE);
 }
 
 static gboolean
@@ -264,7 +340,7 @@ vc_machine_test (VcMachine *m, const VcCmakeCall *call)
       m->testing = TRUE;
       g_autoptr (GPtrArray) words = vc_machine_expand (m, call, written);
       m->testing = FALSE;
-      Condition c = { m, words, written, 0, 0 };
+      Condition c = { m, call, words, written, 0, 0 };
       VcWhen result = read_all (&c);
       if (c.at < words->len)
         {

@@ -54,7 +54,8 @@ expand_reference (Reader *reader, VcCmakeValue *value, guint depth)
   if (depth < VC_MAX_CMAKE_DEPTH)
     expand_into (reader, written, depth + 1);
   vc_cmake_value_add_text (written, "}", environment, 0);
-  g_autoptr (VcCmakeValue) name = vc_cmake_value_settle (written);
+  g_autoptr (VcCmakeValue) settled = vc_cmake_value_settle (written);
+  g_autoptr (VcCmakeValue) name = vc_machine_refine (m, settled);
 
   VcCmakeValue *parameter
       = m->place.parameters != NULL ? g_hash_table_lookup (m->place.parameters, name->text) : NULL;
@@ -112,6 +113,46 @@ expand_into (Reader *reader, VcCmakeValue *value, guint depth)
     }
 }
 
+VcCmakeValue *
+vc_machine_configure (VcMachine *m, const VcCmakeValue *text, gboolean only_at)
+{
+  VcCmakeValue *result = vc_cmake_value_new ("");
+  for (gsize at = 0; at < text->length; at++)
+    {
+      gboolean braced = !only_at && g_str_has_prefix (text->text + at, "${");
+      gsize start = at + 1 + braced;
+      gsize length = braced || text->text[at] == '@'
+                         ? strspn (text->text + start, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-./+")
+                         : 0;
+      if (length == 0 || text->text[start + length] != (braced ? '}' : '@'))
+        {
+          vc_cmake_value_add_slice (result, text, at, at + 1);
+          continue;
+        }
+      g_autofree char *name = g_strndup (text->text + start, length);
+      g_autoptr (VcCmakeValue) value = vc_machine_get (m, name);
+      /* The name of an unknown part must stay one word of the code. */
+      gsize from = result->length;
+      if (value != NULL)
+        vc_cmake_value_add (result, value);
+      vc_cmake_value_shield (result, from);
+      at = start + length;
+    }
+  m->budget -= (gint64) (text->length / 4);
+  return result;
+}
+
+/* May @argument hand on the options of a download, or its patch step? */
+static gboolean
+may_hold_options (const VcCmakeFile *file, const VcCmakeArgument *argument)
+{
+  if (file->text[argument->inside.start] != '$')
+    return FALSE;
+  g_autofree char *text = vc_cmake_argument_text (file, argument);
+  return strstr (text, "ARGN") != NULL || strstr (text, "UNPARSED") != NULL
+         || strcasestr (text, "patch") != NULL;
+}
+
 /* Does this keyword come before the flags or commands of another build? */
 static gboolean
 is_for_a_build (const VcCmakeFile *file, const VcCmakeCall *call, guint index)
@@ -126,13 +167,14 @@ GPtrArray *
 vc_machine_expand (VcMachine *m, const VcCmakeCall *call, GPtrArray *written)
 {
   GPtrArray *values = vc_cmake_list_new ();
-  gboolean blurred = m->blurred;
+  gboolean blurred = m->blurred, for_a_build = FALSE;
   for (guint i = 0; i < call->count && m->budget >= 0; i++)
     {
       const VcCmakeArgument *argument = &call->arguments[i];
       /* Flags vary the most and matter the least, so they must not use up the passes. */
       if (m->pass > 2 && vc_cmake_is_keyword (m->place.source->file, argument))
-        m->blurred = blurred || is_for_a_build (m->place.source->file, call, i);
+        for_a_build = is_for_a_build (m->place.source->file, call, i);
+      m->blurred = blurred || (for_a_build && !may_hold_options (m->place.source->file, argument));
       Reader reader = { m, m->place.source->file->text, argument->inside.start,
                         argument->inside.end, argument->quoting };
       g_autoptr (VcCmakeValue) value = vc_cmake_value_new ("");

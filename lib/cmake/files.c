@@ -53,13 +53,18 @@ run_source (VcMachine *m, const VcCmakeSource *source)
   m->place = outer;
 }
 
-static void
-run_file (VcMachine *m, const VcCmakeSource *source)
+void
+vc_machine_run_file (VcMachine *m, const VcCmakeSource *source)
 {
   VcCmakePlace outer = m->place;
   g_autoptr (VcCmakeValue) folder = vc_machine_get (m, "CMAKE_CURRENT_LIST_DIR");
   g_autoptr (VcCmakeValue) file = vc_machine_get (m, "CMAKE_CURRENT_LIST_FILE");
   set_list_file (m, source);
+  if (source->generated != NULL)
+    {
+      vc_machine_forget (m, "CMAKE_CURRENT_LIST_DIR");
+      vc_machine_forget (m, "CMAKE_CURRENT_LIST_FILE");
+    }
   m->place.list_folder = folder_of (m, source);
   m->place.template = NULL;
   run_source (m, source);
@@ -73,9 +78,9 @@ include (VcMachine *m, VcCmakeSource *source)
 {
   if (!can_enter (m, source))
     return;
-  source->reached = TRUE;
-  if (source->needed == NULL || source->needed[source->file->count])
-    run_file (m, source);
+  source->reached |= m->script == NULL;
+  if (m->script != NULL || source->needed == NULL || source->needed[source->file->count])
+    vc_machine_run_file (m, source);
 }
 
 static void
@@ -85,33 +90,10 @@ enter_folder (VcMachine *m, const VcCmakeSource *source)
   set_path (m, "CMAKE_CURRENT_BINARY_DIR", VC_CMAKE_BUILD, folder_of (m, source));
 }
 
-static void
-set_where (VcMachine *m, const char *name, VcWhen holds)
-{
-  VcWhen whole = m->when;
-  vc_machine_set (m, name, NULL);
-  m->when = vc_when_and (m->logic, whole, holds);
-  vc_machine_set_text (m, name, "1");
-  m->when = whole;
-}
-
-static void
-start_process (VcMachine *m)
-{
-  VcWhen windows = vc_when_is (m->logic, "platform", "WIN32");
-  set_where (m, "WIN32", windows);
-  set_where (m, "APPLE", vc_when_is (m->logic, "platform", "APPLE"));
-  set_where (m, "LINUX", vc_when_is (m->logic, "platform", "LINUX"));
-  set_where (m, "UNIX", vc_when_without (m->logic, VC_ALWAYS, windows));
-  vc_machine_set_text (m, "CMAKE_BINARY_DIR", VC_CMAKE_BUILD);
-  vc_machine_set_text (m, "CMAKE_CURRENT_BINARY_DIR", VC_CMAKE_BUILD);
-  vc_machine_set_text (m, "CMAKE_MODULE_PATH", "");
-}
-
 void
 vc_machine_run_top (VcMachine *m, const VcCmakeSource *source)
 {
-  start_process (m);
+  vc_machine_start_process (m);
   if (strcmp (vc_path_name (source->path), "CMakeLists.txt") == 0)
     {
       vc_machine_set_folder (m, "CMAKE_SOURCE_DIR", source);
@@ -121,7 +103,7 @@ vc_machine_run_top (VcMachine *m, const VcCmakeSource *source)
   if (g_str_has_suffix (source->path, ".in"))
     run_source (m, source);
   else
-    run_file (m, source);
+    vc_machine_run_file (m, source);
 }
 
 /* Runs @source in a CMake process of its own, which starts with @variables (may be NULL). */
@@ -139,7 +121,7 @@ run_child (VcMachine *m, VcCmakeSource *source, VcCmakeScope *variables, VcCmake
   m->place.template = template;
   m->place.list_folder = template != NULL ? outer.list_folder : NULL;
   if (variables == NULL)
-    start_process (m);
+    vc_machine_start_process (m);
   run_source (m, source);
   m->place = outer;
 }
@@ -148,7 +130,7 @@ void
 vc_machine_run_code (VcMachine *m, VcCmakeValue *code, gboolean child)
 {
   VcCmakeSource *source = vc_machine_generate (m, code);
-  if (source == NULL && m->watcher->text (code->text, code->length))
+  if (source == NULL && (m->script != NULL || m->watcher->text (code->text, code->length)))
     vc_machine_problem (m, "the code that is put together here cannot be read");
   else if (source != NULL && child)
     run_child (m, source, NULL, NULL);
@@ -180,11 +162,35 @@ find_module (VcMachine *m, const char *prefix, const char *name)
   return NULL;
 }
 
+VcCmakeSource *
+vc_machine_find_include (VcMachine *m, const char *name)
+{
+  VcCmakeSource *source = strchr (name, '/') == NULL ? find_module (m, "", name) : NULL;
+  if (source == NULL)
+    source = vc_machine_open (m, name, TRUE);
+  if (source == NULL && strchr (name, '/') != NULL)
+    source = find_module (m, "", name);
+  return source != NULL ? source : vc_machine_borrowed_file (m, name);
+}
+
+/* In one configuration no file is read on its own, so one that cannot be found is a loss. */
+static void
+note_lost (VcMachine *m, const char *path)
+{
+  if (m->setup->settings == NULL || strchr (path, VC_GAP_UNKNOWN) == NULL)
+    return;
+  g_autofree char *shown = vc_cmake_show (path);
+  g_autofree char *reason = g_strdup_printf ("%.200s is known only when CMake runs", shown);
+  vc_machine_problem (m, reason);
+}
+
 static void
 run_include (VcMachine *m, GPtrArray *arguments)
 {
-  VcCmakeSource *module = find_module (m, "", TEXT (0));
-  include (m, module != NULL ? module : vc_machine_open (m, TEXT (0), TRUE));
+  VcCmakeSource *source = vc_machine_find_include (m, TEXT (0));
+  if (source == NULL)
+    note_lost (m, TEXT (0));
+  include (m, source);
 }
 
 static void
@@ -195,10 +201,10 @@ run_find_package (VcMachine *m, GPtrArray *arguments)
     include (m, find_module (m, "Find", TEXT (0)));
 }
 
-static void
-run_add_subdirectory (VcMachine *m, GPtrArray *arguments)
+void
+vc_machine_add_folder (VcMachine *m, const char *folder)
 {
-  g_autofree char *path = vc_path_join (TEXT (0), "CMakeLists.txt");
+  g_autofree char *path = vc_path_join (folder, "CMakeLists.txt");
   VcCmakeSource *source = vc_machine_open (m, path, TRUE);
   if (!can_enter (m, source))
     return;
@@ -214,6 +220,13 @@ run_add_subdirectory (VcMachine *m, GPtrArray *arguments)
 }
 
 static void
+run_add_subdirectory (VcMachine *m, GPtrArray *arguments)
+{
+  note_lost (m, TEXT (0));
+  vc_machine_add_folder (m, TEXT (0));
+}
+
+static void
 run_include_guard (VcMachine *m, GPtrArray *arguments)
 {
   g_autofree char *name = g_strconcat ("included ", m->place.source->path, NULL);
@@ -225,6 +238,36 @@ run_include_guard (VcMachine *m, GPtrArray *arguments)
     vc_machine_set_in (m, scope, name, vc_cmake_value_new ("1"));
 }
 
+static const VcCmakeCall *
+current_call (const VcMachine *m)
+{
+  return g_array_index (m->frames, VcCmakeFrame, m->frames->len - 1).call;
+}
+
+/* Keeps the text that configure_file() writes, for a patch step to run. */
+static void
+keep_configured (VcMachine *m, const GPtrArray *arguments, gboolean copied, gboolean only_at)
+{
+  g_autoptr (VcCmakeValue) text = vc_machine_read (m, TEXT (0));
+  g_autoptr (VcCmakeValue) folder = vc_machine_get (m, "CMAKE_CURRENT_BINARY_DIR");
+  if (text == NULL || folder == NULL)
+    return;
+  g_autofree char *path = vc_path_join (*TEXT (1) != '/' ? folder->text : NULL, TEXT (1));
+  g_autofree char *name = g_strconcat (VC_CONFIGURED, path, NULL);
+  VcCmakeValue *code = copied ? vc_cmake_value_ref (text) : vc_machine_configure (m, text, only_at);
+  vc_machine_set_in (m, m->place.cache, name, code);
+}
+
+/* Is all that is watched in @source a patch step? */
+static gboolean
+is_patch_script (const VcMachine *m, const VcCmakeSource *source)
+{
+  gsize size;
+  const char *text = vc_text_of (source->bytes, &size);
+  return vc_cmake_mentions_patch (m->place.source->file, current_call (m))
+         && !m->watcher->text (text, size);
+}
+
 /* A template with a download in it is there for a child process to run. */
 static void
 run_configure_file (VcMachine *m, GPtrArray *arguments)
@@ -234,7 +277,9 @@ run_configure_file (VcMachine *m, GPtrArray *arguments)
   VcCmakeSource *source = vc_machine_open (m, TEXT (0), TRUE);
   gboolean copied = vc_cmake_list_find (arguments, 2, "COPYONLY") < arguments->len;
   gboolean only_at = vc_cmake_list_find (arguments, 2, "@ONLY") < arguments->len;
-  if (source != NULL && source->watched)
+  if (source != NULL && vc_cmake_mentions_patch (m->place.source->file, current_call (m)))
+    keep_configured (m, arguments, copied, only_at);
+  if (source != NULL && source->watched && !is_patch_script (m, source))
     run_child (m, source, copied || only_at ? NULL : m->place.scope,
                copied ? NULL : m->place.scope);
 }
@@ -251,17 +296,8 @@ run_script (VcMachine *m, const GPtrArray *arguments, guint option)
   m->place.scope = scope;
   g_autoptr (VcCmakeScope) cache = vc_cmake_scope_new (NULL);
   m->place.cache = cache;
-  start_process (m);
-  for (guint i = 1; i < option; i++)
-    {
-      const VcCmakeValue *word = arguments->pdata[i];
-      gsize start = g_str_has_prefix (word->text, "-D") ? 2 : 0;
-      const char *equals = strchr (word->text, '=');
-      if (equals == NULL || (start == 0 && strcmp (TEXT (i - 1), "-D") != 0))
-        continue;
-      g_autofree char *name = g_strndup (word->text + start, strcspn (word->text + start, ":="));
-      vc_machine_set (m, name, vc_cmake_value_slice (word, equals + 1 - word->text, word->length));
-    }
+  vc_machine_start_process (m);
+  vc_machine_set_definitions (m, arguments, 1, option);
   include (m, source);
   m->place = outer;
 }
@@ -285,11 +321,14 @@ run_cmake_language (VcMachine *m, GPtrArray *arguments)
   if (strcmp (TEXT (0), "EVAL") == 0)
     {
       g_autoptr (VcCmakeValue) code = vc_cmake_list_join (rest, 0, rest->len, " ");
+      vc_cmake_value_shield (code, 0);
       vc_machine_run_code (m, code, FALSE);
     }
   else if (strcmp (TEXT (0), "CALL") == 0)
     {
       g_autofree char *name = g_ascii_strdown (TEXT (1), -1);
+      if (m->script != NULL && vc_machine_note_effect (m, name, rest))
+        return;
       if (m->watcher->call (NULL, &(VcCmakeCall){ .name = name }) == VC_WATCH_YES)
         vc_machine_sight (m, name, rest);
       else if (strcmp (name, "cmake_language") != 0)

@@ -37,6 +37,8 @@ vc_machine_run_body (VcMachine *m, guint first, guint end)
 static void
 run_aside (VcMachine *m, guint first, guint end)
 {
+  if (m->setup->settings != NULL || m->script != NULL)
+    return;
   VcCmakePlace outer = m->place;
   g_autoptr (VcCmakeScope) scope = vc_cmake_scope_new (outer.scope);
   m->place.scope = scope;
@@ -262,7 +264,7 @@ vc_machine_run (VcMachine *m, guint first, guint end)
   for (guint index = first; index < end && --m->budget >= 0; index++)
     {
       const gboolean *needed = m->place.source->needed;
-      if (needed != NULL && !needed[index])
+      if (needed != NULL && !needed[index] && m->script == NULL)
         {
           vc_machine_note_fatal (m, call_at (m, index), still_here (m, whole));
           while (call_at (m, index)->partner != 0)

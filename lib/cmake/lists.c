@@ -130,6 +130,48 @@ compare_values (gconstpointer a, gconstpointer b)
   return strcmp ((*(VcCmakeValue *const *) a)->text, (*(VcCmakeValue *const *) b)->text);
 }
 
+/* list(TRANSFORM) of all elements. */
+static gboolean
+transform (VcMachine *m, GPtrArray *list, const GPtrArray *arguments)
+{
+  const char *action = TEXT (2);
+  gboolean replacing = strcmp (action, "REPLACE") == 0;
+  guint end = vc_cmake_list_find (arguments, 3, "OUTPUT_VARIABLE");
+  if (!is_countable (list) || end != (replacing ? 5u : 4u)
+      || !g_strv_contains (VC_WORDS ("APPEND", "PREPEND", "REPLACE"), action))
+    return FALSE;
+  for (guint i = 0; i < list->len; i++)
+    {
+      g_autoptr (VcCmakeValue) regex = vc_cmake_value_new ("REGEX");
+      g_autoptr (GPtrArray) parts = g_ptr_array_new ();
+      if (replacing)
+        g_ptr_array_add (parts, regex);
+      for (guint a = replacing ? 2 : 3; a < end; a++)
+        g_ptr_array_add (parts, arguments->pdata[a]);
+      if (replacing)
+        g_ptr_array_add (parts, regex); /* in the place of the result's name */
+      g_ptr_array_insert (parts, strcmp (action, "APPEND") == 0 ? 0 : -1, list->pdata[i]);
+      VcCmakeValue *result
+          = replacing ? vc_machine_regex (m, parts) : vc_cmake_list_join (parts, 0, 2, "");
+      if (result == NULL)
+        return FALSE;
+      vc_cmake_value_unref (list->pdata[i]);
+      list->pdata[i] = result;
+    }
+  return TRUE;
+}
+
+static void
+reverse (GPtrArray *list)
+{
+  for (guint i = 0; i < list->len / 2; i++)
+    {
+      gpointer first = list->pdata[i];
+      list->pdata[i] = list->pdata[list->len - 1 - i];
+      list->pdata[list->len - 1 - i] = first;
+    }
+}
+
 /* Gives FALSE if the new content of @list cannot be told. */
 static gboolean
 change (VcMachine *m, GPtrArray *list, const GPtrArray *arguments)
@@ -142,6 +184,10 @@ change (VcMachine *m, GPtrArray *list, const GPtrArray *arguments)
     insert (list, index, arguments, 3);
   else if (strcmp (action, "SORT") == 0 && arguments->len == 2)
     g_ptr_array_sort (list, compare_values);
+  else if (strcmp (action, "REVERSE") == 0 && is_countable (list))
+    reverse (list);
+  else if (strcmp (action, "TRANSFORM") == 0)
+    return transform (m, list, arguments);
   else if (g_str_has_prefix (action, "POP_"))
     return pop (m, list, arguments, strcmp (action, "POP_FRONT") == 0);
   else if (g_str_has_prefix (action, "REMOVE_") || strcmp (action, "FILTER") == 0)
@@ -167,7 +213,8 @@ run_list (VcMachine *m, GPtrArray *arguments)
   if (g_strv_contains (queries, TEXT (0)))
     vc_machine_set_result (m, TEXT (arguments->len - 1), query (list, arguments));
   else if (change (m, list, arguments))
-    vc_machine_set (m, TEXT (1), vc_cmake_list_join (list, 0, list->len, ";"));
+    vc_machine_set (m, TEXT (output < arguments->len ? output : 1),
+                    vc_cmake_list_join (list, 0, list->len, ";"));
   else if (g_str_has_prefix (TEXT (0), "POP_"))
     vc_machine_forget_all (m, arguments, 1);
   else

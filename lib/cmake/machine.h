@@ -46,6 +46,7 @@ typedef struct
   VcTree *tree;
   GPtrArray *paths; /* all of its files */
   const VcCmakeWatcher *watcher;
+  const VcCmakeSetup *setup;
   VcCmakeTrace *trace;
   VcRelevance *relevance;
   GError *error;
@@ -57,6 +58,8 @@ typedef struct
   GHashTable *elsewhere; /* name to the VcDefinition that some file has, or NULL if several do */
   GHashTable *visited;   /* the watched VcCmakeCalls that were reached */
   GHashTable *regexes;
+  GHashTable *patching; /* a variable that may hold a patch step to a VcCmakeSource that sets it */
+  GHashTable *foreign;  /* the names, in lower case, of packages and of the results of checks */
 
   /* For one top file. */
   VcLogic *logic;
@@ -64,7 +67,11 @@ typedef struct
   GHashTable *definitions; /* name to a GArray of VcDefinitions, the latest last */
   GArray *frames;          /* VcCmakeFrames */
   GArray *fatal;           /* the VcWhens in which CMake has stopped */
+  GHashTable *choices;     /* see choices.c */
+  GPtrArray *script;       /* in the script of a patch step: its VcCmakeEffects so far */
   guint depth;
+  int groups;      /* how many of the CMAKE_MATCH_ variables have been set */
+  gboolean adrift; /* the top file is a part of a project, and nothing was found to lead to it */
   gboolean stopped;
   VcCmakePlace place;
   VcWhen when;
@@ -83,12 +90,16 @@ typedef struct
   guint least; /* arguments; with fewer CMake would stop, and the call is passed over */
 } VcCommandRow;
 
+/* Before a path, the name under which the cache holds what configure_file() has put there. */
+#define VC_CONFIGURED "file "
+
 /* Each ends with an empty row. */
 extern const VcCommandRow vc_cmake_variable_commands[];
 extern const VcCommandRow vc_cmake_text_commands[];
 extern const VcCommandRow vc_cmake_list_commands[];
 extern const VcCommandRow vc_cmake_path_commands[];
 extern const VcCommandRow vc_cmake_file_commands[];
+extern const VcCommandRow vc_cmake_content_commands[];
 
 /* variables.c */
 
@@ -136,6 +147,66 @@ void vc_machine_forget_all (VcMachine *m, const GPtrArray *arguments, guint firs
 
 /* The arguments of @call. @written, unless NULL, gets the VcCmakeArgument of each. */
 GPtrArray *vc_machine_expand (VcMachine *m, const VcCmakeCall *call, GPtrArray *written);
+/* @text with its @NAME@ filled in, and unless @only_at its ${NAME} too. */
+VcCmakeValue *vc_machine_configure (VcMachine *m, const VcCmakeValue *text, gboolean only_at);
+
+/* choices.c */
+
+/* Where the unknown @subject is @text, or unless @exact where it holds that word. */
+VcWhen vc_machine_choice (VcMachine *m, const char *subject, const char *text, gboolean exact);
+/* The words of a pattern of the form ^(a|b)$, or NULL. */
+GStrv vc_cmake_alternatives (const char *pattern);
+/* @value with one value for each unknown setting that can have only a few. Narrows @m->when. */
+VcCmakeValue *vc_machine_refine (VcMachine *m, VcCmakeValue *value);
+/* Does @call copy a variable, for a chain of conditions to compare? */
+gboolean vc_cmake_copies_choice (const VcCmakeFile *file, const VcCmakeCall *call);
+
+/* json.c */
+
+void vc_machine_json (VcMachine *m, const GPtrArray *arguments);
+
+/* glob.c */
+
+/* These take paths of the tree. */
+gboolean vc_machine_has_file (const VcMachine *m, const char *path);
+gboolean vc_machine_has_folder (const VcMachine *m, const char *path);
+/* The files and folders that match; with @recurse, the files at any depth. NULL if too many do. */
+GPtrArray *vc_machine_find_paths (VcMachine *m, const char *pattern, gboolean recurse);
+/* file(GLOB) and file(GLOB_RECURSE). NULL if the result cannot be told. */
+VcCmakeValue *vc_machine_glob (VcMachine *m, const GPtrArray *arguments);
+
+/* scripts.c */
+
+/* The `scripts` of a sighting. Narrows @m->when to where they do the same. */
+GHashTable *vc_machine_follow_scripts (VcMachine *m, const char *command, const GPtrArray *given);
+/* In such a script: gives TRUE if the call was noted, and is not to be run. */
+gboolean vc_machine_note_effect (VcMachine *m, const char *command, GPtrArray *arguments);
+/* Sets the variables that the -D words from @first to before @end define. */
+void vc_machine_set_definitions (VcMachine *m, const GPtrArray *arguments, guint first, guint end);
+
+/* process.c */
+
+/* Sets the variables that a CMake process starts with. */
+void vc_machine_start_process (VcMachine *m);
+/* Notes what @call tells about variables that may be set where the reading cannot see it. */
+void vc_machine_index_variables (VcMachine *m, const VcCmakeSource *source,
+                                 const VcCmakeCall *call);
+/* The unknown value of a variable that nothing has set, if something else may have; or NULL. */
+VcCmakeValue *vc_machine_outside_value (VcMachine *m, const char *name);
+/* Would a condition that reads such a variable, or a default, have to allow for another value? */
+gboolean vc_machine_is_open (const VcMachine *m, const char *name);
+
+/* content.c */
+
+/* Sets the variables by which a project finds the download @name, and runs its code if that is
+ * borrowed and @add is set. */
+void vc_machine_populate (VcMachine *m, const char *name, gboolean add);
+/* The paths of @tree and of the loans in @setup, in byte order. */
+GPtrArray *vc_cmake_list_paths (VcTree *tree, const VcCmakeSetup *setup, GError **error);
+/* Reads one of those. A failure goes to @m->error. */
+void vc_machine_read_file (VcMachine *m, const char *path, VcFile **file);
+/* The borrowed file that a download has saved at @path, or NULL. */
+VcCmakeSource *vc_machine_borrowed_file (VcMachine *m, const char *path);
 
 /* condition.c */
 
@@ -165,6 +236,8 @@ void vc_machine_define (VcMachine *m, const VcCmakeCall *call);
 /* If @call is message(FATAL_ERROR), notes that CMake stops in @when. The reading goes on, since it
  * may be wrong about reaching it. */
 void vc_machine_note_fatal (VcMachine *m, const VcCmakeCall *call, VcWhen when);
+/* Would CMake have stopped in all of @when? */
+gboolean vc_machine_is_doomed (VcMachine *m, VcWhen when);
 /* Runs the function, macro or built-in command called @name. */
 void vc_machine_invoke (VcMachine *m, const char *name, GPtrArray *arguments);
 void vc_machine_run_definition (VcMachine *m, const VcDefinition *definition, GPtrArray *arguments);
@@ -173,6 +246,12 @@ void vc_machine_run_definition (VcMachine *m, const VcDefinition *definition, GP
 
 /* Runs a CMakeLists.txt or a script as if CMake had been started on it. */
 void vc_machine_run_top (VcMachine *m, const VcCmakeSource *source);
+/* Runs @source in the current scope. */
+void vc_machine_run_file (VcMachine *m, const VcCmakeSource *source);
+/* Runs the CMakeLists.txt of @folder in a scope of its own. */
+void vc_machine_add_folder (VcMachine *m, const char *folder);
+/* The file that include(@name) reads, or NULL. */
+VcCmakeSource *vc_machine_find_include (VcMachine *m, const char *name);
 /* Runs @code, which was put together on the way. A @child is another CMake process. */
 void vc_machine_run_code (VcMachine *m, VcCmakeValue *code, gboolean child);
 /* Sets a variable to the absolute path of the folder that holds @source. */
@@ -184,6 +263,8 @@ void vc_machine_set_folder (VcMachine *m, const char *name, const VcCmakeSource 
 char *vc_machine_absolute (VcMachine *m, const char *path);
 /* The file of the tree that @path names from there, or NULL. */
 VcCmakeSource *vc_machine_open (VcMachine *m, const char *path, gboolean code);
+/* The text of that file, or NULL. */
+VcCmakeValue *vc_machine_read (VcMachine *m, const char *path);
 
 /* trace.c */
 

@@ -47,7 +47,7 @@ path_part (const VcCmakeValue *path, const char *part)
     return vc_cmake_value_slice (path, 0, start - (start > 1));
   if (g_str_has_suffix (part, "NAME"))
     return vc_cmake_value_slice (path, start, path->length);
-  if (g_str_has_prefix (part, "NAME_W") || strcmp (part, "STEM") == 0)
+  if (g_str_has_prefix (part, "NAME_W") || g_str_has_prefix (part, "STEM"))
     return vc_cmake_value_slice (path, start, stem);
   return strstr (part, "EXT") != NULL ? vc_cmake_value_slice (path, stem, path->length) : NULL;
 }
@@ -71,14 +71,36 @@ run_cmake_path (VcMachine *m, GPtrArray *arguments)
   g_autoptr (VcCmakeValue) path = vc_machine_get (m, TEXT (1));
   guint option = vc_cmake_list_find (arguments, 2, "OUTPUT_VARIABLE");
   const char *result = TEXT (option < arguments->len ? option + 1 : 1);
+  gboolean known = path != NULL && vc_cmake_gap (path->text) == VC_GAP_NONE;
   if (strcmp (TEXT (0), "GET") == 0)
-    vc_machine_set_result (m, TEXT (arguments->len - 1),
-                           path != NULL && arguments->len == 4 ? path_part (path, TEXT (2)) : NULL);
+    {
+      g_autoptr (VcCmakeValue) part = vc_cmake_list_join (arguments, 2, arguments->len - 1, " ");
+      vc_machine_set_result (m, TEXT (arguments->len - 1),
+                             path != NULL ? path_part (path, part->text) : NULL);
+    }
+  else if (known && g_strv_contains (VC_WORDS ("IS_RELATIVE", "IS_ABSOLUTE"), TEXT (0)))
+    {
+      gboolean holds = (*path->text == '/') == (strcmp (TEXT (0), "IS_ABSOLUTE") == 0);
+      vc_machine_set_text (m, TEXT (2), holds ? "ON" : "OFF");
+    }
+  else if (known && strcmp (TEXT (0), "ABSOLUTE_PATH") == 0)
+    {
+      guint base = vc_cmake_list_find (arguments, 2, "BASE_DIRECTORY") + 1;
+      g_autofree char *whole = vc_path_join (*path->text != '/' ? TEXT (base) : NULL, path->text);
+      gboolean normal = vc_cmake_list_find (arguments, 2, "NORMALIZE") < arguments->len;
+      g_autofree char *absolute = vc_machine_absolute (m, whole);
+      vc_machine_set (m, result, normal ? normal_path (m, whole) : vc_cmake_value_new (absolute));
+    }
   else if (strcmp (TEXT (0), "SET") == 0 && arguments->len == 3)
     vc_machine_set (m, result, vc_cmake_value_ref (arguments->pdata[2]));
-  else if (strcmp (TEXT (0), "APPEND") == 0 && option == 3 && *TEXT (2) != '/')
+  else if (strcmp (TEXT (0), "APPEND") == 0)
     {
-      g_autofree char *joined = vc_path_join (path != NULL ? path->text : NULL, TEXT (2));
+      g_autofree char *joined = g_strdup (path != NULL ? path->text : "");
+      for (guint i = 2; i < option; i++)
+        {
+          g_autofree char *before = joined;
+          joined = vc_path_join (*TEXT (i) != '/' ? before : NULL, TEXT (i));
+        }
       vc_machine_set_text (m, result, joined);
     }
   else if (g_str_has_prefix (TEXT (0), "HAS_") || g_str_has_prefix (TEXT (0), "IS_"))
@@ -87,9 +109,8 @@ run_cmake_path (VcMachine *m, GPtrArray *arguments)
     vc_machine_forget_all (m, arguments, option < arguments->len ? option + 1 : 1);
 }
 
-/* The text of a file of the tree, or NULL. */
-static VcCmakeValue *
-read_file (VcMachine *m, const char *path)
+VcCmakeValue *
+vc_machine_read (VcMachine *m, const char *path)
 {
   const VcCmakeSource *source = vc_machine_open (m, path, FALSE);
   gsize size = 0;
@@ -106,7 +127,7 @@ read_file (VcMachine *m, const char *path)
 static VcCmakeValue *
 read_lines (VcMachine *m, const GPtrArray *arguments)
 {
-  g_autoptr (VcCmakeValue) content = read_file (m, TEXT (1));
+  g_autoptr (VcCmakeValue) content = vc_machine_read (m, TEXT (1));
   const char *pattern = NULL;
   guint64 most = G_MAXUINT64;
   for (guint i = 3; i < arguments->len; i += 2)
@@ -137,48 +158,17 @@ read_lines (VcMachine *m, const GPtrArray *arguments)
   return g_steal_pointer (&lines);
 }
 
-/* Patterns with wildcards in their last part only; NULL for others. */
-static VcCmakeValue *
-glob_files (VcMachine *m, const GPtrArray *arguments)
-{
-  g_autoptr (GPtrArray) found = vc_cmake_list_new ();
-  for (guint i = 2 + (strcmp (TEXT (2), "CONFIGURE_DEPENDS") == 0); i < arguments->len; i++)
-    {
-      /* Listing is dear, and only these files can matter to a download. */
-      if (!g_str_has_suffix (TEXT (i), ".cmake") && !g_str_has_suffix (TEXT (i), ".patch")
-          && !g_str_has_suffix (TEXT (i), ".diff"))
-        return NULL;
-      g_autofree char *absolute = vc_machine_absolute (m, TEXT (i));
-      g_autofree char *pattern = vc_cmake_tree_path (absolute);
-      g_autofree char *folder = pattern != NULL ? vc_path_parent (pattern) : NULL;
-      if (folder == NULL || strpbrk (folder, "*?[") != NULL)
-        return NULL;
-      m->budget -= m->paths->len / 16;
-      for (guint p = 0; p < m->paths->len; p++)
-        {
-          const char *name = vc_path_below (m->paths->pdata[p], folder);
-          if (name != NULL && strchr (name, '/') == NULL
-              && vc_glob_match (vc_path_name (pattern), name))
-            {
-              g_autofree char *path = vc_path_join (VC_CMAKE_TREE, m->paths->pdata[p]);
-              g_ptr_array_add (found, vc_cmake_value_new (path));
-            }
-        }
-    }
-  return vc_cmake_list_join (found, 0, found->len, ";");
-}
-
 static void
 run_file (VcMachine *m, GPtrArray *arguments)
 {
   const char *action = TEXT (0);
   guint content = vc_cmake_list_find (arguments, 1, "CONTENT") + 1;
   if (strcmp (action, "READ") == 0)
-    vc_machine_set_result (m, TEXT (2), arguments->len == 3 ? read_file (m, TEXT (1)) : NULL);
+    vc_machine_set_result (m, TEXT (2), arguments->len == 3 ? vc_machine_read (m, TEXT (1)) : NULL);
   else if (strcmp (action, "STRINGS") == 0)
     vc_machine_set_result (m, TEXT (2), read_lines (m, arguments));
-  else if (strcmp (action, "GLOB") == 0)
-    vc_machine_set_result (m, TEXT (1), glob_files (m, arguments));
+  else if (g_str_has_prefix (action, "GLOB"))
+    vc_machine_set_result (m, TEXT (1), vc_machine_glob (m, arguments));
   else if (strcmp (action, "TO_CMAKE_PATH") == 0 || strcmp (action, "TO_NATIVE_PATH") == 0)
     vc_machine_set (m, TEXT (2), vc_cmake_value_ref (arguments->pdata[1]));
   else if (strcmp (action, "REAL_PATH") == 0 && arguments->len == 3)

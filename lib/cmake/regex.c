@@ -60,12 +60,19 @@ vc_machine_match (VcMachine *m, const char *pattern, const VcCmakeValue *text, V
                    && g_regex_match_full (regex, text->text, (gssize) text->length, (int) span->end,
                                           0, &match, &failure);
   m->budget -= failure != NULL ? 100000 : 10 + (found ? 0 : text->length / 4);
-  if (!found && regex != NULL && failure == NULL)
+  gboolean absent = !found && regex != NULL && failure == NULL;
+  if (absent && span->end > 0)
     return 0;
 
-  int groups = strchr (pattern, '(') != NULL ? GROUPS : 1;
-  for (int group = groups - 1, start, end; group >= 0; group--)
-    if (!found)
+  /* Each search clears the groups of the one before. */
+  gboolean grouped = strchr (pattern, '(') != NULL || vc_cmake_gap (pattern) != VC_GAP_NONE;
+  int groups = grouped ? GROUPS : 1;
+  if (regex != NULL)
+    groups = MIN (g_regex_get_capture_count (regex) + 1, GROUPS);
+  for (int group = MAX (groups, m->groups) - 1, start, end; group >= 0; group--)
+    if (absent || group >= groups)
+      set_group (m, group, vc_cmake_value_new (""));
+    else if (!found)
       set_group (m, group, vc_cmake_value_new_gap (VC_GAP_UNKNOWN, "CMAKE_MATCH"));
     else if (g_match_info_fetch_pos (match, group, &start, &end) && start >= 0)
       {
@@ -74,6 +81,9 @@ vc_machine_match (VcMachine *m, const char *pattern, const VcCmakeValue *text, V
       }
     else
       set_group (m, group, vc_cmake_value_new (""));
+  m->groups = MAX (groups, m->groups);
+  if (absent)
+    return 0;
   return found ? 1 : -1;
 }
 

@@ -274,7 +274,7 @@ note_results (VcRelevance *relevance, Node *node)
         if (second
             || (call->arguments[i].quoting == VC_CMAKE_UNQUOTED
                 && !vc_cmake_is_written (file, call, i,
-                                         VC_WORDS ("MATCH", "MATCHALL", "REPLACE", "REGEX"))
+                                         VC_WORDS ("MATCH", "MATCHALL", "REPLACE", "REGEX", "GET", "ERROR_VARIABLE"))
                 && (file->text[call->arguments[i].span.start] != '$' || node->body->call != NULL)))
           note_result (relevance, node, i);
     }
@@ -288,6 +288,8 @@ note_results (VcRelevance *relevance, Node *node)
   else if (strcmp (call->name, "set_property") == 0
            && has_word (node, VC_WORDS ("GLOBAL", "VALUE")))
     note_result (relevance, node, has_word (node, VC_WORDS ("VALUE"))); /* readers say GLOBAL too */
+  else if (g_str_has_prefix (call->name, "fetchcontent_"))
+    file_under (relevance->setters, "*_SOURCE_DIR", node);
   else if (strcmp (call->name, "return") == 0)
     for (guint i = 1; i < call->count; i++)
       note_result (relevance, node, i);
@@ -338,6 +340,8 @@ is_root (const Node *node, const VcCmakeWatcher *watcher)
 {
   const VcCmakeCall *call = node->call;
   const VcCmakeFile *file = node->source->file;
+  if (strcmp (call->name, "fetchcontent_makeavailable") == 0)
+    return TRUE;
   if (!g_strv_contains (VC_WORDS ("configure_file", "file", "cmake_language"), call->name))
     return watcher->call (file, call) != VC_WATCH_NO;
   g_autofree char *output = text_at (node, 1);
@@ -345,9 +349,22 @@ is_root (const Node *node, const VcCmakeWatcher *watcher)
   g_autofree char *input = text_at (node, 0);
   gboolean unread = strstr (input, ".cmake") == NULL && strstr (input, "CMakeLists.txt") == NULL;
   return watcher->call (file, call) != VC_WATCH_NO
+         || (strcmp (call->name, "configure_file") == 0 && strstr (input, ".cmake") != NULL
+             && vc_cmake_mentions_patch (file, call))
          || (unread && g_str_has_suffix (output, "CMakeLists.txt"))
          || vc_cmake_is_written (file, call, 0, VC_WORDS ("CALL"))
          || watcher->text (file->text + call->span.start, call->span.end - call->span.start);
+}
+
+/* Is it a fatal error for a setting that is none of a few values? See choices.c. */
+static gboolean
+refuses_other_values (const Node *node)
+{
+  const VcCmakeFile *file = node->source->file;
+  return node->block != NULL && strcmp (node->call->name, "message") == 0
+         && vc_cmake_is_written (file, node->call, 0, VC_WORDS ("FATAL_ERROR"))
+         && vc_cmake_is_written (file, node->block->call, 0, VC_WORDS ("NOT"))
+         && vc_cmake_is_written (file, node->block->call, 2, VC_WORDS ("MATCHES", "IN_LIST"));
 }
 
 static void
@@ -356,13 +373,15 @@ classify (VcRelevance *relevance, Node *node)
   const char *name = node->call->name;
   const Node *body = node->body;
   node->local = body->call != NULL && strcmp (body->call->name, "function") == 0
+                && !g_str_has_prefix (name, "fetchcontent_") && strcmp (name, "find_program") != 0
                 && !g_str_has_suffix (name, "option") && strcmp (name, "set_property") != 0
                 && !has_word (node, VC_WORDS ("PARENT_SCOPE", "CACHE", "PROPAGATE"));
   note_results (relevance, node);
   note_entry (relevance, node);
   node->waiting |= g_strv_contains (VC_WORDS ("return", "break", "continue", "include_guard",
                                               "cmake_parse_arguments", "cmake_language", "project"),
-                                    name);
+                                    name)
+                   || (node->source->watched && refuses_other_values (node));
 }
 
 /* A call of a function or macro sets the variables that it names for results. */

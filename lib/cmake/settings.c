@@ -1,4 +1,5 @@
 /* Commands that set variables and properties, and those that leave a block. */
+#include "base/path.h"
 #include "cmake/machine.h"
 
 #include <string.h>
@@ -50,7 +51,55 @@ run_unset (VcMachine *m, GPtrArray *arguments)
 static void
 run_option (VcMachine *m, GPtrArray *arguments)
 {
-  set_cached (m, TEXT (0), vc_cmake_value_new (vc_cmake_constant (TEXT (2)) == 0 ? "OFF" : "ON"));
+  gboolean off = vc_cmake_constant (TEXT (2)) == 0 || vc_cmake_is_blank (TEXT (2));
+  if (!off && m->setup->settings != NULL && vc_cmake_gap (TEXT (2)) != VC_GAP_NONE)
+    set_cached (m, TEXT (0), vc_cmake_value_new_gap (VC_GAP_UNKNOWN, TEXT (0)));
+  else
+    set_cached (m, TEXT (0), vc_cmake_value_new (off ? "OFF" : "ON"));
+}
+
+/* Its conditions matter only in one configuration. Otherwise it is followed both ways anyway. */
+static void
+run_dependent_option (VcMachine *m, GPtrArray *arguments)
+{
+  run_option (m, arguments);
+  if (m->setup->settings == NULL || arguments->len != 5)
+    return;
+  g_auto (GStrv) conditions = g_strsplit (TEXT (3), ";", -1);
+  g_autofree char *all = g_strjoinv (") AND (", conditions);
+  g_autofree char *text
+      = g_strdup_printf ("if(NOT ((%s)))\nset(%s \"%s\")\nendif()", all, TEXT (0), TEXT (4));
+  g_autoptr (VcCmakeValue) code = vc_cmake_value_new (text);
+  vc_machine_run_code (m, code, FALSE);
+}
+
+static void
+run_find_program (VcMachine *m, GPtrArray *arguments)
+{
+  g_autoptr (VcCmakeValue) old = vc_machine_get_in (m, m->place.cache, TEXT (0));
+  if (old != NULL && vc_cmake_gap (old->text) == VC_GAP_NONE && vc_cmake_constant (old->text) != 0)
+    return;
+  const char *program = TEXT (g_strv_contains (VC_WORDS ("NAMES", "NAME"), TEXT (1)) ? 2 : 1);
+  g_autofree char *label = g_strconcat (VC_GAP_PROGRAM, vc_path_name (program), NULL);
+  vc_machine_set_in (m, m->place.cache, TEXT (0), vc_cmake_value_new_gap (VC_GAP_UNKNOWN, label));
+}
+
+static void
+run_separate_arguments (VcMachine *m, GPtrArray *arguments)
+{
+  g_autoptr (VcCmakeValue) line = NULL;
+  if (arguments->len == 1)
+    line = vc_machine_get (m, TEXT (0));
+  else if (arguments->len == 3)
+    line = vc_cmake_value_ref (arguments->pdata[2]);
+  VcCmakeValue *words = NULL;
+  if (line != NULL && strpbrk (line->text, "\"'\\") == NULL)
+    {
+      words = vc_cmake_value_slice (line, 0, line->length);
+      vc_cmake_value_shield (words, 0);
+      g_strdelimit (words->text, arguments->len == 1 ? " " : " \t\n", ';');
+    }
+  vc_machine_set_result (m, TEXT (0), words);
 }
 
 static void
@@ -71,6 +120,12 @@ run_project (VcMachine *m, GPtrArray *arguments)
   set_project_variable (m, TEXT (0), "SOURCE_DIR", source);
   set_project_variable (m, TEXT (0), "BINARY_DIR", binary);
   vc_machine_set (m, "PROJECT_NAME", vc_cmake_value_ref (arguments->pdata[0]));
+  g_autoptr (VcCmakeValue) top = vc_machine_get_in (m, m->place.cache, "CMAKE_PROJECT_NAME");
+  if (top == NULL && !m->adrift)
+    vc_machine_set_in (m, m->place.cache, "CMAKE_PROJECT_NAME",
+                       vc_cmake_value_ref (arguments->pdata[0]));
+  if (m->setup->settings != NULL)
+    vc_machine_set_text (m, "PROJECT_IS_TOP_LEVEL", m->place.scope->parent == NULL ? "ON" : "OFF");
 
   guint at = vc_cmake_list_find (arguments, 1, "VERSION") + 1;
   if (at >= arguments->len)
@@ -253,14 +308,14 @@ run_continue (VcMachine *m, GPtrArray *arguments G_GNUC_UNUSED)
 
 const VcCommandRow vc_cmake_variable_commands[] = {
   { "break", run_break, 0 },
-  { "cmake_dependent_option", run_option, 1 },
+  { "cmake_dependent_option", run_dependent_option, 1 },
   { "cmake_host_system_information", run_probe, 1 },
   { "cmake_parse_arguments", run_parse_arguments, 4 },
   { "continue", run_continue, 0 },
   { "find_file", run_query, 1 },
   { "find_library", run_query, 1 },
   { "find_path", run_query, 1 },
-  { "find_program", run_query, 1 },
+  { "find_program", run_find_program, 1 },
   { "get_cmake_property", run_query, 1 },
   { "get_directory_property", run_query, 1 },
   { "get_property", run_get_property, 2 },
@@ -269,7 +324,7 @@ const VcCommandRow vc_cmake_variable_commands[] = {
   { "option", run_option, 1 },
   { "project", run_project, 1 },
   { "return", run_return, 0 },
-  { "separate_arguments", run_query, 1 },
+  { "separate_arguments", run_separate_arguments, 1 },
   { "set", run_set, 1 },
   { "set_property", run_set_property, 1 },
   { "site_name", run_query, 1 },

@@ -113,6 +113,15 @@ regex (VcMachine *m, const GPtrArray *arguments)
   return vc_machine_regex (m, arguments);
 }
 
+static VcCmakeValue *
+configure (VcMachine *m, const GPtrArray *arguments)
+{
+  if (vc_cmake_list_find (arguments, 3, "ESCAPE_QUOTES") < arguments->len)
+    return NULL;
+  return vc_machine_configure (m, arguments->pdata[1],
+                               vc_cmake_list_find (arguments, 3, "@ONLY") < arguments->len);
+}
+
 static void
 run_string (VcMachine *m, GPtrArray *arguments)
 {
@@ -129,7 +138,13 @@ run_string (VcMachine *m, GPtrArray *arguments)
     { "REGEX", regex, 3, FALSE },        { "REPLACE", replace, 3, FALSE },
     { "STRIP", strip, 2, FALSE },        { "SUBSTRING", substring, 4, TRUE },
     { "TOLOWER", convert, 2, FALSE },    { "TOUPPER", convert, 2, FALSE },
+    { "CONFIGURE", configure, 2, FALSE },
   };
+  if (strcmp (TEXT (0), "JSON") == 0)
+    {
+      vc_machine_json (m, arguments);
+      return;
+    }
   if (strcmp (TEXT (0), "APPEND") == 0)
     {
       vc_machine_append (m, TEXT (1), "", concatenate (m, arguments));

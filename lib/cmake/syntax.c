@@ -388,3 +388,14 @@ vc_cmake_quote (const char *text, gboolean always)
     return g_strconcat ("\"", escaped, "\"", NULL);
   return g_steal_pointer (&escaped);
 }
+
+gboolean
+vc_cmake_mentions_patch (const VcCmakeFile *file, const VcCmakeCall *call)
+{
+  for (guint i = 0; i < call->count; i++)
+    for (gsize at = call->arguments[i].inside.start; at + 5 <= call->arguments[i].inside.end; at++)
+      if (((file->text[at] | 0x20) == 'p' && g_ascii_strncasecmp (file->text + at, "patch", 5) == 0)
+          || memcmp (file->text + at, ".diff", 5) == 0)
+        return TRUE;
+  return FALSE;
+}

@@ -3,13 +3,12 @@
 #include "base/path.h"
 #include "cmake/machine.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* How often the work is done, with more of the calls that were skipped each time. */
 #define MAX_ROUNDS 6
-/* How many of the latest fatal errors a watched call is compared with. */
-#define RECENT_ERRORS 100
+/* The steps that each top file still gets when those of the tree are spent. */
+#define LEAST_STEPS 100000
 
 static void
 free_source (gpointer data)
@@ -28,6 +27,7 @@ free_sighting (gpointer data)
 {
   VcCmakeSighting *sighting = data;
   g_ptr_array_unref (sighting->arguments);
+  g_clear_pointer (&sighting->scripts, g_hash_table_unref);
   g_free (sighting->frames);
   g_free (sighting);
 }
@@ -94,23 +94,31 @@ vc_machine_problem (VcMachine *m, const char *reason)
 void
 vc_machine_sight (VcMachine *m, const char *command, GPtrArray *arguments)
 {
-  if (m->budget < 0)
-    return;
+  GPtrArray *refined = vc_cmake_list_new ();
+  for (guint i = 0; i < arguments->len; i++)
+    {
+      VcCmakeValue *word = arguments->pdata[i];
+      gboolean flag = *word->text == '-' || vc_cmake_is_all_unknown (word->text);
+      g_ptr_array_add (refined, flag ? vc_cmake_value_ref (word) : vc_machine_refine (m, word));
+    }
+  GHashTable *scripts = vc_machine_follow_scripts (m, command, refined);
   VcCmakeSighting sighting = {
     .command = g_string_chunk_insert_const (m->trace->strings, command),
-    .arguments = g_ptr_array_ref (arguments),
+    .arguments = refined,
+    .scripts = scripts,
     .frames = g_memdup2 (m->frames->data, m->frames->len * sizeof (VcCmakeFrame)),
     .depth = m->frames->len,
     .distance = vc_when_distance (m->logic, m->when),
     .aside = m->place.aside,
     .uncalled = m->place.uncalled,
+    .doomed = vc_machine_is_doomed (m, m->when),
   };
-  for (guint i = m->fatal->len - MIN (m->fatal->len, RECENT_ERRORS);
-       i < m->fatal->len && !sighting.doomed; i++)
-    sighting.doomed
-        = vc_when_without (m->logic, m->when, g_array_index (m->fatal, VcWhen, i)) == VC_NEVER;
+  VcCmakeSighting *kept = g_memdup2 (&sighting, sizeof sighting);
+  if (m->budget < 0)
+    free_sighting (kept);
+  else
+    g_ptr_array_add (m->trace->sightings, kept);
   m->budget -= 32 + m->frames->len + 4 * arguments->len;
-  g_ptr_array_add (m->trace->sightings, g_memdup2 (&sighting, sizeof sighting));
 }
 
 /* Takes over @bytes. Past the limit, a source is empty. */
@@ -120,6 +128,7 @@ add_source (VcMachine *m, const char *path, GBytes *bytes)
   VcCmakeSource *source = g_new0 (VcCmakeSource, 1);
   source->path = g_strdup (path);
   source->bytes = bytes;
+  source->borrowed = vc_cmake_is_borrowed (path);
   source->origin = m->next_origin;
   if (g_bytes_get_size (bytes) >= VC_MAX_CMAKE_TREE_BYTES - m->next_origin)
     {
@@ -147,6 +156,8 @@ index_calls (VcMachine *m, VcCmakeSource *source)
     {
       source->watched |= m->watcher->call (file, call) != VC_WATCH_NO;
       source->parses_options |= strcmp (call->name, "cmake_parse_arguments") == 0;
+      if (source->generated == NULL)
+        vc_machine_index_variables (m, source, call);
       if (source->generated != NULL || !vc_cmake_is_definition (call))
         continue;
       g_autofree char *name = vc_cmake_defined_name (file, call);
@@ -184,10 +195,8 @@ vc_machine_load (VcMachine *m, const char *path, gboolean code)
   if (!g_hash_table_lookup_extended (m->sources, path, NULL, &known))
     {
       g_autoptr (VcFile) file = NULL;
-      if (m->error == NULL && m->paths->len > 0
-          && bsearch (&path, m->paths->pdata, m->paths->len, sizeof (char *), vc_path_compare)
-                 != NULL)
-        vc_tree_read (m->tree, path, &file, &m->error);
+      if (m->error == NULL && vc_machine_has_file (m, path))
+        vc_machine_read_file (m, path, &file);
       known = file != NULL && file->mode != VC_MODE_LINK
                   ? add_source (m, path, g_bytes_ref (file->data))
                   : NULL;
@@ -215,7 +224,7 @@ static const VcCmakeCall *
 next_uncalled (const VcMachine *m, const VcCmakeSource *source, guint *index)
 {
   const VcCmakeFile *file = source->file;
-  while (source->watched && !source->library && *index < file->count)
+  while (source->watched && !source->library && !source->borrowed && *index < file->count)
     {
       const VcCmakeCall *call = &file->calls[(*index)++];
       guint watched = 0, reached = 0;
@@ -248,16 +257,45 @@ run_uncalled (VcMachine *m, const VcCmakeSource *source)
     }
 }
 
+/* Can CMake be started on it? A CMakeLists.txt with no project() is a part of another. */
+static gboolean
+is_project (const VcCmakeSource *source)
+{
+  if (strcmp (vc_path_name (source->path), "CMakeLists.txt") != 0)
+    return FALSE;
+  for (guint i = 0; i < source->file->count; i++)
+    if (strcmp (source->file->calls[i].name, "project") == 0)
+      return TRUE;
+  return strchr (source->path, '/') == NULL;
+}
+
+/* Is @top a file to start from? One configuration is that of the root, or if the root has no
+ * project, that of each project in the tree. */
+static gboolean
+is_start (VcMachine *m, const VcCmakeSource *top)
+{
+  if (top->reached || top->borrowed)
+    return FALSE;
+  if (m->setup->settings != NULL && vc_machine_has_file (m, "CMakeLists.txt"))
+    return strcmp (top->path, "CMakeLists.txt") == 0;
+  if (m->setup->settings != NULL)
+    return is_project (top);
+  gboolean listing = strcmp (vc_path_name (top->path), "CMakeLists.txt") == 0;
+  return top->leading || (listing && top->needed[top->file->count]);
+}
+
 static void
 run_top (VcMachine *m, const VcCmakeSource *source, gboolean uncalled)
 {
   g_autoptr (VcCmakeScope) scope = vc_cmake_scope_new (NULL);
   g_autoptr (VcCmakeScope) cache = vc_cmake_scope_new (NULL);
-  gint64 allowed = m->budget = MIN (m->tree_budget, VC_MAX_CMAKE_STEPS);
+  gint64 allowed = m->budget = CLAMP (m->tree_budget, LEAST_STEPS, VC_MAX_CMAKE_STEPS);
   m->place = (VcCmakePlace){ .source = source, .scope = scope, .cache = cache };
   m->logic = vc_logic_new (&m->budget);
   m->when = VC_ALWAYS;
   m->stopped = FALSE;
+  m->groups = 0;
+  m->adrift = !is_project (source);
   guint known = m->trace->sightings->len;
   vc_machine_run_top (m, source);
   if (uncalled)
@@ -271,6 +309,7 @@ run_top (VcMachine *m, const VcCmakeSource *source, gboolean uncalled)
   m->tree_budget -= allowed - MAX (m->budget, 0);
   m->returned = m->broken = m->continued = VC_NEVER;
   g_hash_table_remove_all (m->definitions);
+  g_hash_table_remove_all (m->choices);
   g_array_set_size (m->fatal, 0);
   vc_logic_free (m->logic);
 }
@@ -322,12 +361,8 @@ static void
 run_tops (VcMachine *m, const GPtrArray *tops)
 {
   for (guint i = 0; i < tops->len; i++)
-    {
-      const VcCmakeSource *top = tops->pdata[i];
-      gboolean project = strcmp (vc_path_name (top->path), "CMakeLists.txt") == 0;
-      if (!top->reached && (top->leading || (project && top->needed[top->file->count])))
-        run_top (m, top, FALSE);
-    }
+    if (is_start (m, tops->pdata[i]))
+      run_top (m, tops->pdata[i], FALSE);
 
   /* A file that was started on, and that a later one led to, is known better from there. */
   g_autoptr (GPtrArray) all = g_steal_pointer (&m->trace->sightings);
@@ -339,7 +374,7 @@ run_tops (VcMachine *m, const GPtrArray *tops)
     else
       g_ptr_array_add (m->trace->sightings, all->pdata[i]);
 
-  for (guint i = 0; i < tops->len; i++)
+  for (guint i = 0; m->setup->settings == NULL && i < tops->len; i++)
     if (next_uncalled (m, tops->pdata[i], &(guint){ 0 }) != NULL)
       run_top (m, tops->pdata[i], TRUE);
 }
@@ -368,12 +403,12 @@ run_all (VcMachine *m)
 }
 
 VcCmakeTrace *
-vc_cmake_trace (VcTree *tree, const VcCmakeWatcher *watcher, GError **error)
+vc_cmake_trace (VcTree *tree, const VcCmakeWatcher *watcher, const VcCmakeSetup *setup, GError **error)
 {
   static const VcCommandRow *const tables[]
       = { vc_cmake_variable_commands, vc_cmake_text_commands, vc_cmake_list_commands,
-          vc_cmake_path_commands, vc_cmake_file_commands };
-  g_autoptr (GPtrArray) paths = vc_tree_list (tree, "", error);
+          vc_cmake_path_commands, vc_cmake_file_commands, vc_cmake_content_commands };
+  g_autoptr (GPtrArray) paths = vc_cmake_list_paths (tree, setup, error);
   if (paths == NULL)
     return NULL;
 
@@ -392,6 +427,10 @@ vc_cmake_trace (VcTree *tree, const VcCmakeWatcher *watcher, GError **error)
       = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_regex_unref);
   g_autoptr (GHashTable) definitions
       = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_array_unref);
+  g_autoptr (GHashTable) choices
+      = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_array_unref);
+  g_autoptr (GHashTable) patching = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr (GHashTable) foreign = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GArray) frames = g_array_new (FALSE, FALSE, sizeof (VcCmakeFrame));
   g_autoptr (GArray) fatal = g_array_new (FALSE, FALSE, sizeof (VcWhen));
   for (gsize i = 0; i < G_N_ELEMENTS (tables); i++)
@@ -401,6 +440,10 @@ vc_cmake_trace (VcTree *tree, const VcCmakeWatcher *watcher, GError **error)
   VcMachine m = { .tree = tree,
                   .paths = paths,
                   .watcher = watcher,
+                  .setup = setup,
+                  .choices = choices,
+                  .patching = patching,
+                  .foreign = foreign,
                   .trace = trace,
                   .next_origin = 1,
                   .tree_budget = 4 * (gint64) VC_MAX_CMAKE_STEPS,

@@ -4,6 +4,7 @@
 
 #include "cmake/syntax.h"
 #include "cmake/value.h"
+#include "cmake/when.h"
 #include "tree/tree.h"
 
 #define VC_MAX_CMAKE_TREE_BYTES (256 << 20) /* of all the files that are read */
@@ -25,6 +26,7 @@ typedef struct
   gboolean parses_options; /* it calls cmake_parse_arguments, as general wrappers do */
   gboolean leading;        /* it leads to a watched call, by names that are written out */
   gboolean reached;        /* by another file */
+  gboolean borrowed;       /* it is in a VcCmakeLoan */
   gboolean watched;        /* it holds a watched call */
 } VcCmakeSource;
 
@@ -40,11 +42,24 @@ typedef struct
   const char *list_folder;
 } VcCmakeFrame;
 
+/* A call by which a script may change files. */
+typedef struct
+{
+  const char *command;
+  GPtrArray *arguments;
+  gboolean instead; /* it never happens together with one of those before it */
+  VcWhen when;
+} VcCmakeEffect;
+
+/* What a sighting's `scripts` has for the script after the -P at @option of @words. */
+char *vc_cmake_script_key (const GPtrArray *words, guint option);
+
 /* A watched call, with one set of arguments that it can get. */
 typedef struct
 {
   const char *command;  /* in lower case */
   GPtrArray *arguments; /* VcCmakeValues */
+  GHashTable *scripts;  /* the VcCmakeEffects of each script of its patch step; or NULL */
   VcCmakeFrame *frames; /* the outermost first; the last is the watched call */
   guint depth;
   guint distance;    /* how many options and platform traits must differ from the default */
@@ -82,13 +97,40 @@ typedef struct
   VcWatch (*call) (const VcCmakeFile *file, const VcCmakeCall *call);
   /* Might text that is not parsed yet, or cannot be, hold a watched call? */
   gboolean (*text) (const char *text, gsize length);
+  /* Are all the commands that such a call runs a patch step? Else those of PATCH_COMMAND are. */
+  gboolean (*is_step) (const char *command);
+  /* The name of the package that CPM adds for @arguments. */
+  char *(*name) (const GPtrArray *arguments);
+  const char *known_script; /* the name of a script that need not be followed */
 } VcCmakeWatcher;
 
+/* A download whose code the tree runs. Its files count as the folder "<NAME>" of the tree. */
+typedef struct
+{
+  char *name; /* in lower case; for a single file, its name as it is saved */
+  VcTree *tree;
+} VcCmakeLoan;
+
+typedef struct
+{
+  /* The cache entries of the one configuration to follow, and its environment as ENV{NAME}. NULL to
+   * follow all. */
+  GHashTable *settings;
+  const GPtrArray *loans; /* VcCmakeLoans; may be NULL */
+} VcCmakeSetup;
+
 /* Fails only if @tree cannot be read. */
-VcCmakeTrace *vc_cmake_trace (VcTree *tree, const VcCmakeWatcher *watcher, GError **error);
+VcCmakeTrace *vc_cmake_trace (VcTree *tree, const VcCmakeWatcher *watcher,
+                              const VcCmakeSetup *setup, GError **error);
 VcCmakeTrace *vc_cmake_trace_ref (VcCmakeTrace *trace);
 void vc_cmake_trace_unref (VcCmakeTrace *trace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcCmakeTrace, vc_cmake_trace_unref)
 
 /* The file that holds @origin, or NULL for 0. */
 const VcCmakeSource *vc_cmake_trace_source (const VcCmakeTrace *trace, VcCmakeOffset origin);
+
+/* Is @path of a trace in a VcCmakeLoan? */
+gboolean vc_cmake_is_borrowed (const char *path);
+
+/* The folder into which FetchContent and CPM unpack the download @name. */
+char *vc_cmake_source_folder (const char *name);

@@ -119,6 +119,17 @@ vc_cmake_value_unref (VcCmakeValue *value)
   g_free (value);
 }
 
+void
+vc_cmake_value_shield (VcCmakeValue *value, gsize start)
+{
+  gboolean inside = FALSE;
+  for (char *at = value->text + start; *at != '\0'; at++)
+    if (*at > 0 && *at <= VC_GAP_END)
+      inside = *at != VC_GAP_END;
+    else if (inside && strchr (" ()#\"$@", *at) != NULL)
+      *at = VC_GAP_SPACE;
+}
+
 VcGap
 vc_cmake_gap (const char *text)
 {
@@ -148,6 +159,27 @@ vc_cmake_is_blank (const char *text)
   return *skip_unset (text) == '\0';
 }
 
+char *
+vc_cmake_program (const char *word)
+{
+  const char *name = vc_path_name (word);
+  g_autofree char *lower = g_ascii_strdown (name, -1);
+  if (vc_cmake_gap (name) == VC_GAP_NONE)
+    return g_strndup (lower, strlen (lower) - (g_str_has_suffix (lower, ".exe") ? 4 : 0));
+  if (!vc_cmake_is_all_unknown (word))
+    return NULL;
+
+  lower[strlen (lower) - 1] = '\0';
+  const char *label = lower + 1;
+  if (g_str_has_prefix (label, VC_GAP_PROGRAM))
+    return vc_cmake_program (label + strlen (VC_GAP_PROGRAM));
+  if (strcmp (label, "cmake_command") == 0)
+    return g_strdup ("cmake");
+  if (g_str_has_suffix (label, "_executable"))
+    return g_strndup (label, strlen (label) - strlen ("_executable"));
+  return NULL;
+}
+
 VcCmakeValue *
 vc_cmake_value_settle (VcCmakeValue *value)
 {
@@ -166,6 +198,7 @@ vc_cmake_show (const char *text)
   for (const char *gap = GAP_STARTS; *gap != '\0'; gap++)
     g_string_replace (shown, (char[]){ *gap, '\0' }, "${", 0);
   g_string_replace (shown, (char[]){ VC_GAP_END, '\0' }, "}", 0);
+  g_string_replace (shown, (char[]){ VC_GAP_SPACE, '\0' }, " ", 0);
   g_string_replace (shown, VC_CMAKE_TREE "/", "", 0);
   g_string_replace (shown, VC_CMAKE_TREE, ".", 0);
   g_string_replace (shown, VC_CMAKE_BUILD, "${CMAKE_BINARY_DIR}", 0);

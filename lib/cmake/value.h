@@ -17,6 +17,12 @@ typedef enum
   VC_GAP_END,
 } VcGap;
 
+/* Stands for a space in such a name, where that would split a word. */
+#define VC_GAP_SPACE '\016'
+
+/* The name of the unknown part for the path of a program that find_program() looks for. */
+#define VC_GAP_PROGRAM "program:"
+
 /* The absolute paths of the tree and of the build folder. */
 #define VC_CMAKE_TREE "/\006"
 #define VC_CMAKE_BUILD "/\007"
@@ -50,12 +56,17 @@ void vc_cmake_value_add (VcCmakeValue *value, const VcCmakeValue *more);
 /* Adds @more so that it stays one element of a list. */
 void vc_cmake_value_add_element (VcCmakeValue *value, const VcCmakeValue *more);
 
+/* Makes the names of the unknown parts from @start on fit to be read as one word of code. */
+void vc_cmake_value_shield (VcCmakeValue *value, gsize start);
+
 /* The kind of the first unknown part of @text. */
 VcGap vc_cmake_gap (const char *text);
 /* Is @text one unknown part that is not blank, and nothing else? */
 gboolean vc_cmake_is_all_unknown (const char *text);
 /* Is @text empty, once variables that nothing sets are? */
 gboolean vc_cmake_is_blank (const char *text);
+/* The name, in lower case, of the program that @word is the path of; NULL if that is not known. */
+char *vc_cmake_program (const char *word);
 /* @value without the parts that stand for variables that nothing sets. */
 VcCmakeValue *vc_cmake_value_settle (VcCmakeValue *value);
 /* @text for people: an unknown part is ${NAME}, and a path in the tree is relative. */

@@ -136,19 +136,6 @@ put_case (VcMachine *m, VcCmakeScope *scope, const char *name, Case new)
   g_array_append_val (cases, new);
 }
 
-/* Is it a variable that CMake or one of its modules may set? */
-static gboolean
-is_cmakes (const char *name)
-{
-  static const char *const names[]
-      = { "MSVC",        "MSVC_VERSION", "MINGW", "MSYS", "CYGWIN",     "ANDROID",
-          "ANDROID_ABI", "IOS",          "XCODE", "BSD",  "EMSCRIPTEN", NULL };
-  return g_str_has_prefix (name, "CMAKE_")
-             ? !g_str_has_prefix (name, "CMAKE_MATCH_")
-             : g_str_has_suffix (name, "_FOUND") || g_str_has_suffix (name, "_POPULATED")
-                   || g_str_has_suffix (name, "_EXECUTABLE") || g_strv_contains (names, name);
-}
-
 /* A condition is about to read a variable that the user may have set. From now on it has a case
  * for that too. @usual is NULL if it is not set otherwise. */
 static void
@@ -187,20 +174,25 @@ vc_machine_get_in (VcMachine *m, VcCmakeScope *scope, const char *name)
 VcCmakeValue *
 vc_machine_get (VcMachine *m, const char *name)
 {
-  gboolean blurred = vc_cmake_gap (name) != VC_GAP_NONE || vc_relevance_misses (m->relevance, name);
+  gboolean blurred = m->script == NULL && vc_relevance_misses (m->relevance, name);
   const Case *local = blurred ? NULL : find_case (m, m->place.scope, name, &blurred);
   if (blurred || (local != NULL && local->value != NULL))
     return value_of (local, blurred, name);
+  /* A name with an unknown part is known only if it was set with the same part. */
+  if (vc_cmake_gap (name) != VC_GAP_NONE)
+    return vc_cmake_value_new_gap (VC_GAP_UNKNOWN, name);
 
   const Case *cached = find_case (m, m->place.cache, name, &blurred);
   gboolean never_set = local == NULL && cached == NULL;
-  if (never_set && is_cmakes (name))
-    return vc_cmake_value_new_gap (VC_GAP_UNKNOWN, name);
+  VcCmakeValue *outside = never_set ? vc_machine_outside_value (m, name) : NULL;
+  if (outside != NULL)
+    return outside;
 
   /* Wrappers are full of switches for users who want another source than the one declared.
    * Following those would list downloads that the project does not make. */
   m->assumed |= never_set;
-  if (m->testing && !blurred && (never_set ? !m->place.wrapped : cached && cached->is_default))
+  if (m->testing && !blurred && (never_set ? !m->place.wrapped : cached && cached->is_default)
+      && vc_machine_is_open (m, name))
     {
       allow_for_user (m, name, never_set ? NULL : cached->value);
       return vc_machine_get_in (m, m->place.cache, name);

@@ -27,6 +27,7 @@ struct VcLogic
   GHashTable *answers;  /* subject and answer to VcWhen */
   GHashTable *answered; /* subject to where it has one of the answers asked about so far */
   guint questions, nesting;
+  guint asides, aside; /* how many there have been; the number of this one, or 0 */
   gint64 *budget, thrifty_below;
   Memo memos[MEMO_SIZE];
 };
@@ -188,9 +189,48 @@ vc_when_without (VcLogic *logic, VcWhen a, VcWhen b)
   return a == b ? VC_NEVER : choose (logic, b, VC_NEVER, a);
 }
 
+guint
+vc_logic_begin_aside (VcLogic *logic)
+{
+  logic->aside = ++logic->asides;
+  return logic->questions;
+}
+
+void
+vc_logic_end_aside (VcLogic *logic)
+{
+  logic->aside = 0;
+}
+
+VcWhen
+vc_when_as_of (VcLogic *logic, VcWhen when, guint questions)
+{
+  const Node *node = logic->nodes->pdata[when];
+  if (node->question <= questions)
+    return when;
+  if (logic->nesting == MAX_NESTING)
+    *logic->budget = -1;
+  if (--*logic->budget < 0)
+    return VC_NEVER;
+
+  /* No choice has a test of VC_NEVER, so such memos are free for this. */
+  Memo *memo = &logic->memos[mix (VC_NEVER, when, questions) % MEMO_SIZE];
+  if (memo->test == VC_NEVER && memo->yes == when && memo->no == questions)
+    return memo->result;
+  logic->nesting++;
+  VcWhen no = vc_when_as_of (logic, node->no, questions);
+  VcWhen result = vc_when_or (logic, no, vc_when_as_of (logic, node->yes, questions));
+  logic->nesting--;
+  *memo = (Memo){ VC_NEVER, when, questions, result };
+  return result;
+}
+
 VcWhen
 vc_when_is (VcLogic *logic, const char *subject, const char *answer)
 {
+  g_autofree char *own = logic->aside != 0 ? g_strdup_printf ("%u %s", logic->aside, subject) : NULL;
+  if (own != NULL)
+    subject = own;
   g_autofree char *key = g_strconcat (subject, "\n", answer, NULL);
   VcWhen when = GPOINTER_TO_UINT (g_hash_table_lookup (logic->answers, key));
   if (when != VC_NEVER)

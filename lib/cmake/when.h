@@ -22,6 +22,13 @@ VcWhen vc_when_or (VcLogic *logic, VcWhen a, VcWhen b);
 /* Where @a holds and @b does not. */
 VcWhen vc_when_without (VcLogic *logic, VcWhen a, VcWhen b);
 
+/* Between these two, every subject is a new one. Gives the number of questions asked before. */
+guint vc_logic_begin_aside (VcLogic *logic);
+void vc_logic_end_aside (VcLogic *logic);
+
+/* Where @when can hold, if only the first @questions are answered. */
+VcWhen vc_when_as_of (VcLogic *logic, VcWhen when, guint questions);
+
 /* The fewest answers that must differ from the default for @when to hold. */
 guint vc_when_distance (const VcLogic *logic, VcWhen when);
 

@@ -11,6 +11,9 @@ vc_dependencies_new (const VcSeries *parent, VcOverlay *overlay, GError **error)
   const VcPackage *source = parent->package;
   const GPtrArray *entries = source->source->dependencies;
   VcDepsOptions options = vc_declared_options (source->context, FALSE);
+  /* An entry changes the build files, which must be right in every configuration. */
+  options.definitions = NULL;
+  options.preset = NULL;
   gboolean only_skips = entries->len > 0;
   for (guint i = 0; i < entries->len; i++)
     only_skips = only_skips && !vc_dependency_changes_tree (entries->pdata[i]);

@@ -198,6 +198,16 @@ static gboolean
 pin_one (const VcDependencies *dependencies, guint index, GError **error)
 {
   const VcDeclaration *declaration = vc_entry_declaration (dependencies, index);
+  if (declaration->unread)
+    {
+      vc_error_set_at (error, VC_ERROR_CONFLICT, declaration->file, declaration->line,
+                       "the build changes %s with %s, which is not understood, so it is not known "
+                       "whether that fits another version",
+                       declaration->name, declaration->opaque);
+      vc_error_hint (error,
+                     "take that out with a step of the source, and make the change in `steps`");
+      return FALSE;
+    }
   const char *commit = dependencies->entry->pin.commit;
   g_autoptr (VcForgeUrl) forge = vc_forge_parse_any (dependencies->entry->pin.urls);
   if (commit == NULL && forge != NULL && !forge->release

@@ -5,6 +5,24 @@
 #include "pin/target.h"
 #include "tree/folder.h"
 
+/* Patches that cannot be seen must not pass for none. */
+static gboolean
+report_unread (const VcMatrix *matrix, VcColumn column, const VcDeclaration *declaration,
+               GError **error)
+{
+  g_autoptr (GError) failure = NULL;
+  vc_error_set_at (&failure, VC_ERROR_CONFLICT, declaration->file, declaration->line,
+                   "%s is unresolved: the build changes it with %s, which is not understood and was not checked",
+                   declaration->name, declaration->opaque);
+  vc_error_hint (&failure, "`vendorctl deps` shows the command; --only NAME checks other downloads");
+  column.unread = declaration;
+  if (matrix->fail != NULL)
+    matrix->fail (&column, failure, matrix->data);
+  else
+    g_propagate_error (error, g_steal_pointer (&failure));
+  return matrix->fail != NULL;
+}
+
 /* @column lacks its target, and @texts are the TARGETs, or NULL for the pin. */
 static gboolean
 run_declaration (const VcMatrix *matrix, VcColumn column, const VcDeclaration *declaration,
@@ -15,7 +33,7 @@ run_declaration (const VcMatrix *matrix, VcColumn column, const VcDeclaration *d
   if (pin == NULL)
     return FALSE;
   g_autoptr (VcPackage) package = vc_package_of_declaration (declaration, tree, pin);
-  if (declaration->opaque != NULL && declaration->patches->len > 0)
+  if (declaration->opaque != NULL && !declaration->unread && declaration->patches->len > 0)
     vc_say (matrix->context->progress, VC_SAY_NOTICE, "%s:%u: %s also has %s, which is not checked",
             declaration->file, declaration->line, declaration->name, declaration->opaque);
 
@@ -28,7 +46,10 @@ run_declaration (const VcMatrix *matrix, VcColumn column, const VcDeclaration *d
         return FALSE;
       column.label = target->label;
       g_auto (VcSeries) series = { .package = package, .target = target };
-      if (!matrix->run (&column, &series, matrix->data, error))
+      if (declaration->unread && !report_unread (matrix, column, declaration, error))
+        return FALSE;
+      if ((!declaration->unread || declaration->patches->len > 0)
+          && !matrix->run (&column, &series, matrix->data, error))
         return FALSE;
     }
   return TRUE;
@@ -91,7 +112,7 @@ vc_matrix_of_tree (const VcMatrix *matrix, const char *folder, char *const *only
       VcDeclaration *declaration = deps->declarations->pdata[i];
       g_ptr_array_add (names, declaration->name);
       if (only != NULL ? g_strv_contains ((const char *const *) only, declaration->name)
-                       : declaration->patches->len > 0)
+                       : declaration->patches->len > 0 || declaration->unread)
         g_ptr_array_add (chosen, declaration);
     }
   const char *sole = chosen->len == 1 ? ((VcDeclaration *) chosen->pdata[0])->name : NULL;
@@ -117,6 +138,13 @@ vc_matrix_of_tree (const VcMatrix *matrix, const char *folder, char *const *only
       if (!missing)
         return FALSE;
       complete = FALSE;
+    }
+  for (guint i = 0; !has_targets && only == NULL && i < deps->unresolved->len; i++)
+    {
+      const VcUnresolved *entry = deps->unresolved->pdata[i];
+      if (entry->cause == VC_CAUSE_STRAY_PATCH)
+        vc_say (matrix->context->progress, VC_SAY_NOTICE, "%s:%u: %s, so it is not checked",
+                entry->file, entry->line, entry->reason);
     }
   if (!has_targets && deps->unresolved->len > 0)
     vc_say (matrix->context->progress, VC_SAY_NOTICE,

@@ -61,6 +61,12 @@ line_in_patch (const VcStep *step, const VcOutcome *outcome)
 static void
 set_place (VcRow *row, const VcColumn *column, const VcStep *step)
 {
+  if (column->unread != NULL)
+    {
+      row->file = g_build_filename (column->folder, column->unread->file, NULL);
+      row->line = MAX (column->unread->line, 1);
+      return;
+    }
   if (column->source == NULL)
     {
       g_assert (step != NULL); /* there are no entries without a recipe */

@@ -1,0 +1,9 @@
+/* The settings of one configuration, from CMakePresets.json and from -D. */
+#pragma once
+
+#include "tree/tree.h"
+
+/* The `settings` of a VcCmakeSetup. Each of @definitions is NAME=VALUE or NAME:TYPE=VALUE, and wins
+ * over the configure preset called @preset. Either may be NULL. */
+GHashTable *vc_cmake_settings (VcTree *tree, const char *preset, char *const *definitions,
+                               GError **error);
