@@ -1,6 +1,7 @@
 #include "terminal.h"
 
 #include "base/error.h"
+#include "base/setting.h"
 #include "base/text.h"
 
 #include <pthread.h>
@@ -73,6 +74,16 @@ erase_bars (Terminal *terminal)
   terminal->lines_drawn = 0;
 }
 
+guint
+vc_terminal_width (int fd)
+{
+  guint64 columns;
+  if (g_ascii_string_to_unsigned (vc_setting ("COLUMNS", ""), 10, 1, G_MAXUINT16, &columns, NULL))
+    return (guint) columns;
+  struct winsize window = { 0 };
+  return ioctl (fd, TIOCGWINSZ, &window) == 0 ? window.ws_col : 0;
+}
+
 static gboolean
 draw_bar (gpointer label, gpointer value, gpointer data)
 {
@@ -83,8 +94,7 @@ draw_bar (gpointer label, gpointer value, gpointer data)
   if (transfer->total > 0)
     memset (bar, '#', MIN (transfer->done, transfer->total) * BAR_WIDTH / transfer->total);
 
-  struct winsize window = { 0 };
-  gsize columns = ioctl (STDERR_FILENO, TIOCGWINSZ, &window) == 0 ? window.ws_col : 0;
+  gsize columns = vc_terminal_width (STDERR_FILENO);
   g_autofree char *line
       = g_strdup_printf ("[%s] %7.1f MB  %s", bar, (double) transfer->done / 1e6, (char *) label);
   line[MIN (strcspn (line, "\n"), (columns > 0 ? columns : 80) - 1)] = '\0';

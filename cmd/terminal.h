@@ -6,6 +6,9 @@
 /* Is @fd a terminal that understands escape sequences? */
 gboolean vc_terminal_is_live (int fd);
 
+/* The columns that COLUMNS gives, or else those of the terminal at @fd; 0 if there is none. */
+guint vc_terminal_width (int fd);
+
 /* Shows what is at least as important as @least. */
 VcProgress *vc_terminal_new (VcSay least, gboolean color);
 void vc_terminal_free (VcProgress *progress);

@@ -3,9 +3,11 @@
 #include "operand.h"
 #include "package/declared.h"
 #include "package/package.h"
+#include "terminal.h"
 #include "tree/folder.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 static void
 clear_listing (gpointer listing)
@@ -55,8 +57,9 @@ run (VcCall *call, GError **error)
            || !list_recipe (call, recipe, listings, error))
     return FALSE;
 
+  VcDepsStyle style = { call->json, vc_call_has (call, "verbose"), vc_terminal_width (STDOUT_FILENO) };
   g_autofree char *text
-      = vc_report_deps ((VcDepsListing *) (gpointer) listings->data, listings->len, call->json);
+      = vc_report_deps ((VcDepsListing *) (gpointer) listings->data, listings->len, &style);
   fputs (text, stdout);
   return TRUE;
 }

@@ -121,6 +121,7 @@ vc_machine_run_definition (VcMachine *m, const VcDefinition *definition, GPtrArr
   else
     {
       g_autoptr (VcCmakeScope) scope = vc_cmake_scope_new (outer.scope);
+      scope->entered = m->when;
       m->place.scope = scope;
       GHashTableIter iter;
       g_hash_table_iter_init (&iter, bound);

@@ -28,8 +28,7 @@ is_word (const Condition *c, guint at, const char *word)
   return is_bare (c, at) && strcmp (vc_cmake_list_text (c->words, at), word) == 0;
 }
 
-/* The variable that a word names, or NULL. Only a name that is written out is taken for something
- * that the user might set. */
+/* The variable that a word names, or NULL. Of those that nothing sets, only one whose name is written out is taken for something that the user might set. */
 static VcCmakeValue *
 variable_at (const Condition *c, guint at, gboolean may_be_given)
 {
@@ -37,10 +36,10 @@ variable_at (const Condition *c, guint at, gboolean may_be_given)
   const char *name = vc_cmake_list_text (c->words, at);
   if (!is_bare (c, at) || vc_cmake_gap (name) != VC_GAP_NONE)
     return NULL;
-  c->m->testing = may_be_given && !g_ascii_isdigit (*name)
-                  && c->m->place.source->file->text[argument->span.end - 1] != '}';
+  c->m->testing = may_be_given && !g_ascii_isdigit (*name);
+  c->m->indirect = c->m->place.source->file->text[argument->span.end - 1] == '}';
   g_autoptr (VcCmakeValue) value = vc_machine_get (c->m, name);
-  c->m->testing = FALSE;
+  c->m->testing = c->m->indirect = FALSE;
   return value != NULL ? vc_cmake_value_settle (value) : NULL;
 }
 
@@ -349,7 +348,7 @@ vc_machine_test (VcMachine *m, const VcCmakeCall *call)
         }
       holds = vc_when_or (m->logic, holds, result);
     }
-  if (holds == m->when || !vc_when_is_intricate (m->logic, holds))
+  if (holds == m->when || !vc_machine_is_intricate (m, m->place.scope, holds))
     return holds;
   g_autofree char *place = g_strdup_printf ("%s:%u", m->place.source->path, call->line);
   return vc_when_and (m->logic, m->when, vc_when_is (m->logic, place, "yes"));

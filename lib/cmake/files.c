@@ -49,6 +49,7 @@ run_source (VcMachine *m, const VcCmakeSource *source)
   m->place.source = source;
   m->place.parameters = NULL;
   m->place.wrapped = FALSE;
+  m->place.opened = m->when;
   vc_machine_run_body (m, 0, source->file->count);
   m->place = outer;
 }
@@ -73,8 +74,8 @@ vc_machine_run_file (VcMachine *m, const VcCmakeSource *source)
   vc_machine_set (m, "CMAKE_CURRENT_LIST_FILE", g_steal_pointer (&file));
 }
 
-static void
-include (VcMachine *m, VcCmakeSource *source)
+void
+vc_machine_include (VcMachine *m, VcCmakeSource *source)
 {
   if (!can_enter (m, source))
     return;
@@ -190,7 +191,9 @@ run_include (VcMachine *m, GPtrArray *arguments)
   VcCmakeSource *source = vc_machine_find_include (m, TEXT (0));
   if (source == NULL)
     note_lost (m, TEXT (0));
-  include (m, source);
+  if (source == NULL && m->script == NULL)
+    vc_machine_include_like (m, TEXT (0));
+  vc_machine_include (m, source);
 }
 
 static void
@@ -198,7 +201,7 @@ run_find_package (VcMachine *m, GPtrArray *arguments)
 {
   if (vc_cmake_list_find (arguments, 1, "CONFIG") == arguments->len
       && vc_cmake_list_find (arguments, 1, "NO_MODULE") == arguments->len)
-    include (m, find_module (m, "Find", TEXT (0)));
+    vc_machine_include (m, find_module (m, "Find", TEXT (0)));
 }
 
 void
@@ -213,9 +216,10 @@ vc_machine_add_folder (VcMachine *m, const char *folder)
   if (vc_path_below (top->path, folder_of (m, source)) != NULL)
     return;
   g_autoptr (VcCmakeScope) scope = vc_cmake_scope_new (m->place.scope);
+  scope->entered = m->when;
   m->place.scope = scope;
   enter_folder (m, source);
-  include (m, source);
+  vc_machine_include (m, source);
   m->place.scope = scope->parent;
 }
 
@@ -298,7 +302,7 @@ run_script (VcMachine *m, const GPtrArray *arguments, guint option)
   m->place.cache = cache;
   vc_machine_start_process (m);
   vc_machine_set_definitions (m, arguments, 1, option);
-  include (m, source);
+  vc_machine_include (m, source);
   m->place = outer;
 }
 

@@ -16,12 +16,19 @@ position (const GPtrArray *list, const char *text, guint beyond, guint *index)
   return TRUE;
 }
 
-/* An unknown element may be any number of elements. */
+/* An unknown element may be any number of elements, unless it is the path of a program. */
+static gboolean
+is_one_element (const char *text)
+{
+  g_autofree char *program = vc_cmake_is_all_unknown (text) ? vc_cmake_program (text) : NULL;
+  return program != NULL || !vc_cmake_is_all_unknown (text);
+}
+
 static gboolean
 is_countable (const GPtrArray *list)
 {
   for (guint i = 0; i < list->len; i++)
-    if (vc_cmake_is_all_unknown (vc_cmake_list_text (list, i)))
+    if (!is_one_element (vc_cmake_list_text (list, i)))
       return FALSE;
   return TRUE;
 }
@@ -72,8 +79,9 @@ insert (GPtrArray *list, guint index, const GPtrArray *arguments, guint first)
 static gboolean
 pop (VcMachine *m, GPtrArray *list, const GPtrArray *arguments, gboolean front)
 {
-  if (!is_countable (list))
-    return FALSE;
+  for (guint i = 0; i < MIN (MAX (3, arguments->len) - 2, list->len); i++)
+    if (!is_one_element (vc_cmake_list_text (list, front ? i : list->len - 1 - i)))
+      return FALSE;
   for (guint i = 2; i < MAX (3, arguments->len); i++)
     vc_machine_set (m, TEXT (i),
                     list->len > 0 ? g_ptr_array_steal_index (list, front ? 0 : list->len - 1)

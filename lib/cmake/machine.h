@@ -14,6 +14,7 @@ struct VcCmakeScope
 {
   VcCmakeScope *parent;
   GHashTable *variables;
+  VcWhen entered;  /* it exists only there */
   gboolean sealed; /* nothing done in it reaches its parent */
 };
 
@@ -35,6 +36,7 @@ typedef struct
   VcCmakeScope *template; /* in a template: the variables that fill it in */
   GHashTable *parameters; /* in a macro: name to VcCmakeValue */
   const char *list_folder;
+  VcWhen opened;    /* what reached the start of this file */
   VcWhen entered;   /* what reached the start of this function or macro */
   gboolean wrapped; /* inside a general wrapper, whose pins are its callers' */
   gboolean looping;
@@ -79,6 +81,7 @@ typedef struct
   guint pass;                         /* of the innermost VcPasses */
   gboolean blurred;                   /* a variable with several values is unknown */
   gboolean testing;                   /* a condition is reading */
+  gboolean indirect;                  /* by a name that is not written out */
   gboolean asked;                     /* it met something that cannot be told */
   gboolean assumed;                   /* it took a variable that the user could set to be unset */
 } VcMachine;
@@ -100,6 +103,7 @@ extern const VcCommandRow vc_cmake_list_commands[];
 extern const VcCommandRow vc_cmake_path_commands[];
 extern const VcCommandRow vc_cmake_file_commands[];
 extern const VcCommandRow vc_cmake_content_commands[];
+extern const VcCommandRow vc_cmake_superbuild_commands[];
 
 /* variables.c */
 
@@ -118,6 +122,9 @@ typedef struct
 VcPasses vc_passes_begin (const VcMachine *m);
 gboolean vc_passes_next (VcMachine *m, VcPasses *passes);
 
+/* Is @when too large a formula to build upon, beyond what it takes to reach @scope? */
+gboolean vc_machine_is_intricate (VcMachine *m, const VcCmakeScope *scope, VcWhen when);
+
 /* A variable's value, or NULL if it is not defined. */
 VcCmakeValue *vc_machine_get (VcMachine *m, const char *name);
 /* The same from @scope and its parents alone. */
@@ -129,8 +136,8 @@ GPtrArray *vc_machine_get_list (VcMachine *m, const char *name);
 void vc_machine_set (VcMachine *m, const char *name, VcCmakeValue *value);
 void vc_machine_set_in (VcMachine *m, VcCmakeScope *scope, const char *name, VcCmakeValue *value);
 void vc_machine_set_parent (VcMachine *m, const char *name, VcCmakeValue *value);
-/* A cache entry that the user may have set otherwise. */
-void vc_machine_set_default (VcMachine *m, const char *name, VcCmakeValue *value);
+/* A cache entry that the user may have set otherwise: to ON or OFF, if it is a switch. */
+void vc_machine_set_default (VcMachine *m, const char *name, VcCmakeValue *value, gboolean is_switch);
 /* Appends @more, after @glue unless the variable is blank. */
 void vc_machine_append (VcMachine *m, const char *name, const char *glue, VcCmakeValue *more);
 
@@ -196,6 +203,11 @@ VcCmakeValue *vc_machine_outside_value (VcMachine *m, const char *name);
 /* Would a condition that reads such a variable, or a default, have to allow for another value? */
 gboolean vc_machine_is_open (const VcMachine *m, const char *name);
 
+/* superbuild.c */
+
+/* Reads each file that @path, which has unknown parts, may name, and that has not been reached. */
+void vc_machine_include_like (VcMachine *m, const char *path);
+
 /* content.c */
 
 /* Sets the variables by which a project finds the download @name, and runs its code if that is
@@ -248,6 +260,8 @@ void vc_machine_run_definition (VcMachine *m, const VcDefinition *definition, GP
 void vc_machine_run_top (VcMachine *m, const VcCmakeSource *source);
 /* Runs @source in the current scope. */
 void vc_machine_run_file (VcMachine *m, const VcCmakeSource *source);
+/* The same, unless it is NULL, is being run already, or has no bearing on a watched call. */
+void vc_machine_include (VcMachine *m, VcCmakeSource *source);
 /* Runs the CMakeLists.txt of @folder in a scope of its own. */
 void vc_machine_add_folder (VcMachine *m, const char *folder);
 /* The file that include(@name) reads, or NULL. */

@@ -340,7 +340,7 @@ is_root (const Node *node, const VcCmakeWatcher *watcher)
 {
   const VcCmakeCall *call = node->call;
   const VcCmakeFile *file = node->source->file;
-  if (strcmp (call->name, "fetchcontent_makeavailable") == 0)
+  if (g_strv_contains (VC_WORDS ("fetchcontent_makeavailable", "externalproject_include_dependencies"), call->name))
     return TRUE;
   if (!g_strv_contains (VC_WORDS ("configure_file", "file", "cmake_language"), call->name))
     return watcher->call (file, call) != VC_WATCH_NO;

@@ -7,11 +7,11 @@
 #define TEXT(index) vc_cmake_list_text (arguments, index)
 
 static void
-set_cached (VcMachine *m, const char *name, VcCmakeValue *value)
+set_cached (VcMachine *m, const char *name, VcCmakeValue *value, gboolean is_switch)
 {
   g_autoptr (VcCmakeValue) old = vc_machine_get_in (m, m->place.cache, name);
   if (old == NULL)
-    vc_machine_set_default (m, name, value);
+    vc_machine_set_default (m, name, value, is_switch);
   else
     vc_cmake_value_unref (value);
 }
@@ -29,7 +29,7 @@ run_set (VcMachine *m, GPtrArray *arguments)
       if (forced || strcmp (TEXT (cache + 1), "INTERNAL") == 0)
         vc_machine_set_in (m, m->place.cache, name, value);
       else
-        set_cached (m, name, value);
+        set_cached (m, name, value, strcmp (TEXT (cache + 1), "BOOL") == 0);
     }
   else if (count > 1 && strcmp (TEXT (count - 1), "PARENT_SCOPE") == 0)
     vc_machine_set_parent (m, name,
@@ -53,9 +53,9 @@ run_option (VcMachine *m, GPtrArray *arguments)
 {
   gboolean off = vc_cmake_constant (TEXT (2)) == 0 || vc_cmake_is_blank (TEXT (2));
   if (!off && m->setup->settings != NULL && vc_cmake_gap (TEXT (2)) != VC_GAP_NONE)
-    set_cached (m, TEXT (0), vc_cmake_value_new_gap (VC_GAP_UNKNOWN, TEXT (0)));
+    set_cached (m, TEXT (0), vc_cmake_value_new_gap (VC_GAP_UNKNOWN, TEXT (0)), TRUE);
   else
-    set_cached (m, TEXT (0), vc_cmake_value_new (off ? "OFF" : "ON"));
+    set_cached (m, TEXT (0), vc_cmake_value_new (off ? "OFF" : "ON"), TRUE);
 }
 
 /* Its conditions matter only in one configuration. Otherwise it is followed both ways anyway. */

@@ -11,6 +11,7 @@ typedef struct
   VcWhen when;
   VcCmakeValue *value; /* NULL if it was unset */
   gboolean is_default; /* the user may have given another */
+  gboolean is_switch;  /* which would be ON or OFF */
 } Case;
 
 static void
@@ -24,6 +25,7 @@ vc_cmake_scope_new (VcCmakeScope *parent)
 {
   VcCmakeScope *scope = g_new0 (VcCmakeScope, 1);
   scope->parent = parent;
+  scope->entered = parent != NULL ? parent->entered : VC_ALWAYS;
   scope->variables
       = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_array_unref);
   return scope;
@@ -34,6 +36,13 @@ vc_cmake_scope_free (VcCmakeScope *scope)
 {
   g_hash_table_unref (scope->variables);
   g_free (scope);
+}
+
+gboolean
+vc_machine_is_intricate (VcMachine *m, const VcCmakeScope *scope, VcWhen when)
+{
+  return vc_when_is_intricate (m->logic, when)
+         && vc_when_is_intricate (m->logic, vc_when_given (m->logic, when, scope->entered));
 }
 
 VcPasses
@@ -51,7 +60,7 @@ vc_passes_next (VcMachine *m, VcPasses *passes)
   m->when = more ? passes->left : passes->whole;
   m->pass = passes->count;
   m->blurred = more ? passes->count > VC_MAX_CMAKE_CASES
-                          || (passes->count > 1 && vc_when_is_intricate (m->logic, passes->left))
+                          || (passes->count > 1 && vc_machine_is_intricate (m, m->place.scope, passes->left))
                     : passes->blurred;
   return more;
 }
@@ -62,6 +71,13 @@ same_case (const Case *a, const Case *b)
   return a->is_default == b->is_default
          && (a->value == NULL || b->value == NULL ? a->value == b->value
                                                   : strcmp (a->value->text, b->value->text) == 0);
+}
+
+/* A variable that holds a patch step is worth any formula. */
+static gboolean
+is_too_dear (VcMachine *m, const VcCmakeScope *scope, const char *name, VcWhen when)
+{
+  return vc_machine_is_intricate (m, scope, when) && !g_hash_table_contains (m->patching, name);
 }
 
 /* The case that the current pass is about, or NULL. Sets *@blurred if there is no single one. */
@@ -85,11 +101,39 @@ find_case (VcMachine *m, VcCmakeScope *scope, const char *name, gboolean *blurre
           open = vc_when_without (m->logic, open, part);
         }
     }
-  *blurred
-      = found != NULL && same != m->when && (m->blurred || vc_when_is_intricate (m->logic, same));
+  *blurred = found != NULL && same != m->when;
+  if (*blurred && m->pass <= VC_MAX_CMAKE_CASES && g_hash_table_contains (m->patching, name))
+    *blurred = FALSE;
+  else if (*blurred)
+    *blurred = m->blurred || vc_machine_is_intricate (m, m->place.scope, same);
   if (found != NULL && !*blurred)
     m->when = same;
   return found;
+}
+
+static VcCmakeValue *
+given_up (const char *name)
+{
+  g_autofree char *label = g_strconcat (name, GIVEN_UP, NULL);
+  return vc_cmake_value_new_gap (VC_GAP_UNKNOWN, label);
+}
+
+/* Makes room by forgetting the values that a variable has where the current file is not read. One
+ * file for each platform may well set the same variable. */
+static void
+forget_other_files (VcMachine *m, GArray *cases, const char *name)
+{
+  VcWhen others = VC_NEVER;
+  for (guint i = cases->len; i-- > 0;)
+    {
+      VcWhen when = g_array_index (cases, Case, i).when;
+      if (vc_when_and (m->logic, when, m->place.opened) != VC_NEVER)
+        continue;
+      others = vc_when_or (m->logic, others, when);
+      g_array_remove_index (cases, i);
+    }
+  if (others != VC_NEVER)
+    g_array_prepend_val (cases, ((Case){ others, given_up (name), FALSE, FALSE }));
 }
 
 static void
@@ -105,6 +149,8 @@ put_case (VcMachine *m, VcCmakeScope *scope, const char *name, Case new)
   gboolean too_long = new.value != NULL &&new.value->length > VC_MAX_CMAKE_VALUE_BYTES;
   m->budget -= new.value != NULL ? new.value->length / 16 : 0;
 
+  if (cases->len >= VC_MAX_CMAKE_CASES && m->place.opened != VC_NEVER)
+    forget_other_files (m, cases, name);
   VcWhen when = new.when;
   /* A list that grows under many conditions is given up for good, not again and again. */
   gboolean too_many
@@ -119,9 +165,9 @@ put_case (VcMachine *m, VcCmakeScope *scope, const char *name, Case new)
       if (merged || (old->when = vc_when_without (m->logic, old->when, when)) == VC_NEVER)
         g_array_remove_index (cases, i);
       else
-        too_many = vc_when_is_intricate (m->logic, old->when);
+        too_many = is_too_dear (m, scope, name, old->when);
     }
-  if (too_many || (new.when != when &&vc_when_is_intricate (m->logic, new.when)))
+  if (too_many || (new.when != when && is_too_dear (m, scope, name, new.when)))
     {
       too_many = TRUE;
       new.when = VC_ALWAYS;
@@ -130,8 +176,7 @@ put_case (VcMachine *m, VcCmakeScope *scope, const char *name, Case new)
   if (too_long || too_many)
     {
       vc_cmake_value_unref (new.value);
-      g_autofree char *label = g_strconcat (name, GIVEN_UP, NULL);
-      new.value = vc_cmake_value_new_gap (VC_GAP_UNKNOWN, label);
+      new.value = given_up (name);
     }
   g_array_append_val (cases, new);
 }
@@ -139,17 +184,20 @@ put_case (VcMachine *m, VcCmakeScope *scope, const char *name, Case new)
 /* A condition is about to read a variable that the user may have set. From now on it has a case
  * for that too. @usual is NULL if it is not set otherwise. */
 static void
-allow_for_user (VcMachine *m, const char *name, VcCmakeValue *usual)
+allow_for_user (VcMachine *m, const char *name, VcCmakeValue *usual, gboolean is_switch)
 {
   int truth = usual != NULL && usual->length > 0 ? vc_cmake_constant (usual->text) : -1;
+  /* A string that is OFF may become any word. */
+  if (truth == 0 && !is_switch)
+    truth = -1;
   VcWhen given = vc_when_is (m->logic, name, "given");
   Case cases[] = {
     { vc_when_without (m->logic, m->when, given), usual ? vc_cmake_value_ref (usual) : NULL,
-      FALSE },
+      FALSE, FALSE },
     { vc_when_and (m->logic, m->when, given),
       truth < 0 ? vc_cmake_value_new_gap (VC_GAP_GIVEN, name)
                 : vc_cmake_value_new (truth ? "OFF" : "ON"),
-      FALSE },
+      FALSE, FALSE },
   };
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
     put_case (m, m->place.cache, name, cases[i]);
@@ -191,10 +239,10 @@ vc_machine_get (VcMachine *m, const char *name)
   /* Wrappers are full of switches for users who want another source than the one declared.
    * Following those would list downloads that the project does not make. */
   m->assumed |= never_set;
-  if (m->testing && !blurred && (never_set ? !m->place.wrapped : cached && cached->is_default)
+  if (m->testing && !blurred && (never_set ? !m->place.wrapped && !m->indirect : cached && cached->is_default)
       && vc_machine_is_open (m, name))
     {
-      allow_for_user (m, name, never_set ? NULL : cached->value);
+      allow_for_user (m, name, never_set ? NULL : cached->value, !never_set && cached->is_switch);
       return vc_machine_get_in (m, m->place.cache, name);
     }
   return value_of (cached, blurred, name);
@@ -214,7 +262,7 @@ vc_machine_get_list (VcMachine *m, const char *name)
 void
 vc_machine_set_in (VcMachine *m, VcCmakeScope *scope, const char *name, VcCmakeValue *value)
 {
-  put_case (m, scope, name, (Case){ m->when, value, FALSE });
+  put_case (m, scope, name, (Case){ m->when, value, FALSE, FALSE });
 }
 
 void
@@ -224,9 +272,9 @@ vc_machine_set (VcMachine *m, const char *name, VcCmakeValue *value)
 }
 
 void
-vc_machine_set_default (VcMachine *m, const char *name, VcCmakeValue *value)
+vc_machine_set_default (VcMachine *m, const char *name, VcCmakeValue *value, gboolean is_switch)
 {
-  put_case (m, m->place.cache, name, (Case){ m->when, value, TRUE });
+  put_case (m, m->place.cache, name, (Case){ m->when, value, TRUE, is_switch });
 }
 
 void

@@ -226,6 +226,37 @@ vc_when_as_of (VcLogic *logic, VcWhen when, guint questions)
 }
 
 VcWhen
+vc_when_given (VcLogic *logic, VcWhen when, VcWhen known)
+{
+  if (when <= VC_ALWAYS || known <= VC_ALWAYS)
+    return when;
+  if (when == known)
+    return VC_ALWAYS;
+  /* No choice has a test of VC_ALWAYS either. */
+  Memo *memo = &logic->memos[mix (VC_ALWAYS, when, known) % MEMO_SIZE];
+  if (memo->test == VC_ALWAYS && memo->yes == when && memo->no == known)
+    return memo->result;
+  if (logic->nesting == MAX_NESTING)
+    *logic->budget = -1;
+  if (--*logic->budget < 0)
+    return when;
+
+  const Node *a = logic->nodes->pdata[when], *b = logic->nodes->pdata[known];
+  guint question = MAX (a->question, b->question);
+  VcWhen sides[2];
+  logic->nesting++;
+  for (int side = 0; side < 2; side++)
+    {
+      /* An answer that @known rules out is given the other one's result. */
+      gboolean answer = given (b, question, side) != VC_NEVER ? side : !side;
+      sides[side] = vc_when_given (logic, given (a, question, answer), given (b, question, answer));
+    }
+  logic->nesting--;
+  *memo = (Memo){ VC_ALWAYS, when, known, find_node (logic, question, sides[0], sides[1]) };
+  return memo->result;
+}
+
+VcWhen
 vc_when_is (VcLogic *logic, const char *subject, const char *answer)
 {
   g_autofree char *own = logic->aside != 0 ? g_strdup_printf ("%u %s", logic->aside, subject) : NULL;

@@ -29,6 +29,9 @@ void vc_logic_end_aside (VcLogic *logic);
 /* Where @when can hold, if only the first @questions are answered. */
 VcWhen vc_when_as_of (VcLogic *logic, VcWhen when, guint questions);
 
+/* A formula that is the same as @when wherever @known holds, and is usually smaller. */
+VcWhen vc_when_given (VcLogic *logic, VcWhen when, VcWhen known);
+
 /* The fewest answers that must differ from the default for @when to hold. */
 guint vc_when_distance (const VcLogic *logic, VcWhen when);
 

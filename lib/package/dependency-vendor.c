@@ -74,6 +74,39 @@ check_alike (const VcDependencies *dependencies, guint index, const VcPackage *p
   return FALSE;
 }
 
+/* The label of a patch that @more may carry while @less does not, or NULL. */
+static const char *
+extra_patch (const VcDeclaration *more, const VcDeclaration *less)
+{
+  for (guint i = 0; i < more->patches->len; i++)
+    {
+      const char *label = ((const VcCarriedPatch *) more->patches->pdata[i])->label;
+      guint j = 0;
+      while (j < less->patches->len
+             && !g_str_equal (((const VcCarriedPatch *) less->patches->pdata[j])->label, label))
+        j++;
+      if (j == less->patches->len || ((const VcCarriedPatch *) more->patches->pdata[i])->conditional)
+        return label;
+    }
+  return NULL;
+}
+
+/* One CMake call may get other patches in other configurations. */
+static gboolean
+check_same_patches (const VcDeclaration *a, const VcDeclaration *b, GError **error)
+{
+  if (a->system != VC_SYSTEM_CMAKE || a->line != b->line || !g_str_equal (a->file, b->file))
+    return TRUE;
+  const char *label = extra_patch (a, b) != NULL ? extra_patch (a, b) : extra_patch (b, a);
+  if (label == NULL)
+    return TRUE;
+  vc_error_set_at (error, VC_ERROR_CONFLICT, a->file, a->line,
+                   "%s gets %s only in some configurations, so one folder cannot serve all",
+                   a->name, label);
+  vc_error_hint (error, "have the build apply it always or never, with a step of the source");
+  return FALSE;
+}
+
 static gboolean
 check_folder_is_free (const VcDependencies *dependencies, GError **error)
 {
@@ -94,7 +127,8 @@ vc_entry_check_vendorable (const VcDependencies *dependencies, const VcPackage *
   if (!check_folder_is_free (dependencies, error))
     return FALSE;
   for (guint i = 0; i < package->declarations->len; i++)
-    if (!check_declaration (dependencies, package->declarations->pdata[i], error))
+    if (!check_declaration (dependencies, package->declarations->pdata[i], error)
+        || !check_same_patches (package->declarations->pdata[0], package->declarations->pdata[i], error))
       return FALSE;
   vc_tree_want (package->pin->tree, "**");
   for (guint i = 1; i < package->declarations->len; i++)

@@ -10,4 +10,11 @@ typedef struct
   VcDeps *deps;
 } VcDepsListing;
 
-char *vc_report_deps (const VcDepsListing *listings, gsize count, gboolean json);
+typedef struct
+{
+  gboolean json;
+  gboolean verbose; /* show all that is unresolved, however much has one cause */
+  guint width;      /* of the terminal; 0 for no limit */
+} VcDepsStyle;
+
+char *vc_report_deps (const VcDepsListing *listings, gsize count, const VcDepsStyle *style);
