@@ -198,7 +198,7 @@ vc_machine_call (VcMachine *m, const VcCmakeCall *call)
       m->testing = choice;
       g_autoptr (GPtrArray) arguments = vc_machine_expand (m, call, NULL);
       m->testing = FALSE;
-      if (watched)
+      if (watched && !vc_machine_is_repeat (m, call, arguments))
         vc_machine_sight (m, call->name, arguments);
       if (!watched || built_in)
         vc_machine_invoke (m, call->name, arguments);

@@ -93,6 +93,20 @@ vc_machine_populate (VcMachine *m, const char *name, gboolean add)
     vc_machine_add_folder (m, folder);
 }
 
+gboolean
+vc_machine_is_repeat (VcMachine *m, const VcCmakeCall *call, const GPtrArray *arguments)
+{
+  if (strcmp (call->name, "fetchcontent_declare") != 0 || vc_cmake_gap (TEXT (0)) != VC_GAP_NONE)
+    return FALSE;
+  g_autofree char *lower = g_ascii_strdown (TEXT (0), -1);
+  g_autofree char *mark
+      = g_strdup_printf ("declared %s %p", lower, m->setup->settings == NULL ? (void *) call : NULL);
+  g_autoptr (VcCmakeValue) seen = vc_machine_get_in (m, m->place.cache, mark);
+  if (seen == NULL)
+    vc_machine_set_in (m, m->place.cache, mark, vc_cmake_value_new ("1"));
+  return seen != NULL && vc_cmake_gap (seen->text) == VC_GAP_NONE;
+}
+
 static void
 run_make_available (VcMachine *m, GPtrArray *arguments)
 {

@@ -213,6 +213,9 @@ void vc_machine_include_like (VcMachine *m, const char *path);
 /* Sets the variables by which a project finds the download @name, and runs its code if that is
  * borrowed and @add is set. */
 void vc_machine_populate (VcMachine *m, const char *name, gboolean add);
+/* Is @call a FetchContent_Declare that CMake ignores, since the name is declared already? Unless
+ * one configuration is read, only a declaration by the same call counts. */
+gboolean vc_machine_is_repeat (VcMachine *m, const VcCmakeCall *call, const GPtrArray *arguments);
 /* The paths of @tree and of the loans in @setup, in byte order. */
 GPtrArray *vc_cmake_list_paths (VcTree *tree, const VcCmakeSetup *setup, GError **error);
 /* Reads one of those. A failure goes to @m->error. */

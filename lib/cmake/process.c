@@ -125,9 +125,12 @@ void
 vc_machine_index_variables (VcMachine *m, const VcCmakeSource *source, const VcCmakeCall *call)
 {
   const VcCmakeFile *file = source->file;
-  guint variable = strcmp (call->name, "set") == 0 ? 0 : 1;
-  if (g_strv_contains (VC_WORDS ("set", "list", "file"), call->name)
-      && spells_patch_step (file, call, variable + 1))
+  guint variable = g_strv_contains (VC_WORDS ("list", "file"), call->name) ? 1 : 0;
+  gboolean finds_tool = strcmp (call->name, "find_program") == 0
+                        && (vc_cmake_is_written (file, call, 1, VC_WORDS ("git", "patch"))
+                            || vc_cmake_is_written (file, call, 2, VC_WORDS ("git", "patch")));
+  if (finds_tool || (g_strv_contains (VC_WORDS ("set", "list", "file"), call->name)
+      && spells_patch_step (file, call, variable + 1)))
     g_hash_table_insert (m->patching, vc_cmake_argument_text (file, &call->arguments[variable]),
                          (gpointer) source);
   if (m->setup->settings == NULL || call->count == 0)
@@ -176,6 +179,9 @@ vc_machine_outside_value (VcMachine *m, const char *name)
 gboolean
 vc_machine_is_open (const VcMachine *m, const char *name)
 {
+  if (g_str_has_prefix (name, "ARGV") || g_str_has_prefix (name, "CMAKE_MATCH_")
+      || g_strv_contains (VC_WORDS ("ARGC", "ARGN"), name))
+    return FALSE;
   if (m->script != NULL)
     return g_str_has_prefix (name, "ENV{");
   if (m->setup->settings == NULL)

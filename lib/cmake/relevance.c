@@ -286,8 +286,8 @@ note_results (VcRelevance *relevance, Node *node)
           note_result (relevance, node, i + 1);
     }
   else if (strcmp (call->name, "set_property") == 0
-           && has_word (node, VC_WORDS ("GLOBAL", "VALUE")))
-    note_result (relevance, node, has_word (node, VC_WORDS ("VALUE"))); /* readers say GLOBAL too */
+           && has_word (node, VC_WORDS ("GLOBAL", "VALUE", "STRINGS")))
+    note_result (relevance, node, has_word (node, VC_WORDS ("CACHE"))); /* readers say GLOBAL too */
   else if (g_str_has_prefix (call->name, "fetchcontent_"))
     file_under (relevance->setters, "*_SOURCE_DIR", node);
   else if (strcmp (call->name, "return") == 0)

@@ -153,6 +153,12 @@ property_name (const GPtrArray *arguments, guint scope)
 static void
 run_set_property (VcMachine *m, GPtrArray *arguments)
 {
+  /* An entry that offers a list of values is the user's to choose, even if it was forced. */
+  gboolean offers = strcmp (TEXT (0), "CACHE") == 0 && strcmp (TEXT (3), "STRINGS") == 0;
+  VcCmakeValue *usual = offers ? vc_machine_get_in (m, m->place.cache, TEXT (1)) : NULL;
+  if (usual != NULL)
+    vc_machine_set_default (m, TEXT (1), usual, FALSE);
+
   g_autofree char *name = property_name (arguments, 0);
   if (name == NULL)
     return;
