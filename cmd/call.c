@@ -217,7 +217,8 @@ prepare_context (VcCall *call, const char *color, GError **error)
   VcContext *context = &call->context;
   guint jobs = 0;
   g_autoptr (GHashTable) rewrites = read_pairs (call, "rewrite", g_strdup, error);
-  g_autoptr (GHashTable) definitions = rewrites != NULL ? read_pairs (call, "define", g_strdup, error) : NULL;
+  g_autoptr (GHashTable) definitions
+      = rewrites != NULL ? read_pairs (call, "define", g_strdup, error) : NULL;
   if (definitions == NULL || !vc_call_number (call, "jobs", 1, 1024, &jobs, error)
       || (context->sources = read_pairs (call, "source", absolute_location, error)) == NULL
       || (context->upstreams = read_pairs (call, "upstream", absolute_location, error)) == NULL

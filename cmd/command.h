@@ -20,8 +20,14 @@ typedef struct
   }
 
 /* These narrow what CMake files declare to one configuration. */
-#define VC_FLAG_DEFINE { "define", 'D', "NAME=VALUE", "read one CMake configuration, with this setting; repeatable" }
-#define VC_FLAG_PRESET { "preset", 0, "NAME", "read the CMake configuration of this preset" }
+#define VC_FLAG_DEFINE                                                                             \
+  {                                                                                                \
+    "define", 'D', "NAME=VALUE", "read one CMake configuration, with this setting; repeatable"     \
+  }
+#define VC_FLAG_PRESET                                                                             \
+  {                                                                                                \
+    "preset", 0, "NAME", "read the CMake configuration of this preset"                             \
+  }
 
 #define VC_ANY_OPERANDS G_MAXUINT
 

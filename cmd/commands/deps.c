@@ -57,7 +57,8 @@ run (VcCall *call, GError **error)
            || !list_recipe (call, recipe, listings, error))
     return FALSE;
 
-  VcDepsStyle style = { call->json, vc_call_has (call, "verbose"), vc_terminal_width (STDOUT_FILENO) };
+  VcDepsStyle style
+      = { call->json, vc_call_has (call, "verbose"), vc_terminal_width (STDOUT_FILENO) };
   g_autofree char *text
       = vc_report_deps ((VcDepsListing *) (gpointer) listings->data, listings->len, &style);
   fputs (text, stdout);

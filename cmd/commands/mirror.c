@@ -130,8 +130,11 @@ typedef struct
 } Job;
 
 static const Job jobs[] = {
-  { "add", "[--skip GLOB] [--define NAME=VALUE] [--preset NAME] [--dry-run] MIRROR [RECIPE|TREE...]", 2, VC_ANY_OPERANDS, add },
-  { "verify", "[--skip GLOB] [--define NAME=VALUE] [--preset NAME] MIRROR [RECIPE|TREE...]", 2, VC_ANY_OPERANDS, verify },
+  { "add",
+    "[--skip GLOB] [--define NAME=VALUE] [--preset NAME] [--dry-run] MIRROR [RECIPE|TREE...]", 2,
+    VC_ANY_OPERANDS, add },
+  { "verify", "[--skip GLOB] [--define NAME=VALUE] [--preset NAME] MIRROR [RECIPE|TREE...]", 2,
+    VC_ANY_OPERANDS, verify },
   { "prune", "[--skip GLOB] [--dry-run] [--force] [--yes] MIRROR RECIPE|TREE...", 3,
     VC_ANY_OPERANDS, prune },
   { "config", "MIRROR --for bazel|cmake [--to DIR]", 2, 2, config },

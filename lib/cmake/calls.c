@@ -192,7 +192,8 @@ vc_machine_call (VcMachine *m, const VcCmakeCall *call)
   if (!watched && !defined && !built_in)
     return;
 
-  gboolean choice = m->place.source->watched && vc_cmake_copies_choice (m->place.source->file, call);
+  gboolean choice
+      = m->place.source->watched && vc_cmake_copies_choice (m->place.source->file, call);
   for (VcPasses passes = vc_passes_begin (m); vc_passes_next (m, &passes);)
     {
       m->testing = choice;

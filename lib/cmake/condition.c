@@ -28,7 +28,8 @@ is_word (const Condition *c, guint at, const char *word)
   return is_bare (c, at) && strcmp (vc_cmake_list_text (c->words, at), word) == 0;
 }
 
-/* The variable that a word names, or NULL. Of those that nothing sets, only one whose name is written out is taken for something that the user might set. */
+/* The variable that a word names, or NULL. Of those that nothing sets, only one whose name is
+ * written out is taken for something that the user might set. */
 static VcCmakeValue *
 variable_at (const Condition *c, guint at, gboolean may_be_given)
 {
@@ -99,8 +100,8 @@ test_truth (const Condition *c, guint at)
 static gboolean
 seeks_local_copy (const Condition *c, guint at, const char *path)
 {
-  for (const char *const *ending = VC_WORDS (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz", ".zst",
-                                             ".7z", ".nupkg");
+  for (const char *const *ending
+       = VC_WORDS (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz", ".zst", ".7z", ".nupkg");
        *ending != NULL; ending++)
     if (g_str_has_suffix (path, *ending))
       return TRUE;

@@ -89,6 +89,8 @@ vc_machine_populate (VcMachine *m, const char *name, gboolean add)
       g_autofree char *variable = g_strconcat (*form, "_SOURCE_DIR", NULL);
       vc_machine_set_text (m, variable, folder);
     }
+  g_autofree char *mark = g_strconcat ("populated ", lower, NULL);
+  vc_machine_set_in (m, m->place.cache, mark, vc_cmake_value_new (folder));
   if (borrowed && add)
     vc_machine_add_folder (m, folder);
 }
@@ -99,8 +101,8 @@ vc_machine_is_repeat (VcMachine *m, const VcCmakeCall *call, const GPtrArray *ar
   if (strcmp (call->name, "fetchcontent_declare") != 0 || vc_cmake_gap (TEXT (0)) != VC_GAP_NONE)
     return FALSE;
   g_autofree char *lower = g_ascii_strdown (TEXT (0), -1);
-  g_autofree char *mark
-      = g_strdup_printf ("declared %s %p", lower, m->setup->settings == NULL ? (void *) call : NULL);
+  g_autofree char *mark = g_strdup_printf ("declared %s %p", lower,
+                                           m->setup->settings == NULL ? (void *) call : NULL);
   g_autoptr (VcCmakeValue) seen = vc_machine_get_in (m, m->place.cache, mark);
   if (seen == NULL)
     vc_machine_set_in (m, m->place.cache, mark, vc_cmake_value_new ("1"));
@@ -118,15 +120,18 @@ static void
 run_populate (VcMachine *m, GPtrArray *arguments)
 {
   vc_machine_populate (m, TEXT (0), FALSE);
-  guint result = vc_cmake_list_find (arguments, 1, "SOURCE_DIR") + 1;
+}
+
+static void
+run_get_properties (VcMachine *m, GPtrArray *arguments)
+{
   g_autofree char *lower = g_ascii_strdown (TEXT (0), -1);
-  g_autofree char *variable = g_strconcat (lower, "_SOURCE_DIR", NULL);
-  /* After that keyword, FetchContent_GetProperties has a variable, and FetchContent_Populate the
-   * folder itself. */
-  if (result < arguments->len && strchr (TEXT (result), '/') == NULL)
-    vc_machine_set (m, TEXT (result), vc_machine_get_in (m, m->place.scope, variable));
-  else if (result < arguments->len)
-    vc_machine_set (m, variable, vc_cmake_value_ref (arguments->pdata[result]));
+  g_autofree char *mark = g_strconcat ("populated ", lower, NULL);
+  g_autofree char *usual = g_strconcat (lower, "_SOURCE_DIR", NULL);
+  guint named = vc_cmake_list_find (arguments, 1, "SOURCE_DIR") + 1;
+  VcCmakeValue *folder = vc_machine_get_in (m, m->place.cache, mark);
+  if (folder != NULL)
+    vc_machine_set (m, named < arguments->len ? TEXT (named) : usual, folder);
 }
 
 static void
@@ -140,7 +145,7 @@ run_cpm (VcMachine *m, GPtrArray *arguments)
 const VcCommandRow vc_cmake_content_commands[] = {
   { "cpmaddpackage", run_cpm, 1 },
   { "cpmfindpackage", run_cpm, 1 },
-  { "fetchcontent_getproperties", run_populate, 1 },
+  { "fetchcontent_getproperties", run_get_properties, 1 },
   { "fetchcontent_makeavailable", run_make_available, 1 },
   { "fetchcontent_populate", run_populate, 1 },
   { 0 },

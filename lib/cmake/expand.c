@@ -121,9 +121,10 @@ vc_machine_configure (VcMachine *m, const VcCmakeValue *text, gboolean only_at)
     {
       gboolean braced = !only_at && g_str_has_prefix (text->text + at, "${");
       gsize start = at + 1 + braced;
-      gsize length = braced || text->text[at] == '@'
-                         ? strspn (text->text + start, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-./+")
-                         : 0;
+      gsize length
+          = braced || text->text[at] == '@'
+                ? strspn (text->text + start, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-./+")
+                : 0;
       if (length == 0 || text->text[start + length] != (braced ? '}' : '@'))
         {
           vc_cmake_value_add_slice (result, text, at, at + 1);
@@ -150,7 +151,7 @@ may_hold_options (const VcCmakeFile *file, const VcCmakeArgument *argument)
     return FALSE;
   g_autofree char *text = vc_cmake_argument_text (file, argument);
   return strstr (text, "ARGN") != NULL || strstr (text, "UNPARSED") != NULL
-         || strcasestr (text, "patch") != NULL;
+         || vc_cmake_speaks_of_patch (text);
 }
 
 /* Does this keyword come before the flags or commands of another build? */

@@ -132,9 +132,9 @@ static VcCmakeValue *
 type_of (const json_t *json)
 {
   static const char *const names[] = {
-    [JSON_OBJECT] = "OBJECT", [JSON_ARRAY] = "ARRAY",   [JSON_STRING] = "STRING",
-    [JSON_INTEGER] = "NUMBER", [JSON_REAL] = "NUMBER",  [JSON_TRUE] = "BOOLEAN",
-    [JSON_FALSE] = "BOOLEAN", [JSON_NULL] = "NULL",
+    [JSON_OBJECT] = "OBJECT",  [JSON_ARRAY] = "ARRAY", [JSON_STRING] = "STRING",
+    [JSON_INTEGER] = "NUMBER", [JSON_REAL] = "NUMBER", [JSON_TRUE] = "BOOLEAN",
+    [JSON_FALSE] = "BOOLEAN",  [JSON_NULL] = "NULL",
   };
   return vc_cmake_value_new (names[json_typeof (json)]);
 }

@@ -137,7 +137,8 @@ void vc_machine_set (VcMachine *m, const char *name, VcCmakeValue *value);
 void vc_machine_set_in (VcMachine *m, VcCmakeScope *scope, const char *name, VcCmakeValue *value);
 void vc_machine_set_parent (VcMachine *m, const char *name, VcCmakeValue *value);
 /* A cache entry that the user may have set otherwise: to ON or OFF, if it is a switch. */
-void vc_machine_set_default (VcMachine *m, const char *name, VcCmakeValue *value, gboolean is_switch);
+void vc_machine_set_default (VcMachine *m, const char *name, VcCmakeValue *value,
+                             gboolean is_switch);
 /* Appends @more, after @glue unless the variable is blank. */
 void vc_machine_append (VcMachine *m, const char *name, const char *glue, VcCmakeValue *more);
 

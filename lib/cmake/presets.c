@@ -115,7 +115,8 @@ read_file (Presets *presets, const char *path, gboolean optional, GError **error
   if (!vc_tree_read (presets->tree, path, &file, error))
     return FALSE;
   if (file == NULL)
-    return optional || vc_fail (error, VC_ERROR_INVALID, "the presets include %s, which is not there", path);
+    return optional
+           || vc_fail (error, VC_ERROR_INVALID, "the presets include %s, which is not there", path);
   g_autoptr (json_t) root = parse (file->data, path, error);
   if (root == NULL)
     return FALSE;
@@ -136,8 +137,9 @@ read_file (Presets *presets, const char *path, gboolean optional, GError **error
     {
       g_autofree char *written
           = expanded (presets, json_is_string (item) ? json_string_value (item) : "", folder);
-      g_autofree char *absolute
-          = *written == '/' ? g_strdup (written) : g_strjoin ("/", VC_CMAKE_TREE, folder, written, NULL);
+      g_autofree char *absolute = *written == '/'
+                                      ? g_strdup (written)
+                                      : g_strjoin ("/", VC_CMAKE_TREE, folder, written, NULL);
       g_autofree char *inner = vc_cmake_tree_path (absolute);
       if (inner == NULL || *inner == '\0')
         return vc_fail (error, VC_ERROR_INVALID, "%s: include %zu is no file of the tree", path,

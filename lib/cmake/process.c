@@ -129,8 +129,9 @@ vc_machine_index_variables (VcMachine *m, const VcCmakeSource *source, const VcC
   gboolean finds_tool = strcmp (call->name, "find_program") == 0
                         && (vc_cmake_is_written (file, call, 1, VC_WORDS ("git", "patch"))
                             || vc_cmake_is_written (file, call, 2, VC_WORDS ("git", "patch")));
-  if (finds_tool || (g_strv_contains (VC_WORDS ("set", "list", "file"), call->name)
-      && spells_patch_step (file, call, variable + 1)))
+  if (finds_tool
+      || (g_strv_contains (VC_WORDS ("set", "list", "file"), call->name)
+          && spells_patch_step (file, call, variable + 1)))
     g_hash_table_insert (m->patching, vc_cmake_argument_text (file, &call->arguments[variable]),
                          (gpointer) source);
   if (m->setup->settings == NULL || call->count == 0)

@@ -273,8 +273,9 @@ note_results (VcRelevance *relevance, Node *node)
       for (guint i = 1; i < (second ? 2 : call->count); i++)
         if (second
             || (call->arguments[i].quoting == VC_CMAKE_UNQUOTED
-                && !vc_cmake_is_written (file, call, i,
-                                         VC_WORDS ("MATCH", "MATCHALL", "REPLACE", "REGEX", "GET", "ERROR_VARIABLE"))
+                && !vc_cmake_is_written (
+                    file, call, i,
+                    VC_WORDS ("MATCH", "MATCHALL", "REPLACE", "REGEX", "GET", "ERROR_VARIABLE"))
                 && (file->text[call->arguments[i].span.start] != '$' || node->body->call != NULL)))
           note_result (relevance, node, i);
     }
@@ -340,7 +341,9 @@ is_root (const Node *node, const VcCmakeWatcher *watcher)
 {
   const VcCmakeCall *call = node->call;
   const VcCmakeFile *file = node->source->file;
-  if (g_strv_contains (VC_WORDS ("fetchcontent_makeavailable", "externalproject_include_dependencies"), call->name))
+  if (g_strv_contains (
+          VC_WORDS ("fetchcontent_makeavailable", "externalproject_include_dependencies"),
+          call->name))
     return TRUE;
   if (!g_strv_contains (VC_WORDS ("configure_file", "file", "cmake_language"), call->name))
     return watcher->call (file, call) != VC_WATCH_NO;

@@ -179,7 +179,8 @@ vc_machine_follow_scripts (VcMachine *m, const char *command, const GPtrArray *g
   gboolean patching = m->watcher->is_step (command);
   for (guint i = 0; i + 1 < arguments->len; i++)
     {
-      if (g_str_has_suffix (TEXT (i), "_COMMAND") && vc_cmake_is_capitals (TEXT (i), strlen (TEXT (i))))
+      if (g_str_has_suffix (TEXT (i), "_COMMAND")
+          && vc_cmake_is_capitals (TEXT (i), strlen (TEXT (i))))
         patching = g_strv_contains (VC_WORDS ("PATCH_COMMAND", "UPDATE_COMMAND"), TEXT (i));
       if (!patching || strcmp (TEXT (i), "-P") != 0
           || strcmp (vc_path_name (TEXT (i + 1)), m->watcher->known_script) == 0)

@@ -124,6 +124,11 @@ run_project (VcMachine *m, GPtrArray *arguments)
   if (top == NULL && !m->adrift)
     vc_machine_set_in (m, m->place.cache, "CMAKE_PROJECT_NAME",
                        vc_cmake_value_ref (arguments->pdata[0]));
+  const char *toolchain = NULL;
+  if (m->setup->settings != NULL && top == NULL)
+    toolchain = g_hash_table_lookup (m->setup->settings, "CMAKE_TOOLCHAIN_FILE");
+  if (toolchain != NULL)
+    vc_machine_include (m, vc_machine_open (m, toolchain, TRUE));
   if (m->setup->settings != NULL)
     vc_machine_set_text (m, "PROJECT_IS_TOP_LEVEL", m->place.scope->parent == NULL ? "ON" : "OFF");
 

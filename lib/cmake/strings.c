@@ -132,12 +132,12 @@ run_string (VcMachine *m, GPtrArray *arguments)
     guint result;   /* the argument that names it */
     gboolean exact; /* it needs to know all of its input */
   } operations[] = {
-    { "CONCAT", concatenate, 1, FALSE }, { "FIND", find, 3, TRUE },
-    { "JOIN", join, 2, FALSE },          { "LENGTH", measure, 2, TRUE },
-    { "PREPEND", prepend, 1, FALSE },    { "MAKE_C_IDENTIFIER", convert, 2, FALSE },
-    { "REGEX", regex, 3, FALSE },        { "REPLACE", replace, 3, FALSE },
-    { "STRIP", strip, 2, FALSE },        { "SUBSTRING", substring, 4, TRUE },
-    { "TOLOWER", convert, 2, FALSE },    { "TOUPPER", convert, 2, FALSE },
+    { "CONCAT", concatenate, 1, FALSE },  { "FIND", find, 3, TRUE },
+    { "JOIN", join, 2, FALSE },           { "LENGTH", measure, 2, TRUE },
+    { "PREPEND", prepend, 1, FALSE },     { "MAKE_C_IDENTIFIER", convert, 2, FALSE },
+    { "REGEX", regex, 3, FALSE },         { "REPLACE", replace, 3, FALSE },
+    { "STRIP", strip, 2, FALSE },         { "SUBSTRING", substring, 4, TRUE },
+    { "TOLOWER", convert, 2, FALSE },     { "TOUPPER", convert, 2, FALSE },
     { "CONFIGURE", configure, 2, FALSE },
   };
   if (strcmp (TEXT (0), "JSON") == 0)

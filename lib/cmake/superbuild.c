@@ -16,7 +16,8 @@ pattern_of (VcMachine *m, const char *path)
   g_autoptr (GString) pattern = g_string_new (NULL);
   for (const char *at = absolute; *at != '\0'; at++)
     {
-      const char *end = *at == VC_GAP_UNKNOWN || *at == VC_GAP_GIVEN ? strchr (at, VC_GAP_END) : NULL;
+      const char *end
+          = *at == VC_GAP_UNKNOWN || *at == VC_GAP_GIVEN ? strchr (at, VC_GAP_END) : NULL;
       g_string_append_c (pattern, end != NULL ? '*' : *at);
       at = end != NULL ? end : at;
     }

@@ -389,13 +389,32 @@ vc_cmake_quote (const char *text, gboolean always)
   return g_steal_pointer (&escaped);
 }
 
+/* Not as a part of another word, or of a version's name. */
+static gboolean
+has_word_patch (const char *text)
+{
+  for (const char *at = text; (at = strcasestr (at, "patch")) != NULL; at++)
+    if ((at == text || !g_ascii_isalpha (at[-1]) || (*at == 'P' && at[1] == 'a'))
+        && g_ascii_strncasecmp (at, "patchelf", strlen ("patchelf")) != 0)
+      return strcasestr (text, "version_patch") == NULL
+             && strcasestr (text, "patch_version") == NULL;
+  return FALSE;
+}
+
+gboolean
+vc_cmake_speaks_of_patch (const char *word)
+{
+  return has_word_patch (word) || g_str_has_suffix (word, ".diff");
+}
+
 gboolean
 vc_cmake_mentions_patch (const VcCmakeFile *file, const VcCmakeCall *call)
 {
   for (guint i = 0; i < call->count; i++)
-    for (gsize at = call->arguments[i].inside.start; at + 5 <= call->arguments[i].inside.end; at++)
-      if (((file->text[at] | 0x20) == 'p' && g_ascii_strncasecmp (file->text + at, "patch", 5) == 0)
-          || memcmp (file->text + at, ".diff", 5) == 0)
+    {
+      g_autofree char *text = vc_cmake_argument_text (file, &call->arguments[i]);
+      if (vc_cmake_speaks_of_patch (text))
         return TRUE;
+    }
   return FALSE;
 }

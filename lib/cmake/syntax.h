@@ -61,7 +61,9 @@ gboolean vc_cmake_is_written (const VcCmakeFile *file, const VcCmakeCall *call, 
                               const char *const *words);
 #define VC_WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
-/* Do the arguments of @call have the word "patch", in any letter case, or name a .diff? */
+/* Does @word have the word "patch", in any letter case, or name a .diff? */
+gboolean vc_cmake_speaks_of_patch (const char *word);
+/* Does an argument of @call? */
 gboolean vc_cmake_mentions_patch (const VcCmakeFile *file, const VcCmakeCall *call);
 
 /* Reads the escape sequence or line end at *@at, which lies before @end, and moves past it. Gives

@@ -403,11 +403,13 @@ run_all (VcMachine *m)
 }
 
 VcCmakeTrace *
-vc_cmake_trace (VcTree *tree, const VcCmakeWatcher *watcher, const VcCmakeSetup *setup, GError **error)
+vc_cmake_trace (VcTree *tree, const VcCmakeWatcher *watcher, const VcCmakeSetup *setup,
+                GError **error)
 {
   static const VcCommandRow *const tables[]
-      = { vc_cmake_variable_commands, vc_cmake_text_commands, vc_cmake_list_commands,
-          vc_cmake_path_commands, vc_cmake_file_commands, vc_cmake_content_commands, vc_cmake_superbuild_commands };
+      = { vc_cmake_variable_commands,  vc_cmake_text_commands, vc_cmake_list_commands,
+          vc_cmake_path_commands,      vc_cmake_file_commands, vc_cmake_content_commands,
+          vc_cmake_superbuild_commands };
   g_autoptr (GPtrArray) paths = vc_cmake_list_paths (tree, setup, error);
   if (paths == NULL)
     return NULL;

@@ -60,7 +60,8 @@ vc_passes_next (VcMachine *m, VcPasses *passes)
   m->when = more ? passes->left : passes->whole;
   m->pass = passes->count;
   m->blurred = more ? passes->count > VC_MAX_CMAKE_CASES
-                          || (passes->count > 1 && vc_machine_is_intricate (m, m->place.scope, passes->left))
+                          || (passes->count > 1
+                              && vc_machine_is_intricate (m, m->place.scope, passes->left))
                     : passes->blurred;
   return more;
 }
@@ -167,7 +168,7 @@ put_case (VcMachine *m, VcCmakeScope *scope, const char *name, Case new)
       else
         too_many = is_too_dear (m, scope, name, old->when);
     }
-  if (too_many || (new.when != when && is_too_dear (m, scope, name, new.when)))
+  if (too_many || (new.when != when &&is_too_dear (m, scope, name, new.when)))
     {
       too_many = TRUE;
       new.when = VC_ALWAYS;
@@ -192,8 +193,8 @@ allow_for_user (VcMachine *m, const char *name, VcCmakeValue *usual, gboolean is
     truth = -1;
   VcWhen given = vc_when_is (m->logic, name, "given");
   Case cases[] = {
-    { vc_when_without (m->logic, m->when, given), usual ? vc_cmake_value_ref (usual) : NULL,
-      FALSE, FALSE },
+    { vc_when_without (m->logic, m->when, given), usual ? vc_cmake_value_ref (usual) : NULL, FALSE,
+      FALSE },
     { vc_when_and (m->logic, m->when, given),
       truth < 0 ? vc_cmake_value_new_gap (VC_GAP_GIVEN, name)
                 : vc_cmake_value_new (truth ? "OFF" : "ON"),
@@ -239,7 +240,8 @@ vc_machine_get (VcMachine *m, const char *name)
   /* Wrappers are full of switches for users who want another source than the one declared.
    * Following those would list downloads that the project does not make. */
   m->assumed |= never_set;
-  if (m->testing && !blurred && (never_set ? !m->place.wrapped && !m->indirect : cached && cached->is_default)
+  if (m->testing && !blurred
+      && (never_set ? !m->place.wrapped && !m->indirect : cached && cached->is_default)
       && vc_machine_is_open (m, name))
     {
       allow_for_user (m, name, never_set ? NULL : cached->value, !never_set && cached->is_switch);

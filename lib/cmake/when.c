@@ -259,7 +259,8 @@ vc_when_given (VcLogic *logic, VcWhen when, VcWhen known)
 VcWhen
 vc_when_is (VcLogic *logic, const char *subject, const char *answer)
 {
-  g_autofree char *own = logic->aside != 0 ? g_strdup_printf ("%u %s", logic->aside, subject) : NULL;
+  g_autofree char *own
+      = logic->aside != 0 ? g_strdup_printf ("%u %s", logic->aside, subject) : NULL;
   if (own != NULL)
     subject = own;
   g_autofree char *key = g_strconcat (subject, "\n", answer, NULL);

@@ -85,7 +85,8 @@ extra_patch (const VcDeclaration *more, const VcDeclaration *less)
       while (j < less->patches->len
              && !g_str_equal (((const VcCarriedPatch *) less->patches->pdata[j])->label, label))
         j++;
-      if (j == less->patches->len || ((const VcCarriedPatch *) more->patches->pdata[i])->conditional)
+      if (j == less->patches->len
+          || ((const VcCarriedPatch *) more->patches->pdata[i])->conditional)
         return label;
     }
   return NULL;
@@ -128,7 +129,8 @@ vc_entry_check_vendorable (const VcDependencies *dependencies, const VcPackage *
     return FALSE;
   for (guint i = 0; i < package->declarations->len; i++)
     if (!check_declaration (dependencies, package->declarations->pdata[i], error)
-        || !check_same_patches (package->declarations->pdata[0], package->declarations->pdata[i], error))
+        || !check_same_patches (package->declarations->pdata[0], package->declarations->pdata[i],
+                                error))
       return FALSE;
   vc_tree_want (package->pin->tree, "**");
   for (guint i = 1; i < package->declarations->len; i++)

@@ -3,7 +3,8 @@
 #include "base/error.h"
 
 static const char *const names[VC_VERDICT_COUNT + 1]
-    = { "clean", "moved", "merges", "upstreamed", "partly-upstreamed", "blocked", "conflict", "error" };
+    = { "clean",   "moved",    "merges", "upstreamed", "partly-upstreamed",
+        "blocked", "conflict", "error" };
 
 static const char *const meanings[VC_VERDICT_COUNT] = {
   "applies where it says",

@@ -22,7 +22,8 @@ typedef enum
 typedef guint VcVerdicts;
 
 #define VC_VERDICTS_FAILING                                                                        \
-  (1U << VC_VERDICT_PARTLY | 1U << VC_VERDICT_BLOCKED | 1U << VC_VERDICT_CONFLICT | 1U << VC_VERDICT_ERROR)
+  (1U << VC_VERDICT_PARTLY | 1U << VC_VERDICT_BLOCKED | 1U << VC_VERDICT_CONFLICT                  \
+   | 1U << VC_VERDICT_ERROR)
 
 const char *vc_verdict_name (VcVerdict verdict);
 /* A phrase that follows a step's name. */

@@ -9,14 +9,14 @@ typedef struct
   VcFetcher *fetcher;
   VcProgress *progress;
   guint jobs;
-  GHashTable *sources;     /* --source: name to absolute path */
-  GHashTable *upstreams;   /* --upstream: name to location */
-  GHashTable *settings;    /* --set: key to value */
-  char *const *registries; /* --registry: NULL-terminated, or NULL */
+  GHashTable *sources;      /* --source: name to absolute path */
+  GHashTable *upstreams;    /* --upstream: name to location */
+  GHashTable *settings;     /* --set: key to value */
+  char *const *registries;  /* --registry: NULL-terminated, or NULL */
   char *const *definitions; /* -D: NULL-terminated, or NULL */
-  const char *preset;      /* --preset, or NULL */
-  gboolean has_recipe;     /* one has been loaded, and may be a stranger's */
-  GPtrArray *readable;     /* the recipes' projects and --allow-read: see base/project.h */
+  const char *preset;       /* --preset, or NULL */
+  gboolean has_recipe;      /* one has been loaded, and may be a stranger's */
+  GPtrArray *readable;      /* the recipes' projects and --allow-read: see base/project.h */
 } VcContext;
 
 /* What --source gives for the source @name, or NULL. */

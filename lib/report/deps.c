@@ -66,11 +66,12 @@ add_json (json_t *root, const VcDepsListing *listing)
   for (guint i = 0; i < deps->unresolved->len; i++)
     {
       const VcUnresolved *entry = deps->unresolved->pdata[i];
-      json_array_append_new (
-          json_object_get (root, "unresolved"),
-          json_pack ("{ss so si so so so}", "cause", vc_cause_of (entry)->name, "file", location_json (entry->file), "line",
-                     (int) entry->line, "reason", vc_json_text (entry->reason), "via",
-                     vc_json_text (entry->via), "source", vc_json_text (listing->source)));
+      json_array_append_new (json_object_get (root, "unresolved"),
+                             json_pack ("{ss so si so so so}", "cause", vc_cause_of (entry)->name,
+                                        "file", location_json (entry->file), "line",
+                                        (int) entry->line, "reason", vc_json_text (entry->reason),
+                                        "via", vc_json_text (entry->via), "source",
+                                        vc_json_text (listing->source)));
     }
   g_autoptr (GArray) pairs = vc_deps_disagreements (deps);
   for (guint i = 0; i < pairs->len; i++)
@@ -142,7 +143,8 @@ shorten (const char *text, glong width)
     {
       g_autofree char *start = g_utf8_substring (text, 0, kept / 3);
       g_free (shown);
-      shown = g_strconcat (start, "..", g_utf8_offset_to_pointer (text, length - kept + kept / 3), NULL);
+      shown = g_strconcat (start, "..", g_utf8_offset_to_pointer (text, length - kept + kept / 3),
+                           NULL);
     }
   return shown;
 }
@@ -231,7 +233,8 @@ add_table (GString *text, const GPtrArray *declarations, guint limit)
       for (guint j = 0; j < COLUMNS; j++)
         {
           g_autofree char *cell = shorten (cells->pdata[i + j], widths[j]);
-          g_string_append_printf (row, "%s%*s", cell, (int) (widths[j] - width_of (cell) + GAP), "");
+          g_string_append_printf (row, "%s%*s", cell, (int) (widths[j] - width_of (cell) + GAP),
+                                  "");
         }
       add_line (text, "%s", row->str);
     }
@@ -327,8 +330,9 @@ add_disagreements (GString *text, const VcDeps *deps, guint limit)
       gboolean comparable = left.upstream_ref != NULL && right.upstream_ref != NULL
                                 ? is_commit (left.upstream_ref) == is_commit (right.upstream_ref)
                                 : pair->bazel->pin.kind == pair->cmake->pin.kind;
-      g_autofree char *line = g_strdup_printf ("%s is %s in Bazel, %s is %s in CMake%s", pair->bazel->name, bazel,
-                pair->cmake->name, cmake, comparable ? "" : " (unless both name the same files)");
+      g_autofree char *line = g_strdup_printf (
+          "%s is %s in Bazel, %s is %s in CMake%s", pair->bazel->name, bazel, pair->cmake->name,
+          cmake, comparable ? "" : " (unless both name the same files)");
       add_wrapped (text, line, 2, limit);
     }
 }

@@ -261,6 +261,11 @@ def test_no_url_is_invented(vc, code):
     assert found["dependencies"] == [] and len(found["unresolved"]) == 1
 
 
+def test_a_misspelt_keyword_is_no_url(vc):
+    found = find(vc, "ExternalProject_Add(x URL ${UNSET} URL_SHA256 ${UNSET})")
+    assert found["dependencies"] == [] and "not a URL" in found["unresolved"][0]["reason"]
+
+
 def test_a_pin_in_a_json_file_moves_there(vc):
     old = write_tar(vc.folder / "x-1.tar.gz", {"a.txt": "old\n"})
     tree = write_files(vc.folder / "app", {
@@ -455,3 +460,23 @@ def test_what_is_unresolved_is_grouped_with_the_next_thing_to_try(vc):
     assert "Unresolved: nothing sets a variable (300)" in text and "and 290 more" in text
     assert "Unresolved: nothing declares a repository (1)" in text and text.count("hint: ") == 2
     assert vc("deps", tree, "--verbose").stdout.count("${UNSET}") == 300
+
+
+def test_a_toolchain_of_the_tree_counts_and_a_build_of_its_own_is_named(vc):
+    found = find(vc, {
+        "tools.cmake": "set(SMALL ON)",
+        "CMakeLists.txt": """project(app)
+            FetchContent_GetProperties(x)
+            if(SMALL AND NOT x_SOURCE_DIR)
+              FetchContent_Declare(x URL U/x)
+            endif()
+            ExternalProject_Add(inner SOURCE_DIR ${CMAKE_SOURCE_DIR})"""},
+        "-DCMAKE_TOOLCHAIN_FILE=tools.cmake")
+    assert pins(found) == ["x x"] and "configured apart" in found["unresolved"][0]["reason"]
+
+
+def test_a_mirror_takes_one_configuration_and_does_not_mind_a_patch_command(vc):
+    tree = project(vc, "sed -i s/a/b/ a.txt",
+                   "if(MORE)\nFetchContent_Declare(y URL file:///nowhere/y.tgz)\nendif()")
+    vc("mirror", "add", "m", tree, exit=1)
+    assert "1 stored" in vc("mirror", "add", "n", tree, "-DMORE=OFF").stdout

@@ -45,7 +45,8 @@ keep_failure (const VcColumn *column, const GError *failure, gpointer data)
   GString *text = g_string_new (vc_error_text (failure));
   for (guint i = 1; vc_error_failure (failure, i) != NULL; i++)
     g_string_append_printf (text, "\n%s", vc_error_text (vc_error_failure (failure, i)));
-  vc_outcome_set (outcome, column->unread != NULL ? VC_VERDICT_ERROR : VC_VERDICT_CONFLICT, g_string_free (text, FALSE));
+  vc_outcome_set (outcome, column->unread != NULL ? VC_VERDICT_ERROR : VC_VERDICT_CONFLICT,
+                  g_string_free (text, FALSE));
   guint count = column->entry != NULL ? column->entry->steps->len : 0;
   if (count == 0)
     keep (data, vc_column_key (column, NULL), vc_column_row (column, NULL, outcome));

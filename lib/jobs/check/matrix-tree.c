@@ -11,10 +11,12 @@ report_unread (const VcMatrix *matrix, VcColumn column, const VcDeclaration *dec
                GError **error)
 {
   g_autoptr (GError) failure = NULL;
-  vc_error_set_at (&failure, VC_ERROR_CONFLICT, declaration->file, declaration->line,
-                   "%s is unresolved: the build changes it with %s, which is not understood and was not checked",
-                   declaration->name, declaration->opaque);
-  vc_error_hint (&failure, "`vendorctl deps` shows the command; --only NAME checks other downloads");
+  vc_error_set_at (
+      &failure, VC_ERROR_CONFLICT, declaration->file, declaration->line,
+      "%s is unresolved: the build changes it with %s, which is not understood and was not checked",
+      declaration->name, declaration->opaque);
+  vc_error_hint (&failure,
+                 "`vendorctl deps` shows the command; --only NAME checks other downloads");
   column.unread = declaration;
   if (matrix->fail != NULL)
     matrix->fail (&column, failure, matrix->data);

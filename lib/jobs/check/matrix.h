@@ -13,10 +13,10 @@ typedef struct
   const VcDependency *entry; /* of that dependency, if the recipe has one */
   const char *folder;        /* without a recipe: the absolute path of the tree that declares it */
   const VcDeclaration *unread; /* for the row that says that its patch step is not understood */
-  const char *options;       /* the settings that differ from the defaults, or NULL */
-  guint position;            /* of the package; the same in each variant */
-  guint number;              /* which of its targets this is */
-  const char *label;         /* of that target */
+  const char *options;         /* the settings that differ from the defaults, or NULL */
+  guint position;              /* of the package; the same in each variant */
+  guint number;                /* which of its targets this is */
+  const char *label;           /* of that target */
 } VcColumn;
 
 typedef struct

@@ -425,7 +425,8 @@ read_declarations (Walk *walk, Subject *subject, gboolean recursive)
   for (guint i = 0; i < deps->registry_files->len; i++)
     note_registry_file (walk, deps->registry_files->pdata[i]);
   for (guint i = 0; recursive && i < deps->unresolved->len; i++)
-    note_unresolved (walk, subject, deps->unresolved->pdata[i]);
+    if (vc_unresolved_may_download (deps->unresolved->pdata[i]))
+      note_unresolved (walk, subject, deps->unresolved->pdata[i]);
 }
 
 static gboolean
