@@ -61,7 +61,8 @@ typedef struct
   GHashTable *visited;   /* the watched VcCmakeCalls that were reached */
   GHashTable *regexes;
   GHashTable *patching; /* a variable that may hold a patch step to a VcCmakeSource that sets it */
-  GHashTable *foreign;  /* the names, in lower case, of packages and of the results of checks */
+  GHashTable *foreign;  /* names of packages and of checks' results, in lower case; a project's maps
+                           to NULL */
 
   /* For one top file. */
   VcLogic *logic;

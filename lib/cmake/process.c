@@ -137,6 +137,13 @@ vc_machine_index_variables (VcMachine *m, const VcCmakeSource *source, const VcC
   if (m->setup->settings == NULL || call->count == 0)
     return;
 
+  /* Examples and tests find the project itself as a package, but its variables are its own. */
+  if (strcmp (call->name, "project") == 0)
+    {
+      g_autofree char *name = vc_cmake_argument_text (file, &call->arguments[0]);
+      g_hash_table_insert (m->foreign, g_ascii_strdown (name, -1), NULL);
+    }
+
   /* A package's variables start with its name, and a check's result may be any argument. */
   gboolean package = strcmp (call->name, "find_package") == 0
                      || g_str_has_prefix (call->name, "pkg_")
@@ -146,7 +153,9 @@ vc_machine_index_variables (VcMachine *m, const VcCmakeSource *source, const VcC
   for (guint i = 0; i < call->count && (check || (package && i == 0)); i++)
     {
       g_autofree char *word = vc_cmake_argument_text (file, &call->arguments[i]);
-      g_hash_table_add (m->foreign, g_ascii_strdown (word, -1));
+      g_autofree char *lower = g_ascii_strdown (word, -1);
+      if (!g_hash_table_contains (m->foreign, lower))
+        g_hash_table_add (m->foreign, g_steal_pointer (&lower));
     }
 }
 
@@ -195,7 +204,7 @@ vc_machine_is_open (const VcMachine *m, const char *name)
   for (char *end = lower + strlen (lower); end != NULL; end = strrchr (lower, '_'))
     {
       *end = '\0';
-      if (g_hash_table_contains (m->foreign, lower))
+      if (g_hash_table_lookup (m->foreign, lower) != NULL)
         return TRUE;
     }
   return FALSE;

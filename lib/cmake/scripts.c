@@ -30,7 +30,8 @@ is_harmless (VcMachine *m, const char *command, const GPtrArray *arguments)
   if (strcmp (command, "include") == 0)
     return vc_machine_find_include (m, TEXT (0)) != NULL
            || g_strv_contains (VC_WORDS ("CMakeParseArguments", "FindGit", "FindPatch"), TEXT (0));
-  if (g_strv_contains (VC_WORDS ("execute_process", "configure_file"), command))
+  if (g_strv_contains (VC_WORDS ("execute_process", "configure_file"), command)
+      || m->watcher->call (NULL, &(VcCmakeCall){ .name = command }) == VC_WATCH_YES)
     return FALSE;
   return g_hash_table_contains (m->commands, command)
          || g_hash_table_contains (m->definitions, command)
