@@ -250,13 +250,15 @@ current_call (const VcMachine *m)
 
 /* Keeps the text that configure_file() writes, for a patch step to run. */
 static void
-keep_configured (VcMachine *m, const GPtrArray *arguments, gboolean copied, gboolean only_at)
+keep_configured (VcMachine *m, const VcCmakeSource *source, const char *output, gboolean copied,
+                 gboolean only_at)
 {
-  g_autoptr (VcCmakeValue) text = vc_machine_read (m, TEXT (0));
+  g_autofree char *input = vc_path_join (VC_CMAKE_TREE, source->path);
+  g_autoptr (VcCmakeValue) text = vc_machine_read (m, input);
   g_autoptr (VcCmakeValue) folder = vc_machine_get (m, "CMAKE_CURRENT_BINARY_DIR");
   if (text == NULL || folder == NULL)
     return;
-  g_autofree char *path = vc_path_join (*TEXT (1) != '/' ? folder->text : NULL, TEXT (1));
+  g_autofree char *path = vc_path_join (*output != '/' ? folder->text : NULL, output);
   g_autofree char *name = g_strconcat (VC_CONFIGURED, path, NULL);
   VcCmakeValue *code = copied ? vc_cmake_value_ref (text) : vc_machine_configure (m, text, only_at);
   vc_machine_set_in (m, m->place.cache, name, code);
@@ -279,10 +281,14 @@ run_configure_file (VcMachine *m, GPtrArray *arguments)
   if (!g_str_has_suffix (TEXT (1), "CMakeLists.txt") && !g_str_has_suffix (TEXT (1), ".cmake"))
     return;
   VcCmakeSource *source = vc_machine_open (m, TEXT (0), TRUE);
+  /* As for a module, the folder does not matter if the tree has one file of that name. */
+  if (source == NULL && vc_cmake_gap (TEXT (0)) != VC_GAP_NONE
+      && strstr (TEXT (0), ".cmake") != NULL)
+    source = g_hash_table_lookup (m->by_name, vc_path_name (TEXT (0)));
   gboolean copied = vc_cmake_list_find (arguments, 2, "COPYONLY") < arguments->len;
   gboolean only_at = vc_cmake_list_find (arguments, 2, "@ONLY") < arguments->len;
   if (source != NULL && vc_cmake_mentions_patch (m->place.source->file, current_call (m)))
-    keep_configured (m, arguments, copied, only_at);
+    keep_configured (m, source, TEXT (1), copied, only_at);
   if (source != NULL && source->watched && !is_patch_script (m, source))
     run_child (m, source, copied || only_at ? NULL : m->place.scope,
                copied ? NULL : m->place.scope);

@@ -345,6 +345,11 @@ is_root (const Node *node, const VcCmakeWatcher *watcher)
           VC_WORDS ("fetchcontent_makeavailable", "externalproject_include_dependencies"),
           call->name))
     return TRUE;
+  /* A patch step runs all of its script, so all that fills the script in is needed. */
+  if (node->source->watched && g_str_has_suffix (node->source->path, ".cmake.in")
+      && strcmp (call->name, "set") == 0
+      && memchr (file->text + call->span.start, '@', call->span.end - call->span.start) != NULL)
+    return TRUE;
   if (!g_strv_contains (VC_WORDS ("configure_file", "file", "cmake_language"), call->name))
     return watcher->call (file, call) != VC_WATCH_NO;
   g_autofree char *output = text_at (node, 1);

@@ -23,6 +23,9 @@ run_set (VcMachine *m, GPtrArray *arguments)
   guint count = arguments->len;
   gboolean forced = count > 4 && strcmp (TEXT (count - 1), "FORCE") == 0;
   guint cache = count - 3 - forced;
+  /* It may be an option, whose other value is not followed in one configuration. */
+  if (m->setup->settings != NULL && m->script == NULL && vc_cmake_is_all_unknown (name))
+    vc_machine_problem (m, "it is known only when CMake runs which variable is set here");
   if (count > 3 && strcmp (TEXT (cache), "CACHE") == 0)
     {
       VcCmakeValue *value = vc_cmake_list_join (arguments, 1, cache, ";");

@@ -1,5 +1,5 @@
 """What CMake projects do beyond literal calls: hidden patch steps, pins in files, borrowed code and
-one configuration. In these, U stands for a host, H for a hash and P for the folder p of the tree."""
+one configuration. In these, U stands for a host, H for a hash and P for the folder p."""
 
 import json
 import shutil
@@ -37,7 +37,8 @@ SCRIPTS = {
         if(r EQUAL 0)
           return()
         endif()
-        execute_process(COMMAND ${GIT_EXECUTABLE} apply ${F} WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})""",
+        execute_process(COMMAND ${GIT_EXECUTABLE} apply ${F}
+                        WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})""",
     "all.cmake": """file(GLOB all ${CMAKE_CURRENT_LIST_DIR}/p/*.patch)
         foreach(one ${all})
           execute_process(COMMAND patch -p1 INPUT_FILE ${one} OUTPUT_QUIET)
@@ -314,8 +315,9 @@ def test_one_cause_is_listed_once(vc):
     assert len(found["unresolved"]) == 1
 
 
-WRAPPER = "function(tools_add name)\nFetchContent_Declare(${name} URL https://example.org/${name})\n" \
-          "endfunction()\n"
+WRAPPER = """function(tools_add name)
+  FetchContent_Declare(${name} URL https://example.org/${name})
+endfunction()"""
 
 
 @pytest.mark.parametrize("lent, use", [
@@ -370,7 +372,8 @@ CHOICES = {
          "cacheVariables": {"MOCKS": False}},
         {"name": "plain", "inherits": "base", "cacheVariables": {"V": None}}]}),
     "p/more.json": json.dumps({"version": 4, "configurePresets": [
-        {"name": "tests", "hidden": True, "cacheVariables": {"TESTS": {"type": "BOOL", "value": True}}},
+        {"name": "tests", "hidden": True,
+         "cacheVariables": {"TESTS": {"type": "BOOL", "value": True}}},
         {"name": "base", "hidden": True, "environment": {"B": "b"},
          "cacheVariables": {"V": "${presetName}", "TESTS": "OFF"}}]}),
 }
@@ -460,6 +463,17 @@ def test_what_is_unresolved_is_grouped_with_the_next_thing_to_try(vc):
     assert "Unresolved: nothing sets a variable (300)" in text and "and 290 more" in text
     assert "Unresolved: nothing declares a repository (1)" in text and text.count("hint: ") == 2
     assert vc("deps", tree, "--verbose").stdout.count("${UNSET}") == 300
+
+
+def test_one_configuration_says_when_it_loses_track_of_an_option(vc):
+    found = find(vc, """execute_process(COMMAND pick OUTPUT_VARIABLE name)
+        foreach(one ${name})
+          set(${one} ON)
+        endforeach()
+        if(MORE)
+          FetchContent_Declare(x URL U/x)
+        endif()""", "-DA=1")
+    assert "which variable is set" in found["unresolved"][0]["reason"]
 
 
 def test_a_toolchain_of_the_tree_counts_and_a_build_of_its_own_is_named(vc):
