@@ -77,7 +77,7 @@ vc_machine_run_file (VcMachine *m, const VcCmakeSource *source)
 void
 vc_machine_include (VcMachine *m, VcCmakeSource *source)
 {
-  if (!can_enter (m, source))
+  if (source == NULL || !can_enter (m, source))
     return;
   source->reached |= m->script == NULL;
   if (m->script != NULL || source->needed == NULL || source->needed[source->file->count])

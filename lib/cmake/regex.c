@@ -70,11 +70,9 @@ vc_machine_match (VcMachine *m, const char *pattern, const VcCmakeValue *text, V
   if (regex != NULL)
     groups = MIN (g_regex_get_capture_count (regex) + 1, GROUPS);
   for (int group = MAX (groups, m->groups) - 1, start, end; group >= 0; group--)
-    if (absent || group >= groups)
-      set_group (m, group, vc_cmake_value_new (""));
-    else if (!found)
+    if (!found && !absent && group < groups)
       set_group (m, group, vc_cmake_value_new_gap (VC_GAP_UNKNOWN, "CMAKE_MATCH"));
-    else if (g_match_info_fetch_pos (match, group, &start, &end) && start >= 0)
+    else if (found && g_match_info_fetch_pos (match, group, &start, &end) && start >= 0)
       {
         *span = (VcSpan){ start, end };
         set_group (m, group, vc_cmake_value_slice (text, start, end));

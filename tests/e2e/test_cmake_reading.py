@@ -199,6 +199,21 @@ def test_a_conditional_patch_is_checked_against_a_new_pin_and_is_not_vendored(vc
     assert "x-2.tar.gz" in (vc.folder / "out/CMakeLists.txt").read_text()
 
 
+@needs_cmake
+@pytest.mark.parametrize("flag, text", [("-DMORE=ON", "new\n"), ("-DMORE=OFF", "old\n")])
+def test_steps_reach_each_configuration_of_a_conditional_patch(vc, flag, text):
+    tree = project(vc, "${C}", "include(FetchContent)\nif(MORE)\n"
+                               "set(C patch -p1 -i ${P}/a.patch)\nendif()")
+    lists = tree / "CMakeLists.txt"
+    lists.write_text(f"cmake_minimum_required(VERSION 3.24)\n{lists.read_text()}"
+                     "FetchContent_MakeAvailable(x)\n")
+    write_files(vc.folder, {"b.txt": "added\n"})
+    apply_entry(vc, tree, {"steps": [{"copy": "b.txt", "to": "b.txt"}]}, 0)
+    subprocess.run(["cmake", "-S", "out", "-B", "build", flag], cwd=vc.folder, check=True)
+    source = vc.folder / "build/_deps/x-src"
+    assert [(source / name).read_text() for name in ("a.txt", "b.txt")] == [text, "added\n"]
+
+
 PINS = """{ // pins
   "z": {"v": "1", "on": true, "none": null, "n": 7, "e": "a\\u0062"},
   "a": ["x", {"v": "2"},], "twice": "first", "twice": "last"}"""
