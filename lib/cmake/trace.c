@@ -385,10 +385,14 @@ run_all (VcMachine *m)
   g_autoptr (GPtrArray) tops = load_all (m);
   g_autoptr (VcRelevance) relevance = m->relevance = vc_relevance_new (tops, m->watcher);
   guint unreadable = m->trace->problems->len, loaded = m->trace->sources->len;
+  gint64 before = m->tree_budget;
   run_tops (m, tops);
-  for (guint round = 1; round < MAX_ROUNDS && m->tree_budget > 0 && vc_relevance_widen (relevance);
+  /* A round replaces the one before, so it starts only if it can take as many steps and more. */
+  for (guint round = 1; round < MAX_ROUNDS && m->tree_budget > (before - m->tree_budget) * 3 / 2
+                        && vc_relevance_widen (relevance);
        round++)
     {
+      before = m->tree_budget;
       g_ptr_array_set_size (m->trace->sightings, 0);
       g_ptr_array_set_size (m->trace->problems, (int) unreadable);
       g_hash_table_remove_all (m->visited);
