@@ -14,6 +14,7 @@ struct VcCmakeScope
 {
   VcCmakeScope *parent;
   GHashTable *variables;
+  VcWhen entered;  /* it exists only there */
   gboolean sealed; /* nothing done in it reaches its parent */
 };
 
@@ -35,6 +36,7 @@ typedef struct
   VcCmakeScope *template; /* in a template: the variables that fill it in */
   GHashTable *parameters; /* in a macro: name to VcCmakeValue */
   const char *list_folder;
+  VcWhen opened;    /* what reached the start of this file */
   VcWhen entered;   /* what reached the start of this function or macro */
   gboolean wrapped; /* inside a general wrapper, whose pins are its callers' */
   gboolean looping;
@@ -46,6 +48,7 @@ typedef struct
   VcTree *tree;
   GPtrArray *paths; /* all of its files */
   const VcCmakeWatcher *watcher;
+  const VcCmakeSetup *setup;
   VcCmakeTrace *trace;
   VcRelevance *relevance;
   GError *error;
@@ -57,6 +60,9 @@ typedef struct
   GHashTable *elsewhere; /* name to the VcDefinition that some file has, or NULL if several do */
   GHashTable *visited;   /* the watched VcCmakeCalls that were reached */
   GHashTable *regexes;
+  GHashTable *patching; /* a variable that may hold a patch step to a VcCmakeSource that sets it */
+  GHashTable *foreign;  /* names of packages and of checks' results, in lower case; a project's maps
+                           to NULL */
 
   /* For one top file. */
   VcLogic *logic;
@@ -64,7 +70,11 @@ typedef struct
   GHashTable *definitions; /* name to a GArray of VcDefinitions, the latest last */
   GArray *frames;          /* VcCmakeFrames */
   GArray *fatal;           /* the VcWhens in which CMake has stopped */
+  GHashTable *choices;     /* see choices.c */
+  GPtrArray *script;       /* in the script of a patch step: its VcCmakeEffects so far */
   guint depth;
+  int groups;      /* how many of the CMAKE_MATCH_ variables have been set */
+  gboolean adrift; /* the top file is a part of a project, and nothing was found to lead to it */
   gboolean stopped;
   VcCmakePlace place;
   VcWhen when;
@@ -72,6 +82,7 @@ typedef struct
   guint pass;                         /* of the innermost VcPasses */
   gboolean blurred;                   /* a variable with several values is unknown */
   gboolean testing;                   /* a condition is reading */
+  gboolean indirect;                  /* by a name that is not written out */
   gboolean asked;                     /* it met something that cannot be told */
   gboolean assumed;                   /* it took a variable that the user could set to be unset */
 } VcMachine;
@@ -83,12 +94,17 @@ typedef struct
   guint least; /* arguments; with fewer CMake would stop, and the call is passed over */
 } VcCommandRow;
 
+/* Before a path, the name under which the cache holds what configure_file() has put there. */
+#define VC_CONFIGURED "file "
+
 /* Each ends with an empty row. */
 extern const VcCommandRow vc_cmake_variable_commands[];
 extern const VcCommandRow vc_cmake_text_commands[];
 extern const VcCommandRow vc_cmake_list_commands[];
 extern const VcCommandRow vc_cmake_path_commands[];
 extern const VcCommandRow vc_cmake_file_commands[];
+extern const VcCommandRow vc_cmake_content_commands[];
+extern const VcCommandRow vc_cmake_superbuild_commands[];
 
 /* variables.c */
 
@@ -107,6 +123,9 @@ typedef struct
 VcPasses vc_passes_begin (const VcMachine *m);
 gboolean vc_passes_next (VcMachine *m, VcPasses *passes);
 
+/* Is @when too large a formula to build upon, beyond what it takes to reach @scope? */
+gboolean vc_machine_is_intricate (VcMachine *m, const VcCmakeScope *scope, VcWhen when);
+
 /* A variable's value, or NULL if it is not defined. */
 VcCmakeValue *vc_machine_get (VcMachine *m, const char *name);
 /* The same from @scope and its parents alone. */
@@ -118,8 +137,9 @@ GPtrArray *vc_machine_get_list (VcMachine *m, const char *name);
 void vc_machine_set (VcMachine *m, const char *name, VcCmakeValue *value);
 void vc_machine_set_in (VcMachine *m, VcCmakeScope *scope, const char *name, VcCmakeValue *value);
 void vc_machine_set_parent (VcMachine *m, const char *name, VcCmakeValue *value);
-/* A cache entry that the user may have set otherwise. */
-void vc_machine_set_default (VcMachine *m, const char *name, VcCmakeValue *value);
+/* A cache entry that the user may have set otherwise: to ON or OFF, if it is a switch. */
+void vc_machine_set_default (VcMachine *m, const char *name, VcCmakeValue *value,
+                             gboolean is_switch);
 /* Appends @more, after @glue unless the variable is blank. */
 void vc_machine_append (VcMachine *m, const char *name, const char *glue, VcCmakeValue *more);
 
@@ -136,6 +156,74 @@ void vc_machine_forget_all (VcMachine *m, const GPtrArray *arguments, guint firs
 
 /* The arguments of @call. @written, unless NULL, gets the VcCmakeArgument of each. */
 GPtrArray *vc_machine_expand (VcMachine *m, const VcCmakeCall *call, GPtrArray *written);
+/* @text with its @NAME@ filled in, and unless @only_at its ${NAME} too. */
+VcCmakeValue *vc_machine_configure (VcMachine *m, const VcCmakeValue *text, gboolean only_at);
+
+/* choices.c */
+
+/* Where the unknown @subject is @text, or unless @exact where it holds that word. */
+VcWhen vc_machine_choice (VcMachine *m, const char *subject, const char *text, gboolean exact);
+/* The words of a pattern of the form ^(a|b)$, or NULL. */
+GStrv vc_cmake_alternatives (const char *pattern);
+/* @value with one value for each unknown setting that can have only a few. Narrows @m->when. */
+VcCmakeValue *vc_machine_refine (VcMachine *m, VcCmakeValue *value);
+/* Does @call copy a variable, for a chain of conditions to compare? */
+gboolean vc_cmake_copies_choice (const VcCmakeFile *file, const VcCmakeCall *call);
+
+/* json.c */
+
+void vc_machine_json (VcMachine *m, const GPtrArray *arguments);
+
+/* glob.c */
+
+/* These take paths of the tree. */
+gboolean vc_machine_has_file (const VcMachine *m, const char *path);
+gboolean vc_machine_has_folder (const VcMachine *m, const char *path);
+/* The files and folders that match; with @recurse, the files at any depth. NULL if too many do. */
+GPtrArray *vc_machine_find_paths (VcMachine *m, const char *pattern, gboolean recurse);
+/* file(GLOB) and file(GLOB_RECURSE). NULL if the result cannot be told. */
+VcCmakeValue *vc_machine_glob (VcMachine *m, const GPtrArray *arguments);
+
+/* scripts.c */
+
+/* The `scripts` of a sighting. Narrows @m->when to where they do the same. */
+GHashTable *vc_machine_follow_scripts (VcMachine *m, const char *command, const GPtrArray *given);
+/* In such a script: gives TRUE if the call was noted, and is not to be run. */
+gboolean vc_machine_note_effect (VcMachine *m, const char *command, GPtrArray *arguments);
+/* Sets the variables that the -D words from @first to before @end define. */
+void vc_machine_set_definitions (VcMachine *m, const GPtrArray *arguments, guint first, guint end);
+
+/* process.c */
+
+/* Sets the variables that a CMake process starts with. */
+void vc_machine_start_process (VcMachine *m);
+/* Notes what @call tells about variables that may be set where the reading cannot see it. */
+void vc_machine_index_variables (VcMachine *m, const VcCmakeSource *source,
+                                 const VcCmakeCall *call);
+/* The unknown value of a variable that nothing has set, if something else may have; or NULL. */
+VcCmakeValue *vc_machine_outside_value (VcMachine *m, const char *name);
+/* Would a condition that reads such a variable, or a default, have to allow for another value? */
+gboolean vc_machine_is_open (const VcMachine *m, const char *name);
+
+/* superbuild.c */
+
+/* Reads each file that @path, which has unknown parts, may name, and that has not been reached. */
+void vc_machine_include_like (VcMachine *m, const char *path);
+
+/* content.c */
+
+/* Sets the variables by which a project finds the download @name, and runs its code if that is
+ * borrowed and @add is set. */
+void vc_machine_populate (VcMachine *m, const char *name, gboolean add);
+/* Is @call a FetchContent_Declare that CMake ignores, since the name is declared already? Unless
+ * one configuration is read, only a declaration by the same call counts. */
+gboolean vc_machine_is_repeat (VcMachine *m, const VcCmakeCall *call, const GPtrArray *arguments);
+/* The paths of @tree and of the loans in @setup, in byte order. */
+GPtrArray *vc_cmake_list_paths (VcTree *tree, const VcCmakeSetup *setup, GError **error);
+/* Reads one of those. A failure goes to @m->error. */
+void vc_machine_read_file (VcMachine *m, const char *path, VcFile **file);
+/* The borrowed file that a download has saved at @path, or NULL. */
+VcCmakeSource *vc_machine_borrowed_file (VcMachine *m, const char *path);
 
 /* condition.c */
 
@@ -165,6 +253,8 @@ void vc_machine_define (VcMachine *m, const VcCmakeCall *call);
 /* If @call is message(FATAL_ERROR), notes that CMake stops in @when. The reading goes on, since it
  * may be wrong about reaching it. */
 void vc_machine_note_fatal (VcMachine *m, const VcCmakeCall *call, VcWhen when);
+/* Would CMake have stopped in all of @when? */
+gboolean vc_machine_is_doomed (VcMachine *m, VcWhen when);
 /* Runs the function, macro or built-in command called @name. */
 void vc_machine_invoke (VcMachine *m, const char *name, GPtrArray *arguments);
 void vc_machine_run_definition (VcMachine *m, const VcDefinition *definition, GPtrArray *arguments);
@@ -173,6 +263,14 @@ void vc_machine_run_definition (VcMachine *m, const VcDefinition *definition, GP
 
 /* Runs a CMakeLists.txt or a script as if CMake had been started on it. */
 void vc_machine_run_top (VcMachine *m, const VcCmakeSource *source);
+/* Runs @source in the current scope. */
+void vc_machine_run_file (VcMachine *m, const VcCmakeSource *source);
+/* The same, unless it is NULL, is being run already, or has no bearing on a watched call. */
+void vc_machine_include (VcMachine *m, VcCmakeSource *source);
+/* Runs the CMakeLists.txt of @folder in a scope of its own. */
+void vc_machine_add_folder (VcMachine *m, const char *folder);
+/* The file that include(@name) reads, or NULL. */
+VcCmakeSource *vc_machine_find_include (VcMachine *m, const char *name);
 /* Runs @code, which was put together on the way. A @child is another CMake process. */
 void vc_machine_run_code (VcMachine *m, VcCmakeValue *code, gboolean child);
 /* Sets a variable to the absolute path of the folder that holds @source. */
@@ -184,6 +282,8 @@ void vc_machine_set_folder (VcMachine *m, const char *name, const VcCmakeSource 
 char *vc_machine_absolute (VcMachine *m, const char *path);
 /* The file of the tree that @path names from there, or NULL. */
 VcCmakeSource *vc_machine_open (VcMachine *m, const char *path, gboolean code);
+/* The text of that file, or NULL. */
+VcCmakeValue *vc_machine_read (VcMachine *m, const char *path);
 
 /* trace.c */
 

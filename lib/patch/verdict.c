@@ -10,7 +10,8 @@ static const char *const names[VC_VERDICT_COUNT + 1] = { "clean",
                                                          "review",
                                                          "partly-upstreamed",
                                                          "blocked",
-                                                         "conflict" };
+                                                         "conflict",
+                                                         "error" };
 
 static const char *const meanings[VC_VERDICT_COUNT] = {
   "applies where it says",
@@ -22,6 +23,7 @@ static const char *const meanings[VC_VERDICT_COUNT] = {
   "is partly there already",
   "needs the lines of an earlier step that failed",
   "does not apply, and needs a person",
+  "could not be checked",
 };
 
 const char *

@@ -5,6 +5,31 @@
 #include "pin/target.h"
 #include "tree/folder.h"
 
+/* Patches that cannot be seen must not pass for none. */
+static gboolean
+report_unread (const VcMatrix *matrix, VcColumn column, const VcDeclaration *declaration,
+               GError **error)
+{
+  g_autoptr (GError) failure = NULL;
+  const char *lost = vc_declared_lost_patch (declaration);
+  if (lost != NULL)
+    vc_error_set_at (&failure, VC_ERROR_CONFLICT, declaration->file, declaration->line,
+                     "%s is not checked, as its patch %s is in a repository that cannot be read",
+                     declaration->name, lost);
+  else
+    vc_error_set_at (&failure, VC_ERROR_CONFLICT, declaration->file, declaration->line,
+                     "%s is unresolved: the build changes it with %s, which is not understood and "
+                     "was not checked",
+                     declaration->name, declaration->opaque);
+  vc_error_hint (&failure, "`vendorctl deps` shows why; --only NAME checks other downloads");
+  column.unread = declaration;
+  if (matrix->fail != NULL)
+    matrix->fail (&column, failure, matrix->data);
+  else
+    g_propagate_error (error, g_steal_pointer (&failure));
+  return matrix->fail != NULL;
+}
+
 /* @column lacks its target, and @texts are the TARGETs, or NULL for the pin. */
 static gboolean
 run_declaration (const VcMatrix *matrix, VcColumn column, const VcDeclaration *declaration,
@@ -15,7 +40,7 @@ run_declaration (const VcMatrix *matrix, VcColumn column, const VcDeclaration *d
   if (pin == NULL)
     return FALSE;
   g_autoptr (VcPackage) package = vc_package_of_declaration (declaration, tree, pin);
-  if (declaration->opaque != NULL && declaration->patches->len > 0)
+  if (declaration->opaque != NULL && !declaration->unread && declaration->patches->len > 0)
     vc_say (matrix->context->progress, VC_SAY_NOTICE, "%s:%u: %s also has %s, which is not checked",
             declaration->file, declaration->line, declaration->name, declaration->opaque);
 
@@ -28,7 +53,11 @@ run_declaration (const VcMatrix *matrix, VcColumn column, const VcDeclaration *d
         return FALSE;
       column.label = target->label;
       g_auto (VcSeries) series = { .package = package, .target = target };
-      if (!matrix->run (&column, &series, matrix->data, error))
+      gboolean is_lost = vc_declared_lost_patch (declaration) != NULL;
+      if ((declaration->unread || is_lost) && !report_unread (matrix, column, declaration, error))
+        return FALSE;
+      if (!is_lost && (!declaration->unread || declaration->patches->len > 0)
+          && !matrix->run (&column, &series, matrix->data, error))
         return FALSE;
     }
   return TRUE;
@@ -91,18 +120,6 @@ find_name (const VcDeps *deps, const VcDeclaration *declaration, char *const *na
   return *names;
 }
 
-/* A patch that is nowhere to be found must not hide the verdicts on other downloads. */
-static gboolean
-has_patches_to_check (const VcMatrix *matrix, const VcDeclaration *declaration)
-{
-  const char *lost = vc_declared_lost_patch (declaration);
-  if (lost != NULL)
-    vc_say (matrix->context->progress, VC_SAY_NOTICE,
-            "%s:%u: %s is not checked, as its patch %s is in a repository that cannot be read",
-            declaration->file, declaration->line, declaration->name, lost);
-  return lost == NULL && declaration->patches->len > 0;
-}
-
 gboolean
 vc_matrix_of_tree (const VcMatrix *matrix, const char *folder, char *const *only, GError **error)
 {
@@ -130,7 +147,7 @@ vc_matrix_of_tree (const VcMatrix *matrix, const char *folder, char *const *only
       if (declaration->alias != NULL)
         g_ptr_array_add (names, declaration->alias);
       if (only != NULL ? find_name (deps, declaration, only) != NULL
-                       : has_patches_to_check (matrix, declaration))
+                       : declaration->patches->len > 0 || declaration->unread)
         g_ptr_array_add (chosen, declaration);
     }
   const char *sole = chosen->len == 1 ? name_of (chosen->pdata[0]) : NULL;
@@ -158,6 +175,13 @@ vc_matrix_of_tree (const VcMatrix *matrix, const char *folder, char *const *only
       if (!missing)
         return FALSE;
       complete = FALSE;
+    }
+  for (guint i = 0; !has_targets && only == NULL && i < deps->unresolved->len; i++)
+    {
+      const VcUnresolved *entry = deps->unresolved->pdata[i];
+      if (entry->cause == VC_CAUSE_STRAY_PATCH)
+        vc_say (matrix->context->progress, VC_SAY_NOTICE, "%s:%u: %s, so it is not checked",
+                entry->file, entry->line, entry->reason);
     }
   if (!has_targets && deps->unresolved->len > 0)
     vc_say (matrix->context->progress, VC_SAY_NOTICE,
