@@ -211,8 +211,8 @@ def test_a_patch_that_cannot_be_read_is_named_and_hides_no_verdict(vc):
     files = {"p": change("a", "one", "two"), "WORKSPACE": LOAD + "".join(
         archive(vc, name, {"a": "one\n"}, f'patches = ["{label}"]') for name, label in
         [("lost", "@nowhere//:p"), ("loop", "@loop//:p"), ("dep", "//:p")])}
-    assert verdicts(vc, files) == ["dep clean"]
-    assert "lost is not checked" in vc("check", "./tree", "--offline").stderr
+    assert verdicts(vc, files, exit=1) == ["lost error", "loop error", "dep clean"]
+    assert "lost is not checked" in vc("check", "./tree", "--offline", exit=1).stdout
     assert [line.split(" is in")[0] for line in find(vc, files)[1]] == [
         "WORKSPACE:2: the patch @nowhere//:p of lost", "WORKSPACE:3: the patch @loop//:p of loop"]
 
