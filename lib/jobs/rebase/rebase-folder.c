@@ -3,13 +3,15 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "tree/folder.h"
 
 #include <stdio.h>
 #include <string.h>
 
 #define FORMAT 1
-/* Beside a question's folder: the digest that its files had when they were written. */
+#define REQUEST "request.json"
+/* Beside a question's folder or a shown patch: the digest that it had when it was written. */
 #define UNEDITED ".unedited"
 
 char *
@@ -23,7 +25,7 @@ vc_rebase_folder_path (const VcRecipe *recipe)
 char *
 vc_rebase_request_path (const char *folder)
 {
-  return g_build_filename (folder, "request.json", NULL);
+  return g_build_filename (folder, REQUEST, NULL);
 }
 
 /* Folders are made and removed under this name, so that none is ever seen half done. */
@@ -108,6 +110,13 @@ vc_rebase_folder_remove (const char *folder, GError **error)
 static gboolean
 digest_files (const char *path, VcHex *hex, GError **error)
 {
+  if (!g_file_test (path, G_FILE_TEST_IS_DIR))
+    {
+      g_autoptr (GBytes) text = vc_read_file (path, error);
+      VcDigest content = text != NULL ? vc_digest_of_bytes (text) : (VcDigest){ { 0 } };
+      *hex = vc_digest_hex (&content);
+      return text != NULL;
+    }
   g_autoptr (VcTree) tree = vc_folder_tree_new (path, error);
   g_autoptr (GPtrArray) paths = tree != NULL ? vc_tree_list (tree, "", error) : NULL;
   g_autoptr (VcHasher) hasher = vc_hasher_new ();
@@ -125,14 +134,19 @@ digest_files (const char *path, VcHex *hex, GError **error)
   return paths != NULL;
 }
 
+static gboolean
+note_digest (const char *path, VcHex hex, GError **error)
+{
+  g_autofree char *note = g_strconcat (path, UNEDITED, NULL);
+  return vc_write_file (note, hex.text, strlen (hex.text), error);
+}
+
 /* Records the files in @draft as those of the question at @path. */
 static gboolean
 note_unedited (const char *draft, const char *path, GError **error)
 {
-  g_autofree char *note = g_strconcat (path, UNEDITED, NULL);
   VcHex hex;
-  return digest_files (draft, &hex, error)
-         && vc_write_file (note, hex.text, strlen (hex.text), error);
+  return digest_files (draft, &hex, error) && note_digest (path, hex, error);
 }
 
 gboolean
@@ -146,6 +160,16 @@ vc_rebase_folder_add (const char *folder, const char *path, const GPtrArray *fil
     return TRUE;
   vc_remove_all (draft, NULL);
   return FALSE;
+}
+
+gboolean
+vc_rebase_folder_show (const char *path, GBytes *text, GError **error)
+{
+  gsize size;
+  const char *data = vc_text_of (text, &size);
+  VcDigest digest = vc_digest_of_bytes (text);
+  return note_digest (path, vc_digest_hex (&digest), error)
+         && vc_write_file (path, data, size, error);
 }
 
 static void
@@ -176,8 +200,8 @@ vc_rebase_request_write (const char *folder, const json_t *request, GError **err
   return vc_write_file (path, text, strlen (text), error);
 }
 
-static gboolean
-is_edited (const char *path)
+gboolean
+vc_rebase_file_is_edited (const char *path)
 {
   g_autofree char *note = g_strconcat (path, UNEDITED, NULL);
   g_autofree char *noted = NULL;
@@ -195,11 +219,24 @@ set_aside (const char *folder, const char *path, VcProgress *progress, GError **
       = g_strdup_printf ("%s/" VC_DISCARDED_NAME "/%s-XXXXXX", beside, vc_path_name (path));
   if (!vc_write_file (ignore, "*\n", 2, error))
     return FALSE;
-  if (g_mkdtemp_full (place, 0777) == NULL || rename (path, place) != 0)
+  if (g_mkdtemp_full (place, 0777) == NULL)
+    return vc_fail_errno (error, "cannot set %s aside", path);
+  gboolean is_folder
+      = g_file_test (path, G_FILE_TEST_IS_DIR) && !g_file_test (path, G_FILE_TEST_IS_SYMLINK);
+  g_autofree char *target = g_build_filename (place, is_folder ? NULL : vc_path_name (path), NULL);
+  if (rename (path, target) != 0)
     return vc_fail_errno (error, "cannot set %s aside", path);
   vc_say (progress, VC_SAY_NOTICE,
           "your edits at an earlier stop were not used, and are set aside in %s", place);
   return TRUE;
+}
+
+static gboolean
+is_bookkeeping (const char *name)
+{
+  return strcmp (name, ".gitignore") == 0 || strcmp (name, REQUEST) == 0
+         || g_str_has_suffix (name, UNEDITED) || vc_path_is_reserved (name)
+         || g_pattern_match_simple ("*.vendorctl-??????", name); /* a write that was cut off */
 }
 
 gboolean
@@ -210,9 +247,8 @@ vc_rebase_folder_rescue (const char *folder, GHashTable *taken, VcProgress *prog
   for (const char *name; dir != NULL && (name = g_dir_read_name (dir)) != NULL;)
     {
       g_autofree char *path = g_build_filename (folder, name, NULL);
-      if (g_file_test (path, G_FILE_TEST_IS_DIR) && !vc_path_is_reserved (name)
-          && !g_hash_table_contains (taken, path) && is_edited (path)
-          && !set_aside (folder, path, progress, error))
+      if (!is_bookkeeping (name) && !g_hash_table_contains (taken, path)
+          && vc_rebase_file_is_edited (path) && !set_aside (folder, path, progress, error))
         return FALSE;
     }
   return TRUE;

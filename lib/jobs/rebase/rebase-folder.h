@@ -29,10 +29,16 @@ gboolean vc_rebase_folder_make (const char *folder, const json_t *request, GErro
 gboolean vc_rebase_folder_add (const char *folder, const char *path, const GPtrArray *files,
                                GError **error);
 
+/* Writes the file @path in it, which is only to be read. */
+gboolean vc_rebase_folder_show (const char *path, GBytes *text, GError **error);
+
+/* Is the file or folder at @path other than one of those two wrote it? */
+gboolean vc_rebase_file_is_edited (const char *path);
+
 /* Puts @request, which was read from there and changed, in the place of the old one. */
 gboolean vc_rebase_request_write (const char *folder, const json_t *request, GError **error);
 
-/* Moves out the questions' folders that a person has edited, but for those in the set @taken, and
- * says where they are. A question that has changed gets a new folder, and leaves its old one. */
+/* Moves out all that a person has edited or put there, but for the questions in the set @taken, and
+ * says where it is. A question that has changed gets a new folder, and leaves its old one. */
 gboolean vc_rebase_folder_rescue (const char *folder, GHashTable *taken, VcProgress *progress,
                                   GError **error);

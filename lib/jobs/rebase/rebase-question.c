@@ -1,5 +1,6 @@
 #include "jobs/rebase/rebase-question.h"
 
+#include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "jobs/check/resolutions.h"
@@ -9,6 +10,10 @@
 #include "tree/folder.h"
 
 #include <string.h>
+
+/* These follow the name of a question's folder. */
+#define OLD_PATCH ".old.patch"
+#define PROPOSED_PATCH ".proposed.patch"
 
 /* Where a merge can set no markers, they go around a note at the top. */
 static VcFile *
@@ -247,9 +252,25 @@ take_answer (VcQuestion *question, const GPtrArray *written, GPtrArray *open, GE
   return TRUE;
 }
 
+/* A person who edits a shown patch takes it for the answer, so the rebase must not go on. */
+static gboolean
+check_unedited (const VcQuestion *question, const char *ending, GError **error)
+{
+  g_autofree char *path = g_strconcat (question->path, ending, NULL);
+  if (!g_file_test (path, G_FILE_TEST_EXISTS) || !vc_rebase_file_is_edited (path))
+    return TRUE;
+  vc_error_set (error, VC_ERROR_REFUSED, "%s was edited, but it is only there to be read", path);
+  vc_error_hint (error, "make your changes to the files in %s, and remove this one",
+                 question->path);
+  return FALSE;
+}
+
 gboolean
 vc_question_ask (VcQuestion *question, const char *folder, GPtrArray *open, GError **error)
 {
+  if (!check_unedited (question, OLD_PATCH, error)
+      || !check_unedited (question, PROPOSED_PATCH, error))
+    return FALSE;
   g_autoptr (GPtrArray) written = g_ptr_array_new ();
   g_ptr_array_extend (written, question->marked, NULL, NULL);
   g_ptr_array_extend (written, question->offered, NULL, NULL);
@@ -314,9 +335,7 @@ write_patch (VcShownPatch *patch, const char *stem, const char *ending, GBytes *
              GError **error)
 {
   *patch = (VcShownPatch){ g_strconcat (stem, ending, NULL), text };
-  gsize size = 0;
-  const char *data = text != NULL ? vc_text_of (text, &size) : NULL;
-  return data != NULL && vc_write_file (patch->path, data, size, error);
+  return text != NULL && vc_rebase_folder_show (patch->path, text, error);
 }
 
 VcProposal *
@@ -333,9 +352,9 @@ vc_question_show (const VcQuestion *question, const VcSeries *series, const VcSt
     }
   g_autoptr (GPtrArray) changes = proposed_changes (series, outcome, error);
   if (changes == NULL
-      || !write_patch (&proposal->old, question->path, ".old.patch",
-                       old_patch (series, step, error), error)
-      || !write_patch (&proposal->proposed, question->path, ".proposed.patch",
+      || !write_patch (&proposal->old, question->path, OLD_PATCH, old_patch (series, step, error),
+                       error)
+      || !write_patch (&proposal->proposed, question->path, PROPOSED_PATCH,
                        vc_diff_write (changes, NULL, &(VcPatchOptions){ .strip = 1 }, error),
                        error))
     return NULL;
