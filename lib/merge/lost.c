@@ -84,6 +84,21 @@ vc_names_remove_defined (GHashTable *names, const char *path, const VcLines *lin
     }
 }
 
+static void
+add_key (gpointer key, G_GNUC_UNUSED gpointer value, gpointer names)
+{
+  g_hash_table_insert (names, g_strdup (key), NULL);
+}
+
+void
+vc_names_keep_defined (GHashTable *names, const char *path, const VcLines *lines, VcLineRange range)
+{
+  g_autoptr (GHashTable) undefined = vc_names_new ();
+  g_hash_table_foreach (names, add_key, undefined);
+  vc_names_remove_defined (undefined, path, lines, range);
+  g_hash_table_foreach_remove (names, is_in, undefined);
+}
+
 static GPtrArray *
 names_of_line (const VcLines *lines, gsize index)
 {
@@ -144,12 +159,6 @@ static void
 add_value (G_GNUC_UNUSED gpointer key, gpointer value, gpointer names)
 {
   g_hash_table_insert (names, g_strdup (value), NULL);
-}
-
-static void
-add_key (gpointer key, G_GNUC_UNUSED gpointer value, gpointer names)
-{
-  g_hash_table_insert (names, g_strdup (key), NULL);
 }
 
 void

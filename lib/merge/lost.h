@@ -15,6 +15,10 @@ void vc_names_remove_in (GHashTable *names, const VcFile *file);
 void vc_names_remove_defined (GHashTable *names, const char *path, const VcLines *lines,
                               VcLineRange range);
 
+/* Takes out all others. */
+void vc_names_keep_defined (GHashTable *names, const char *path, const VcLines *lines,
+                            VcLineRange range);
+
 /* A function or a file in both versions. */
 typedef struct
 {

@@ -1,6 +1,8 @@
 #include "merge/made.h"
 
 #include "base/text.h"
+#include "merge/source.h"
+#include "merge/words.h"
 
 /* The three versions of one file, split into lines. */
 typedef struct
@@ -32,24 +34,13 @@ region_as_file (const Versions *versions, const VcRegion *region, VcMergeSide si
   return vc_file_new (VC_MODE_FILE, vc_lines_slice (versions->of[side], region->lines[side]));
 }
 
-static GBytes *
-without_spaces (const VcFile *file)
+static gboolean
+is_blank (GBytes *text)
 {
   gsize size;
-  const char *text = vc_text_of (file->data, &size);
-  GString *rest = g_string_sized_new (size);
-  for (gsize i = 0; i < size; i++)
-    if (!g_ascii_isspace (text[i]))
-      g_string_append_c (rest, text[i]);
-  return g_string_free_to_bytes (rest);
-}
-
-static gboolean
-differ_only_in_spaces (const VcFile *a, const VcFile *b)
-{
-  g_autoptr (GBytes) left = without_spaces (a);
-  g_autoptr (GBytes) right = without_spaces (b);
-  return g_bytes_equal (left, right);
+  const char *data = vc_text_of (text, &size);
+  g_autofree char *bare = vc_text_bare (data, size);
+  return *bare == '\0';
 }
 
 /* How many more times @lines has @run than @other has. */
@@ -74,10 +65,9 @@ shows_all_hunks (const VcFile *base, const VcFile *upstream, const VcFile *step,
     {
       const VcLineChange *hunk = &g_array_index (hunks, VcLineChange, i);
       g_autoptr (GBytes) old = vc_lines_slice (base_lines, hunk->before);
-      g_autoptr (VcFile) new = vc_file_new (VC_MODE_FILE, vc_lines_slice (step_lines, hunk->after));
-      g_autoptr (GBytes) new_words = without_spaces (new);
-      if (g_bytes_get_size (old) == 0 || g_bytes_get_size (new_words) == 0
-          || surplus (upstream_lines, step_lines, new->data) < 0
+      g_autoptr (GBytes) new = vc_lines_slice (step_lines, hunk->after);
+      if (g_bytes_get_size (old) == 0 || is_blank (new)
+          || surplus (upstream_lines, step_lines, new) < 0
           || surplus (upstream_lines, step_lines, old) > 0)
         return FALSE;
     }
@@ -87,13 +77,14 @@ shows_all_hunks (const VcFile *base, const VcFile *upstream, const VcFile *step,
 /* Has upstream made the step's change in a @region where it made others too? That holds if the two
  * only lay it out differently, or if upstream turned the same old lines into the same new ones. */
 static gboolean
-is_made_in_region (const Versions *versions, const VcRegion *region)
+is_made_in_region (const char *path, const Versions *versions, const VcRegion *region)
 {
   g_autoptr (VcFile) base = region_as_file (versions, region, VC_MERGE_BASE);
   g_autoptr (VcFile) upstream = region_as_file (versions, region, VC_MERGE_UPSTREAM);
   g_autoptr (VcFile) step = region_as_file (versions, region, VC_MERGE_STEP);
   return vc_file_equal (upstream, step)
-         || (differ_only_in_spaces (upstream, step) && !differ_only_in_spaces (base, step))
+         || (vc_texts_say_the_same (upstream->data, step->data, !vc_is_c_file (path))
+             && !vc_texts_differ_only_in_spaces (base->data, step->data))
          || shows_all_hunks (base, upstream, step, 0);
 }
 
@@ -112,7 +103,7 @@ is_made_in_file (const VcMergedFile *file)
   for (guint i = 0; in_place && i < file->regions->len; i++)
     {
       const VcRegion *region = &g_array_index (file->regions, VcRegion, i);
-      in_place = !region->by_step || is_made_in_region (&versions, region);
+      in_place = !region->by_step || is_made_in_region (file->path, &versions, region);
     }
   /* Or upstream has taken the change, and moved it along with the lines around it. */
   return in_place || shows_all_hunks (base, upstream, step, VC_USUAL_CONTEXT);
@@ -162,10 +153,7 @@ has_words (GBytes *text)
 {
   gsize size;
   const char *data = vc_text_of (text, &size);
-  for (gsize i = 0; i < size; i++)
-    if (g_ascii_isalnum (data[i]))
-      return TRUE;
-  return FALSE;
+  return vc_text_has_words (data, size);
 }
 
 static VcFile *

@@ -21,7 +21,8 @@ typedef struct
   const char *base_path, *step_path;
   char *upstream_path;
   VcFile *base, *step, *upstream;
-  gboolean follows_folder; /* the step adds it to a folder that upstream has moved */
+  char *
+      followed_path; /* if the step puts it into a folder that upstream has moved: its path there */
 
   GArray *regions;
   VcFile *result;
@@ -42,7 +43,7 @@ clear_item (gpointer data)
 {
   Item *item = data;
   g_free (item->upstream_path);
-
+  g_free (item->followed_path);
   vc_file_unref (item->base);
   vc_file_unref (item->step);
   vc_file_unref (item->upstream);
@@ -108,17 +109,22 @@ static gboolean
 find_renamed (Run *run, GError **error)
 {
   g_autoptr (GPtrArray) lost = g_ptr_array_new ();
+  g_autoptr (VcOverlay) base = vc_overlay_new (run->base);
   g_autoptr (GHashTable) taken = g_hash_table_new (g_str_hash, g_str_equal);
   for (guint i = 0; i < run->items->len; i++)
     {
       const Item *item = &g_array_index (run->items, Item, i);
       g_hash_table_add (taken, (gpointer) item->step_path);
-      if (item->upstream == NULL && item->base != NULL)
-        g_ptr_array_add (lost, (gpointer) item->base_path);
+      if (item->upstream != NULL || item->base == NULL)
+        continue;
+      g_ptr_array_add (lost, (gpointer) item->base_path);
+      /* An earlier step may have added the file. If it has no room, it is not followed. */
+      vc_overlay_set (base, item->base_path, item->base, NULL);
     }
   if (lost->len == 0)
     return TRUE;
-  g_autoptr (GHashTable) renames = vc_renames_between (run->base, run->tree, lost, error);
+  g_autoptr (GHashTable) renames
+      = vc_renames_between (vc_overlay_tree (base), run->tree, lost, error);
   for (guint i = 0; renames != NULL && i < run->items->len; i++)
     {
       Item *item = &g_array_index (run->items, Item, i);
@@ -157,9 +163,19 @@ find_lost_folder (const Run *run, const char *path, char **lost, GError **error)
 }
 
 static gboolean
+is_renamed (const Item *item, const char *path)
+{
+  return strcmp (item->base_path, path) != 0;
+}
+
+/* Does the step give it a path that is new to upstream, by adding or by moving it? */
+static gboolean
 is_new (const Item *item)
 {
-  return item->base == NULL && item->upstream == NULL;
+  if (item->base == NULL)
+    return item->upstream == NULL;
+  return item->upstream != NULL && is_renamed (item, item->step_path)
+         && !is_renamed (item, item->upstream_path);
 }
 
 /* Maps the folder of each new file to the lost one that it is or lies in, or to NULL. */
@@ -199,23 +215,18 @@ find_renamed_folders (Run *run, GError **error)
       const char *now = home != NULL ? g_hash_table_lookup (renames, home) : NULL;
       if (now == NULL)
         continue;
-      g_autofree char *path = vc_path_join (now, vc_path_below (item->step_path, home));
-      item->follows_folder = TRUE;
-      if (!look_at (run, item, path, error))
+      item->followed_path = vc_path_join (now, vc_path_below (item->step_path, home));
+      if (item->base == NULL && !look_at (run, item, item->followed_path, error))
         return FALSE;
     }
   return renames != NULL;
 }
 
-static gboolean
-is_renamed (const Item *item, const char *path)
-{
-  return strcmp (item->base_path, path) != 0;
-}
-
 static const char *
 destination (const Item *item)
 {
+  if (item->followed_path != NULL)
+    return item->followed_path;
   return is_renamed (item, item->upstream_path) ? item->upstream_path : item->step_path;
 }
 
@@ -353,7 +364,9 @@ static const char *
 dispute (const Run *run, const Item *item)
 {
   gboolean upstream_renamed = is_renamed (item, item->upstream_path);
-  if (item->upstream == NULL && item->follows_folder && run->rules != VC_RULES_ALL)
+  if (item->followed_path != NULL && run->rules != VC_RULES_ALL && item->base != NULL)
+    return "is to go into a folder that seems to have moved";
+  if (item->followed_path != NULL && run->rules != VC_RULES_ALL && item->upstream == NULL)
     return "is new, and its folder seems to have moved here";
   if (item->upstream == NULL)
     return item->base != NULL && item->step != NULL ? "is not in the tree" : NULL;
@@ -503,7 +516,7 @@ sum_up (const GArray *items, VcOverlay *result)
       g_ptr_array_add (merge->files, file);
       if (file->problem != NULL)
         g_ptr_array_add (merge->conflicts, file);
-      else if (item->follows_folder && item->changed)
+      else if (item->followed_path != NULL && item->changed)
         vc_merge_doubt (merge, file->path, 0, "upstream moved a folder",
                         g_strdup_printf ("the new file %s has gone with it", item->step_path));
     }

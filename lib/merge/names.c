@@ -12,6 +12,7 @@ enum
 {
   LONGEST_FUNCTION = 3000, /* lines */
   MOST_MEMBERS = 200,      /* that are looked for in one file */
+  MOST_HUNKS = 20,         /* that each get a search of their own, in one function or file */
   MANY_USES = 4,
 };
 
@@ -73,26 +74,33 @@ use_at (const char *code, gsize start)
   return start >= 1 && code[start - 1] == '.' ? AFTER_DOT : PLAIN;
 }
 
+/* Adds the names that the lines in @range use in one of the ways in @uses to @names. */
+static void
+add_used (GHashTable *names, const char *path, const VcLines *lines, VcLineRange range, Use uses)
+{
+  for (gsize line = range.start; line < range.end; line++)
+    {
+      g_autofree char *code = vc_line_code (path, lines, line);
+      gsize size = strlen (code);
+      for (gsize start, end = 0; vc_next_name (code, size, &start, &end);)
+        if ((use_at (code, start) & uses) != 0)
+          g_hash_table_insert (names, g_strndup (code + start, end - start), NULL);
+    }
+}
+
 /* The names that the hunks from @first up to @limit use in one of the ways in @uses. */
 static GHashTable *
 used_names (const Ours *ours, guint first, guint limit, Use uses)
 {
   GHashTable *names = vc_names_new ();
   for (guint i = first; i < limit; i++)
-    for (gsize line = hunk_at (ours, i)->after.start; line < hunk_at (ours, i)->after.end; line++)
-      {
-        g_autofree char *code = vc_line_code (ours->file->path, ours->result, line);
-        gsize size = strlen (code);
-        for (gsize start, end = 0; vc_next_name (code, size, &start, &end);)
-          if ((use_at (code, start) & uses) != 0)
-            g_hash_table_insert (names, g_strndup (code + start, end - start), NULL);
-      }
+    add_used (names, ours->file->path, ours->result, hunk_at (ours, i)->after, uses);
   return names;
 }
 
-/* The line of the base that is at or before upstream's @line. */
+/* The line of @side that is at or before upstream's @line. */
 static gsize
-line_in_base (const GArray *regions, gsize line)
+line_in (VcMergeSide side, const GArray *regions, gsize line)
 {
   guint above = 0;
   for (guint limit = regions->len; above < limit;)
@@ -107,14 +115,27 @@ line_in_base (const GArray *regions, gsize line)
     return line;
   const VcLineRange *lines = g_array_index (regions, VcRegion, above - 1).lines;
   return lines[VC_MERGE_UPSTREAM].end <= line
-             ? lines[VC_MERGE_BASE].end + (line - lines[VC_MERGE_UPSTREAM].end)
-             : lines[VC_MERGE_BASE].start;
+             ? lines[side].end + (line - lines[VC_MERGE_UPSTREAM].end)
+             : lines[side].start;
 }
 
 static VcFile *
 slice (const VcLines *lines, VcLineRange range)
 {
   return vc_file_new (VC_MODE_FILE, vc_lines_slice (lines, range));
+}
+
+/* Adds those of @names that the base defines in the lines @then, and that upstream's lines @now
+ * lack. Takes over @names. */
+static void
+add_lost_locals (const Ours *ours, GHashTable *names, VcLineRange then, VcLineRange now)
+{
+  g_autoptr (VcFile) old = slice (ours->base, then);
+  g_autoptr (VcFile) new = slice (ours->upstream, now);
+  vc_names_remove_in (names, new);
+  vc_names_add_lost (&(VcScope){ ours->file->path, old, new }, names, VC_IF_DEFINED,
+                     ours->lost_locals);
+  g_hash_table_unref (names);
 }
 
 /* Finds the variables that the function around the hunk at @first has lost. Gives the index of the
@@ -128,19 +149,23 @@ find_lost_locals (const Ours *ours, guint first)
   if (file->regions == NULL || !vc_is_c_file (file->path))
     return ours->hunks->len;
   VcLineRange now = vc_function_around (ours->upstream, line, LONGEST_FUNCTION);
-  VcLineRange then
-      = vc_function_around (ours->base, line_in_base (file->regions, line), LONGEST_FUNCTION);
+  VcLineRange then = vc_function_around (ours->base, line_in (VC_MERGE_BASE, file->regions, line),
+                                         LONGEST_FUNCTION);
   guint limit = first + 1;
   while (limit < ours->hunks->len && hunk_at (ours, limit)->before.start < now.end)
     limit++;
   if (vc_range_length (now) == 0)
     return limit;
 
-  g_autoptr (VcFile) old = slice (ours->base, then);
-  g_autoptr (VcFile) new = slice (ours->upstream, now);
-  g_autoptr (GHashTable) names = used_names (ours, first, limit, PLAIN);
-  vc_names_remove_in (names, new);
-  vc_names_add_lost (&(VcScope){ file->path, old, new }, names, VC_IF_DEFINED, ours->lost_locals);
+  add_lost_locals (ours, used_names (ours, first, limit, PLAIN), then, now);
+  /* A variable that is now declared further down is as good as gone. */
+  for (guint i = first; i < MIN (limit, first + MOST_HUNKS); i++)
+    {
+      gsize start = hunk_at (ours, i)->before.start;
+      gsize old_start = CLAMP (line_in (VC_MERGE_BASE, file->regions, start), then.start, then.end);
+      add_lost_locals (ours, used_names (ours, i, i + 1, PLAIN),
+                       (VcLineRange){ then.start, old_start }, (VcLineRange){ now.start, start });
+    }
   for (guint i = first; i < limit; i++)
     vc_names_remove_defined (ours->lost_locals, file->path, ours->result, hunk_at (ours, i)->after);
   return limit;
@@ -320,6 +345,54 @@ put_renamed (const Run *run, const Ours *ours, const VcLineChange *hunk, GString
   return any;
 }
 
+/* The function around @line if @is_local, and else the whole file. */
+static VcLineRange
+scope_at (const VcLines *lines, gsize line, gboolean is_local)
+{
+  return is_local ? vc_function_around (lines, line, LONGEST_FUNCTION)
+                  : (VcLineRange){ 0, vc_lines_count (lines) };
+}
+
+/* The names that @hunk takes the definitions of, and that the step's version has no more use for.
+ */
+static GHashTable *
+retired_names (const Ours *ours, const VcLineChange *hunk, gboolean is_local)
+{
+  const VcMergedFile *file = ours->file;
+  GHashTable *names = vc_names_new ();
+  add_used (names, file->path, ours->upstream, hunk->before, PLAIN);
+  vc_names_keep_defined (names, file->path, ours->upstream, hunk->before);
+  if (g_hash_table_size (names) == 0)
+    return names;
+  g_autoptr (VcLines) step = vc_lines_new (file->versions[VC_MERGE_STEP]);
+  gsize line = line_in (VC_MERGE_STEP, file->regions, hunk->before.start);
+  g_autoptr (VcFile) scope = slice (step, scope_at (step, line, is_local));
+  vc_names_remove_in (names, scope);
+  return names;
+}
+
+/* The other way round: the step takes out a name, and upstream has added a use of it. */
+static void
+find_retired_in_use (VcMerge *merge, const Ours *ours, const VcLineChange *hunk)
+{
+  const char *path = ours->file->path;
+  gboolean is_local = vc_is_c_file (path)
+                      && vc_range_length (scope_at (ours->result, hunk->after.start, TRUE)) > 0;
+  g_autoptr (GHashTable) names = retired_names (ours, hunk, is_local);
+  if (g_hash_table_size (names) == 0)
+    return;
+  VcLineRange scope = scope_at (ours->result, hunk->after.start, is_local);
+  g_autoptr (GHashTable) used = vc_names_new ();
+  add_used (used, path, ours->result, scope, PLAIN);
+  vc_names_remove_defined (names, path, ours->result, scope);
+  GHashTableIter iter;
+  g_hash_table_iter_init (&iter, names);
+  for (gpointer name; g_hash_table_iter_next (&iter, &name, NULL);)
+    if (g_hash_table_contains (used, name))
+      vc_merge_doubt (merge, path, (guint) hunk->before.start + 1, "the step removes a name",
+                      g_strdup_printf ("upstream's new lines use %s", (const char *) name));
+}
+
 static gboolean
 check_file (Run *run, VcMergedFile *file, GError **error)
 {
@@ -342,6 +415,8 @@ check_file (Run *run, VcMergedFile *file, GError **error)
       const VcLineChange *hunk = hunk_at (&ours, i);
       if (i == next_function)
         next_function = find_lost_locals (&ours, i);
+      if (file->regions != NULL && i < MOST_HUNKS && vc_declares_its_names (file->path))
+        find_retired_in_use (run->merge, &ours, hunk);
       vc_lines_append (ours.result, (VcLineRange){ done, hunk->after.start }, out);
       is_renamed |= put_renamed (run, &ours, hunk, out);
       done = hunk->after.end;

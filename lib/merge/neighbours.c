@@ -258,6 +258,16 @@ follows_jump (const VcMerging *merging, const VcRegion *above, const VcRegion *b
                 >= vc_line_column (upper, own_lines (above).end - 1);
 }
 
+/* Do the two change parts of one pin, such as a repository and its tag? */
+static gboolean
+split_a_pin (const VcMerging *merging, const VcRegion *above, const VcRegion *below)
+{
+  static const char part[]
+      = "^(GIT_REPOSITORY|GIT_TAG|URL|URL_HASH|URL_MD5|GITHUB_REPOSITORY|REPO|REF|SHA512)\\s"
+        "|^(urls?|sha256|integrity|strip_prefix|remote|commit|tag)\\s*=";
+  return edge_matches (merging, above, TRUE, part) && edge_matches (merging, below, FALSE, part);
+}
+
 /* Why two changes that touch, each by one side, may spoil each other; or NULL. */
 static const char *
 clash_between (const VcMerging *merging, const VcRegion *above, const VcRegion *below)
@@ -268,6 +278,8 @@ clash_between (const VcMerging *merging, const VcRegion *above, const VcRegion *
     return "one side changed how a line leads into the next, which the other side changed";
   if (outlives_block (merging, above, below) || loses_body (merging, above, below))
     return "one side removed a part of a block that the other side changed";
+  if (split_a_pin (merging, above, below))
+    return "each side changed a part of one pin, and the parts may not go together";
   if (follows_jump (merging, above, below))
     return "one side added lines that the other side now jumps over";
   if (vc_range_length (below->lines[VC_MERGE_BASE]) == 0

@@ -65,12 +65,16 @@ take_the_same_change (const Case *c, G_GNUC_UNUSED const char **doubt)
 }
 
 static GBytes *
-take_the_same_words (const Case *c, G_GNUC_UNUSED const char **doubt)
+take_the_same_words (const Case *c, const char **doubt)
 {
   gboolean same
       = is_by_both (c)
         && vc_texts_differ_only_in_spaces (c->text[VC_MERGE_UPSTREAM], c->text[VC_MERGE_STEP]);
-  return same && !changes_only_layout (c, VC_MERGE_STEP) ? take (c, VC_MERGE_UPSTREAM) : NULL;
+  if (!same || changes_only_layout (c, VC_MERGE_STEP))
+    return NULL;
+  if (!vc_texts_say_the_same (c->text[VC_MERGE_UPSTREAM], c->text[VC_MERGE_STEP], TRUE))
+    *doubt = "upstream's lines are kept, but their white space differs where it may matter";
+  return take (c, VC_MERGE_UPSTREAM);
 }
 
 static GBytes *

@@ -38,6 +38,13 @@ vc_is_source_file (const char *path)
 }
 
 gboolean
+vc_declares_its_names (const char *path)
+{
+  static const char *const endings[] = { "py", "bzl", "bazel", "BUILD", "WORKSPACE", NULL };
+  return has_slash_comments (path) || has_ending (path, endings);
+}
+
+gboolean
 vc_next_name (const char *text, gsize size, gsize *start, gsize *end)
 {
   for (gsize at = *end; at < size; at++)

@@ -9,6 +9,10 @@ gboolean vc_is_c_file (const char *path);
 /* Is it that, or a program or a build file in another language? */
 gboolean vc_is_source_file (const char *path);
 
+/* Is it in a language where a name that nothing defines is an error? A shell, make and CMake take
+ * it as empty. */
+gboolean vc_declares_its_names (const char *path);
+
 /* Finds the next name in @text from *@end on, and sets *@start and *@end around it. `a::b` is one
  * name. Gives FALSE if there is none. */
 gboolean vc_next_name (const char *text, gsize size, gsize *start, gsize *end);

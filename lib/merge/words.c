@@ -118,6 +118,53 @@ vc_texts_differ_only_in_spaces (GBytes *a, GBytes *b)
   return strcmp (left, right) == 0;
 }
 
+/* The white space before the word at @index, as a new string. */
+static char *
+space_before (const VcWords *words, gsize index)
+{
+  const VcWord *word = vc_word_at (words, index);
+  return g_strndup (words->text + word->space, word->start - word->space);
+}
+
+/* The indentation in @space, or NULL if the word after it starts no line. */
+static const char *
+indentation_in (const char *space, gboolean is_first)
+{
+  const char *line_end = strrchr (space, '\n');
+  if (line_end != NULL)
+    return line_end + 1;
+  return is_first ? space : NULL;
+}
+
+gboolean
+vc_texts_say_the_same (GBytes *a, GBytes *b, gboolean by_indentation)
+{
+  g_auto (VcWords) left = vc_words_of (a);
+  g_auto (VcWords) right = vc_words_of (b);
+  if (left.count != right.count || !vc_texts_differ_only_in_spaces (a, b))
+    return FALSE;
+  gint64 depth = 0; /* of brackets, inside which a line only goes on with a statement */
+  gboolean in_string = FALSE;
+  for (gsize i = 0; i < left.count; i++)
+    {
+      g_autofree char *left_space = space_before (&left, i),
+                      *right_space = space_before (&right, i);
+      const char *left_indent = indentation_in (left_space, i == 0);
+      const char *right_indent = indentation_in (right_space, i == 0);
+      gboolean both_start_line = left_indent != NULL && right_indent != NULL;
+      in_string = in_string && !both_start_line;
+      if (vc_word_hash (&left, i) != vc_word_hash (&right, i)
+          || (in_string && strcmp (left_space, right_space) != 0)
+          || (by_indentation && both_start_line && depth <= 0
+              && strcmp (left_indent, right_indent) != 0))
+        return FALSE;
+      in_string ^= vc_word_is (&left, i, "\"");
+      depth += vc_word_is (&left, i, "(") + vc_word_is (&left, i, "[");
+      depth -= vc_word_is (&left, i, ")") + vc_word_is (&left, i, "]");
+    }
+  return TRUE;
+}
+
 gboolean
 vc_text_has_words (const char *text, gsize size)
 {

@@ -46,6 +46,10 @@ char *vc_text_bare (const char *text, gsize size);
 
 gboolean vc_texts_differ_only_in_spaces (GBytes *a, GBytes *b);
 
+/* The same, but for white space that may have a meaning: that which splits a word, that in a
+ * string, and with @by_indentation, the indentation of a statement. */
+gboolean vc_texts_say_the_same (GBytes *a, GBytes *b, gboolean by_indentation);
+
 /* Has it a letter or a digit? */
 gboolean vc_text_has_words (const char *text, gsize size);
 

@@ -2,6 +2,7 @@
  * docs/rebasing.md has the questions in their order. */
 #include "package/series-parts.h"
 
+#include "merge/flaws.h"
 #include "merge/gains.h"
 #include "merge/moved.h"
 #include "merge/names.h"
@@ -68,9 +69,13 @@ notice_damage (const VcSeries *series, const VcStep *step, GError **error)
   for (guint i = 0; i < merge->doubts->len; i++)
     {
       const VcDoubt *doubt = merge->doubts->pdata[i];
-      vc_say (step->context->progress, VC_SAY_NOTICE,
-              "%s may not build: its lines in %s use %s, which %s does not have", step->name,
-              doubt->path, doubt->name, series->package->name);
+      if (doubt->name != NULL)
+        vc_say (step->context->progress, VC_SAY_NOTICE,
+                "%s may not build: its lines in %s use %s, which %s does not have", step->name,
+                doubt->path, doubt->name, series->package->name);
+      else
+        vc_say (step->context->progress, VC_SAY_NOTICE, "%s may not build: in %s, %s; %s",
+                step->name, doubt->path, doubt->rule, doubt->why);
     }
   return TRUE;
 }
@@ -92,8 +97,10 @@ propose (const VcSeries *series, const VcStep *step, VcMerge *merge, gboolean gi
           g_strdup_printf ("%u%% of it is there, so the step is dropped", share));
       return TRUE;
     }
-  return vc_merge_follow_moves (merge, base_of (series, step), tree, error)
-         && look_for_damage (series, step, merge, git_conflicts, error);
+  if (!vc_merge_follow_moves (merge, base_of (series, step), tree, error))
+    return FALSE;
+  vc_merge_check_results (merge);
+  return look_for_damage (series, step, merge, git_conflicts, error);
 }
 
 /* The rules have left nothing to change. That is no proof, or package/taken.c would have found it.

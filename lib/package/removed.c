@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "merge/made.h"
+#include "merge/source.h"
 #include "tree/rename.h"
 
 #include <stdlib.h>
@@ -30,18 +31,37 @@ is_new (const Search *search, const char *path)
          || bsearch (&path, old->pdata, old->len, sizeof path, vc_path_compare) == NULL;
 }
 
-/* Has @now one of @runs more often than @before has? */
+/* @text with no white space at the ends of its lines, and with one kind of quotes. */
+static VcFile *
+unformatted (GBytes *text)
+{
+  g_autoptr (VcFile) file = vc_file_new (VC_MODE_FILE, g_bytes_ref (text));
+  g_autoptr (VcLines) lines = vc_lines_new (file);
+  g_autoptr (GPtrArray) texts = vc_lines_texts (lines, (VcLineRange){ 0, vc_lines_count (lines) });
+  GString *out = g_string_new (NULL);
+  for (guint i = 0; i < texts->len; i++)
+    if (*g_strstrip (texts->pdata[i]) != '\0')
+      g_string_append_c (g_string_append (out, g_strdelimit (texts->pdata[i], "'", '"')), '\n');
+  return vc_file_new (VC_MODE_FILE, g_string_free_to_bytes (out));
+}
+
+/* Has @now one of @runs more often than @before has, however it is indented? */
 static gboolean
 has_gained (const VcFile *before, const VcFile *now, const GPtrArray *runs)
 {
   if (!vc_file_has_lines (before) || !vc_file_has_lines (now) || vc_file_equal (before, now))
     return FALSE;
-  g_autoptr (VcLines) old = vc_lines_new (before);
-  g_autoptr (VcLines) new = vc_lines_new (now);
+  g_autoptr (VcFile) old_text = before != NULL ? unformatted (before->data) : NULL;
+  g_autoptr (VcFile) new_text = now != NULL ? unformatted (now->data) : NULL;
+  g_autoptr (VcLines) old = vc_lines_new (old_text);
+  g_autoptr (VcLines) new = vc_lines_new (new_text);
   for (guint i = 0; i < runs->len; i++)
-    if (vc_lines_occurrences (new, runs->pdata[i], G_MAXUINT)
-        > vc_lines_occurrences (old, runs->pdata[i], G_MAXUINT))
-      return TRUE;
+    {
+      g_autoptr (VcFile) run = unformatted (runs->pdata[i]);
+      if (vc_lines_occurrences (new, run->data, G_MAXUINT)
+          > vc_lines_occurrences (old, run->data, G_MAXUINT))
+        return TRUE;
+    }
   return FALSE;
 }
 
@@ -95,6 +115,40 @@ keeps_a_word (const VcMergedFile *file, const GPtrArray *runs)
   return FALSE;
 }
 
+static gboolean
+is_defined_in (const char *path, const GPtrArray *runs, const char *name)
+{
+  for (guint i = 0; i < runs->len; i++)
+    {
+      gsize size;
+      const char *data = vc_text_of (runs->pdata[i], &size);
+      g_autofree char *text = g_strndup (data, size);
+      g_auto (GStrv) lines = g_strsplit (text, "\n", -1);
+      for (char **line = lines; *line != NULL; line++)
+        if (strstr (*line, name) != NULL && vc_code_defines (path, *line, name))
+          return TRUE;
+    }
+  return FALSE;
+}
+
+/* The names that the @runs of @file define, and that only they had. They show where those went,
+ * even if they were rewritten on the way. */
+static GStrv
+names_only_in (const VcMergedFile *file, const GPtrArray *runs)
+{
+  g_autoptr (GHashTable) removed = words_new ();
+  for (guint i = 0; i < runs->len; i++)
+    add_words (runs->pdata[i], removed);
+  g_autoptr (GStrvBuilder) names = g_strv_builder_new ();
+  GHashTableIter each;
+  g_hash_table_iter_init (&each, removed);
+  for (gpointer word; g_hash_table_iter_next (&each, &word, NULL);)
+    if (vc_is_project_name (word) && is_defined_in (file->path, runs, word)
+        && vc_text_count_words (file->versions[VC_MERGE_STEP]->data, word) == 0)
+      g_strv_builder_add (names, word);
+  return g_strv_builder_end (names);
+}
+
 /* Sets *@found to a file that has gained what the step takes out of @file: the search's words, or
  * else one of @runs. Reading all files would cost too much, so it looks at new ones, and at those
  * in the same folder. */
@@ -113,6 +167,7 @@ find_moved_lines (const Search *search, const VcMergedFile *file, const GPtrArra
       = vc_files_related (search->base, search->tree, file->path, FALSE, error);
   if (likely == NULL)
     return FALSE;
+  g_auto (GStrv) names = search->words == NULL ? names_only_in (file, runs) : NULL;
   for (guint i = 0; *found == NULL && i < likely->len; i++)
     {
       g_autoptr (VcFile) before = NULL;
@@ -120,8 +175,9 @@ find_moved_lines (const Search *search, const VcMergedFile *file, const GPtrArra
       if (!vc_tree_read (search->base, likely->pdata[i], &before, error)
           || !vc_tree_read (search->tree, likely->pdata[i], &now, error))
         return FALSE;
-      if (search->words != NULL ? has_gained_words (before, now, search->words)
-                                : has_gained (before, now, runs))
+      if (search->words != NULL
+              ? has_gained_words (before, now, search->words)
+              : has_gained (before, now, runs) || has_gained_words (before, now, names))
         *found = g_strdup (likely->pdata[i]);
     }
   return TRUE;

@@ -315,26 +315,52 @@ vc_renames_between (VcTree *before, VcTree *after, const GPtrArray *paths, GErro
   return renames;
 }
 
+/* The files by which @folder is known again, as paths below it: those that lay right in it, or
+ * with none, those in its folders. */
+static GHashTable *
+files_held (const Names *names, const char *folder)
+{
+  g_autoptr (GHashTable) own = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autoptr (GHashTable) deeper = g_hash_table_new (g_str_hash, g_str_equal);
+  for (guint i = 0; i < names->gone->len; i++)
+    {
+      const char *below = vc_path_below (names->gone->pdata[i], folder);
+      if (below != NULL)
+        g_hash_table_add (strchr (below, '/') == NULL ? own : deeper, (gpointer) below);
+    }
+  return g_hash_table_ref (g_hash_table_size (own) > 0 ? own : deeper);
+}
+
+/* The folder below which @path is one of @held, or NULL. */
+static char *
+holder_of (const char *path, GHashTable *held)
+{
+  const char *rest = path;
+  while (!g_hash_table_contains (held, rest))
+    {
+      const char *slash = strchr (rest, '/');
+      if (slash == NULL)
+        return NULL;
+      rest = slash + 1;
+    }
+  return g_strndup (path, rest > path ? (gsize) (rest - path) - 1 : 0);
+}
+
 static char *
 find_folder (const Names *names, const char *folder)
 {
-  g_autoptr (GHashTable) held = g_hash_table_new (g_str_hash, g_str_equal);
-  for (guint i = 0; i < names->gone->len; i++)
-    {
-      const char *name = vc_path_below (names->gone->pdata[i], folder);
-      if (name != NULL && strchr (name, '/') == NULL)
-        g_hash_table_add (held, (gpointer) name);
-    }
+  g_autoptr (GHashTable) held = files_held (names, folder);
   g_autoptr (GHashTable) votes = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   for (guint i = 0; i < names->come->len; i++)
-    if (g_hash_table_contains (held, vc_path_name (names->come->pdata[i])))
-      {
-        char *place = vc_path_parent (names->come->pdata[i]);
-        guint count = GPOINTER_TO_UINT (g_hash_table_lookup (votes, place)) + 1;
-        if (2 * count > g_hash_table_size (held))
-          return place;
-        g_hash_table_insert (votes, place, GUINT_TO_POINTER (count));
-      }
+    {
+      char *place = holder_of (names->come->pdata[i], held);
+      if (place == NULL)
+        continue;
+      guint count = GPOINTER_TO_UINT (g_hash_table_lookup (votes, place)) + 1;
+      if (2 * count > g_hash_table_size (held))
+        return place;
+      g_hash_table_insert (votes, place, GUINT_TO_POINTER (count));
+    }
   return NULL;
 }
 

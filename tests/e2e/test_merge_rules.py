@@ -196,6 +196,32 @@ def test_a_new_file_follows_its_folder(vc, path):
     assert result["verdict"] == "review" and files == {**upstream, f"core/{path}": "true\n"}
 
 
+def test_a_folder_that_holds_only_folders_is_followed(vc):
+    base = {"src/x/a.c": lines(), "src/y/b.c": lines(word="row")}
+    upstream = {name.replace("src", "core"): text for name, text in base.items()}
+    result, files = rebase(vc, base, {"src/z/n.c": "new\n"}, upstream)
+    assert result["verdict"] == "review" and files == {**upstream, "core/z/n.c": "new\n"}
+
+
+def test_a_file_that_the_step_moves_follows_its_new_folder(vc):
+    text = lines(word="row")
+    result, files = rebase(vc, {"src/a.c": lines(), "m.c": text}, {"m.c": None, "src/m.c": text},
+                           {"core/a.c": lines(), "m.c": text})
+    assert result["verdict"] == "review" and files == {"core/a.c": lines(), "core/m.c": text}
+
+
+def test_a_later_patch_follows_a_new_file_to_its_folder(vc, tmp_path):
+    text = lines(word="row")
+    up = Upstream(tmp_path, {"src/a.c": lines()})
+    up.release("2.0", {"src/a.c": None, "core/a.c": lines()})
+    up.recipe({"a.patch": diff(None, text, "src/n.c"),
+               "b.patch": diff(text, text + "more\n", "src/n.c")})
+    assert [row["verdict"] for row in results(vc, "--against", "v2.0")] == ["review", "merges"]
+    vc("rebase", "--to", "v2.0", "--accept-proposals")
+    vc("apply")
+    assert read_files(tmp_path / "engine") == {"core/a.c": lines(), "core/n.c": text + "more\n"}
+
+
 def test_a_rename_survives_a_conflict_in_its_file(vc, tmp_path):
     up = Upstream(tmp_path)
     git(up.repo, "checkout", "-qb", "ours")
