@@ -69,8 +69,8 @@ check_alike (const VcDependencies *dependencies, guint index, const VcPackage *p
   vc_error_set (error, VC_ERROR_CONFLICT,
                 "%s (%s:%u) and %s (%s:%u) have different files, so one folder cannot serve both",
                 first->name, first->file, first->line, other->name, other->file, other->line);
-  vc_error_hint (error, "`pin` them to one version, or name just one, as in %s:%s",
-                 vc_system_name (first->system), first->name);
+  g_autofree char *name = vc_deps_own_name (dependencies->rewiring->deps, first);
+  vc_error_hint (error, "`pin` them to one version, or name just one, as in %s", name);
   return FALSE;
 }
 

@@ -223,8 +223,10 @@ vc_target_open (VcPin *pin, const char *text, GError **error)
 const char *
 vc_target_split (const char *text, char **name)
 {
-  gsize length = strcspn (text, "=/:");
-  gboolean named = length > 0 && text[length] == '=';
+  /* A URL or a path may hold an = too. A name has a / or a : only after its system or an @. */
+  gsize length = strcspn (text, "=");
+  gboolean named
+      = g_regex_match_simple ("^(bazel:|cmake:)?[^=/:@]+(@[^=?]+)?=", text, G_REGEX_RAW, 0);
   *name = named ? g_strndup (text, length) : NULL;
   return named ? text + length + 1 : text;
 }

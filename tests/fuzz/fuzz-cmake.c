@@ -41,7 +41,7 @@ try_editor (const VcDeclaration *declaration, VcTree *tree)
       if (action == 0)
         vc_cmake_editor.add_patch (declaration, "p/a.patch", trial, NULL);
       else if (action == 1)
-        vc_cmake_editor.repin (declaration, &pin, trial, NULL);
+        vc_cmake_editor.repin (declaration, &pin, NULL, trial, NULL);
       else if (action == 2)
         vc_cmake_editor.vendor (declaration, "v", trial, NULL);
       else if (declaration->patches->len > 0)

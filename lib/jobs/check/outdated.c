@@ -2,9 +2,8 @@
 
 #include "base/error.h"
 #include "jobs/check/check.h"
-#include "net/forge.h"
 #include "package/dependencies.h"
-#include "pin/release.h"
+#include "pin/newer.h"
 #include "pin/target.h"
 
 #include <string.h>
@@ -20,71 +19,16 @@ outdated_free (gpointer data)
   g_free (outdated);
 }
 
-/* The version that the pin's tag or its recipe gives it, or NULL. */
-static const char *
-version_of (const VcPin *pin)
-{
-  const char *const names[] = { pin->upstream_ref, pin->version, pin->ref };
-  for (gsize i = 0; i < G_N_ELEMENTS (names); i++)
-    {
-      /* A short commit id may start like a number. */
-      gboolean is_commit
-          = names[i] != NULL && g_regex_match_simple ("^(?=.*[a-f])[0-9a-f]{7,}$", names[i], 0, 0);
-      if (names[i] != NULL && !is_commit && vc_forge_version (names[i]) != NULL)
-        return vc_forge_version (names[i]);
-    }
-  return NULL;
-}
-
-/* Is the release @tag no newer than @pin? With no @version, that is told by ancestry. */
-static gboolean
-is_behind (VcPin *pin, const char *version, const char *tag, gboolean *answer, GError **error)
-{
-  if (version != NULL)
-    {
-      *answer = vc_version_compare (vc_forge_version (tag), version) <= 0;
-      return TRUE;
-    }
-  VcCommitId pinned, release;
-  g_autofree char *ref = g_strconcat (VC_TAG_PREFIX, tag, NULL);
-  if (!vc_pin_commit (pin, &pinned, error) || !vc_git_resolve (pin->repo, ref, &release, error))
-    return FALSE;
-  /* Releases are often tagged on side branches, so the newer ones are those that have the pin. */
-  gboolean holds_pin;
-  if (!vc_git_is_ancestor (pin->repo, &pinned, &release, &holds_pin, error))
-    return FALSE;
-  *answer = !holds_pin || g_str_equal (pinned.text, release.text);
-  return TRUE;
-}
-
 static gboolean
 find_releases (VcPin *pin, VcOutdated *outdated, GError **error)
 {
-  const char *ref = pin->upstream_ref;
-  const char *version = version_of (pin);
-  const char *current = pin->ref != NULL && outdated->dependency == NULL ? pin->ref : ref;
+  const char *current
+      = pin->ref != NULL && outdated->dependency == NULL ? pin->ref : pin->upstream_ref;
   outdated->current = g_strdup (pin->version != NULL ? pin->version : current);
-  if (pin->upstream_git == NULL)
-    outdated->unknown = g_strdup ("it has no `upstream`");
-  else if (version == NULL && ref == NULL)
-    outdated->unknown = g_strdup ("it has no `version`, and its `upstream` no `ref`");
-  if (outdated->unknown != NULL)
-    return TRUE;
-  g_autoptr (GPtrArray) releases = vc_pin_releases (pin, error);
-  if (releases == NULL)
-    return FALSE;
-  gboolean behind = FALSE;
-  guint count = releases->len;
-  for (; count > 0; count--)
-    {
-      if (!is_behind (pin, version, releases->pdata[count - 1], &behind, error))
-        return FALSE;
-      if (behind)
-        break;
-    }
-  g_ptr_array_remove_range (releases, 0, count);
-  g_ptr_array_extend_and_steal (outdated->releases, g_steal_pointer (&releases));
-  return TRUE;
+  GPtrArray *releases = vc_pin_newer_releases (pin, &outdated->unknown, error);
+  if (releases != NULL)
+    g_ptr_array_extend_and_steal (outdated->releases, releases);
+  return releases != NULL;
 }
 
 /* A release that lacks the pin's folder has no verdicts for the steps, so it gets a row of its own.
