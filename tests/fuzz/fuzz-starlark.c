@@ -37,7 +37,7 @@ edit (const VcDeclaration *declaration, VcTree *tree, gsize choice)
   if (declaration->pin.kind == VC_PIN_GIT)
     pin = (VcPin){ .commit = hash };
   if (choice == 0)
-    vc_bazel_editor.repin (declaration, &pin, overlay, NULL);
+    vc_bazel_editor.repin (declaration, &pin, NULL, overlay, NULL);
   else if (choice == 1)
     vc_bazel_editor.vendor (declaration, "v", overlay, NULL);
   else if (choice == 2 && declaration->patches->len > 0)
