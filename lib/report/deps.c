@@ -177,16 +177,18 @@ add_cells (GPtrArray *cells, const VcDeclaration *declaration)
 }
 
 /* Narrows @widths, a column at a time, until a row fits in @limit. The column that loses is the one
- * in which the fewest cells would be cut; a name counts most, since it is what a user types. */
-static void
+ * in which the fewest cells would be cut. Names stay whole, since they are what a user types. If
+ * the others are too narrow to read and a row is still too long, it gives FALSE. */
+static gboolean
 fit_columns (const GPtrArray *cells, glong *widths, glong limit)
 {
-  static const guint weights[COLUMNS] = { 8, 0, 0, 3, 0, 1 }; /* 0: never cut */
+  static const guint weights[COLUMNS] = { 0, 0, 0, 3, 0, 1 }; /* 0: never cut */
   glong total = -GAP;
   for (guint column = 0; column < COLUMNS; column++)
     {
-      widths[column] = MIN (widths[column], MAX (limit, 2 * (glong) MIN_CELL));
-      total += widths[column] + GAP;
+      if (weights[column] > 0)
+        widths[column] = MIN (widths[column], MAX (limit, 2 * (glong) MIN_CELL));
+      total += widths[column] > 0 ? widths[column] + GAP : 0;
     }
   g_autofree glong *sizes = g_new (glong, cells->len);
   for (guint i = 0; i < cells->len; i++)
@@ -207,8 +209,27 @@ fit_columns (const GPtrArray *cells, glong *widths, glong limit)
             }
         }
       if (best == COLUMNS)
-        return;
+        return FALSE;
       widths[best]--;
+    }
+  return TRUE;
+}
+
+/* Sets @widths for rows of at most @limit, or of any length for 0. Where cutting cells is not
+ * enough, whole columns are left out, and get the width 0. */
+static void
+lay_out (const GPtrArray *cells, glong *widths, glong limit)
+{
+  static const guint expendable[] = { 2, 1, 5, 3 }; /* kind, system, place, version */
+  glong whole[COLUMNS] = { 0 };
+  for (guint i = 0; i < cells->len; i++)
+    whole[i % COLUMNS] = MAX (whole[i % COLUMNS], width_of (cells->pdata[i]));
+  for (gsize dropped = 0;; dropped++)
+    {
+      memcpy (widths, whole, sizeof whole);
+      if (limit == 0 || fit_columns (cells, widths, limit) || dropped == G_N_ELEMENTS (expendable))
+        return;
+      whole[expendable[dropped]] = 0;
     }
 }
 
@@ -223,16 +244,15 @@ add_table (GString *text, const GPtrArray *declarations, guint limit)
   for (guint i = 0; i < declarations->len; i++)
     add_cells (cells, declarations->pdata[i]);
 
-  glong widths[COLUMNS] = { 0 };
-  for (guint i = 0; i < cells->len; i++)
-    widths[i % COLUMNS] = MAX (widths[i % COLUMNS], width_of (cells->pdata[i]));
-  if (limit > 0)
-    fit_columns (cells, widths, limit);
+  glong widths[COLUMNS];
+  lay_out (cells, widths, limit);
   for (guint i = 0; i < cells->len; i += COLUMNS)
     {
       g_autoptr (GString) row = g_string_new (NULL);
       for (guint j = 0; j < COLUMNS; j++)
         {
+          if (widths[j] == 0)
+            continue;
           g_autofree char *cell = shorten (cells->pdata[i + j], widths[j]);
           g_string_append_printf (row, "%s%*s", cell, (int) (widths[j] - width_of (cell) + GAP),
                                   "");

@@ -464,7 +464,7 @@ def many(vc):
         for n in range(300))})
 
 
-@pytest.mark.parametrize("width", [72, 100, 0])
+@pytest.mark.parametrize("width", [96, 110, 0])
 def test_the_columns_of_a_long_list_are_aligned_and_fit(vc, width):
     lines = vc("deps", many(vc), env={"COLUMNS": str(width)}).stdout.splitlines()
     assert {line.index(" cmake ") + 1 for line in lines[1:301]} == {lines[0].index("SYSTEM")}

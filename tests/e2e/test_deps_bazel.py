@@ -372,3 +372,17 @@ def test_computes_what_bazel_computes(vc):
     assert urls(found) == {
         rule.get("name").split(":")[1]: rule.find("list[@name='urls']")[0].get("value")
         for rule in rules}
+
+
+@pytest.mark.parametrize("width, heads", [
+    (120, "NAME SYSTEM KIND VERSION NOTES DECLARED AT"), (80, "NAME VERSION NOTES DECLARED AT"),
+    (65, "NAME VERSION NOTES"), (20, "NAME NOTES")])
+def test_a_narrow_table_keeps_names_whole(vc, width, heads):
+    names = [f"com_example_{n}_a_rather_long_library_name" for n in range(3)]
+    tree = write_files(vc.folder / "tree", {"WORKSPACE": LOAD + "".join(
+        f'http_archive(name = "{name}", url = "https://h/{name}.zip", sha256 = "{A}")\n'
+        for name in names)})
+    lines = vc("deps", tree, env={"COLUMNS": str(width)}).stdout.splitlines()[:4]
+    assert lines[0].split() == heads.split()
+    assert [line.split()[0] for line in lines[1:]] == names
+    assert max(map(len, lines)) <= max(width, len(names[0] + "  NOTES"))
