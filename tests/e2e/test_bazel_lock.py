@@ -41,7 +41,9 @@ def test_the_lock_gives_what_an_unread_module_asks_for(vc):
     found, unresolved = read(vc, dep("a", "1") + dep("far", "") + UNREAD,
                              {"a@1": "", "a@2": "", "b@1": ""}, lock("a@2 b@1", "a@1"))
     assert versions(found) == "a@2 b@1 far"
-    assert len(unresolved) == 1 and "far may depend on others" in unresolved[0]
+    assert len(unresolved) == 2 and "far may depend on others" in unresolved[0]
+    # The same files are left if the root has lowered its version of a.
+    assert "not certain" in unresolved[1] and unresolved[1].endswith(": a@2 (not 1)")
     assert (found["a"]["file"], found["b"]["file"]) == ("MODULE.bazel", "MODULE.bazel.lock")
     lines = (vc.folder / "tree/MODULE.bazel.lock").read_text().splitlines()
     assert "b/1/source.json" in lines[found["b"]["line"] - 1]

@@ -214,7 +214,9 @@ def test_a_patch_that_cannot_be_read_is_named_and_hides_no_verdict(vc):
     assert verdicts(vc, files, exit=1) == ["lost error", "loop error", "dep clean"]
     assert "lost is not checked" in vc("check", "./tree", "--offline", exit=1).stdout
     assert [line.split(" is in")[0] for line in find(vc, files)[1]] == [
-        "WORKSPACE:2: the patch @nowhere//:p of lost", "WORKSPACE:3: the patch @loop//:p of loop"]
+        "WORKSPACE:2: the patch @nowhere//:p of lost",
+        "WORKSPACE:3: loop: a patch step is not understood: the patch @loop//:p, applied from a "
+        "file that its rule downloads or writes"]
 
 
 def test_a_patch_file_whose_download_is_not_found_is_named(vc):
@@ -254,3 +256,12 @@ def test_the_remote_files_of_a_declaration_are_listed_and_go_when_it_is_vendored
     apply(vc, files, {"dep": {"vendor": "dep"}})
     assert [(vc.folder / "out/dep" / name).read_text() for name in ("a", "sub/b")] == [
         "two\n", "extra\n"]
+
+
+def test_a_rule_has_the_attributes_that_all_rules_share(vc):
+    found, unresolved = find(vc, {
+        "WORKSPACE": 'load("//:r.bzl", "r")\nr(name = "a")\nr(name = "b", tags = ["t"])\n',
+        "r.bzl": "def _r(ctx):\n    given = ctx.attr\n    unused = given.testonly\n"
+                 '    ctx.download("https://h/%s%s" % (given.visibility, given.tags))\n'
+                 "r = repository_rule(_r)\n"})
+    assert (urls(found), unresolved) == ({"a": "https://h/[][]", "b": 'https://h/[]["t"]'}, [])

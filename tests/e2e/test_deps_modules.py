@@ -181,8 +181,9 @@ def test_takes_registries_from_the_bazelrc(vc):
         "more.rc": "common --color=no \\\r\n --registry file://%workspace%/r # ours\r\n",
         **{f"r/{path}": text for path, text in registry({"a@1": ""}).items()}})
     assert list(found) == ["a"]
-    assert [u.split(": ")[0] for u in unresolved] == ["MODULE.bazel:3", "MODULE.bazel:2"]
-    assert "no registry has modules/gone/1" in unresolved[1]
+    assert [u.split(": ")[0] for u in unresolved] == [
+        ".bazelrc:1", "MODULE.bazel:3", "MODULE.bazel:2"]
+    assert "no registry has modules/gone/1" in unresolved[2]
 
 
 def test_overrides_need_no_registry(vc):

@@ -1,7 +1,7 @@
 """What Bazel itself defines, reduced to what it downloads and how it changes that.
 
 Every file sees the public names, and a load from @bazel_tools//tools/build_defs/repo gives them too.
-Names with an underscore that are not defined here come from bazel-rule.c and bazel-context.c.
+Names with an underscore that are not defined here come from rule.c and context.c.
 """
 
 def _nothing(*_args, **_kwargs):
@@ -28,7 +28,30 @@ attr = _partly_known(
     string_list_dict = _attribute("string_list_dict", dict),
 )
 
-_os = _partly_known(environ = {})
+# What `ctx.attr` gives where a call leaves them out. Only Bazel can work out the last ones.
+_COMMON_ATTRIBUTES = {
+    "aspect_hints": [],
+    "compatible_with": [],
+    "expect_failure": "",
+    "features": [],
+    "restricted_to": [],
+    "tags": [],
+    "transitive_configs": [],
+    "visibility": [],
+} | {
+    name: getattr(_partly_known(), name)
+    for name in [
+        "applicable_licenses",
+        "deprecation",
+        "generator_function",
+        "generator_location",
+        "generator_name",
+        "testonly",
+    ]
+}
+
+_ENVIRONMENT = _environment()
+_os = _partly_known(environ = _ENVIRONMENT)
 bind = _nothing
 register_execution_platforms = _nothing
 register_toolchains = _nothing
@@ -64,31 +87,35 @@ def workspace_and_buildfile(ctx):
     elif getattr(ctx.attr, "build_file_content", None):
         ctx.file("BUILD.bazel", ctx.attr.build_file_content)
 
-def _patch_tool(tool, arguments):
-    """Bazel applies patches itself unless there is a tool, or an argument other than -p."""
-    if "git" in tool:
-        return "git"
-    return "patch" if tool or [a for a in arguments if not a.startswith("-p")] else None
+def _apply(ctx, file, tool, arguments, level):
+    """Bazel applies a patch itself unless there is a tool, or an argument other than -p."""
+    if level or not arguments:
+        arguments = ["-p%d" % level] + arguments
+    if tool or [a for a in arguments if not a.startswith("-p")]:
+        words = [word for word in (tool or "patch").split(" ") if word]
+        ctx.execute(words + arguments + ["<", file], what = "patch_tool", patch = file)
+    else:
+        ctx.patch(file, int(arguments[-1][2:]))
 
-def _strip_level(arguments, level):
-    for i, argument in enumerate(arguments):
-        if argument in ("-p", "--strip"):
-            level = int(arguments[i + 1])
-        elif argument.startswith(("-p", "--strip=")):
-            level = int(argument.lstrip("-strip="))
-    return level
-
-def patch(ctx, patches = None, patch_cmds = None, patch_tool = None, patch_args = None, **_):
+def patch(
+        ctx,
+        patches = None,
+        patch_cmds = None,
+        patch_cmds_win = None,
+        patch_tool = None,
+        patch_args = None,
+        **_):
     given = ctx.attr
     for url, integrity in getattr(given, "remote_patches", {}).items():
         ctx.patch(url, getattr(given, "remote_patch_strip", 0), integrity = integrity)
-    for file in (patches or []) + getattr(given, "patches", []):
-        arguments = patch_args or getattr(given, "patch_args", [])
-        tool = _patch_tool(patch_tool or getattr(given, "patch_tool", ""), arguments)
-        level = 1 if tool == "git" else getattr(given, "patch_strip", 0)
-        ctx.patch(file, _strip_level(arguments, level), tool = tool)
-    if patch_cmds or getattr(given, "patch_cmds", None):
-        ctx.execute(what = "patch_cmds")
+    tool = getattr(given, "patch_tool", "") if patch_tool == None else patch_tool
+    arguments = getattr(given, "patch_args", []) if patch_args == None else patch_args
+    for file in list(patches or []) + list(getattr(given, "patches", [])):
+        _apply(ctx, file, tool, list(arguments or []), getattr(given, "patch_strip", 0))
+    for command in (getattr(given, "patch_cmds", None) if patch_cmds == None else patch_cmds) or []:
+        ctx.execute([command], what = "patch_cmds")
+    for command in patch_cmds_win or getattr(given, "patch_cmds_win", None) or []:
+        ctx.execute([command], what = "patch_cmds_win")
 
 def _change(ctx):
     for path, urls in ctx.attr.remote_file_urls.items():
@@ -163,7 +190,7 @@ def _download_by_attributes(ctx):
 _unread_rule = repository_rule(_nothing)
 
 _HOSTS = [
-    _partly_known(environ = {}, name = name, arch = arch)
+    _partly_known(environ = _ENVIRONMENT, name = name, arch = arch)
     for name, arch in [
         ("linux", "amd64"),
         ("linux", "aarch64"),
