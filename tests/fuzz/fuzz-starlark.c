@@ -1,4 +1,4 @@
-/* The parser, the evaluator and the Bazel finder. The input is up to five files with a NUL between
+/* The parser, the evaluator and the Bazel finder. The input is up to six files with a NUL between
  * them. Whatever is found is then edited. */
 #include "fuzz.h"
 
@@ -49,8 +49,10 @@ edit (const VcDeclaration *declaration, VcTree *tree, gsize choice)
 int
 LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
 {
-  static const char *const names[] = { "WORKSPACE", "a.bzl", "MODULE.bazel",
-                                       "modules/m/1/MODULE.bazel", "modules/m/1/source.json" };
+  static const char *const names[] = {
+    "WORKSPACE", "a.bzl", "MODULE.bazel", "modules/m/1/MODULE.bazel", "modules/m/1/source.json",
+    ".bazelrc"
+  };
   g_autoptr (VcTree) empty = vc_empty_tree_new ();
   g_autoptr (VcOverlay) files = vc_overlay_new (empty);
   for (gsize i = 0, at = 0; i < G_N_ELEMENTS (names) && at < size; i++)
