@@ -15,6 +15,8 @@ vc_machine_define (VcMachine *m, const VcCmakeCall *call)
     {
       g_autoptr (GPtrArray) words = vc_machine_expand (m, call, NULL);
       g_autofree char *name = g_ascii_strdown (vc_cmake_list_text (words, 0), -1);
+      if (m->place.source->needed == NULL && m->script == NULL)
+        vc_relevance_add_command (m->relevance, name);
       GArray *known = g_hash_table_lookup (m->definitions, name);
       if (known == NULL)
         g_hash_table_insert (m->definitions, g_steal_pointer (&name),

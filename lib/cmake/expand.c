@@ -25,8 +25,10 @@ add_written (const Reader *reader, VcCmakeValue *value, gsize start, gsize end)
 
 /* Takes over @found. */
 static void
-add_variable (VcCmakeValue *value, VcCmakeValue *found, const char *name)
+add_variable (const VcMachine *m, VcCmakeValue *value, VcCmakeValue *found, const char *name)
 {
+  if (found == NULL && vc_machine_is_affix (m, name, value))
+    return;
   g_autoptr (VcCmakeValue) part = found ? found : vc_cmake_value_new_gap (VC_GAP_UNSET, name);
   vc_cmake_value_add (value, part);
 }
@@ -59,12 +61,20 @@ expand_reference (Reader *reader, VcCmakeValue *value, guint depth)
 
   VcCmakeValue *parameter
       = m->place.parameters != NULL ? g_hash_table_lookup (m->place.parameters, name->text) : NULL;
-  add_variable (value,
+  add_variable (m, value,
                 parameter != NULL ? vc_cmake_value_ref (parameter)
                 : cached          ? vc_machine_get_in (m, m->place.cache, name->text)
                                   : vc_machine_get (m, name->text),
                 name->text);
   return TRUE;
+}
+
+/* Is the current call one that fills in its own text, as string(CONFIGURE) does? */
+static gboolean
+is_configuring (const VcMachine *m)
+{
+  const VcCmakeFrame *frame = &g_array_index (m->frames, VcCmakeFrame, m->frames->len - 1);
+  return vc_cmake_is_written (frame->source->file, frame->call, 0, VC_WORDS ("CONFIGURE"));
 }
 
 /* @NAME@, in a template or in a file that looks like one. */
@@ -76,13 +86,13 @@ expand_placeholder (Reader *reader, VcCmakeValue *value)
   while (end < reader->end && (g_ascii_isalnum (reader->text[end]) || reader->text[end] == '_'))
     end++;
   if (reader->text[reader->at] != '@' || end == reader->at + 1 || end == reader->end
-      || reader->text[end] != '@')
+      || reader->text[end] != '@' || (m->place.template == NULL && is_configuring (m)))
     return FALSE;
 
   g_autofree char *name = g_strndup (reader->text + reader->at + 1, end - reader->at - 1);
   VcCmakeScope *scope = m->place.scope;
   m->place.scope = m->place.template;
-  add_variable (value, m->place.template != NULL ? vc_machine_get (m, name) : NULL, name);
+  add_variable (m, value, m->place.template != NULL ? vc_machine_get (m, name) : NULL, name);
   m->place.scope = scope;
   reader->at = end + 1;
   return TRUE;
@@ -134,8 +144,7 @@ vc_machine_configure (VcMachine *m, const VcCmakeValue *text, gboolean only_at)
       g_autoptr (VcCmakeValue) value = vc_machine_get (m, name);
       /* The name of an unknown part must stay one word of the code. */
       gsize from = result->length;
-      if (value != NULL)
-        vc_cmake_value_add (result, value);
+      add_variable (m, result, g_steal_pointer (&value), name);
       vc_cmake_value_shield (result, from);
       at = start + length;
     }

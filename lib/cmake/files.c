@@ -105,6 +105,7 @@ vc_machine_run_top (VcMachine *m, const VcCmakeSource *source)
     run_source (m, source);
   else
     vc_machine_run_file (m, source);
+  vc_machine_run_deferred (m, NULL);
 }
 
 /* Runs @source in a CMake process of its own, which starts with @variables (may be NULL). */
@@ -144,36 +145,6 @@ vc_machine_run_code (VcMachine *m, VcCmakeValue *code, gboolean child)
     }
 }
 
-static VcCmakeSource *
-find_module (VcMachine *m, const char *prefix, const char *name)
-{
-  g_autofree char *file = g_strconcat (prefix, name, ".cmake", NULL);
-  /* If the tree has one such file, the search path does not matter, and may not be known. */
-  gpointer only = NULL;
-  if (!g_hash_table_lookup_extended (m->by_name, vc_path_name (file), NULL, &only) || only != NULL)
-    return only;
-  g_autoptr (GPtrArray) folders = vc_machine_get_list (m, "CMAKE_MODULE_PATH");
-  for (guint i = 0; i < folders->len; i++)
-    {
-      g_autofree char *path = vc_path_join (vc_cmake_list_text (folders, i), file);
-      VcCmakeSource *source = vc_machine_open (m, path, TRUE);
-      if (source != NULL)
-        return source;
-    }
-  return NULL;
-}
-
-VcCmakeSource *
-vc_machine_find_include (VcMachine *m, const char *name)
-{
-  VcCmakeSource *source = strchr (name, '/') == NULL ? find_module (m, "", name) : NULL;
-  if (source == NULL)
-    source = vc_machine_open (m, name, TRUE);
-  if (source == NULL && strchr (name, '/') != NULL)
-    source = find_module (m, "", name);
-  return source != NULL ? source : vc_machine_borrowed_file (m, name);
-}
-
 /* In one configuration no file is read on its own, so one that cannot be found is a loss. */
 static void
 note_lost (VcMachine *m, const char *path)
@@ -183,25 +154,6 @@ note_lost (VcMachine *m, const char *path)
   g_autofree char *shown = vc_cmake_show (path);
   g_autofree char *reason = g_strdup_printf ("%.200s is known only when CMake runs", shown);
   vc_machine_problem (m, reason);
-}
-
-static void
-run_include (VcMachine *m, GPtrArray *arguments)
-{
-  VcCmakeSource *source = vc_machine_find_include (m, TEXT (0));
-  if (source == NULL)
-    note_lost (m, TEXT (0));
-  if (source == NULL && m->script == NULL)
-    vc_machine_include_like (m, TEXT (0));
-  vc_machine_include (m, source);
-}
-
-static void
-run_find_package (VcMachine *m, GPtrArray *arguments)
-{
-  if (vc_cmake_list_find (arguments, 1, "CONFIG") == arguments->len
-      && vc_cmake_list_find (arguments, 1, "NO_MODULE") == arguments->len)
-    vc_machine_include (m, find_module (m, "Find", TEXT (0)));
 }
 
 void
@@ -220,6 +172,8 @@ vc_machine_add_folder (VcMachine *m, const char *folder)
   m->place.scope = scope;
   enter_folder (m, source);
   vc_machine_include (m, source);
+  if (!m->place.aside)
+    vc_machine_run_deferred (m, folder_of (m, source));
   m->place.scope = scope->parent;
 }
 
@@ -230,25 +184,14 @@ run_add_subdirectory (VcMachine *m, GPtrArray *arguments)
   vc_machine_add_folder (m, TEXT (0));
 }
 
-static void
-run_include_guard (VcMachine *m, GPtrArray *arguments)
-{
-  g_autofree char *name = g_strconcat ("included ", m->place.source->path, NULL);
-  VcCmakeScope *scope = strcmp (TEXT (0), "GLOBAL") == 0 ? m->place.cache : m->place.scope;
-  g_autoptr (VcCmakeValue) seen = vc_machine_get_in (m, scope, name);
-  if (seen != NULL)
-    m->returned = vc_when_or (m->logic, m->returned, m->when);
-  else
-    vc_machine_set_in (m, scope, name, vc_cmake_value_new ("1"));
-}
-
 static const VcCmakeCall *
 current_call (const VcMachine *m)
 {
   return g_array_index (m->frames, VcCmakeFrame, m->frames->len - 1).call;
 }
 
-/* Keeps the text that configure_file() writes, for a patch step to run. */
+/* Keeps the text that configure_file() writes, to be included or run. Only CMake code is filled in.
+ */
 static void
 keep_configured (VcMachine *m, const VcCmakeSource *source, const char *output, gboolean copied,
                  gboolean only_at)
@@ -258,10 +201,13 @@ keep_configured (VcMachine *m, const VcCmakeSource *source, const char *output, 
   g_autoptr (VcCmakeValue) folder = vc_machine_get (m, "CMAKE_CURRENT_BINARY_DIR");
   if (text == NULL || folder == NULL)
     return;
-  g_autofree char *path = vc_path_join (*output != '/' ? folder->text : NULL, output);
-  g_autofree char *name = g_strconcat (VC_CONFIGURED, path, NULL);
-  VcCmakeValue *code = copied ? vc_cmake_value_ref (text) : vc_machine_configure (m, text, only_at);
-  vc_machine_set_in (m, m->place.cache, name, code);
+  gboolean is_absolute = *output == '/' || (*output > 0 && *output < VC_GAP_END);
+  g_autofree char *path = vc_path_join (is_absolute ? NULL : folder->text, output);
+  gboolean is_code = g_str_has_suffix (output, ".cmake")
+                     || vc_machine_load (m, source->path, TRUE)->file != NULL;
+  vc_machine_write (m, path,
+                    copied || !is_code ? vc_cmake_value_ref (text)
+                                       : vc_machine_configure (m, text, only_at));
 }
 
 /* Is all that is watched in @source a patch step? */
@@ -278,18 +224,18 @@ is_patch_script (const VcMachine *m, const VcCmakeSource *source)
 static void
 run_configure_file (VcMachine *m, GPtrArray *arguments)
 {
-  if (!g_str_has_suffix (TEXT (1), "CMakeLists.txt") && !g_str_has_suffix (TEXT (1), ".cmake"))
-    return;
-  VcCmakeSource *source = vc_machine_open (m, TEXT (0), TRUE);
+  gboolean is_listing = g_str_has_suffix (TEXT (1), "CMakeLists.txt");
+  gboolean is_code = is_listing || g_str_has_suffix (TEXT (1), ".cmake");
+  VcCmakeSource *source = vc_machine_open (m, TEXT (0), is_code);
   /* As for a module, the folder does not matter if the tree has one file of that name. */
   if (source == NULL && vc_cmake_gap (TEXT (0)) != VC_GAP_NONE
       && strstr (TEXT (0), ".cmake") != NULL)
     source = g_hash_table_lookup (m->by_name, vc_path_name (TEXT (0)));
   gboolean copied = vc_cmake_list_find (arguments, 2, "COPYONLY") < arguments->len;
   gboolean only_at = vc_cmake_list_find (arguments, 2, "@ONLY") < arguments->len;
-  if (source != NULL && vc_cmake_mentions_patch (m->place.source->file, current_call (m)))
+  if (source != NULL && !is_listing)
     keep_configured (m, source, TEXT (1), copied, only_at);
-  if (source != NULL && source->watched && !is_patch_script (m, source))
+  if (source != NULL && is_code && source->watched && !is_patch_script (m, source))
     run_child (m, source, copied || only_at ? NULL : m->place.scope,
                copied ? NULL : m->place.scope);
 }
@@ -334,6 +280,8 @@ run_cmake_language (VcMachine *m, GPtrArray *arguments)
       vc_cmake_value_shield (code, 0);
       vc_machine_run_code (m, code, FALSE);
     }
+  else if (strcmp (TEXT (0), "DEFER") == 0)
+    vc_machine_defer (m, arguments);
   else if (strcmp (TEXT (0), "CALL") == 0)
     {
       g_autofree char *name = g_ascii_strdown (TEXT (1), -1);
@@ -347,9 +295,11 @@ run_cmake_language (VcMachine *m, GPtrArray *arguments)
 }
 
 const VcCommandRow vc_cmake_file_commands[] = {
-  { "add_custom_command", run_process, 0 },        { "add_custom_target", run_process, 0 },
-  { "add_subdirectory", run_add_subdirectory, 1 }, { "cmake_language", run_cmake_language, 2 },
-  { "configure_file", run_configure_file, 2 },     { "execute_process", run_process, 0 },
-  { "find_package", run_find_package, 1 },         { "include", run_include, 1 },
-  { "include_guard", run_include_guard, 0 },       { 0 },
+  { "add_custom_command", run_process, 0 },
+  { "add_custom_target", run_process, 0 },
+  { "add_subdirectory", run_add_subdirectory, 1 },
+  { "cmake_language", run_cmake_language, 2 },
+  { "configure_file", run_configure_file, 2 },
+  { "execute_process", run_process, 0 },
+  { 0 },
 };

@@ -64,7 +64,11 @@ typedef struct
   GHashTable *foreign;  /* names of packages and of checks' results, in lower case; a project's maps
                            to NULL */
 
+  GHashTable *affixes; /* see affixes.c */
+  gboolean hooked;     /* a variable names a file for project() to include */
+
   /* For one top file. */
+  GPtrArray *deferred; /* see deferred.c */
   VcLogic *logic;
   gint64 budget;
   GHashTable *definitions; /* name to a GArray of VcDefinitions, the latest last */
@@ -94,9 +98,6 @@ typedef struct
   guint least; /* arguments; with fewer CMake would stop, and the call is passed over */
 } VcCommandRow;
 
-/* Before a path, the name under which the cache holds what configure_file() has put there. */
-#define VC_CONFIGURED "file "
-
 /* Each ends with an empty row. */
 extern const VcCommandRow vc_cmake_variable_commands[];
 extern const VcCommandRow vc_cmake_text_commands[];
@@ -105,6 +106,7 @@ extern const VcCommandRow vc_cmake_path_commands[];
 extern const VcCommandRow vc_cmake_file_commands[];
 extern const VcCommandRow vc_cmake_content_commands[];
 extern const VcCommandRow vc_cmake_superbuild_commands[];
+extern const VcCommandRow vc_cmake_include_commands[];
 
 /* variables.c */
 
@@ -159,6 +161,45 @@ GPtrArray *vc_machine_expand (VcMachine *m, const VcCmakeCall *call, GPtrArray *
 /* @text with its @NAME@ filled in, and unless @only_at its ${NAME} too. */
 VcCmakeValue *vc_machine_configure (VcMachine *m, const VcCmakeValue *text, gboolean only_at);
 
+/* affixes.c */
+
+/* Notes the variables that @source sets in a branch of an `if`. */
+void vc_machine_index_affixes (VcMachine *m, const VcCmakeSource *source);
+/* Is the unset variable @name, which comes after @before, an optional part that is meant to be
+ * empty? */
+gboolean vc_machine_is_affix (const VcMachine *m, const char *name, const VcCmakeValue *before);
+
+/* deferred.c */
+
+/* An empty list for @m->deferred. */
+GPtrArray *vc_cmake_deferred_new (void);
+/* cmake_language(DEFER). */
+void vc_machine_defer (VcMachine *m, const GPtrArray *arguments);
+/* Runs the calls that wait for the end of @folder of the tree; with NULL, all that are left. */
+void vc_machine_run_deferred (VcMachine *m, const char *folder);
+
+/* written.c */
+
+/* Keeps @text as that of the file at the absolute @path. Takes it over; NULL if it is not known. */
+void vc_machine_write (VcMachine *m, const char *path, VcCmakeValue *text);
+/* The text that the project has written to the absolute @path, or NULL. */
+VcCmakeValue *vc_machine_written (VcMachine *m, const char *path);
+/* The same as code. NULL also if it cannot be parsed. */
+VcCmakeSource *vc_machine_written_code (VcMachine *m, const char *path);
+/* Written code is read where it is written, since another process may run it, and again where it
+ * is included. Of the sightings from @first on, this keeps one reading of each call. */
+void vc_machine_merge_readings (VcMachine *m, guint first);
+
+/* includes.c */
+
+/* Includes @name, or notes that it cannot be read. An @optional file may be missing from the tree.
+ */
+void vc_machine_include_named (VcMachine *m, const char *name, gboolean optional);
+/* Includes the files that the @variable of project() names, such as CMAKE_PROJECT_INCLUDE. */
+void vc_machine_include_hook (VcMachine *m, const char *variable);
+/* The file that include(@name) reads, or NULL. */
+VcCmakeSource *vc_machine_find_include (VcMachine *m, const char *name);
+
 /* choices.c */
 
 /* Where the unknown @subject is @text, or unless @exact where it holds that word. */
@@ -193,6 +234,11 @@ gboolean vc_machine_note_effect (VcMachine *m, const char *command, GPtrArray *a
 /* Sets the variables that the -D words from @first to before @end define. */
 void vc_machine_set_definitions (VcMachine *m, const GPtrArray *arguments, guint first, guint end);
 
+/* patchers.c */
+
+/* The `patchers` of a sighting. */
+GPtrArray *vc_machine_find_patchers (VcMachine *m, const GPtrArray *given);
+
 /* process.c */
 
 /* Sets the variables that a CMake process starts with. */
@@ -207,8 +253,9 @@ gboolean vc_machine_is_open (const VcMachine *m, const char *name);
 
 /* superbuild.c */
 
-/* Reads each file that @path, which has unknown parts, may name, and that has not been reached. */
-void vc_machine_include_like (VcMachine *m, const char *path);
+/* Reads each file that @path, which has unknown parts, may name, and that has not been reached.
+ * Gives FALSE if it can name none. */
+gboolean vc_machine_include_like (VcMachine *m, const char *path);
 
 /* content.c */
 
@@ -229,6 +276,11 @@ VcCmakeSource *vc_machine_borrowed_file (VcMachine *m, const char *path);
 
 /* The part of @m->when in which the condition of an `if` or `while` holds. */
 VcWhen vc_machine_test (VcMachine *m, const VcCmakeCall *call);
+
+/* policies.c */
+
+/* Where @policy, which came with CMake @major.@minor, is NEW for the current call. */
+VcWhen vc_machine_policy (VcMachine *m, const char *policy, guint major, guint minor);
 
 /* regex.c */
 
@@ -269,8 +321,6 @@ void vc_machine_run_file (VcMachine *m, const VcCmakeSource *source);
 void vc_machine_include (VcMachine *m, VcCmakeSource *source);
 /* Runs the CMakeLists.txt of @folder in a scope of its own. */
 void vc_machine_add_folder (VcMachine *m, const char *folder);
-/* The file that include(@name) reads, or NULL. */
-VcCmakeSource *vc_machine_find_include (VcMachine *m, const char *name);
 /* Runs @code, which was put together on the way. A @child is another CMake process. */
 void vc_machine_run_code (VcMachine *m, VcCmakeValue *code, gboolean child);
 /* Sets a variable to the absolute path of the folder that holds @source. */

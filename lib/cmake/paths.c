@@ -124,27 +124,45 @@ vc_machine_read (VcMachine *m, const char *path)
   return content;
 }
 
+/* How many bytes at @text are one string to file(STRINGS). It ends at any byte that is not text. */
+static gsize
+string_length (const char *text, gboolean utf8)
+{
+  const char *at = text;
+  while (
+      g_ascii_isprint (*at) || *at == '\t'
+      || (utf8 && (guchar) *at >= 0x80 && g_unichar_validate (g_utf8_get_char_validated (at, -1))))
+    at = g_utf8_next_char (at);
+  return at - text;
+}
+
 static VcCmakeValue *
 read_lines (VcMachine *m, const GPtrArray *arguments)
 {
   g_autoptr (VcCmakeValue) content = vc_machine_read (m, TEXT (1));
   const char *pattern = NULL;
   guint64 most = G_MAXUINT64;
+  gboolean utf8 = FALSE;
   for (guint i = 3; i < arguments->len; i += 2)
     if (strcmp (TEXT (i), "REGEX") == 0)
       pattern = TEXT (i + 1);
     else if (strcmp (TEXT (i), "LIMIT_COUNT") == 0)
       most = g_ascii_strtoull (TEXT (i + 1), NULL, 10);
-    else if (strcmp (TEXT (i), "ENCODING") != 0)
+    else if (strcmp (TEXT (i), "ENCODING") == 0 && strcmp (TEXT (i + 1), "UTF-8") == 0)
+      utf8 = TRUE;
+    else
       return NULL;
   if (content == NULL)
     return NULL;
 
   g_autoptr (VcCmakeValue) lines = vc_cmake_value_new ("");
   gsize start = g_str_has_prefix (content->text, "\xef\xbb\xbf") ? 3 : 0;
+  utf8 |= start > 0;
   for (gsize end, count = 0; start < content->length && count < most; start = end + 1)
     {
-      end = start + strcspn (content->text + start, "\n");
+      end = start + string_length (content->text + start, utf8);
+      if (end == start && content->text[end] != '\n')
+        continue;
       g_autoptr (VcCmakeValue) line = vc_cmake_value_slice (content, start, end);
       int wanted = pattern != NULL ? vc_machine_match (m, pattern, line, &(VcSpan){ 0, 0 }) : 1;
       if (wanted < 0 || m->budget < 0)
@@ -156,6 +174,33 @@ read_lines (VcMachine *m, const GPtrArray *arguments)
         }
     }
   return g_steal_pointer (&lines);
+}
+
+/* Keeps the @text that file(WRITE), file(APPEND) or file(CONFIGURE) puts into a file. */
+static void
+keep_written (VcMachine *m, const GPtrArray *arguments, VcCmakeValue *text)
+{
+  if (strcmp (TEXT (0), "CONFIGURE") == 0)
+    {
+      const char *output = TEXT (vc_cmake_list_find (arguments, 1, "OUTPUT") + 1);
+      g_autoptr (VcCmakeValue) folder = vc_machine_get (m, "CMAKE_CURRENT_BINARY_DIR");
+      g_autofree char *path
+          = vc_path_join (*output != '/' && folder != NULL ? folder->text : NULL, output);
+      gboolean only_at = vc_cmake_list_find (arguments, 1, "@ONLY") < arguments->len;
+      vc_machine_write (m, path, vc_machine_configure (m, text, only_at));
+      return;
+    }
+  g_autofree char *path = vc_machine_absolute (m, TEXT (1));
+  g_autoptr (VcCmakeValue) old
+      = strcmp (TEXT (0), "APPEND") == 0 ? vc_machine_written (m, path) : NULL;
+  if (strcmp (TEXT (0), "WRITE") == 0)
+    vc_machine_write (m, path, vc_cmake_value_ref (text));
+  else if (old != NULL)
+    {
+      VcCmakeValue *whole = vc_cmake_value_slice (old, 0, old->length);
+      vc_cmake_value_add (whole, text);
+      vc_machine_write (m, path, whole);
+    }
 }
 
 static void
@@ -179,11 +224,18 @@ run_file (VcMachine *m, GPtrArray *arguments)
       gboolean keyed = content < arguments->len;
       g_autoptr (VcCmakeValue) code = vc_cmake_list_join (arguments, keyed ? content : 2,
                                                           keyed ? content + 1 : G_MAXUINT, "");
+      keep_written (m, arguments, code);
       if (m->watcher->text (code->text, code->length))
         vc_machine_run_code (m, code, TRUE);
     }
   else
     vc_machine_forget_all (m, arguments, 1);
+
+  if (strcmp (action, "DOWNLOAD") == 0 && g_str_has_suffix (TEXT (2), ".cmake"))
+    {
+      g_autofree char *mark = g_strconcat ("downloaded ", vc_path_name (TEXT (2)), NULL);
+      vc_machine_set_in (m, m->place.cache, mark, vc_cmake_value_new ("1"));
+    }
 }
 
 const VcCommandRow vc_cmake_path_commands[] = {

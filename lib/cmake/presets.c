@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "cmake/includes.h"
 #include "cmake/value.h"
 
 #include <string.h>
@@ -257,6 +258,42 @@ add_preset (VcTree *tree, const char *name, GHashTable *settings, GError **error
   return inherit (&presets, name, done, error) && add_settings (&presets, settings, error);
 }
 
+/* A user may give a file of @tree by its absolute path. That is the file of the tree that has the
+ * same last parts and the same content. Any other @path stays as it is. */
+static char *
+path_in_tree (VcTree *tree, const char *path)
+{
+  for (const char *slash = *path == '/' ? path : NULL; slash != NULL;
+       slash = strchr (slash + 1, '/'))
+    {
+      g_autofree char *inside = vc_path_clean (slash + 1, NULL);
+      g_autoptr (VcFile) file = NULL;
+      g_autofree char *text = NULL;
+      gsize size;
+      if (inside == NULL || *inside == '\0' || !vc_tree_read (tree, inside, &file, NULL)
+          || file == NULL || !g_file_test (path, G_FILE_TEST_IS_REGULAR)
+          || !g_file_get_contents (path, &text, &size, NULL))
+        continue;
+      g_autoptr (GBytes) given = g_bytes_new_static (text, size);
+      if (g_bytes_equal (given, file->data))
+        return vc_path_join (VC_CMAKE_TREE, inside);
+    }
+  return g_strdup (path);
+}
+
+static void
+add_definition (VcTree *tree, GHashTable *settings, const char *definition)
+{
+  char *name = g_strndup (definition, strcspn (definition, ":="));
+  g_auto (GStrv) items = g_strsplit (strchr (definition, '=') + 1, ";", -1);
+  for (char **item = items; vc_cmake_is_hook (name) && *item != NULL; item++)
+    {
+      g_autofree char *given = *item;
+      *item = path_in_tree (tree, given);
+    }
+  g_hash_table_insert (settings, name, g_strjoinv (";", items));
+}
+
 GHashTable *
 vc_cmake_settings (VcTree *tree, const char *preset, char *const *definitions, GError **error)
 {
@@ -264,7 +301,9 @@ vc_cmake_settings (VcTree *tree, const char *preset, char *const *definitions, G
   if (preset != NULL && !add_preset (tree, preset, settings, error))
     return NULL;
   for (; definitions != NULL && *definitions != NULL; definitions++)
-    g_hash_table_insert (settings, g_strndup (*definitions, strcspn (*definitions, ":=")),
-                         g_strdup (strchr (*definitions, '=') + 1));
+    add_definition (tree, settings, *definitions);
+  const char *toolchain = g_hash_table_lookup (settings, "ENV{CMAKE_TOOLCHAIN_FILE}");
+  if (toolchain != NULL && !g_hash_table_contains (settings, "CMAKE_TOOLCHAIN_FILE"))
+    g_hash_table_insert (settings, g_strdup ("CMAKE_TOOLCHAIN_FILE"), g_strdup (toolchain));
   return g_steal_pointer (&settings);
 }

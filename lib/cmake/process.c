@@ -1,4 +1,5 @@
 /* What a CMake process starts with, and which variables may be set out of the reading's sight. */
+#include "cmake/includes.h"
 #include "cmake/machine.h"
 
 #include <string.h>
@@ -134,6 +135,11 @@ vc_machine_index_variables (VcMachine *m, const VcCmakeSource *source, const VcC
           && spells_patch_step (file, call, variable + 1)))
     g_hash_table_insert (m->patching, vc_cmake_argument_text (file, &call->arguments[variable]),
                          (gpointer) source);
+  if (strcmp (call->name, "set") == 0 && call->count > 1 && !m->hooked)
+    {
+      g_autofree char *name = vc_cmake_argument_text (file, &call->arguments[0]);
+      m->hooked = vc_cmake_is_hook (name);
+    }
   if (m->setup->settings == NULL || call->count == 0)
     return;
 
@@ -175,6 +181,8 @@ is_cmakes (const char *name)
 VcCmakeValue *
 vc_machine_outside_value (VcMachine *m, const char *name)
 {
+  if (strcmp (name, "FETCHCONTENT_BASE_DIR") == 0 && !m->testing)
+    return vc_cmake_value_new (VC_CMAKE_BUILD "/_deps");
   if (is_cmakes (name))
     return vc_cmake_value_new_gap (VC_GAP_UNKNOWN, name);
 

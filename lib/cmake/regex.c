@@ -42,8 +42,9 @@ set_group (VcMachine *m, int group, VcCmakeValue *value)
   vc_machine_set (m, name, value);
 }
 
-int
-vc_machine_match (VcMachine *m, const char *pattern, const VcCmakeValue *text, VcSpan *span)
+/* As vc_machine_match, where ^ matches at @base of @text. */
+static int
+match_from (VcMachine *m, const char *pattern, const VcCmakeValue *text, gsize base, VcSpan *span)
 {
   gboolean known
       = vc_cmake_gap (pattern) == VC_GAP_NONE && vc_cmake_gap (text->text) == VC_GAP_NONE;
@@ -57,8 +58,8 @@ vc_machine_match (VcMachine *m, const char *pattern, const VcCmakeValue *text, V
   g_autoptr (GMatchInfo) match = NULL;
   g_autoptr (GError) failure = NULL;
   gboolean found = regex != NULL
-                   && g_regex_match_full (regex, text->text, (gssize) text->length, (int) span->end,
-                                          0, &match, &failure);
+                   && g_regex_match_full (regex, text->text + base, (gssize) (text->length - base),
+                                          (int) (span->end - base), 0, &match, &failure);
   m->budget -= failure != NULL ? 100000 : 10 + (found ? 0 : text->length / 4);
   gboolean absent = !found && regex != NULL && failure == NULL;
   if (absent && span->end > 0)
@@ -74,8 +75,8 @@ vc_machine_match (VcMachine *m, const char *pattern, const VcCmakeValue *text, V
       set_group (m, group, vc_cmake_value_new_gap (VC_GAP_UNKNOWN, "CMAKE_MATCH"));
     else if (found && g_match_info_fetch_pos (match, group, &start, &end) && start >= 0)
       {
-        *span = (VcSpan){ start, end };
-        set_group (m, group, vc_cmake_value_slice (text, start, end));
+        *span = (VcSpan){ base + start, base + end };
+        set_group (m, group, vc_cmake_value_slice (text, span->start, span->end));
       }
     else
       set_group (m, group, vc_cmake_value_new (""));
@@ -83,6 +84,12 @@ vc_machine_match (VcMachine *m, const char *pattern, const VcCmakeValue *text, V
   if (absent)
     return 0;
   return found ? 1 : -1;
+}
+
+int
+vc_machine_match (VcMachine *m, const char *pattern, const VcCmakeValue *text, VcSpan *span)
+{
+  return match_from (m, pattern, text, 0, span);
 }
 
 static void
@@ -106,8 +113,9 @@ add_replacement (VcMachine *m, VcCmakeValue *result, const VcCmakeValue *replace
     }
 }
 
-VcCmakeValue *
-vc_machine_regex (VcMachine *m, const GPtrArray *arguments)
+/* With @again, ^ matches at the start of each search, and not only of the input. */
+static VcCmakeValue *
+search_all (VcMachine *m, const GPtrArray *arguments, gboolean again)
 {
   const char *mode = vc_cmake_list_text (arguments, 1);
   gboolean replacing = strcmp (mode, "REPLACE") == 0;
@@ -118,9 +126,10 @@ vc_machine_regex (VcMachine *m, const GPtrArray *arguments)
   VcSpan span = { 0, 0 };
   for (gsize done = 0; m->budget >= 0; done = span.end)
     {
-      int found = done > 0 && (done == input->length || strcmp (mode, "MATCH") == 0)
-                      ? 0
-                      : vc_machine_match (m, vc_cmake_list_text (arguments, 2), input, &span);
+      int found
+          = done > 0 && (done == input->length || strcmp (mode, "MATCH") == 0)
+                ? 0
+                : match_from (m, vc_cmake_list_text (arguments, 2), input, again ? done : 0, &span);
       if (found < 0 || (found && span.start == span.end && input->length > 0))
         break;
       if (replacing)
@@ -137,4 +146,22 @@ vc_machine_regex (VcMachine *m, const GPtrArray *arguments)
         }
     }
   return NULL;
+}
+
+VcCmakeValue *
+vc_machine_regex (VcMachine *m, const GPtrArray *arguments)
+{
+  g_autoptr (VcCmakeValue) old = search_all (m, arguments, TRUE);
+  if (strchr (vc_cmake_list_text (arguments, 2), '^') == NULL)
+    return g_steal_pointer (&old);
+  g_autoptr (VcCmakeValue) new = search_all (m, arguments, FALSE);
+  if (new == NULL || (old != NULL && strcmp (old->text, new->text) == 0))
+    return g_steal_pointer (&new);
+
+  VcWhen is_new = vc_machine_policy (m, "CMP0186", 4, 1);
+  VcWhen is_old = vc_when_without (m->logic, m->when, is_new);
+  if (is_old == VC_NEVER)
+    return g_steal_pointer (&new);
+  m->when = is_old;
+  return search_all (m, arguments, TRUE);
 }

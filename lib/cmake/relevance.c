@@ -3,6 +3,7 @@
 #include "cmake/relevance.h"
 
 #include "base/path.h"
+#include "cmake/includes.h"
 
 #include <string.h>
 
@@ -32,6 +33,8 @@ struct VcRelevance
   GHashTable *setters;     /* by variable, "START*" or "*END" */
   GHashTable *entries;     /* by the command, file or folder that they lead into, or ANY_FILE */
   GHashTable *definitions; /* by command */
+  GHashTable *undefined;   /* by command, for those that none of the sources defines */
+  GPtrArray *late;         /* Nodes that call a command which other code turned out to define */
   GHashTable *missed, *covered, *parts; /* sets */
   GPtrArray *queue;                     /* Nodes that have become needed */
   gboolean by_words;                    /* need spreads through variables too */
@@ -258,12 +261,37 @@ note_result (VcRelevance *relevance, Node *node, guint index)
   file_under (relevance->setters, key, node);
 }
 
+/* A call that writes a file counts as setting a variable of that file's name, so whatever mentions
+ * the name needs it. If the name is in a variable, it counts as setting that. */
+static void
+note_output (VcRelevance *relevance, Node *node, guint index)
+{
+  g_autofree char *path = text_at (node, index);
+  const char *name = vc_path_name (path), *tail = strrchr (name, '}');
+  if (tail == NULL)
+    {
+      node->local = FALSE;
+      file_under (relevance->setters, name, node);
+    }
+  else if (g_str_has_prefix (name, "${") && tail[1] == '\0')
+    {
+      g_autofree char *variable = g_strndup (name + 2, tail - name - 2);
+      file_under (relevance->setters, variable, node);
+    }
+}
+
 static void
 note_results (VcRelevance *relevance, Node *node)
 {
   const VcCmakeCall *call = node->call;
   const VcCmakeFile *file = node->source->file;
-  if (g_strv_contains (VC_WORDS ("list", "string", "math", "file", "cmake_path"), call->name))
+  gboolean is_file = strcmp (call->name, "file") == 0;
+  if (strcmp (call->name, "configure_file") == 0
+      || (is_file && vc_cmake_is_written (file, call, 0, VC_WORDS ("WRITE", "APPEND"))))
+    note_output (relevance, node, 1);
+  else if (is_file && vc_cmake_is_written (file, call, 0, VC_WORDS ("CONFIGURE")))
+    note_output (relevance, node, 2);
+  else if (g_strv_contains (VC_WORDS ("list", "string", "math", "file", "cmake_path"), call->name))
     {
       /* Which argument it is depends on the operation. */
       gboolean second = *call->name == 'm'
@@ -360,7 +388,7 @@ is_root (const Node *node, const VcCmakeWatcher *watcher)
          || (strcmp (call->name, "configure_file") == 0 && strstr (input, ".cmake") != NULL
              && vc_cmake_mentions_patch (file, call))
          || (unread && g_str_has_suffix (output, "CMakeLists.txt"))
-         || vc_cmake_is_written (file, call, 0, VC_WORDS ("CALL"))
+         || vc_cmake_is_written (file, call, 0, VC_WORDS ("CALL", "DEFER"))
          || watcher->text (file->text + call->span.start, call->span.end - call->span.start);
 }
 
@@ -398,7 +426,11 @@ classify_call (VcRelevance *relevance, Node *node)
 {
   const GPtrArray *bodies = g_hash_table_lookup (relevance->definitions, node->call->name);
   if (bodies == NULL)
-    return;
+    {
+      if (node->call->partner == 0 && strcmp (node->call->name, "set") != 0)
+        file_under (relevance->undefined, node->call->name, node);
+      return;
+    }
   guint32 results = 0;
   gboolean any = FALSE;
   for (guint i = 0; i < MIN (bodies->len, VC_MAX_CMAKE_CASES); i++)
@@ -449,8 +481,26 @@ table_new (GDestroyNotify free_value)
   return g_hash_table_new_full (g_str_hash, g_str_equal, g_free, free_value);
 }
 
+/* Code that is in none of @sources may hold anything, so the calls that lead to it are needed. */
+static void
+want_other_code (VcRelevance *relevance, const GPtrArray *sources, gboolean hooked)
+{
+  g_autoptr (GHashTable) known = g_hash_table_new (g_str_hash, g_str_equal);
+  for (guint i = 0; i < sources->len; i++)
+    g_hash_table_add (known,
+                      (char *) vc_path_name (((const VcCmakeSource *) sources->pdata[i])->path));
+  for (guint i = 0; i < sources->len; i++)
+    for (Node *node = relevance->files->pdata[i]; node->call != NULL; node++)
+      if (vc_cmake_includes_other_code (node->source->file, node->call, known)
+          || (hooked && strcmp (node->call->name, "project") == 0))
+        {
+          node->local = FALSE;
+          want (relevance, node);
+        }
+}
+
 VcRelevance *
-vc_relevance_new (const GPtrArray *sources, const VcCmakeWatcher *watcher)
+vc_relevance_new (const GPtrArray *sources, const VcCmakeWatcher *watcher, gboolean hooked)
 {
   GDestroyNotify free_list = (GDestroyNotify) g_ptr_array_unref;
   VcRelevance *relevance = g_new (VcRelevance, 1);
@@ -458,6 +508,8 @@ vc_relevance_new (const GPtrArray *sources, const VcCmakeWatcher *watcher)
                               table_new (free_list),
                               table_new (free_list),
                               table_new (free_list),
+                              table_new (free_list),
+                              g_ptr_array_new (),
                               table_new (NULL),
                               table_new (NULL),
                               table_new (NULL),
@@ -487,6 +539,7 @@ vc_relevance_new (const GPtrArray *sources, const VcCmakeWatcher *watcher)
         if (source->needed[n])
           g_ptr_array_add (relevance->queue, &nodes[n]);
     }
+  want_other_code (relevance, sources, hooked);
   relevance->by_words = TRUE;
   spread (relevance);
   return relevance;
@@ -495,10 +548,12 @@ vc_relevance_new (const GPtrArray *sources, const VcCmakeWatcher *watcher)
 void
 vc_relevance_free (VcRelevance *relevance)
 {
-  GHashTable *tables[] = { relevance->setters, relevance->entries, relevance->definitions,
-                           relevance->missed,  relevance->covered, relevance->parts };
+  GHashTable *tables[]
+      = { relevance->setters, relevance->entries, relevance->definitions, relevance->missed,
+          relevance->covered, relevance->parts,   relevance->undefined };
   for (gsize i = 0; i < G_N_ELEMENTS (tables); i++)
     g_hash_table_unref (tables[i]);
+  g_ptr_array_unref (relevance->late);
   g_ptr_array_unref (relevance->queue);
   g_ptr_array_unref (relevance->files);
   g_free (relevance);
@@ -513,10 +568,25 @@ vc_relevance_misses (VcRelevance *relevance, const char *name)
          && g_hash_table_add (relevance->missed, g_strdup (name));
 }
 
+void
+vc_relevance_add_command (VcRelevance *relevance, const char *name)
+{
+  GPtrArray *calls = g_hash_table_lookup (relevance->undefined, name);
+  if (calls != NULL)
+    g_ptr_array_extend (relevance->late, calls, NULL, NULL);
+  g_hash_table_remove (relevance->undefined, name);
+}
+
 gboolean
 vc_relevance_widen (VcRelevance *relevance)
 {
-  gboolean any = g_hash_table_size (relevance->missed) > 0;
+  gboolean any = g_hash_table_size (relevance->missed) > 0 || relevance->late->len > 0;
+  while (relevance->late->len > 0)
+    {
+      Node *node = g_ptr_array_remove_index (relevance->late, relevance->late->len - 1);
+      node->local = FALSE;
+      want (relevance, node);
+    }
   GHashTableIter iter;
   g_hash_table_iter_init (&iter, relevance->missed);
   for (gpointer name; g_hash_table_iter_next (&iter, &name, NULL); g_hash_table_iter_remove (&iter))

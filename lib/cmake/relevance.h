@@ -6,9 +6,9 @@
 
 typedef struct VcRelevance VcRelevance;
 
-/* Sets `needed` in each of @sources.
- */
-VcRelevance *vc_relevance_new (const GPtrArray *sources, const VcCmakeWatcher *watcher);
+/* Sets `needed` in each of @sources. With @hooked, project() may include files. */
+VcRelevance *vc_relevance_new (const GPtrArray *sources, const VcCmakeWatcher *watcher,
+                               gboolean hooked);
 void vc_relevance_free (VcRelevance *relevance);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcRelevance, vc_relevance_free)
 
@@ -16,5 +16,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcRelevance, vc_relevance_free)
  * where a name is put together, and is remembered. */
 gboolean vc_relevance_misses (VcRelevance *relevance, const char *name);
 
-/* Makes the calls needed that set what was missed. Gives FALSE if nothing was. */
+/* Remembers that code outside the sources defines the command @name, whose calls are skipped. */
+void vc_relevance_add_command (VcRelevance *relevance, const char *name);
+
+/* Makes the calls needed that set what was missed, and those of such commands. Gives FALSE if there
+ * are none. */
 gboolean vc_relevance_widen (VcRelevance *relevance);

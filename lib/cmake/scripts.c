@@ -96,25 +96,13 @@ vc_machine_set_definitions (VcMachine *m, const GPtrArray *arguments, guint firs
     }
 }
 
-/* The same script is met for many configurations, and each copy would be kept. */
-static const VcCmakeSource *
-parse_once (VcMachine *m, VcCmakeValue *code)
-{
-  g_autofree char *key = g_strconcat ("/", code->text, NULL); /* no path of a tree starts so */
-  VcCmakeSource *source = g_hash_table_lookup (m->sources, key);
-  if (source == NULL && (source = vc_machine_generate (m, code)) != NULL)
-    g_hash_table_insert (m->sources, g_steal_pointer (&key), source);
-  return source;
-}
-
 /* The script at @path: a file of the tree, or one that configure_file() has made. */
 static const VcCmakeSource *
 open_script (VcMachine *m, const char *path)
 {
-  g_autofree char *name = g_strconcat (VC_CONFIGURED, path, NULL);
-  g_autoptr (VcCmakeValue) code = vc_machine_get_in (m, m->place.cache, name);
+  g_autoptr (VcCmakeValue) code = vc_machine_written (m, path);
   if (code != NULL)
-    return parse_once (m, code);
+    return vc_machine_written_code (m, path);
   const VcCmakeSource *source = *path == '/' ? vc_machine_open (m, path, TRUE) : NULL;
   return source != NULL && source->file != NULL ? source : NULL;
 }

@@ -115,9 +115,32 @@ set_project_variable (VcMachine *m, const char *project, const char *ending, VcC
 }
 
 static void
-run_project (VcMachine *m, GPtrArray *arguments)
+set_project_version (VcMachine *m, const char *project, VcCmakeValue *version)
 {
   static const char *const parts[] = { "VERSION_MAJOR", "VERSION_MINOR", "VERSION_PATCH" };
+  set_project_variable (m, project, "VERSION", vc_cmake_value_ref (version));
+  for (gsize i = 0, start = 0; i < G_N_ELEMENTS (parts) && start < version->length; i++)
+    {
+      gsize end = start + strcspn (version->text + start, ".");
+      set_project_variable (m, project, parts[i], vc_cmake_value_slice (version, start, end));
+      start = end + 1;
+    }
+}
+
+/* Includes what CMAKE_PROJECT_INCLUDE names, then the same for @project alone. */
+static void
+include_hooks (VcMachine *m, const char *project, const char *ending)
+{
+  g_autofree char *general = g_strconcat ("CMAKE_PROJECT_INCLUDE", ending, NULL);
+  g_autofree char *named = g_strconcat ("CMAKE_PROJECT_", project, "_INCLUDE", ending, NULL);
+  vc_machine_include_hook (m, general);
+  vc_machine_include_hook (m, named);
+}
+
+static void
+run_project (VcMachine *m, GPtrArray *arguments)
+{
+  include_hooks (m, TEXT (0), "_BEFORE");
   VcCmakeValue *source = vc_machine_get (m, "CMAKE_CURRENT_SOURCE_DIR");
   VcCmakeValue *binary = vc_machine_get (m, "CMAKE_CURRENT_BINARY_DIR");
   set_project_variable (m, TEXT (0), "SOURCE_DIR", source);
@@ -127,25 +150,18 @@ run_project (VcMachine *m, GPtrArray *arguments)
   if (top == NULL && !m->adrift)
     vc_machine_set_in (m, m->place.cache, "CMAKE_PROJECT_NAME",
                        vc_cmake_value_ref (arguments->pdata[0]));
-  const char *toolchain = NULL;
-  if (m->setup->settings != NULL && top == NULL)
-    toolchain = g_hash_table_lookup (m->setup->settings, "CMAKE_TOOLCHAIN_FILE");
-  if (toolchain != NULL)
-    vc_machine_include (m, vc_machine_open (m, toolchain, TRUE));
   if (m->setup->settings != NULL)
     vc_machine_set_text (m, "PROJECT_IS_TOP_LEVEL", m->place.scope->parent == NULL ? "ON" : "OFF");
-
   guint at = vc_cmake_list_find (arguments, 1, "VERSION") + 1;
-  if (at >= arguments->len)
-    return;
-  VcCmakeValue *version = arguments->pdata[at];
-  set_project_variable (m, TEXT (0), "VERSION", vc_cmake_value_ref (version));
-  for (gsize i = 0, start = 0; i < G_N_ELEMENTS (parts) && start < version->length; i++)
+  if (at < arguments->len)
+    set_project_version (m, TEXT (0), arguments->pdata[at]);
+
+  if (top == NULL)
     {
-      gsize end = start + strcspn (version->text + start, ".");
-      set_project_variable (m, TEXT (0), parts[i], vc_cmake_value_slice (version, start, end));
-      start = end + 1;
+      vc_machine_include_hook (m, "CMAKE_TOOLCHAIN_FILE");
+      vc_machine_include_hook (m, "CMAKE_PROJECT_TOP_LEVEL_INCLUDES");
     }
+  include_hooks (m, TEXT (0), "");
 }
 
 /* The cache's name for a global property, or for the value of a cache entry. NULL for others. */

@@ -37,7 +37,7 @@ include_apart (VcMachine *m, VcCmakeSource *source)
   m->place.scope = outer;
 }
 
-void
+gboolean
 vc_machine_include_like (VcMachine *m, const char *path)
 {
   g_autofree char *pattern = vc_cmake_gap (path) != VC_GAP_NONE ? pattern_of (m, path) : NULL;
@@ -48,6 +48,7 @@ vc_machine_include_like (VcMachine *m, const char *path)
       if (source != NULL && source->leading && !source->reached)
         include_apart (m, source);
     }
+  return paths != NULL && paths->len > 0;
 }
 
 static char *

@@ -1,6 +1,7 @@
 /* Reads a tree's CMake files, and starts the machine on each that no other leads to. */
 #include "base/error.h"
 #include "base/path.h"
+#include "cmake/includes.h"
 #include "cmake/machine.h"
 
 #include <string.h>
@@ -28,6 +29,7 @@ free_sighting (gpointer data)
   VcCmakeSighting *sighting = data;
   g_ptr_array_unref (sighting->arguments);
   g_clear_pointer (&sighting->scripts, g_hash_table_unref);
+  g_clear_pointer (&sighting->patchers, g_ptr_array_unref);
   g_free (sighting->frames);
   g_free (sighting);
 }
@@ -74,7 +76,7 @@ static void
 add_problem (VcMachine *m, const VcCmakeSource *source, guint line, const char *reason)
 {
   VcCmakeProblem problem
-      = { source, line, g_string_chunk_insert_const (m->trace->strings, reason) };
+      = { source, line, g_string_chunk_insert_const (m->trace->strings, reason), NULL };
   g_ptr_array_add (m->trace->problems, g_memdup2 (&problem, sizeof problem));
 }
 
@@ -102,10 +104,12 @@ vc_machine_sight (VcMachine *m, const char *command, GPtrArray *arguments)
       g_ptr_array_add (refined, flag ? vc_cmake_value_ref (word) : vc_machine_refine (m, word));
     }
   GHashTable *scripts = vc_machine_follow_scripts (m, command, refined);
+  GPtrArray *patchers = vc_machine_find_patchers (m, refined);
   VcCmakeSighting sighting = {
     .command = g_string_chunk_insert_const (m->trace->strings, command),
     .arguments = refined,
     .scripts = scripts,
+    .patchers = patchers,
     .frames = g_memdup2 (m->frames->data, m->frames->len * sizeof (VcCmakeFrame)),
     .depth = m->frames->len,
     .distance = vc_when_distance (m->logic, m->when),
@@ -152,6 +156,8 @@ static void
 index_calls (VcMachine *m, VcCmakeSource *source)
 {
   const VcCmakeFile *file = source->file;
+  if (source->generated == NULL)
+    vc_machine_index_affixes (m, source);
   for (const VcCmakeCall *call = file->calls; call < file->calls + file->count; call++)
     {
       source->watched |= m->watcher->call (file, call) != VC_WATCH_NO;
@@ -298,6 +304,7 @@ run_top (VcMachine *m, const VcCmakeSource *source, gboolean uncalled)
   m->adrift = !is_project (source);
   guint known = m->trace->sightings->len;
   vc_machine_run_top (m, source);
+  vc_machine_merge_readings (m, known);
   if (uncalled)
     {
       g_ptr_array_set_size (m->trace->sightings, (int) known);
@@ -310,6 +317,7 @@ run_top (VcMachine *m, const VcCmakeSource *source, gboolean uncalled)
   m->returned = m->broken = m->continued = VC_NEVER;
   g_hash_table_remove_all (m->definitions);
   g_hash_table_remove_all (m->choices);
+  g_ptr_array_set_size (m->deferred, 0);
   g_array_set_size (m->fatal, 0);
   vc_logic_free (m->logic);
 }
@@ -379,11 +387,22 @@ run_tops (VcMachine *m, const GPtrArray *tops)
       run_top (m, tops->pdata[i], TRUE);
 }
 
+static gboolean
+has_hook (GHashTable *settings)
+{
+  g_autofree gpointer *names = g_hash_table_get_keys_as_array (settings, NULL);
+  for (gpointer *name = names; *name != NULL; name++)
+    if (vc_cmake_is_hook (*name))
+      return TRUE;
+  return FALSE;
+}
+
 static void
 run_all (VcMachine *m)
 {
   g_autoptr (GPtrArray) tops = load_all (m);
-  g_autoptr (VcRelevance) relevance = m->relevance = vc_relevance_new (tops, m->watcher);
+  m->hooked |= m->setup->settings != NULL && has_hook (m->setup->settings);
+  g_autoptr (VcRelevance) relevance = m->relevance = vc_relevance_new (tops, m->watcher, m->hooked);
   guint unreadable = m->trace->problems->len, loaded = m->trace->sources->len;
   gint64 before = m->tree_budget;
   run_tops (m, tops);
@@ -411,9 +430,9 @@ vc_cmake_trace (VcTree *tree, const VcCmakeWatcher *watcher, const VcCmakeSetup 
                 GError **error)
 {
   static const VcCommandRow *const tables[]
-      = { vc_cmake_variable_commands,  vc_cmake_text_commands, vc_cmake_list_commands,
-          vc_cmake_path_commands,      vc_cmake_file_commands, vc_cmake_content_commands,
-          vc_cmake_superbuild_commands };
+      = { vc_cmake_variable_commands,   vc_cmake_text_commands,   vc_cmake_list_commands,
+          vc_cmake_path_commands,       vc_cmake_file_commands,   vc_cmake_content_commands,
+          vc_cmake_superbuild_commands, vc_cmake_include_commands };
   g_autoptr (GPtrArray) paths = vc_cmake_list_paths (tree, setup, error);
   if (paths == NULL)
     return NULL;
@@ -437,6 +456,9 @@ vc_cmake_trace (VcTree *tree, const VcCmakeWatcher *watcher, const VcCmakeSetup 
       = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_array_unref);
   g_autoptr (GHashTable) patching = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GHashTable) foreign = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr (GHashTable) affixes
+      = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_array_unref);
+  g_autoptr (GPtrArray) deferred = vc_cmake_deferred_new ();
   g_autoptr (GArray) frames = g_array_new (FALSE, FALSE, sizeof (VcCmakeFrame));
   g_autoptr (GArray) fatal = g_array_new (FALSE, FALSE, sizeof (VcWhen));
   for (gsize i = 0; i < G_N_ELEMENTS (tables); i++)
@@ -450,6 +472,8 @@ vc_cmake_trace (VcTree *tree, const VcCmakeWatcher *watcher, const VcCmakeSetup 
                   .choices = choices,
                   .patching = patching,
                   .foreign = foreign,
+                  .affixes = affixes,
+                  .deferred = deferred,
                   .trace = trace,
                   .next_origin = 1,
                   .tree_budget = 4 * (gint64) VC_MAX_CMAKE_STEPS,

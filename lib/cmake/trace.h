@@ -60,6 +60,7 @@ typedef struct
   const char *command;  /* in lower case */
   GPtrArray *arguments; /* VcCmakeValues */
   GHashTable *scripts;  /* the VcCmakeEffects of each script of its patch step; or NULL */
+  GPtrArray *patchers;  /* the arguments that name a script which seems to patch; or NULL */
   VcCmakeFrame *frames; /* the outermost first; the last is the watched call */
   guint depth;
   guint distance;    /* how many options and platform traits must differ from the default */
@@ -68,12 +69,22 @@ typedef struct
   gboolean doomed;   /* CMake would have stopped with an error before it */
 } VcCmakeSighting;
 
+/* Is @word one of the `patchers` of @sighting? */
+gboolean vc_cmake_is_patcher (const VcCmakeSighting *sighting, const char *word);
+/* Does @text, a command line or a script in any language, seem to patch? Editing a file counts too,
+ * unless the step is @late. */
+gboolean vc_cmake_text_patches (const char *text, gboolean late);
+/* Is the step whose words are @words, from the keyword at @first on, one that follows the build?
+ * What that edits is the build's result. */
+gboolean vc_cmake_is_late_step (const GPtrArray *words, guint first);
+
 /* Something that could not be followed. */
 typedef struct
 {
   const VcCmakeSource *source;
   guint line;
   const char *reason;
+  const char *kind; /* those of one kind have one remedy, and are told together; or NULL */
 } VcCmakeProblem;
 
 typedef struct
