@@ -17,6 +17,10 @@ void vc_entry_say (const VcDependencies *dependencies, const VcDeclaration *decl
 /* The package for the entry's declaration at @index. */
 VcPackage *vc_entry_package (const VcDependencies *dependencies, guint index, GError **error);
 
+/* dependency-stray.c: fails if a patch that no download was seen to get may be one for the
+ * declaration at @index. */
+gboolean vc_entry_check_strays (const VcDependencies *dependencies, guint index, GError **error);
+
 /* dependency-pin.c: carries out `drop_patches` and `pin`. */
 gboolean vc_entry_repin (const VcDependencies *dependencies, GError **error);
 

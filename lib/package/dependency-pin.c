@@ -223,6 +223,10 @@ gboolean
 vc_entry_repin (const VcDependencies *dependencies, GError **error)
 {
   const VcDependency *entry = dependencies->entry;
+  gboolean replaces_files = vc_dependency_moves_pin (entry) || entry->vendor != NULL;
+  for (guint i = 0; replaces_files && i < dependencies->rewiring->chosen->len; i++)
+    if (!vc_entry_check_strays (dependencies, i, error))
+      return FALSE;
   for (char **name = entry->drop_patches; name != NULL && *name != NULL; name++)
     if (!drop_patch (dependencies, *name, error))
       return FALSE;

@@ -146,15 +146,16 @@ def project(vc, command, before=""):
     return write_files(vc.folder / "app", {
         "CMakeLists.txt": f"{START}{before}\nFetchContent_Declare(x URL file://{archive} "
                           f"URL_HASH SHA256={sha256(archive)} PATCH_COMMAND {command})\n",
-        "p/a.patch": line_patch("old", "new"), "p/b.patch": line_patch("other", "new"), **SCRIPTS})
+        "p/a.patch": line_patch("old", "new"), "p/b.patch": line_patch("other", "new"),
+        "one.cmake": SCRIPTS["one.cmake"]})
 
 
-def apply_entry(vc, tree, entry, code):
+def apply_entry(vc, tree, entry, code, **others):
     files = {str(p.relative_to(tree)): p.read_text() for p in tree.rglob("*") if p.is_file()}
     archive = write_tar(vc.folder / "app.tar.gz", files)
     (vc.folder / "vendor.yaml").write_text(json.dumps({"format": 1, "sources": {"app": {
         "archive": archive.name, "sha256": sha256(archive), "into": "out",
-        "dependencies": {"x": entry}}}}))
+        "dependencies": {**others, "x": entry}}}}))
     return vc("apply", exit=code)
 
 
@@ -239,6 +240,9 @@ VALUES = [
      "d/a.txt+d/e/b.txt"),
     ('set(L a1 b2)\nlist(TRANSFORM L REPLACE "[0-9]" x OUTPUT_VARIABLE M)\nlist(JOIN M + V)',
      "ax+bx"),
+    ("file(STRINGS words L)\nlist(JOIN L + V)", "a+b++c"),
+    ("file(STRINGS words L ENCODING UTF-8)\nlist(JOIN L + V)", "aébé+c"),
+    ('set(A 1)\nstring(CONFIGURE "@A@" V)', "1"),
     ('set(A 1)\nstring(CONFIGURE [[@A@-${A}]] V)', "1-1"),
     ('string(REGEX MATCH "(a)" M a)\nif(b MATCHES "(c)")\nendif()\nset(V "${CMAKE_MATCH_1}")', ""),
     ('string(REGEX MATCH "(a)(b)" M ab)\nstring(REGEX MATCH "(c)" M c)\nset(V "${CMAKE_MATCH_2}")',
@@ -248,7 +252,7 @@ VALUES = [
 
 def value_files(code, last):
     return {"CMakeLists.txt": f"file(READ pins.json J)\n{code}\n{last}", "pins.json": PINS,
-            "d/a.txt": "", "d/e/b.txt": ""}
+            "d/a.txt": "", "d/e/b.txt": "", "words": "aébé\r\nc\n"}
 
 
 @pytest.mark.parametrize("code, value", VALUES)
@@ -260,7 +264,7 @@ def test_values_from_files_and_lists(vc, code, value):
 @needs_cmake
 @pytest.mark.parametrize("code, value", VALUES)
 def test_cmake_itself_gives_those_values(tmp_path, code, value):
-    write_files(tmp_path, value_files(code, 'message("=${V}")'))
+    write_files(tmp_path, value_files(f"cmake_policy(VERSION 3.20)\n{code}", 'message("=${V}")'))
     assert subprocess.run(["cmake", "-P", "CMakeLists.txt"], cwd=tmp_path, check=True, text=True,
                           capture_output=True).stderr == f"={value}\n"
 

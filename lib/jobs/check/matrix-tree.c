@@ -5,12 +5,29 @@
 #include "pin/target.h"
 #include "tree/folder.h"
 
+/* Takes over @failure, and makes it the row of @declaration. */
+static gboolean
+report_unchecked (const VcMatrix *matrix, VcColumn column, const VcDeclaration *declaration,
+                  GError *failure, GError **error)
+{
+  vc_error_hint (&failure, "`vendorctl deps` shows why; --only NAME checks other downloads");
+  column.unread = declaration;
+  if (matrix->fail == NULL)
+    {
+      vc_error_collect (error, failure);
+      return FALSE;
+    }
+  matrix->fail (&column, failure, matrix->data);
+  g_error_free (failure);
+  return TRUE;
+}
+
 /* Patches that cannot be seen must not pass for none. */
 static gboolean
 report_unread (const VcMatrix *matrix, VcColumn column, const VcDeclaration *declaration,
                GError **error)
 {
-  g_autoptr (GError) failure = NULL;
+  GError *failure = NULL;
   const char *lost = vc_declared_lost_patch (declaration);
   if (lost != NULL)
     vc_error_set_at (&failure, VC_ERROR_CONFLICT, declaration->file, declaration->line,
@@ -21,13 +38,7 @@ report_unread (const VcMatrix *matrix, VcColumn column, const VcDeclaration *dec
                      "%s is unresolved: the build changes it with %s, which is not understood and "
                      "was not checked",
                      declaration->name, declaration->opaque);
-  vc_error_hint (&failure, "`vendorctl deps` shows why; --only NAME checks other downloads");
-  column.unread = declaration;
-  if (matrix->fail != NULL)
-    matrix->fail (&column, failure, matrix->data);
-  else
-    g_propagate_error (error, g_steal_pointer (&failure));
-  return matrix->fail != NULL;
+  return report_unchecked (matrix, column, declaration, failure, error);
 }
 
 /* @column lacks its target, and @texts are the TARGETs, or NULL for the pin. */
@@ -120,6 +131,41 @@ find_name (const VcDeps *deps, const VcDeclaration *declaration, char *const *na
   return *names;
 }
 
+static gboolean
+has_unresolved_patches (const VcDeps *deps)
+{
+  for (guint i = 0; i < deps->unresolved->len; i++)
+    if (((const VcUnresolved *) deps->unresolved->pdata[i])->patched != NULL)
+      return TRUE;
+  return FALSE;
+}
+
+/* Gives a row to each download that has patches but no known pin. @names limits them, unless NULL.
+ */
+static gboolean
+report_unresolved (const VcMatrix *matrix, const VcDeps *deps, const char *root, char *const *names,
+                   GError **error)
+{
+  for (guint i = 0; i < deps->unresolved->len; i++)
+    {
+      const VcUnresolved *entry = deps->unresolved->pdata[i];
+      const VcDeclaration *download = entry->patched;
+      if (download == NULL
+          || (names != NULL && !g_strv_contains ((const char *const *) names, download->name)))
+        continue;
+      GError *failure = NULL;
+      vc_error_set_at (&failure, VC_ERROR_CONFLICT, entry->file, entry->line,
+                       "%s, so its patches are not checked", entry->reason);
+      const VcColumn column = { .dependency = download->name,
+                                .folder = root,
+                                .position = deps->declarations->len + i,
+                                .label = "unknown" };
+      if (!report_unchecked (matrix, column, download, failure, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
 gboolean
 vc_matrix_of_tree (const VcMatrix *matrix, const char *folder, char *const *only, GError **error)
 {
@@ -129,7 +175,7 @@ vc_matrix_of_tree (const VcMatrix *matrix, const char *folder, char *const *only
       = tree != NULL ? vc_declared_find (matrix->context, tree, FALSE, error) : NULL;
   if (deps == NULL || !check_names (matrix, deps, only, error))
     return FALSE;
-  if (deps->declarations->len == 0)
+  if (deps->declarations->len == 0 && !has_unresolved_patches (deps))
     {
       vc_error_set (error, VC_ERROR_INVALID, "%s declares no downloads", folder);
       vc_error_hint (error, "for the steps of a recipe, name its file; `vendorctl deps` shows what "
@@ -176,6 +222,8 @@ vc_matrix_of_tree (const VcMatrix *matrix, const char *folder, char *const *only
         return FALSE;
       complete = FALSE;
     }
+  if (!report_unresolved (matrix, deps, root, has_targets ? targeted : only, error))
+    return FALSE;
   for (guint i = 0; !has_targets && only == NULL && i < deps->unresolved->len; i++)
     {
       const VcUnresolved *entry = deps->unresolved->pdata[i];

@@ -12,7 +12,7 @@ typedef struct
   const char *dependency;    /* NULL for the source itself */
   const VcDependency *entry; /* of that dependency, if the recipe has one */
   const char *folder;        /* without a recipe: the absolute path of the tree that declares it */
-  const VcDeclaration *unread; /* for the row that says that its patch step is not understood */
+  const VcDeclaration *unread; /* for the row that says why its patches are not checked */
   const char *options;         /* the settings that differ from the defaults, or NULL */
   guint position;              /* of the package; the same in each variant */
   guint number;                /* which of its targets this is */
