@@ -239,6 +239,34 @@ find_prefix (const VcPin *pin, const char *path, GError **error)
   return vc_path_join (top, folder);
 }
 
+/* The same for a @pin that strips nothing. If its own archive has a top folder, the build expects
+ * one. If not, a top folder that is new must go. */
+static char *
+find_first_prefix (const VcPin *pin, const char *path, GError **error)
+{
+  g_autoptr (VcTree) archive = vc_archive_tree_new (path, NULL, NULL, pin->context->jobs);
+  const char *top = vc_archive_tree_prefix (archive, error);
+  if (top == NULL || *top == '\0')
+    return g_strdup (top);
+  g_autoptr (VcDownload) download = vc_pin_download (pin, pin->name);
+  if (download == NULL)
+    return g_strdup ("");
+  if (!vc_fetch_all (pin->context->fetcher, &download, 1, VC_FETCH_DEFAULT, error))
+    {
+      vc_error_hint (error,
+                     "the old archive shows whether the new one's folder %s is to be stripped; a "
+                     "`strip_prefix` says so too",
+                     top);
+      return NULL;
+    }
+  g_autoptr (VcTree) old = vc_archive_tree_new (download->path, NULL, NULL, pin->context->jobs);
+  const char *old_top = vc_archive_tree_prefix (old, error);
+  g_autoptr (GPtrArray) files = old_top != NULL ? vc_tree_list (old, top, error) : NULL;
+  if (files == NULL)
+    return NULL;
+  return g_strdup (*old_top == '\0' && files->len == 0 ? top : "");
+}
+
 gboolean
 vc_pin_complete (const VcPin *pin, VcPin *moved, GError **error)
 {
@@ -253,12 +281,11 @@ vc_pin_complete (const VcPin *pin, VcPin *moved, GError **error)
   if (moved->strip_prefix != NULL || moved->kind == VC_PIN_FILE)
     return TRUE;
 
-  gboolean names_top_folder = pin->strip_prefix != NULL && *pin->strip_prefix != '\0';
-  if (pin->kind != VC_PIN_GIT && !names_top_folder)
-    {
-      moved->strip_prefix = g_strdup (pin->strip_prefix);
-      return TRUE;
-    }
-  moved->strip_prefix = find_prefix (pin, download->path, error);
+  if (pin->kind != VC_PIN_GIT && pin->strip_prefix == NULL)
+    return TRUE;
+  if (pin->kind != VC_PIN_GIT && *pin->strip_prefix == '\0')
+    moved->strip_prefix = find_first_prefix (pin, download->path, error);
+  else
+    moved->strip_prefix = find_prefix (pin, download->path, error);
   return moved->strip_prefix != NULL;
 }

@@ -215,6 +215,18 @@ vc_member_value (const VcExpr *member)
   return member != NULL ? member->children[member->count - 1] : NULL;
 }
 
+const VcExpr *
+vc_child_around (const VcExpr *node, VcSpan inner)
+{
+  for (guint i = 0; i < node->count; i++)
+    {
+      const VcExpr *child = node->children[i];
+      if (child != NULL && child->span.start <= inner.start && inner.end <= child->span.end)
+        return child;
+    }
+  return NULL;
+}
+
 void
 vc_place_terms (const VcExpr *value, GPtrArray *terms)
 {

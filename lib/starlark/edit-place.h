@@ -17,6 +17,9 @@ const VcExpr *vc_place_member (const VcExpr *container, const char *key, const c
 /* The value of such a member. NULL for NULL. */
 const VcExpr *vc_member_value (const VcExpr *member);
 
+/* The child of @node that holds all of @inner, or NULL. */
+const VcExpr *vc_child_around (const VcExpr *node, VcSpan inner);
+
 /* Adds to @terms what @value is the sum of: itself, unless it is `a + b`. */
 void vc_place_terms (const VcExpr *value, GPtrArray *terms);
 
