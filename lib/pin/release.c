@@ -44,6 +44,20 @@ vc_version_compare (const char *a, const char *b)
   return rank != other ? rank - other : rank == 0 ? 0 : strverscmp (a, b);
 }
 
+gboolean
+vc_release_is_within (const char *version, const char *tag, guint numbers)
+{
+  const char *a = version != NULL ? vc_forge_version (version) : NULL;
+  const char *b = vc_forge_version (tag);
+  if (a == NULL || b == NULL)
+    return numbers == 0;
+  gboolean more_a = TRUE, more_b = TRUE;
+  for (guint i = 0; i < numbers; i++)
+    if (take_number (&a, &more_a) != take_number (&b, &more_b))
+      return FALSE;
+  return TRUE;
+}
+
 static gboolean
 is_release (const char *version)
 {

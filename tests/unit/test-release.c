@@ -36,6 +36,16 @@ test_other_families_are_left_out (void)
   assert_releases ("20230125.3 20240116.0", "20230125.3", "20230125.3 20240116.0");
 }
 
+static void
+test_a_release_is_within_a_major_or_minor_version (void)
+{
+  g_assert_true (vc_release_is_within ("2.4.1", "v2.9", 1));
+  g_assert_false (vc_release_is_within ("2.4.1", "v2.9", 2));
+  g_assert_true (vc_release_is_within ("8.12.0", "curl-8_12_1", 2));
+  g_assert_true (vc_release_is_within ("2", "2.0.3", 2));
+  g_assert_false (vc_release_is_within ("2.4", "main", 1));
+}
+
 int
 main (int argc, char **argv)
 {
@@ -43,5 +53,6 @@ main (int argc, char **argv)
   g_test_add_func ("/release/numbers-decide-the-order", test_numbers_decide_the_order);
   g_test_add_func ("/release/pre-releases-are-left-out", test_pre_releases_are_left_out);
   g_test_add_func ("/release/other-families-are-left-out", test_other_families_are_left_out);
+  g_test_add_func ("/release/within", test_a_release_is_within_a_major_or_minor_version);
   return g_test_run ();
 }
