@@ -90,7 +90,10 @@ indent_unit (const Text *text)
           {
             g_autofree char *outer = indent_at (text, before - 1);
             g_autofree char *inner = indent_at (text, at);
-            if (strlen (inner) > strlen (outer))
+            /* The parameters of a def are indented twice. */
+            gsize start = line_start (text, before - 1) + strlen (outer);
+            gboolean is_def = before - start > 4 && memcmp (text->data + start, "def ", 4) == 0;
+            if (!is_def && strlen (inner) > strlen (outer))
               return g_strdup (inner + strlen (outer));
           }
       }

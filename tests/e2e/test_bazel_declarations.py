@@ -29,13 +29,13 @@ class Project:
     def pin(self, folder="https://h"):
         return {"pin": {"archive": f"{folder}/lib-2.tar.gz", "sha256": self.words["<2>"]}}
 
-    def edit(self, files, entry, exit=0):
+    def edit(self, files, entry, exit=0, name="lib"):
         """Gives the files afterwards, or the error."""
         files = {"BUILD": "", "p.patch": CARRIED, **files}
         for word, text in self.words.items():
             files = {path: content.replace(word, text) for path, content in files.items()}
         write_recipe(self.vc.folder / "vendor.yaml", {"app": archive_source(
-            self.vc.folder / "app.tar.gz", files, dependencies={"lib": entry})})
+            self.vc.folder / "app.tar.gz", files, dependencies={name: entry})})
         run = self.vc("apply", "--offline", "--mirror", "mirror", exit=exit)
         files = read_files(self.vc.folder / "app") if exit == 0 else {}
         for word, text in self.words.items():
@@ -196,7 +196,7 @@ OVERRIDE = 'single_version_override(module_name = "lib", patch_strip = 1, patche
     ('«→\nsingle_version_override(\n    module_name = "lib",\n    patch_strip = 1,\n'
      f'    patches = ["//:{PATCH}"],\n)\n»', STEPS),
     (OVERRIDE % f'"//:p.patch"«→, "//:{PATCH}"»', STEPS),
-    (OVERRIDE % '«"//:p.patch"→»', {"drop_patches": ["p.patch"]}),
+    ("«" + OVERRIDE % '"//:p.patch"' + "→»", {"drop_patches": ["p.patch"]}),
     ("«" + OVERRIDE % "" + '→local_path_override(\n    module_name = "lib",\n'
      '    path = "v",\n)\n»', {"vendor": "v"}),
     ("«" + OVERRIDE % '"//:p.patch"' + '→archive_override(\n    module_name = "lib",\n'
