@@ -3,6 +3,7 @@
 
 #include "call.h"
 #include "jobs/edit/edited.h"
+#include "operand.h"
 
 /* clang-format off */
 #define VC_FLAGS_PICK                                                                              \
@@ -13,8 +14,8 @@
 /* clang-format on */
 
 static inline VcPick
-vc_call_pick (const VcCall *call)
+vc_call_pick (const VcCall *call, const VcOperand *operand)
 {
-  return (VcPick){ vc_call_value (call, "output", "."), vc_call_value (call, "dependency", NULL),
+  return (VcPick){ vc_call_output (call, operand), vc_call_value (call, "dependency", NULL),
                    vc_call_values (call, "path"), vc_call_values (call, "exclude") };
 }

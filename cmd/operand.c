@@ -1,6 +1,6 @@
 #include "operand.h"
 
-#include "recipe/recipe.h"
+#include "base/error.h"
 
 gboolean
 vc_operand_is_tree (const char *operand)
@@ -9,4 +9,64 @@ vc_operand_is_tree (const char *operand)
     return FALSE;
   g_autofree char *recipe = vc_recipe_find (operand, NULL);
   return recipe == NULL || !g_file_test (recipe, G_FILE_TEST_IS_REGULAR);
+}
+
+const char *
+vc_call_tree (const VcCall *call)
+{
+  static const char *const marks[]
+      = { "MODULE.bazel", "WORKSPACE", "WORKSPACE.bazel", "CMakeLists.txt" };
+  if (call->operands[0] != NULL)
+    return vc_operand_is_tree (call->operands[0]) ? call->operands[0] : NULL;
+  for (gsize i = 0;
+       !g_file_test (VC_DEFAULT_RECIPE, G_FILE_TEST_EXISTS) && i < G_N_ELEMENTS (marks); i++)
+    if (g_file_test (marks[i], G_FILE_TEST_IS_REGULAR))
+      return ".";
+  return NULL;
+}
+
+static GPtrArray *
+load_variants (VcCall *call, VcRecipeValues values, GError **error)
+{
+  const char *name = call->operands[0];
+  if (values == VC_RECIPE_AS_SET)
+    {
+      VcRecipe *recipe = vc_call_recipe (call, name, error);
+      if (recipe == NULL)
+        return NULL;
+      GPtrArray *alone = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_recipe_free);
+      g_ptr_array_add (alone, recipe);
+      return alone;
+    }
+  g_autoptr (GPtrArray) variants = vc_call_recipe_variants (call, name, error);
+  if (variants == NULL || values == VC_RECIPE_OPEN_VALUES || !vc_call_has (call, "set"))
+    return g_steal_pointer (&variants);
+
+  g_autoptr (GHashTable) none = g_hash_table_new (g_str_hash, g_str_equal);
+  VcCall unset = *call;
+  unset.context.settings = none;
+  GPtrArray *others = vc_call_recipe_variants (&unset, name, error);
+  if (others == NULL)
+    return NULL;
+  g_ptr_array_extend_and_steal (variants, others);
+  return g_steal_pointer (&variants);
+}
+
+gboolean
+vc_call_operand (VcCall *call, VcRecipeValues values, VcOperand *operand, GError **error)
+{
+  const char *tree = vc_call_tree (call);
+  if (tree == NULL)
+    return (operand->variants = load_variants (call, values, error)) != NULL;
+  if (vc_call_has (call, "set") || vc_call_has (call, "source"))
+    return vc_fail (error, VC_ERROR_INVALID,
+                    "--set and --source are for a recipe, and %s is a folder", tree);
+  operand->files = vc_build_files_open (&call->context, tree, error);
+  return operand->files != NULL && vc_build_files_check (operand->files, error);
+}
+
+const char *
+vc_call_output (const VcCall *call, const VcOperand *operand)
+{
+  return vc_call_value (call, "output", operand->files != NULL ? operand->files->home : ".");
 }

@@ -1,8 +1,27 @@
 /* What a RECIPE|TREE operand stands for. */
 #pragma once
 
-#include <glib.h>
+#include "call.h"
+#include "package/build-files.h"
 
 /* Is it a folder? An applied tree often has the name of its recipe, which then comes first: the
  * tree is ./NAME. @operand may be NULL. */
 gboolean vc_operand_is_tree (const char *operand);
+
+/* The TREE of a call that takes one operand, or NULL if that is a recipe. With no operand and no
+ * vendor.yaml it is the current folder, if that has build files. */
+const char *vc_call_tree (const VcCall *call);
+
+/* For which values of its options a recipe is loaded. */
+typedef enum
+{
+  VC_RECIPE_AS_SET,      /* the defaults and --set */
+  VC_RECIPE_OPEN_VALUES, /* also each value that a `when` names and --set leaves open */
+  VC_RECIPE_ALL_VALUES,  /* also those that --set rules out */
+} VcRecipeValues;
+
+/* Reads the recipe or the build files of such a call. */
+gboolean vc_call_operand (VcCall *call, VcRecipeValues values, VcOperand *operand, GError **error);
+
+/* The folder that holds the trees: -o, or else a checkout's home or the current folder. */
+const char *vc_call_output (const VcCall *call, const VcOperand *operand);

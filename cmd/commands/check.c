@@ -9,17 +9,19 @@
 static GPtrArray *
 check (VcCall *call, GError **error)
 {
-  const char *operand = call->operands[0];
+  const char *tree = vc_call_tree (call);
   VcCheckOptions options
       = { .against = vc_call_values (call, "against"), .history = vc_call_has (call, "history") };
-  if (vc_operand_is_tree (operand))
-    return vc_check_tree (&call->context, operand, vc_call_values (call, "only"), &options, error);
+  if (tree != NULL)
+    return vc_check_tree (&call->context, tree, vc_call_values (call, "only"), &options, error);
   if (vc_call_has (call, "define") || vc_call_has (call, "preset"))
     return vc_fail_null (error, VC_ERROR_INVALID,
                          "-D and --preset are for a TREE; a recipe is checked as `apply` runs it, "
                          "for every configuration");
-  g_autoptr (GPtrArray) variants = vc_call_recipe_variants (call, operand, error);
-  return variants != NULL ? vc_check (&call->context, variants, &options, error) : NULL;
+  g_auto (VcOperand) operand = { 0 };
+  return vc_call_operand (call, VC_RECIPE_OPEN_VALUES, &operand, error)
+             ? vc_check (&call->context, &operand, &options, error)
+             : NULL;
 }
 
 static gboolean

@@ -6,10 +6,11 @@
 static gboolean
 run (VcCall *call, GError **error)
 {
-  const VcPick pick = vc_call_pick (call);
-  g_autoptr (VcRecipe) recipe = vc_call_recipe (call, call->operands[0], error);
-  g_autoptr (GPtrArray) edited
-      = recipe != NULL ? vc_edited_find (&call->context, recipe, &pick, FALSE, error) : NULL;
+  g_auto (VcOperand) operand = { 0 };
+  if (!vc_call_operand (call, VC_RECIPE_AS_SET, &operand, error))
+    return FALSE;
+  const VcPick pick = vc_call_pick (call, &operand);
+  g_autoptr (GPtrArray) edited = vc_edited_find (&call->context, &operand, &pick, FALSE, error);
   g_autofree char *text
       = edited != NULL ? vc_report_diff (edited, call->json, call->color, error) : NULL;
   if (text != NULL)
@@ -19,7 +20,7 @@ run (VcCall *call, GError **error)
 
 const VcCommand vc_command_diff = {
   .name = "diff",
-  .operands = "[RECIPE]",
+  .operands = "[RECIPE|TREE]",
   .summary = "Show the edits made in a tree, as a patch",
   .flags = (const VcFlag[]){ VC_FLAGS_PICK, { 0 } },
   .max_operands = 1,

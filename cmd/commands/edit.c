@@ -1,6 +1,7 @@
 #include "jobs/edit/edit.h"
 #include "base/error.h"
 #include "call.h"
+#include "operand.h"
 #include "report/patches.h"
 
 #include <stdio.h>
@@ -16,24 +17,25 @@ run (VcCall *call, GError **error)
                      "`vendorctl deps` lists the names; a source is edited where `apply` put it");
       return FALSE;
     }
-  g_autoptr (VcRecipe) recipe = vc_call_recipe (call, call->operands[0], error);
-  if (recipe == NULL)
+  g_auto (VcOperand) operand = { 0 };
+  if (!vc_call_operand (call, VC_RECIPE_AS_SET, &operand, error))
     return FALSE;
   g_autofree char *folder
-      = vc_edit (&call->context, recipe, name, vc_call_value (call, "output", "."),
+      = vc_edit (&call->context, &operand, name, vc_call_output (call, &operand),
                  vc_call_has (call, "force"), error);
   if (folder == NULL)
     return FALSE;
   g_autofree char *text = vc_report_checkout (name, folder, call->json);
   fputs (text, stdout);
   vc_say (call->context.progress, VC_SAY_STATUS,
-          "Edit the files there; `vendorctl save --name PATCH` then makes that a step of %s", name);
+          "Edit the files there; `vendorctl save --name PATCH` then makes that a %s of %s",
+          operand.files != NULL ? "patch" : "step", name);
   return TRUE;
 }
 
 const VcCommand vc_command_edit = {
   .name = "edit",
-  .operands = "[RECIPE]",
+  .operands = "[RECIPE|TREE]",
   .summary = "Check out a dependency that the build downloads, for editing",
   .flags = (const VcFlag[]){
       { "dependency", 0, "NAME", "the dependency, as `deps` lists it" },

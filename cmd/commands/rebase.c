@@ -1,29 +1,13 @@
 #include "base/error.h"
 #include "call.h"
+#include "jobs/rebase/rebase-each.h"
+#include "operand.h"
 #include "report/upgrade.h"
 
 #include <stdio.h>
 
-/* The pin and the patches serve every value of the options, so --set leaves none of them out. */
-static GPtrArray *
-load_all_variants (VcCall *call, GError **error)
-{
-  g_autoptr (GPtrArray) variants = vc_call_recipe_variants (call, call->operands[0], error);
-  if (variants == NULL || !vc_call_has (call, "set"))
-    return g_steal_pointer (&variants);
-  g_autoptr (GHashTable) none = g_hash_table_new (g_str_hash, g_str_equal);
-
-  VcCall unset = *call;
-  unset.context.settings = none;
-  GPtrArray *others = vc_call_recipe_variants (&unset, call->operands[0], error);
-  if (others == NULL)
-    return NULL;
-  g_ptr_array_extend_and_steal (variants, others);
-  return g_steal_pointer (&variants);
-}
-
 static gboolean
-show (const VcRebase *rebase, gpointer data, GError **error)
+show (VcRebase *rebase, gpointer data, GError **error)
 {
   const VcCall *call = data;
   g_autofree char *text
@@ -53,13 +37,18 @@ run (VcCall *call, GError **error)
       vc_error_hint (error, "`vendorctl rebase --to latest` moves to the newest release");
       return FALSE;
     }
-  g_autoptr (GPtrArray) variants = load_all_variants (call, error);
-  if (variants == NULL || (aborts && !vc_rebase_abort (&call->context, variants->pdata[0], error)))
+  /* The pin and the patches serve every value of the options, so --set leaves none of them out. */
+  g_auto (VcOperand) operand = { 0 };
+  if (!vc_call_operand (call, VC_RECIPE_ALL_VALUES, &operand, error)
+      || (aborts && !vc_rebase_abort (&call->context, &operand, error)))
     return FALSE;
   if (aborts)
     {
-      puts (call->json ? "{\"aborted\": true}"
-                       : "aborted; the recipe and its patches are as they were");
+      if (call->json)
+        puts ("{\"aborted\": true}");
+      else
+        printf ("aborted; the %s patches are as they were\n",
+                operand.files != NULL ? "build files and their" : "recipe and its");
       return TRUE;
     }
   const VcRebaseOptions options = { .to = vc_call_values (call, "to"),
@@ -69,12 +58,12 @@ run (VcCall *call, GError **error)
                                     .accepts = vc_call_has (call, "accept-proposals"),
                                     .show = show,
                                     .data = call };
-  return vc_rebase (&call->context, variants, &options, error);
+  return vc_rebase_each (&call->context, &operand, &options, error);
 }
 
 const VcCommand vc_command_rebase = {
   .name = "rebase",
-  .operands = "[RECIPE]",
+  .operands = "[RECIPE|TREE]",
   .summary = "Move a pin, refresh its patches, and drop those that upstream took",
   .flags = (const VcFlag[]){
       { "to", 0, "[NAME=]TARGET", "the new pin: a ref, a version, `latest` or an archive" },

@@ -7,8 +7,9 @@
 static gboolean
 run (VcCall *call, GError **error)
 {
-  const VcSaveOptions options = { vc_call_pick (call), vc_call_value (call, "name", NULL),
-                                  vc_call_value (call, "why", NULL), vc_call_has (call, "amend") };
+  VcSaveOptions options = { .name = vc_call_value (call, "name", NULL),
+                            vc_call_value (call, "why", NULL),
+                            vc_call_has (call, "amend") };
   if (options.name == NULL && !options.amend)
     {
       vc_error_set (error, VC_ERROR_INVALID, "the patch needs a name");
@@ -21,8 +22,11 @@ run (VcCall *call, GError **error)
       vc_error_hint (error, "--amend keeps the words that a patch has");
       return FALSE;
     }
-  g_autoptr (VcRecipe) recipe = vc_call_recipe (call, call->operands[0], error);
-  g_autoptr (VcSaved) saved = recipe ? vc_save (&call->context, recipe, &options, error) : NULL;
+  g_auto (VcOperand) operand = { 0 };
+  if (!vc_call_operand (call, VC_RECIPE_AS_SET, &operand, error))
+    return FALSE;
+  options.pick = vc_call_pick (call, &operand);
+  g_autoptr (VcSaved) saved = vc_save (&call->context, &operand, &options, error);
   if (saved == NULL)
     return FALSE;
   g_autofree char *text = vc_report_saved (saved, call->json);
@@ -32,7 +36,7 @@ run (VcCall *call, GError **error)
 
 const VcCommand vc_command_save = {
   .name = "save",
-  .operands = "[RECIPE]",
+  .operands = "[RECIPE|TREE]",
   .summary = "Record the edits made in a tree as a patch step",
   .flags = (const VcFlag[]){
       { "name", 0, "PATCH", "the patch's file name" },

@@ -1,4 +1,5 @@
 #include "call.h"
+#include "operand.h"
 #include "report/cyclonedx.h"
 
 #include <stdio.h>
@@ -9,9 +10,10 @@ run (VcCall *call, GError **error)
   VcBillDepth depth = vc_call_has (call, "recursive") ? VC_BILL_RECURSIVE : VC_BILL_DECLARED;
   if (vc_call_has (call, "sources-only"))
     depth = VC_BILL_SOURCES;
-  g_autoptr (VcRecipe) recipe = vc_call_recipe (call, call->operands[0], error);
-  g_autoptr (VcBill) bill
-      = recipe != NULL ? vc_bill_new (&call->context, recipe, depth, error) : NULL;
+  g_auto (VcOperand) operand = { 0 };
+  g_autoptr (VcBill) bill = vc_call_operand (call, VC_RECIPE_AS_SET, &operand, error)
+                                ? vc_bill_new (&call->context, &operand, depth, error)
+                                : NULL;
   if (bill == NULL)
     return FALSE;
   g_autofree char *text = vc_report_cyclonedx (bill);
@@ -21,7 +23,7 @@ run (VcCall *call, GError **error)
 
 const VcCommand vc_command_sbom = {
   .name = "sbom",
-  .operands = "[RECIPE]",
+  .operands = "[RECIPE|TREE]",
   .summary = "Print a bill of materials in CycloneDX JSON",
   .flags = (const VcFlag[]){
       { "recursive", 0, NULL, "also list what the declared downloads declare" },

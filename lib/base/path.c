@@ -55,6 +55,7 @@ vc_path_is_reserved (const char *path)
              && (vc_path_below (path, VC_STAMP_NAME) != NULL
                  || vc_path_below (path, VC_LOCK_NAME) != NULL
                  || vc_path_below (path, VC_DISCARDED_NAME) != NULL
+                 || vc_path_below (path, VC_WORK_NAME) != NULL
                  || vc_path_below (path, VC_STAGING_NAME) != NULL));
 }
 

@@ -11,6 +11,9 @@
 #define VC_LOCK_NAME ".vendorctl-lock"
 #define VC_STAGING_NAME ".vendorctl-staging"
 
+/* In a project that is not in git: a rebase that has stopped, and dependencies under edit. */
+#define VC_WORK_NAME ".vendorctl-work"
+
 /* Holds what --force has taken out of trees. */
 #define VC_DISCARDED_NAME ".vendorctl-discarded"
 

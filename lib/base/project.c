@@ -44,6 +44,24 @@ vc_project_folder (const char *path)
 }
 
 char *
+vc_git_folder_of (const char *folder, char **work_tree)
+{
+  static const char pointer[] = "gitdir: ";
+  *work_tree = find_work_tree (folder);
+  if (*work_tree == NULL || (is_home_or_root (*work_tree) && strcmp (*work_tree, folder) != 0))
+    return NULL;
+  g_autofree char *git = g_build_filename (*work_tree, ".git", NULL), *text = NULL;
+  /* A linked work tree or a submodule has a file that says where the folder is. */
+  if (g_file_get_contents (git, &text, NULL, NULL) && g_str_has_prefix (text, pointer))
+    {
+      g_free (git);
+      git = g_canonicalize_filename (g_strchomp (text + strlen (pointer)), *work_tree);
+    }
+  g_autofree char *head = g_build_filename (git, "HEAD", NULL);
+  return g_file_test (head, G_FILE_TEST_EXISTS) ? g_steal_pointer (&git) : NULL;
+}
+
+char *
 vc_project_surroundings (const char *project)
 {
   char *work_tree = find_work_tree (project);

@@ -9,6 +9,10 @@
  * for the project of a file that lies deeper. The result has no symlinks. */
 char *vc_project_folder (const char *path);
 
+/* git's own folder for the work tree that holds @folder, which goes into *@work_tree. NULL if there
+ * is none, or if that is the home folder and @folder lies deeper. @folder has no symlinks. */
+char *vc_git_folder_of (const char *folder, char **work_tree);
+
 /* The wider folder in which other recipes may use the files of @project: its git work tree, or else
  * the current folder if that holds it, or else @project itself. */
 char *vc_project_surroundings (const char *project);

@@ -11,6 +11,10 @@
 #include <glib.h>
 
 #define git_buf_dispose VC_LAZY (GIT2, git_buf_dispose)
+#define git_commit_create_v VC_LAZY (GIT2, git_commit_create_v)
+#define git_config_add_file_ondisk VC_LAZY (GIT2, git_config_add_file_ondisk)
+#define git_config_free VC_LAZY (GIT2, git_config_free)
+#define git_config_get_string_buf VC_LAZY (GIT2, git_config_get_string_buf)
 #define git_credential_ssh_key_from_agent VC_LAZY (GIT2, git_credential_ssh_key_from_agent)
 #define git_credential_ssh_key_new VC_LAZY (GIT2, git_credential_ssh_key_new)
 #define git_credential_username_new VC_LAZY (GIT2, git_credential_username_new)
@@ -18,10 +22,17 @@
 #define git_diff_options_init VC_LAZY (GIT2, git_diff_options_init)
 #define git_error_last VC_LAZY (GIT2, git_error_last)
 #define git_error_set_str VC_LAZY (GIT2, git_error_set_str)
+#define git_index_add_bypath VC_LAZY (GIT2, git_index_add_bypath)
+#define git_index_free VC_LAZY (GIT2, git_index_free)
+#define git_index_get_bypath VC_LAZY (GIT2, git_index_get_bypath)
+#define git_index_read VC_LAZY (GIT2, git_index_read)
+#define git_index_remove_bypath VC_LAZY (GIT2, git_index_remove_bypath)
+#define git_index_write VC_LAZY (GIT2, git_index_write)
 #define git_libgit2_init VC_LAZY (GIT2, git_libgit2_init)
 #define git_libgit2_opts VC_LAZY (GIT2, git_libgit2_opts)
 #define git_object_free VC_LAZY (GIT2, git_object_free)
 #define git_object_id VC_LAZY (GIT2, git_object_id)
+#define git_object_lookup VC_LAZY (GIT2, git_object_lookup)
 #define git_object_peel VC_LAZY (GIT2, git_object_peel)
 #define git_object_type2string VC_LAZY (GIT2, git_object_type2string)
 #define git_odb_add_backend VC_LAZY (GIT2, git_odb_add_backend)
@@ -53,20 +64,31 @@
 #define git_remote_create_detached VC_LAZY (GIT2, git_remote_create_detached)
 #define git_remote_free VC_LAZY (GIT2, git_remote_free)
 #define git_repository_commondir VC_LAZY (GIT2, git_repository_commondir)
+#define git_repository_config VC_LAZY (GIT2, git_repository_config)
 #define git_repository_discover VC_LAZY (GIT2, git_repository_discover)
 #define git_repository_free VC_LAZY (GIT2, git_repository_free)
+#define git_repository_head_unborn VC_LAZY (GIT2, git_repository_head_unborn)
+#define git_repository_index VC_LAZY (GIT2, git_repository_index)
 #define git_repository_open_bare VC_LAZY (GIT2, git_repository_open_bare)
+#define git_repository_open_ext VC_LAZY (GIT2, git_repository_open_ext)
 #define git_repository_path VC_LAZY (GIT2, git_repository_path)
+#define git_repository_state VC_LAZY (GIT2, git_repository_state)
+#define git_repository_workdir VC_LAZY (GIT2, git_repository_workdir)
 #define git_repository_wrap_odb VC_LAZY (GIT2, git_repository_wrap_odb)
 #define git_revparse_ext VC_LAZY (GIT2, git_revparse_ext)
+#define git_revparse_single VC_LAZY (GIT2, git_revparse_single)
+#define git_signature_free VC_LAZY (GIT2, git_signature_free)
+#define git_signature_now VC_LAZY (GIT2, git_signature_now)
 #define git_smart_subtransport_git VC_LAZY (GIT2, git_smart_subtransport_git)
 #define git_smart_subtransport_ssh VC_LAZY (GIT2, git_smart_subtransport_ssh)
+#define git_status_file VC_LAZY (GIT2, git_status_file)
 #define git_strarray_dispose VC_LAZY (GIT2, git_strarray_dispose)
 #define git_tag_list VC_LAZY (GIT2, git_tag_list)
 #define git_transport_smart VC_LAZY (GIT2, git_transport_smart)
+#define git_tree_create_updated VC_LAZY (GIT2, git_tree_create_updated)
 
 /* Call before any other function of libgit2; any thread may, any number of times. The first call
- * takes some milliseconds. The user's and the system's git settings are never read. */
+ * takes some milliseconds. The user's and the system's git settings are not read. */
 void vc_libgit2_init (void);
 
 /* Sets VC_ERROR_SYSTEM with libgit2's last message after this one, and gives FALSE. */

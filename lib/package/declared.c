@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/url.h"
 #include "package/package.h"
+#include "pin/move.h"
 
 #include <string.h>
 
@@ -260,4 +261,76 @@ vc_added_read (const VcContext *context, const VcAddedFile *added, VcTree *decla
                      : fetch_extra (context, added->url, added->integrity, error);
   VcMode mode = added->mode != 0 ? added->mode : VC_MODE_FILE;
   return data != NULL ? vc_file_new (mode, data) : NULL;
+}
+
+gboolean
+vc_declared_check_understood (const VcDeclaration *declaration, GError **error)
+{
+  const char *lost = vc_declared_lost_patch (declaration);
+  if (lost != NULL)
+    return vc_fail_at (error, VC_ERROR_CONFLICT, declaration->file, declaration->line,
+                       "the patch %s of %s is in a repository that cannot be read", lost,
+                       declaration->name);
+  return !declaration->unread
+         || vc_fail_at (error, VC_ERROR_CONFLICT, declaration->file, declaration->line,
+                        "the build changes %s with %s, which is not understood, so it is not known "
+                        "whether that fits another version",
+                        declaration->name, declaration->opaque);
+}
+
+static gboolean
+check_publishable (char *const *urls, GError **error)
+{
+  for (; *urls != NULL; urls++)
+    {
+      g_autofree char *shown = vc_url_redact (*urls);
+      if (strcmp (shown, *urls) != 0)
+        {
+          vc_error_set (error, VC_ERROR_REFUSED,
+                        "%s holds credentials, which would be written into a build file", shown);
+          vc_error_hint (error, "put them in ~/.netrc");
+          return FALSE;
+        }
+    }
+  return TRUE;
+}
+
+gboolean
+vc_declared_complete (const VcPin *old, const VcDeclaration *declaration, VcPin *moved,
+                      GError **error)
+{
+  /* CMake drops the top folder by itself. */
+  if (moved->strip_prefix == NULL && declaration->system == VC_SYSTEM_CMAKE)
+    moved->strip_prefix = g_strdup ("");
+  if (!check_publishable (moved->urls, error) || !vc_pin_complete (old, moved, error))
+    return FALSE;
+  if (moved->strip_prefix == NULL)
+    moved->strip_prefix = g_strdup ("");
+  /* Build tools take a local archive as a URL. */
+  for (char **url = moved->urls; *url != NULL; url++)
+    if (g_path_is_absolute (*url))
+      {
+        g_autofree char *path = *url;
+        *url = g_filename_to_uri (path, NULL, NULL);
+      }
+  return TRUE;
+}
+
+void
+vc_declared_notice_patched (VcProgress *progress, const VcDeclaration *declaration)
+{
+  g_autofree char *place
+      = g_strdup_printf ("%s:%u: %s", declaration->file, declaration->line, declaration->name);
+  if (vc_declared_looseness (declaration) != NULL)
+    vc_say (progress, VC_SAY_NOTICE,
+            "%s: has %s, so the patch may stop fitting; a `pin` prevents that", place,
+            vc_declared_looseness (declaration));
+  if (declaration->system_switch != NULL)
+    vc_say (progress, VC_SAY_NOTICE,
+            "%s: %s swaps it for a system library, which would skip the patch", place,
+            declaration->system_switch);
+  if (declaration->opaque != NULL)
+    vc_say (progress, VC_SAY_NOTICE,
+            "%s: the build also runs %s, whose effect the steps did not see", place,
+            declaration->opaque);
 }

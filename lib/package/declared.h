@@ -33,6 +33,17 @@ GBytes *vc_carried_read (const VcContext *context, const VcCarriedPatch *patch, 
 VcFile *vc_added_read (const VcContext *context, const VcAddedFile *added, VcTree *declarer,
                        GError **error);
 
+/* Fails if the build changes it in a way that is not understood, so that it may lack patches. */
+gboolean vc_declared_check_understood (const VcDeclaration *declaration, GError **error);
+
+/* Downloads @moved, which has the URLs of another version of @declaration, and fills in all that
+ * the build file must say about it. @old is the declaration's pin, opened. */
+gboolean vc_declared_complete (const VcPin *old, const VcDeclaration *declaration, VcPin *moved,
+                               GError **error);
+
+/* Says what may keep a new patch of @declaration from having its effect. */
+void vc_declared_notice_patched (VcProgress *progress, const VcDeclaration *declaration);
+
 /* The build files of a recipe's source can name any local file too. Fails for one outside the
  * project, unless it is an archive whose hash they know. A checkout is not held to this: it is code
  * that its user runs anyway. */

@@ -41,6 +41,10 @@ GPtrArray *vc_dependencies_locate (VcDependencies *dependencies, const char *nam
 /* Carries out all entries in @overlay, which holds the result of @parent. */
 gboolean vc_dependencies_apply (const VcSeries *parent, VcOverlay *overlay, GError **error);
 
+/* Fails if a patch that no download was seen to get may be one for the dependency @package. */
+gboolean vc_package_check_strays (const VcPackage *package, const VcRewiring *rewiring,
+                                  GError **error);
+
 /* Says in @error which entry it is about. */
 void vc_dependency_blame (const VcDependency *entry, GError **error);
 

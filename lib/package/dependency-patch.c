@@ -2,7 +2,7 @@
 #include "package/dependency-parts.h"
 
 #include "base/error.h"
-#include "patch/diff.h"
+#include "deps/new-patch.h"
 #include "patch/prove.h"
 
 #define PATCH_FOLDER "third_party/vendorctl"
@@ -45,57 +45,16 @@ preamble (const VcDependency *entry)
   return g_string_free (g_string_append_c (text, '\n'), FALSE);
 }
 
-static gboolean
-write_patch (const VcDependencies *dependencies, const char *path, const GPtrArray *changes,
-             const VcPatchOptions *options, GError **error)
-{
-  g_autofree char *words = preamble (dependencies->entry);
-  GBytes *text = vc_diff_write (changes, words, options, error);
-  if (text == NULL)
-    vc_error_hint (error, "`vendor` puts its files in the tree, and needs no patch");
-  return text != NULL && vc_overlay_write (dependencies->rewiring->overlay, path, text, error);
-}
-
-static const VcCarriedPatch *
-last_patch (const VcDeclaration *declaration)
-{
-  return declaration->patches->pdata[declaration->patches->len - 1];
-}
-
-static VcPatchOptions
-options_of (const VcCarriedPatch *patch)
-{
-  return (VcPatchOptions){ .strip = patch->strip, .applier = patch->applier };
-}
-
 /* A declaration that shares its text with an earlier one has been given that one's patch. */
 static gboolean
 prove_shared_patch (const VcDependencies *dependencies, const VcDeclaration *declaration,
                     const GPtrArray *changes, GError **error)
 {
-  const VcCarriedPatch *patch = last_patch (declaration);
-  const VcPatchOptions options = options_of (patch);
+  const VcCarriedPatch *patch = declaration->patches->pdata[declaration->patches->len - 1];
+  const VcPatchOptions options = vc_carried_options (patch);
   g_autoptr (GBytes) text = vc_carried_read (dependencies->parent->package->context, patch,
                                              vc_entry_declarer (dependencies), error);
   return text != NULL && vc_patch_prove (text, changes, &options, error);
-}
-
-static void
-say_patched (const VcDependencies *dependencies, const VcDeclaration *declaration, const char *path)
-{
-  vc_entry_say (dependencies, declaration, VC_SAY_STATUS, "patched by %s", path);
-  if (vc_declared_looseness (declaration) != NULL)
-    vc_entry_say (dependencies, declaration, VC_SAY_NOTICE,
-                  "has %s, so the patch may stop fitting; a `pin` prevents that",
-                  vc_declared_looseness (declaration));
-  if (declaration->system_switch != NULL)
-    vc_entry_say (dependencies, declaration, VC_SAY_NOTICE,
-                  "%s swaps it for a system library, which would skip the patch",
-                  declaration->system_switch);
-  if (declaration->opaque != NULL)
-    vc_entry_say (dependencies, declaration, VC_SAY_NOTICE,
-                  "the build also runs %s, whose effect the steps did not see",
-                  declaration->opaque);
 }
 
 gboolean
@@ -107,17 +66,21 @@ vc_entry_add_patch (const VcDependencies *dependencies, guint index, const VcSer
   if (declaration->patches->len > series->package->carried_count)
     return prove_shared_patch (dependencies, declaration, changes, error);
 
-  /* Its applier and strip level are known only once it is wired in, so the first text is a draft.
-   */
   g_autofree char *path = unused_path (vc_entry_declarer (dependencies), declaration, error);
-  if (path == NULL
-      || !write_patch (dependencies, path, changes, &(VcPatchOptions){ .strip = 1 }, error)
-      || !vc_rewire_add_patch (dependencies->rewiring, index, path, error))
+  g_autofree char *words = preamble (dependencies->entry);
+  g_autoptr (GError) failure = NULL;
+  if (path == NULL)
     return FALSE;
+  if (!vc_rewire_new_patch (dependencies->rewiring, index, path, changes, words, &failure))
+    {
+      if (failure->code == VC_ERROR_REFUSED)
+        vc_error_hint (&failure, "`vendor` puts its files in the tree, and needs no patch");
+      g_propagate_error (error, g_steal_pointer (&failure));
+      return FALSE;
+    }
   declaration = vc_entry_declaration (dependencies, index);
-  const VcPatchOptions options = options_of (last_patch (declaration));
-  if (!write_patch (dependencies, path, changes, &options, error))
-    return FALSE;
-  say_patched (dependencies, declaration, path);
+  vc_entry_say (dependencies, declaration, VC_SAY_STATUS, "patched by %s", path);
+  if (dependencies->changed != NULL)
+    vc_declared_notice_patched (dependencies->parent->package->context->progress, declaration);
   return TRUE;
 }

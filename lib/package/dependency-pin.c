@@ -88,28 +88,11 @@ drop_patch (const VcDependencies *dependencies, const char *name, GError **error
   return dropped || refuse_unknown_patch (dependencies, name, error);
 }
 
-static gboolean
-check_publishable (char *const *urls, GError **error)
-{
-  for (; *urls != NULL; urls++)
-    {
-      g_autofree char *shown = vc_url_redact (*urls);
-      if (strcmp (shown, *urls) != 0)
-        {
-          vc_error_set (error, VC_ERROR_REFUSED,
-                        "%s holds credentials, which would be written into a build file", shown);
-          vc_error_hint (error, "put them in ~/.netrc");
-          return FALSE;
-        }
-    }
-  return TRUE;
-}
-
 static GStrv
 new_urls (const VcDependency *entry, const VcDeclaration *declaration, GError **error)
 {
   if (entry->pin.urls != NULL)
-    return check_publishable (entry->pin.urls, error) ? g_strdupv (entry->pin.urls) : NULL;
+    return g_strdupv (entry->pin.urls);
   GStrv urls
       = vc_pin_moved_urls (&declaration->pin, &(VcPin){ .upstream_ref = entry->pin.commit }, NULL);
   if (urls == NULL)
@@ -156,14 +139,10 @@ find_archive (const VcDependencies *dependencies, const VcDeclaration *declarati
                     .strip_prefix = g_strdup (entry->pin.strip_prefix) };
   if (moved->urls == NULL)
     return FALSE;
-  /* CMake drops the top folder by itself. */
-  if (moved->strip_prefix == NULL && declaration->system == VC_SYSTEM_CMAKE)
-    moved->strip_prefix = g_strdup ("");
-
   g_auto (VcPin) written = vc_declared_pin (declaration);
   g_autoptr (VcPin) old
       = vc_pin_open (dependencies->parent->package->context, entry->name, &written);
-  if (vc_pin_complete (old, moved, error))
+  if (vc_declared_complete (old, declaration, moved, error))
     return TRUE;
   if (!vc_pin_has_hash (moved))
     vc_error_hint (error, "a plain folder of downloads serves it once `pin` has its `sha256`");
@@ -180,30 +159,16 @@ pin_archive (const VcDependencies *dependencies, guint index, GError **error)
   if (!vc_pin_has_hash (&dependencies->entry->pin))
     vc_entry_say (dependencies, declaration, VC_SAY_NOTICE,
                   "the new archive is taken on trust; add `sha256: %s` to its `pin`", moved.sha256);
-
-  /* Build tools take a local archive as a URL. */
-  for (char **url = moved.urls; *url != NULL; url++)
-    if (g_path_is_absolute (*url))
-      {
-        g_autofree char *path = *url;
-        *url = g_filename_to_uri (path, NULL, NULL);
-      }
-  const VcPin pin = { .urls = moved.urls,
-                      .sha256 = moved.sha256,
-                      .strip_prefix = moved.strip_prefix != NULL ? moved.strip_prefix : "" };
-  return move_to (dependencies, index, &pin, error);
+  g_clear_pointer (&moved.commit, g_free);
+  return move_to (dependencies, index, &moved, error);
 }
 
 static gboolean
 pin_one (const VcDependencies *dependencies, guint index, GError **error)
 {
   const VcDeclaration *declaration = vc_entry_declaration (dependencies, index);
-  if (declaration->unread)
+  if (!vc_declared_check_understood (declaration, error))
     {
-      vc_error_set_at (error, VC_ERROR_CONFLICT, declaration->file, declaration->line,
-                       "the build changes %s with %s, which is not understood, so it is not known "
-                       "whether that fits another version",
-                       declaration->name, declaration->opaque);
       vc_error_hint (error,
                      "take that out with a step of the source, and make the change in `steps`");
       return FALSE;

@@ -21,11 +21,10 @@ is_among (const char *name, const GPtrArray *files)
 
 /* Does the patch at @path change files, none of which is among @files? */
 static gboolean
-is_for_others (const VcDependencies *dependencies, char *path, const GPtrArray *files)
+is_for_others (const VcPackage *package, char *path, const GPtrArray *files)
 {
-  g_autoptr (GBytes) text = vc_carried_read (dependencies->parent->package->context,
-                                             &(VcCarriedPatch){ .label = path, .path = path },
-                                             vc_entry_declarer (dependencies), NULL);
+  g_autoptr (GBytes) text = vc_carried_read (
+      package->context, &(VcCarriedPatch){ .label = path, .path = path }, package->declarer, NULL);
   g_autoptr (VcPatch) patch = text != NULL ? vc_patch_parse (text, path, NULL) : NULL;
   gboolean needs_file = FALSE;
   for (guint i = 0; patch != NULL && i < patch->files->len; i++)
@@ -46,55 +45,59 @@ is_for_others (const VcDependencies *dependencies, char *path, const GPtrArray *
 
 /* @own has the paths of the declaring tree, and @files those of the download. */
 static gboolean
-is_ruled_out (const VcDependencies *dependencies, const VcUnresolved *stray, const GPtrArray *own,
+is_ruled_out (const VcPackage *package, const VcUnresolved *stray, const GPtrArray *own,
               const GPtrArray *files)
 {
   gboolean found = FALSE;
   for (guint i = 0; i < own->len; i++)
     if (vc_patch_path_ends_with (own->pdata[i], stray->patch))
       {
-        if (!is_for_others (dependencies, own->pdata[i], files))
+        if (!is_for_others (package, own->pdata[i], files))
           return FALSE;
         found = TRUE;
       }
   return found;
 }
 
-static GPtrArray *
-list_download (const VcDependencies *dependencies, guint index, GError **error)
+gboolean
+vc_package_check_strays (const VcPackage *package, const VcRewiring *rewiring, GError **error)
 {
-  g_autoptr (VcPackage) package = vc_entry_package (dependencies, index, error);
-  return package != NULL ? vc_tree_list (package->pin->tree, "", error) : NULL;
+  const VcDeclaration *declaration = vc_package_declaration (package);
+  const GPtrArray *strays = rewiring->strays->unresolved;
+  if (strays->len == 0 || declaration->system != VC_SYSTEM_CMAKE
+      || declaration->pin.kind == VC_PIN_FILE)
+    return TRUE;
+  g_autoptr (GPtrArray) own = vc_tree_list (package->declarer, "", error);
+  g_autoptr (GPtrArray) files = own != NULL ? vc_tree_list (package->pin->tree, "", error) : NULL;
+  if (files == NULL)
+    {
+      vc_error_within (error, "to see whether %s is a patch for %s",
+                       ((const VcUnresolved *) strays->pdata[0])->patch, declaration->name);
+      return FALSE;
+    }
+  for (guint i = 0; i < strays->len; i++)
+    {
+      const VcUnresolved *stray = strays->pdata[i];
+      if (is_ruled_out (package, stray, own, files))
+        continue;
+      vc_error_set_at (error, VC_ERROR_CONFLICT, stray->file, stray->line,
+                       "the build may change %s with %s, in a way that is not understood",
+                       declaration->name, stray->patch);
+      vc_error_hint (
+          error, "move that patch into the PATCH_COMMAND of its download%s",
+          package->is_owned
+              ? ""
+              : ", with a step of the source; or take it out and make the change in `steps`");
+      return FALSE;
+    }
+  return TRUE;
 }
 
 gboolean
 vc_entry_check_strays (const VcDependencies *dependencies, guint index, GError **error)
 {
-  const VcDeclaration *declaration = vc_entry_declaration (dependencies, index);
-  if (declaration->system != VC_SYSTEM_CMAKE || declaration->pin.kind == VC_PIN_FILE)
+  if (dependencies->rewiring->strays->unresolved->len == 0)
     return TRUE;
-  const GPtrArray *unresolved = dependencies->rewiring->strays->unresolved;
-  g_autoptr (GPtrArray) own = NULL;
-  g_autoptr (GPtrArray) files = NULL;
-  for (guint i = 0; i < unresolved->len; i++)
-    {
-      const VcUnresolved *stray = unresolved->pdata[i];
-      if (files == NULL
-          && ((own = vc_tree_list (vc_entry_declarer (dependencies), "", error)) == NULL
-              || (files = list_download (dependencies, index, error)) == NULL))
-        {
-          vc_error_within (error, "to see whether %s is a patch for %s", stray->patch,
-                           declaration->name);
-          return FALSE;
-        }
-      if (is_ruled_out (dependencies, stray, own, files))
-        continue;
-      vc_error_set_at (error, VC_ERROR_CONFLICT, stray->file, stray->line,
-                       "the build may change %s with %s, in a way that is not understood",
-                       declaration->name, stray->patch);
-      vc_error_hint (error, "with a step of the source, move that patch into the PATCH_COMMAND of "
-                            "its download, or take it out and make the change in `steps`");
-      return FALSE;
-    }
-  return TRUE;
+  g_autoptr (VcPackage) package = vc_entry_package (dependencies, index, error);
+  return package != NULL && vc_package_check_strays (package, dependencies->rewiring, error);
 }

@@ -1,5 +1,5 @@
 /* Moving a pin in a recipe: its version, URLs, hash, top folder, commit and ref. */
-#include "package/owner.h"
+#include "package/owner-files.h"
 
 #include "base/between.h"
 #include "base/error.h"
@@ -50,16 +50,8 @@ static gboolean
 download (const Move *move, char *const *filled, VcPin *moved, GError **error)
 {
   const VcPin *pin = move->package->pin;
-  const VcPin *version = move->version;
-  /* The user may have named the archive itself. */
-  moved->urls = version->urls != NULL ? g_strdupv (version->urls)
-                                      : vc_pin_moved_urls (pin, version, filled);
-  if (moved->urls != NULL)
-    return vc_pin_complete (pin, moved, error);
-  vc_error_set (error, VC_ERROR_INVALID, "the URL of %s does not show where to get %s",
-                move->package->name, version->label);
-  vc_error_hint (error, "give --to the URL or the path of the new archive");
-  return FALSE;
+  moved->urls = vc_pin_urls_for (pin, move->version, filled, error);
+  return moved->urls != NULL && vc_pin_complete (pin, moved, error);
 }
 
 /* The target that reads the download of @moved, and has the history of the new version. */
@@ -234,7 +226,8 @@ move_dependency (const Move *move, GError **error)
 VcPin *
 vc_owner_move_pin (VcOwner *owner, const VcPackage *package, VcPin *version, GError **error)
 {
+  if (owner->files != NULL)
+    return vc_file_edits_move (owner->file_edits, package, version, error);
   const Move move = { owner->edit, owner->new_versions, package, version };
-
   return package->parent == NULL ? move_source (&move, error) : move_dependency (&move, error);
 }

@@ -1,4 +1,4 @@
-#include "package/owner.h"
+#include "package/owner-files.h"
 
 #include "archive/uncompress.h"
 #include "base/error.h"
@@ -16,17 +16,20 @@ enum
 };
 
 VcOwner *
-vc_owner_new (const VcRecipe *recipe, const char *copy, GError **error)
+vc_owner_new (const VcOperand *operand, const char *copy, GError **error)
 {
-  VcRecipeEdit *edit = vc_recipe_edit_new (recipe, copy, error);
-  if (edit == NULL)
+  const VcRecipe *recipe = vc_operand_recipe (operand);
+  VcRecipeEdit *edit = recipe != NULL ? vc_recipe_edit_new (recipe, copy, error) : NULL;
+  VcFileEdits *file_edits = recipe == NULL ? vc_file_edits_new (operand->files, error) : NULL;
+  if (edit == NULL && file_edits == NULL)
     return NULL;
   VcOwner *owner = g_new (VcOwner, 1);
   *owner = (VcOwner){
     .recipe = recipe,
-    .path = g_strdup (copy != NULL ? copy : recipe->path),
+    .files = operand->files,
+    .path = g_strdup (copy != NULL ? copy : vc_operand_path (operand)),
     .edit = edit,
-
+    .file_edits = file_edits,
     .loaded
     = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_bytes_unref),
     .placed = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
@@ -42,7 +45,8 @@ void
 vc_owner_free (VcOwner *owner)
 {
   g_free (owner->path);
-  vc_recipe_edit_free (owner->edit);
+  g_clear_pointer (&owner->edit, vc_recipe_edit_free);
+  g_clear_pointer (&owner->file_edits, vc_file_edits_free);
   g_clear_pointer (&owner->users, vc_users_free);
   g_hash_table_unref (owner->loaded);
   g_hash_table_unref (owner->placed);
@@ -60,17 +64,18 @@ users_of (VcOwner *owner)
   return owner->users;
 }
 
+/* Only then can other recipes be affected. */
 static gboolean
-writes_a_copy (const VcOwner *owner)
+changes_recipe (const VcOwner *owner)
 {
-  return strcmp (owner->path, owner->recipe->path) != 0;
+  return owner->recipe != NULL && strcmp (owner->path, owner->recipe->path) == 0;
 }
 
 /* Is @path, which @step reads, the outermost recipe's, and of use to no other step or recipe? */
 static gboolean
 owns_file (VcOwner *owner, const VcRecipeStep *step, const char *path)
 {
-  return !writes_a_copy (owner) && strcmp (step->node->file, owner->recipe->path) == 0
+  return changes_recipe (owner) && strcmp (step->node->file, owner->recipe->path) == 0
          && vc_users_file_has_one (users_of (owner), path);
 }
 
@@ -89,7 +94,7 @@ gboolean
 vc_owner_check_heirs (VcOwner *owner, const char *source, const char *dependency,
                       const VcRecipeStep *step, GError **error)
 {
-  const char *heir = writes_a_copy (owner)
+  const char *heir = !changes_recipe (owner)
                          ? NULL
                          : vc_users_heir_with_own_pin (users_of (owner), source, dependency, step);
   return heir == NULL
@@ -103,7 +108,7 @@ static gboolean
 check_name_can_go (VcOwner *owner, const char *source, const char *dependency,
                    const VcRecipeStep *step, GError **error)
 {
-  const char *heir = writes_a_copy (owner)
+  const char *heir = !changes_recipe (owner)
                          ? NULL
                          : vc_users_heir_that_names (users_of (owner), source, dependency, step);
   if (heir != NULL)
@@ -120,7 +125,7 @@ vc_owner_heirs (VcOwner *owner)
 void
 vc_owner_name_heirs (VcOwner *owner, VcProgress *progress)
 {
-  const GPtrArray *heirs = writes_a_copy (owner) ? NULL : vc_owner_heirs (owner);
+  const GPtrArray *heirs = !changes_recipe (owner) ? NULL : vc_owner_heirs (owner);
   for (guint i = 0; heirs != NULL && i < heirs->len; i++)
     vc_say (progress, VC_SAY_NOTICE,
             "%s extends this recipe, and inherits what has changed; `vendorctl check` tries it",
@@ -130,6 +135,8 @@ vc_owner_name_heirs (VcOwner *owner, VcProgress *progress)
 const char *
 vc_owner_option_of (const VcOwner *owner, const VcRecipeStep *step)
 {
+  if (step == NULL)
+    return NULL;
   GHashTableIter options;
   g_hash_table_iter_init (&options, owner->recipe->options);
   for (gpointer name; g_hash_table_iter_next (&options, &name, NULL);)
@@ -167,10 +174,17 @@ may_write_over (VcOwner *owner, const VcRecipeStep *step)
 static char *
 preamble_of (const VcStep *step)
 {
-  if (step->backport == NULL)
-    return g_strdup (vc_node_text (step->node, "why"));
-  const VcCommit *commit = step->backport->commit;
-  return g_strdup_printf ("%s\n(backported from commit %s)\n", commit->message, commit->id.text);
+  return step->backport != NULL ? vc_backport_preamble (step->backport)
+                                : g_strdup (vc_node_text (step->node, "why"));
+}
+
+/* What `loaded` knows the patch @step by. */
+static const char *
+patch_key (const VcStep *step)
+{
+  if (step->carried == NULL)
+    return step->subject;
+  return step->carried->path != NULL ? step->carried->path : step->carried->label;
 }
 
 VcStep *
@@ -184,7 +198,7 @@ vc_owner_rewrite (VcOwner *owner, const VcStep *step, VcRefresh refresh, GError 
       options = step->options;
       /* Only a series file can say that a patch is reversed. */
       options.reverse = options.reverse && may_write_over (owner, step->written);
-      g_hash_table_insert (owner->loaded, g_strdup (step->subject),
+      g_hash_table_insert (owner->loaded, g_strdup (patch_key (step)),
                            g_bytes_ref (step->patch->text));
       refresh.patch = step->patch;
       refresh.options = &step->options;
@@ -270,6 +284,10 @@ char *
 vc_owner_replace_step (VcOwner *owner, const char *source, const char *dependency,
                        const VcStep *rewritten, const char *version, GError **error)
 {
+  if (owner->files != NULL)
+    return vc_file_edits_replace (owner->file_edits, rewritten,
+                                  g_hash_table_lookup (owner->loaded, patch_key (rewritten)),
+                                  error);
   const VcRecipeStep *step = rewritten->written;
   GBytes *text = rewritten->patch->text;
   if (!vc_owner_check_heirs (owner, source, dependency, step, error))
@@ -300,6 +318,8 @@ char *
 vc_owner_add_patch (VcOwner *owner, const char *source, const char *dependency, const char *name,
                     const char *why, const VcNode *when, const GPtrArray *changes, GError **error)
 {
+  if (owner->files != NULL)
+    return vc_file_edits_add (owner->file_edits, dependency, name, why, changes, error);
   g_autoptr (GBytes) text = vc_diff_write (changes, why, &(VcPatchOptions){ .strip = 1 }, error);
   if (text == NULL)
     return NULL;
@@ -335,6 +355,12 @@ vc_owner_drop_step (VcOwner *owner, const char *source, const char *dependency,
   g_hash_table_insert (g_hash_table_lookup (owner->unlisted, step->series),
                        GUINT_TO_POINTER (step->series_line), g_strdup (step->subject));
   return TRUE;
+}
+
+gboolean
+vc_owner_drop_patch (VcOwner *owner, const VcCarriedPatch *patch, GError **error)
+{
+  return vc_file_edits_drop (owner->file_edits, patch, error);
 }
 
 gboolean
@@ -388,6 +414,8 @@ shorten_series (VcBatch *batch, const char *path, GHashTable *lines, GError **er
 gboolean
 vc_owner_commit (VcOwner *owner, GError **error)
 {
+  if (owner->files != NULL)
+    return vc_file_edits_commit (owner->file_edits, owner->batch, error);
   GHashTableIter series;
   gpointer path, lines;
   g_hash_table_iter_init (&series, owner->unlisted);

@@ -1,25 +1,30 @@
-/* The owner of a package is what writes it down, here a recipe with its patch and series files.
- * Every change to those goes through it. It decides which file may be written over and where a new
- * one goes, and it changes them all at once or not at all.
+/* The owner of a package is what writes it down: a recipe with its patch and series files, or a
+ * project's build files with their patches. Every change to those goes through it. It decides which
+ * file may be written over and where a new one goes, and it changes them all at once or not at all.
  *
- * Steps are named by their @source and @dependency; that is NULL for a source's own steps. */
+ * Steps are named by their @source and @dependency; that is NULL for a source's own steps. Build
+ * files have no @source. */
 #pragma once
 
 #include "merge/mails.h"
-#include "package/package.h"
+#include "package/build-files.h"
 #include "package/users.h"
 #include "recipe/edit.h"
 
+typedef struct VcFileEdits VcFileEdits;
+
 typedef struct
 {
-  const VcRecipe *recipe;
-  char *path; /* of the recipe that is written */
+  const VcRecipe *recipe; /* NULL for build files */
+  const VcBuildFiles *files;
+  char *path; /* of the recipe that is written, or of the checkout */
   VcRecipeEdit *edit;
   VcBatch *batch; /* takes the changes; the caller sets and frees it */
 
   GHashTable *new_versions; /* the names of the sources whose `version` it has changed */
 
   /* The rest is the owner's own. */
+  VcFileEdits *file_edits;
   VcUsers *users;       /* NULL until they are needed */
   GHashTable *loaded;   /* the path of a patch that is rewritten, to the text that was read */
   GHashTable *placed;   /* the paths of new patches */
@@ -27,11 +32,14 @@ typedef struct
   GHashTable *dropping; /* the dependencies whose `drop_patches` it has written */
 } VcOwner;
 
-/* With @copy, the result is a new recipe there, and no file of the old one changes. @recipe must
+/* With @copy, the result is a new recipe there, and no file of the old one changes. @operand must
  * outlive the owner. */
-VcOwner *vc_owner_new (const VcRecipe *recipe, const char *copy, GError **error);
+VcOwner *vc_owner_new (const VcOperand *operand, const char *copy, GError **error);
 void vc_owner_free (VcOwner *owner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcOwner, vc_owner_free)
+
+/* Says whose patches the calls below are to change, if its pin does not move. */
+gboolean vc_owner_choose (VcOwner *owner, const char *dependency, GError **error);
 
 /* Fails if a recipe that extends this one has its own pin, and still needs @step as it is. The
  * calls below ask this themselves. With @step NULL, it asks about the package's `drop_patches`. */
@@ -62,6 +70,9 @@ char *vc_owner_add_patch (VcOwner *owner, const char *source, const char *depend
 gboolean vc_owner_drop_step (VcOwner *owner, const char *source, const char *dependency,
                              const VcRecipeStep *step, gboolean for_all_values, GError **error);
 
+/* For build files: takes @patch out of the declarations that are changing. */
+gboolean vc_owner_drop_patch (VcOwner *owner, const VcCarriedPatch *patch, GError **error);
+
 /* Lists the carried patch @step under the `drop_patches` of the dependency @package. */
 gboolean vc_owner_drop_carried (VcOwner *owner, const VcPackage *package, const VcStep *step,
                                 GError **error);
@@ -72,8 +83,12 @@ VcPin *vc_owner_move_pin (VcOwner *owner, const VcPackage *package, VcPin *versi
 
 gboolean vc_owner_commit (VcOwner *owner, GError **error);
 
-/* An option that @step uses, or NULL. Such a step stands for a change for each value of the option,
- * of which a job sees only some. So the owner neither takes it out nor makes it a plain patch. */
+/* After the commit: the lock file that it has left out of date, or NULL. *@command refreshes it. */
+const char *vc_owner_stale_lock (const VcOwner *owner, const char **command);
+
+/* An option that @step uses, or NULL. @step may be NULL. Such a step stands for a change for each
+ * value of the option, of which a job sees only some. So the owner neither takes it out nor makes
+ * it a plain patch. */
 const char *vc_owner_option_of (const VcOwner *owner, const VcRecipeStep *step);
 
 /* At most @length bytes of @text, fit to be a file's name. */

@@ -121,6 +121,8 @@ load_carried (const VcPackage *package, GPtrArray *steps, GError **failures)
           VcStep *step = NULL;
           if (text != NULL)
             step = vc_step_load_carried (package->context, declaration, carried, text, &failure);
+          if (step != NULL)
+            step->is_owned = package->is_owned && !carried->from_registry;
           add_step (steps, step, failure, failures);
         }
     }

@@ -33,6 +33,7 @@ struct VcPackage
   VcTree *declarer;        /* the tree that holds those build files */
   VcPackage *parent;       /* NULL without a recipe; it must outlive this package */
   gboolean parent_moved;   /* @declarer is another version of the parent than the pinned one */
+  gboolean is_owned; /* they are the user's own, so a job may change the patches that they carry */
 
   /* Set by vc_package_load. */
   GPtrArray *steps; /* VcSteps: the patches that its declarations carry, then @written */

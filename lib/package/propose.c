@@ -10,8 +10,7 @@
 static gboolean
 can_propose (const VcStep *step, const VcOutcome *outcome)
 {
-  /* No build merges the patches that it carries. */
-  return !vc_step_is_edit (step) && step->carried == NULL && outcome->merge != NULL
+  return !vc_step_is_edit (step) && !vc_step_is_fixed (step) && outcome->merge != NULL
          && outcome->verdict != VC_VERDICT_UPSTREAMED && outcome->verdict != VC_VERDICT_BLOCKED;
 }
 

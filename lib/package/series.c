@@ -56,7 +56,8 @@ patches_c_file (const VcSeries *series)
   for (guint i = 0; i < series->steps->len; i++)
     {
       const VcStep *step = series->steps->pdata[i];
-      for (guint j = 0; step->patch != NULL && step->carried == NULL && j < step->paths->len; j++)
+      for (guint j = 0; step->patch != NULL && !vc_step_is_fixed (step) && j < step->paths->len;
+           j++)
         if (vc_is_c_file (step->paths->pdata[j]))
           return TRUE;
     }
@@ -103,7 +104,7 @@ begin (VcSeries *series, GError **error)
     return FALSE;
 
   g_autoptr (VcOverlay) start = vc_overlay_new (tree);
-  if (!vc_package_add_files (package, TRUE, start, error))
+  if (!series->target->is_from_registry && !vc_package_add_files (package, TRUE, start, error))
     return FALSE;
   series->start = vc_tree_ref (vc_overlay_tree (start));
   series->result = vc_overlay_new (series->start);
@@ -174,7 +175,7 @@ do_without_base (VcSeries *series, const VcStep *step, const VcOutcome *outcome,
   gboolean in_doubt
       = vc_verdict_fails (outcome->verdict)
         || (step->kind == VC_STEP_PATCH && vc_changes_have_look_alikes (outcome->changes));
-  if (in_doubt && step->carried == NULL)
+  if (in_doubt && !vc_step_is_fixed (step))
     {
       g_propagate_error (error, g_error_copy (no_base));
       return FALSE;
@@ -240,6 +241,8 @@ vc_series_run (VcSeries *series, GError **error)
   for (guint i = 0; i < series->steps->len; i++)
     {
       VcStep *step = series->steps->pdata[i];
+      if (step->carried != NULL && step->carried->from_registry && series->target->is_from_registry)
+        continue;
       if (step->carried == NULL)
         leave_carried_behind (series);
       g_autoptr (VcOutcome) outcome = judge (series, step, error);

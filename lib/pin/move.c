@@ -213,6 +213,19 @@ vc_pin_moved_urls (const VcPin *pin, const VcPin *to, char *const *guesses)
   return urls->len > 0 ? (GStrv) g_ptr_array_free (g_steal_pointer (&urls), FALSE) : NULL;
 }
 
+GStrv
+vc_pin_urls_for (const VcPin *pin, const VcPin *version, char *const *guesses, GError **error)
+{
+  GStrv urls = version->urls != NULL ? g_strdupv (version->urls)
+                                     : vc_pin_moved_urls (pin, version, guesses);
+  if (urls != NULL)
+    return urls;
+  vc_error_set (error, VC_ERROR_INVALID, "the URL of %s does not show where to get %s", pin->name,
+                version->label);
+  vc_error_hint (error, "give --to the URL or the path of the new archive");
+  return NULL;
+}
+
 /* The prefix in the archive at @path that leads to the folder that @pin's does. */
 static char *
 find_prefix (const VcPin *pin, const char *path, GError **error)

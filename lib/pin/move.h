@@ -14,6 +14,11 @@ VcPin *vc_pin_find_version (VcPin *pin, const char *text, GError **error);
  * NULL is given if all are. */
 GStrv vc_pin_moved_urls (const VcPin *pin, const VcPin *to, char *const *guesses);
 
+/* The same, or the URLs of @version itself if the user named an archive. Fails with
+ * VC_ERROR_INVALID if there are none. */
+GStrv vc_pin_urls_for (const VcPin *pin, const VcPin *version, char *const *guesses,
+                       GError **error);
+
 /* Downloads @moved, which has the URLs of another version of @pin, and gives it the `sha256` and
  * `strip_prefix` that it lacks. Its `stand_in` becomes the downloaded file. */
 gboolean vc_pin_complete (const VcPin *pin, VcPin *moved, GError **error);

@@ -57,7 +57,9 @@ struct VcPin
   gboolean has_clone; /* @upstream_git was given with --upstream */
   VcPin *replaces;    /* for a target: the pin in whose place it is tried (see pin/target.h) */
   gboolean by_ref;    /* the user named this target as a ref or a commit of the upstream */
-  VcGitRepo *repo;    /* see vc_pin_repo */
+  /* This target is a module's version. Its tree has the registry's patches and added files. */
+  gboolean is_from_registry;
+  VcGitRepo *repo; /* see vc_pin_repo */
 };
 
 /* "archive", "file" or "git". */

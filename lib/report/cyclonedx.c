@@ -193,7 +193,8 @@ static json_t *
 declared_component (const char *id, const VcBill *bill, const VcDeclaration *declared)
 {
   const VcDependency *entry = g_hash_table_lookup (bill->entries, declared);
-  json_t *component = component_new (id, declared->name, declared->pin,
+  const VcPin *opened = g_hash_table_lookup (bill->pins, declared);
+  json_t *component = component_new (id, declared->name, opened != NULL ? *opened : declared->pin,
                                      entry != NULL ? entry->pin.upstream_git : NULL);
   add_integrity (component, declared->pin.integrity);
   g_autofree char *place = g_strdup_printf ("%s:%u", declared->file, declared->line);
@@ -202,7 +203,8 @@ declared_component (const char *id, const VcBill *bill, const VcDeclaration *dec
   for (guint i = 0; i < declared->patches->len; i++)
     {
       const VcCarriedPatch *patch = declared->patches->pdata[i];
-      add_patch (component, "unofficial", patch->label, patch->label);
+      set_text (add_patch (component, "unofficial", patch->label, patch->label), "id",
+                g_hash_table_lookup (bill->digests, patch));
     }
   if (entry != NULL)
     {
@@ -233,6 +235,15 @@ add_declared (json_t *bom, const char *source_id, const VcBill *bill, const VcBi
 }
 
 static void
+mark_if_incomplete (json_t *bom, const char *id, const VcBillSource *part)
+{
+  if (part->deps == NULL || part->deps->unresolved->len > 0)
+    push (bom, "compositions",
+          json_pack ("{ss s[s]}", "aggregate", part->deps != NULL ? "incomplete" : "unknown",
+                     "dependencies", id));
+}
+
+static void
 add_source (json_t *bom, const char *id, const VcBill *bill, const VcBillSource *part)
 {
   const VcSource *source = part->source;
@@ -247,27 +258,33 @@ add_source (json_t *bom, const char *id, const VcBill *bill, const VcBillSource 
   if (part->deps != NULL)
     push (bom, "dependencies",
           json_pack ("{ss so}", "ref", id, "dependsOn", add_declared (bom, id, bill, part)));
-  if (part->deps == NULL || part->deps->unresolved->len > 0)
-    push (bom, "compositions",
-          json_pack ("{ss s[s]}", "aggregate", part->deps != NULL ? "incomplete" : "unknown",
-                     "dependencies", id));
+  mark_if_incomplete (bom, id, part);
 }
 
 char *
 vc_report_cyclonedx (const VcBill *bill)
 {
-  json_t *subject = json_pack ("{ss ss so}", "type", "application", "bom-ref", "recipe", "name",
-                               vc_json_text (bill->recipe->name));
-  set_text (subject, "description", bill->recipe->description);
+  const VcBillSource *parts = (const VcBillSource *) (gpointer) bill->sources->data;
+  const char *root = bill->sources->len > 0 && parts->source == NULL ? "project" : "recipe";
+  json_t *subject = json_pack ("{ss ss so}", "type", "application", "bom-ref", root, "name",
+                               vc_json_text (bill->name));
+  set_text (subject, "description", bill->description);
   json_t *ids = json_array ();
   g_autoptr (json_t) bom
       = json_pack ("{ss ss si s{s{s[{ss ss ss}]} so} s[] s[{ss so}]}", "bomFormat", "CycloneDX",
                    "specVersion", "1.6", "version", 1, "metadata", "tools", "components", "type",
                    "application", "name", "vendorctl", "version", VC_VERSION, "component", subject,
-                   "components", "dependencies", "ref", "recipe", "dependsOn", ids);
+                   "components", "dependencies", "ref", root, "dependsOn", ids);
   for (guint i = 0; i < bill->sources->len; i++)
     {
-      const VcBillSource *part = &g_array_index (bill->sources, VcBillSource, i);
+      const VcBillSource *part = &parts[i];
+      if (part->source == NULL)
+        {
+          g_autoptr (json_t) declared = add_declared (bom, root, bill, part);
+          json_array_extend (ids, declared);
+          mark_if_incomplete (bom, root, part);
+          continue;
+        }
       g_autoptr (GString) id = g_string_new (NULL);
       append_part (id, "source:", part->source->name, NULL);
       json_array_append_new (ids, json_string (id->str));

@@ -104,7 +104,8 @@ vc_report_diff (const GPtrArray *edited, gboolean json, gboolean color, GError *
       if (json)
         json_array_append_new (
             json_object_get (root, "trees"),
-            json_pack ("{s:o, s:o, s:o, s:o, s:o}", "source", vc_json_text (tree->source->name),
+            json_pack ("{s:o, s:o, s:o, s:o, s:o}", "source",
+                       vc_json_text (tree->source != NULL ? tree->source->name : NULL),
                        "dependency", vc_json_text (vc_edited_dependency (tree)), "folder",
                        vc_json_text (tree->worktree->root), "files", changes_json (tree->changes),
                        "patch", vc_json_text (patch)));

@@ -1,104 +1,7 @@
 #include "report/upgrade.h"
 
-#include "base/path.h"
 #include "base/text.h"
 #include "report/verdicts.h"
-
-#include <string.h>
-
-static const char *const action_names[] = {
-  [VC_REBASE_KEPT] = "kept",         [VC_REBASE_REFRESHED] = "refreshed",
-  [VC_REBASE_FOLLOWED] = "followed", [VC_REBASE_DROPPED] = "dropped",
-  [VC_REBASE_SKIPPED] = "skipped",   [VC_REBASE_STOPPED] = "stopped",
-};
-
-static char *
-outdated_json (const GPtrArray *sources)
-{
-  g_autoptr (json_t) json = json_pack ("{s[] s[]}", "sources", "results");
-  for (guint i = 0; i < sources->len; i++)
-    {
-      const VcOutdated *outdated = sources->pdata[i];
-      json_array_append_new (
-          json_object_get (json, "sources"),
-          json_pack ("{so so so so so}", "source", vc_json_text (outdated->source), "dependency",
-                     vc_json_text (outdated->dependency), "current",
-                     vc_json_text (outdated->current), "newer",
-                     vc_json_texts ((char **) outdated->releases->pdata, outdated->releases->len),
-                     "unknown", vc_json_text (outdated->unknown)));
-      g_autoptr (json_t) results = vc_results_json (outdated->results);
-      json_array_extend (json_object_get (json, "results"), results);
-    }
-  return vc_json_dump (json);
-}
-
-/* A step of another source is checked against that source's pin, with the release added. */
-static gboolean
-is_against (const VcRow *result, const VcOutdated *outdated, const char *tag)
-{
-  g_autofree char *added = g_strconcat (
-      ", ", outdated->dependency != NULL ? outdated->dependency : outdated->source, "=", tag, NULL);
-  return strcmp (result->against, tag) == 0 || g_str_has_suffix (result->against, added)
-         || outdated->releases->len == 1;
-}
-
-static void
-append_release (GString *out, const VcOutdated *outdated, const char *tag, int width)
-{
-  g_autoptr (GPtrArray) results = g_ptr_array_new ();
-  g_autoptr (GString) failing = g_string_new (NULL);
-  for (guint i = 0; i < outdated->results->len; i++)
-    {
-      VcRow *result = outdated->results->pdata[i];
-      if (!is_against (result, outdated, tag))
-        continue;
-      g_ptr_array_add (results, result);
-      if (vc_verdict_in (result->outcome->verdict, VC_VERDICTS_FAILING))
-        g_string_append_printf (failing, "%s%s",
-                                failing->len > 0 ? ", " : "; failing: ", result->step);
-    }
-  g_autofree char *summary = vc_results_summary (results);
-  g_string_append_printf (out, "  %-*s  %s%s\n", width, tag, summary, failing->str);
-  for (guint i = 0; i < results->len; i++)
-    {
-      const VcRow *result = results->pdata[i];
-      g_autofree char *indent = g_strdup_printf ("  %*s    %s (%s): ", width, "", result->step,
-                                                 vc_verdict_name (result->outcome->verdict));
-      g_autofree char *doubts = vc_result_doubts (result, indent);
-      if (vc_verdict_proposes (result->outcome->verdict))
-        g_string_append (out, doubts);
-    }
-}
-
-char *
-vc_report_outdated (const GPtrArray *sources, gboolean json)
-{
-  if (json)
-    return outdated_json (sources);
-  g_autoptr (GString) out = g_string_new (NULL);
-  for (guint i = 0; i < sources->len; i++)
-    {
-      const VcOutdated *outdated = sources->pdata[i];
-      const GPtrArray *releases = outdated->releases;
-      g_autofree char *owner = vc_path_join (
-          outdated->source, outdated->dependency != NULL ? outdated->dependency : "");
-      g_string_append_printf (out, "%s%s%s: ", owner, outdated->current != NULL ? " " : "",
-                              outdated->current != NULL ? outdated->current : "");
-      if (outdated->unknown != NULL)
-        g_string_append_printf (out, "not known, because %s\n", outdated->unknown);
-      else if (releases->len == 0)
-        g_string_append (out, "up to date\n");
-      else
-        g_string_append_printf (out, "%u newer release%s\n", releases->len,
-                                releases->len > 1 ? "s" : "");
-      gsize width = 0;
-      for (guint j = 0; j < releases->len; j++)
-        width = MAX (width, strlen (releases->pdata[j]));
-      for (guint j = 0; j < releases->len; j++)
-        append_release (out, outdated, releases->pdata[j], (int) width);
-    }
-  return vc_printable (out->str, "\n");
-}
 
 static json_t *
 paths_json (const GPtrArray *paths)
@@ -133,8 +36,33 @@ waiting_files (const VcRebase *rebase)
                                                                   : rebase->unresolved;
 }
 
-static char *
-rebase_json (const VcRebase *rebase)
+gboolean
+vc_rebased_step_leaves_file (const VcRebasedStep *step)
+{
+  const VcRow *row = step->row;
+  return (step->action == VC_REBASE_DROPPED || step->action == VC_REBASE_SKIPPED)
+         && row->source == NULL && g_str_has_suffix (row->file, row->step)
+         && g_file_test (row->file, G_FILE_TEST_EXISTS);
+}
+
+json_t *
+vc_stale_locks_json (const VcRebase *rebase)
+{
+  if (rebase == NULL || rebase->stale_lock == NULL)
+    return json_array ();
+  return json_pack ("[{ss ss}]", "file", rebase->stale_lock, "command", rebase->lock_command);
+}
+
+void
+vc_append_stale_lock (GString *out, const VcRebase *rebase)
+{
+  if (rebase != NULL && rebase->stale_lock != NULL)
+    g_string_append_printf (out, "%s is now out of date; refresh it with `%s`\n",
+                            rebase->stale_lock, rebase->lock_command);
+}
+
+json_t *
+vc_rebased_steps_json (const VcRebase *rebase)
 {
   g_autoptr (GPtrArray) results = g_ptr_array_new ();
   for (guint i = 0; i < rebase->steps->len; i++)
@@ -144,14 +72,42 @@ rebase_json (const VcRebase *rebase)
     {
       const VcRebasedStep *step = rebase->steps->pdata[i];
       json_t *result = json_array_get (array, i);
-      json_object_set_new (result, "action", json_string (action_names[step->action]));
+      json_object_set_new (result, "action", json_string (vc_rebase_action_name (step->action)));
       json_object_set_new (result, "patch", vc_json_text (step->patch));
     }
-  g_autoptr (json_t) json
-      = json_pack ("{sb so so so so}", "finished", rebase->finished, "recipe",
-                   vc_json_text (rebase->recipe), "unresolved", paths_json (waiting_files (rebase)),
-                   "proposal", proposal_json (rebase->proposal), "results", array);
+  return array;
+}
+
+static char *
+rebase_json (const VcRebase *rebase)
+{
+  g_autoptr (json_t) json = json_pack (
+      "{sb so so so so so so}", "finished", rebase->finished, "recipe",
+      vc_json_text (rebase->recipe), "unresolved", paths_json (waiting_files (rebase)), "proposal",
+      proposal_json (rebase->proposal), "results", vc_rebased_steps_json (rebase), "files",
+      paths_json (rebase->files), "locks", vc_stale_locks_json (rebase));
   return vc_json_dump (json);
+}
+
+static void
+append_checkout (GString *out, const VcRebase *rebase)
+{
+  for (guint i = 0; i < rebase->files->len; i++)
+    {
+      g_autofree char *path = vc_shown_path (rebase->files->pdata[i]);
+      gboolean is_there = g_file_test (rebase->files->pdata[i], G_FILE_TEST_EXISTS);
+      g_string_append_printf (out, "%s %s\n", is_there ? "wrote" : "deleted", path);
+    }
+  if (rebase->files->len == 0)
+    g_string_append (out, "the pin is there already, so nothing has changed\n");
+  for (guint i = 0; i < rebase->steps->len; i++)
+    {
+      const VcRebasedStep *step = rebase->steps->pdata[i];
+      g_autofree char *path = vc_shown_path (step->row->file);
+      if (vc_rebased_step_leaves_file (step))
+        g_string_append_printf (out, "%s is no longer applied, and you can delete it\n", path);
+    }
+  vc_append_stale_lock (out, rebase);
 }
 
 static char *
@@ -164,13 +120,17 @@ finished_text (const VcRebase *rebase)
       g_autofree char *owner = vc_result_owner (step->row);
       g_autofree char *patch = step->patch != NULL ? vc_shown_path (step->patch) : NULL;
       g_autofree char *doubts = vc_result_doubts (step->row, "    proposed for ");
-      g_string_append_printf (out, "%-9s  %s: %s (%s)\n%s", action_names[step->action], owner,
-                              patch != NULL ? patch : step->row->step,
+      g_string_append_printf (out, "%-9s  %s: %s (%s)\n%s", vc_rebase_action_name (step->action),
+                              owner, patch != NULL ? patch : step->row->step,
                               vc_verdict_name (step->row->outcome->verdict),
                               step->action != VC_REBASE_SKIPPED ? doubts : "");
     }
-  g_autofree char *recipe = vc_shown_path (rebase->recipe);
-  g_string_append_printf (out, "wrote %s; `vendorctl apply` brings the trees up to date\n", recipe);
+  g_autofree char *recipe = rebase->recipe != NULL ? vc_shown_path (rebase->recipe) : NULL;
+  if (recipe != NULL)
+    g_string_append_printf (out, "wrote %s; `vendorctl apply` brings the trees up to date\n",
+                            recipe);
+  else
+    append_checkout (out, rebase);
   return vc_printable (out->str, "\n");
 }
 

@@ -208,11 +208,49 @@ put_table (const Page *page, const GPtrArray *rows)
       {
         const char *cell = cells[row][column];
         put (page, row == 0 ? BOLD : column > 0 ? style_of (cell) : PLAIN, "%s", cell);
-        if (column + 1 < columns)
+        if (column + 1 < columns && (column + 2 < columns || *cells[row][column + 1] != '\0'))
           put (page, PLAIN, "%*s", (int) (widths[column] + 2 - g_utf8_strlen (cell, -1)), "");
-        else
+        else if (column + 1 == columns)
           g_string_append_c (page->out, '\n');
       }
+}
+
+void
+vc_append_text_table (GString *out, const GPtrArray *rows, gboolean color)
+{
+  put_table (&(Page){ out, .color = color }, rows);
+}
+
+static void
+add_cells (GPtrArray *rows, const char *first, va_list rest)
+{
+  g_autoptr (GStrvBuilder) cells = g_strv_builder_new ();
+  for (const char *cell = first; cell != NULL; cell = va_arg (rest, const char *))
+    {
+      g_autofree char *shown = vc_printable (cell, "");
+      g_strv_builder_add (cells, shown);
+    }
+  g_ptr_array_add (rows, g_strv_builder_end (cells));
+}
+
+GPtrArray *
+vc_grid_new (const char *first, ...)
+{
+  GPtrArray *rows = g_ptr_array_new_with_free_func ((GDestroyNotify) g_strfreev);
+  va_list rest;
+  va_start (rest, first);
+  add_cells (rows, first, rest);
+  va_end (rest);
+  return rows;
+}
+
+void
+vc_grid_add (GPtrArray *rows, const char *first, ...)
+{
+  va_list rest;
+  va_start (rest, first);
+  add_cells (rows, first, rest);
+  va_end (rest);
 }
 
 static char *
@@ -279,8 +317,8 @@ vc_verdicts_as_text (const VcVerdictReport *report, GString *out)
   put_line (&page, PLAIN, "%s", summary);
 }
 
-static void
-append_markdown (GString *out, const char *text)
+void
+vc_append_markdown (GString *out, const char *text)
 {
   for (const char *at = text; *at != '\0'; at++)
     {
@@ -293,15 +331,15 @@ append_markdown (GString *out, const char *text)
     }
 }
 
-static void
-append_markdown_table (GString *out, const GPtrArray *rows)
+void
+vc_append_markdown_table (GString *out, const GPtrArray *rows)
 {
   for (guint row = 0; row < rows->len; row++)
     {
       for (char **cell = rows->pdata[row]; *cell != NULL; cell++)
         {
           g_string_append (out, "| ");
-          append_markdown (out, *cell);
+          vc_append_markdown (out, *cell);
           g_string_append_c (out, ' ');
         }
       g_string_append (out, "|\n");
@@ -332,7 +370,7 @@ vc_verdicts_as_markdown (const VcVerdictReport *report, GString *out)
     {
       g_autoptr (GPtrArray) rows = vc_results_table (report->results, &next);
       g_string_append_c (out, '\n');
-      append_markdown_table (out, rows);
+      vc_append_markdown_table (out, rows);
     }
   for (guint i = 0; i < report->results->len; i++)
     {
@@ -343,9 +381,9 @@ vc_verdicts_as_markdown (const VcVerdictReport *report, GString *out)
       g_autofree char *path = vc_shown_path (result->file), *place = vc_printable (path, "");
       g_autofree char *title = vc_result_title (result), *fence = fence_for (details);
       g_string_append (out, "\n#### ");
-      append_markdown (out, title);
+      vc_append_markdown (out, title);
       g_string_append (out, "\n\nAt ");
-      append_markdown (out, place);
+      vc_append_markdown (out, place);
       g_string_append_printf (out, ":%u\n\n%sdiff\n%s%s\n", result->line, fence, details, fence);
     }
 }

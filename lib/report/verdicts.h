@@ -44,6 +44,15 @@ json_t *vc_results_json (const GPtrArray *results);
  * dependency; *@next moves past them. Rows are GStrvs, and the first holds the heads. */
 GPtrArray *vc_results_table (const GPtrArray *results, guint *next);
 
+/* Any other table, with these heads; and one more row of it. */
+GPtrArray *vc_grid_new (const char *first, ...) G_GNUC_NULL_TERMINATED;
+void vc_grid_add (GPtrArray *rows, const char *first, ...) G_GNUC_NULL_TERMINATED;
+
+void vc_append_text_table (GString *out, const GPtrArray *rows, gboolean color);
+void vc_append_markdown_table (GString *out, const GPtrArray *rows);
+/* @text, escaped so that it stays text. */
+void vc_append_markdown (GString *out, const char *text);
+
 /* Such as "3 clean, 1 conflict". */
 char *vc_results_summary (const GPtrArray *results);
 

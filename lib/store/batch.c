@@ -10,6 +10,7 @@
 #include "base/digest.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "store/lock.h"
 
@@ -39,6 +40,8 @@ struct VcBatch
   VcLock *lock;
   GHashTable *files; /* path to GBytes, or to NULL */
   GHashTable *found; /* path to what vc_batch_put found there, as `describe` gives it */
+  VcBatchGuard guard;
+  gpointer guard_data;
 };
 
 static gboolean
@@ -289,10 +292,31 @@ prepare (const VcBatch *batch, GError **error)
   return FALSE;
 }
 
+void
+vc_batch_set_guard (VcBatch *batch, VcBatchGuard guard, gpointer data)
+{
+  batch->guard = guard;
+  batch->guard_data = data;
+}
+
+static gboolean
+ask_guard (const VcBatch *batch, GError **error)
+{
+  if (batch->guard == NULL)
+    return TRUE;
+  g_autoptr (GPtrArray) paths = g_ptr_array_new ();
+  GHashTableIter files;
+  g_hash_table_iter_init (&files, batch->files);
+  for (gpointer path; g_hash_table_iter_next (&files, &path, NULL);)
+    g_ptr_array_add (paths, path);
+  g_ptr_array_sort (paths, vc_path_compare);
+  return batch->guard (paths, batch->guard_data, error);
+}
+
 gboolean
 vc_batch_commit (VcBatch *batch, GError **error)
 {
-  gboolean prepared = prepare (batch, error);
+  gboolean prepared = ask_guard (batch, error) && prepare (batch, error);
   g_hash_table_remove_all (batch->files);
   return settle (batch, prepared ? error : NULL) && prepared;
 }

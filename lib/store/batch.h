@@ -19,6 +19,10 @@ void vc_batch_put (VcBatch *batch, const char *path, GBytes *data);
 /* Sets the error for a file that has changed since the job read it, and gives FALSE. */
 gboolean vc_batch_refuse_edited (const char *path, GError **error);
 
+/* Is given the paths that a commit is about to change, in byte order. FALSE stops it. */
+typedef gboolean (*VcBatchGuard) (const GPtrArray *paths, gpointer data, GError **error);
+void vc_batch_set_guard (VcBatch *batch, VcBatchGuard guard, gpointer data);
+
 /* A failure, such as a full disk, changes nothing. */
 gboolean vc_batch_commit (VcBatch *batch, GError **error);
 

@@ -95,9 +95,10 @@ run_column (const VcColumn *column, VcSeries *series, gpointer data, GError **er
   if (!vc_series_run (series, error)
       || (check->options->history && !vc_history_trace (series, check->resolutions, rows, error)))
     return FALSE;
-  while (rows->len > 0)
+  /* A module's new version comes with its own patches of the registry's, so those have no row. */
+  for (guint i = series->steps->len; rows->len > 0;)
     {
-      const VcStep *step = series->steps->pdata[rows->len - 1];
+      const VcStep *step = series->steps->pdata[--i];
       g_autoptr (VcRow) row = g_ptr_array_steal_index (rows, rows->len - 1);
       if (is_shown (series, step, row))
         keep (check, vc_column_key (column, step), g_steal_pointer (&row));
@@ -105,19 +106,18 @@ run_column (const VcColumn *column, VcSeries *series, gpointer data, GError **er
   return TRUE;
 }
 
-/* Checks @variants, or if that is NULL @folder. */
+/* With no @operand, it checks @folder as its build would. */
 static GPtrArray *
-run (const VcContext *context, const GPtrArray *variants, const char *folder, char *const *only,
+run (const VcContext *context, const VcOperand *operand, const char *folder, char *const *only,
      const VcCheckOptions *options, GError **error)
 {
   g_autoptr (GTree) sorted = vc_column_tree_new ((GDestroyNotify) vc_row_free);
-  g_autoptr (VcResolutions) resolutions
-      = variants != NULL ? vc_resolutions_new (variants->pdata[0]) : NULL;
+  g_autoptr (VcResolutions) resolutions = operand != NULL ? vc_resolutions_new (operand) : NULL;
   Check check = { .options = options, .rows = sorted, .resolutions = resolutions };
   const VcMatrix matrix = { context,           options->against,     options->affected_only,
                             .run = run_column, .fail = keep_failure, .data = &check };
-  gboolean checked = variants != NULL ? vc_matrix_of_recipe (&matrix, variants, error)
-                                      : vc_matrix_of_tree (&matrix, folder, only, error);
+  gboolean checked = operand != NULL ? vc_matrix_of_moves (&matrix, operand, error)
+                                     : vc_matrix_of_tree (&matrix, folder, only, error);
   if (!checked)
     return NULL;
 
@@ -132,10 +132,10 @@ run (const VcContext *context, const GPtrArray *variants, const char *folder, ch
 }
 
 GPtrArray *
-vc_check (const VcContext *context, const GPtrArray *variants, const VcCheckOptions *options,
+vc_check (const VcContext *context, const VcOperand *operand, const VcCheckOptions *options,
           GError **error)
 {
-  return run (context, variants, NULL, NULL, options, error);
+  return run (context, operand, NULL, NULL, options, error);
 }
 
 GPtrArray *

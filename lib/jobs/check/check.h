@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jobs/check/row.h"
-#include "pin/context.h"
+#include "package/build-files.h"
 
 typedef struct
 {
@@ -11,11 +11,13 @@ typedef struct
   gboolean affected_only; /* leave out what no target has a bearing on */
 } VcCheckOptions;
 
-/* The VcRows in recipe order, those of one step in the order of its targets. @variants are
- * VcRecipes; a step that is in several has the worst of its verdicts. */
-GPtrArray *vc_check (const VcContext *context, const GPtrArray *variants,
+/* The VcRows in recipe order, those of one step in the order of its targets. A step that is in
+ * several variants has the worst of its verdicts. For a checkout, which needs targets, they are the
+ * verdicts that a rebase would meet. */
+GPtrArray *vc_check (const VcContext *context, const VcOperand *operand,
                      const VcCheckOptions *options, GError **error);
 
-/* The same for the patches that the build files in @folder carry. @only may be NULL. */
+/* The same for the patches that the build files in @folder carry, as the build would apply them.
+ * @only may be NULL. */
 GPtrArray *vc_check_tree (const VcContext *context, const char *folder, char *const *only,
                           const VcCheckOptions *options, GError **error);

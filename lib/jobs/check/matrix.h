@@ -3,6 +3,7 @@
 #pragma once
 
 #include "jobs/check/row.h"
+#include "package/build-files.h"
 #include "package/series.h"
 
 /* One package on one target: a column in that package's table of verdicts. */
@@ -15,6 +16,7 @@ typedef struct
   const VcDeclaration *unread; /* for the row that says why its patches are not checked */
   const char *options;         /* the settings that differ from the defaults, or NULL */
   guint position;              /* of the package; the same in each variant */
+  gboolean follows;            /* in a checkout: it moves along with an earlier declaration */
   guint number;                /* which of its targets this is */
   const char *label;           /* of that target */
 } VcColumn;
@@ -45,7 +47,11 @@ gboolean vc_matrix_of_recipe (const VcMatrix *matrix, const GPtrArray *variants,
 gboolean vc_matrix_of_tree (const VcMatrix *matrix, const char *folder, char *const *only,
                             GError **error);
 
-/* For those two: maps each name in `against` to a list of its TARGETs. @names lists those that may
+/* For a job that moves pins. In a checkout, each target is for the group that its name means (see
+ * package/build-files.h), and the project's own patches are merged. */
+gboolean vc_matrix_of_moves (const VcMatrix *matrix, const VcOperand *operand, GError **error);
+
+/* For those: maps each name in `against` to a list of its TARGETs. @names lists those that may
  * be used. A TARGET without a name goes to @sole, if that is not NULL. */
 GHashTable *vc_matrix_targets (const VcMatrix *matrix, const GPtrArray *names, const char *sole,
                                GError **error);

@@ -28,6 +28,7 @@ static const char step_rule[] = "the same step was resolved before, with the sam
 
 struct VcResolutions
 {
+  const VcBuildFiles *files; /* NULL for a recipe */
   char *project;
   GPtrArray *near;   /* folders of resolutions that all count; NULL until they are needed */
   GPtrArray *beside; /* those of the projects beside ours, which count for the same upstream */
@@ -35,11 +36,16 @@ struct VcResolutions
 };
 
 VcResolutions *
-vc_resolutions_new (const VcRecipe *recipe)
+vc_resolutions_new (const VcOperand *operand)
 {
   VcResolutions *resolutions = g_new0 (VcResolutions, 1);
-  resolutions->project
-      = recipe->shipped ? vc_project_folder (FOLDER_NAME) : g_strdup (recipe->project);
+  const VcRecipe *recipe = vc_operand_recipe (operand);
+  resolutions->files = operand->files;
+  if (recipe == NULL)
+    resolutions->project = g_strdup (operand->files->home);
+  else
+    resolutions->project
+        = recipe->shipped ? vc_project_folder (FOLDER_NAME) : g_strdup (recipe->project);
   resolutions->noted
       = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_bytes_unref);
   return resolutions;
@@ -104,7 +110,7 @@ find_folders (VcResolutions *resolutions)
   resolutions->beside = g_ptr_array_new_with_free_func (g_free);
   add_folder (resolutions->near, resolutions->project, TRUE);
   g_autofree char *git = g_build_filename (resolutions->project, ".git", NULL);
-  if (g_file_test (git, G_FILE_TEST_EXISTS))
+  if (resolutions->files != NULL || g_file_test (git, G_FILE_TEST_EXISTS))
     return;
   g_autofree char *surroundings = vc_project_surroundings (resolutions->project);
   vc_walk (surroundings, VC_MAX_SEARCHED_FOLDERS, visit, resolutions->near);
@@ -519,6 +525,9 @@ is_absent_or (const char *path, mode_t type)
 void
 vc_resolutions_save (const VcResolutions *resolutions, VcBatch *batch, VcProgress *progress)
 {
+  /* Outside git, a checkout has no place for them but among its own files. */
+  if (resolutions->files != NULL && !resolutions->files->is_in_git)
+    return;
   g_autofree char *folder = g_build_filename (resolutions->project, FOLDER_NAME, NULL);
   const char *changed = g_file_test (folder, G_FILE_TEST_EXISTS) ? folder : resolutions->project;
   gboolean can_write = is_absent_or (folder, S_IFDIR) && access (changed, W_OK) == 0;

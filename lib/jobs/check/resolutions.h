@@ -3,13 +3,15 @@
  * Where the clashes alone cannot tell what a person did, the whole patch is kept for that step. */
 #pragma once
 
+#include "package/build-files.h"
 #include "package/series.h"
 #include "store/batch.h"
 
 typedef struct VcResolutions VcResolutions;
 
-/* Those that @recipe can use. Nothing is read until there is a conflict. */
-VcResolutions *vc_resolutions_new (const VcRecipe *recipe);
+/* Those that @operand can use; a checkout keeps them in its home. Nothing is read until there is a
+ * conflict. */
+VcResolutions *vc_resolutions_new (const VcOperand *operand);
 void vc_resolutions_free (VcResolutions *resolutions);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcResolutions, vc_resolutions_free)
 

@@ -60,7 +60,7 @@ name_of (const Stage *stage)
 static gboolean
 has_dependencies (const VcPackage *package)
 {
-  return package->parent == NULL && package->source->dependencies->len > 0;
+  return package->declarer == NULL && package->source->dependencies->len > 0;
 }
 
 /* What the `dependencies:` do to the result of @series. */
@@ -224,7 +224,8 @@ vc_amend (const VcSeries *start, guint index, const GPtrArray *edits, GError **e
   g_autoptr (GArray) stages = g_array_new (FALSE, TRUE, sizeof (Stage));
   g_array_set_clear_func (stages, stage_clear);
   g_autoptr (GPtrArray) rewrites = g_ptr_array_new_with_free_func (rewrite_free);
-  Amendment amendment = { package->carried_count + index, stages, rewrites };
+  Amendment amendment
+      = { (package->is_owned ? 0 : package->carried_count) + index, stages, rewrites };
   g_auto (VcSeries) first = *start;
   first.data = &amendment;
   first.quiet = TRUE;

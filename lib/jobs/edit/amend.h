@@ -12,7 +12,8 @@ typedef struct
 } VcRewrite;
 
 /* @start is a series that has not run, and @edits are VcChanges to its result. They go into the
- * recipe's step at @index, or into a new one if that is one past the last.
+ * recipe's step, or the checkout's patch, at @index, or into a new one if that is one past the
+ * last.
  *
  * Gives the VcRewrites after which the steps give the edited tree: the chosen step's first, then
  * those of later patches that would no longer fit. Fails with VC_ERROR_CONFLICT if a later step is

@@ -18,9 +18,8 @@ vc_find_dependency (VcPackage *source, const char *name, GError **error)
   return children != NULL ? vc_package_ref (children->pdata[0]) : NULL;
 }
 
-/* The dependency @name of the one among @sources (VcPackages) that declares it. */
-static VcPackage *
-find_among (const GPtrArray *sources, const char *name, GError **error)
+VcPackage *
+vc_find_dependency_among (const GPtrArray *sources, const char *name, GError **error)
 {
   g_autoptr (VcPackage) found = NULL;
   g_autoptr (GError) unknown = NULL;
@@ -90,19 +89,10 @@ bring_up_to_date (VcUpdate *update, GError **error)
   return TRUE;
 }
 
-char *
-vc_edit (const VcContext *context, const VcRecipe *recipe, const char *name, const char *output,
-         gboolean force, GError **error)
+static char *
+check_out (VcPackage *package, const char *output, gboolean force, GError **error)
 {
-  g_autoptr (GPtrArray) sources = g_ptr_array_new ();
-  g_autoptr (GPtrArray) recipes
-      = vc_applied_sources (context, recipe, output, FALSE, sources, error);
-  if (recipes == NULL)
-    return NULL;
-  g_autoptr (GPtrArray) packages = vc_packages_of_sources (context, sources);
-  g_autoptr (VcPackage) package = find_among (packages, name, error);
-  VcWorktree *checkout
-      = package != NULL ? vc_worktree_of_dependency (package, output, error) : NULL;
+  VcWorktree *checkout = vc_worktree_of_dependency (package, output, error);
   if (checkout == NULL)
     return NULL;
   const VcApplyOptions options = { .output = output, .force = force };
@@ -110,4 +100,23 @@ vc_edit (const VcContext *context, const VcRecipe *recipe, const char *name, con
   char *folder = bring_up_to_date (&update, error) ? g_strdup (checkout->root) : NULL;
   vc_update_clear (&update);
   return folder;
+}
+
+char *
+vc_edit (const VcContext *context, const VcOperand *operand, const char *name, const char *output,
+         gboolean force, GError **error)
+{
+  if (operand->files != NULL)
+    {
+      g_autoptr (VcPackage) declared = vc_build_files_find (operand->files, name, error);
+      return declared != NULL ? check_out (declared, output, force, error) : NULL;
+    }
+  g_autoptr (GPtrArray) sources = g_ptr_array_new ();
+  g_autoptr (GPtrArray) recipes
+      = vc_applied_sources (context, vc_operand_recipe (operand), output, FALSE, sources, error);
+  if (recipes == NULL)
+    return NULL;
+  g_autoptr (GPtrArray) packages = vc_packages_of_sources (context, sources);
+  g_autoptr (VcPackage) package = vc_find_dependency_among (packages, name, error);
+  return package != NULL ? check_out (package, output, force, error) : NULL;
 }

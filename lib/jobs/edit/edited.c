@@ -88,26 +88,22 @@ add_edited (GPtrArray *list, VcWorktree *worktree, const VcPick *pick, gboolean 
   return read_edits (edited, pick, error);
 }
 
+/* The dependencies of the package @source, or else of @files, that are checked out. */
 static gboolean
-find_in_source (const VcContext *context, const VcSource *source, const VcPick *pick, gboolean lock,
-                GPtrArray *list, GError **error)
+find_checkouts (VcPackage *source, const VcBuildFiles *files, const VcPick *pick, GPtrArray *list,
+                GError **error)
 {
-  g_autofree char *folder = vc_source_folder (source, pick->output);
-  if (pick->dependency == NULL && g_file_test (folder, G_FILE_TEST_EXISTS)
-      && !add_edited (list, vc_worktree_of_source (context, source, pick->output, FALSE, error),
-                      pick, lock, error))
-    return FALSE;
-
-  g_autoptr (VcPackage) package = vc_package_of_source (context, source);
-  g_auto (GStrv) names = vc_checkout_names (source, pick->output);
+  const VcSource *written = source != NULL ? source->source : NULL;
+  g_auto (GStrv) names = vc_checkout_names (written, pick->output);
   for (char **name = names; *name != NULL; name++)
     {
       if (pick->dependency != NULL && strcmp (pick->dependency, *name) != 0)
         continue;
-      g_autoptr (VcPackage) child = vc_find_dependency (package, *name, error);
+      g_autoptr (VcPackage) child = source != NULL ? vc_find_dependency (source, *name, error)
+                                                   : vc_build_files_find (files, *name, error);
       if (child == NULL)
         {
-          g_autofree char *root = vc_checkout_folder (source, *name, pick->output);
+          g_autofree char *root = vc_checkout_folder (written, *name, pick->output);
           vc_error_within (error, "the checkout %s", root);
           vc_error_hint (error, "if it is no longer needed, delete it or move it away");
           return FALSE;
@@ -119,33 +115,62 @@ find_in_source (const VcContext *context, const VcSource *source, const VcPick *
   return TRUE;
 }
 
-GPtrArray *
-vc_edited_find (const VcContext *context, const VcRecipe *recipe, const VcPick *pick,
-                gboolean to_change, GError **error)
+static gboolean
+find_in_source (const VcContext *context, const VcSource *source, const VcPick *pick, gboolean lock,
+                GPtrArray *list, GError **error)
+{
+  g_autofree char *folder = vc_source_folder (source, pick->output);
+  if (pick->dependency == NULL && g_file_test (folder, G_FILE_TEST_EXISTS)
+      && !add_edited (list, vc_worktree_of_source (context, source, pick->output, FALSE, error),
+                      pick, lock, error))
+    return FALSE;
+  g_autoptr (VcPackage) package = vc_package_of_source (context, source);
+  return find_checkouts (package, NULL, pick, list, error);
+}
+
+static gboolean
+find_in_recipe (const VcContext *context, const VcRecipe *recipe, const VcPick *pick,
+                gboolean to_change, GPtrArray *list, GError **error)
 {
   /* Trees side by side share a lock, so of several only the chosen one is locked, later. */
   gboolean lock = to_change && recipe->sources->len == 1;
   g_autoptr (GPtrArray) sources = g_ptr_array_new ();
   g_autoptr (GPtrArray) recipes
       = vc_applied_sources (context, recipe, pick->output, FALSE, sources, error);
-  if (recipes == NULL)
-    return NULL;
-  g_autoptr (GPtrArray) list = g_ptr_array_new_with_free_func ((GDestroyNotify) edited_free);
-  for (guint i = 0; i < sources->len; i++)
-    if (!find_in_source (context, sources->pdata[i], pick, lock, list, error))
-      return NULL;
+  gboolean found = recipes != NULL;
+  for (guint i = 0; found && i < sources->len; i++)
+    found = find_in_source (context, sources->pdata[i], pick, lock, list, error);
   for (guint i = 0; i < list->len; i++)
     ((VcEdited *) list->pdata[i])->recipes = g_ptr_array_ref (recipes);
+  return found;
+}
+
+GPtrArray *
+vc_edited_find (const VcContext *context, const VcOperand *operand, const VcPick *pick,
+                gboolean to_change, GError **error)
+{
+  const VcRecipe *recipe = vc_operand_recipe (operand);
+  g_autoptr (GPtrArray) list = g_ptr_array_new_with_free_func ((GDestroyNotify) edited_free);
+  if (!(recipe != NULL ? find_in_recipe (context, recipe, pick, to_change, list, error)
+                       : find_checkouts (NULL, operand->files, pick, list, error)))
+    return NULL;
   if (list->len > 0)
     return g_steal_pointer (&list);
   if (pick->dependency != NULL)
     {
       vc_error_set (error, VC_ERROR_INVALID, "%s is not checked out", pick->dependency);
       vc_error_hint (error, "vendorctl edit --dependency %s", pick->dependency);
-      return NULL;
     }
-  vc_error_set (error, VC_ERROR_INVALID, "there is no folder %s/%s", pick->output,
-                ((const VcSource *) recipe->sources->pdata[0])->into);
-  vc_error_hint (error, "run `vendorctl apply` first, or name its output folder with -o");
+  else if (recipe == NULL)
+    {
+      vc_error_set (error, VC_ERROR_INVALID, "no dependency is checked out");
+      vc_error_hint (error, "`vendorctl edit --dependency NAME` gives you a folder to edit");
+    }
+  else
+    {
+      vc_error_set (error, VC_ERROR_INVALID, "there is no folder %s/%s", pick->output,
+                    ((const VcSource *) recipe->sources->pdata[0])->into);
+      vc_error_hint (error, "run `vendorctl apply` first, or name its output folder with -o");
+    }
   return NULL;
 }

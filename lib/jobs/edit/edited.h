@@ -1,6 +1,7 @@
-/* The edits that people have made in a recipe's trees and checkouts. */
+/* The edits that people have made in a recipe's trees, and in checkouts of dependencies. */
 #pragma once
 
+#include "package/build-files.h"
 #include "package/worktree/worktree.h"
 
 /* Which edits count. A pattern starts at the current folder if it leads into the tree from there,
@@ -15,7 +16,7 @@ typedef struct
 
 typedef struct
 {
-  const VcSource *source; /* with the options that its tree was made with */
+  const VcSource *source; /* with the options that its tree was made with; NULL without a recipe */
   GPtrArray *recipes;     /* which keep it alive */
   VcWorktree *worktree;
   GPtrArray *changes; /* the VcChanges that were picked */
@@ -24,7 +25,7 @@ typedef struct
 
 /* A VcEdited for each folder that exists; it is an error if none does. @to_change says that one
  * of them will be locked. */
-GPtrArray *vc_edited_find (const VcContext *context, const VcRecipe *recipe, const VcPick *pick,
+GPtrArray *vc_edited_find (const VcContext *context, const VcOperand *operand, const VcPick *pick,
                            gboolean to_change, GError **error);
 
 /* Locks the folder until @edited is freed. If it was not locked yet, its edits are read again. */

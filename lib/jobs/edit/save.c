@@ -13,7 +13,7 @@
 typedef struct
 {
   const VcContext *context;
-  const VcRecipe *recipe;
+  const VcOperand *operand;
   const VcSaveOptions *options;
   const char *name; /* or NULL */
   VcEdited *edited;
@@ -31,26 +31,67 @@ vc_saved_free (VcSaved *saved)
   g_free (saved);
 }
 
+/* The steps that edits can go into: the VcRecipeSteps, or a checkout's VcCarriedPatches. */
 static const GPtrArray *
 steps_of (const VcEdited *edited)
 {
-  return edited->worktree->package->written;
+  const VcPackage *package = edited->worktree->package;
+  return package->is_owned ? vc_package_declaration (package)->patches : package->written;
+}
+
+/* What one of those is known by. */
+typedef struct
+{
+  const char *name;
+  const char *patch; /* the path or URL of its file; NULL if it is no patch */
+  const char *file;  /* where it is written */
+  guint line;
+} Known;
+
+static Known
+step_at (const VcEdited *edited, guint index)
+{
+  const VcPackage *package = edited->worktree->package;
+  if (package->is_owned)
+    {
+      const VcCarriedPatch *patch = steps_of (edited)->pdata[index];
+      const VcDeclaration *declaration = vc_package_declaration (package);
+      const char *path = patch->path != NULL ? patch->path : patch->label;
+      return (Known){ vc_path_name (path), patch->from_registry ? NULL : path, declaration->file,
+                      declaration->line };
+    }
+  const VcRecipeStep *step = steps_of (edited)->pdata[index];
+  return (Known){ step->name, step->kind == VC_STEP_PATCH ? step->subject : NULL, step->node->file,
+                  step->node->line };
+}
+
+/* Is @step the patch that --name means? In a checkout, a bare name was given a prefix and an ending
+ * when it was saved. */
+static gboolean
+is_named (const Save *save, Known step)
+{
+  const char *given = save->options->name;
+  g_autofree char *ending = g_strconcat ("/", save->name, NULL);
+  if (strcmp (step.name, save->name) == 0 || strcmp (step.name, given) == 0)
+    return TRUE;
+  if (step.patch == NULL)
+    return FALSE;
+  if (g_str_has_suffix (step.patch, ending) || strcmp (step.patch, save->name) == 0)
+    return TRUE;
+  g_autofree char *escaped = g_regex_escape_string (given, -1);
+  g_autofree char *pattern = g_strdup_printf ("(^|[-_])%s\\.(patch|diff)$", escaped);
+  return save->operand->files != NULL && save->options->amend
+         && g_regex_match_simple (pattern, step.name, G_REGEX_RAW, 0);
 }
 
 /* The position of the last step with the name, or with none of the last patch. -1 if not there. */
 static int
 find_step (const Save *save, const VcEdited *edited)
 {
-  const GPtrArray *steps = steps_of (edited);
-  const char *name = save->name;
-  g_autofree char *ending = g_strconcat ("/", name, NULL);
-  for (guint i = steps->len; i-- > 0;)
+  for (guint i = steps_of (edited)->len; i-- > 0;)
     {
-      const VcRecipeStep *step = steps->pdata[i];
-      if ((step->kind == VC_STEP_PATCH
-           && (name == NULL || g_str_has_suffix (step->subject, ending)))
-          || (name != NULL
-              && (strcmp (step->name, name) == 0 || strcmp (step->name, save->options->name) == 0)))
+      Known step = step_at (edited, i);
+      if (save->name != NULL ? is_named (save, step) : step.patch != NULL)
         return (int) i;
     }
   return -1;
@@ -98,29 +139,26 @@ choose_folder (const Save *save, const GPtrArray *all, GError **error)
 static gboolean
 check_step (const Save *save, int index, GError **error)
 {
-  const GPtrArray *steps = steps_of (save->edited);
-  const VcRecipeStep *step = index >= 0 ? steps->pdata[index] : NULL;
+  if (index >= 0)
+    {
+      Known step = step_at (save->edited, (guint) index);
+      gboolean amends = save->options->amend;
+      if (amends && step.patch != NULL)
+        return TRUE;
+      vc_error_set_at (error, VC_ERROR_INVALID, step.file, step.line,
+                       amends ? "%s is not a patch" : "there is a step called %s already",
+                       step.name);
+      vc_error_hint (error, amends ? "save a new one"
+                                   : "choose another name, or fold the edits into it with --amend");
+      return FALSE;
+    }
   if (!save->options->amend)
-    {
-      if (step == NULL)
-        return TRUE;
-      vc_node_fail (step->node, error, "there is a step called %s already", step->name);
-      vc_error_hint (error, "choose another name, or fold the edits into it with --amend");
-      return FALSE;
-    }
-  if (step != NULL)
-    {
-      if (step->kind == VC_STEP_PATCH)
-        return TRUE;
-      vc_node_fail (step->node, error, "%s is not a patch", step->name);
-      vc_error_hint (error, "save a new one");
-      return FALSE;
-    }
+    return TRUE;
 
   g_autoptr (GPtrArray) names = g_ptr_array_new_null_terminated (1, NULL, TRUE);
-  for (guint i = 0; i < steps->len; i++)
-    if (((const VcRecipeStep *) steps->pdata[i])->kind == VC_STEP_PATCH)
-      g_ptr_array_add (names, ((const VcRecipeStep *) steps->pdata[i])->name);
+  for (guint i = 0; i < steps_of (save->edited)->len; i++)
+    if (step_at (save->edited, i).patch != NULL)
+      g_ptr_array_add (names, (char *) step_at (save->edited, i).name);
   vc_error_set (error, VC_ERROR_INVALID, "%s has no patch %s", save->edited->worktree->root,
                 save->name != NULL ? save->name : "to amend");
   if (names->len > 0)
@@ -140,8 +178,12 @@ add_patch (const Save *save, const GPtrArray *changes, GError **error)
       vc_error_hint (error, "a new patch is plain text; end its name in .patch");
       return FALSE;
     }
-  g_autoptr (VcNode) when = vc_when_for_new_patch (save->edited, changes);
-  char *path = vc_owner_add_patch (save->owner, saved->source, saved->dependency, save->name,
+  gboolean has_recipe = save->operand->files == NULL;
+  g_autoptr (VcNode) when = has_recipe ? vc_when_for_new_patch (save->edited, changes) : NULL;
+  /* A checkout's habits complete a bare name. */
+  g_autofree char *name
+      = has_recipe ? g_strdup (save->name) : vc_path_clean (save->options->name, NULL);
+  char *path = vc_owner_add_patch (save->owner, saved->source, saved->dependency, name,
                                    save->options->why, when, changes, error);
   if (path == NULL)
     return FALSE;
@@ -169,12 +211,14 @@ rewrite_patch (const Save *save, const VcRewrite *rewrite, GHashTable *steps, GE
   const VcSaved *saved = save->saved;
   const VcStep *step = rewrite->step;
   const GPtrArray *changes = rewrite->changes;
-  gpointer order = GUINT_TO_POINTER (step->written->order);
+  gpointer order = GUINT_TO_POINTER (step->written != NULL ? step->written->order : step->position);
   if (changes->len == 0)
     {
       g_hash_table_insert (steps, order, NULL);
       vc_say (save->context->progress, VC_SAY_NOTICE,
               "the edits undo all of %s, so its step is taken out; its file stays", step->name);
+      if (step->carried != NULL)
+        return vc_owner_drop_patch (save->owner, step->carried, error);
       return vc_owner_drop_step (save->owner, saved->source, saved->dependency, step->written,
                                  FALSE, error);
     }
@@ -211,7 +255,8 @@ record (const Save *save, guint index, GError **error)
 {
   const VcEdited *edited = save->edited;
   VcSeries series;
-  gboolean ready = (vc_edited_dependency (edited) == NULL || check_for_build (edited, error))
+  gboolean ready = vc_owner_choose (save->owner, save->saved->dependency, error)
+                   && (vc_edited_dependency (edited) == NULL || check_for_build (edited, error))
                    && vc_worktree_series (edited->worktree, &series, error);
   g_autoptr (GPtrArray) rewrites = ready ? vc_amend (&series, index, edited->changes, error) : NULL;
   if (rewrites == NULL)
@@ -226,7 +271,7 @@ record (const Save *save, guint index, GError **error)
         return FALSE;
     }
 
-  if (index < steps_of (edited)->len
+  if (edited->source != NULL && index < steps_of (edited)->len
       && !vc_check_other_variants (edited, steps_of (edited)->pdata[index], rewritten, error))
     return FALSE;
   vc_owner_name_heirs (save->owner, save->context->progress);
@@ -266,23 +311,39 @@ restamp (const Save *save, const VcSource *source, GError **error)
   return child != NULL && vc_worktree_restamp (worktree, child, error);
 }
 
+/* The same for a dependency of a checkout. */
+static gboolean
+restamp_declared (const Save *save, GError **error)
+{
+  g_autoptr (VcBuildFiles) files
+      = vc_build_files_open (save->context, save->operand->files->root, error);
+  g_autoptr (VcPackage) package
+      = files != NULL ? vc_build_files_find (files, save->saved->dependency, error) : NULL;
+  return package != NULL && vc_worktree_restamp (save->edited->worktree, package, error);
+}
+
 /* Makes the folders agree with the saved recipe. A later run can do this alone. Takes over
  * @folders, whose locks `apply` would wait for. */
 static gboolean
 finish (const Save *save, GPtrArray *folders, GError **error)
 {
   const VcEdited *edited = save->edited;
-  g_autoptr (VcRecipe) recipe
-      = vc_recipe_load (save->recipe->path, edited->source->recipe->chosen, error);
+  gboolean has_recipe = edited->source != NULL;
+  g_autoptr (VcRecipe) recipe = has_recipe ? vc_recipe_load (vc_operand_path (save->operand),
+                                                             edited->source->recipe->chosen, error)
+                                           : NULL;
   g_autoptr (GPtrArray) held = folders;
   const VcSource *source = recipe ? vc_recipe_source (recipe, save->saved->source, error) : NULL;
   if (edited->unpicked > 0)
-    vc_say (save->context->progress, VC_SAY_NOTICE,
-            "%s still has edits to %u other file%s; `ignore:` in the recipe hides build output",
-            edited->worktree->root, edited->unpicked, edited->unpicked == 1 ? "" : "s");
-  gboolean done = source != NULL && restamp (save, source, error);
+    vc_say (save->context->progress, VC_SAY_NOTICE, "%s still has edits to %u other file%s%s",
+            edited->worktree->root, edited->unpicked, edited->unpicked == 1 ? "" : "s",
+            has_recipe ? "; `ignore:` in the recipe hides build output" : "");
+  gboolean done = has_recipe ? source != NULL && restamp (save, source, error)
+                             : restamp_declared (save, error);
   g_clear_pointer (&held, g_ptr_array_unref);
-  if (done && (save->saved->dependency == NULL || update_parent (save, recipe, source, error)))
+  if (done
+      && (source == NULL || save->saved->dependency == NULL
+          || update_parent (save, recipe, source, error)))
     return TRUE;
   vc_error_hint (error, "the edits are saved; the same command again brings the tree up to date");
   return FALSE;
@@ -295,33 +356,34 @@ patch_name (const char *given, GError **error)
   if (name == NULL || *name == '\0' || vc_path_has_git (name))
     {
       vc_error_set (error, VC_ERROR_INVALID, "\"%s\" cannot be a patch's name", given);
-      vc_error_hint (error, "give a file name; it goes in the recipe's `patch_dir`");
+      vc_error_hint (error, "give a file name; it goes beside the other patches");
       return NULL;
     }
   return g_strconcat (name, strchr (vc_path_name (name), '.') != NULL ? "" : ".patch", NULL);
 }
 
 VcSaved *
-vc_save (const VcContext *context, const VcRecipe *recipe, const VcSaveOptions *options,
+vc_save (const VcContext *context, const VcOperand *operand, const VcSaveOptions *options,
          GError **error)
 {
   g_autofree char *name = options->name != NULL ? patch_name (options->name, error) : NULL;
   if (options->name != NULL && name == NULL)
     return NULL;
-  g_autoptr (VcOwner) owner = vc_owner_new (recipe, NULL, error);
+  g_autoptr (VcOwner) owner = vc_owner_new (operand, NULL, error);
   g_autoptr (VcBatch) batch
-      = owner != NULL ? vc_batch_begin (recipe->path, context->progress, error) : NULL;
+      = owner != NULL ? vc_batch_begin (vc_operand_anchor (operand), context->progress, error)
+                      : NULL;
   g_autoptr (GPtrArray) all
-      = batch != NULL ? vc_edited_find (context, recipe, &options->pick, TRUE, error) : NULL;
+      = batch != NULL ? vc_edited_find (context, operand, &options->pick, TRUE, error) : NULL;
   g_autoptr (VcSaved) saved = g_new0 (VcSaved, 1);
   saved->patches = g_ptr_array_new_with_free_func (g_free);
-  Save save = { context, recipe, options, name, NULL, owner, saved };
+  Save save = { context, operand, options, name, NULL, owner, saved };
   if (all == NULL || (save.edited = choose_folder (&save, all, error)) == NULL
       || !vc_edited_lock (save.edited, &options->pick, error))
     return NULL;
 
   owner->batch = batch;
-  saved->source = g_strdup (save.edited->source->name);
+  saved->source = save.edited->source != NULL ? g_strdup (save.edited->source->name) : NULL;
   saved->dependency = g_strdup (vc_edited_dependency (save.edited));
   saved->changes = g_ptr_array_ref (save.edited->changes);
   int index = find_step (&save, save.edited);

@@ -1,4 +1,5 @@
-/* `save`: records edits as a patch step, changing the recipe and its patches all or not at all. */
+/* `save`: records edits as a patch step, changing the recipe or the build files, and the patches,
+ * all or not at all. */
 #pragma once
 
 #include "jobs/edit/edited.h"
@@ -13,13 +14,13 @@ typedef struct
 
 typedef struct
 {
-  char *source;
+  char *source;       /* NULL without a recipe */
   char *dependency;   /* or NULL */
   GPtrArray *patches; /* the paths of those that were written; none if all was saved before */
   GPtrArray *changes; /* VcChanges */
 } VcSaved;
 
-VcSaved *vc_save (const VcContext *context, const VcRecipe *recipe, const VcSaveOptions *options,
+VcSaved *vc_save (const VcContext *context, const VcOperand *operand, const VcSaveOptions *options,
                   GError **error);
 void vc_saved_free (VcSaved *saved);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcSaved, vc_saved_free)

@@ -1,21 +1,26 @@
-/* A bill of materials: what a recipe's trees are made of, and what their builds download. */
+/* A bill of materials: what a recipe's trees are made of, and what their builds download; or what a
+ * project's own checkout downloads. */
 #pragma once
 
+#include "package/build-files.h"
 #include "package/declared.h"
-#include "recipe/recipe.h"
 
 typedef struct
 {
-  const VcSource *source;
+  const VcSource *source; /* NULL for a checkout */
   VcDeps *deps; /* as declared after the steps, `pin` and `drop_patches`; NULL if not looked for */
 } VcBillSource;
 
 typedef struct
 {
-  const VcRecipe *recipe;
-  GArray *sources;     /* VcBillSources */
-  GHashTable *digests; /* each patch step to the hash of its file, as "sha256:<hex>" */
+  char *name;
+  const char *description; /* or NULL */
+  GArray *sources;         /* VcBillSources */
+  GHashTable
+      *digests; /* each patch step, or VcCarriedPatch, to the hash of its file, as "sha256:<hex>" */
   GHashTable *entries; /* a VcDeclaration to the VcDependency that covers it, if one does */
+  GHashTable
+      *pins; /* for a checkout: a VcDeclaration to its open VcPin, with its commit if known */
 } VcBill;
 
 typedef enum
@@ -25,8 +30,8 @@ typedef enum
   VC_BILL_RECURSIVE,
 } VcBillDepth;
 
-/* @recipe must outlive the bill. */
-VcBill *vc_bill_new (const VcContext *context, const VcRecipe *recipe, VcBillDepth depth,
+/* @operand must outlive the bill. */
+VcBill *vc_bill_new (const VcContext *context, const VcOperand *operand, VcBillDepth depth,
                      GError **error);
 void vc_bill_free (VcBill *bill);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcBill, vc_bill_free)

@@ -17,6 +17,7 @@ struct VcAnswers
   const json_t *request;
   json_t *said; /* what "answers" is to be, once this run's stop has been shown */
   VcResume resume;
+  gboolean is_alone;
   gboolean is_past_stop; /* this run has taken the files of the last stop */
   GHashTable *named;     /* a step's digest to the number of steps so far that have it */
   GHashTable *taken;     /* the paths of the questions whose files this run has taken */
@@ -60,18 +61,19 @@ answer_stop (VcAnswers *answers, GError **error)
 }
 
 VcAnswers *
-vc_answers_new (const VcRecipe *recipe, json_t *request, const json_t *earlier,
+vc_answers_new (const VcOperand *operand, json_t *request, const json_t *earlier,
                 const VcRebaseOptions *options, GError **error)
 {
   const json_t *said = json_object_get (earlier, "answers");
   g_autoptr (VcAnswers) answers = g_new (VcAnswers, 1);
-  *answers = (VcAnswers){ .folder = vc_rebase_folder_path (recipe),
+  *answers = (VcAnswers){ .folder = vc_rebase_folder_path (operand),
                           .request = request,
                           .said = json_is_object (said) ? json_deep_copy (said) : json_object (),
                           .resume = options->resume,
+                          .is_alone = options->is_alone,
                           .named = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
                           .taken = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
-                          .resolutions = vc_resolutions_new (recipe) };
+                          .resolutions = vc_resolutions_new (operand) };
   if (options->accepts)
     json_object_set_new (answers->said, "accepts", json_true ());
   json_object_set_new (request, "answers", json_deep_copy (answers->said));
@@ -97,16 +99,23 @@ vc_answers_name_step (VcAnswers *answers, const VcSeries *series, const VcStep *
                       GError **error)
 {
   g_autoptr (VcHasher) hasher = vc_hasher_new ();
-  vc_hasher_add_text (hasher, series->package->source->name);
+  if (series->package->source != NULL)
+    vc_hasher_add_text (hasher, series->package->source->name);
   vc_hasher_add_text (hasher, series->package->name);
   vc_hasher_add_text (hasher, step->name);
-  if (!vc_recipe_step_hash (step->written, hasher, error))
+  if (!vc_step_hash (step, hasher, error))
     return NULL;
   VcDigest digest = vc_hasher_finish (hasher);
   VcHex hex = vc_digest_hex (&digest);
   guint number = GPOINTER_TO_UINT (g_hash_table_lookup (answers->named, hex.text)) + 1;
   g_hash_table_insert (answers->named, g_strdup (hex.text), GUINT_TO_POINTER (number));
   return g_strdup_printf ("%s-%u", hex.text, number);
+}
+
+gboolean
+vc_answers_have_person (const VcAnswers *answers)
+{
+  return !answers->is_alone;
 }
 
 gboolean
@@ -197,6 +206,8 @@ vc_answers_take (VcAnswers *answers, const char *id, const VcSeries *series, con
   /* Once it is written out, a person may have edited it. */
   gboolean is_asked = !accepts || !vc_verdict_proposes (outcome->verdict)
                       || g_file_test (question->path, G_FILE_TEST_EXISTS);
+  if (is_asked && answers->is_alone)
+    return FALSE;
   if (is_asked
       && !(vc_rebase_folder_make (answers->folder, answers->request, error)
            && vc_question_ask (question, answers->folder, rebase->unresolved, error)))

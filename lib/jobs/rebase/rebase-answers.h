@@ -11,7 +11,7 @@ typedef struct VcAnswers VcAnswers;
 
 /* @request goes into the work folder if one has to be made. @earlier is the one that is there, or
  * NULL. Both are borrowed. Fails if @options answer a stop that there has not been. */
-VcAnswers *vc_answers_new (const VcRecipe *recipe, json_t *request, const json_t *earlier,
+VcAnswers *vc_answers_new (const VcOperand *operand, json_t *request, const json_t *earlier,
                            const VcRebaseOptions *options, GError **error);
 void vc_answers_free (VcAnswers *answers);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcAnswers, vc_answers_free)
@@ -19,6 +19,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcAnswers, vc_answers_free)
 /* An id for @step that lasts while other steps are edited. Call it once for each step, in order. */
 char *vc_answers_name_step (VcAnswers *answers, const VcSeries *series, const VcStep *step,
                             GError **error);
+
+/* Will a person read a stop, and go on from it? */
+gboolean vc_answers_have_person (const VcAnswers *answers);
 
 /* Was --skip, or --keep, given for the step with that @id? */
 gboolean vc_answers_skips (const VcAnswers *answers, const char *id);

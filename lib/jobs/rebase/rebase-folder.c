@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "package/declared.h"
 #include "tree/folder.h"
 
 #include <stdio.h>
@@ -15,8 +16,11 @@
 #define UNEDITED ".unedited"
 
 char *
-vc_rebase_folder_path (const VcRecipe *recipe)
+vc_rebase_folder_path (const VcOperand *operand)
 {
+  const VcRecipe *recipe = vc_operand_recipe (operand);
+  if (recipe == NULL)
+    return g_build_filename (operand->files->home, "vendorctl-rebase", NULL);
   g_autofree char *path
       = g_strconcat (recipe->shipped ? vc_path_name (recipe->path) : recipe->path, ".rebase", NULL);
   return g_canonicalize_filename (path, NULL);
@@ -55,19 +59,46 @@ vc_rebase_request_read (const char *folder, json_t **request, GError **error)
 }
 
 gboolean
-vc_rebase_step_digest (const VcRecipeStep *step, VcHex *digest, GError **error)
+vc_rebase_step_digest (const VcStep *step, VcHex *digest, GError **error)
 {
   g_autoptr (VcHasher) hasher = vc_hasher_new ();
-  if (!vc_recipe_step_hash (step, hasher, error))
+  if (!vc_step_hash (step, hasher, error))
     return FALSE;
   VcDigest bytes = vc_hasher_finish (hasher);
   *digest = vc_digest_hex (&bytes);
   return TRUE;
 }
 
-json_t *
-vc_rebase_list_steps (const GPtrArray *variants, GError **error)
+/* The same digests for the patches that are files of a checkout. */
+static json_t *
+list_patches (const VcBuildFiles *files)
 {
+  json_t *digests = json_object ();
+  for (guint i = 0; i < files->deps->declarations->len; i++)
+    {
+      const GPtrArray *patches
+          = ((const VcDeclaration *) files->deps->declarations->pdata[i])->patches;
+      for (guint j = 0; j < patches->len; j++)
+        {
+          const VcCarriedPatch *patch = patches->pdata[j];
+          g_autoptr (GBytes) text = patch->path != NULL
+                                        ? vc_carried_read (files->context, patch, files->tree, NULL)
+                                        : NULL;
+          if (text == NULL)
+            continue;
+          VcDigest digest = vc_digest_of_bytes (text);
+          json_object_set_new (digests, vc_digest_hex (&digest).text, json_true ());
+        }
+    }
+  return digests;
+}
+
+json_t *
+vc_rebase_list_steps (const VcOperand *operand, GError **error)
+{
+  if (operand->files != NULL)
+    return list_patches (operand->files);
+  const GPtrArray *variants = operand->variants;
   g_autoptr (json_t) digests = json_object ();
   for (guint i = 0; i < variants->len; i++)
     {
@@ -78,7 +109,7 @@ vc_rebase_list_steps (const GPtrArray *variants, GError **error)
           for (guint k = 0; k < steps->len; k++)
             {
               VcHex digest;
-              if (!vc_rebase_step_digest (steps->pdata[k], &digest, error))
+              if (!vc_rebase_step_digest (&(VcStep){ .written = steps->pdata[k] }, &digest, error))
                 return NULL;
               json_object_set_new (digests, digest.text, json_true ());
             }

@@ -4,10 +4,11 @@
 #pragma once
 
 #include "base/json.h"
+#include "package/build-files.h"
 #include "package/series.h"
 
-/* Beside the recipe; for a shipped one, in the current folder. */
-char *vc_rebase_folder_path (const VcRecipe *recipe);
+/* Beside the recipe; for a shipped one, in the current folder; for a checkout, in its home. */
+char *vc_rebase_folder_path (const VcOperand *operand);
 
 /* The file that says what was asked for. Once it is gone, the rebase is over. */
 char *vc_rebase_request_path (const char *folder);
@@ -15,9 +16,9 @@ char *vc_rebase_request_path (const char *folder);
 /* Sets *@request to NULL if no rebase is under way. */
 gboolean vc_rebase_request_read (const char *folder, json_t **request, GError **error);
 
-/* For the request: an object whose keys are the digests of all steps of @variants (VcRecipes). */
-json_t *vc_rebase_list_steps (const GPtrArray *variants, GError **error);
-gboolean vc_rebase_step_digest (const VcRecipeStep *step, VcHex *digest, GError **error);
+/* For the request: an object whose keys are the digests of all steps of @operand. */
+json_t *vc_rebase_list_steps (const VcOperand *operand, GError **error);
+gboolean vc_rebase_step_digest (const VcStep *step, VcHex *digest, GError **error);
 
 /* Removes the folder, and whatever a killed run left beside it. */
 gboolean vc_rebase_folder_remove (const char *folder, GError **error);

@@ -191,7 +191,7 @@ vc_question_new (const char *folder, const VcSeries *series, const VcStep *step,
        && !list_tasks (step, outcome, vc_overlay_tree (question->result), question->marked, hasher,
                        error))
       || (question->proposes && !list_offered (question, outcome, changes, hasher, error))
-      || !vc_recipe_step_hash (step->written, hasher, error))
+      || !vc_step_hash (step, hasher, error))
     return NULL;
   VcDigest digest = vc_hasher_finish (hasher);
   g_autofree char *name = vc_plain_name (step->name, 80);

@@ -11,12 +11,13 @@
 
 typedef struct
 {
-  VcRebasedStep *shown; /* with the action, and the first variant's outcome */
-  const VcRecipeStep *written;
-  char *id;             /* from vc_answers_name_step */
-  VcStep *rewritten;    /* for a step that is refreshed */
-  gboolean must_write;  /* its file is named for the old version */
-  gboolean is_harmless; /* the first variant still works if the step stays as it is */
+  VcRebasedStep *shown;          /* with the action, and the first variant's outcome */
+  const VcRecipeStep *written;   /* NULL for a patch of a checkout */
+  const VcCarriedPatch *carried; /* NULL for any other step */
+  char *id;                      /* from vc_answers_name_step */
+  VcStep *rewritten;             /* for a step that is refreshed */
+  gboolean must_write;           /* its file is named for the old version */
+  gboolean is_harmless;          /* the first variant still works if the step stays as it is */
 } Decision;
 
 struct VcRebaser
@@ -83,7 +84,8 @@ try_instead (const VcSeries *series, const VcStep *step, VcOutcome *outcome, GEr
 static gboolean
 uses_new_version (const VcRebaser *rebaser, const VcPackage *package, const VcStep *step)
 {
-  return g_hash_table_contains (rebaser->owner->new_versions, package->source->name)
+  return step->written != NULL
+         && g_hash_table_contains (rebaser->owner->new_versions, package->source->name)
          && vc_recipe_step_uses (step->written, "version");
 }
 
@@ -169,12 +171,13 @@ retry_with_version (const VcRebaser *rebaser, const VcSeries *series, const VcSt
 }
 
 /* Must this patch, which applies, be written again all the same? One whose file cannot be written
- * over is not copied only for its line numbers, and nor is one that an option chooses. */
+ * over is not copied only for its line numbers, and nor is one that an option chooses.
+ * A checkout's patch that its build still takes stays as it is. */
 static gboolean
 is_stale (const VcRebaser *rebaser, const VcSeries *series, const VcStep *step, VcVerdict verdict)
 {
   return verdict == VC_VERDICT_MERGES
-         || (verdict == VC_VERDICT_MOVED && series->has_base
+         || (verdict == VC_VERDICT_MOVED && series->has_base && step->written != NULL
              && vc_recipe_step_is_whole_file (step->written)
              && vc_owner_option_of (rebaser->owner, step->written) == NULL);
 }
@@ -215,7 +218,8 @@ ask (const VcRebaser *rebaser, const VcSeries *series, const VcStep *step, const
       return FALSE;
     }
   shown->action = VC_REBASE_STOPPED;
-  vc_rebase_find_causes (series, g_hash_table_lookup (rebaser->refs, series->package->name), row);
+  if (vc_answers_have_person (rebaser->answers))
+    vc_rebase_find_causes (series, g_hash_table_lookup (rebaser->refs, series->package->name), row);
   return FALSE;
 }
 
@@ -350,15 +354,16 @@ confirm (const VcRebaser *rebaser, const VcSeries *series, const VcStep *step, V
   const char *options = rebaser->column->options;
   if (g_strcmp0 (options, decision->shown->row->options) == 0)
     {
-      vc_error_set_at (error, VC_ERROR_CONFLICT, step->node->file, step->node->line,
-                       "no one form of %s fits all the declarations of %s", step->name,
-                       series->package->name);
-      vc_error_hint (error, "give each of them an entry of its own, or `pin` them to one version");
+      vc_step_fail (step, error, "no one form of %s fits all the declarations of %s", step->name,
+                    series->package->name);
+      vc_error_hint (error, "%s",
+                     step->is_owned
+                         ? "give each of them a copy of its own"
+                         : "give each of them an entry of its own, or `pin` them to one version");
       return FALSE;
     }
-  vc_error_set_at (error, VC_ERROR_CONFLICT, step->node->file, step->node->line,
-                   "no one form of %s fits both with %s and without", step->name,
-                   options != NULL ? options : "the default options");
+  vc_step_fail (step, error, "no one form of %s fits both with %s and without", step->name,
+                options != NULL ? options : "the default options");
   vc_error_hint (error, "make it two steps, each with its own `when`");
   return FALSE;
 }
@@ -372,6 +377,12 @@ pass_carried (const VcRebaser *rebaser, const VcSeries *series, const VcStep *st
   const char *label = rebaser->column->label;
   if (vc_verdict_applies (outcome->verdict))
     return TRUE;
+  if (package->source == NULL)
+    {
+      vc_step_fail (step, error, "the registry's patch %s does not apply to %s %s", step->name,
+                    package->name, label);
+      return FALSE;
+    }
   if (outcome->verdict != VC_VERDICT_UPSTREAMED)
     {
       const VcNode *node = package->entry != NULL ? package->entry->node : package->source->node;
@@ -423,7 +434,7 @@ doubt_if_steps_changed (const VcRebaser *rebaser, const VcSeries *series, const 
   if (rebaser->first_steps == NULL || outcome->verdict == VC_VERDICT_UPSTREAMED)
     return TRUE;
   VcHex digest;
-  if (!vc_rebase_step_digest (step->written, &digest, error))
+  if (!vc_rebase_step_digest (step, &digest, error))
     return FALSE;
   if (json_object_get (rebaser->first_steps, digest.text) == NULL)
     return weigh_changed_step (series, step, outcome, error);
@@ -436,11 +447,18 @@ doubt_if_steps_changed (const VcRebaser *rebaser, const VcSeries *series, const 
   return TRUE;
 }
 
+/* Several declarations may name one file, which can have only one fate. */
+static char *
+key_of_file (const VcCarriedPatch *patch)
+{
+  return g_strdup (patch->path != NULL ? patch->path : patch->label);
+}
+
 static gboolean
 handle_step (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error)
 {
   const VcRebaser *rebaser = series->data;
-  if (step->carried != NULL)
+  if (vc_step_is_fixed (step))
     return pass_carried (rebaser, series, step, outcome, error);
   if (!vc_series_find_needs (series, step, outcome, error))
     return FALSE;
@@ -450,7 +468,8 @@ handle_step (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error)
           && !retry_with_version (rebaser, series, step, outcome, &must_write, error)))
     return FALSE;
 
-  g_autofree char *key = vc_column_key (rebaser->column, step);
+  g_autofree char *key
+      = step->is_owned ? key_of_file (step->carried) : vc_column_key (rebaser->column, step);
   Decision *decision = g_tree_lookup (rebaser->decisions, key);
   if (decision != NULL)
     return confirm (rebaser, series, step, outcome, decision, error);
@@ -461,6 +480,7 @@ handle_step (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error)
   decision = g_new (Decision, 1);
   *decision = (Decision){ .shown = add_shown (rebaser, step, outcome),
                           .written = step->written,
+                          .carried = step->carried,
                           .id = g_steal_pointer (&id),
                           .must_write = must_write };
   /* A step that was found under later changes, or in history, would not get past `apply`. */
@@ -497,7 +517,10 @@ carry_out (VcOwner *owner, const Decision *decision, GError **error)
   VcRebasedStep *shown = decision->shown;
   const VcRow *row = shown->row;
   const VcRecipeStep *step = decision->written;
-  if (shown->action != VC_REBASE_KEPT && step->series != NULL
+  gboolean leaves = shown->action == VC_REBASE_DROPPED || shown->action == VC_REBASE_SKIPPED;
+  if (step == NULL && leaves)
+    return vc_owner_drop_patch (owner, decision->carried, error);
+  if (shown->action != VC_REBASE_KEPT && step != NULL && step->series != NULL
       && g_hash_table_contains (owner->new_versions, row->source)
       && vc_recipe_step_uses (step, "version"))
     {

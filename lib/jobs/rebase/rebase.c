@@ -1,27 +1,43 @@
 #include "jobs/rebase/rebase.h"
 
 #include "base/error.h"
+#include "base/file.h"
+#include "base/path.h"
 #include "base/url.h"
 #include "jobs/rebase/rebase-folder.h"
 #include "jobs/rebase/rebase-steps.h"
+#include "package/versions.h"
 #include "package/worktree/unsaved.h"
 #include "pin/move.h"
 
 #include <string.h>
+#include <unistd.h>
 
 typedef struct
 {
   VcOwner *owner;
   VcRebaser *rebaser;
-  const char *output;
+  const VcRebaseOptions *options;
+  VcRebase *rebase;
   json_t *targets; /* of the request: each name's TARGET, in a form that lasts */
 } Job;
+
+const char *
+vc_rebase_action_name (VcRebaseAction action)
+{
+  static const char *const names[] = {
+    [VC_REBASE_KEPT] = "kept",         [VC_REBASE_REFRESHED] = "refreshed",
+    [VC_REBASE_FOLLOWED] = "followed", [VC_REBASE_DROPPED] = "dropped",
+    [VC_REBASE_SKIPPED] = "skipped",   [VC_REBASE_STOPPED] = "stopped",
+  };
+  return names[action];
+}
 
 static void
 step_free (gpointer data)
 {
   VcRebasedStep *step = data;
-  vc_row_free (step->row);
+  g_clear_pointer (&step->row, vc_row_free);
   g_free (step->patch);
   g_free (step);
 }
@@ -39,20 +55,35 @@ vc_proposal_free (VcProposal *proposal)
 }
 
 static void
-rebase_clear (VcRebase *rebase)
+rebase_clear (gpointer data)
 {
+  VcRebase *rebase = data;
   g_free (rebase->recipe);
   g_ptr_array_unref (rebase->steps);
   g_ptr_array_unref (rebase->unresolved);
+  g_ptr_array_unref (rebase->files);
   g_clear_pointer (&rebase->proposal, vc_proposal_free);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (VcRebase, rebase_clear)
+
+VcRebase *
+vc_rebase_ref (VcRebase *rebase)
+{
+  return g_rc_box_acquire (rebase);
+}
+
+void
+vc_rebase_unref (VcRebase *rebase)
+{
+  g_rc_box_release_full (rebase, rebase_clear);
+}
 
 /* A TARGET for @version, which the user wrote as @text, that means the same later and from any
  * folder. */
 static char *
 lasting_name (const VcPin *version, const char *text)
 {
+  if (version->is_from_registry)
+    return g_strdup (version->version);
   if (version->urls != NULL)
     return vc_url_redact (*version->urls);
   if (!version->by_ref)
@@ -66,14 +97,19 @@ static gboolean
 check_no_edit_is_stranded (const Job *job, const VcPackage *package, const VcPin *target,
                            GError **error)
 {
-  if (strcmp (job->owner->path, job->owner->recipe->path) != 0
-      || vc_check_all_saved (package->context, package->source,
-                             package->parent == NULL ? target->tree : NULL,
-                             vc_owner_heirs (job->owner), job->output, error))
+  VcOwner *owner = job->owner;
+  const char *output = job->options->output;
+  if (owner->files != NULL
+          ? vc_check_declared_saved (owner->files, vc_package_declaration (package), output, error)
+          : strcmp (owner->path, owner->recipe->path) != 0
+                || vc_check_all_saved (package->context, package->source,
+                                       package->parent == NULL ? target->tree : NULL,
+                                       vc_owner_heirs (owner), output, error))
     return TRUE;
   vc_error_hint (error,
                  "`vendorctl save --name FILE.patch` first, and the rebase takes them along; "
-                 "`vendorctl apply --force` sets them aside");
+                 "`vendorctl %s --force` sets them aside",
+                 owner->files != NULL ? "edit" : "apply");
   return FALSE;
 }
 
@@ -94,11 +130,14 @@ move_pin (const VcColumn *column, VcPackage *package, const char *text, gpointer
       return NULL;
     }
 
-  g_autoptr (VcPin) version = vc_pin_find_version (package->pin, text, error);
+  g_autoptr (VcPin) version = vc_package_takes_from_registry (package, text)
+                                  ? vc_package_open_module (package, text, error)
+                                  : vc_pin_find_version (package->pin, text, error);
   if (version == NULL)
     return NULL;
   g_autofree char *again = lasting_name (version, text);
-  json_object_set_new (job->targets, vc_column_name (column), vc_json_text (again));
+  if (!column->follows)
+    json_object_set_new (job->targets, vc_column_name (column), vc_json_text (again));
   vc_rebaser_name_target (job->rebaser, package->name, version->upstream_ref);
   g_autoptr (VcPin) target = vc_owner_move_pin (job->owner, package, version, error);
   return target != NULL && check_no_edit_is_stranded (job, package, target, error)
@@ -175,9 +214,9 @@ repeats (const json_t *request, char *const *to, const char *as)
 }
 
 static gboolean
-fail_idle (const VcRecipe *recipe, GError **error)
+fail_idle (const VcOperand *operand, GError **error)
 {
-  vc_error_set (error, VC_ERROR_INVALID, "no rebase of %s is under way", recipe->path);
+  vc_error_set (error, VC_ERROR_INVALID, "no rebase of %s is under way", vc_operand_path (operand));
   vc_error_hint (error, "`vendorctl rebase --to TARGET` starts one");
   return FALSE;
 }
@@ -199,47 +238,103 @@ begin (const VcContext *context, const char *folder, const char *path, json_t **
              : NULL;
 }
 
+/* Notes the files that are about to change, but for the rebase's own. */
 static gboolean
-run (const VcContext *context, const GPtrArray *variants, const VcRebaseOptions *options,
+guard (const GPtrArray *paths, gpointer data, GError **error)
+{
+  const Job *job = data;
+  const VcBuildFiles *files = job->owner->files;
+  g_autofree char *home = files != NULL ? vc_real_path (files->home) : NULL;
+  for (guint i = 0; i < paths->len; i++)
+    if (!g_str_has_suffix (paths->pdata[i], ".rebase/request.json")
+        && (home == NULL || vc_path_below (paths->pdata[i], home) == NULL))
+      g_ptr_array_add (job->rebase->files, g_strdup (paths->pdata[i]));
+  const VcRebaseOptions *options = job->options;
+  if (options->guard != NULL && !options->guard (job->rebase->files, options->data, error))
+    return FALSE;
+  job->rebase->finished = options->dry_run;
+  return !options->dry_run;
+}
+
+static gboolean
+remove_folder (const VcOperand *operand, const char *folder, GError **error)
+{
+  gboolean is_removed = vc_rebase_folder_remove (folder, error);
+  /* Outside git, the home lies among the project's files, so it goes once it is empty. */
+  if (operand->files != NULL && !operand->files->is_in_git)
+    rmdir (operand->files->home);
+  return is_removed;
+}
+
+static gboolean
+finish (Job *job, const VcOperand *operand, VcAnswers *answers, VcProgress *progress,
+        GError **error)
+{
+  VcOwner *owner = job->owner;
+  VcRebase *rebase = job->rebase;
+  /* The request goes in the same stroke, so a rebase is never both finished and under way. */
+  g_autofree char *folder = vc_rebase_folder_path (operand);
+  g_autofree char *request_path = vc_rebase_request_path (folder);
+  if (g_file_test (request_path, G_FILE_TEST_EXISTS))
+    vc_batch_put (owner->batch, request_path, NULL);
+  if (!vc_rebaser_finish (job->rebaser, error) || !vc_answers_rescue (answers, progress, error))
+    return FALSE;
+  vc_answers_remember (answers, owner->batch, progress);
+  vc_owner_name_heirs (owner, progress);
+  vc_batch_set_guard (owner->batch, guard, job);
+  if (vc_owner_commit (owner, error))
+    rebase->finished = remove_folder (operand, folder, error);
+  rebase->stale_lock = vc_owner_stale_lock (owner, &rebase->lock_command);
+  return rebase->finished;
+}
+
+static gboolean
+run (const VcContext *context, const VcOperand *operand, const VcRebaseOptions *options,
      const json_t *first_request, VcBatch *batch, VcRebase *rebase, GError **error)
 {
   char *const *to = options->to;
   const char *as = options->as;
-  const VcRecipe *recipe = variants->pdata[0];
+  const VcRecipe *recipe = vc_operand_recipe (operand);
   if (as != NULL && g_file_test (as, G_FILE_TEST_EXISTS))
     {
       vc_error_set (error, VC_ERROR_INVALID, "%s is there already", as);
       vc_error_hint (error, "give --as a new name");
       return FALSE;
     }
-  g_autoptr (VcOwner) owner = vc_owner_new (recipe, as, error);
+  g_autoptr (VcOwner) owner = vc_owner_new (operand, as, error);
   if (owner == NULL)
     {
-      if (recipe->shipped && as == NULL)
-        vc_error_hint (error, "or have --as NEW.yaml write one");
+      if (recipe != NULL && recipe->shipped && as == NULL)
+        vc_error_hint (error, "or have `rebase --as NEW.yaml` write one");
       return FALSE;
     }
   g_autoptr (json_t) request = json_pack (
       "{s{} so so so so}", "to", "typed", save_typed (to), "as", vc_json_text (as), "sources",
       save_locations (context->sources), "upstreams", save_locations (context->upstreams));
-  json_t *steps = vc_rebase_list_steps (variants, error);
+  json_t *steps = vc_rebase_list_steps (operand, error);
   if (steps == NULL)
     return FALSE;
   json_object_set_new (request, "steps", steps);
   const json_t *first_steps = json_object_get (first_request, "steps");
 
-  g_autofree char *folder = vc_rebase_folder_path (recipe);
   owner->batch = batch;
-  g_autoptr (VcAnswers) answers = vc_answers_new (recipe, request, first_request, options, error);
+  g_autoptr (VcAnswers) answers = vc_answers_new (operand, request, first_request, options, error);
   if (answers == NULL)
     return FALSE;
   g_autoptr (VcRebaser) rebaser = vc_rebaser_new (
       rebase, owner, answers, json_equal (first_steps, steps) ? NULL : first_steps);
-  Job job = { owner, rebaser, options->output, json_object_get (request, "to") };
+  /* A checkout's names are taken in turn, and a stop must not forget those that are yet to come. */
+  for (char *const *pair = to; operand->files != NULL && *pair != NULL; pair++)
+    {
+      g_autofree char *name = NULL, *text = vc_url_redact (vc_target_split (*pair, &name));
+      if (name != NULL)
+        json_object_set_new (json_object_get (request, "to"), name, vc_json_text (text));
+    }
+  Job job = { owner, rebaser, options, rebase, json_object_get (request, "to") };
   const VcMatrix matrix
       = { context, to, .affected_only = TRUE, .run = run_column, .open = move_pin, .data = &job };
   g_autoptr (GError) failure = NULL;
-  if (!vc_matrix_of_recipe (&matrix, variants, &failure))
+  if (!vc_matrix_of_moves (&matrix, operand, &failure))
     {
       if (failure == NULL)
         return options->show (rebase, options->data, error) && vc_answers_save (answers, error);
@@ -248,65 +343,79 @@ run (const VcContext *context, const GPtrArray *variants, const VcRebaseOptions 
       return FALSE;
     }
 
-  if (json_object_size (json_object_get (request, "to")) < g_strv_length ((char **) to))
+  if (json_object_size (job.targets) < g_strv_length ((char **) to))
     return vc_fail (error, VC_ERROR_INVALID,
                     "--to names something twice, or something that --only leaves out");
+  return finish (&job, operand, answers, context->progress, error)
+         && options->show (rebase, options->data, error);
+}
 
-  /* The request goes in the same stroke, so a rebase is never both finished and under way. */
-  g_autofree char *request_path = vc_rebase_request_path (folder);
-  if (g_file_test (request_path, G_FILE_TEST_EXISTS))
-    vc_batch_put (batch, request_path, NULL);
-  if (!vc_rebaser_finish (rebaser, error) || !vc_answers_rescue (answers, context->progress, error))
-    return FALSE;
-  vc_answers_remember (answers, batch, context->progress);
-  vc_owner_name_heirs (owner, context->progress);
-  rebase->finished = vc_owner_commit (owner, error) && vc_rebase_folder_remove (folder, error);
-  return rebase->finished && options->show (rebase, options->data, error);
+static gboolean
+fail_busy (const VcOperand *operand, const char *folder, const char *which, GError **error)
+{
+  vc_error_set (error, VC_ERROR_INVALID, "%s rebase of %s is under way in %s", which,
+                vc_operand_path (operand), folder);
+  vc_error_hint (error, "end it with `vendorctl rebase --continue` or `--abort`");
+  return FALSE;
 }
 
 gboolean
-vc_rebase (const VcContext *context, const GPtrArray *variants, const VcRebaseOptions *options,
+vc_rebase_check_idle (const VcOperand *operand, GError **error)
+{
+  g_autofree char *folder = vc_rebase_folder_path (operand);
+  g_autofree char *request_path = vc_rebase_request_path (folder);
+  return !g_file_test (request_path, G_FILE_TEST_EXISTS) || fail_busy (operand, folder, "a", error);
+}
+
+/* A shipped recipe cannot be written, so its rebase is anchored on the work @folder. */
+static const char *
+anchor_of (const VcOperand *operand, const char *folder)
+{
+  const VcRecipe *recipe = vc_operand_recipe (operand);
+  return recipe != NULL && recipe->shipped ? folder : vc_operand_anchor (operand);
+}
+
+gboolean
+vc_rebase (const VcContext *context, const VcOperand *operand, const VcRebaseOptions *options,
            GError **error)
 {
   const char *as = options->as;
   gboolean continues = options->resume != VC_RESUME_NONE;
-  const VcRecipe *recipe = variants->pdata[0];
-  g_autofree char *folder = vc_rebase_folder_path (recipe);
+  if (as != NULL && operand->files != NULL)
+    return vc_fail (error, VC_ERROR_INVALID, "--as is for a recipe; a checkout changes in place");
+  g_autofree char *folder = vc_rebase_folder_path (operand);
   g_autofree char *copy = as != NULL ? g_canonicalize_filename (as, NULL) : NULL;
   g_autoptr (json_t) request = NULL;
-  const char *anchor = recipe->shipped ? folder : recipe->path;
   g_autoptr (VcBatch) batch
-      = begin (context, folder, copy != NULL ? copy : anchor, &request, error);
-  if (batch == NULL || (continues && request == NULL && !fail_idle (recipe, error)))
+      = begin (context, folder, copy != NULL ? copy : anchor_of (operand, folder), &request, error);
+  if (batch == NULL || (continues && request == NULL && !fail_idle (operand, error)))
     return FALSE;
   if (request != NULL && !(continues && repeats (request, options->to, copy)))
-    {
-      vc_error_set (error, VC_ERROR_INVALID, "%s rebase of %s is under way in %s",
-                    continues ? "another" : "a", recipe->path, folder);
-      vc_error_hint (error, "end it with `vendorctl rebase --continue` or `--abort`");
-      return FALSE;
-    }
+    return fail_busy (operand, folder, continues ? "another" : "a", error);
   g_auto (GStrv) restored = request != NULL ? restore_request (context, request) : NULL;
   as = request != NULL ? vc_json_get_text (request, "as") : copy;
 
-  g_auto (VcRebase) rebase = { .recipe = g_strdup (as != NULL ? as : recipe->path),
-                               .steps = g_ptr_array_new_with_free_func (step_free),
-                               .unresolved = g_ptr_array_new_with_free_func (g_free) };
+  g_autoptr (VcRebase) rebase = g_rc_box_new (VcRebase);
+  *rebase = (VcRebase){ .steps = g_ptr_array_new_with_free_func (step_free),
+                        .unresolved = g_ptr_array_new_with_free_func (g_free),
+                        .files = g_ptr_array_new_with_free_func (g_free) };
+  if (operand->files == NULL)
+    rebase->recipe = g_strdup (as != NULL ? as : vc_operand_path (operand));
   VcRebaseOptions whole = *options;
   whole.to = restored != NULL ? restored : options->to;
   whole.as = as;
-  return run (context, variants, &whole, request, batch, &rebase, error) && rebase.finished;
+  return run (context, operand, &whole, request, batch, rebase, error) && rebase->finished;
 }
 
 gboolean
-vc_rebase_abort (const VcContext *context, const VcRecipe *recipe, GError **error)
+vc_rebase_abort (const VcContext *context, const VcOperand *operand, GError **error)
 {
-  g_autofree char *folder = vc_rebase_folder_path (recipe);
+  g_autofree char *folder = vc_rebase_folder_path (operand);
   g_autofree char *request_path = vc_rebase_request_path (folder);
   /* A request that cannot be read is all the more reason to go on. */
   g_autoptr (json_t) request = NULL;
   G_GNUC_UNUSED g_autoptr (VcBatch) lock
-      = begin (context, folder, recipe->shipped ? folder : recipe->path, &request, NULL);
+      = begin (context, folder, anchor_of (operand, folder), &request, NULL);
   gboolean under_way = g_file_test (request_path, G_FILE_TEST_EXISTS);
-  return vc_rebase_folder_remove (folder, error) && (under_way || fail_idle (recipe, error));
+  return remove_folder (operand, folder, error) && (under_way || fail_idle (operand, error));
 }

@@ -1,10 +1,10 @@
-/* `rebase`: moves pins, and takes the steps along. The recipe and its patches change all at once,
- * and only when every step has a place on the new version. */
+/* `rebase`: moves pins, and takes the steps along. The recipe or the build files change together
+ * with the patches, and only when every step has a place on the new version. */
 #pragma once
 
 #include "jobs/check/row.h"
-#include "pin/context.h"
-#include "recipe/recipe.h"
+#include "package/build-files.h"
+#include "store/batch.h"
 
 typedef enum
 {
@@ -15,6 +15,8 @@ typedef enum
   VC_REBASE_SKIPPED, /* a person has left it out */
   VC_REBASE_STOPPED, /* it waits for a person */
 } VcRebaseAction;
+
+const char *vc_rebase_action_name (VcRebaseAction action);
 
 typedef struct
 {
@@ -43,11 +45,20 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcProposal, vc_proposal_free)
 typedef struct
 {
   gboolean finished;
-  char *recipe;          /* the path that is written */
+  char *recipe;          /* the path that is written; NULL for a checkout */
   GPtrArray *steps;      /* VcRebasedSteps, up to the one that it stopped at */
   GPtrArray *unresolved; /* paths of files with conflict markers */
   VcProposal *proposal;  /* or NULL */
+
+  /* Once it has finished. */
+  GPtrArray *files;         /* the paths that it has changed */
+  const char *stale_lock;   /* a lock file that is now out of date, or NULL */
+  const char *lock_command; /* that refreshes it */
 } VcRebase;
+
+VcRebase *vc_rebase_ref (VcRebase *rebase);
+void vc_rebase_unref (VcRebase *rebase);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcRebase, vc_rebase_unref)
 
 /* How a rebase gets past the step at which it has stopped. */
 typedef enum
@@ -64,18 +75,24 @@ typedef struct
   const char *as;     /* where to write a new recipe, so that the old files stay; or NULL */
   const char *output; /* another folder whose trees may have unsaved edits, or NULL */
   VcResume resume;
-  gboolean accepts; /* takes every proposal without stopping */
+  gboolean accepts;  /* takes every proposal without stopping */
+  gboolean is_alone; /* no person is there to ask, so a stop leaves nothing to go on from */
+  gboolean dry_run;  /* it does all but write; only with @is_alone */
 
+  VcBatchGuard guard; /* may be NULL */
   /* Gives the result to the user. A later run acts on a stop only if this has succeeded. */
-  gboolean (*show) (const VcRebase *rebase, gpointer data, GError **error);
-  gpointer data;
+  gboolean (*show) (VcRebase *rebase, gpointer data, GError **error);
+  gpointer data; /* for those two */
 } VcRebaseOptions;
 
-/* @variants are VcRecipes. A rebase that continues adds its --source and --upstream flags to
- * @context; `to` and `as` must then be NULL, or repeat it. It refuses while the recipe's trees have
- * unsaved edits. Gives FALSE with no error when it stops for a person. */
-gboolean vc_rebase (const VcContext *context, const GPtrArray *variants,
+/* A rebase that continues adds its --source and --upstream flags to @context; `to` and `as` must
+ * then be NULL, or repeat it. It refuses while a tree that moves has unsaved edits. Gives FALSE
+ * with no error when it stops for a person. */
+gboolean vc_rebase (const VcContext *context, const VcOperand *operand,
                     const VcRebaseOptions *options, GError **error);
 
-/* Forgets the rebase of @recipe that has stopped. */
-gboolean vc_rebase_abort (const VcContext *context, const VcRecipe *recipe, GError **error);
+/* Forgets the rebase of @operand that has stopped. */
+gboolean vc_rebase_abort (const VcContext *context, const VcOperand *operand, GError **error);
+
+/* Fails if a rebase of @operand has stopped, and waits. */
+gboolean vc_rebase_check_idle (const VcOperand *operand, GError **error);

@@ -74,6 +74,13 @@ vc_backport_free (VcBackport *backport)
   g_free (backport);
 }
 
+char *
+vc_backport_preamble (const VcBackport *backport)
+{
+  const VcCommit *commit = backport->commit;
+  return g_strdup_printf ("%s\n(backported from commit %s)\n", commit->message, commit->id.text);
+}
+
 static gboolean
 is_matched (const char *path, const char *pattern)
 {
@@ -117,11 +124,13 @@ find_files_outside (const VcStep *step, GError **error)
     if (vc_path_below (((const VcChange *) outside->pdata[i])->path, folder) != NULL)
       g_ptr_array_remove_index (outside, i);
   backport->outside = outside;
+  g_autofree char *place = step->node != NULL
+                               ? g_strdup_printf ("%s:%u: ", step->node->file, step->node->line)
+                               : g_strdup ("");
   if (outside->len > 0)
     vc_say (step->context->progress, VC_SAY_NOTICE,
-            "%s:%u: commit %.12s also changes files outside %s, such as %s; they are left out",
-            step->node->file, step->node->line, backport->commit->id.text, folder,
-            ((const VcChange *) outside->pdata[0])->path);
+            "%scommit %.12s also changes files outside %s, such as %s; they are left out", place,
+            backport->commit->id.text, folder, ((const VcChange *) outside->pdata[0])->path);
   return TRUE;
 }
 
@@ -131,7 +140,8 @@ load (VcStep *step, VcPin *pin, GError **error)
   g_auto (GStrv) paths = NULL;
   if (!vc_step_read_patterns (step, &paths, error))
     return FALSE;
-  step->backport = vc_backport_open (pin, step->subject, step->written->from, FALSE, paths, error);
+  const char *fork = step->written != NULL ? step->written->from : NULL;
+  step->backport = vc_backport_open (pin, step->subject, fork, FALSE, paths, error);
   if (step->backport == NULL || !check_paths (step->backport, paths, error)
       || (paths == NULL && !find_files_outside (step, error)))
     return FALSE;

@@ -25,6 +25,9 @@ VcBackport *vc_backport_open (VcPin *pin, const char *revision, const char *fork
 void vc_backport_free (VcBackport *backport);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcBackport, vc_backport_free)
 
+/* The words to put before a patch that is made of it. */
+char *vc_backport_preamble (const VcBackport *backport);
+
 /* For a @backport that merges with changes: would that add its lines a second time, because @pin
  * has the commit and has since moved them? History is fetched only once times and content suggest
  * so. Where none is to be had, the answer is no, with a notice. */

@@ -159,7 +159,7 @@ reconcile (const VcStep *step, G_GNUC_UNUSED VcTree *tree, VcOutcome *outcome,
     vc_outcome_set (
         outcome, VC_VERDICT_CONFLICT,
         g_strdup ("upstream has its lines at another place, and a merge would add them again"));
-  else if (vc_verdict_applies (outcome->verdict) && step->carried != NULL)
+  else if (vc_verdict_applies (outcome->verdict) && vc_step_is_fixed (step))
     refuse_to_merge (outcome, message);
   else if (vc_verdict_applies (outcome->verdict))
     outcome->verdict = VC_VERDICT_MERGES;

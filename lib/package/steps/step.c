@@ -105,6 +105,17 @@ vc_step_load (const VcRecipeStep *written, VcPin *pin, GError **error)
   return g_steal_pointer (&step);
 }
 
+VcStep *
+vc_step_of_commit (VcPin *pin, const VcCommitId *commit, GError **error)
+{
+  g_autoptr (VcStep) step = step_new (pin->context, VC_STEP_BACKPORT, g_strdup (commit->text));
+  step->subject = step->name;
+  if (!kinds[step->kind]->load (step, pin, error))
+    return NULL;
+  index_paths (step);
+  return g_steal_pointer (&step);
+}
+
 /* Projects keep empty patches as placeholders, some with a line of prose, and Bazel takes them. */
 static VcPatch *
 parse_carried (GBytes *text, const char *name, GError **error)
@@ -146,6 +157,9 @@ vc_step_rewrite (const VcStep *step, GBytes *text, const VcPatchOptions *options
   g_autoptr (VcStep) rewritten = step_new (step->context, VC_STEP_PATCH, g_strdup (step->name));
   rewritten->written = step->written;
   rewritten->node = step->node;
+  rewritten->carried = step->carried;
+  rewritten->declaration = step->declaration;
+  rewritten->is_owned = step->is_owned;
   rewritten->options = *options;
   if ((rewritten->patch = vc_patch_parse (text, step->name, error)) == NULL)
     return NULL;
@@ -166,6 +180,31 @@ vc_step_free (VcStep *step)
   g_clear_pointer (&step->fix, vc_backport_free);
   g_clear_pointer (&step->fix_in_folder, vc_backport_free);
   g_free (step);
+}
+
+void
+vc_step_fail (const VcStep *step, GError **error, const char *format, ...)
+{
+  va_list arguments;
+  va_start (arguments, format);
+  g_autofree char *text = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+  vc_error_set (error, VC_ERROR_CONFLICT, "%s", text);
+  if (step->node != NULL)
+    vc_error_locate (error, step->node->file, step->node->line);
+  else if (step->declaration != NULL)
+    vc_error_locate (error, step->declaration->file, step->declaration->line);
+}
+
+gboolean
+vc_step_hash (const VcStep *step, VcHasher *hasher, GError **error)
+{
+  if (step->written != NULL)
+    return vc_recipe_step_hash (step->written, hasher, error);
+  gsize size;
+  const char *text = vc_text_of (step->patch->text, &size);
+  vc_hasher_add (hasher, text, size);
+  return TRUE;
 }
 
 gboolean

@@ -23,6 +23,7 @@ struct VcStep
   /* For a carried patch. */
   const VcCarriedPatch *carried;
   const VcDeclaration *declaration;
+  gboolean is_owned; /* a job may write it again, so it is merged like a recipe's */
 
   GPtrArray *paths;  /* that it may read or write; for `delete`, patterns */
   GHashTable *named; /* the same as a set */
@@ -44,12 +45,29 @@ VcStep *vc_step_load (const VcRecipeStep *written, VcPin *pin, GError **error);
 VcStep *vc_step_load_carried (const VcContext *context, const VcDeclaration *declaration,
                               const VcCarriedPatch *carried, GBytes *text, GError **error);
 
-/* A patch step that takes the place of the recipe's @step, with @text and @options. */
+/* The step that backports @commit of @pin's upstream, which no recipe has yet. */
+VcStep *vc_step_of_commit (VcPin *pin, const VcCommitId *commit, GError **error);
+
+/* A patch step that takes the place of @step, with @text and @options. */
 VcStep *vc_step_rewrite (const VcStep *step, GBytes *text, const VcPatchOptions *options,
                          GError **error);
 
 void vc_step_free (VcStep *step);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcStep, vc_step_free)
+
+/* Is it a carried patch that must apply as it is written? No build merges one. */
+static inline gboolean
+vc_step_is_fixed (const VcStep *step)
+{
+  return step->carried != NULL && !step->is_owned;
+}
+
+/* Sets VC_ERROR_CONFLICT at the place that names @step. */
+void vc_step_fail (const VcStep *step, GError **error, const char *format, ...)
+    G_GNUC_PRINTF (3, 4);
+
+/* Adds all that decides its result to @hasher. */
+gboolean vc_step_hash (const VcStep *step, VcHasher *hasher, GError **error);
 
 /* Is it neither a patch nor a backport? */
 gboolean vc_step_is_edit (const VcStep *step);

@@ -21,8 +21,8 @@ typedef struct
 static gboolean
 is_another_recipes (const Search *search, const VcStamp *stamp)
 {
-  const VcRecipe *recipe = search->source->recipe;
-  if (stamp->recipe == NULL || strcmp (stamp->recipe, recipe->place) == 0)
+  const VcRecipe *recipe = search->source != NULL ? search->source->recipe : NULL;
+  if (recipe == NULL || stamp->recipe == NULL || strcmp (stamp->recipe, recipe->place) == 0)
     return FALSE;
   g_autofree char *path = g_build_filename (recipe->project, stamp->recipe, NULL);
   return g_file_test (path, G_FILE_TEST_EXISTS)
@@ -133,4 +133,25 @@ vc_check_all_saved (const VcContext *context, const VcSource *source, VcTree *ne
   notice_unstamped (&search, output != NULL ? output : ".");
   vc_error_collect (error, search.failure);
   return search.failure == NULL;
+}
+
+gboolean
+vc_check_declared_saved (const VcBuildFiles *files, const VcDeclaration *declaration,
+                         const char *output, GError **error)
+{
+  const Search search = { .context = files->context };
+  const char *const outputs[] = { files->home, output };
+  for (gsize i = 0; i < G_N_ELEMENTS (outputs) && outputs[i] != NULL; i++)
+    {
+      g_auto (GStrv) names = vc_checkout_names (NULL, outputs[i]);
+      for (char **name = names; *name != NULL; name++)
+        {
+          g_autoptr (GPtrArray) named = vc_deps_named (files->deps, *name, NULL);
+          g_autofree char *root = vc_checkout_folder (NULL, *name, outputs[i]);
+          if (named != NULL && g_ptr_array_find (named, declaration, NULL)
+              && !check_saved (&search, root, FALSE, error))
+            return FALSE;
+        }
+    }
+  return TRUE;
 }

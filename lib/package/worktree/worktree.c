@@ -30,7 +30,8 @@ vc_checkout_folder (const VcSource *source, const char *name, const char *output
   g_autoptr (GString) part = g_string_new (escaped);
   if (*part->str == '.')
     g_string_replace (part, ".", "%2E", 1);
-  g_autofree char *path = g_build_filename (VC_CHECKOUTS_NAME, source->name, part->str, NULL);
+  g_autofree char *path
+      = g_build_filename (VC_CHECKOUTS_NAME, source != NULL ? source->name : "", part->str, NULL);
   return below_output (output, path);
 }
 
@@ -155,9 +156,11 @@ vc_worktree_of_dependency (VcPackage *package, const char *output, GError **erro
   worktree->kind = VC_WORKTREE_CHECKOUT;
   worktree->home = g_path_get_dirname (root);
   worktree->package = vc_package_ref (package);
-  worktree->parent = vc_package_ref (package->parent);
   worktree->pin = package->pin;
   worktree->wanted = vc_stamp_new ();
+  if (package->parent == NULL)
+    return worktree;
+  worktree->parent = vc_package_ref (package->parent);
   worktree->wanted->recipe = g_strdup (package->source->recipe->place);
   return worktree;
 }

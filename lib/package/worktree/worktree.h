@@ -10,7 +10,8 @@
 #include "tree/scan.h"
 #include "tree/stage.h"
 
-/* Checkouts are at OUTPUT/vendorctl-edit/SOURCE/DEPENDENCY. */
+/* Checkouts are at OUTPUT/vendorctl-edit/SOURCE/DEPENDENCY. For a project's own build files there
+ * is no SOURCE, and the calls below take NULL for it. */
 #define VC_CHECKOUTS_NAME "vendorctl-edit"
 
 typedef enum

@@ -1,0 +1,96 @@
+/* The matrix of a checkout whose pins are to move. */
+#include "jobs/check/matrix.h"
+
+#include "base/error.h"
+#include "package/declared.h"
+#include "package/versions.h"
+#include "pin/target.h"
+
+static VcPin *
+open_target (const VcMatrix *matrix, const VcColumn *column, VcPackage *package, const char *text,
+             GError **error)
+{
+  if (matrix->open != NULL)
+    return matrix->open (column, package, text, matrix->data, error);
+  return vc_package_takes_from_registry (package, text)
+             ? vc_package_open_module (package, text, error)
+             : vc_target_open (package->pin, text, error);
+}
+
+/* One archive cannot be the new version of different files, such as those for two platforms. */
+static gboolean
+check_one_download (const VcBuildFiles *files, const GPtrArray *group, const char *text,
+                    GError **error)
+{
+  const VcDeclaration *first = group->pdata[0];
+  for (guint i = 1; vc_target_is_location (text) && i < group->len; i++)
+    {
+      const VcDeclaration *other = group->pdata[i];
+      if (vc_declared_same_download (first, other))
+        continue;
+      g_autofree char *name = vc_deps_own_name (files->deps, other);
+      vc_error_set_at (error, VC_ERROR_INVALID, other->file, other->line,
+                       "%s moves with %s, but is another file of that version", name, first->name);
+      vc_error_hint (error, "name the new version or its tag, and each gets its own URL");
+      return FALSE;
+    }
+  return TRUE;
+}
+
+/* Runs each declaration of the group of @column on the TARGET @text. */
+static gboolean
+run_group (const VcMatrix *matrix, const VcBuildFiles *files, VcColumn *column, const char *text,
+           GError **error)
+{
+  g_autoptr (GPtrArray) group = vc_build_files_group (files, column->dependency, error);
+  if (group == NULL || !check_one_download (files, group, text, error))
+    return FALSE;
+  g_autofree char *wanted = g_strdup (text);
+  for (guint i = 0; i < group->len; i++, column->position++)
+    {
+      column->follows = i > 0;
+      g_autoptr (VcPackage) package
+          = vc_build_files_package (files, column->dependency, group, i, error);
+      g_autoptr (VcPin) target
+          = package != NULL ? open_target (matrix, column, package, wanted, error) : NULL;
+      if (target == NULL)
+        return FALSE;
+      /* The others know nothing of a registry's versions, and follow to the module's download. */
+      if (target->is_from_registry)
+        {
+          g_free (wanted);
+          wanted = g_strdup (target->upstream_ref != NULL ? target->upstream_ref : *target->urls);
+        }
+      if (!vc_declared_check_understood (group->pdata[i], error))
+        return FALSE;
+      column->label = target->label;
+      g_auto (VcSeries) series = { .package = package, .target = target };
+      if (vc_declaration_has_own_patch (group->pdata[i])
+          && !matrix->run (column, &series, matrix->data, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+gboolean
+vc_matrix_of_moves (const VcMatrix *matrix, const VcOperand *operand, GError **error)
+{
+  if (operand->files == NULL)
+    return vc_matrix_of_recipe (matrix, operand->variants, error);
+  VcColumn column = { .folder = operand->files->root };
+  for (char *const *pair = matrix->against; *pair != NULL; pair++)
+    {
+      g_autofree char *name = NULL;
+      const char *text = vc_target_split (*pair, &name);
+      column.dependency = name;
+      if (name == NULL)
+        {
+          vc_error_set (error, VC_ERROR_INVALID, "the target needs the name of a dependency");
+          vc_error_hint (error, "write NAME=TARGET; `vendorctl outdated` lists the names");
+          return FALSE;
+        }
+      if (!run_group (matrix, operand->files, &column, text, error))
+        return FALSE;
+    }
+  return TRUE;
+}

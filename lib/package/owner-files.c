@@ -1,0 +1,487 @@
+/* The edits are made to an overlay on the checkout, and each is verified there by reading the build
+ * files again. Only the commit writes to the disk. */
+#include "package/owner-files.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "deps/new-patch.h"
+#include "deps/verify.h"
+#include "package/declared.h"
+#include "package/dependencies.h"
+#include "patch/prove.h"
+#include "pin/move.h"
+
+#include <string.h>
+
+#define MODULE_LOCK "MODULE.bazel.lock"
+
+/* A declaration that may change. It has the same index in the rewiring's `chosen`. */
+typedef struct
+{
+  const VcDeclaration *original;
+  VcPin *pin;    /* what it was moved to, or NULL */
+  char *version; /* that a module is to get, or NULL */
+} Chosen;
+
+struct VcFileEdits
+{
+  const VcBuildFiles *files;
+  VcOverlay *overlay;
+  VcRewiring *rewiring;
+  GArray *chosen;
+  GPtrArray *renewed, *dropped; /* VcCarriedPatches of the originals */
+};
+
+static void
+chosen_clear (gpointer data)
+{
+  Chosen *chosen = data;
+  if (chosen->pin != NULL)
+    vc_pin_clear (chosen->pin);
+  g_free (chosen->pin);
+  g_free (chosen->version);
+}
+
+VcFileEdits *
+vc_file_edits_new (const VcBuildFiles *files, GError **error)
+{
+  g_autoptr (VcOverlay) overlay = vc_overlay_new (files->tree);
+  const VcDepsOptions options = vc_declared_options (files->context, FALSE);
+  VcRewiring *rewiring = vc_rewiring_new (overlay, &options, error);
+  if (rewiring == NULL)
+    return NULL;
+  VcFileEdits *edits = g_new (VcFileEdits, 1);
+  *edits = (VcFileEdits){ files,
+                          g_steal_pointer (&overlay),
+                          rewiring,
+                          g_array_new (FALSE, FALSE, sizeof (Chosen)),
+                          g_ptr_array_new (),
+                          g_ptr_array_new () };
+  g_array_set_clear_func (edits->chosen, chosen_clear);
+  return edits;
+}
+
+void
+vc_file_edits_free (VcFileEdits *edits)
+{
+  vc_rewiring_free (edits->rewiring);
+  vc_overlay_unref (edits->overlay);
+  g_array_unref (edits->chosen);
+  g_ptr_array_unref (edits->renewed);
+  g_ptr_array_unref (edits->dropped);
+  g_free (edits);
+}
+
+static Chosen *
+chosen_at (const VcFileEdits *edits, guint index)
+{
+  return &g_array_index (edits->chosen, Chosen, index);
+}
+
+/* As the edits so far have left it. */
+static const VcDeclaration *
+declaration_at (const VcFileEdits *edits, guint index)
+{
+  return edits->rewiring->chosen->pdata[index];
+}
+
+static gboolean
+find_chosen (const VcFileEdits *edits, const VcDeclaration *original, guint *index)
+{
+  for (*index = 0; *index < edits->chosen->len; (*index)++)
+    if (chosen_at (edits, *index)->original == original)
+      return TRUE;
+  return FALSE;
+}
+
+static char *
+absolute (const VcFileEdits *edits, const char *path)
+{
+  return g_build_filename (edits->files->root, path, NULL);
+}
+
+/* Lets the edits change @originals, which are VcDeclarations of the checkout. */
+static gboolean
+choose (VcFileEdits *edits, const GPtrArray *originals, GError **error)
+{
+  g_autoptr (GHashTable) pairs = vc_declarations_pair (edits->files->deps->declarations,
+                                                       edits->rewiring->deps->declarations, NULL);
+  for (guint i = 0, index; i < originals->len; i++)
+    {
+      const VcDeclaration *original = originals->pdata[i];
+      VcDeclaration *now = g_hash_table_lookup (pairs, original);
+      if (find_chosen (edits, original, &index))
+        continue;
+      if (now == NULL || !vc_pin_equal (&original->pin, &now->pin)
+          || !vc_declarations_same_patches (original, now, G_MAXUINT))
+        return vc_batch_refuse_edited (original->file, error);
+      g_array_append_val (edits->chosen, ((Chosen){ .original = original }));
+      g_ptr_array_add (edits->rewiring->chosen, now);
+    }
+  return TRUE;
+}
+
+static gboolean
+check_movable (const VcFileEdits *edits, const VcDeclaration *declaration, GError **error)
+{
+  if (declaration->indirect || declaration->via != NULL || declaration->derived)
+    {
+      vc_error_set_at (error, VC_ERROR_CONFLICT, declaration->file, declaration->line,
+                       "the project does not pin %s itself", declaration->name);
+      vc_error_hint (error, "%s",
+                     declaration->indirect ? "move the module that asks for it, or give it a "
+                                             "`bazel_dep` of its own"
+                                           : "move the dependency that declares it");
+      return FALSE;
+    }
+  if (!vc_declared_check_understood (declaration, error))
+    return FALSE;
+  if (declaration->opaque != NULL)
+    vc_say (edits->files->context->progress, VC_SAY_NOTICE,
+            "%s:%u: the build also changes %s with %s, which was not tried on the new version",
+            declaration->file, declaration->line, declaration->name, declaration->opaque);
+  return TRUE;
+}
+
+/* Sets *@moved to what the declaration of @package must say for @version. */
+static gboolean
+find_new_pin (const VcPackage *package, const VcPin *version, VcPin *moved, GError **error)
+{
+  if (version->by_ref && package->pin->kind == VC_PIN_GIT)
+    {
+      gboolean is_tag = strcmp (version->upstream_ref, version->commit) != 0;
+      *moved = (VcPin){ .kind = VC_PIN_GIT,
+                        .commit = g_strdup (version->commit),
+                        .ref = is_tag ? g_strdup (version->upstream_ref) : NULL };
+      return TRUE;
+    }
+  moved->urls = vc_pin_urls_for (package->pin, version, NULL, error);
+  return moved->urls != NULL
+         && vc_declared_complete (package->pin, vc_package_declaration (package), moved, error);
+}
+
+/* The target that reads just what the build will download for the declaration at @index. */
+static VcPin *
+open_declared (const VcFileEdits *edits, guint index, const VcPackage *package,
+               const VcPin *version)
+{
+  g_auto (VcPin) values = vc_declared_pin (declaration_at (edits, index));
+  g_free (values.upstream_git);
+  g_free (values.upstream_ref);
+  values.upstream_git = g_strdup (package->pin->upstream_git);
+  /* A ref that is only worked out from a file's name may not be there. */
+  values.upstream_ref = version->by_ref ? g_strdup (version->commit) : NULL;
+  VcPin *target = vc_target_new (package->pin, &values, version->label);
+  target->by_ref = version->by_ref;
+  return target;
+}
+
+VcPin *
+vc_file_edits_move (VcFileEdits *edits, const VcPackage *package, VcPin *version, GError **error)
+{
+  const VcDeclaration *original = vc_package_declaration (package);
+  g_autoptr (GPtrArray) group = vc_build_files_group (edits->files, package->name, error);
+  guint index;
+  if (group == NULL || !check_movable (edits, original, error)
+      || !vc_package_check_strays (package, edits->rewiring, error) || !choose (edits, group, error)
+      || !find_chosen (edits, original, &index))
+    return NULL;
+  Chosen *chosen = chosen_at (edits, index);
+  if (chosen->pin != NULL || chosen->version != NULL)
+    return vc_fail_null (error, VC_ERROR_INVALID, "%s moves with another name under --to already",
+                         package->name);
+  /* A patch may change the module's MODULE.bazel, so its version is set after those are written. */
+  if (version->is_from_registry)
+    {
+      chosen->version = g_strdup (version->version);
+      return vc_pin_ref (version);
+    }
+
+  chosen->pin = g_new0 (VcPin, 1);
+  if (!find_new_pin (package, version, chosen->pin, error)
+      || (!vc_declaration_has_pin (declaration_at (edits, index), chosen->pin)
+          && !vc_rewire_repin (edits->rewiring, index, chosen->pin, error)))
+    return NULL;
+  return chosen->pin->kind == VC_PIN_GIT ? vc_pin_ref (version)
+                                         : open_declared (edits, index, package, version);
+}
+
+/* Sets *@position to where @declaration has the file of @patch, if it does. */
+static gboolean
+carries (const VcDeclaration *declaration, const VcCarriedPatch *patch, guint *position)
+{
+  for (*position = 0; *position < declaration->patches->len; (*position)++)
+    if (vc_carried_is_same_file (declaration->patches->pdata[*position], patch))
+      return TRUE;
+  return FALSE;
+}
+
+/* A patch is never changed under a download that stays as it is. */
+static gboolean
+check_not_shared (const VcFileEdits *edits, const VcCarriedPatch *patch, GError **error)
+{
+  const VcDeps *deps = edits->files->deps;
+  g_autofree char *path = absolute (edits, patch->path);
+  g_autofree char *real = vc_real_path (path);
+  for (guint i = 0, index; i < deps->declarations->len; i++)
+    {
+      const VcDeclaration *other = deps->declarations->pdata[i];
+      for (guint j = 0; j < other->patches->len && !find_chosen (edits, other, &index); j++)
+        {
+          const char *its = ((const VcCarriedPatch *) other->patches->pdata[j])->path;
+          g_autofree char *its_path = its != NULL ? absolute (edits, its) : NULL;
+          g_autofree char *its_real = its != NULL ? vc_real_path (its_path) : NULL;
+          if (g_strcmp0 (its_real, real) != 0)
+            continue;
+          g_autofree char *name = vc_deps_own_name (deps, other);
+          vc_error_set_at (error, VC_ERROR_CONFLICT, other->file, other->line,
+                           "%s would have to change, but %s has it too", patch->path, name);
+          vc_error_hint (error, "give one of the two a copy of its own");
+          return FALSE;
+        }
+    }
+  return TRUE;
+}
+
+/* The path in the checkout of the file that @path is, or that its symlinks lead to. */
+static char *
+find_real_file (const VcFileEdits *edits, const char *path, GError **error)
+{
+  g_autofree char *written = absolute (edits, path);
+  g_autofree char *real = vc_real_path (written), *root = vc_real_path (edits->files->root);
+  const char *inside = vc_path_below (real, root);
+  return inside != NULL ? g_strdup (inside)
+                        : vc_fail_null (error, VC_ERROR_REFUSED,
+                                        "%s is a symlink to a file outside the project", path);
+}
+
+char *
+vc_file_edits_replace (VcFileEdits *edits, const VcStep *rewritten, GBytes *loaded, GError **error)
+{
+  const VcCarriedPatch *patch = rewritten->carried;
+  if (patch->path == NULL || patch->from_registry)
+    {
+      vc_error_set_at (
+          error, VC_ERROR_CONFLICT, rewritten->declaration->file, rewritten->declaration->line,
+          "%s would have to change, but it is not a file of the project", rewritten->name);
+      vc_error_hint (error, "copy it into the project, and have the declaration name that copy");
+      return NULL;
+    }
+  g_autofree char *path
+      = check_not_shared (edits, patch, error) ? find_real_file (edits, patch->path, error) : NULL;
+  g_autoptr (VcFile) now = NULL;
+  if (path == NULL || !vc_tree_read (vc_overlay_tree (edits->overlay), path, &now, error)
+      || ((now == NULL || !g_bytes_equal (now->data, loaded))
+          && !vc_batch_refuse_edited (path, error))
+      || !vc_overlay_write (edits->overlay, path, g_bytes_ref (rewritten->patch->text), error))
+    return NULL;
+  g_ptr_array_add (edits->renewed, (gpointer) patch);
+  return absolute (edits, patch->path);
+}
+
+gboolean
+vc_file_edits_drop (VcFileEdits *edits, const VcCarriedPatch *patch, GError **error)
+{
+  for (guint i = 0, position; i < edits->chosen->len; i++)
+    if (carries (declaration_at (edits, i), patch, &position)
+        && !vc_rewire_drop_patch (edits->rewiring, i, position, error))
+      return FALSE;
+  g_ptr_array_add (edits->dropped, (gpointer) patch);
+  return TRUE;
+}
+
+gboolean
+vc_owner_choose (VcOwner *owner, const char *dependency, GError **error)
+{
+  g_autoptr (GPtrArray) named
+      = owner->files != NULL ? vc_build_files_named (owner->files, dependency, error) : NULL;
+  return owner->files == NULL || (named != NULL && choose (owner->file_edits, named, error));
+}
+
+static gboolean
+check_is_free (const VcFileEdits *edits, const char *path, GError **error)
+{
+  g_autoptr (VcFile) there = NULL;
+  if (!vc_tree_read (vc_overlay_tree (edits->overlay), path, &there, error))
+    return FALSE;
+  if (there == NULL)
+    return TRUE;
+  vc_error_set (error, VC_ERROR_REFUSED, "%s already exists", path);
+  vc_error_hint (error, "choose another name, or fold the edits into it with --amend");
+  return FALSE;
+}
+
+/* Another declaration of the name gets the patch at @path too. It shares the file if that suits its
+ * tool, and else has one of its own. */
+static gboolean
+add_to_namesake (VcFileEdits *edits, guint index, const char *path, const char *why,
+                 const GPtrArray *changes, GError **error)
+{
+  const VcCarriedPatch wanted = { .path = (char *) path };
+  const VcDeclaration *first = declaration_at (edits, 0), *other = declaration_at (edits, index);
+  guint position;
+  if (!carries (other, &wanted, &position) && other->system != first->system)
+    {
+      const char *ending = strrchr (path, '.');
+      g_autofree char *own = g_strdup_printf ("%.*s-%s%s", (int) (ending - path), path,
+                                              vc_system_name (other->system), ending);
+      return check_is_free (edits, own, error)
+             && vc_rewire_new_patch (edits->rewiring, index, own, changes, why, error);
+    }
+  if (!carries (other, &wanted, &position)
+      && !vc_rewire_add_patch (edits->rewiring, index, path, error))
+    return FALSE;
+  const VcPatchOptions options
+      = vc_carried_options (declaration_at (edits, index)->patches->pdata[position]);
+  g_autoptr (VcFile) file = NULL;
+  return vc_tree_read (vc_overlay_tree (edits->overlay), path, &file, error)
+         && vc_patch_prove (file->data, changes, &options, error);
+}
+
+static void
+say_what_it_misses (const VcFileEdits *edits, const char *dependency)
+{
+  VcProgress *progress = edits->files->context->progress;
+  g_autoptr (GPtrArray) group = vc_build_files_group (edits->files, dependency, NULL);
+  for (guint i = 0, index; group != NULL && i < group->len; i++)
+    {
+      const VcDeclaration *other = group->pdata[i];
+      if (find_chosen (edits, other, &index))
+        vc_declared_notice_patched (progress, other);
+      else
+        vc_say (progress, VC_SAY_NOTICE, "%s:%u: %s has the same pin, and does not get the patch",
+                other->file, other->line, other->name);
+    }
+}
+
+char *
+vc_file_edits_add (VcFileEdits *edits, const char *dependency, const char *name, const char *why,
+                   const GPtrArray *changes, GError **error)
+{
+  const VcDeclaration *first = declaration_at (edits, 0);
+  gboolean is_first_patch = first->patches->len == chosen_at (edits, 0)->original->patches->len;
+  g_autofree char *path = vc_new_patch_path (edits->rewiring->deps, first, name);
+  if (!check_is_free (edits, path, error)
+      || !vc_rewire_new_patch (edits->rewiring, 0, path, changes, why, error))
+    return NULL;
+  for (guint i = 1; i < edits->chosen->len; i++)
+    if (!add_to_namesake (edits, i, path, why, changes, error))
+      return NULL;
+  if (is_first_patch)
+    say_what_it_misses (edits, dependency);
+  return absolute (edits, path);
+}
+
+static gboolean
+is_listed (const GPtrArray *patches, const VcCarriedPatch *patch)
+{
+  for (guint i = 0; i < patches->len; i++)
+    if (vc_carried_is_same_file (patches->pdata[i], patch))
+      return TRUE;
+  return FALSE;
+}
+
+/* Declarations may share their text, so an edit to one can undo that to another. */
+static gboolean
+check_result (const VcFileEdits *edits, guint index, GError **error)
+{
+  const Chosen *chosen = chosen_at (edits, index);
+  const VcDeclaration *now = declaration_at (edits, index);
+  gboolean is_right = chosen->pin == NULL || vc_declaration_has_pin (now, chosen->pin);
+  for (guint i = 0, position; is_right && i < chosen->original->patches->len; i++)
+    {
+      const VcCarriedPatch *patch = chosen->original->patches->pdata[i];
+      is_right = patch->from_registry
+                 || carries (now, patch, &position) != is_listed (edits->dropped, patch);
+    }
+  return is_right
+         || vc_fail_at (error, VC_ERROR_CONFLICT, now->file, now->line,
+                        "%s shares its text with another declaration, and the two cannot both be "
+                        "changed as they must",
+                        now->name);
+}
+
+/* When a module moves, Bazel may select another version of a second one. If the project patches
+ * that, its patches must still apply. */
+static gboolean
+check_other_modules (const VcFileEdits *edits, GError **error)
+{
+  const GPtrArray *before = edits->files->deps->declarations;
+  g_autoptr (GHashTable) pairs
+      = vc_declarations_pair (before, edits->rewiring->deps->declarations, NULL);
+  VcTree *tree = vc_overlay_tree (edits->overlay);
+  for (guint i = 0, index; i < before->len; i++)
+    {
+      const VcDeclaration *old = before->pdata[i], *now = g_hash_table_lookup (pairs, old);
+      if (now == NULL || g_strcmp0 (old->module_version, now->module_version) == 0
+          || !vc_declaration_has_own_patch (now) || find_chosen (edits, old, &index))
+        continue;
+      VcPin *pin = vc_declared_open (edits->files->context, now, tree, now->name, NULL, error);
+      g_autoptr (VcPackage) package
+          = pin != NULL ? vc_package_of_declaration (now, tree, pin) : NULL;
+      g_autoptr (VcTree) patched = package != NULL ? vc_package_build (package, error) : NULL;
+      if (patched != NULL)
+        continue;
+      vc_error_within (error, "Bazel would also move %s to %s", now->name, now->module_version);
+      vc_error_hint (error, "add --to %s=%s", now->name, now->module_version);
+      return FALSE;
+    }
+  return TRUE;
+}
+
+static gboolean
+finish_edits (VcFileEdits *edits, GError **error)
+{
+  for (guint i = 0; i < edits->chosen->len; i++)
+    {
+      const char *version = chosen_at (edits, i)->version;
+      if (version != NULL && strcmp (version, chosen_at (edits, i)->original->module_version) != 0
+          && !vc_rewire_set_version (edits->rewiring, i, version, error))
+        return FALSE;
+      for (guint j = 0, position; j < edits->renewed->len; j++)
+        if (carries (declaration_at (edits, i), edits->renewed->pdata[j], &position)
+            && !vc_rewire_renew_patch (edits->rewiring, i, position, error))
+          return FALSE;
+    }
+  for (guint i = 0; i < edits->chosen->len; i++)
+    if (!check_result (edits, i, error))
+      return FALSE;
+  return check_other_modules (edits, error);
+}
+
+gboolean
+vc_file_edits_commit (VcFileEdits *edits, VcBatch *batch, GError **error)
+{
+  if (!finish_edits (edits, error))
+    return FALSE;
+  g_autoptr (GPtrArray) changes = vc_overlay_changes (edits->overlay);
+  for (guint i = 0; i < changes->len; i++)
+    {
+      const VcChange *change = changes->pdata[i];
+      g_autofree char *path = absolute (edits, change->path);
+      /* From here on, the batch notices an edit by itself. */
+      vc_batch_put (batch, path, change->after != NULL ? change->after->data : NULL);
+      g_autoptr (GBytes) now = vc_read_file (path, NULL);
+      if (change->before == NULL ? now != NULL
+                                 : now == NULL || !g_bytes_equal (now, change->before->data))
+        return vc_batch_refuse_edited (path, error);
+    }
+  return vc_batch_commit (batch, error);
+}
+
+const char *
+vc_owner_stale_lock (const VcOwner *owner, const char **command)
+{
+  const VcFileEdits *edits = owner->file_edits;
+  g_autoptr (GPtrArray) changes = edits != NULL ? vc_overlay_changes (edits->overlay) : NULL;
+  g_autoptr (VcFile) lock = NULL;
+  if (changes == NULL || changes->len == 0
+      || !vc_tree_read (edits->files->tree, MODULE_LOCK, &lock, NULL) || lock == NULL)
+    return NULL;
+  *command = "bazel mod deps --lockfile_mode=update";
+  for (guint i = 0; i < edits->chosen->len; i++)
+    if (chosen_at (edits, i)->original->system == VC_SYSTEM_BAZEL)
+      return MODULE_LOCK;
+  return NULL;
+}

@@ -1,0 +1,18 @@
+/* What an owner does with build files in place of a recipe. Only files in package/ include this;
+ * package/owner.h says what each call is for. */
+#pragma once
+
+#include "package/owner.h"
+
+VcFileEdits *vc_file_edits_new (const VcBuildFiles *files, GError **error);
+void vc_file_edits_free (VcFileEdits *edits);
+
+VcPin *vc_file_edits_move (VcFileEdits *edits, const VcPackage *package, VcPin *version,
+                           GError **error);
+/* @loaded is the text that @rewritten takes the place of. */
+char *vc_file_edits_replace (VcFileEdits *edits, const VcStep *rewritten, GBytes *loaded,
+                             GError **error);
+gboolean vc_file_edits_drop (VcFileEdits *edits, const VcCarriedPatch *patch, GError **error);
+char *vc_file_edits_add (VcFileEdits *edits, const char *dependency, const char *name,
+                         const char *why, const GPtrArray *changes, GError **error);
+gboolean vc_file_edits_commit (VcFileEdits *edits, VcBatch *batch, GError **error);

@@ -1,0 +1,169 @@
+#include "report/releases.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "report/verdicts.h"
+
+#include <string.h>
+
+static char *
+outdated_json (const GPtrArray *sources)
+{
+  g_autoptr (json_t) json = json_pack ("{s[] s[]}", "sources", "results");
+  for (guint i = 0; i < sources->len; i++)
+    {
+      const VcOutdated *outdated = sources->pdata[i];
+      json_array_append_new (
+          json_object_get (json, "sources"),
+          json_pack ("{so so so so so}", "source", vc_json_text (outdated->source), "dependency",
+                     vc_json_text (outdated->dependency), "current",
+                     vc_json_text (outdated->current), "newer",
+                     vc_json_texts ((char **) outdated->releases->pdata, outdated->releases->len),
+                     "unknown", vc_json_text (outdated->unknown)));
+      g_autoptr (json_t) results = vc_results_json (outdated->results);
+      json_array_extend (json_object_get (json, "results"), results);
+    }
+  return vc_json_dump (json);
+}
+
+/* A step of another source is checked against that source's pin, with the release added. */
+static gboolean
+is_against (const VcRow *result, const VcOutdated *outdated, const char *tag)
+{
+  g_autofree char *added = g_strconcat (
+      ", ", outdated->dependency != NULL ? outdated->dependency : outdated->source, "=", tag, NULL);
+  return strcmp (result->against, tag) == 0 || g_str_has_suffix (result->against, added)
+         || outdated->releases->len == 1;
+}
+
+static void
+append_release (GString *out, const VcOutdated *outdated, const char *tag, int width)
+{
+  g_autoptr (GPtrArray) results = g_ptr_array_new ();
+  g_autoptr (GString) failing = g_string_new (NULL);
+  for (guint i = 0; i < outdated->results->len; i++)
+    {
+      VcRow *result = outdated->results->pdata[i];
+      if (!is_against (result, outdated, tag))
+        continue;
+      g_ptr_array_add (results, result);
+      if (vc_verdict_in (result->outcome->verdict, VC_VERDICTS_FAILING))
+        g_string_append_printf (failing, "%s%s",
+                                failing->len > 0 ? ", " : "; failing: ", result->step);
+    }
+  g_autofree char *summary = vc_results_summary (results);
+  g_string_append_printf (out, "  %-*s  %s%s\n", width, tag, summary, failing->str);
+  for (guint i = 0; i < results->len; i++)
+    {
+      const VcRow *result = results->pdata[i];
+      g_autofree char *indent = g_strdup_printf ("  %*s    %s (%s): ", width, "", result->step,
+                                                 vc_verdict_name (result->outcome->verdict));
+      g_autofree char *doubts = vc_result_doubts (result, indent);
+      if (vc_verdict_proposes (result->outcome->verdict))
+        g_string_append (out, doubts);
+    }
+}
+
+static char *
+recipe_text (const GPtrArray *sources)
+{
+  g_autoptr (GString) out = g_string_new (NULL);
+  for (guint i = 0; i < sources->len; i++)
+    {
+      const VcOutdated *outdated = sources->pdata[i];
+      const GPtrArray *releases = outdated->releases;
+      g_autofree char *owner = vc_path_join (
+          outdated->source, outdated->dependency != NULL ? outdated->dependency : "");
+      g_string_append_printf (out, "%s%s%s: ", owner, outdated->current != NULL ? " " : "",
+                              outdated->current != NULL ? outdated->current : "");
+      if (outdated->unknown != NULL)
+        g_string_append_printf (out, "not known, because %s\n", outdated->unknown);
+      else if (releases->len == 0)
+        g_string_append (out, "up to date\n");
+      else
+        g_string_append_printf (out, "%u newer release%s\n", releases->len,
+                                releases->len > 1 ? "s" : "");
+      gsize width = 0;
+      for (guint j = 0; j < releases->len; j++)
+        width = MAX (width, strlen (releases->pdata[j]));
+      for (guint j = 0; j < releases->len; j++)
+        append_release (out, outdated, releases->pdata[j], (int) width);
+    }
+  return vc_printable (out->str, "\n");
+}
+
+char *
+vc_shown_pin (const char *current)
+{
+  if (current == NULL)
+    return g_strdup ("-");
+  return vc_text_is_hex (current, 40) ? g_strndup (current, 12) : g_strdup (current);
+}
+
+static char *
+patches_cell (const VcOutdated *outdated)
+{
+  if (!outdated->has_steps || outdated->releases->len == 0)
+    return g_strdup ("");
+  return outdated->unknown != NULL ? g_strdup ("not known")
+                                   : vc_results_summary (outdated->results);
+}
+
+static void
+append_failing (GString *out, const VcOutdated *outdated)
+{
+  for (guint i = 0; i < outdated->results->len; i++)
+    {
+      const VcRow *row = outdated->results->pdata[i];
+      if (!row->outcome->complete)
+        g_string_append_printf (out, "  %s: %s on %s (%s)\n", outdated->dependency, row->step,
+                                row->against, vc_verdict_name (row->outcome->verdict));
+    }
+}
+
+static void
+append_section (GString *out, const char *heading, const GString *lines)
+{
+  g_autofree char *text = vc_printable (lines->str, "\n");
+  if (lines->len > 0)
+    g_string_append_printf (out, "\n%s:\n%s", heading, text);
+}
+
+static char *
+checkout_text (const GPtrArray *all, gboolean color)
+{
+  g_autoptr (GPtrArray) rows = vc_grid_new ("DEPENDENCY", "PIN", "NEWEST", "PATCHES", NULL);
+  g_autoptr (GString) failing = g_string_new (NULL), unknown = g_string_new (NULL);
+  guint behind = 0, not_known = 0;
+  for (guint i = 0; i < all->len; i++)
+    {
+      const VcOutdated *outdated = all->pdata[i];
+      const GPtrArray *releases = outdated->releases;
+      const char *newest = outdated->unknown != NULL ? "not known" : "up to date";
+      if (releases->len > 0)
+        newest = releases->pdata[releases->len - 1];
+      behind += releases->len > 0;
+      not_known += releases->len == 0 && outdated->unknown != NULL;
+      g_autofree char *pin = vc_shown_pin (outdated->current), *patches = patches_cell (outdated);
+      vc_grid_add (rows, outdated->dependency, pin, newest, patches, NULL);
+      append_failing (failing, outdated);
+      if (outdated->unknown != NULL)
+        g_string_append_printf (unknown, "  %s: %s\n", outdated->dependency, outdated->unknown);
+    }
+  GString *out = g_string_new (NULL);
+  vc_append_text_table (out, rows, color);
+  append_section (out, "Patches that need a person", failing);
+  append_section (out, "Not known", unknown);
+  g_string_append_printf (out, "\n%u outdated, %u up to date, %u not known%s\n", behind,
+                          all->len - behind - not_known, not_known,
+                          behind > 0 ? "; `vendorctl update` moves those that can move" : "");
+  return g_string_free (out, FALSE);
+}
+
+char *
+vc_report_outdated (const GPtrArray *all, gboolean of_checkout, gboolean json, gboolean color)
+{
+  if (json)
+    return outdated_json (all);
+  return of_checkout ? checkout_text (all, color) : recipe_text (all);
+}
