@@ -248,14 +248,33 @@ test_variants_move_together (void)
 {
   g_autoptr (VcOverlay) files = project_new ("WORKSPACE", VARIANTS ("1.0", OLD_HASH));
   g_autoptr (VcRewiring) rewiring = choose (files, "linux mac");
-  g_assert_true (move (rewiring, 0, "https://h/linux-2.0.tgz", NULL));
   g_assert_true (move (rewiring, 1, "https://h/mac-2.0.tgz", NULL));
+  g_assert_true (move (rewiring, 0, "https://h/linux-2.0.tgz", NULL));
   assert_file (files, "WORKSPACE", VARIANTS ("2.0", NEW_HASH));
 
-  /* The second must not take the first along again. */
+  /* One that has moved is not taken along again. */
   g_autoptr (GError) error = NULL;
   g_assert_false (move (rewiring, 1, "https://h/mac-3.0.tgz", &error));
   g_assert_nonnull (strstr (error->message, "without also changing linux"));
+}
+
+static void
+test_shared_patch_has_one_strip_level (void)
+{
+  for (guint first = 0; first < 2; first++)
+    {
+      g_autoptr (VcOverlay) files
+          = project_new ("MODULE.bazel", "bazel_dep(name = 'lib', version = '1.0')\n");
+      put (files, "WORKSPACE",
+           LOAD_HTTP "http_archive(name = 'lib', url = 'https://h/lib-1.0.tgz')\n");
+      g_autoptr (VcRewiring) rewiring = choose (files, "lib");
+      g_assert_true (vc_rewire_add_patch (rewiring, first, "ours.patch", NULL));
+      g_assert_true (vc_rewire_add_patch (rewiring, 1 - first, "ours.patch", NULL));
+      const VcDeclaration *archive = rewiring->chosen->pdata[0],
+                          *module = rewiring->chosen->pdata[1];
+      g_assert_cmpuint (((VcCarriedPatch *) archive->patches->pdata[0])->strip, ==,
+                        ((VcCarriedPatch *) module->patches->pdata[1])->strip);
+    }
 }
 
 int
@@ -274,5 +293,7 @@ main (int argc, char **argv)
   g_test_add_func ("/bazel-edit/comment-does-not-name-the-old-tag",
                    test_comment_does_not_name_the_old_tag);
   g_test_add_func ("/bazel-edit/variants-move-together", test_variants_move_together);
+  g_test_add_func ("/bazel-edit/shared-patch-has-one-strip-level",
+                   test_shared_patch_has_one_strip_level);
   return g_test_run ();
 }
