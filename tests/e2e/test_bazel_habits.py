@@ -43,7 +43,8 @@ def archive(url, more=""):
     "# https://h/releases/v«1.2→1.2.1»\n" + archive('"https://h/lib-«1.2→1.2.1».tar.gz"'),
     "# 1.2 was the first with a BUILD file.\n" + archive('"https://h/lib-«1.2→1.2.1».tar.gz"'),
     'V = "«1.2→1.2.1»"  # «1.2→1.2.1» has "#3"\n' + archive('"https://h/lib-%s.tar.gz" % V'),
-], ids=["longer version", "tag", "split", "type", "link", "sentence", "comment"])
+    archive('"https://h/lib-«1.2→1.2.1».tar.gz"') + "  # ubuntu-22.04",
+], ids=["longer version", "tag", "split", "type", "link", "sentence", "comment", "platform"])
 def test_a_pin_changes_the_version_and_no_more(project, text):
     check(project, text, pin_to(project, "lib-1.2.1.tar.gz"))
 
