@@ -74,7 +74,11 @@ vc_build_files_check (const VcBuildFiles *files, GError **error)
       if (named == NULL)
         return FALSE;
     }
-  if (files->deps->declarations->len > 0)
+  /* A download that has patches needs an answer, even if its pin is not known. */
+  gboolean has_any = files->deps->declarations->len > 0;
+  for (guint i = 0; i < files->deps->unresolved->len; i++)
+    has_any |= ((const VcUnresolved *) files->deps->unresolved->pdata[i])->patched != NULL;
+  if (has_any)
     return TRUE;
   vc_error_set (error, VC_ERROR_INVALID, "%s declares no downloads", files->root);
   vc_error_hint (error, "for the steps of a recipe, name its file; `vendorctl deps` shows what "

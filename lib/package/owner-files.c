@@ -312,23 +312,15 @@ check_is_free (const VcFileEdits *edits, const char *path, GError **error)
   return FALSE;
 }
 
-/* Another declaration of the name gets the patch at @path too. It shares the file if that suits its
- * tool, and else has one of its own. */
+/* Another declaration of the name gets the patch at @path too, unless it shares the first one's
+ * list. */
 static gboolean
-add_to_namesake (VcFileEdits *edits, guint index, const char *path, const char *why,
-                 const GPtrArray *changes, GError **error)
+add_to_namesake (VcFileEdits *edits, guint index, const char *path, const GPtrArray *changes,
+                 GError **error)
 {
   const VcCarriedPatch wanted = { .path = (char *) path };
-  const VcDeclaration *first = declaration_at (edits, 0), *other = declaration_at (edits, index);
+  const VcDeclaration *other = declaration_at (edits, index);
   guint position;
-  if (!carries (other, &wanted, &position) && other->system != first->system)
-    {
-      const char *ending = strrchr (path, '.');
-      g_autofree char *own = g_strdup_printf ("%.*s-%s%s", (int) (ending - path), path,
-                                              vc_system_name (other->system), ending);
-      return check_is_free (edits, own, error)
-             && vc_rewire_new_patch (edits->rewiring, index, own, changes, why, error);
-    }
   if (!carries (other, &wanted, &position)
       && !vc_rewire_add_patch (edits->rewiring, index, path, error))
     return FALSE;
@@ -366,8 +358,14 @@ vc_file_edits_add (VcFileEdits *edits, const char *dependency, const char *name,
       || !vc_rewire_new_patch (edits->rewiring, 0, path, changes, why, error))
     return NULL;
   for (guint i = 1; i < edits->chosen->len; i++)
-    if (!add_to_namesake (edits, i, path, why, changes, error))
-      return NULL;
+    if (!add_to_namesake (edits, i, path, changes, error))
+      {
+        g_autofree char *own
+            = vc_deps_own_name (edits->files->deps, chosen_at (edits, i)->original);
+        vc_error_within (error, "for %s", own);
+        vc_error_hint (error, "edit each declaration of %s by its own name", dependency);
+        return NULL;
+      }
   if (is_first_patch)
     say_what_it_misses (edits, dependency);
   return absolute (edits, path);

@@ -1,6 +1,7 @@
 #include "jobs/backport/backport.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "jobs/backport/commits.h"
 #include "jobs/check/columns.h"
 #include "jobs/edit/edit.h"
@@ -71,10 +72,29 @@ record (const Job *job, const VcStep *step, const VcOutcome *outcome, VcBackport
                                         error);
 }
 
+/* Is @commit one of the package's steps? Later ones may have rewritten its lines since. */
+static gboolean
+is_a_step (const VcPackage *package, const VcCommit *commit)
+{
+  g_autofree char *mark = g_strconcat (VC_BACKPORT_MARK, commit->id.text, NULL);
+  for (guint i = 0; i < package->steps->len; i++)
+    {
+      const VcStep *step = package->steps->pdata[i];
+      if (step->backport != NULL
+              ? strcmp (step->backport->commit->id.text, commit->id.text) == 0
+              : step->patch != NULL && vc_text_count_words (step->patch->text, mark) > 0)
+        return TRUE;
+    }
+  return FALSE;
+}
+
 static gboolean
 handle_commit (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error)
 {
   Job *job = series->data;
+  const VcCommit *commit = step->backport->commit;
+  if (vc_verdict_fails (outcome->verdict) && is_a_step (series->package, commit))
+    vc_step_set_taken (step, outcome, NULL);
   if (vc_verdict_fails (outcome->verdict))
     {
       if (job->needs != NULL && !vc_series_find_needs (series, step, outcome, error))
@@ -92,7 +112,6 @@ handle_commit (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **erro
                             "`vendorctl edit` and `vendorctl save`");
       return FALSE;
     }
-  const VcCommit *commit = step->backport->commit;
   VcBackported *result = g_new (VcBackported, 1);
   *result
       = (VcBackported){ g_strdup (series->package->name), commit->id, g_strdup (commit->subject),

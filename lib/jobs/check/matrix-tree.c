@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "package/declared.h"
 #include "pin/target.h"
-#include "tree/folder.h"
 
 /* Takes over @failure, and makes it the row of @declaration. */
 static gboolean
@@ -74,38 +73,27 @@ run_declaration (const VcMatrix *matrix, VcColumn column, const VcDeclaration *d
   return TRUE;
 }
 
-/* A name that could not be worked out is an error too, which must not pass for a verdict. */
 static gboolean
-check_name (const VcDeps *deps, const char *name, GError **error)
+check_name (const VcBuildFiles *files, const char *name, GError **error)
 {
-  g_autoptr (GError) failure = NULL;
-  g_autoptr (GPtrArray) named = vc_deps_named (deps, name, &failure);
-  if (named != NULL)
-    return TRUE;
-  failure->code = VC_ERROR_INVALID;
-  g_propagate_error (error, g_steal_pointer (&failure));
-  return FALSE;
+  g_autoptr (GPtrArray) named = vc_build_files_named (files, name, error);
+  return named != NULL;
 }
 
 static gboolean
-check_names (const VcMatrix *matrix, const VcDeps *deps, char *const *only, GError **error)
+check_names (const VcMatrix *matrix, const VcBuildFiles *files, char *const *only, GError **error)
 {
   for (char *const *pair = matrix->against; pair != NULL && *pair != NULL; pair++)
     {
       g_autofree char *name = NULL;
       vc_target_split (*pair, &name);
-      if (name != NULL && !check_name (deps, name, error))
+      if (name != NULL && !check_name (files, name, error))
         return FALSE;
     }
   for (; only != NULL && *only != NULL; only++)
-    if (!check_name (deps, *only, error))
+    if (!check_name (files, *only, error))
       return FALSE;
-  g_autofree gpointer *upstreams
-      = g_hash_table_get_keys_as_array (matrix->context->upstreams, NULL);
-  for (gpointer *name = upstreams; *name != NULL; name++)
-    if (!check_name (deps, *name, error))
-      return FALSE;
-  return TRUE;
+  return vc_build_files_check (files, error);
 }
 
 static gboolean
@@ -129,15 +117,6 @@ find_name (const VcDeps *deps, const VcDeclaration *declaration, char *const *na
   while (*names != NULL && !is_named (deps, declaration, *names))
     names++;
   return *names;
-}
-
-static gboolean
-has_unresolved_patches (const VcDeps *deps)
-{
-  for (guint i = 0; i < deps->unresolved->len; i++)
-    if (((const VcUnresolved *) deps->unresolved->pdata[i])->patched != NULL)
-      return TRUE;
-  return FALSE;
 }
 
 /* Gives a row to each download that has patches but no known pin. @names limits them, unless NULL.
@@ -169,19 +148,11 @@ report_unresolved (const VcMatrix *matrix, const VcDeps *deps, const char *root,
 gboolean
 vc_matrix_of_tree (const VcMatrix *matrix, const char *folder, char *const *only, GError **error)
 {
-  g_autofree char *root = g_canonicalize_filename (folder, NULL);
-  g_autoptr (VcTree) tree = vc_folder_tree_new (root, error);
-  g_autoptr (VcDeps) deps
-      = tree != NULL ? vc_declared_find (matrix->context, tree, FALSE, error) : NULL;
-  if (deps == NULL || !check_names (matrix, deps, only, error))
+  g_autoptr (VcBuildFiles) files = vc_build_files_open (matrix->context, folder, error);
+  if (files == NULL || !check_names (matrix, files, only, error))
     return FALSE;
-  if (deps->declarations->len == 0 && !has_unresolved_patches (deps))
-    {
-      vc_error_set (error, VC_ERROR_INVALID, "%s declares no downloads", folder);
-      vc_error_hint (error, "for the steps of a recipe, name its file; `vendorctl deps` shows what "
-                            "could not be worked out");
-      return FALSE;
-    }
+  const char *root = files->root;
+  const VcDeps *deps = files->deps;
 
   g_autoptr (GPtrArray) names = g_ptr_array_new (), chosen = g_ptr_array_new ();
   for (guint i = 0; i < deps->declarations->len; i++)
@@ -196,6 +167,16 @@ vc_matrix_of_tree (const VcMatrix *matrix, const char *folder, char *const *only
                        : declaration->patches->len > 0 || declaration->unread)
         g_ptr_array_add (chosen, declaration);
     }
+  /* A name may also pick one of several declarations. */
+  g_autoptr (GPtrArray) picks = g_ptr_array_new_with_free_func (g_free);
+  for (char *const *pair = matrix->against; pair != NULL && *pair != NULL; pair++)
+    {
+      char *name;
+      vc_target_split (*pair, &name);
+      if (name != NULL)
+        g_ptr_array_add (picks, name);
+    }
+  g_ptr_array_extend (names, picks, NULL, NULL);
   const char *sole = chosen->len == 1 ? name_of (chosen->pdata[0]) : NULL;
   g_autoptr (GHashTable) targets = vc_matrix_targets (matrix, names, sole, error);
   if (targets == NULL)
@@ -213,7 +194,7 @@ vc_matrix_of_tree (const VcMatrix *matrix, const char *folder, char *const *only
       GError *failure = NULL;
       const VcColumn column = { .dependency = declaration->name, .folder = root, .position = i };
       if ((texts == NULL && has_targets)
-          || run_declaration (matrix, column, declaration, tree, texts, &failure))
+          || run_declaration (matrix, column, declaration, files->tree, texts, &failure))
         continue;
       /* One run names all the downloads that are missing. */
       gboolean missing = g_error_matches (failure, VC_ERROR, VC_ERROR_MISSING);

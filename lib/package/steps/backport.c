@@ -78,7 +78,7 @@ char *
 vc_backport_preamble (const VcBackport *backport)
 {
   const VcCommit *commit = backport->commit;
-  return g_strdup_printf ("%s\n(backported from commit %s)\n", commit->message, commit->id.text);
+  return g_strdup_printf ("%s\n(" VC_BACKPORT_MARK "%s)\n", commit->message, commit->id.text);
 }
 
 static gboolean

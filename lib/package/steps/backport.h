@@ -25,7 +25,8 @@ VcBackport *vc_backport_open (VcPin *pin, const char *revision, const char *fork
 void vc_backport_free (VcBackport *backport);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcBackport, vc_backport_free)
 
-/* The words to put before a patch that is made of it. */
+/* The words to put before a patch that is made of it. They end with this mark and its id. */
+#define VC_BACKPORT_MARK "backported from commit "
 char *vc_backport_preamble (const VcBackport *backport);
 
 /* For a @backport that merges with changes: would that add its lines a second time, because @pin
