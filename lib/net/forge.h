@@ -1,4 +1,4 @@
-/* What the URL of a GitHub or GitLab download says about the repository behind it. */
+/* What the URL of a download from a code host says about the repository behind it. */
 #pragma once
 
 #include <glib.h>
@@ -20,8 +20,12 @@ VcForgeUrl *vc_forge_parse_any (char *const *urls);
 void vc_forge_url_free (VcForgeUrl *forge);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcForgeUrl, vc_forge_url_free)
 
+/* Is it a file that was uploaded to a tag with no version, such as `downloads`? Such a tag is only
+ * a shelf, and says nothing about the file. */
+gboolean vc_forge_is_shelf (const VcForgeUrl *forge);
+
 /* The URL of the same download at @ref; NULL if @url is no forge's, or is a release's and @ref is a
- * commit. */
+ * commit. The name of an uploaded file gets the new version, spelled as it has the old one. */
 char *vc_forge_url_at (const char *url, const char *ref);
 
 /* The version in a tag: "2.4.1" for "v2.4.1" and "engine-2.4.1". NULL for a commit id, and for a

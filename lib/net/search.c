@@ -494,6 +494,10 @@ give_up (Search *search)
       g_autofree char *places = vc_fetcher_describe_stores (search->fetcher);
       vc_error_set (error, VC_ERROR_MISSING, "%s is missing, and this run is offline%s\n  %s",
                     download->label, search->notes->str, places);
+      if (!has_hash (download) && search->settings->mirrors != NULL
+          && *search->settings->mirrors != NULL)
+        vc_error_hint (error, "it has no hash yet, so a file of its name proves nothing; to use "
+                              "one, give --rewrite URL=FILE");
     }
   else
     vc_error_set (error, VC_ERROR_MISSING, "%s cannot be fetched%s", download->label,

@@ -7,7 +7,9 @@
 #include "base/url.h"
 #include "net/forge.h"
 #include "pin/file-name.h"
+#include "pin/newer.h"
 #include "pin/subfolder.h"
+#include "pin/tags.h"
 
 #include <string.h>
 
@@ -16,50 +18,38 @@ enum
   COMMIT_DIGITS = 40,
 };
 
-/* The version in the tag or file @name: where @old_name has @old_version, or else by its look. */
-static char *
-version_in (const char *name, const char *old_name, const char *old_version)
+/* Where the part of @url starts that may name a version: its path, or the last folder of a local
+ * path. */
+static const char *
+movable_part (const char *url)
 {
-  const char *at
-      = old_name != NULL && old_version != NULL ? g_strrstr (old_name, old_version) : NULL;
-  if (at != NULL && vc_forge_version (name) != NULL)
+  if (vc_url_has_scheme (url))
     {
-      gsize head = (gsize) (at - old_name), tail = strlen (at + strlen (old_version));
-      if (strlen (name) > head + tail && strncmp (name, old_name, head) == 0
-          && g_str_has_suffix (name, at + strlen (old_version))
-          && g_ascii_isdigit (name[head]) == g_ascii_isdigit (*old_version))
-        return g_strndup (name + head, strlen (name) - head - tail);
+      const char *host = strstr (url, "://") + strlen ("://");
+      return host + strcspn (host, "/");
     }
-  char *version = vc_file_name_version (name);
-  if (version != NULL && old_version != NULL && strchr (old_version, '_') == NULL)
-    g_strdelimit (version, "_", '.');
-  return version;
+  const char *start = url;
+  for (const char *slash = url; *slash != '\0' && (slash = strchr (slash + 1, '/')) != NULL;)
+    if (strchr (slash + 1, '/') != NULL)
+      start = slash;
+  return start;
 }
 
-/* @url with @new wherever the end of its path has @old as a whole word; NULL if it has none. */
+/* @url with @new wherever it has the ref @old as a whole word, after the pattern @before; NULL if
+ * it has none. */
 static char *
-swap (const char *url, const char *old, const char *new)
+swap_ref (const char *url, const char *before, const char *old, const char *new)
 {
   if (old == NULL || new == NULL)
     return NULL;
-  const char *start = vc_url_has_scheme (url) ? strchr (strstr (url, "://") + 3, '/') : url;
-  for (const char *slash = start; slash != NULL && (slash = strchr (slash + 1, '/')) != NULL;)
-    if (!vc_url_has_scheme (url) && strchr (slash + 1, '/') != NULL)
-      start = slash;
+  const char *start = movable_part (url);
   g_autofree char *escaped = g_regex_escape_string (old, -1);
-  g_autofree char *pattern = g_strdup_printf ("(?<![0-9])(?<![0-9]\\.)%s(?!\\.?[0-9])", escaped);
-  g_auto (GStrv) parts = g_regex_split_simple (pattern, start != NULL ? start : "", 0, 0);
+  g_autofree char *pattern = g_strconcat (before, escaped, "(?![A-Za-z0-9]|[._-][0-9])", NULL);
+  g_auto (GStrv) parts = g_regex_split_simple (pattern, start, G_REGEX_RAW, 0);
   if (g_strv_length (parts) < 2)
     return NULL;
   g_autofree char *path = g_strjoinv (new, parts);
   return g_strdup_printf ("%.*s%s", (int) (start - url), url, path);
-}
-
-/* What @pin is called upstream, or NULL. */
-static const char *
-ref_of (const VcPin *pin)
-{
-  return pin->ref != NULL ? pin->ref : pin->upstream_ref;
 }
 
 static char *
@@ -69,39 +59,80 @@ file_name_of (const VcPin *pin)
 }
 
 /* The version that @pin is given, or else the one in its ref or file name; or NULL. */
-static char *
+static const char *
 version_of (const VcPin *pin)
 {
-  if (pin->version != NULL)
-    return g_strdup (pin->version);
-  g_autofree char *file = file_name_of (pin);
-  return version_in (ref_of (pin) != NULL ? ref_of (pin) : file, NULL, NULL);
+  return pin->version != NULL ? pin->version : vc_pin_version (pin);
 }
 
-/* Opens @text as a ref, or as the version in a tag like the pin's own. */
+/* The @version that was found in a tag or a file's name, as @pin would have it. With `version:
+ * 0.17` for the tag json-c-0.17-20230812, that is 0.18 for 0.18-20240915. NULL stays NULL. */
+static char *
+spell_like (const VcPin *pin, const char *version)
+{
+  if (version == NULL)
+    return NULL;
+  const char *const old[]
+      = { vc_pin_version (pin), vc_pin_version (&(VcPin){ .version = pin->version }) };
+  for (gsize i = 0; pin->version != NULL && i < G_N_ELEMENTS (old); i++)
+    if (old[i] != NULL && vc_version_is_in (pin->version, old[i]))
+      return vc_version_replace (pin->version, old[i], version);
+  return vc_version_dotted (version);
+}
+
+/* The version in the file @name: where the file of @pin has its own, or else by its look. */
+static char *
+version_in_file (const VcPin *pin, const char *name)
+{
+  g_autofree char *old_name = file_name_of (pin);
+  const char *old_version = version_of (pin);
+  const char *at = old_version != NULL ? g_strrstr (old_name, old_version) : NULL;
+  if (at != NULL && vc_forge_version (name) != NULL)
+    {
+      gsize head = (gsize) (at - old_name), tail = strlen (at + strlen (old_version));
+      if (strlen (name) > head + tail && strncmp (name, old_name, head) == 0
+          && g_str_has_suffix (name, at + strlen (old_version))
+          && g_ascii_isdigit (name[head]) == g_ascii_isdigit (*old_version))
+        return g_strndup (name + head, strlen (name) - head - tail);
+    }
+  g_autofree char *version = vc_file_name_version (name);
+  return spell_like (pin, version);
+}
+
+/* The name of the tag that upstream has for @version; NULL if it has none or cannot be asked. */
+static char *
+find_tag (VcPin *pin, const char *version)
+{
+  g_auto (GStrv) tags = vc_pin_repo (pin, NULL) != NULL ? vc_git_tags (pin->repo, NULL) : NULL;
+  return tags != NULL ? g_strdup (vc_pin_tag_of_version (pin, tags, version)) : NULL;
+}
+
+/* Opens @text as a ref, or else as a version, which may have a v before it. */
 static VcPin *
-open_ref_or_version (VcPin *pin, const char *text, const char *old_version, GError **error)
+open_ref_or_version (VcPin *pin, const char *text, GError **error)
 {
   g_autoptr (GError) failure = NULL;
   VcPin *target = vc_target_open_ref (pin, text, &failure);
-  g_autofree char *tag = ref_of (pin) != NULL ? swap (ref_of (pin), old_version, text) : NULL;
-  if (target == NULL && tag != NULL && g_ascii_isdigit (*text))
-    target = vc_target_open_ref (pin, tag, NULL);
-  if (target == NULL)
-    g_propagate_error (error, g_steal_pointer (&failure));
-  return target;
+  if (target != NULL)
+    return target;
+  const char *version = text + (*text == 'v');
+  g_autofree char *tag = g_ascii_isdigit (*version) ? find_tag (pin, version) : NULL;
+  if (tag != NULL)
+    return vc_target_open_ref (pin, tag, error);
+  g_propagate_error (error, g_steal_pointer (&failure));
+  return NULL;
 }
 
 /* A tag names the new version. A branch moves on, so it stays known by its commit. */
 static gboolean
-name_by_tag (VcPin *pin, VcPin *target, const char *old_version, GError **error)
+name_by_tag (VcPin *pin, VcPin *target, GError **error)
 {
   g_auto (GStrv) tags = vc_git_tags (pin->repo, error);
   if (tags != NULL && g_strv_contains ((const char *const *) tags, target->label))
     {
       g_free (target->upstream_ref);
       target->upstream_ref = g_strdup (target->label);
-      target->version = version_in (target->label, ref_of (pin), old_version);
+      target->version = spell_like (pin, vc_forge_version (target->label));
     }
   return tags != NULL;
 }
@@ -118,28 +149,45 @@ version_inside (const VcPin *target)
   return top != NULL ? vc_file_name_version (top) : NULL;
 }
 
+/* What the pin's ref would be for @version, or NULL. No server is asked for the sake of a name. */
+static char *
+guess_ref (VcPin *pin, const char *version)
+{
+  const char *ref = vc_pin_ref_name (pin);
+  const char *old = ref != NULL ? vc_forge_version (ref) : NULL;
+  const char *new = version != NULL ? vc_forge_version (version) : NULL;
+  if (old == NULL || new == NULL)
+    return NULL;
+  gboolean is_local = pin->upstream_git != NULL && g_path_is_absolute (pin->upstream_git);
+  char *tag = is_local ? find_tag (pin, new) : NULL;
+  if (tag != NULL)
+    return tag;
+  /* The tag may go on after the version, as release-2.1.12-stable does. */
+  const char *own = pin->version != NULL ? vc_forge_version (pin->version) : NULL;
+  return vc_version_replace (ref, own != NULL && vc_version_is_in (ref, own) ? own : old, new);
+}
+
 /* For an archive, or a bare version, that the user wrote as @text. */
 static void
-name_by_file (const VcPin *pin, VcPin *target, const char *text, const char *old_version)
+name_by_file (VcPin *pin, VcPin *target, const char *text)
 {
   if (target->upstream_ref != NULL)
     {
-      target->version = version_in (target->upstream_ref, ref_of (pin), old_version);
+      target->version = spell_like (pin, vc_forge_version (target->upstream_ref));
       return;
     }
   g_autofree char *file = vc_url_file_name (text);
-  g_autofree char *old_file = file_name_of (pin);
-  target->version = version_in (file, old_file, old_version);
+  gboolean is_bare_version = target->urls == NULL;
+  target->version
+      = is_bare_version ? spell_like (pin, vc_forge_version (text)) : version_in_file (pin, file);
   if (target->version == NULL)
     target->version = version_inside (target);
-  if (ref_of (pin) != NULL)
-    target->upstream_ref = swap (ref_of (pin), old_version, target->version);
+  target->upstream_ref = guess_ref (pin, target->version);
 }
 
 VcPin *
 vc_pin_find_version (VcPin *pin, const char *text, GError **error)
 {
-  g_autofree char *old_version = version_of (pin);
   /* A folder cannot be pinned, so one does not hide a ref of its name. */
   gboolean is_folder = g_file_test (text, G_FILE_TEST_IS_DIR);
   gboolean is_location = vc_target_is_location (text) && (!is_folder || strchr (text, '/') != NULL);
@@ -151,7 +199,7 @@ vc_pin_find_version (VcPin *pin, const char *text, GError **error)
     /* It is known only by its version, so it has no URLs yet. */
     target = vc_target_new (pin, &(VcPin){ .kind = VC_PIN_ARCHIVE }, text);
   else
-    target = open_ref_or_version (pin, text, old_version, error);
+    target = open_ref_or_version (pin, text, error);
   if (target == NULL)
     return NULL;
 
@@ -163,8 +211,8 @@ vc_pin_find_version (VcPin *pin, const char *text, GError **error)
       return NULL;
     }
   if (!target->by_ref)
-    name_by_file (pin, target, text, old_version);
-  else if (!name_by_tag (pin, target, old_version, error))
+    name_by_file (pin, target, text);
+  else if (!name_by_tag (pin, target, error))
     return NULL;
   return g_steal_pointer (&target);
 }
@@ -190,25 +238,75 @@ swap_commit (const char *url, const char *commit)
   return NULL;
 }
 
+/* @url with the version @new in place of each spelling of @old. */
+static char *
+swap_version (const char *url, const char *old, const char *new)
+{
+  const char *start = movable_part (url);
+  g_autofree char *path = vc_version_replace (start, old, new);
+  return g_strdup_printf ("%.*s%s", (int) (start - url), url, path);
+}
+
+/* @url, which is partly moved, with what it still has of the version @old moved too. */
+static char *
+swap_rest (const char *url, const char *old, const char *new)
+{
+  /* In 1.2-rc1 or 1.2.0, the new version would be taken for the old 1.2. */
+  if (old == NULL || new == NULL || vc_version_is_in (new, old))
+    return g_strdup (url);
+  return swap_version (url, old, new);
+}
+
+/* Code hosts of all kinds have a ref after these. */
+#define BEFORE_A_REF "(?<=archive/|/get/|/tags/|/releases/download/)"
+#define BEFORE_A_WORD "(?<![A-Za-z0-9])(?<![0-9]\\.)"
+
+/* @guess may be NULL. */
+static char *
+moved_url (const VcPin *pin, const VcPin *to, const char *url, const char *guess)
+{
+  const char *old = version_of (pin) != NULL ? vc_forge_version (version_of (pin)) : NULL;
+  const char *new = to->version != NULL ? vc_forge_version (to->version) : NULL;
+  const char *ref = vc_pin_ref_name (pin);
+  g_autoptr (VcForgeUrl) forge = vc_forge_parse (url);
+  gboolean is_shelved = forge != NULL && vc_forge_is_shelf (forge) && old != NULL
+                        && vc_version_is_in (strrchr (url, '/'), old);
+  if (to->upstream_ref != NULL && forge != NULL && !is_shelved)
+    return vc_forge_url_at (url, to->upstream_ref);
+  if (guess != NULL && to->version != NULL && strcmp (guess, url) != 0)
+    return swap_rest (guess, old, new);
+  if (is_shelved)
+    return new != NULL ? swap_version (url, old, new) : NULL;
+
+  g_autofree char *at_ref = swap_ref (url, BEFORE_A_REF, ref, to->upstream_ref);
+  if (at_ref != NULL)
+    return swap_rest (at_ref, old, new);
+  if (old != NULL && new != NULL && vc_version_is_in (movable_part (url), old))
+    return swap_version (url, old, new);
+  char *moved = swap_commit (url, to->commit != NULL ? to->commit : to->upstream_ref);
+  return moved != NULL ? moved : swap_ref (url, BEFORE_A_WORD, ref, to->upstream_ref);
+}
+
+/* Would @url fetch the version that @pin has now, and not @to? */
+static gboolean
+names_old_version (const VcPin *pin, const VcPin *to, const char *url)
+{
+  const char *old = version_of (pin) != NULL ? vc_forge_version (version_of (pin)) : NULL;
+  const char *new = to->version != NULL ? to->version : to->upstream_ref;
+  g_autofree char *file = vc_url_file_name (url);
+  return old != NULL && new != NULL &&vc_version_is_in (file, old) && !vc_version_is_in (new, old)
+         && (to->upstream_ref == NULL || !vc_version_is_in (to->upstream_ref, old));
+}
+
 GStrv
 vc_pin_moved_urls (const VcPin *pin, const VcPin *to, char *const *guesses)
 {
-  g_autofree char *old_version = version_of (pin);
   g_autoptr (GPtrArray) urls = g_ptr_array_new_null_terminated (1, g_free, TRUE);
   for (guint i = 0; pin->urls != NULL && pin->urls[i] != NULL; i++)
     {
-      const char *url = pin->urls[i];
-      char *moved = to->upstream_ref != NULL ? vc_forge_url_at (url, to->upstream_ref) : NULL;
-      if (moved == NULL && guesses != NULL && to->version != NULL && strcmp (guesses[i], url) != 0)
-        moved = g_strdup (guesses[i]);
-      if (moved == NULL)
-        moved = swap (url, old_version, to->version);
-      if (moved == NULL)
-        moved = swap_commit (url, to->upstream_ref);
-      if (moved == NULL)
-        moved = swap (url, ref_of (pin), to->upstream_ref);
-      if (moved != NULL)
-        g_ptr_array_add (urls, moved);
+      g_autofree char *moved = moved_url (pin, to, pin->urls[i], guesses ? guesses[i] : NULL);
+      if (moved != NULL && !names_old_version (pin, to, moved))
+        g_ptr_array_add (urls, g_steal_pointer (&moved));
     }
   return urls->len > 0 ? (GStrv) g_ptr_array_free (g_steal_pointer (&urls), FALSE) : NULL;
 }

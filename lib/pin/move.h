@@ -10,8 +10,8 @@ VcPin *vc_pin_find_version (VcPin *pin, const char *text, GError **error);
 
 /* The URLs of @pin, changed to those of the version @to: by their forge's rules, or where they
  * spell out the old version, ref or commit. @guesses, unless NULL, has one for each URL, and is
- * taken where it differs and no forge says otherwise. URLs that show nothing are left out, and
- * NULL is given if all are. */
+ * taken where it differs and no forge says otherwise. URLs that show nothing, or would still
+ * name the old version, are left out, and NULL is given if all are. */
 GStrv vc_pin_moved_urls (const VcPin *pin, const VcPin *to, char *const *guesses);
 
 /* Downloads @moved, which has the URLs of another version of @pin, and gives it the `sha256` and

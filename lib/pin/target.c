@@ -5,6 +5,7 @@
 #include "base/url.h"
 #include "git/tree.h"
 #include "net/forge.h"
+#include "pin/newer.h"
 #include "pin/subfolder.h"
 #include "tree/folder.h"
 
@@ -104,18 +105,12 @@ vc_target_open_ref (VcPin *pin, const char *ref, GError **error)
       vc_error_within (error, "there is no folder or archive %s", ref);
       return NULL;
     }
-  g_autoptr (GPtrArray) releases = NULL;
+  g_autofree char *latest = NULL;
   if (strcmp (ref, "latest") == 0)
     {
-      if ((releases = vc_pin_releases (pin, error)) == NULL)
+      ref = latest = vc_pin_latest_release (pin, error);
+      if (latest == NULL)
         return NULL;
-      if (releases->len == 0)
-        {
-          vc_error_set (error, VC_ERROR_INVALID, "%s has no release tags", vc_git_name (pin->repo));
-          vc_error_hint (error, "name a branch or a commit, or HEAD");
-          return NULL;
-        }
-      ref = releases->pdata[releases->len - 1];
     }
 
   VcCommitId commit;

@@ -3,9 +3,9 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "git/tree.h"
-#include "net/forge.h"
-#include "pin/release.h"
+#include "pin/newer.h"
 #include "pin/subfolder.h"
+#include "pin/tags.h"
 
 #include <string.h>
 
@@ -25,19 +25,19 @@ vc_pin_repo (VcPin *pin, GError **error)
   return pin->repo;
 }
 
-/* The one tag among @tags that has @version; else NULL. */
-static const char *
-tag_of_version (char *const *tags, const char *version)
+/* Sets *@commit to the one that all of @tags name. FALSE if they differ, or if there are none. */
+static gboolean
+find_shared_commit (VcPin *pin, const GPtrArray *tags, VcCommitId *commit, GError **error)
 {
-  const char *found = NULL;
-  for (; *tags != NULL; tags++)
-    if (g_strcmp0 (vc_forge_version (*tags), version) == 0)
-      {
-        if (found != NULL)
-          return NULL;
-        found = *tags;
-      }
-  return found;
+  for (guint i = 0; i < tags->len; i++)
+    {
+      VcCommitId other;
+      if (!vc_pin_tag_commit (pin, tags->pdata[i], &other, error)
+          || (i > 0 && !g_str_equal (other.text, commit->text)))
+        return FALSE;
+      *commit = other;
+    }
+  return tags->len > 0;
 }
 
 gboolean
@@ -47,33 +47,24 @@ vc_pin_commit (VcPin *pin, VcCommitId *commit, GError **error)
     return FALSE;
   if (pin->upstream_ref != NULL)
     return vc_git_resolve (pin->repo, pin->upstream_ref, commit, error);
-  const char *version = pin->version;
+  /* An archive that is tried in a pin's place may hold anything, whatever its name. */
+  const char *version = vc_pin_is_target (pin) ? pin->version : vc_pin_version (pin);
   g_auto (GStrv) tags = version != NULL ? vc_git_tags (pin->repo, error) : g_new0 (char *, 1);
   if (tags == NULL)
     return FALSE;
-  const char *tag = tag_of_version (tags, version);
-  if (tag == NULL)
+  g_autoptr (GPtrArray) found = vc_tags_of_version (tags, version != NULL ? version : "");
+  g_autoptr (GError) failure = NULL;
+  if (find_shared_commit (pin, found, commit, &failure))
+    return TRUE;
+  if (failure == NULL)
     {
-      vc_error_set (error, VC_ERROR_INVALID, "it is not known which commit of %s the pin of %s is",
-                    vc_git_name (pin->repo), pin->name);
-      vc_error_hint (error, "name it in the recipe, as in `upstream: {git: URL, ref: TAG}`");
-      return FALSE;
+      vc_error_set (&failure, VC_ERROR_INVALID,
+                    "it is not known which commit of %s the pin of %s is", vc_git_name (pin->repo),
+                    pin->name);
+      vc_error_hint (&failure, "a recipe can name it, as in `upstream: {git: URL, ref: TAG}`");
     }
-  g_autofree char *ref = g_strconcat (VC_TAG_PREFIX, tag, NULL);
-  return vc_git_resolve (pin->repo, ref, commit, error);
-}
-
-GPtrArray *
-vc_pin_releases (VcPin *pin, GError **error)
-{
-  g_auto (GStrv) tags = vc_pin_repo (pin, error) != NULL ? vc_git_tags (pin->repo, error) : NULL;
-  if (tags == NULL)
-    return NULL;
-  GPtrArray *releases = vc_releases (tags, pin->ref != NULL ? pin->ref : pin->upstream_ref);
-  for (guint i = 0; i < releases->len; i++)
-    releases->pdata[i] = g_strdup (releases->pdata[i]);
-  g_ptr_array_set_free_func (releases, g_free);
-  return releases;
+  g_propagate_error (error, g_steal_pointer (&failure));
+  return FALSE;
 }
 
 gboolean

@@ -1,4 +1,4 @@
-/* The repository behind an open pin: its commits and its releases. */
+/* The repository behind an open pin: its commits and their files. */
 #pragma once
 
 #include "git/history.h"
@@ -10,12 +10,9 @@
  * VC_ERROR_INVALID if the pin has none. */
 VcGitRepo *vc_pin_repo (VcPin *pin, GError **error);
 
-/* The pin's commit there: its ref, or else the one tag with its version. Fails with
- * VC_ERROR_INVALID if that is not known. */
+/* The pin's commit there: its ref, or else the tag with its version, which may be that in the name
+ * of its file. Fails with VC_ERROR_INVALID if that is not known. */
 gboolean vc_pin_commit (VcPin *pin, VcCommitId *commit, GError **error);
-
-/* The upstream's release tags, oldest first, as new strings. */
-GPtrArray *vc_pin_releases (VcPin *pin, GError **error);
 
 /* A repository as a tree that is one folder of it sees it. Every path that goes into or comes out
  * of the functions below counts from that folder, and files outside it do not exist. */

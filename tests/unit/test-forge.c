@@ -30,6 +30,12 @@ test_urls_give_their_repository_and_move (void)
       LAB "/-/archive/a/b/lib2-a-b.tar.bz2" },
     { "https://u:p@m.example/x/gitlab.com/o/e/-/archive/v1/e-v1.zip", "https://gitlab.com/o/e.git",
       "v1", "v2", "https://u:p@m.example/x/gitlab.com/o/e/-/archive/v2/e-v2.zip" },
+    { "https://codeberg.org/o/e/archive/v1.tar.gz", "https://codeberg.org/o/e.git", "v1", "v2",
+      "https://codeberg.org/o/e/archive/v2.tar.gz" },
+    { "https://bitbucket.org/o/e/get/v1.zip", "https://bitbucket.org/o/e.git", "v1", "v2",
+      "https://bitbucket.org/o/e/get/v2.zip" },
+    { "https://a.googlesource.com/o/e/+archive/v1.tar.gz", "https://a.googlesource.com/o/e.git",
+      "v1", COMMIT, "https://a.googlesource.com/o/e/+archive/" COMMIT ".tar.gz" },
   };
   /* NOLINTEND(bugprone-suspicious-missing-comma) */
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
@@ -54,6 +60,10 @@ test_versions_are_found_in_tags (void)
 {
   g_assert_cmpstr (vc_forge_version ("v2.4.1"), ==, "2.4.1");
   g_assert_cmpstr (vc_forge_version ("hdf5-1.14"), ==, "1.14");
+  g_assert_cmpstr (vc_forge_version ("tcl8.6"), ==, "8.6");
+  g_assert_cmpstr (vc_forge_version ("eigen3-3.4"), ==, "3.4");
+  g_assert_cmpstr (vc_forge_version ("mesh-3d-1.0"), ==, "1.0");
+  g_assert_null (vc_forge_version ("12ab34c"));
   g_assert_null (vc_forge_version ("main"));
   g_assert_null (vc_forge_version (COMMIT));
 }
