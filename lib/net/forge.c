@@ -26,7 +26,7 @@ static const Form forms[] = {
   { "/-/archive/", GITLAB "archive/" REF "/(?<file>[^/?#]+)" END, FALSE },
   { "/-/releases/", GITLAB "releases/" REF "/downloads/(?<file>[^?#]+)" END, TRUE },
   { "/archive/",
-    GITHUB "archive/(?:(?<ref>[0-9a-f]{40}|v?[0-9][^/]*)/(?<file>[^/]+?)|" REF
+    GITHUB "archive/+(?:(?<ref>[0-9a-f]{40}|v?[0-9][^/]*)/(?<file>[^/]+?)|" REF
            ")\\.(?:tar\\.gz|zip)" END,
     FALSE },
   { "codeload.",

@@ -30,6 +30,7 @@ test_urls_give_their_repository_and_move (void)
       LAB "/-/archive/a/b/lib2-a-b.tar.bz2" },
     { "https://u:p@m.example/x/gitlab.com/o/e/-/archive/v1/e-v1.zip", "https://gitlab.com/o/e.git",
       "v1", "v2", "https://u:p@m.example/x/gitlab.com/o/e/-/archive/v2/e-v2.zip" },
+    { HUB "/archive//" COMMIT ".zip", HUB ".git", COMMIT, "v1", HUB "/archive//v1.zip" },
     { "https://codeberg.org/o/e/archive/v1.tar.gz", "https://codeberg.org/o/e.git", "v1", "v2",
       "https://codeberg.org/o/e/archive/v2.tar.gz" },
     { "https://bitbucket.org/o/e/get/v1.zip", "https://bitbucket.org/o/e.git", "v1", "v2",
