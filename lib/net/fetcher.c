@@ -285,7 +285,7 @@ vc_fetch_all (VcFetcher *fetcher, VcDownload *const *downloads, gsize count, VcF
                NULL);
 
   GError *all = NULL;
-  gboolean missing = FALSE;
+  gboolean missing = FALSE, all_hashed = TRUE;
   for (gsize i = 0; i < count; i++)
     {
       const GError *failure = downloads[i]->error;
@@ -293,18 +293,23 @@ vc_fetch_all (VcFetcher *fetcher, VcDownload *const *downloads, gsize count, VcF
         continue;
       vc_error_collect (&all, g_error_copy (failure));
       missing |= failure->code == VC_ERROR_MISSING;
+      all_hashed &= downloads[i]->pinned || downloads[i]->integrity != NULL;
       /* Any other failure is graver than a missing file. */
       if (all->code == VC_ERROR_MISSING)
         all->code = failure->code;
     }
   if (all == NULL)
     return TRUE;
-  if (missing)
-    vc_error_hint (&all, fetcher->settings.offline
-                             ? "where there is a network, run `vendorctl fetch`, or fill a mirror "
-                               "for --mirror with `vendorctl mirror add`; a plain folder that "
-                               "holds the file under its URL's name will do too"
-                             : "--mirror and --rewrite name other places to look");
+  /* Only a hash can vouch for a file that is found by its name. */
+  const char *plain_folder
+      = "; a plain folder that holds the file under its URL's name will do too";
+  if (missing && fetcher->settings.offline)
+    vc_error_hint (&all,
+                   "where there is a network, run `vendorctl fetch`, or fill a mirror for --mirror "
+                   "with `vendorctl mirror add`%s",
+                   all_hashed ? plain_folder : "");
+  else if (missing)
+    vc_error_hint (&all, "--mirror and --rewrite name other places to look");
   g_propagate_error (error, all);
   return FALSE;
 }

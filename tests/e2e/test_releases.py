@@ -142,6 +142,7 @@ def test_a_new_url_comes_from_a_plain_folder_by_a_rewrite(vc, up, tmp_path):
     pin_archive(up, "https://example.invalid/engine-1.0.tar.gz", into="out")
     url = "https://example.invalid/engine-2.0.tar.gz"
     move = ["rebase", "--to", url, "--offline", "--mirror", tmp_path]
-    assert "--rewrite URL=FILE" in vc(*move, exit=3).stderr
+    said = vc(*move, exit=3).stderr
+    assert "--rewrite URL=FILE" in said and "plain folder" not in said
     vc(*move, "--rewrite", f"{url}={up.archive('2.0')}")
     assert (source(up)["archive"], source(up)["sha256"]) == (url, sha256(up.archive("2.0")))
