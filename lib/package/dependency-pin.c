@@ -167,6 +167,9 @@ static gboolean
 pin_one (const VcDependencies *dependencies, guint index, GError **error)
 {
   const VcDeclaration *declaration = vc_entry_declaration (dependencies, index);
+  if (declaration->derived)
+    return vc_fail_at (error, VC_ERROR_CONFLICT, declaration->file, declaration->line,
+                       "%s has no declaration of its own that could be edited", declaration->name);
   if (!vc_declared_check_understood (declaration, error))
     {
       vc_error_hint (error,

@@ -16,6 +16,12 @@
 
 #define MODULE_LOCK "MODULE.bazel.lock"
 
+enum
+{
+  COMMIT_DIGITS = 40,
+  HEAD_BYTES = 400, /* in which a file says that it is generated */
+};
+
 /* A declaration that may change. It has the same index in the rewiring's `chosen`. */
 typedef struct
 {
@@ -146,17 +152,22 @@ check_movable (const VcFileEdits *edits, const VcDeclaration *declaration, GErro
 
 /* Sets *@moved to what the declaration of @package must say for @version. */
 static gboolean
-find_new_pin (const VcPackage *package, const VcPin *version, VcPin *moved, GError **error)
+find_new_pin (const VcPackage *package, const VcPin *version, gboolean keeps_commit, VcPin *moved,
+              GError **error)
 {
+  if (version->by_ref && strcmp (version->upstream_ref, version->commit) != 0)
+    moved->ref = g_strdup (version->upstream_ref);
   if (version->by_ref && package->pin->kind == VC_PIN_GIT)
     {
-      gboolean is_tag = strcmp (version->upstream_ref, version->commit) != 0;
-      *moved = (VcPin){ .kind = VC_PIN_GIT,
-                        .commit = g_strdup (version->commit),
-                        .ref = is_tag ? g_strdup (version->upstream_ref) : NULL };
+      moved->kind = VC_PIN_GIT;
+      moved->commit = g_strdup (version->commit);
       return TRUE;
     }
-  moved->urls = vc_pin_urls_for (package->pin, version, NULL, error);
+  VcPin named = *version;
+  const char *old = package->pin->upstream_ref;
+  if (keeps_commit && version->by_ref && old != NULL && vc_text_is_hex (old, COMMIT_DIGITS))
+    named.upstream_ref = version->commit;
+  moved->urls = vc_pin_urls_for (package->pin, &named, NULL, error);
   return moved->urls != NULL
          && vc_declared_complete (package->pin, vc_package_declaration (package), moved, error);
 }
@@ -178,14 +189,15 @@ open_declared (const VcFileEdits *edits, guint index, const VcPackage *package,
 }
 
 VcPin *
-vc_file_edits_move (VcFileEdits *edits, const VcPackage *package, VcPin *version, GError **error)
+vc_file_edits_move (VcFileEdits *edits, const VcPackage *package, VcPin *version,
+                    gboolean keeps_commit, GError **error)
 {
   const VcDeclaration *original = vc_package_declaration (package);
-  g_autoptr (GPtrArray) group = vc_build_files_group (edits->files, package->name, error);
   guint index;
-  if (group == NULL || !check_movable (edits, original, error)
-      || !vc_package_check_strays (package, edits->rewiring, error) || !choose (edits, group, error)
-      || !find_chosen (edits, original, &index))
+  gboolean is_chosen = find_chosen (edits, original, &index);
+  g_assert (is_chosen);
+  if (!check_movable (edits, original, error)
+      || !vc_package_check_strays (package, edits->rewiring, error))
     return NULL;
   Chosen *chosen = chosen_at (edits, index);
   if (chosen->pin != NULL || chosen->version != NULL)
@@ -199,7 +211,7 @@ vc_file_edits_move (VcFileEdits *edits, const VcPackage *package, VcPin *version
     }
 
   chosen->pin = g_new0 (VcPin, 1);
-  if (!find_new_pin (package, version, chosen->pin, error)
+  if (!find_new_pin (package, version, keeps_commit, chosen->pin, error)
       || (!vc_declaration_has_pin (declaration_at (edits, index), chosen->pin)
           && !vc_rewire_repin (edits->rewiring, index, chosen->pin, error)))
     return NULL;
@@ -291,12 +303,24 @@ vc_file_edits_drop (VcFileEdits *edits, const VcCarriedPatch *patch, GError **er
   return TRUE;
 }
 
-gboolean
-vc_owner_choose (VcOwner *owner, const char *dependency, GError **error)
+static int
+compare_cmake_first (gconstpointer a, gconstpointer b)
 {
-  g_autoptr (GPtrArray) named
-      = owner->files != NULL ? vc_build_files_named (owner->files, dependency, error) : NULL;
-  return owner->files == NULL || (named != NULL && choose (owner->file_edits, named, error));
+  return (int) (*(const VcDeclaration *const *) b)->system
+         - (int) (*(const VcDeclaration *const *) a)->system;
+}
+
+gboolean
+vc_owner_choose (VcOwner *owner, const char *dependency, gboolean moves, GError **error)
+{
+  if (owner->files == NULL)
+    return TRUE;
+  g_autoptr (GPtrArray) named = moves ? vc_build_files_group (owner->files, dependency, error)
+                                      : vc_build_files_named (owner->files, dependency, error);
+  /* A new patch is written for the first, and only Bazel's strip level can be made to fit. */
+  if (named != NULL && !moves)
+    g_ptr_array_sort (named, compare_cmake_first);
+  return named != NULL && choose (owner->file_edits, named, error);
 }
 
 static gboolean
@@ -323,6 +347,10 @@ add_to_namesake (VcFileEdits *edits, guint index, const char *path, const GPtrAr
   guint position;
   if (!carries (other, &wanted, &position)
       && !vc_rewire_add_patch (edits->rewiring, index, path, error))
+    return FALSE;
+  other = declaration_at (edits, index);
+  if (other->system != declaration_at (edits, 0)->system && position == 0
+      && !vc_rewire_strip_one (edits->rewiring, index, error))
     return FALSE;
   const VcPatchOptions options
       = vc_carried_options (declaration_at (edits, index)->patches->pdata[position]);
@@ -448,6 +476,19 @@ finish_edits (VcFileEdits *edits, GError **error)
   return check_other_modules (edits, error);
 }
 
+static void
+notice_if_generated (const VcFileEdits *edits, const VcChange *change)
+{
+  gsize size = 0;
+  const char *text = change->before != NULL ? vc_text_of (change->before->data, &size) : "";
+  g_autofree char *head = g_strndup (text, MIN (size, HEAD_BYTES));
+  if (g_regex_match_simple ("^#.*(DO NOT EDIT|@generated)", head,
+                            G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_CASELESS, 0))
+    vc_say (edits->files->context->progress, VC_SAY_NOTICE,
+            "%s says that it is generated; make the change in what it is made from too",
+            change->path);
+}
+
 gboolean
 vc_file_edits_commit (VcFileEdits *edits, VcBatch *batch, GError **error)
 {
@@ -458,6 +499,7 @@ vc_file_edits_commit (VcFileEdits *edits, VcBatch *batch, GError **error)
     {
       const VcChange *change = changes->pdata[i];
       g_autofree char *path = absolute (edits, change->path);
+      notice_if_generated (edits, change);
       /* From here on, the batch notices an edit by itself. */
       vc_batch_put (batch, path, change->after != NULL ? change->after->data : NULL);
       g_autoptr (GBytes) now = vc_read_file (path, NULL);

@@ -8,7 +8,7 @@ VcFileEdits *vc_file_edits_new (const VcBuildFiles *files, GError **error);
 void vc_file_edits_free (VcFileEdits *edits);
 
 VcPin *vc_file_edits_move (VcFileEdits *edits, const VcPackage *package, VcPin *version,
-                           GError **error);
+                           gboolean keeps_commit, GError **error);
 /* @loaded is the text that @rewritten takes the place of. */
 char *vc_file_edits_replace (VcFileEdits *edits, const VcStep *rewritten, GBytes *loaded,
                              GError **error);

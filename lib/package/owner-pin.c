@@ -227,7 +227,7 @@ VcPin *
 vc_owner_move_pin (VcOwner *owner, const VcPackage *package, VcPin *version, GError **error)
 {
   if (owner->files != NULL)
-    return vc_file_edits_move (owner->file_edits, package, version, error);
+    return vc_file_edits_move (owner->file_edits, package, version, owner->keeps_commits, error);
   const Move move = { owner->edit, owner->new_versions, package, version };
   return package->parent == NULL ? move_source (&move, error) : move_dependency (&move, error);
 }

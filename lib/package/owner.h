@@ -20,6 +20,8 @@ typedef struct
   char *path; /* of the recipe that is written, or of the checkout */
   VcRecipeEdit *edit;
   VcBatch *batch; /* takes the changes; the caller sets and frees it */
+  /* Set by the caller: build files that download a commit's archive get the commit of a new tag. */
+  gboolean keeps_commits;
 
   GHashTable *new_versions; /* the names of the sources whose `version` it has changed */
 
@@ -38,8 +40,8 @@ VcOwner *vc_owner_new (const VcOperand *operand, const char *copy, GError **erro
 void vc_owner_free (VcOwner *owner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcOwner, vc_owner_free)
 
-/* Says whose patches the calls below are to change, if its pin does not move. */
-gboolean vc_owner_choose (VcOwner *owner, const char *dependency, GError **error);
+/* Says that the declarations called @dependency are to change. With @moves, their group does. */
+gboolean vc_owner_choose (VcOwner *owner, const char *dependency, gboolean moves, GError **error);
 
 /* Fails if a recipe that extends this one has its own pin, and still needs @step as it is. The
  * calls below ask this themselves. With @step NULL, it asks about the package's `drop_patches`. */

@@ -6,7 +6,6 @@
 #include "package/declared.h"
 #include "package/series.h"
 #include "pin/file-name.h"
-#include "pin/newer.h"
 #include "pin/target.h"
 
 #include <string.h>
@@ -34,12 +33,12 @@ vc_package_current (const VcPackage *package)
 }
 
 GPtrArray *
-vc_package_newer (const VcPackage *package, char **unknown, GError **error)
+vc_package_newer (const VcPackage *package, VcStanding *standing, GError **error)
 {
   if (!vc_package_is_module (package))
-    return vc_pin_newer_releases (package->pin, unknown, error);
+    return vc_pin_newer_releases (package->pin, standing, error);
   const VcDepsOptions options = vc_declared_options (package->context, FALSE);
-  *unknown = NULL;
+  *standing = (VcStanding){ NULL, NULL };
   return vc_module_newer_versions (vc_package_declaration (package), package->declarer, &options,
                                    error);
 }
@@ -62,8 +61,8 @@ find_version (const VcPackage *package, const char *text, GError **error)
 {
   if (strcmp (text, "latest") != 0)
     return g_strdup (text + (*text == 'v' && g_ascii_isdigit (text[1])));
-  g_autofree char *unknown = NULL;
-  g_autoptr (GPtrArray) newer = vc_package_newer (package, &unknown, error);
+  VcStanding standing; /* a registry leaves it empty */
+  g_autoptr (GPtrArray) newer = vc_package_newer (package, &standing, error);
   if (newer == NULL)
     return NULL;
   return newer->len > 0 ? g_strdup (newer->pdata[newer->len - 1]) : vc_package_current (package);

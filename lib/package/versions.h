@@ -3,6 +3,7 @@
 #pragma once
 
 #include "package/package.h"
+#include "pin/newer.h"
 
 /* Is it a module that comes from a registry, in a project's own checkout? */
 gboolean vc_package_is_module (const VcPackage *package);
@@ -11,7 +12,7 @@ gboolean vc_package_is_module (const VcPackage *package);
 char *vc_package_current (const VcPackage *package);
 
 /* vc_pin_newer_releases; for a module, its registry's versions. */
-GPtrArray *vc_package_newer (const VcPackage *package, char **unknown, GError **error);
+GPtrArray *vc_package_newer (const VcPackage *package, VcStanding *standing, GError **error);
 
 /* The TARGET that means one of those, whatever the disk holds. */
 char *vc_package_release_target (const VcPackage *package, const char *release);

@@ -68,9 +68,9 @@ say_doubt (const char *tag)
   return g_strdup_printf ("upstream's tag %s is named in another way, and may be newer", tag);
 }
 
-/* Each function below adds to @newer, or sets *@unknown, or finds the pin up to date. */
+/* Each function below adds to @newer, or fills in @standing, or finds the pin up to date. */
 static void
-follow_tag (VcPin *pin, char *const *tags, const char *tag, GPtrArray *newer, char **unknown)
+follow_tag (VcPin *pin, char *const *tags, const char *tag, GPtrArray *newer, VcStanding *standing)
 {
   g_auto (VcReleaseLine) line = vc_pin_release_line (pin, tags, tag);
   for (guint i = line.first_newer; i < line.releases->len; i++)
@@ -78,9 +78,10 @@ follow_tag (VcPin *pin, char *const *tags, const char *tag, GPtrArray *newer, ch
   if (newer->len > 0)
     return;
   if (line.doubt != NULL)
-    *unknown = say_doubt (line.doubt);
+    standing->unknown = say_doubt (line.doubt);
   else if (line.is_early)
-    *unknown = g_strdup_printf ("%s is a pre-release, and no release has followed it", tag);
+    standing->unknown
+        = g_strdup_printf ("%s is a pre-release, and no release has followed it", tag);
 }
 
 /* Adds the @releases that contain @pinned to @newer. If it meets one that is @pinned itself, it
@@ -125,26 +126,30 @@ find_containing (VcPin *pin, const VcCommitId *pinned, const GPtrArray *releases
   return TRUE;
 }
 
-static char *
-say_why_in_no_release (VcPin *pin, const VcCommitId *pinned, const VcReleaseLine *line)
+static void
+say_why_in_no_release (VcPin *pin, const VcCommitId *pinned, const VcReleaseLine *line,
+                       VcStanding *standing)
 {
   const char *newest = line->releases->pdata[line->releases->len - 1];
-  if (line->doubt != NULL)
-    return say_doubt (line->doubt);
   VcCommitId id;
-  if (vc_pin_tag_commit (pin, newest, &id, NULL) && vc_pin_order (pin, pinned, &id) == VC_TAG_LATER)
-    return g_strdup_printf ("its commit is past the newest release, %s", newest);
-  return g_strdup_printf ("no release contains its commit; the newest is %s", newest);
+  if (line->doubt != NULL)
+    standing->unknown = say_doubt (line->doubt);
+  else if (vc_pin_tag_commit (pin, newest, &id, NULL)
+           && vc_pin_order (pin, pinned, &id) == VC_TAG_LATER)
+    standing->past = g_strdup (newest);
+  else
+    standing->unknown
+        = g_strdup_printf ("no release contains its commit; the newest is %s", newest);
 }
 
 static gboolean
 follow_commit (VcPin *pin, char *const *tags, const char *revision, GPtrArray *newer,
-               char **unknown, GError **error)
+               VcStanding *standing, GError **error)
 {
   g_auto (VcReleaseLine) line = vc_pin_release_line (pin, tags, NULL);
   if (line.releases->len == 0)
     {
-      *unknown = g_strdup ("its upstream has no release tags");
+      standing->unknown = g_strdup ("its upstream has no release tags");
       return TRUE;
     }
   VcCommitId pinned;
@@ -156,25 +161,25 @@ follow_commit (VcPin *pin, char *const *tags, const char *revision, GPtrArray *n
     {
       /* A release on a branch of its own is in no later one, but they are newer all the same. */
       g_ptr_array_set_size (newer, 0);
-      follow_tag (pin, tags, same, newer, unknown);
+      follow_tag (pin, tags, same, newer, standing);
     }
   else if (newer->len == 0)
-    *unknown = say_why_in_no_release (pin, &pinned, &line);
+    say_why_in_no_release (pin, &pinned, &line, standing);
   return TRUE;
 }
 
 /* For a pin that is no tag with a version. */
 static gboolean
-follow_ref (VcPin *pin, char *const *tags, const char *ref, GPtrArray *newer, char **unknown,
+follow_ref (VcPin *pin, char *const *tags, const char *ref, GPtrArray *newer, VcStanding *standing,
             GError **error)
 {
   const char *revision = pin->commit != NULL ? pin->commit : ref;
   g_autoptr (GError) failure = NULL;
   VcCommitId head;
   if (looks_like_commit (revision) || is_among (tags, revision))
-    follow_commit (pin, tags, revision, newer, unknown, &failure);
+    follow_commit (pin, tags, revision, newer, standing, &failure);
   else if (vc_git_resolve (pin->repo, revision, &head, &failure))
-    *unknown = g_strdup_printf ("it follows the branch %s", revision);
+    standing->unknown = g_strdup_printf ("it follows the branch %s", revision);
   if (failure == NULL)
     return TRUE;
   if (failure->code != VC_ERROR_INVALID)
@@ -183,22 +188,24 @@ follow_ref (VcPin *pin, char *const *tags, const char *ref, GPtrArray *newer, ch
       return FALSE;
     }
   g_ptr_array_set_size (newer, 0);
-  *unknown = g_strdup_printf ("its upstream has no %s %s",
-                              looks_like_commit (revision) ? "commit" : "tag or branch", revision);
+  standing->unknown
+      = g_strdup_printf ("its upstream has no %s %s",
+                         looks_like_commit (revision) ? "commit" : "tag or branch", revision);
   return TRUE;
 }
 
 GPtrArray *
-vc_pin_newer_releases (VcPin *pin, char **unknown, GError **error)
+vc_pin_newer_releases (VcPin *pin, VcStanding *standing, GError **error)
 {
   g_autoptr (GPtrArray) newer = g_ptr_array_new_with_free_func (g_free);
   const char *ref = ref_of (pin), *version = vc_pin_version (pin);
-  *unknown = NULL;
+  *standing = (VcStanding){ NULL, NULL };
   if (pin->upstream_git == NULL)
-    *unknown = g_strdup_printf ("its repository is not known; give --upstream %s=REPO", pin->name);
+    standing->unknown
+        = g_strdup_printf ("its repository is not known; give --upstream %s=REPO", pin->name);
   else if (ref == NULL && version == NULL)
-    *unknown = g_strdup ("its pin shows no version or commit");
-  if (*unknown != NULL)
+    standing->unknown = g_strdup ("its pin shows no version or commit");
+  if (standing->unknown != NULL)
     return g_steal_pointer (&newer);
 
   g_auto (GStrv) tags = vc_pin_repo (pin, error) != NULL ? vc_git_tags (pin->repo, error) : NULL;
@@ -206,10 +213,11 @@ vc_pin_newer_releases (VcPin *pin, char **unknown, GError **error)
     return NULL;
   const char *tag = tag_of (pin, tags);
   if (tag != NULL)
-    follow_tag (pin, tags, tag, newer, unknown);
+    follow_tag (pin, tags, tag, newer, standing);
   else if (ref == NULL)
-    *unknown = g_strdup_printf ("no one tag of its upstream stands for version %s", version);
-  else if (!follow_ref (pin, tags, ref, newer, unknown, error))
+    standing->unknown
+        = g_strdup_printf ("no one tag of its upstream stands for version %s", version);
+  else if (!follow_ref (pin, tags, ref, newer, standing, error))
     return NULL;
   return g_steal_pointer (&newer);
 }

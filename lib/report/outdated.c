@@ -15,11 +15,11 @@ outdated_json (const GPtrArray *sources)
       const VcOutdated *outdated = sources->pdata[i];
       json_array_append_new (
           json_object_get (json, "sources"),
-          json_pack ("{so so so so so}", "source", vc_json_text (outdated->source), "dependency",
-                     vc_json_text (outdated->dependency), "current",
-                     vc_json_text (outdated->current), "newer",
-                     vc_json_texts ((char **) outdated->releases->pdata, outdated->releases->len),
-                     "unknown", vc_json_text (outdated->unknown)));
+          json_pack (
+              "{so so so so so so}", "source", vc_json_text (outdated->source), "dependency",
+              vc_json_text (outdated->dependency), "current", vc_json_text (outdated->current),
+              "newer", vc_json_texts ((char **) outdated->releases->pdata, outdated->releases->len),
+              "unknown", vc_json_text (outdated->unknown), "past", vc_json_text (outdated->past)));
       g_autoptr (json_t) results = vc_results_json (outdated->results);
       json_array_extend (json_object_get (json, "results"), results);
     }
@@ -78,6 +78,8 @@ recipe_text (const GPtrArray *sources)
                               outdated->current != NULL ? outdated->current : "");
       if (outdated->unknown != NULL)
         g_string_append_printf (out, "not known, because %s\n", outdated->unknown);
+      else if (outdated->past != NULL)
+        g_string_append_printf (out, "past the newest release, %s\n", outdated->past);
       else if (releases->len == 0)
         g_string_append (out, "up to date\n");
       else
@@ -140,6 +142,10 @@ checkout_text (const GPtrArray *all, gboolean color)
       const VcOutdated *outdated = all->pdata[i];
       const GPtrArray *releases = outdated->releases;
       const char *newest = outdated->unknown != NULL ? "not known" : "up to date";
+      g_autofree char *past
+          = outdated->past != NULL ? g_strconcat ("past ", outdated->past, NULL) : NULL;
+      if (past != NULL)
+        newest = past;
       if (releases->len > 0)
         newest = releases->pdata[releases->len - 1];
       behind += releases->len > 0;

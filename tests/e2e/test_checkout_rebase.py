@@ -241,3 +241,18 @@ def test_a_kill_at_any_call_leaves_all_old_or_all_new(vc, tmp_path, call):
         app("check")
         assert read_files(app.root) in (old, new)
     assert 2 < when < 99
+
+
+def test_two_targets_that_share_a_variable_change_it_once(vc, tmp_path):
+    one, two = Library(tmp_path, "one"), Library(tmp_path, "two")
+    one.release("2.0")
+    two.release("2.0")
+
+    def text(version):
+        calls = one.bazel(version=version) + two.bazel(version=version)
+        calls = calls.replace(f'v{version}.tar.gz"', 'v%s.tar.gz" % V')
+        return f'# DO NOT EDIT\nV = "{version}"\n' + calls.replace(f'-{version}"', '-" + V')
+    app = Checkout(vc, {"WORKSPACE": text("1.0").replace("V =", HTTP + "V =")})
+    run = app("rebase", "--to", "one=v2.0", "--to", "two=v2.0")
+    assert app.read("WORKSPACE") == text("2.0").replace("V =", HTTP + "V =")
+    assert "WORKSPACE says that it is generated" in run.stderr

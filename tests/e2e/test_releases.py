@@ -81,7 +81,7 @@ def test_what_proves_nothing_is_not_known(vc, up):
 def test_a_commit_is_behind_the_releases_that_contain_it(vc, up):
     up.git("branch", "side")
     pin(up, git="engine.git", commit=up.commit({"b.c": "new\n"}))
-    assert "past the newest release, v1.0" in newer(vc)
+    assert "past the newest release, v1.0" in vc("outdated").stdout and newer(vc) == []
     tag(up, "v1.1", "v1.2")
     up.git("checkout", "-q", "side")
     tag(up, "v1.3")

@@ -168,3 +168,20 @@ def test_a_project_in_a_subfolder_of_its_repository_is_committed(vc, tmp_path):
     commit(app.root, {"sub/WORKSPACE": HTTP + dep.bazel()})
     app("update", "sub", "--commit")
     assert app.changed() == [] and dep.url("2.0") in app.read("sub/WORKSPACE")
+
+
+def test_a_pin_on_a_commits_archive_gets_the_commit_of_the_release(vc, tmp_path):
+    dep = Library(tmp_path)
+    old, new, past = dep.commit({"b.c": "1"}), dep.release("2.0"), dep.commit({"b.c": "2"})
+    for head in (old, new):
+        git(dep.repo, "archive", f"--prefix=dep-{head}/", "-o", dep.home / f"archive/{head}.tar.gz",
+            head)
+
+    def declaration(head, name="dep"):
+        return (f'http_archive(name = "{name}", strip_prefix = "dep-{head}",\n'
+                f'    url = "https://github.com/acme/dep/archive/{head}.tar.gz")\n')
+    app = workspace(vc, declaration(old), declaration(past, "ahead"))
+    assert "past v2.0" in app("outdated").stdout
+    moves = by_name(app.json("update")["updates"])
+    assert (moves["dep"]["to"], moves["ahead"]["state"]) == ("v2.0", "up-to-date")
+    assert app.declared("dep")["strip_prefix"] == f"dep-{new}"

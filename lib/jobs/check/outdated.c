@@ -25,6 +25,7 @@ outdated_free (gpointer data)
   g_free (outdated->current);
   g_free (outdated->version);
   g_free (outdated->unknown);
+  g_free (outdated->past);
   g_clear_error (&outdated->failure);
   g_ptr_array_unref (outdated->releases);
   g_ptr_array_unref (outdated->targets);
@@ -61,7 +62,10 @@ find_releases (const VcPackage *package, VcOutdated *outdated, GError **error)
   outdated->current = vc_package_current (package);
   outdated->version = g_strdup (vc_package_is_module (package) ? outdated->current
                                                                : vc_pin_version (package->pin));
-  GPtrArray *releases = vc_package_newer (package, &outdated->unknown, error);
+  VcStanding standing;
+  GPtrArray *releases = vc_package_newer (package, &standing, error);
+  outdated->unknown = standing.unknown;
+  outdated->past = standing.past;
   for (guint i = 0; releases != NULL && i < releases->len; i++)
     {
       g_autofree char *target = vc_package_release_target (package, releases->pdata[i]);

@@ -11,8 +11,9 @@ typedef struct
   char *version;    /* the numbers in that, or NULL */
   gboolean has_pin; /* else the build files of the recipe's source pin it */
   gboolean has_steps;
-  char *unknown;       /* why nothing can be said; else NULL */
-  GError *failure;     /* the same, if something has failed that should have worked */
+  char *unknown;   /* why nothing can be said; else NULL */
+  char *past;      /* the newest release, if the pin is a commit that comes after it; else NULL */
+  GError *failure; /* why it is not known, if something has failed that should have worked */
   GPtrArray *releases; /* newer tags or module versions, oldest first */
   GPtrArray *targets;  /* for each of those, its "NAME=TARGET" */
   GPtrArray *results;  /* VcRows against them; in a checkout, against the newest */

@@ -255,7 +255,7 @@ record (const Save *save, guint index, GError **error)
 {
   const VcEdited *edited = save->edited;
   VcSeries series;
-  gboolean ready = vc_owner_choose (save->owner, save->saved->dependency, error)
+  gboolean ready = vc_owner_choose (save->owner, save->saved->dependency, FALSE, error)
                    && (vc_edited_dependency (edited) == NULL || check_for_build (edited, error))
                    && vc_worktree_series (edited->worktree, &series, error);
   g_autoptr (GPtrArray) rewrites = ready ? vc_amend (&series, index, edited->changes, error) : NULL;

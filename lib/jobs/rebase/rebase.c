@@ -288,6 +288,23 @@ finish (Job *job, const VcOperand *operand, VcAnswers *answers, VcProgress *prog
   return rebase->finished;
 }
 
+/* A checkout's names are moved in turn. Those that are yet to come may share a variable with the
+ * one at hand, and a stop must not forget them; so they go into @targets now. */
+static gboolean
+choose_all (VcOwner *owner, char *const *to, json_t *targets, GError **error)
+{
+  for (; *to != NULL; to++)
+    {
+      g_autofree char *name = NULL, *text = vc_url_redact (vc_target_split (*to, &name));
+      if (name == NULL)
+        continue;
+      json_object_set_new (targets, name, vc_json_text (text));
+      if (!vc_owner_choose (owner, name, TRUE, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
 static gboolean
 run (const VcContext *context, const VcOperand *operand, const VcRebaseOptions *options,
      const json_t *first_request, VcBatch *batch, VcRebase *rebase, GError **error)
@@ -323,13 +340,9 @@ run (const VcContext *context, const VcOperand *operand, const VcRebaseOptions *
     return FALSE;
   g_autoptr (VcRebaser) rebaser = vc_rebaser_new (
       rebase, owner, answers, json_equal (first_steps, steps) ? NULL : first_steps);
-  /* A checkout's names are taken in turn, and a stop must not forget those that are yet to come. */
-  for (char *const *pair = to; operand->files != NULL && *pair != NULL; pair++)
-    {
-      g_autofree char *name = NULL, *text = vc_url_redact (vc_target_split (*pair, &name));
-      if (name != NULL)
-        json_object_set_new (json_object_get (request, "to"), name, vc_json_text (text));
-    }
+  owner->keeps_commits = options->keeps_commits;
+  if (operand->files != NULL && !choose_all (owner, to, json_object_get (request, "to"), error))
+    return FALSE;
   Job job = { owner, rebaser, options, rebase, json_object_get (request, "to") };
   const VcMatrix matrix
       = { context, to, .affected_only = TRUE, .run = run_column, .open = move_pin, .data = &job };

@@ -75,9 +75,10 @@ typedef struct
   const char *as;     /* where to write a new recipe, so that the old files stay; or NULL */
   const char *output; /* another folder whose trees may have unsaved edits, or NULL */
   VcResume resume;
-  gboolean accepts;  /* takes every proposal without stopping */
-  gboolean is_alone; /* no person is there to ask, so a stop leaves nothing to go on from */
-  gboolean dry_run;  /* it does all but write; only with @is_alone */
+  gboolean accepts;       /* takes every proposal without stopping */
+  gboolean keeps_commits; /* see package/owner.h */
+  gboolean is_alone;      /* no person is there to ask, so a stop leaves nothing to go on from */
+  gboolean dry_run;       /* it does all but write; only with @is_alone */
 
   VcBatchGuard guard; /* may be NULL */
   /* Gives the result to the user. A later run acts on a stop only if this has succeeded. */

@@ -72,6 +72,7 @@ try_rebase (Job *job, char *target, GError **error)
 {
   const VcRebaseOptions options = { .to = (char *[]){ target, NULL },
                                     .accepts = job->options->accepts,
+                                    .keeps_commits = TRUE,
                                     .is_alone = TRUE,
                                     .dry_run = job->options->dry_run,
                                     .guard = guard,
