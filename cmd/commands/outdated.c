@@ -14,7 +14,8 @@ run (VcCall *call, GError **error)
             : NULL;
   if (all == NULL)
     return FALSE;
-  g_autofree char *text = vc_report_outdated (all, operand.files != NULL, call->json, call->color);
+  g_autofree char *text = vc_report_outdated (all, operand.files != NULL, call->json, call->color,
+                                              vc_call_has (call, "verbose"));
   fputs (text, stdout);
   return vc_outdated_collect (all, error);
 }

@@ -37,7 +37,8 @@ run (VcCall *call, GError **error)
   g_autoptr (VcMoves) updates = vc_move_pins (&call->context, &operand, &options, error);
   if (updates == NULL)
     return FALSE;
-  g_autofree char *text = vc_report_updates (updates, call->format, call->color);
+  g_autofree char *text
+      = vc_report_updates (updates, call->format, call->color, vc_call_has (call, "verbose"));
   fputs (text, stdout);
   gboolean is_whole = updates->failures == NULL;
   vc_error_collect (error, g_steal_pointer (&updates->failures));

@@ -124,18 +124,40 @@ append_failing (GString *out, const VcOutdated *outdated)
 }
 
 static void
-append_section (GString *out, const char *heading, const GString *lines)
+append_section (GString *out, const char *heading, const char *lines)
 {
-  g_autofree char *text = vc_printable (lines->str, "\n");
-  if (lines->len > 0)
+  g_autofree char *text = vc_printable (lines, "\n");
+  if (*lines != '\0')
     g_string_append_printf (out, "\n%s:\n%s", heading, text);
 }
 
+GStrv
+vc_unknown_reasons (const GPtrArray *all, gboolean verbose)
+{
+  enum
+  {
+    MOST_SHOWN = 10
+  };
+  GPtrArray *lines = g_ptr_array_new_null_terminated (1, NULL, TRUE);
+  guint count = 0;
+  for (guint i = 0; i < all->len; i++)
+    {
+      const VcOutdated *outdated = all->pdata[i];
+      if (outdated->unknown != NULL && (count++ < MOST_SHOWN || verbose))
+        g_ptr_array_add (lines,
+                         g_strjoin (": ", vc_outdated_name (outdated), outdated->unknown, NULL));
+    }
+  if (count > lines->len)
+    g_ptr_array_add (lines,
+                     g_strdup_printf ("and %u more, which --verbose shows", count - lines->len));
+  return (GStrv) g_ptr_array_free (lines, FALSE);
+}
+
 static char *
-checkout_text (const GPtrArray *all, gboolean color)
+checkout_text (const GPtrArray *all, gboolean color, gboolean verbose)
 {
   g_autoptr (GPtrArray) rows = vc_grid_new ("DEPENDENCY", "PIN", "NEWEST", "PATCHES", NULL);
-  g_autoptr (GString) failing = g_string_new (NULL), unknown = g_string_new (NULL);
+  g_autoptr (GString) failing = g_string_new (NULL);
   guint behind = 0, not_known = 0;
   for (guint i = 0; i < all->len; i++)
     {
@@ -153,13 +175,15 @@ checkout_text (const GPtrArray *all, gboolean color)
       g_autofree char *pin = vc_shown_pin (outdated->current), *patches = patches_cell (outdated);
       vc_grid_add (rows, outdated->dependency, pin, newest, patches, NULL);
       append_failing (failing, outdated);
-      if (outdated->unknown != NULL)
-        g_string_append_printf (unknown, "  %s: %s\n", outdated->dependency, outdated->unknown);
     }
   GString *out = g_string_new (NULL);
   vc_append_text_table (out, rows, color);
-  append_section (out, "Patches that need a person", failing);
-  append_section (out, "Not known", unknown);
+  append_section (out, "Patches that need a person", failing->str);
+  g_auto (GStrv) reasons = vc_unknown_reasons (all, verbose);
+  g_autoptr (GString) unknown = g_string_new (NULL);
+  for (char **reason = reasons; *reason != NULL; reason++)
+    g_string_append_printf (unknown, "  %s\n", *reason);
+  append_section (out, "Not known", unknown->str);
   g_string_append_printf (out, "\n%u outdated, %u up to date, %u not known%s\n", behind,
                           all->len - behind - not_known, not_known,
                           behind > 0 ? "; `vendorctl update` moves those that can move" : "");
@@ -167,9 +191,10 @@ checkout_text (const GPtrArray *all, gboolean color)
 }
 
 char *
-vc_report_outdated (const GPtrArray *all, gboolean of_checkout, gboolean json, gboolean color)
+vc_report_outdated (const GPtrArray *all, gboolean of_checkout, gboolean json, gboolean color,
+                    gboolean verbose)
 {
   if (json)
     return outdated_json (all);
-  return of_checkout ? checkout_text (all, color) : recipe_text (all);
+  return of_checkout ? checkout_text (all, color, verbose) : recipe_text (all);
 }

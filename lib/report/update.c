@@ -212,19 +212,13 @@ put_held (const Page *page, const VcMoves *updates)
 }
 
 static void
-put_unknown (const Page *page, const VcMoves *updates)
+put_unknown (const Page *page, const VcMoves *updates, gboolean verbose)
 {
-  gboolean any = FALSE;
-  for (guint i = 0; i < updates->moves->len; i++)
-    {
-      const VcOutdated *outdated = ((const VcMove *) updates->moves->pdata[i])->outdated;
-      if (outdated->unknown == NULL)
-        continue;
-      if (!any)
-        put_heading (page, "Not known");
-      any = TRUE;
-      put_item (page, "%s: %s", vc_outdated_name (outdated), outdated->unknown);
-    }
+  g_auto (GStrv) reasons = vc_unknown_reasons (updates->outdated, verbose);
+  if (*reasons != NULL)
+    put_heading (page, "Not known");
+  for (char **reason = reasons; *reason != NULL; reason++)
+    put_item (page, "%s", *reason);
 }
 
 static guint
@@ -237,7 +231,7 @@ count_state (const VcMoves *updates, const char *state)
 }
 
 char *
-vc_report_updates (const VcMoves *updates, const char *format, gboolean color)
+vc_report_updates (const VcMoves *updates, const char *format, gboolean color, gboolean verbose)
 {
   if (strcmp (format, "json") == 0)
     return updates_json (updates);
@@ -245,7 +239,7 @@ vc_report_updates (const VcMoves *updates, const char *format, gboolean color)
   put_moved (&page, updates);
   put_steps (&page, updates);
   put_held (&page, updates);
-  put_unknown (&page, updates);
+  put_unknown (&page, updates, verbose || page.is_markdown);
   g_string_append_printf (page.out, "%s%u %s, %u held back, %u up to date, %u not known\n",
                           page.out->len > 0 ? "\n" : "", count_state (updates, "updated"),
                           updates->dry_run ? "would be updated" : "updated",

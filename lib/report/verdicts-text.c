@@ -193,15 +193,17 @@ style_of (const char *name)
   return PLAIN;
 }
 
+/* A cell of more than @widest characters pushes the rest of its own row aside. */
 static void
-put_table (const Page *page, const GPtrArray *rows)
+put_table (const Page *page, const GPtrArray *rows, glong widest)
 {
   GStrv *cells = (GStrv *) rows->pdata;
   guint columns = g_strv_length (cells[0]);
   g_autofree glong *widths = g_new0 (glong, columns);
   for (guint row = 0; row < rows->len; row++)
     for (guint column = 0; column < columns; column++)
-      widths[column] = MAX (widths[column], g_utf8_strlen (cells[row][column], -1));
+      if (g_utf8_strlen (cells[row][column], -1) <= widest)
+        widths[column] = MAX (widths[column], g_utf8_strlen (cells[row][column], -1));
 
   for (guint row = 0; row < rows->len; row++)
     for (guint column = 0; column < columns; column++)
@@ -209,7 +211,8 @@ put_table (const Page *page, const GPtrArray *rows)
         const char *cell = cells[row][column];
         put (page, row == 0 ? BOLD : column > 0 ? style_of (cell) : PLAIN, "%s", cell);
         if (column + 1 < columns && (column + 2 < columns || *cells[row][column + 1] != '\0'))
-          put (page, PLAIN, "%*s", (int) (widths[column] + 2 - g_utf8_strlen (cell, -1)), "");
+          put (page, PLAIN, "%*s", (int) MAX (widths[column] - g_utf8_strlen (cell, -1), 0) + 2,
+               "");
         else if (column + 1 == columns)
           g_string_append_c (page->out, '\n');
       }
@@ -218,7 +221,7 @@ put_table (const Page *page, const GPtrArray *rows)
 void
 vc_append_text_table (GString *out, const GPtrArray *rows, gboolean color)
 {
-  put_table (&(Page){ out, .color = color }, rows);
+  put_table (&(Page){ out, .color = color }, rows, 32);
 }
 
 static void
@@ -311,7 +314,7 @@ vc_verdicts_as_text (const VcVerdictReport *report, GString *out)
   for (guint next = 0; next < report->results->len; g_string_append_c (out, '\n'))
     {
       g_autoptr (GPtrArray) rows = vc_results_table (report->results, &next);
-      put_table (&page, rows);
+      put_table (&page, rows, G_MAXLONG);
     }
   g_autofree char *summary = vc_results_summary (report->results);
   put_line (&page, PLAIN, "%s", summary);

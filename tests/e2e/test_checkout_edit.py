@@ -138,3 +138,14 @@ def test_the_bill_has_each_repository_commit_and_patch(vc, tmp_path):
     [patch] = component["pedigree"]["patches"]
     assert patch["resolves"][0]["id"] == f"sha256:{sha256(app.root / 'a.patch')}"
     assert bill["dependencies"] == [{"ref": "project", "dependsOn": [component["bom-ref"]]}]
+
+
+def test_a_first_patch_goes_beside_the_build_file_if_the_others_do(vc, tmp_path):
+    def declared(name, *patches):
+        call = Library(tmp_path, name).bazel(*patches)
+        return call.replace("    urls", f'    build_file = "//:ext/{name[0]}/BUILD.x",\n    urls')
+    app = workspace(vc, declared("dep"), declared("other", "ext/o/a.patch"), files={
+        "ext/o/a.patch": change(n5="five"), "ext/o/BUILD.x": "", "ext/d/BUILD.x": ""})
+    (app.edit("dep") / "a.c").write_text("new\n")
+    app("save", "--name", "fix")
+    assert app.changed() == ["WORKSPACE", "ext/d/fix.patch"]
