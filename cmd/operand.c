@@ -61,6 +61,11 @@ vc_call_operand (VcCall *call, VcRecipeValues values, VcOperand *operand, GError
   if (vc_call_has (call, "set") || vc_call_has (call, "source"))
     return vc_fail (error, VC_ERROR_INVALID,
                     "--set and --source are for a recipe, and %s is a folder", tree);
+  gboolean picks
+      = g_strv_contains ((const char *[]){ "outdated", "update", NULL }, call->command->name);
+  if (vc_call_has (call, "only") && !picks)
+    return vc_fail (error, VC_ERROR_INVALID, "in a checkout, %s takes no --only",
+                    call->command->name);
   operand->files = vc_build_files_open (&call->context, tree, error);
   return operand->files != NULL && vc_build_files_check (operand->files, error);
 }

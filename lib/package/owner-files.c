@@ -462,8 +462,7 @@ finish_edits (VcFileEdits *edits, GError **error)
   for (guint i = 0; i < edits->chosen->len; i++)
     {
       const char *version = chosen_at (edits, i)->version;
-      if (version != NULL && strcmp (version, chosen_at (edits, i)->original->module_version) != 0
-          && !vc_rewire_set_version (edits->rewiring, i, version, error))
+      if (version != NULL && !vc_rewire_set_version (edits->rewiring, i, version, error))
         return FALSE;
       for (guint j = 0, position; j < edits->renewed->len; j++)
         if (carries (declaration_at (edits, i), edits->renewed->pdata[j], &position)

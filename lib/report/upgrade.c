@@ -78,20 +78,42 @@ vc_rebased_steps_json (const VcRebase *rebase)
   return array;
 }
 
+static json_t *
+pins_json (const GPtrArray *pins)
+{
+  json_t *array = json_array ();
+  for (guint i = 0; i < pins->len; i++)
+    {
+      const VcMovedPin *pin = pins->pdata[i];
+      json_array_append_new (array,
+                             json_pack ("{so so so}", "name", vc_json_text (pin->name), "from",
+                                        vc_json_text (pin->from), "to", vc_json_text (pin->to)));
+    }
+  return array;
+}
+
 static char *
 rebase_json (const VcRebase *rebase)
 {
-  g_autoptr (json_t) json = json_pack (
-      "{sb so so so so so so}", "finished", rebase->finished, "recipe",
-      vc_json_text (rebase->recipe), "unresolved", paths_json (waiting_files (rebase)), "proposal",
-      proposal_json (rebase->proposal), "results", vc_rebased_steps_json (rebase), "files",
-      paths_json (rebase->files), "locks", vc_stale_locks_json (rebase));
+  g_autoptr (json_t) json
+      = json_pack ("{sb so so so so so so so}", "finished", rebase->finished, "recipe",
+                   vc_json_text (rebase->recipe), "unresolved", paths_json (waiting_files (rebase)),
+                   "proposal", proposal_json (rebase->proposal), "results",
+                   vc_rebased_steps_json (rebase), "files", paths_json (rebase->files), "pins",
+                   pins_json (rebase->pins), "locks", vc_stale_locks_json (rebase));
   return vc_json_dump (json);
 }
 
 static void
 append_checkout (GString *out, const VcRebase *rebase)
 {
+  for (guint i = 0; rebase->files->len > 0 && i < rebase->pins->len; i++)
+    {
+      const VcMovedPin *pin = rebase->pins->pdata[i];
+      g_string_append_printf (out, "moved %s%s%s to %s\n", pin->name,
+                              pin->from != NULL ? " from " : "", pin->from != NULL ? pin->from : "",
+                              pin->to);
+    }
   for (guint i = 0; i < rebase->files->len; i++)
     {
       g_autofree char *path = vc_shown_path (rebase->files->pdata[i]);

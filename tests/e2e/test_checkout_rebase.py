@@ -27,6 +27,7 @@ def test_the_pin_moves_and_each_patch_is_kept_refreshed_or_dropped(vc, tmp_path,
     report = app.json("rebase", "--to", "dep=v2.0")
     assert actions(report) == {"near.patch": "refreshed", "far.patch": "kept",
                                "taken.patch": "dropped"}
+    assert report["pins"] == [{"name": "dep", "from": "v1.0", "to": "v2.0"}]
     assert app.changed() == sorted([build_file(app), "near.patch"])
     declared = app.declared("dep")
     assert (declared["urls"], declared["sha256"]) == ([dep.url("2.0")], sha256(dep.archive("2.0")))
@@ -205,6 +206,7 @@ def test_a_module_moves_with_its_override_on_top_of_the_registrys_patches(vc, tm
     assert [lock["file"] for lock in report["locks"]] == ["MODULE.bazel.lock"]
     assert app.read("MODULE.bazel") == text.replace("1.0", "2.0")
     assert app.files_of("dep") == lines(n3="new", n5="five", n20="twenty")
+    assert "nothing has changed" in app("rebase", "--to", "dep=latest").stdout
 
 
 def test_a_module_does_not_move_if_it_takes_another_past_its_patches(vc, tmp_path):

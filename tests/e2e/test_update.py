@@ -185,3 +185,17 @@ def test_a_pin_on_a_commits_archive_gets_the_commit_of_the_release(vc, tmp_path)
     moves = by_name(app.json("update")["updates"])
     assert (moves["dep"]["to"], moves["ahead"]["state"]) == ("v2.0", "up-to-date")
     assert app.declared("dep")["strip_prefix"] == f"dep-{new}"
+
+
+def test_a_module_that_another_has_raised_gets_that_version_written(vc, tmp_path):
+    top, low = Library(tmp_path, "top"), Library(tmp_path, "low")
+    top.release("2.0")
+    low.release("2.0")
+    for version in ("1.0", "2.0"):
+        low.publish(tmp_path / "registry", version)
+        top.publish(tmp_path / "registry", version,
+                    needs=f'bazel_dep(name = "low", version = "{version}")\n')
+    text = 'bazel_dep(name = "top", version = "1.0")\nbazel_dep(name = "low", version = "1.0")\n'
+    app = Checkout(vc, {"MODULE.bazel": text}, "--registry", tmp_path / "registry")
+    app("update")
+    assert app.read("MODULE.bazel") == text.replace("1.0", "2.0")

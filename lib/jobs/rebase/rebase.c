@@ -55,6 +55,16 @@ vc_proposal_free (VcProposal *proposal)
 }
 
 static void
+moved_pin_free (gpointer data)
+{
+  VcMovedPin *pin = data;
+  g_free (pin->name);
+  g_free (pin->from);
+  g_free (pin->to);
+  g_free (pin);
+}
+
+static void
 rebase_clear (gpointer data)
 {
   VcRebase *rebase = data;
@@ -62,6 +72,7 @@ rebase_clear (gpointer data)
   g_ptr_array_unref (rebase->steps);
   g_ptr_array_unref (rebase->unresolved);
   g_ptr_array_unref (rebase->files);
+  g_ptr_array_unref (rebase->pins);
   g_clear_pointer (&rebase->proposal, vc_proposal_free);
 }
 
@@ -137,7 +148,12 @@ move_pin (const VcColumn *column, VcPackage *package, const char *text, gpointer
     return NULL;
   g_autofree char *again = lasting_name (version, text);
   if (!column->follows)
-    json_object_set_new (job->targets, vc_column_name (column), vc_json_text (again));
+    {
+      json_object_set_new (job->targets, vc_column_name (column), vc_json_text (again));
+      VcMovedPin moved
+          = { g_strdup (package->name), vc_package_current (package), g_strdup (version->label) };
+      g_ptr_array_add (job->rebase->pins, g_memdup2 (&moved, sizeof moved));
+    }
   vc_rebaser_name_target (job->rebaser, package->name, version->upstream_ref);
   g_autoptr (VcPin) target = vc_owner_move_pin (job->owner, package, version, error);
   return target != NULL && check_no_edit_is_stranded (job, package, target, error)
@@ -409,7 +425,8 @@ vc_rebase (const VcContext *context, const VcOperand *operand, const VcRebaseOpt
   as = request != NULL ? vc_json_get_text (request, "as") : copy;
 
   g_autoptr (VcRebase) rebase = g_rc_box_new (VcRebase);
-  *rebase = (VcRebase){ .steps = g_ptr_array_new_with_free_func (step_free),
+  *rebase = (VcRebase){ .pins = g_ptr_array_new_with_free_func (moved_pin_free),
+                        .steps = g_ptr_array_new_with_free_func (step_free),
                         .unresolved = g_ptr_array_new_with_free_func (g_free),
                         .files = g_ptr_array_new_with_free_func (g_free) };
   if (operand->files == NULL)

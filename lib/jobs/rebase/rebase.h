@@ -44,7 +44,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcProposal, vc_proposal_free)
 
 typedef struct
 {
+  char *name;
+  char *from; /* its old version, ref or commit; or NULL */
+  char *to;
+} VcMovedPin;
+
+typedef struct
+{
   gboolean finished;
+  GPtrArray *pins;       /* VcMovedPins */
   char *recipe;          /* the path that is written; NULL for a checkout */
   GPtrArray *steps;      /* VcRebasedSteps, up to the one that it stopped at */
   GPtrArray *unresolved; /* paths of files with conflict markers */
