@@ -156,7 +156,8 @@ vc_unknown_reasons (const GPtrArray *all, gboolean verbose)
 static char *
 checkout_text (const GPtrArray *all, gboolean color, gboolean verbose)
 {
-  g_autoptr (GPtrArray) rows = vc_grid_new ("DEPENDENCY", "PIN", "NEWEST", "PATCHES", NULL);
+  g_autoptr (GPtrArray) rows
+      = vc_grid_new ((const char *[]){ "DEPENDENCY", "PIN", "NEWEST", "PATCHES", NULL });
   g_autoptr (GString) failing = g_string_new (NULL);
   guint behind = 0, not_known = 0;
   for (guint i = 0; i < all->len; i++)
@@ -173,7 +174,7 @@ checkout_text (const GPtrArray *all, gboolean color, gboolean verbose)
       behind += releases->len > 0;
       not_known += releases->len == 0 && outdated->unknown != NULL;
       g_autofree char *pin = vc_shown_pin (outdated->current), *patches = patches_cell (outdated);
-      vc_grid_add (rows, outdated->dependency, pin, newest, patches, NULL);
+      vc_grid_add (rows, (const char *[]){ outdated->dependency, pin, newest, patches, NULL });
       append_failing (failing, outdated);
     }
   GString *out = g_string_new (NULL);

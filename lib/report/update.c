@@ -136,7 +136,8 @@ static void G_GNUC_PRINTF (2, 3) put_item (const Page *page, const char *format,
 static void
 put_moved (const Page *page, const VcMoves *updates)
 {
-  g_autoptr (GPtrArray) rows = vc_grid_new ("DEPENDENCY", "FROM", "TO", "PATCHES", NULL);
+  g_autoptr (GPtrArray) rows
+      = vc_grid_new ((const char *[]){ "DEPENDENCY", "FROM", "TO", "PATCHES", NULL });
   for (guint i = 0; i < updates->moves->len; i++)
     {
       const VcMove *move = updates->moves->pdata[i];
@@ -144,7 +145,8 @@ put_moved (const Page *page, const VcMoves *updates)
         continue;
       g_autofree char *from = vc_shown_pin (move->outdated->current);
       g_autofree char *actions = count_actions (move->rebase);
-      vc_grid_add (rows, vc_outdated_name (move->outdated), from, move->to, actions, NULL);
+      vc_grid_add (rows, (const char *[]){ vc_outdated_name (move->outdated), from, move->to,
+                                           actions, NULL });
     }
   if (rows->len > 1 && page->is_markdown)
     vc_append_markdown_table (page->out, rows);

@@ -224,36 +224,21 @@ vc_append_text_table (GString *out, const GPtrArray *rows, gboolean color)
   put_table (&(Page){ out, .color = color }, rows, 32);
 }
 
-static void
-add_cells (GPtrArray *rows, const char *first, va_list rest)
-{
-  g_autoptr (GStrvBuilder) cells = g_strv_builder_new ();
-  for (const char *cell = first; cell != NULL; cell = va_arg (rest, const char *))
-    {
-      g_autofree char *shown = vc_printable (cell, "");
-      g_strv_builder_add (cells, shown);
-    }
-  g_ptr_array_add (rows, g_strv_builder_end (cells));
-}
-
 GPtrArray *
-vc_grid_new (const char *first, ...)
+vc_grid_new (const char *const *heads)
 {
   GPtrArray *rows = g_ptr_array_new_with_free_func ((GDestroyNotify) g_strfreev);
-  va_list rest;
-  va_start (rest, first);
-  add_cells (rows, first, rest);
-  va_end (rest);
+  vc_grid_add (rows, heads);
   return rows;
 }
 
 void
-vc_grid_add (GPtrArray *rows, const char *first, ...)
+vc_grid_add (GPtrArray *rows, const char *const *cells)
 {
-  va_list rest;
-  va_start (rest, first);
-  add_cells (rows, first, rest);
-  va_end (rest);
+  GStrv row = g_new0 (char *, g_strv_length ((char **) cells) + 1);
+  for (guint i = 0; cells[i] != NULL; i++)
+    row[i] = vc_printable (cells[i], "");
+  g_ptr_array_add (rows, row);
 }
 
 static char *

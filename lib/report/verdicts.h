@@ -44,9 +44,9 @@ json_t *vc_results_json (const GPtrArray *results);
  * dependency; *@next moves past them. Rows are GStrvs, and the first holds the heads. */
 GPtrArray *vc_results_table (const GPtrArray *results, guint *next);
 
-/* Any other table, with these heads; and one more row of it. */
-GPtrArray *vc_grid_new (const char *first, ...) G_GNUC_NULL_TERMINATED;
-void vc_grid_add (GPtrArray *rows, const char *first, ...) G_GNUC_NULL_TERMINATED;
+/* Any other table, with these heads; and one more row of it. Both lists end with NULL. */
+GPtrArray *vc_grid_new (const char *const *heads);
+void vc_grid_add (GPtrArray *rows, const char *const *cells);
 
 void vc_append_text_table (GString *out, const GPtrArray *rows, gboolean color);
 void vc_append_markdown_table (GString *out, const GPtrArray *rows);

@@ -143,6 +143,7 @@ check_releases (const Job *job, const VcPackage *package, VcOutdated *outdated, 
 static void
 give_up (const Job *job, VcOutdated *outdated, GError *failure)
 {
+  g_assert (failure != NULL);
   gboolean offline = vc_fetcher_settings (job->context->fetcher)->offline;
   gboolean is_missing = failure->code == VC_ERROR_MISSING;
   gboolean is_expected = outdated->dependency != NULL && offline && is_missing;
