@@ -2,10 +2,10 @@
 #include "package/dependency-parts.h"
 
 #include "base/error.h"
+#include "deps/edit.h"
 #include "deps/new-patch.h"
 #include "patch/prove.h"
 
-#define PATCH_FOLDER "third_party/vendorctl"
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-."
 
 static char *
@@ -13,17 +13,17 @@ unused_path (VcTree *parent, const VcDeclaration *declaration, GError **error)
 {
   g_autofree char *name = g_strcanon (g_strdup (declaration->name), NAME_CHARACTERS, '_');
   /* File systems that ignore letter case would take XNNPACK.patch and xnnpack.patch for one. */
-  g_autoptr (GPtrArray) paths = vc_tree_list (parent, PATCH_FOLDER, error);
+  g_autoptr (GPtrArray) paths = vc_tree_list (parent, VC_RECIPE_PATCH_FOLDER, error);
   for (guint number = 1; paths != NULL; number++)
     {
       const char *system = vc_system_name (declaration->system);
       g_autofree char *path = NULL;
       if (number == 1)
-        path = g_strdup_printf (PATCH_FOLDER "/%s.patch", name);
+        path = g_strdup_printf (VC_RECIPE_PATCH_FOLDER "/%s.patch", name);
       else if (number == 2)
-        path = g_strdup_printf (PATCH_FOLDER "/%s-%s.patch", name, system);
+        path = g_strdup_printf (VC_RECIPE_PATCH_FOLDER "/%s-%s.patch", name, system);
       else
-        path = g_strdup_printf (PATCH_FOLDER "/%s-%s-%u.patch", name, system, number);
+        path = g_strdup_printf (VC_RECIPE_PATCH_FOLDER "/%s-%s-%u.patch", name, system, number);
       guint i = 0;
       while (i < paths->len && g_ascii_strcasecmp (paths->pdata[i], path) != 0)
         i++;

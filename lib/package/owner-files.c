@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "deps/edit.h"
 #include "deps/new-patch.h"
 #include "deps/verify.h"
 #include "package/declared.h"
@@ -488,11 +489,29 @@ notice_if_generated (const VcFileEdits *edits, const VcChange *change)
             change->path);
 }
 
+static void
+notice_cached_versions (const VcFileEdits *edits)
+{
+  for (guint i = 0; i < edits->chosen->len; i++)
+    {
+      const VcDeclaration *declaration = declaration_at (edits, i);
+      if (chosen_at (edits, i)->pin == NULL || declaration->system != VC_SYSTEM_CMAKE)
+        continue;
+      g_autofree char *variable = vc_cmake_cached_variable (declaration);
+      if (variable != NULL)
+        vc_say (edits->files->context->progress, VC_SAY_NOTICE,
+                "%s is a cache variable, so a build folder that exists keeps the old %s; "
+                "configure it with `-U %s`",
+                variable, declaration->name, variable);
+    }
+}
+
 gboolean
 vc_file_edits_commit (VcFileEdits *edits, VcBatch *batch, GError **error)
 {
   if (!finish_edits (edits, error))
     return FALSE;
+  notice_cached_versions (edits);
   g_autoptr (GPtrArray) changes = vc_overlay_changes (edits->overlay);
   for (guint i = 0; i < changes->len; i++)
     {

@@ -1,5 +1,6 @@
 """Real CMake: the system's, and conda-forge's if it is among the test tools."""
 
+import re
 import subprocess
 
 import pytest
@@ -9,6 +10,11 @@ from support import tool_prefixes
 PROJECT = "cmake_minimum_required(VERSION 3.20...4.1)\nproject(p NONE)\n"
 
 each_cmake = pytest.mark.parametrize("which", ["system", "newest"])
+
+
+def without_refetch(text):
+    """The text less the lines that have a build folder fetch a download afresh."""
+    return re.sub(r"(?ms)^ *# A new number here.*?^ *endif\(\)\n", "", text)
 
 
 class CMake:

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from cmake import PROJECT, CMake, each_cmake
+from cmake import PROJECT, CMake, each_cmake, without_refetch
 from support import archive_source, commit, git, read_files, sha256, write_recipe, write_tar
 
 LINES = "one\ntwo\nthree\n"
@@ -93,14 +93,28 @@ def test_a_commit_replaces_a_tag_and_ends_shallow_cloning(project, tmp_path):
     assert project.apply(text, {"pin": {"commit": new}}) == expected
 
 
-@pytest.mark.parametrize("command, left", [
-    ("\n  PATCH_COMMAND git apply ${P}/c.patch || true", ""),
-    (" PATCH_COMMAND patch -p1 -i ${P}/c.patch COMMAND touch x", " PATCH_COMMAND touch x"),
-    (" PATCH_COMMAND touch x && patch -p1 < ${P}/c.patch", " PATCH_COMMAND touch x"),
+@pytest.mark.parametrize("before, after", [
+    ("get(lib @\n  PATCH_COMMAND git apply ${D}/c.patch || true\n)", "get(lib @\n)"),
+    ("get(lib @ PATCH_COMMAND patch -p1 -i ${D}/c.patch COMMAND touch x)",
+     "get(lib @ PATCH_COMMAND touch x)"),
+    ("get(lib @ PATCH_COMMAND touch x && patch -p1 < ${D}/c.patch)",
+     "get(lib @ PATCH_COMMAND touch x)"),
+    ("set(APPLY git apply)\nget(lib @ PATCH_COMMAND touch x && ${APPLY} ${D}/c.patch)",
+     "set(APPLY git apply)\nget(lib @ PATCH_COMMAND touch x)"),
+    ("set(FIX ${D}/c.patch)\nget(lib @ PATCH_COMMAND git apply ${FIX})", "get(lib @)"),
+    ("set(PATCH_IT)\nif(WIN32)\n  find_program(GIT git)\n  if(GIT)\n"
+     "    set(PATCH_IT ${GIT} apply ${D}/c.patch)\n  endif()\nendif()\n"
+     "get(lib @ PATCH_COMMAND ${PATCH_IT})", "get(lib @)"),
+    ("if(WIN32)\n  set(more && git apply ${D}/c.patch)\nendif()\n"
+     "get(lib @ PATCH_COMMAND touch x ${more})", "get(lib @ PATCH_COMMAND touch x)"),
+    ("CPMAddPackage(NAME lib @ PATCHES c.patch)", "CPMAddPackage(NAME lib @)"),
 ])
-def test_a_dropped_patch_takes_its_command_along(project, command, left):
-    text = "set(P ${CMAKE_SOURCE_DIR})\nFetchContent_Declare(lib URL @1 URL_HASH SHA256=#1%s\n)"
-    assert project.apply(text % command, {"drop_patches": ["c.patch"]}) == project.fill(text % left)
+def test_a_dropped_patch_takes_its_command_along(project, before, after):
+    def spelled(text):
+        return "set(D ${CMAKE_SOURCE_DIR})\n" + text.replace("get(", "FetchContent_Declare(").replace(
+            " @", " URL @1 URL_HASH SHA256=#1")
+    text = project.apply(spelled(before), {"drop_patches": ["c.patch"]})
+    assert without_refetch(text) == project.fill(spelled(after))
 
 
 @pytest.mark.parametrize("text", [
@@ -116,9 +130,12 @@ def test_a_patch_is_wired_where_the_command_reads_it(project, text):
     assert found["patches"][-1] == "third_party/vendorctl/lib.patch"
 
 
-def test_a_shared_wrapper_that_passes_nothing_on_takes_no_patch(project):
-    said = project.apply(BY_POSITION + "get(lib @1 #1)\nget(other @2 #2)", replace("TWO"), exit=1)
-    assert "CMakeLists.txt:4" in said and not project.tree.exists()
+def test_a_refusal_names_the_download_that_would_change_too(project):
+    text = ("foreach(name lib other)\n"
+            "  FetchContent_Declare(${name} URL @1 URL_HASH SHA256=#1)\nendforeach()")
+    said = project.apply(text, project.pin, exit=1)
+    assert "CMakeLists.txt:2" in said and "other is made from the same text" in said
+    assert not project.tree.exists()
 
 
 @each_cmake

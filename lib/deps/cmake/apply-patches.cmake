@@ -10,6 +10,10 @@ cmake_minimum_required(VERSION 3.10)
 set(sources "${CMAKE_CURRENT_SOURCE_DIR}")
 string(SHA1 key "${sources}")
 set(state "${STATE}/patches-${key}")
+if(IS_DIRECTORY "${sources}/.git")
+  # There the copy goes away with the clone that it is about.
+  set(state "${sources}/.git/applied-patches")
+endif()
 
 find_program(GIT git)
 find_program(PATCH NAMES gpatch patch)
