@@ -28,7 +28,7 @@ loan_folder (const char *name)
 GPtrArray *
 vc_cmake_list_paths (VcTree *tree, const VcCmakeSetup *setup, GError **error)
 {
-  g_autoptr (GPtrArray) paths = vc_tree_list (tree, "", error);
+  g_autoptr (GPtrArray) paths = vc_cmake_list_own_paths (tree, error);
   if (paths == NULL || setup->loans == NULL)
     return g_steal_pointer (&paths);
   for (guint i = 0; i < setup->loans->len; i++)

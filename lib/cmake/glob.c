@@ -27,10 +27,16 @@ first_from (const GPtrArray *paths, const char *start)
 }
 
 gboolean
+vc_cmake_paths_have (const GPtrArray *paths, const char *path)
+{
+  guint at = first_from (paths, path);
+  return at < paths->len && strcmp (paths->pdata[at], path) == 0;
+}
+
+gboolean
 vc_machine_has_file (const VcMachine *m, const char *path)
 {
-  guint at = first_from (m->paths, path);
-  return at < m->paths->len && strcmp (m->paths->pdata[at], path) == 0;
+  return vc_cmake_paths_have (m->paths, path);
 }
 
 gboolean

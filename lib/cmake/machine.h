@@ -265,7 +265,11 @@ void vc_machine_populate (VcMachine *m, const char *name, gboolean add);
 /* Is @call a FetchContent_Declare that CMake ignores, since the name is declared already? Unless
  * one configuration is read, only a declaration by the same call counts. */
 gboolean vc_machine_is_repeat (VcMachine *m, const VcCmakeCall *call, const GPtrArray *arguments);
-/* The paths of @tree and of the loans in @setup, in byte order. */
+/* The paths of @tree but for what earlier runs of CMake have left there. */
+GPtrArray *vc_cmake_list_own_paths (VcTree *tree, GError **error);
+/* Is @path among @paths, which are in byte order? */
+gboolean vc_cmake_paths_have (const GPtrArray *paths, const char *path);
+/* The own paths of @tree and those of the loans in @setup, in byte order. */
 GPtrArray *vc_cmake_list_paths (VcTree *tree, const VcCmakeSetup *setup, GError **error);
 /* Reads one of those. A failure goes to @m->error. */
 void vc_machine_read_file (VcMachine *m, const char *path, VcFile **file);

@@ -80,6 +80,18 @@ def test_variables_are_worked_out_for_each_configuration(vc, files, versions):
     assert found["unresolved"] == []
 
 
+@pytest.mark.parametrize("cache, product", [
+    ("build", "build/_deps/x-subbuild"), ("out/debug", "out/debug/VTK"), (".", "_deps/x-src"),
+    (".", "x-prefix/src/x"), ("external/x-subbuild", "external/x-src"),
+])
+def test_what_a_build_has_left_is_not_the_projects(vc, cache, product):
+    found = find(vc, {"CMakeLists.txt": "include(build/own.cmake)", f"{cache}/CMakeCache.txt": "",
+                      "build/own.cmake": "FetchContent_Declare(x URL U/1)",
+                      "more/CMakeLists.txt": "FetchContent_Declare(y URL U/2)",
+                      f"{product}/CMakeLists.txt": "ExternalProject_Add(theirs URL U/3)"})
+    assert sorted(pins(found)) == ["x 1", "y 2"]
+
+
 def test_a_wrapper_is_known_by_what_it_does_and_reported_where_it_is_called(vc):
     found = find(vc, {
         "cmake/get.cmake": """function(get name)
