@@ -111,8 +111,8 @@ def test_a_commit_replaces_a_tag_and_ends_shallow_cloning(project, tmp_path):
 ])
 def test_a_dropped_patch_takes_its_command_along(project, before, after):
     def spelled(text):
-        return "set(D ${CMAKE_SOURCE_DIR})\n" + text.replace("get(", "FetchContent_Declare(").replace(
-            " @", " URL @1 URL_HASH SHA256=#1")
+        text = text.replace("get(", "FetchContent_Declare(")
+        return "set(D ${CMAKE_SOURCE_DIR})\n" + text.replace(" @", " URL @1 URL_HASH SHA256=#1")
     text = project.apply(spelled(before), {"drop_patches": ["c.patch"]})
     assert without_refetch(text) == project.fill(spelled(after))
 

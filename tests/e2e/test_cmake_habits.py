@@ -90,7 +90,8 @@ def save(app, name="dep", patch="new.patch"):
      f"FetchContent_Declare(dep GIT_REPOSITORY {HOME}.git GIT_TAG ${{T}})", {}),
     (FROM_JSON, {"v.json": json.dumps({"dep": {"url": TAGS + "/v<version>.tar.gz",
                                                "hash": "<sha256>"}})}),
-    ("file(STRINGS ${CMAKE_SOURCE_DIR}/deps.txt row)\nlist(GET row 0 version)\nlist(GET row 1 hash)\n"
+    ("file(STRINGS ${CMAKE_SOURCE_DIR}/deps.txt row)\n"
+     "list(GET row 0 version)\nlist(GET row 1 hash)\n"
      f"FetchContent_Declare(dep URL {TAGS}/v${{version}}.tar.gz URL_HASH SHA1=${{hash}})",
      {"deps.txt": "<version>\n<sha1>\n"}),
 ])
@@ -110,8 +111,8 @@ def test_a_label_goes_when_the_new_commit_has_none(vc, dep):
 
 
 def test_a_file_that_is_named_after_its_version_moves_by_its_variable(vc, dep):
-    text = (f"set(V <version>)\nfile(DOWNLOAD {TAGS}/v${{V}}.tar.gz ${{CMAKE_BINARY_DIR}}/d-${{V}}.tgz"
-            " EXPECTED_HASH SHA256=<sha256>)")
+    text = (f"set(V <version>)\nfile(DOWNLOAD {TAGS}/v${{V}}.tar.gz"
+            " ${CMAKE_BINARY_DIR}/d-${V}.tgz EXPECTED_HASH SHA256=<sha256>)")
     app = checkout(vc, dep, text)
     app("rebase", "--to", f"d-1.0.tgz={dep.url('2.1')}")
     assert app.read("CMakeLists.txt") == CMAKE + fill(text, dep, "2.1")
@@ -160,13 +161,15 @@ SHARED_CALLS = {
     "branch": ("if(SECOND)\n  set(U @/v2.1.tar.gz)\nelse()\n  set(U @/v1.0.tar.gz)\nendif()\n"
                "FetchContent_Declare(dep URL ${U})\n", "dep@1", "dep"),
     "no branch": ("set(V_ON 2.1)\nset(V_OFF 1.0)\noption(SECOND x OFF)\nif(SECOND)\n  set(K ON)\n"
-                  "else()\n  set(K OFF)\nendif()\nFetchContent_Declare(dep URL @/v${V_${K}}.tar.gz)\n",
+                  "else()\n  set(K OFF)\nendif()\n"
+                  "FetchContent_Declare(dep URL @/v${V_${K}}.tar.gz)\n",
                   "dep@1", "dep"),
     "loop": ("set(dep_V 1.0)\nset(other_V 2.1)\nforeach(name dep other)\n"
              "  FetchContent_Declare(${name} URL @/v${${name}_V}.tar.gz)\nendforeach()\n",
              "dep", "other"),
-    "wrapper": ("function(get name url)\n  FetchContent_Declare(${name} URL ${url})\nendfunction()\n"
-                "get(dep @/v1.0.tar.gz)\nget(other @/v2.1.tar.gz)\n", "dep", "other"),
+    "wrapper": ("function(get name url)\n  FetchContent_Declare(${name} URL ${url})\n"
+                "endfunction()\nget(dep @/v1.0.tar.gz)\nget(other @/v2.1.tar.gz)\n",
+                "dep", "other"),
 }
 
 
@@ -185,8 +188,10 @@ def test_one_of_the_downloads_of_a_call_is_patched_alone(vc, dep, tmp_path, kind
 
 def test_one_member_of_a_loop_leaves_the_version_that_all_share(vc, dep, tmp_path):
     other = Library(tmp_path, "other")
-    app = checkout(vc, dep, "set(V 1.0)\nforeach(name dep other)\n  FetchContent_Declare(${name} URL "
-                   "https://github.com/acme/${name}/archive/refs/tags/v${V}.tar.gz)\nendforeach()\n")
+    app = checkout(vc, dep, "set(V 1.0)\nforeach(name dep other)\n"
+                   "  FetchContent_Declare(${name} URL "
+                   "https://github.com/acme/${name}/archive/refs/tags/v${V}.tar.gz)\n"
+                   "endforeach()\n")
     app("rebase", "--to", "dep=v2.1")
     assert app.declared("dep")["urls"] == [dep.url("2.1")] and app.declared("dep")["sha256"]
     assert app.declared("other")["urls"] == [other.url("1.0")]

@@ -1,4 +1,4 @@
-"""A build folder that is configured already follows each change to a checkout's patches and pins."""
+"""A configured build folder follows each change to the patches and pins of a checkout."""
 
 import subprocess
 
