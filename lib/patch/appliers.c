@@ -4,6 +4,8 @@
   (VC_FORM_CONTEXT | VC_FORM_BINARY | VC_FORM_SYMLINK | VC_FORM_COPY | VC_FORM_QUOTED              \
    | VC_FORM_SPACED_TIME | VC_FORM_JOINED | VC_FORM_SLOPPY | VC_FORM_GAP | VC_FORM_INNER_MARK      \
    | VC_FORM_ODD_NAMES | VC_FORM_AFTER_QUOTE)
+#define UNKNOWN_TO_GIT                                                                             \
+  (VC_FORM_CONTEXT | VC_FORM_SLOPPY | VC_FORM_GAP | VC_FORM_ODD_NAMES | VC_FORM_AFTER_QUOTE)
 
 const VcApplierRules *
 vc_applier_rules (VcApplier applier)
@@ -13,9 +15,8 @@ vc_applier_rules (VcApplier applier)
     = { "vendorctl", VC_ANCHOR_UNEVEN, .careful = TRUE, .fuzzy = TRUE, .loose = TRUE },
     [VC_APPLIER_GNU] = { "GNU patch", VC_ANCHOR_UNEVEN, .fuzzy = TRUE, .usual_fuzz = 2,
                          .unknown_forms = VC_FORM_BINARY | VC_FORM_AFTER_QUOTE },
-    [VC_APPLIER_GIT] = { "git apply", VC_ANCHOR_BARE,
-                         .unknown_forms = VC_FORM_CONTEXT | VC_FORM_SLOPPY | VC_FORM_GAP
-                                          | VC_FORM_ODD_NAMES | VC_FORM_AFTER_QUOTE },
+    [VC_APPLIER_GIT] = { "git apply", VC_ANCHOR_BARE, .unknown_forms = UNKNOWN_TO_GIT },
+    [VC_APPLIER_PLAIN_GIT] = { "git apply", VC_ANCHOR_BARE, .unknown_forms = UNKNOWN_TO_GIT },
     [VC_APPLIER_BAZEL] = { "Bazel", VC_ANCHOR_NONE, .loose = TRUE, .normalises = TRUE,
                            .unknown_forms = UNKNOWN_TO_BAZEL },
     [VC_APPLIER_FUZZY_BAZEL]

@@ -291,7 +291,7 @@ check_places (const Writer *writer, const GPtrArray *changes, GError **error)
 {
   const char *dir = writer->options->dir != NULL ? writer->options->dir : "";
   gboolean swaps
-      = writer->options->applier == VC_APPLIER_OWN || writer->options->applier == VC_APPLIER_GIT;
+      = writer->options->applier == VC_APPLIER_OWN || vc_applier_is_git (writer->options->applier);
   g_autoptr (GHashTable) paths = g_hash_table_new (g_str_hash, g_str_equal);
   for (guint i = 0; i < changes->len; i++)
     {

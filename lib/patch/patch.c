@@ -339,6 +339,19 @@ add_notice (VcPatch *patch, guint line, const char *text)
   g_ptr_array_add (patch->notices, g_strdup_printf ("%s:%u: %s", patch->name, line, text));
 }
 
+/* Does @file, the next diff of @patch, have VC_FORM_TOP_NAMES? */
+static gboolean
+has_top_names (const VcPatch *patch, const VcFileDiff *file)
+{
+  const VcFileDiff *last
+      = patch->files->len > 0 ? patch->files->pdata[patch->files->len - 1] : NULL;
+  if (last != NULL && (last->forms & VC_FORM_TOP_NAMES) != 0)
+    return TRUE;
+  const char *old = file->name[VC_OLD], *new = file->name[VC_NEW];
+  return (file->forms & VC_FORM_GIT) == 0 && new != NULL &&strchr (new, '/') == NULL
+         && (old == NULL || strchr (old, '/') == NULL);
+}
+
 static gboolean
 take_diff (Walk *walk, GError **error)
 {
@@ -375,6 +388,8 @@ take_diff (Walk *walk, GError **error)
   walk->quoted = FALSE;
   if (walk->first_in_mail == 0)
     walk->first_in_mail = file->line;
+  if (has_top_names (walk->patch, file))
+    file->forms |= VC_FORM_TOP_NAMES;
   g_ptr_array_add (walk->patch->files, g_steal_pointer (&file));
   return TRUE;
 }
@@ -531,7 +546,9 @@ vc_file_diff_path (const VcFileDiff *file, VcSide side, const VcPatchOptions *op
                    GError **error)
 {
   const char *name = file->name[side];
-  for (guint i = 0; name != NULL && i < options->strip; i++)
+  gboolean keeps_all
+      = options->applier == VC_APPLIER_PLAIN_GIT && (file->forms & VC_FORM_TOP_NAMES) != 0;
+  for (guint i = 0; name != NULL && !keeps_all && i < options->strip; i++)
     if ((name = strchr (name, '/')) != NULL)
       name += strspn (name, "/");
   g_autofree char *path = name != NULL ? vc_path_clean (name, error) : NULL;

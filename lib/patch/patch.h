@@ -15,7 +15,14 @@ typedef enum
   VC_APPLIER_GIT,         /* git apply */
   VC_APPLIER_BAZEL,       /* the one built into Bazel */
   VC_APPLIER_FUZZY_BAZEL, /* the same from Bazel 9.1 on, with a fuzz of 2 */
+  VC_APPLIER_PLAIN_GIT,   /* git apply with no -p, which strips nothing from VC_FORM_TOP_NAMES */
 } VcApplier;
+
+static inline gboolean
+vc_applier_is_git (VcApplier applier)
+{
+  return applier == VC_APPLIER_GIT || applier == VC_APPLIER_PLAIN_GIT;
+}
 
 /* How a patch relates to a tree, both for applying and for writing one. */
 typedef struct
@@ -90,6 +97,7 @@ typedef enum
   VC_FORM_ODD_NAMES = 1 << 12,   /* the `---` or `+++` line is missing, or they are swapped */
   VC_FORM_SVN_MODE = 1 << 13,    /* its modes come from `svn:executable` */
   VC_FORM_AFTER_QUOTE = 1 << 14, /* a commit message before it quotes a diff */
+  VC_FORM_TOP_NAMES = 1 << 15,   /* it is, or follows, a plain diff whose names have no folder */
 } VcForm;
 
 /* What a patch says about one file. */

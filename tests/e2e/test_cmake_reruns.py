@@ -77,6 +77,18 @@ def test_the_projects_own_command_never_meets_patched_sources(vc, which, form, c
     story.shows(n5="amended", n13="theirs", n15="new")
 
 
+@pytest.mark.parametrize("flag, code", [("", 0), ("-p1", 1)])
+def test_git_strips_nothing_from_a_name_with_no_folder_unless_told_to(vc, flag, code):
+    story = Story(vc, "system", FETCHED, True, OWN.replace("patch -p1 -i", f"git apply {flag}"))
+    hunks = change(n5="own").partition("@@")[2]
+    (story.app.root / "own.patch").write_text(f"--- a.c\n+++ a.c_new\n@@{hunks}")
+    story.app("check", exit=code)
+    if code == 0:
+        story.shows(n5="own")
+        story.move("2.0", n3="theirs")
+        story.shows(n3="theirs", n5="own")
+
+
 @each_cmake
 def test_a_patch_that_upstream_took_is_not_taken_out_of_the_new_clone(vc, which):
     story = Story(vc, which, FETCHED, True)
