@@ -199,8 +199,9 @@ vc_machine_call (VcMachine *m, const VcCmakeCall *call)
   for (VcPasses passes = vc_passes_begin (m); vc_passes_next (m, &passes);)
     {
       m->testing = choice;
+      m->sighting = watched;
       g_autoptr (GPtrArray) arguments = vc_machine_expand (m, call, NULL);
-      m->testing = FALSE;
+      m->testing = m->sighting = FALSE;
       if (watched && !vc_machine_is_repeat (m, call, arguments))
         vc_machine_sight (m, call->name, arguments);
       if (!watched || built_in)

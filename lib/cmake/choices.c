@@ -105,6 +105,19 @@ vc_machine_refine (VcMachine *m, VcCmakeValue *value)
   return refined;
 }
 
+void
+vc_machine_refine_words (VcMachine *m, GPtrArray *words, guint first)
+{
+  for (guint i = first; i < words->len; i++)
+    {
+      VcCmakeValue *word = words->pdata[i];
+      if (*word->text == '-' || vc_cmake_is_all_unknown (word->text))
+        continue;
+      words->pdata[i] = vc_machine_refine (m, word);
+      vc_cmake_value_unref (word);
+    }
+}
+
 gboolean
 vc_cmake_copies_choice (const VcCmakeFile *file, const VcCmakeCall *call)
 {

@@ -238,7 +238,10 @@ test_binary (const Condition *c, guint at)
     return test_in_list (c, left->text, word);
   if (strcmp (test, "MATCHES") == 0)
     {
-      int found = vc_machine_match (c->m, word, left, &(VcSpan){ 0, 0 });
+      g_autoptr (VcCmakeValue) subject = vc_cmake_is_all_unknown (left->text)
+                                             ? vc_cmake_value_ref (left)
+                                             : vc_machine_refine (c->m, left);
+      int found = vc_machine_match (c->m, word, subject, &(VcSpan){ 0, 0 });
       if (found >= 0)
         return (VcWhen) found;
       g_auto (GStrv) alternatives = vc_cmake_alternatives (word);

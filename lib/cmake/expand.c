@@ -191,12 +191,16 @@ vc_machine_expand (VcMachine *m, const VcCmakeCall *call, GPtrArray *written)
       expand_into (&reader, value, 0);
       m->budget -= (value->length + reader.end - argument->inside.start) / 16;
 
+      guint first = values->len;
       if (value->length > VC_MAX_CMAKE_VALUE_BYTES)
         g_ptr_array_add (values, vc_cmake_value_new_gap (VC_GAP_UNKNOWN, "a very long text"));
       else if (argument->quoting == VC_CMAKE_UNQUOTED)
         vc_cmake_list_split (values, value, FALSE);
       else
         g_ptr_array_add (values, g_steal_pointer (&value));
+      /* At once, so that a later argument cannot change the order of a call's downloads. */
+      if (m->sighting)
+        vc_machine_refine_words (m, values, first);
       while (written != NULL && written->len < values->len)
         g_ptr_array_add (written, (gpointer) argument);
     }

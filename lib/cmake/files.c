@@ -288,7 +288,10 @@ run_cmake_language (VcMachine *m, GPtrArray *arguments)
       if (m->script != NULL && vc_machine_note_effect (m, name, rest))
         return;
       if (m->watcher->call (NULL, &(VcCmakeCall){ .name = name }) == VC_WATCH_YES)
-        vc_machine_sight (m, name, rest);
+        {
+          vc_machine_refine_words (m, rest, 0);
+          vc_machine_sight (m, name, rest);
+        }
       else if (strcmp (name, "cmake_language") != 0)
         vc_machine_invoke (m, name, rest);
     }

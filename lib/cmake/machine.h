@@ -86,6 +86,7 @@ typedef struct
   guint pass;                         /* of the innermost VcPasses */
   gboolean blurred;                   /* a variable with several values is unknown */
   gboolean testing;                   /* a condition is reading */
+  gboolean sighting;                  /* the arguments of a watched call are being expanded */
   gboolean indirect;                  /* by a name that is not written out */
   gboolean asked;                     /* it met something that cannot be told */
   gboolean assumed;                   /* it took a variable that the user could set to be unset */
@@ -208,6 +209,8 @@ VcWhen vc_machine_choice (VcMachine *m, const char *subject, const char *text, g
 GStrv vc_cmake_alternatives (const char *pattern);
 /* @value with one value for each unknown setting that can have only a few. Narrows @m->when. */
 VcCmakeValue *vc_machine_refine (VcMachine *m, VcCmakeValue *value);
+/* The same for the arguments of a download, from @first on. Flags stay as they are. */
+void vc_machine_refine_words (VcMachine *m, GPtrArray *words, guint first);
 /* Does @call copy a variable, for a chain of conditions to compare? */
 gboolean vc_cmake_copies_choice (const VcCmakeFile *file, const VcCmakeCall *call);
 

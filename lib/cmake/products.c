@@ -107,8 +107,10 @@ GPtrArray *
 vc_cmake_list_own_paths (VcTree *tree, GError **error)
 {
   g_autoptr (GPtrArray) paths = vc_tree_list (tree, "", error);
+  if (paths == NULL)
+    return NULL;
   g_autoptr (GHashTable) builds = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  for (guint i = 0; paths != NULL && i < paths->len; i++)
+  for (guint i = 0; i < paths->len; i++)
     if (strcmp (vc_path_name (paths->pdata[i]), "CMakeCache.txt") == 0)
       g_hash_table_add (builds, vc_path_parent (paths->pdata[i]));
   if (g_hash_table_size (builds) == 0)

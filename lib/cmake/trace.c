@@ -96,18 +96,11 @@ vc_machine_problem (VcMachine *m, const char *reason)
 void
 vc_machine_sight (VcMachine *m, const char *command, GPtrArray *arguments)
 {
-  GPtrArray *refined = vc_cmake_list_new ();
-  for (guint i = 0; i < arguments->len; i++)
-    {
-      VcCmakeValue *word = arguments->pdata[i];
-      gboolean flag = *word->text == '-' || vc_cmake_is_all_unknown (word->text);
-      g_ptr_array_add (refined, flag ? vc_cmake_value_ref (word) : vc_machine_refine (m, word));
-    }
-  GHashTable *scripts = vc_machine_follow_scripts (m, command, refined);
-  GPtrArray *patchers = vc_machine_find_patchers (m, refined);
+  GHashTable *scripts = vc_machine_follow_scripts (m, command, arguments);
+  GPtrArray *patchers = vc_machine_find_patchers (m, arguments);
   VcCmakeSighting sighting = {
     .command = g_string_chunk_insert_const (m->trace->strings, command),
-    .arguments = refined,
+    .arguments = g_ptr_array_ref (arguments),
     .scripts = scripts,
     .patchers = patchers,
     .frames = g_memdup2 (m->frames->data, m->frames->len * sizeof (VcCmakeFrame)),

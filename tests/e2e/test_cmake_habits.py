@@ -186,6 +186,35 @@ def test_one_of_the_downloads_of_a_call_is_patched_alone(vc, dep, tmp_path, kind
     assert (tmp_path / f"second/_deps/{second}-src/a.c").read_text() == lines()
 
 
+def test_the_download_for_one_build_type_is_patched_alone(vc, dep, tmp_path):
+    for kind in ("Debug", "Release"):
+        (tmp_path / f"dep-{kind}.tar.gz").write_bytes(dep.archive("1.0").read_bytes())
+    app = checkout(vc, dep, 'if(NOT CMAKE_BUILD_TYPE MATCHES "^(Debug|Release)$")\n'
+                   '  message(FATAL_ERROR "Choose one")\nendif()\n'
+                   f'set(U "{tmp_path.as_uri()}/dep-${{CMAKE_BUILD_TYPE}}.tar.gz")\n'
+                   "FetchContent_Declare(dep URL ${U})\nFetchContent_MakeAvailable(dep)\n")
+    for patch in ("a.patch", "b.patch"):
+        save(app, "dep@1", patch)
+    for kind, more in (("Debug", "more\nmore\n"), ("Release", "")):
+        CMake().build(app.root, tmp_path / kind, f"-DCMAKE_BUILD_TYPE={kind}")
+        assert (tmp_path / kind / "_deps/dep-src/a.c").read_text() == lines() + more
+
+
+def test_the_variants_in_one_file_move_though_another_file_has_that_name(vc, dep):
+    url = f"{TAGS}/v${{V}}.${{KIND}}"
+    app = checkout(vc, dep, "if(OLD)\n  include(old.cmake)\nelse()\n  include(new.cmake)\nendif()")
+    (app.root / "old.cmake").write_text(f"FetchContent_Declare(dep URL {TAGS}/v0.9.tar.gz)\n")
+    (app.root / "new.cmake").write_text(
+        "set(V 1.0)\nif(WIN32)\n  set(KIND zip)\nelse()\n  set(KIND tar.gz)\nendif()\n"
+        f"FetchContent_Declare(dep URL {url})\n")
+    for version in ("1.0", "2.1"):
+        archive = dep.archive(version)
+        archive.with_name(f"v{version}.zip").write_bytes(archive.read_bytes())
+    app("rebase", "--to", "dep@new.cmake=v2.1")
+    assert "set(V 2.1)" in app.read("new.cmake") and url in app.read("new.cmake")
+    assert "v0.9" in app.read("old.cmake")
+
+
 def test_one_member_of_a_loop_leaves_the_version_that_all_share(vc, dep, tmp_path):
     other = Library(tmp_path, "other")
     app = checkout(vc, dep, "set(V 1.0)\nforeach(name dep other)\n"

@@ -299,6 +299,14 @@ def test_a_pin_in_a_json_file_moves_there(vc):
         "url": f"file://{vc.folder}/x-2.tar.gz", "hash": entry["pin"]["sha256"]}
 
 
+@pytest.mark.parametrize("command", ["FetchContent_Declare", "ExternalProject_Add"])
+def test_a_url_that_holds_a_setting_with_few_values_gives_a_pin_for_each(vc, command):
+    assert pins(find(vc, """if(NOT CMAKE_BUILD_TYPE MATCHES "^(Debug|Release)$")
+          message(FATAL_ERROR no)
+        endif()
+        %s(x URL U/${CMAKE_BUILD_TYPE})""" % command)) == ["x Debug", "x Release"]
+
+
 def test_a_setting_with_few_values_gives_a_pin_for_each(vc):
     assert pins(find(vc, """if(NOT CMAKE_BUILD_TYPE MATCHES "^(Debug|Release)$")
           message(FATAL_ERROR no)
