@@ -81,6 +81,13 @@ def test_an_unchanged_project_builds_from_a_mirror_with_no_network(vc, which):
     assert read_files(mirror) == before
 
 
+def test_several_local_archives_share_one_watch(vc):
+    tree, mirror = mirrored_project(vc)
+    said = CMake()("-C", configuration(vc, mirror), "-S", tree, "-B", vc.folder / "b", "--trace")
+    own = [line for line in said.splitlines() if "variable_watch(_EP_URL" in line]
+    assert len([line for line in own if "/b/CMakeFiles/vendorctl-mirror/" in line]) <= 1 <= len(own)
+
+
 def test_a_mirror_behind_a_web_server_serves_cmake_too(vc):
     cmake = CMake()
     tree, mirror = mirrored_project(vc)

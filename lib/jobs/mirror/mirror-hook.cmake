@@ -14,7 +14,12 @@ endfunction()
 # A local archive is never downloaded, so its path is changed where ExternalProject keeps it.
 function(_vendorctl_local url place)
   set_property(GLOBAL PROPERTY "vendorctl local ${url}" "${place}")
-  variable_watch(_EP_URL _vendorctl_move_local)
+  # Only one watch: after the first has changed the value, CMake hands a second one freed memory.
+  get_property(watched GLOBAL PROPERTY vendorctl_watched)
+  if(NOT watched)
+    set_property(GLOBAL PROPERTY vendorctl_watched TRUE)
+    variable_watch(_EP_URL _vendorctl_move_local)
+  endif()
 endfunction()
 
 function(_vendorctl_move_local variable access url)
