@@ -110,6 +110,11 @@ static char *
 hash_file (const char *like, const char *path, GError **error)
 {
   const Kind *kind = find_kind (like);
+  /* The usual kind does without OpenSSL's set-up; see base/digest.c. */
+  VcDigest digest;
+  if (kind != NULL && kind->method == EVP_sha256)
+    return vc_digest_of_file (path, &digest, error) ? spell (kind, digest.bytes) : NULL;
+
   g_autoptr (EVP_MD_CTX) state = EVP_MD_CTX_new ();
   if (kind == NULL || EVP_DigestInit_ex (state, kind->method (), NULL) != 1)
     return vc_fail_null (error, VC_ERROR_INVALID, "cannot compute a hash like %s", like);

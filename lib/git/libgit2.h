@@ -18,8 +18,6 @@
 #define git_credential_ssh_key_from_agent VC_LAZY (GIT2, git_credential_ssh_key_from_agent)
 #define git_credential_ssh_key_new VC_LAZY (GIT2, git_credential_ssh_key_new)
 #define git_credential_username_new VC_LAZY (GIT2, git_credential_username_new)
-#define git_diff_buffers VC_LAZY (GIT2, git_diff_buffers)
-#define git_diff_options_init VC_LAZY (GIT2, git_diff_options_init)
 #define git_error_last VC_LAZY (GIT2, git_error_last)
 #define git_error_set_str VC_LAZY (GIT2, git_error_set_str)
 #define git_index_add_bypath VC_LAZY (GIT2, git_index_add_bypath)

@@ -3,11 +3,11 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "git/libgit2.h"
 #include "patch/appliers.h"
 #include "patch/binary.h"
 #include "patch/prove.h"
 #include "patch/reader.h"
+#include "patch/write-hunks.h"
 #include "tree/rename.h"
 
 #include <string.h>
@@ -164,26 +164,8 @@ put_names (const Writer *writer, const Pair *pair)
     }
 }
 
-static int
-put_hunk_header (G_GNUC_UNUSED const git_diff_delta *delta, const git_diff_hunk *hunk, void *out)
-{
-  g_string_append_len (out, hunk->header, (gssize) hunk->header_len);
-  return 0;
-}
-
-static int
-put_line (G_GNUC_UNUSED const git_diff_delta *delta, G_GNUC_UNUSED const git_diff_hunk *hunk,
-          const git_diff_line *line, void *out)
-{
-  /* Other origins carry the "\ No newline" note, with the line end before it. */
-  if (strchr (" +-", line->origin) != NULL)
-    g_string_append_c (out, line->origin);
-  g_string_append_len (out, line->content, (gssize) line->content_len);
-  return 0;
-}
-
-static gboolean
-put_diff (const Writer *writer, const Pair *pair, GError **error)
+static void
+put_diff (const Writer *writer, const Pair *pair)
 {
   put_header (writer, pair);
   gboolean differs = content_differs (pair);
@@ -197,40 +179,33 @@ put_diff (const Writer *writer, const Pair *pair, GError **error)
       vc_binary_write (writer->out, text_of (pair->file[VC_NEW]), size_of (pair->file[VC_NEW]));
       vc_binary_write (writer->out, text_of (pair->file[VC_OLD]), size_of (pair->file[VC_OLD]));
     }
-  if (binary || !differs)
-    return TRUE;
-
-  put_names (writer, pair);
-  vc_libgit2_init ();
-  git_diff_options options;
-  git_diff_options_init (&options, GIT_DIFF_OPTIONS_VERSION);
-  options.flags = GIT_DIFF_FORCE_TEXT;
-  options.context_lines = vc_context_needed (pair->file[VC_OLD], pair->file[VC_NEW]);
-  return git_diff_buffers (text_of (pair->file[VC_OLD]), size_of (pair->file[VC_OLD]), NULL,
-                           text_of (pair->file[VC_NEW]), size_of (pair->file[VC_NEW]), NULL,
-                           &options, NULL, NULL, put_hunk_header, put_line, writer->out)
-             == 0
-         || vc_libgit2_fail (error, "cannot compare the lines of %s", pair->path[VC_NEW]);
+  else if (differs)
+    {
+      put_names (writer, pair);
+      vc_hunks_write (writer->out, pair->file[VC_OLD], pair->file[VC_NEW],
+                      vc_context_needed (pair->file[VC_OLD], pair->file[VC_NEW]));
+    }
 }
 
-static gboolean
-put_step (const Writer *writer, const char *path, const VcFile *old, const VcFile *new,
-          GError **error)
+static void
+put_step (const Writer *writer, const char *path, const VcFile *old, const VcFile *new)
 {
-  return put_diff (writer, &(Pair){ { path, path }, { old, new } }, error);
+  put_diff (writer, &(Pair){ { path, path }, { old, new } });
 }
 
 /* Bazel skips a diff with no hunk, so an empty file comes and goes by way of one with a line. */
-static gboolean
-put_for_bazel (const Writer *writer, const char *path, const VcFile *old, const VcFile *new,
-               GError **error)
+static void
+put_for_bazel (const Writer *writer, const char *path, const VcFile *old, const VcFile *new)
 {
   const VcFile *only = old == NULL ? new : new == NULL ? old : NULL;
   if (only == NULL || size_of (only) > 0)
-    return put_step (writer, path, old, new, error);
+    {
+      put_step (writer, path, old, new);
+      return;
+    }
   g_autoptr (VcFile) between = vc_file_new (only->mode, g_bytes_new_static ("x\n", 2));
-  return put_step (writer, path, old, between, error)
-         && put_step (writer, path, between, new, error);
+  put_step (writer, path, old, between);
+  put_step (writer, path, between, new);
 }
 
 /* What an applier that rewrites whole files would do to this one. */
@@ -274,15 +249,24 @@ put_pair (const Writer *writer, const Pair *pair, GError **error)
   gboolean both = old != NULL && new != NULL;
   if (!check_pair (writer, pair, error))
     return FALSE;
-  if (!writer->rules->normalises)
-    return both && is_link (old) != is_link (new) ? put_step (writer, path, old, NULL, error)
-                                                        && put_step (writer, path, NULL, new, error)
-                                                  : put_diff (writer, pair, error);
-
-  /* Bazel stumbles over a "\ No newline" inside a hunk, and needs `---` for a name with spaces. */
-  gboolean afresh = both && (is_unended (old) || (!content_differs (pair) && strchr (path, ' ')));
-  return (!afresh || put_for_bazel (writer, path, old, NULL, error))
-         && put_for_bazel (writer, path, afresh ? NULL : old, new, error);
+  if (writer->rules->normalises)
+    {
+      /* Bazel stumbles over a "\ No newline" inside a hunk, and needs `---` for a name with
+       * spaces. */
+      gboolean afresh
+          = both && (is_unended (old) || (!content_differs (pair) && strchr (path, ' ')));
+      if (afresh)
+        put_for_bazel (writer, path, old, NULL);
+      put_for_bazel (writer, path, afresh ? NULL : old, new);
+    }
+  else if (both && is_link (old) != is_link (new))
+    {
+      put_step (writer, path, old, NULL);
+      put_step (writer, path, NULL, new);
+    }
+  else
+    put_diff (writer, pair);
+  return TRUE;
 }
 
 /* Only git takes a file away in time for a folder to have its name, or the other way round. */

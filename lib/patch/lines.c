@@ -1,7 +1,6 @@
 #include "patch/lines.h"
 
 #include "base/text.h"
-#include "git/libgit2.h"
 
 #include <string.h>
 
@@ -40,59 +39,6 @@ vc_file_has_lines (const VcFile *file)
   const char *text = text_of (file, &size);
   return file == NULL
          || (file->mode != VC_MODE_LINK && !memchr (text, '\0', MIN (size, BINARY_PROBE_BYTES)));
-}
-
-/* A hunk's header gives an empty range by the line before it. */
-static VcLineRange
-range_of (int start, int count)
-{
-  gsize first = (gsize) (count > 0 ? start - 1 : start);
-  return (VcLineRange){ first, first + (gsize) count };
-}
-
-static int
-add_change (G_GNUC_UNUSED const git_diff_delta *delta, const git_diff_hunk *hunk, void *changes)
-{
-  VcLineChange change = { range_of (hunk->old_start, hunk->old_lines),
-                          range_of (hunk->new_start, hunk->new_lines) };
-  g_array_append_val (changes, change);
-  return 0;
-}
-
-static GArray *
-compare (const VcFile *before, const VcFile *after, guint context, guint32 flags)
-{
-  vc_libgit2_init ();
-  git_diff_options options;
-  git_diff_options_init (&options, GIT_DIFF_OPTIONS_VERSION);
-  options.flags = GIT_DIFF_FORCE_TEXT | flags;
-  options.context_lines = context;
-  gsize old_size, new_size;
-  const char *old = text_of (before, &old_size);
-  const char *new = text_of (after, &new_size);
-  GArray *changes = g_array_new (FALSE, FALSE, sizeof (VcLineChange));
-  if (git_diff_buffers (old, old_size, NULL, new, new_size, NULL, &options, NULL, NULL, add_change,
-                        NULL, changes)
-      == 0)
-    return changes;
-
-  /* libgit2 gives up on very large files. That all lines changed is a true answer too. */
-  g_autoptr (VcLines) old_lines = vc_lines_new (before);
-  g_autoptr (VcLines) new_lines = vc_lines_new (after);
-  VcLineChange all = { { 0, vc_lines_count (old_lines) }, { 0, vc_lines_count (new_lines) } };
-  return g_array_append_val (g_array_set_size (changes, 0), all);
-}
-
-GArray *
-vc_lines_compare (const VcFile *before, const VcFile *after, guint context)
-{
-  return compare (before, after, context, 0);
-}
-
-GArray *
-vc_lines_compare_loosely (const VcFile *before, const VcFile *after)
-{
-  return compare (before, after, 0, GIT_DIFF_IGNORE_WHITESPACE | GIT_DIFF_PATIENCE);
 }
 
 /* The length of the line at the start of @text, with its line end. */
@@ -161,13 +107,25 @@ vc_lines_append (const VcLines *lines, VcLineRange range, GString *out)
                        (gssize) (start_of (lines, range.end) - start));
 }
 
+guint
+vc_line_hash (const char *line, gsize size)
+{
+  const guint64 odd = G_GUINT64_CONSTANT (0x9E3779B97F4A7C15); /* 2^64 over the golden ratio */
+  guint64 hash = size, word;
+  for (; size >= sizeof word; line += sizeof word, size -= sizeof word)
+    {
+      memcpy (&word, line, sizeof word);
+      hash = (hash ^ (hash >> 32) ^ word) * odd;
+    }
+  for (word = 0; size > 0; size--)
+    word = word << 8 | (guchar) *line++;
+  return (guint) (((hash ^ (hash >> 32) ^ word) * odd) >> 32);
+}
+
 static gpointer
 hash_of (const char *line, gsize size)
 {
-  guint hash = 0;
-  for (gsize i = 0; i < size; i++)
-    hash = hash * 31 + (guchar) line[i];
-  return GUINT_TO_POINTER (hash);
+  return GUINT_TO_POINTER (vc_line_hash (line, size));
 }
 
 static void

@@ -39,6 +39,9 @@ GArray *vc_lines_compare (const VcFile *before, const VcFile *after, guint conte
 /* The same with no context, where lines that differ only in white space count as equal. */
 GArray *vc_lines_compare_loosely (const VcFile *before, const VcFile *after);
 
+/* For hash tables. */
+guint vc_line_hash (const char *line, gsize size);
+
 /* A file that is split into lines. One thread uses it at a time. */
 typedef struct VcLines VcLines;
 
