@@ -9,28 +9,61 @@ typedef struct
 {
   const char *text;
   gsize size;
-  guint hash;
 } Line;
 
-static guint
-hash_line (gconstpointer line)
+/* Gives equal lines equal numbers, from 1. That is most of a diff's work, so the table is made
+ * at its full size at once, which GHashTable cannot do. */
+typedef struct
 {
-  return ((const Line *) line)->hash;
+  Line *lines; /* by number */
+  guint highest;
+  guint *slots; /* a number is at its line's hash, or in the first free slot after that */
+  gsize mask;   /* the count of slots, a power of two, less one */
+} Numbering;
+
+static Numbering
+numbering_for (gsize count)
+{
+  gsize slots = (gsize) 2 << g_bit_storage (count);
+  return (Numbering){ g_new0 (Line, count + 1), 0, g_new0 (guint, slots), slots - 1 };
 }
 
-static gboolean
-lines_are_equal (gconstpointer a, gconstpointer b)
+static void
+numbering_clear (Numbering *numbering)
 {
-  const Line *one = a, *other = b;
-  return one->size == other->size && memcmp (one->text, other->text, one->size) == 0;
+  g_free (numbering->lines);
+  g_free (numbering->slots);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Numbering, numbering_clear)
+
+static gboolean
+has_number (const Numbering *numbering, Line line, guint number)
+{
+  Line known = numbering->lines[number];
+  return known.size == line.size && memcmp (known.text, line.text, line.size) == 0;
+}
+
+/* @previous is the number of the line before. In the second file, most lines have the next one. */
+static guint
+number_of (Numbering *numbering, Line line, guint previous)
+{
+  if (previous < numbering->highest && has_number (numbering, line, previous + 1))
+    return previous + 1;
+  gsize slot = vc_line_hash (line.text, line.size) & numbering->mask;
+  for (; numbering->slots[slot] != 0; slot = (slot + 1) & numbering->mask)
+    if (has_number (numbering, line, numbering->slots[slot]))
+      return numbering->slots[slot];
+  numbering->lines[++numbering->highest] = line;
+  numbering->slots[slot] = numbering->highest;
+  return numbering->highest;
 }
 
 /* One of the two files. */
 typedef struct
 {
-  Line *lines;
   GString *squeezed; /* in a loose comparison, the text of the lines without white space */
-  guint *numbers;    /* equal lines have equal numbers */
+  guint *numbers;
   gboolean *marks;
   VcSequence sequence; /* `changed` is FALSE also before the first item and after the last */
 } Side;
@@ -38,7 +71,6 @@ typedef struct
 static void
 side_clear (Side *side)
 {
-  g_free (side->lines);
   g_string_free (side->squeezed, TRUE);
   g_free (side->numbers);
   g_free (side->marks);
@@ -54,34 +86,25 @@ squeeze (Line line, GString *out)
   for (gsize i = 0; i < line.size; i++)
     if (!g_ascii_isspace (line.text[i]))
       g_string_append_c (out, line.text[i]);
-  return (Line){ .text = out->str + start, .size = out->len - start };
+  return (Line){ out->str + start, out->len - start };
 }
 
-/* @known maps each Line that was seen so far, in either file, to its number. */
 static Side
-side_of (const VcFile *file, gboolean loosely, GHashTable *known)
+side_of (const VcFile *file, const VcLines *lines, gboolean loosely, Numbering *numbering)
 {
-  g_autoptr (VcLines) lines = vc_lines_new (file);
   gsize count = vc_lines_count (lines);
   gsize room = loosely && file != NULL ? g_bytes_get_size (file->data) : 0;
-  Side side = { .lines = g_new (Line, count + 1),
-                .squeezed = g_string_sized_new (room + 1),
+  Side side = { .squeezed = g_string_sized_new (room + 1),
                 .numbers = g_new (guint, count + 1),
                 .marks = g_new0 (gboolean, count + 2) };
   side.sequence = (VcSequence){ side.numbers, (gssize) count, side.marks + 1 };
   for (gsize i = 0; i < count; i++)
     {
-      Line *line = &side.lines[i];
-      line->text = vc_lines_at (lines, i, &line->size);
+      Line line;
+      line.text = vc_lines_at (lines, i, &line.size);
       if (loosely)
-        *line = squeeze (*line, side.squeezed);
-      line->hash = vc_line_hash (line->text, line->size);
-      side.numbers[i] = GPOINTER_TO_UINT (g_hash_table_lookup (known, line));
-      if (side.numbers[i] == 0)
-        {
-          side.numbers[i] = g_hash_table_size (known) + 1;
-          g_hash_table_insert (known, line, GUINT_TO_POINTER (side.numbers[i]));
-        }
+        line = squeeze (line, side.squeezed);
+      side.numbers[i] = number_of (numbering, line, i > 0 ? side.numbers[i - 1] : 0);
     }
   return side;
 }
@@ -224,14 +247,16 @@ hunks_of (VcSequence old_sequence, VcSequence new_sequence, guint context)
 static GArray *
 compare (const VcFile *before, const VcFile *after, guint context, gboolean loosely)
 {
-  g_autoptr (GHashTable) known = g_hash_table_new (hash_line, lines_are_equal);
-  g_auto (Side) old = side_of (before, loosely, known);
-  g_auto (Side) new = side_of (after, loosely, known);
-  guint highest = g_hash_table_size (known);
+  g_autoptr (VcLines) old_lines = vc_lines_new (before);
+  g_autoptr (VcLines) new_lines = vc_lines_new (after);
+  g_auto (Numbering) numbering
+      = numbering_for (vc_lines_count (old_lines) + vc_lines_count (new_lines));
+  g_auto (Side) old = side_of (before, old_lines, loosely, &numbering);
+  g_auto (Side) new = side_of (after, new_lines, loosely, &numbering);
   if (loosely)
-    vc_match_rare_first (old.sequence, new.sequence, highest);
+    vc_match_rare_first (old.sequence, new.sequence, numbering.highest);
   else
-    vc_match_shortest (old.sequence, new.sequence, highest);
+    vc_match_shortest (old.sequence, new.sequence, numbering.highest);
   settle_runs (old.sequence, new.sequence);
   settle_runs (new.sequence, old.sequence);
   return hunks_of (old.sequence, new.sequence, context);

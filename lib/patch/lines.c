@@ -7,6 +7,7 @@
 enum
 {
   BINARY_PROBE_BYTES = 8000, /* as in git */
+  USUAL_LINE_BYTES = 24,
 };
 
 /* Lines with one hash form a chain, from the last of them back to the first. */
@@ -19,7 +20,8 @@ typedef struct
 struct VcLines
 {
   GBytes *data;
-  GArray *starts; /* the offset of each line, and then that of the end */
+  gsize count;
+  gsize *starts; /* the offset of each line, and then that of the end */
   /* These are NULL until the first search. */
   GHashTable *chains; /* a hash to the number of its last line */
   Link *links;
@@ -54,12 +56,19 @@ vc_lines_new (const VcFile *file)
 {
   VcLines *lines = g_new0 (VcLines, 1);
   lines->data = file != NULL ? g_bytes_ref (file->data) : g_bytes_new (NULL, 0);
-  lines->starts = g_array_new (FALSE, FALSE, sizeof (gsize));
-  gsize size;
+  gsize size, room = 0;
   const char *text = vc_text_of (lines->data, &size);
-  for (gsize offset = 0; offset < size; offset += line_size (text + offset, size - offset))
-    g_array_append_val (lines->starts, offset);
-  g_array_append_val (lines->starts, size);
+  for (gsize offset = 0;; offset += line_size (text + offset, size - offset), lines->count++)
+    {
+      if (lines->count == room)
+        {
+          room = MAX (2 * room, size / USUAL_LINE_BYTES + 1);
+          lines->starts = g_renew (gsize, lines->starts, room);
+        }
+      lines->starts[lines->count] = offset;
+      if (offset == size)
+        break;
+    }
   return lines;
 }
 
@@ -67,7 +76,7 @@ void
 vc_lines_free (VcLines *lines)
 {
   g_bytes_unref (lines->data);
-  g_array_unref (lines->starts);
+  g_free (lines->starts);
   g_clear_pointer (&lines->chains, g_hash_table_unref);
   g_free (lines->links);
   g_free (lines);
@@ -76,13 +85,13 @@ vc_lines_free (VcLines *lines)
 gsize
 vc_lines_count (const VcLines *lines)
 {
-  return lines->starts->len - 1;
+  return lines->count;
 }
 
 static gsize
 start_of (const VcLines *lines, gsize line)
 {
-  return g_array_index (lines->starts, gsize, line);
+  return lines->starts[line];
 }
 
 const char *
@@ -133,8 +142,8 @@ link_lines (VcLines *lines)
 {
   const char *text = vc_text_of (lines->data, NULL);
   lines->chains = g_hash_table_new (NULL, NULL);
-  lines->links = g_new0 (Link, lines->starts->len);
-  for (guint number = 1; number < lines->starts->len; number++)
+  lines->links = g_new0 (Link, lines->count + 1);
+  for (guint number = 1; number <= lines->count; number++)
     {
       gsize start = start_of (lines, number - 1);
       gpointer hash = hash_of (text + start, start_of (lines, number) - start);
