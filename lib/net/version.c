@@ -266,3 +266,12 @@ vc_version_replace (const char *text, const char *old, const char *new)
   g_array_unref (job.spellings);
   return moved != NULL ? moved : g_strdup (text);
 }
+
+char *
+vc_version_of_folder (const char *url)
+{
+  g_autoptr (GRegex) pattern = g_regex_new (
+      "^(?:https?|ftp)://[^?#]+/v?(\\d+(?:\\.\\d+)+)/[^/?#]+(?:[?#].*)?$", G_REGEX_RAW, 0, NULL);
+  g_autoptr (GMatchInfo) found = NULL;
+  return g_regex_match (pattern, url, 0, &found) ? g_match_info_fetch (found, 1) : NULL;
+}

@@ -28,6 +28,10 @@ int vc_version_compare_numbers (const VcVersion *a, const VcVersion *b);
  * 2023-09-01 stays as it is. */
 char *vc_version_dotted (const char *version);
 
+/* The version that names the last folder of @url, as in https://host/stable/11.1.2/tools.zip; or
+ * NULL. A local path has none. */
+char *vc_version_of_folder (const char *url);
+
 /* Does @text hold @version in any spelling? A longer version does not count: 1.2.3 is not 1.2. */
 gboolean vc_version_is_in (const char *text, const char *version);
 

@@ -27,10 +27,13 @@ vc_pin_version (const VcPin *pin)
   const char *version = ref != NULL ? vc_forge_version (ref) : NULL;
   if (version == NULL && pin->version != NULL)
     version = vc_forge_version (pin->version);
-  g_autofree char *file = vc_url_file_name (pin->urls != NULL && *pin->urls ? *pin->urls : "");
-  g_autofree char *in_file = NULL;
+  const char *url = pin->urls != NULL && *pin->urls != NULL ? *pin->urls : "";
+  g_autofree char *file = vc_url_file_name (url);
+  g_autofree char *in_url = NULL;
   if (version == NULL && (ref == NULL || !looks_like_commit (ref)))
-    version = in_file = vc_file_name_version (file);
+    version = in_url = vc_file_name_version (file);
+  if (version == NULL && ref == NULL)
+    version = in_url = vc_version_of_folder (url);
   g_autofree char *dotted = version != NULL ? vc_version_dotted (version) : NULL;
   return g_intern_string (dotted);
 }

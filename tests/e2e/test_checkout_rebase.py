@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from checkout import CMAKE, HTTP, Checkout, Library, both_systems, cmake_project, workspace
-from support import Link, git, read_files, sha256, write_files
+from support import Link, git, read_files, sha256, write_files, write_tar
 from upstream import change, diff, lines
 
 
@@ -102,6 +102,22 @@ def test_declarations_with_the_same_pin_move_together_and_others_stay(vc, tmp_pa
     assert app.declared("other")["urls"] == [dep.url("1.5")]
     assert f"{clone} v2.0" in app.read("CMakeLists.txt") and head not in app.read("CMakeLists.txt")
     assert app.files_of("as_archive") == lines(n3="three", n5="five")
+
+
+def test_the_platforms_of_a_download_move_together_by_the_version_in_their_folder(vc, tmp_path):
+    def tools(version, system):
+        return write_tar(tmp_path / f"forge/stable/{version}/tools-{system}.tar.gz",
+                         {"f": version + system})
+
+    calls = [f"FetchContent_Declare(tools\n"
+             f"  URL https://github.com/stable/${{VERSION}}/tools-{system}.tar.gz\n"
+             f"  URL_HASH SHA256={sha256(tools('1.0.0', system))})\n" for system in ("osx", "linux")]
+    app = cmake_project(vc, "set(VERSION 1.0.0)\nif(APPLE)\n", calls[0], "else()\n", calls[1],
+                        "endif()\n")
+    hashes = [sha256(tools("1.1.0", system)) for system in ("osx", "linux")]
+    app("rebase", "--to", "tools=1.1.0")
+    assert "set(VERSION 1.1.0)" in app.read("CMakeLists.txt")
+    assert sorted(row["sha256"] for row in app.json("deps")["dependencies"]) == sorted(hashes)
 
 
 def test_a_name_for_two_versions_is_refused_with_names_that_pick_one(vc, tmp_path):
