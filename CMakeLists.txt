@@ -40,14 +40,15 @@ include(cmake/LazyLibrary.cmake)
 vendorctl_load_lazily(vc ARCHIVE libarchive>=3.5)
 vendorctl_load_lazily(vc CURL libcurl>=7.87)
 vendorctl_load_lazily(vc GIT2 libgit2>=1.5.1)
+vendorctl_load_lazily(vc MHD libmicrohttpd>=0.9.75)
 target_compile_definitions(vc PRIVATE VC_MARK_FORMAT="${ISAL_VERSION} ${CMAKE_SYSTEM_PROCESSOR}")
 if(ISAL_FOUND)
   target_compile_definitions(vc PRIVATE VC_HAVE_ISAL)
   target_link_libraries(vc PUBLIC PkgConfig::ISAL)
 endif()
 
-# The CMake and Starlark files under lib/ are compiled in, as FILE.inc.
-file(GLOB_RECURSE scripts CONFIGURE_DEPENDS lib/*.cmake lib/*.bzl)
+# The CMake, Starlark and shell files under lib/ are compiled in, as FILE.inc.
+file(GLOB_RECURSE scripts CONFIGURE_DEPENDS lib/*.cmake lib/*.bzl lib/*.sh)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scripts})
 foreach(script IN LISTS scripts)
   get_filename_component(name ${script} NAME)

@@ -10,9 +10,10 @@ struct VcCall
   const VcCommand *command; /* NULL if none was named */
   char **operands;          /* ends with NULL */
   guint operand_count;
-  const char *format; /* one of the command's */
-  gboolean json;      /* the format is "json" */
-  gboolean color;     /* for stdout */
+  const char *format;       /* one of the command's */
+  gboolean json;            /* the format is "json" */
+  gboolean color;           /* for stdout */
+  char *const *environment; /* as the program was given it */
   VcContext context;
   GHashTable *flags;
 };

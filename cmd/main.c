@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <sys/resource.h>
 
+#define ENOUGH_FILES ((rlim_t) 1 << 18)
+
 typedef enum
 {
   VC_EXIT_OK,
@@ -48,15 +50,20 @@ main (int argc, char **argv)
 {
   /* Past a file size limit, a write then fails and is cleaned up like any other. */
   signal (SIGXFSZ, SIG_IGN);
+  g_auto (GStrv) environment = g_get_environ ();
   /* No result has a local time. Unset, the zone is looked up again for each entry of a zip. */
   g_setenv ("TZ", "UTC0", TRUE);
-  /* Each source that is being changed holds a few descriptors. */
+  /* Each source that is being changed holds a few descriptors. Programs that we start inherit the
+   * limit, and some take very long if it is huge. */
   struct rlimit files;
-  if (getrlimit (RLIMIT_NOFILE, &files) == 0)
-    setrlimit (RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
+  if (getrlimit (RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < ENOUGH_FILES)
+    setrlimit (RLIMIT_NOFILE,
+               &(struct rlimit){ MIN (files.rlim_max, ENOUGH_FILES), files.rlim_max });
 
   g_autoptr (GError) error = NULL;
   g_autoptr (VcCall) call = vc_call_parse (argc, argv, &error);
+  if (call != NULL)
+    call->environment = environment;
   gboolean fine = call != NULL && run (call, &error);
   if ((fflush (stdout) != 0 || ferror (stdout)) && error == NULL)
     fine = vc_fail_errno (&error, "cannot write the results");

@@ -11,9 +11,12 @@
 static const VcFlag flags[] = {
   { "skip", 0, "GLOB", "leave out the downloads with such a name; repeatable" },
   { "dry-run", 'n', NULL, "add, prune, push: only list what would be done" },
-  { "force", 0, NULL, "prune: also if a recipe cannot be read in full; push: replace the index" },
+  { "force", 0, NULL, "record: fetch all again; prune: also if unsure; push: replace the index" },
+  { "name", 0, "NAME", "record: what to call the recording; verify: which one to check" },
+  { "forget", 0, "NAME", "prune: drop this recording too; repeatable" },
+  { "listen", 0, "ADDRESS", "serve: HOST or HOST:PORT (default: 127.0.0.1, and any free port)" },
   { "yes", 'y', NULL, "prune: do not ask, even on a terminal" },
-  { "for", 0, "TOOL", "config: bazel or cmake" },
+  { "for", 0, "TOOL", "config: bazel, cmake, git, pip or go" },
   { "to", 0, "DIR", "config: where to put files that the settings name (default: the cache)" },
   VC_FLAG_DEFINE,
   VC_FLAG_PRESET,
@@ -120,6 +123,53 @@ push (const VcCall *call, G_GNUC_UNUSED const VcMirrorInputs *inputs, VcMirrorRe
          && conclude (call, report);
 }
 
+static VcBuild
+build_of (const VcCall *call)
+{
+  return (VcBuild){ .command = call->operands + 2,
+                    .environment = call->environment,
+                    .spares_stdout = call->json,
+                    .name = vc_call_value (call, "name", NULL),
+                    .skip = vc_call_values (call, "skip"),
+                    .force = vc_call_has (call, "force") };
+}
+
+static gboolean
+record (const VcCall *call, G_GNUC_UNUSED const VcMirrorInputs *inputs, VcMirrorReport *report,
+        GError **error)
+{
+  const VcBuild build = build_of (call);
+  return vc_mirror_record (&call->context, call->operands[1], &build, report, error)
+         && conclude (call, report);
+}
+
+static void
+announce (const char *url, gpointer data)
+{
+  const VcCall *call = data;
+  g_autoptr (json_t) json = json_pack ("{ss}", "url", url);
+  g_autofree char *text = call->json ? vc_json_dump (json) : g_strconcat (url, "\n", NULL);
+  fputs (text, stdout);
+  fflush (stdout);
+  vc_say (call->context.progress, VC_SAY_STATUS,
+          "Serving %s until Ctrl-C. Give that URL to --mirror, or to `vendorctl mirror config`.",
+          call->operands[1]);
+}
+
+static gboolean
+serve (const VcCall *call, G_GNUC_UNUSED const VcMirrorInputs *inputs,
+       G_GNUC_UNUSED VcMirrorReport *report, GError **error)
+{
+  if (call->operand_count == 2)
+    return vc_mirror_serve (&call->context, call->operands[1],
+                            vc_call_value (call, "listen", "127.0.0.1"), announce, (gpointer) call,
+                            error);
+  if (vc_call_has (call, "listen"))
+    return vc_fail (error, VC_ERROR_INVALID, "with a command, `mirror serve` takes no --listen");
+  const VcBuild build = build_of (call);
+  return vc_mirror_replay (&call->context, call->operands[1], &build, error);
+}
+
 typedef struct
 {
   const char *name;
@@ -133,11 +183,15 @@ static const Job jobs[] = {
   { "add",
     "[--skip GLOB] [--define NAME=VALUE] [--preset NAME] [--dry-run] MIRROR [RECIPE|TREE...]", 2,
     VC_ANY_OPERANDS, add },
-  { "verify", "[--skip GLOB] [--define NAME=VALUE] [--preset NAME] MIRROR [RECIPE|TREE...]", 2,
+  { "record", "[--name NAME] [--skip GLOB] [--force] MIRROR -- COMMAND...", 3, VC_ANY_OPERANDS,
+    record },
+  { "verify",
+    "[--name NAME] [--skip GLOB] [--define NAME=VALUE] [--preset NAME] MIRROR [RECIPE|TREE...]", 2,
     VC_ANY_OPERANDS, verify },
-  { "prune", "[--skip GLOB] [--dry-run] [--force] [--yes] MIRROR RECIPE|TREE...", 3,
-    VC_ANY_OPERANDS, prune },
-  { "config", "MIRROR --for bazel|cmake [--to DIR]", 2, 2, config },
+  { "prune", "[--forget NAME] [--skip GLOB] [--dry-run] [--force] [--yes] MIRROR [RECIPE|TREE...]",
+    2, VC_ANY_OPERANDS, prune },
+  { "serve", "[--listen ADDRESS] MIRROR [-- COMMAND...]", 2, VC_ANY_OPERANDS, serve },
+  { "config", "MIRROR --for bazel|cmake|git|pip|go [--to DIR]", 2, 2, config },
   { "push", "[--dry-run] [--force] MIRROR s3://BUCKET/PREFIX", 3, 3, push },
 };
 
@@ -150,7 +204,7 @@ choose_job (const VcCall *call, GError **error)
   if (job == jobs + G_N_ELEMENTS (jobs))
     {
       vc_error_set (error, VC_ERROR_INVALID, "`mirror` cannot \"%s\"", call->operands[0]);
-      vc_error_hint (error, "it can add, verify, prune, config and push");
+      vc_error_hint (error, "it can add, record, verify, prune, serve, config and push");
       return NULL;
     }
   gboolean fine
@@ -173,7 +227,7 @@ run (VcCall *call, GError **error)
     return FALSE;
   g_autoptr (GPtrArray) names = g_ptr_array_new_null_terminated (1, NULL, TRUE);
   g_autoptr (GPtrArray) trees = g_ptr_array_new ();
-  for (guint i = 2; job->max_operands == VC_ANY_OPERANDS && i < call->operand_count; i++)
+  for (guint i = 2; strstr (job->usage, "RECIPE") != NULL && i < call->operand_count; i++)
     g_ptr_array_add (vc_operand_is_tree (call->operands[i]) ? trees : names, call->operands[i]);
   /* With no recipe, `add` repairs a mirror that is there. */
   if (job->run == add && call->operand_count == 2
@@ -183,14 +237,14 @@ run (VcCall *call, GError **error)
   g_autoptr (GPtrArray) recipes
       = names->len > 0 ? vc_call_recipes (call, (char **) names->pdata, error) : g_ptr_array_new ();
   g_autoptr (VcMirrorReport) report = vc_mirror_report_new ();
-  return recipes != NULL
-         && job->run (call, &(VcMirrorInputs){ recipes, trees, vc_call_values (call, "skip") },
-                      report, error);
+  const VcMirrorInputs inputs = { recipes, trees, vc_call_values (call, "skip"),
+                                  vc_call_values (call, job->run == prune ? "forget" : "name") };
+  return recipes != NULL && job->run (call, &inputs, report, error);
 }
 
 const VcCommand vc_command_mirror = {
   .name = "mirror",
-  .operands = "add|verify|prune|config|push MIRROR [RECIPE|TREE...|s3://BUCKET/PREFIX]",
+  .operands = "add|record|verify|prune|serve|config|push MIRROR [RECIPE|TREE...|-- COMMAND...]",
   .summary = "Fill, check and use an offline mirror",
   .flags = flags,
   .min_operands = 1,

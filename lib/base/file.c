@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -31,17 +32,30 @@ vc_read_some (int fd, void *buffer, gsize size)
   return got;
 }
 
-gboolean
-vc_write_all (int fd, const void *data, gsize size)
+static gboolean
+put_all (int fd, const char *data, gsize size, gboolean is_socket)
 {
   for (gsize done = 0; done < size;)
     {
-      gssize wrote = write (fd, (const char *) data + done, size - done);
+      gssize wrote = is_socket ? send (fd, data + done, size - done, MSG_NOSIGNAL)
+                               : write (fd, data + done, size - done);
       if (wrote < 0 && errno != EINTR)
         return FALSE;
       done += (gsize) MAX (wrote, 0);
     }
   return TRUE;
+}
+
+gboolean
+vc_write_all (int fd, const void *data, gsize size)
+{
+  return put_all (fd, data, size, FALSE);
+}
+
+gboolean
+vc_send_all (int socket, const void *data, gsize size)
+{
+  return put_all (socket, data, size, TRUE);
 }
 
 gboolean

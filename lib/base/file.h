@@ -10,6 +10,8 @@ void vc_close (int *fd);
 /* read(2) and write(2) past interruptions. Both leave the cause of a failure in errno. */
 gssize vc_read_some (int fd, void *buffer, gsize size);
 gboolean vc_write_all (int fd, const void *data, gsize size);
+/* The same for a socket. If the other end has gone, that is a failure and no signal. */
+gboolean vc_send_all (int socket, const void *data, gsize size);
 
 /* For what is read into memory, as the files that steps touch are. The second is for input whose
  * size is not known beforehand. */

@@ -76,6 +76,23 @@ vc_url_redact (const char *location)
 }
 
 char *
+vc_url_origin (const char *url)
+{
+  g_autofree char *shown = vc_url_redact (url);
+  const char *host = vc_url_has_scheme (shown) ? strstr (shown, "://") + 3 : shown;
+  return g_ascii_strdown (shown, host + strcspn (host, "/?#") - shown);
+}
+
+char *
+vc_url_host (const char *url)
+{
+  g_autofree char *origin = vc_url_origin (url);
+  const char *host = vc_url_has_scheme (origin) ? strstr (origin, "://") + 3 : origin;
+  return *host == '[' ? g_strndup (host + 1, strcspn (host + 1, "]"))
+                      : g_strndup (host, strcspn (host, ":"));
+}
+
+char *
 vc_url_file_name (const char *location)
 {
   gsize length = vc_url_has_scheme (location) ? strcspn (location, "?#") : strlen (location);

@@ -12,6 +12,10 @@ char *vc_url_local_path (const char *location);
 /* @location as it may be shown or stored: with no user, password or secret query value. */
 char *vc_url_redact (const char *location);
 
+/* "scheme://host:port" in lower case, and the host alone. */
+char *vc_url_origin (const char *url);
+char *vc_url_host (const char *url);
+
 /* The last part of the path, without query or fragment. */
 char *vc_url_file_name (const char *location);
 

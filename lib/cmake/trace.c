@@ -109,6 +109,9 @@ vc_machine_sight (VcMachine *m, const char *command, GPtrArray *arguments)
     .aside = m->place.aside,
     .uncalled = m->place.uncalled,
     .doomed = vc_machine_is_doomed (m, m->when),
+    .empty_means_all = strcmp (command, "externalproject_add") == 0
+                       && vc_cmake_list_find (arguments, 0, "GIT_SUBMODULES") < arguments->len
+                       && vc_machine_policy (m, "CMP0097", 3, 16) == VC_NEVER,
   };
   VcCmakeSighting *kept = g_memdup2 (&sighting, sizeof sighting);
   if (m->budget < 0)

@@ -63,10 +63,11 @@ typedef struct
   GPtrArray *patchers;  /* the arguments that name a script which seems to patch; or NULL */
   VcCmakeFrame *frames; /* the outermost first; the last is the watched call */
   guint depth;
-  guint distance;    /* how many options and platform traits must differ from the default */
-  gboolean aside;    /* in a branch that the project's own values rule out */
-  gboolean uncalled; /* in a function that nothing calls */
-  gboolean doomed;   /* CMake would have stopped with an error before it */
+  guint distance;           /* how many options and platform traits must differ from the default */
+  gboolean aside;           /* in a branch that the project's own values rule out */
+  gboolean uncalled;        /* in a function that nothing calls */
+  gboolean doomed;          /* CMake would have stopped with an error before it */
+  gboolean empty_means_all; /* of GIT_SUBMODULES, as for ExternalProject_Add before CMP0097 */
 } VcCmakeSighting;
 
 /* Is @word one of the `patchers` of @sighting? */

@@ -253,14 +253,16 @@ was_fetched_for (const Entry *entry, const git_oid *commit, VcGitDepth depth)
 }
 
 const char *
-vc_git_cache_find_pack (VcGitCache *cache, const git_oid *commit, VcGitDepth depth,
-                        const GArray *ids, VcGitPack *pack)
+vc_git_cache_find_pack (VcGitCache *cache, const git_oid *commit, VcGitDepth depth, GHashTable *ids,
+                        VcGitPack *pack)
 {
   const Entry *entry = use_first (cache, was_fetched_for, commit, depth);
   if (entry == NULL)
     return NULL;
-  for (guint i = 0; i < ids->len; i++)
-    if (!vc_git_store_has (entry->contents, &g_array_index (ids, git_oid, i)))
+  GHashTableIter each;
+  g_hash_table_iter_init (&each, ids);
+  for (gpointer id; g_hash_table_iter_next (&each, &id, NULL);)
+    if (!vc_git_store_has (entry->contents, id))
       return NULL;
   *pack = entry->pack;
   return cache->folder;

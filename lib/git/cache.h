@@ -20,9 +20,10 @@ gboolean vc_git_cache_use_object (VcGitCache *cache, const git_oid *id);
 /* The commits (git_oids) whose whole history is there. */
 GArray *vc_git_cache_tips (VcGitCache *cache);
 
-/* The folder of a pack that was fetched for @commit and @depth and has all of @ids; or NULL. */
+/* The folder of a pack that was fetched for @commit and @depth and has all of the set @ids; or
+ * NULL. */
 const char *vc_git_cache_find_pack (VcGitCache *cache, const git_oid *commit, VcGitDepth depth,
-                                    const GArray *ids, VcGitPack *pack);
+                                    GHashTable *ids, VcGitPack *pack);
 
 /* Waits for the turn to add packs, and learns what other processes have added. */
 VcLock *vc_git_cache_lock (VcGitCache *cache, GError **error);

@@ -12,6 +12,7 @@ enum
 };
 
 static const char *const no_refs[] = { NULL };
+const char *const vc_git_cloned_refs[] = { "HEAD", "refs/heads/", "refs/tags/", NULL };
 
 static GArray *
 new_ids (void)
@@ -98,18 +99,19 @@ ask_for (VcGitRepo *repo, const VcGitOffer *offer, const GArray *wants, const Vc
   return take_from_server (repo, &request, commit, depth, error);
 }
 
-/* @commit may be NULL. */
+/* Asks for the refs that start with one of @prefixes, or with NULL for all. @commit may be NULL. */
 static gboolean
-ask_for_every_ref (VcGitRepo *repo, const VcCommitId *commit, VcGitDepth depth, GError **error)
+ask_for_refs (VcGitRepo *repo, const char *const *prefixes, const VcCommitId *commit,
+              VcGitDepth depth, GError **error)
 {
-  const VcGitOffer *offer = vc_git_remote_offer (repo->remote, NULL, error);
+  const VcGitOffer *offer = vc_git_remote_offer (repo->remote, prefixes, error);
   if (offer == NULL)
     return FALSE;
   g_autoptr (GArray) wants = new_ids ();
-  GHashTableIter refs;
-  g_hash_table_iter_init (&refs, offer->refs);
-  for (gpointer ref; g_hash_table_iter_next (&refs, NULL, &ref);)
-    g_array_append_val (wants, ((const VcGitRef *) ref)->id);
+  g_autoptr (GPtrArray) names = vc_git_offer_names (offer, prefixes);
+  for (guint i = 0; i < names->len; i++)
+    g_array_append_val (
+        wants, ((const VcGitRef *) g_hash_table_lookup (offer->refs, names->pdata[i]))->id);
   return wants->len == 0
          || ask_for (repo, offer, wants, commit != NULL ? commit : (const VcCommitId *) wants->data,
                      depth, FALSE, error);
@@ -119,7 +121,7 @@ gboolean
 vc_git_fetch_all_history (VcGitRepo *repo, GError **error)
 {
   g_autoptr (VcLock) turn = vc_git_cache_lock (repo->cache, error);
-  return turn != NULL && ask_for_every_ref (repo, NULL, VC_GIT_HISTORY, error);
+  return turn != NULL && ask_for_refs (repo, vc_git_cloned_refs, NULL, VC_GIT_HISTORY, error);
 }
 
 static gboolean
@@ -155,7 +157,11 @@ ask_server (VcGitRepo *repo, const VcCommitId *commit, VcGitDepth depth, gboolea
     return TRUE;
   vc_say (repo->settings->progress, VC_SAY_STATUS,
           "%s does not give single commits, so all of it is fetched", repo->name);
-  return ask_for_every_ref (repo, commit, VC_GIT_CLONE, error);
+  /* The other refs, such as one for each pull request, can be a hundred times as many. */
+  git_oid id = vc_oid_of (commit);
+  return ask_for_refs (repo, vc_git_cloned_refs, commit, VC_GIT_CLONE, error)
+         && (vc_git_store_has (repo->store, &id)
+             || ask_for_refs (repo, NULL, commit, VC_GIT_CLONE, error));
 }
 
 static gboolean
@@ -208,6 +214,24 @@ vc_git_fetch (VcGitRepo *repo, const VcCommitId *commit, VcGitDepth depth, GErro
   if (damage != NULL && error != NULL && (*error)->code == VC_ERROR_MISSING)
     (*error)->code = VC_ERROR_MISMATCH;
   return FALSE;
+}
+
+gboolean
+vc_git_fetch_clone (VcGitRepo *repo, const GArray *wants, GError **error)
+{
+  VC_GIT_LOCKED (repo);
+  const VcCommitId *first = (const VcCommitId *) wants->data;
+  if (wants->len > 1 && repo->remote != NULL && !vc_git_is_offline (repo))
+    {
+      g_autoptr (VcLock) turn = vc_git_cache_lock (repo->cache, error);
+      const VcGitOffer *offer
+          = turn != NULL ? vc_git_remote_offer (repo->remote, no_refs, error) : NULL;
+      return offer != NULL && ask_for (repo, offer, wants, first, VC_GIT_CLONE, TRUE, error);
+    }
+  for (guint i = 0; i < wants->len; i++)
+    if (!vc_git_fetch (repo, first + i, VC_GIT_CLONE, error))
+      return FALSE;
+  return TRUE;
 }
 
 /* Removes from @ids those that are at hand. Gives TRUE if none is left. */

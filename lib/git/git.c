@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/url.h"
+#include "git/settings.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -54,10 +55,19 @@ vc_git_key (const VcGitRepo *repo, const char *what)
   return vc_hasher_finish (hasher);
 }
 
+/* Where @location is read: --rewrite comes first, and then git's own `insteadOf`. */
+static char *
+find_origin (VcFetcher *fetcher, const char *location)
+{
+  g_autofree char *origin = vc_fetcher_rewrite (fetcher, location);
+  g_autofree char *path = vc_url_local_path (origin);
+  return path != NULL ? g_steal_pointer (&origin) : vc_git_settings_rewrite (fetcher, origin);
+}
+
 static VcGitRepo *
 new_repo (VcFetcher *fetcher, const char *location)
 {
-  g_autofree char *origin = vc_fetcher_rewrite (fetcher, location);
+  g_autofree char *origin = find_origin (fetcher, location);
   VcGitRepo *repo = g_atomic_rc_box_new0 (VcGitRepo);
   repo->fetcher = fetcher;
   repo->settings = vc_fetcher_settings (fetcher);
@@ -125,6 +135,12 @@ vc_git_name (const VcGitRepo *repo)
   return repo->name;
 }
 
+gboolean
+vc_git_is_local (const VcGitRepo *repo)
+{
+  return repo->path != NULL;
+}
+
 VcGitRepo *
 vc_git_lock (VcGitRepo *repo)
 {
@@ -153,6 +169,14 @@ vc_git_local (VcGitRepo *repo, GError **error)
   int status = real != NULL ? git_repository_discover (&folder, real, 0, above) : GIT_ENOTFOUND;
   if (status == GIT_ENOTFOUND)
     return vc_fail_null (error, VC_ERROR_MISSING, "there is no git repository at %s", repo->path);
+  g_autofree char *tables = g_build_filename (status == 0 ? folder.ptr : "", "reftable", NULL);
+  if (status == 0 && g_file_test (tables, G_FILE_TEST_IS_DIR))
+    {
+      vc_error_set (error, VC_ERROR_MISSING, "%s keeps its refs as a reftable, which is not read",
+                    repo->path);
+      vc_error_hint (error, "give its URL, or run `git refs migrate --ref-format=files` in it");
+      return NULL;
+    }
   if (status != 0 || git_repository_open_bare (&repo->local, folder.ptr) != 0)
     {
       vc_libgit2_fail (error, "cannot open the git repository %s", repo->path);

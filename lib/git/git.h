@@ -31,6 +31,13 @@ gboolean vc_git_depth_covers (VcGitDepth held, VcGitDepth wanted);
 const char *vc_git_depth_name (VcGitDepth depth);
 gboolean vc_git_depth_parse (const char *name, VcGitDepth *depth);
 
+/* Which submodules of a commit are taken. { 0 } stands for all, nested ones too. */
+typedef struct
+{
+  GStrv paths;       /* only those at or below these; NULL for all */
+  gboolean top_only; /* not the submodules of submodules */
+} VcSubmoduleChoice;
+
 typedef struct VcGitRepo VcGitRepo;
 
 /* @location is a path or a URL. Nothing is read or fetched yet. */
@@ -42,7 +49,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcGitRepo, vc_git_unref)
 /* Its location without credentials, for messages. */
 const char *vc_git_name (const VcGitRepo *repo);
 
-/* Finds the commit that @revision names: an id (also a short one), a tag, a branch or HEAD. An
+/* Is it read from a folder on this machine? */
+gboolean vc_git_is_local (const VcGitRepo *repo);
+
+/* Finds the commit that @revision names, such as an id, a tag, a branch, HEAD or v1.0~2. An
  * unknown one gives VC_ERROR_INVALID. A full id is taken as it is. */
 gboolean vc_git_resolve (VcGitRepo *repo, const char *revision, VcCommitId *commit, GError **error);
 

@@ -22,6 +22,8 @@ vc_git_mirror_entry_free (VcGitMirrorEntry *entry)
   g_free (entry->location);
   g_free (entry->revision);
   g_free (entry->ref);
+  g_free (entry->lfs);
+  g_free (entry->chosen);
   g_strfreev (entry->shallow);
   g_strfreev (entry->submodules);
   g_free (entry);
@@ -38,7 +40,9 @@ vc_git_mirror_entry_holds (const VcGitMirrorEntry *entry, const VcCommitId *comm
                            VcGitDepth depth)
 {
   VcGitDepth held = depth == VC_GIT_CLONE ? entry->depth : vc_git_mirror_entry_depth (entry);
-  return strcmp (entry->commit.text, commit->text) == 0 && vc_git_depth_covers (held, depth);
+  return (strcmp (entry->commit.text, commit->text) == 0
+          || strcmp (entry->tag.text, commit->text) == 0)
+         && vc_git_depth_covers (held, depth);
 }
 
 /* The path follows the URL's, so that a submodule's relative URL also works in the mirror. It has
@@ -140,8 +144,13 @@ parse_pin (const json_t *object)
   entry->location = g_strdup (vc_json_get_text (object, "location"));
   entry->revision = g_strdup (vc_json_get_text (object, "revision"));
   entry->ref = g_strdup (vc_json_get_text (object, "ref"));
+  entry->lfs = g_strdup (vc_json_get_text (object, "lfs"));
+  entry->chosen = g_strdup (vc_json_get_text (object, "chosen"));
+  entry->is_recorded = json_is_true (json_object_get (object, "recorded"));
+  const char *tag = vc_json_get_text (object, "tag");
   gboolean valid = entry->location != NULL && entry->revision != NULL && entry->ref != NULL
-                   && commit != NULL && vc_commit_id_parse (commit, &entry->commit)
+                   && (tag == NULL || vc_commit_id_parse (tag, &entry->tag)) && commit != NULL
+                   && vc_commit_id_parse (commit, &entry->commit)
                    && vc_git_depth_parse (vc_json_get_text (object, "depth"), &entry->depth)
                    && vc_git_pack_parse (vc_json_get_text (object, "pack"),
                                          vc_json_get_text (object, "digest"), &entry->pack)
@@ -183,13 +192,18 @@ vc_git_mirror_index_print (const VcGitMirrorIndex *index)
       const VcGitMirrorEntry *entry = index->list->pdata[i];
       json_array_append_new (
           list,
-          json_pack ("{so so so ss ss ss ss so* so*}", "location", vc_json_text (entry->location),
-                     "revision", vc_json_text (entry->revision), "ref", vc_json_text (entry->ref),
-                     "commit", entry->commit.text, "depth", vc_git_depth_name (entry->depth),
-                     "pack", entry->pack.name, "digest", vc_digest_hex (&entry->pack.digest).text,
-                     "shallow", entry->shallow != NULL ? vc_json_texts (entry->shallow, -1) : NULL,
+          json_pack ("{so so so ss ss ss ss so* so* so* so* ss* so*}", "location",
+                     vc_json_text (entry->location), "revision", vc_json_text (entry->revision),
+                     "ref", vc_json_text (entry->ref), "commit", entry->commit.text, "depth",
+                     vc_git_depth_name (entry->depth), "pack", entry->pack.name, "digest",
+                     vc_digest_hex (&entry->pack.digest).text, "shallow",
+                     entry->shallow != NULL ? vc_json_texts (entry->shallow, -1) : NULL,
                      "submodules",
-                     entry->submodules != NULL ? vc_json_texts (entry->submodules, -1) : NULL));
+                     entry->submodules != NULL ? vc_json_texts (entry->submodules, -1) : NULL,
+                     "chosen", entry->chosen != NULL ? vc_json_text (entry->chosen) : NULL, "lfs",
+                     entry->lfs != NULL ? vc_json_text (entry->lfs) : NULL, "tag",
+                     *entry->tag.text != '\0' ? entry->tag.text : NULL, "recorded",
+                     entry->is_recorded ? json_true () : NULL));
     }
   g_autoptr (json_t) root = json_pack ("{si so}", "format", FORMAT, "pins", list);
   return vc_json_dump (root);

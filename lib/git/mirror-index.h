@@ -10,10 +10,14 @@ typedef struct
   char *revision;
   char *ref; /* the full name of the ref that @revision named, or "" */
   VcCommitId commit;
+  VcCommitId tag; /* the annotated tag that leads to it, if that is stored too; else empty */
   VcGitDepth depth;
+  gboolean is_recorded; /* a build's own git has asked for it */
   VcGitPack pack;
+  char *lfs;        /* a file that it keeps in Git LFS, or NULL */
   GStrv shallow;    /* commits of a clone whose parents it lacks; NULL if none */
   GStrv submodules; /* "COMMIT LOCATION" for each, nested ones too; NULL if not looked for */
+  char *chosen;     /* describes which those are; NULL for all */
 } VcGitMirrorEntry;
 
 void vc_git_mirror_entry_free (VcGitMirrorEntry *entry);

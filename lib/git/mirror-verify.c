@@ -2,7 +2,7 @@
 #include "base/file.h"
 #include "base/url.h"
 #include "git/bare.h"
-#include "git/mirror.h"
+#include "git/mirror-find.h"
 
 /* Notes @fault, which it takes over, if it is one of the mirror's; else passes it on. */
 static gboolean
@@ -31,19 +31,18 @@ verify_anywhere (VcFetcher *fetcher, const VcGitMirrorIndex *index, const VcGitM
 }
 
 gboolean
-vc_git_mirror_verify (VcFetcher *fetcher, const char *mirror, GPtrArray *faults, guint *count,
+vc_git_mirror_verify (VcFetcher *fetcher, const char *mirror, GPtrArray *faults, VcGitTally *tally,
                       GError **error)
 {
   GError *fault = NULL;
   g_autoptr (VcGitMirrorIndex) index = vc_git_mirror_index_read (fetcher, mirror, &fault);
   if (index == NULL)
     return note_fault ("the list of commits", fault, faults, error);
-  *count += index->list->len;
   for (guint i = 0; i < index->list->len; i++)
     {
       const VcGitMirrorEntry *entry = index->list->pdata[i];
       g_autofree char *what = vc_git_describe (entry->location, entry->revision, entry->depth);
-      if (!verify_anywhere (fetcher, index, entry, &fault)
+      if (vc_git_tally_add (tally, index, entry) && !verify_anywhere (fetcher, index, entry, &fault)
           && !note_fault (what, g_steal_pointer (&fault), faults, error))
         return FALSE;
     }

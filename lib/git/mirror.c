@@ -7,8 +7,11 @@
 #include "base/url.h"
 #include "git/bare.h"
 #include "git/export.h"
+#include "git/mirror-find.h"
+#include "git/object.h"
 #include "git/repo.h"
 #include "git/submodule.h"
+#include "git/tree.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -90,166 +93,183 @@ put_bare_files (const Turn *turn, const char *location, GError **error)
   return TRUE;
 }
 
-/* Real git finds a repository by its location, and we find a commit by its id alone. */
-static gboolean
-answers (const VcGitMirrorEntry *entry, const VcGitNeed *need)
+/* An entry of @index whose pack lies beside that of @entry, is sound, and holds all of @wants as
+ * deep as @entry needs them; or NULL. */
+static const VcGitMirrorEntry *
+find_pack (const VcGitMirrorIndex *index, const VcGitMirrorEntry *entry, const GArray *wants)
 {
-  VcCommitId commit;
-  if (need->depth != VC_GIT_CLONE && vc_commit_id_parse (need->revision, &commit))
-    return vc_git_mirror_entry_holds (entry, &commit, need->depth);
-  if (strcmp (entry->revision, need->revision) != 0
-      || !vc_git_depth_covers (entry->depth, need->depth))
-    return FALSE;
-  g_autofree char *location = vc_url_redact (need->location);
-  return need->depth == VC_GIT_CLONE ? strcmp (entry->location, location) == 0
-                                     : vc_git_mirror_entry_is_short_id (entry)
-                                           || vc_git_mirror_entry_is_from (entry, location);
-}
-
-static VcGitMirrorEntry *
-find_pin (const VcGitMirrorIndex *index, const VcGitNeed *need)
-{
+  g_autofree char *folder = vc_git_mirror_entry_folder (entry, index->mirror);
+  g_autoptr (GHashTable) tried = g_hash_table_new (g_str_hash, g_str_equal);
   for (guint i = 0; i < index->list->len; i++)
     {
-      VcGitMirrorEntry *entry = index->list->pdata[i];
-      if ((entry->submodules != NULL || !need->submodules) && answers (entry, need))
-        return entry;
-    }
-  return NULL;
-}
-
-/* Is @need there, with its submodules? With @hash, their packs must be sound too. */
-static gboolean
-look_for (const VcGitMirrorIndex *index, const VcGitNeed *need, gboolean hash, GHashTable *used,
-          GError **error)
-{
-  const VcGitMirrorEntry *entry = find_pin (index, need);
-  if (entry == NULL)
-    {
-      g_autofree char *what = vc_git_describe (need->location, need->revision, need->depth);
-      return vc_fail (error, VC_ERROR_MISSING, "%s is not in the mirror", what);
-    }
-  if (used != NULL)
-    g_hash_table_add (used, vc_git_describe (entry->location, entry->revision, entry->depth));
-  gboolean whole = !hash || vc_git_mirror_entry_verify (entry, index->mirror, error);
-  for (char **line = entry->submodules; whole && need->submodules && *line != NULL; line++)
-    {
-      g_autofree char *commit = g_strndup (*line, GIT_OID_HEXSZ);
-      const char *location = *line + GIT_OID_HEXSZ + strspn (*line + GIT_OID_HEXSZ, " ");
-      VcGitNeed inner = { .location = location, .revision = commit, .depth = need->depth };
-      whole = look_for (index, &inner, hash, used, error);
-    }
-  return whole;
-}
-
-gboolean
-vc_git_mirror_find (VcFetcher *fetcher, const char *mirror, const VcGitNeed *need, GHashTable *used,
-                    GError **error)
-{
-  g_autoptr (VcGitMirrorIndex) index = vc_git_mirror_index_read (fetcher, mirror, error);
-  return index != NULL && look_for (index, need, FALSE, used, error);
-}
-
-/* Gives @entry the pack of another entry, if there is a sound one beside it that holds its commit.
- */
-static gboolean
-share_pack (const char *mirror, VcGitMirrorEntry *entry)
-{
-  g_autoptr (VcGitMirrorIndex) index = vc_git_mirror_index_read (NULL, mirror, NULL);
-  g_autofree char *folder = vc_git_mirror_entry_folder (entry, mirror);
-  git_oid id = vc_oid_of (&entry->commit);
-  for (guint i = 0; index != NULL && i < index->list->len; i++)
-    {
       const VcGitMirrorEntry *other = index->list->pdata[i];
-      if (other->depth != entry->depth
+      if (other->depth != entry->depth || g_hash_table_contains (tried, other->pack.name)
           || (strcmp (other->commit.text, entry->commit.text) != 0
               && !(vc_git_depth_covers (entry->depth, VC_GIT_HISTORY)
                    && vc_git_mirror_entry_is_from (other, entry->location))))
         continue;
+      g_hash_table_add (tried, (gpointer) other->pack.name);
       g_autofree char *pack_index = vc_git_pack_path (&other->pack, folder, VC_PACK_INDEX);
       g_autoptr (VcGitStore) store = vc_git_store_new ();
       vc_git_store_add (store, pack_index);
-      if (vc_git_store_has (store, &id) && vc_git_pack_verify (&other->pack, folder, NULL))
+      gboolean has_all = TRUE;
+      for (guint k = 0; has_all && k < wants->len; k++)
         {
-          entry->pack = other->pack;
-          entry->shallow = g_strdupv (other->shallow);
-          return TRUE;
+          git_oid id = vc_oid_of (&g_array_index (wants, VcCommitId, k));
+          has_all = vc_git_store_has (store, &id);
         }
+      if (has_all && vc_git_pack_verify (&other->pack, folder, NULL))
+        return other;
     }
-  return FALSE;
+  return NULL;
 }
 
-static gboolean
-is_pack_listed (const VcGitMirrorIndex *index, const VcGitPack *pack)
+/* What tells an entry from those that it does not replace. */
+static char *
+identity (const VcGitMirrorEntry *entry)
 {
-  for (guint i = 0; i < index->list->len; i++)
-    if (strcmp (((const VcGitMirrorEntry *) index->list->pdata[i])->pack.name, pack->name) == 0)
-      return TRUE;
-  return FALSE;
+  VcCommitId id;
+  gboolean goes_by_id
+      = vc_commit_id_parse (entry->revision, &id) || vc_git_mirror_entry_is_short_id (entry);
+  g_autofree char *place = entry->depth == VC_GIT_CLONE ? g_strdup (entry->location)
+                           : goes_by_id                 ? g_strdup ("")
+                                                        : vc_git_mirror_path (entry->location);
+  return g_strjoin ("\n", vc_git_depth_name (entry->depth), entry->is_recorded ? "recorded" : "",
+                    place, entry->revision, entry->chosen, NULL);
 }
 
-/* Takes over @entry, in place of those for the same need. @export is NULL if its pack is there. */
-static gboolean
-enter (const Turn *turn, VcFetcher *fetcher, const VcGitNeed *need, VcGitMirrorEntry *entry,
-       const VcGitExport *export, GError **error)
+/* Takes the entries that @entries replace out of @list, and gives them. */
+static GPtrArray *
+take_replaced (GPtrArray *list, const GPtrArray *entries)
 {
-  GPtrArray *list = turn->index->list;
-  g_autoptr (GPtrArray) replaced
-      = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_git_mirror_entry_free);
+  g_autoptr (GHashTable) successors = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  for (guint i = 0; i < entries->len; i++)
+    g_hash_table_insert (successors, identity (entries->pdata[i]), entries->pdata[i]);
+  GPtrArray *replaced = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_git_mirror_entry_free);
   for (guint i = list->len; i-- > 0;)
     {
       VcGitMirrorEntry *old = list->pdata[i];
-      if (old->depth != entry->depth || strcmp (old->revision, entry->revision) != 0
-          || !answers (old, need))
+      g_autofree char *key = identity (old);
+      VcGitMirrorEntry *entry = g_hash_table_lookup (successors, key);
+      if (entry == NULL)
         continue;
       if (entry->submodules == NULL && strcmp (old->commit.text, entry->commit.text) == 0)
         entry->submodules = g_steal_pointer (&old->submodules);
       g_ptr_array_add (replaced, g_ptr_array_steal_index (list, i));
     }
-  g_ptr_array_add (list, entry);
+  return replaced;
+}
+
+/* Takes over @entries, which have one pack. @export has no folder if that is there. */
+static gboolean
+enter (const Turn *turn, VcFetcher *fetcher, GPtrArray *entries, const VcGitExport *export,
+       GError **error)
+{
+  GPtrArray *list = turn->index->list;
+  const VcGitMirrorEntry *entry = entries->pdata[0];
+  g_autoptr (GPtrArray) replaced = take_replaced (list, entries);
+  g_ptr_array_extend_and_steal (list, g_ptr_array_ref (entries));
 
   g_autofree char *folder = vc_git_mirror_entry_folder (entry, turn->index->mirror);
-  if ((export != NULL
+  if ((export->folder != NULL
        && !(vc_git_pack_copy (&entry->pack, fetcher, export->folder, turn->incoming, error)
             && vc_git_pack_move (&entry->pack, turn->incoming, folder, error)))
       || !put_bare_files (turn, entry->location, error) || !put_index (turn, error))
     return FALSE;
+  g_autoptr (GHashTable) packs = g_hash_table_new (g_str_hash, g_str_equal);
+  for (guint i = 0; i < list->len; i++)
+    g_hash_table_add (packs, ((VcGitMirrorEntry *) list->pdata[i])->pack.name);
   for (guint i = 0; i < replaced->len; i++)
     {
-      const VcGitPack *pack = &((const VcGitMirrorEntry *) replaced->pdata[i])->pack;
-      if (!is_pack_listed (turn->index, pack))
+      VcGitPack *pack = &((VcGitMirrorEntry *) replaced->pdata[i])->pack;
+      if (g_hash_table_add (packs, pack->name))
         vc_git_pack_move (pack, folder, turn->incoming, NULL);
     }
   return TRUE;
 }
 
-static gboolean
-store (VcGitRepo *repo, const char *folder, const VcGitNeed *need, const VcCommitId *commit,
-       const char *ref, char *const *submodules, GError **error)
+static GPtrArray *
+new_entries (void)
 {
-  g_autoptr (VcGitMirrorEntry) entry = g_new (VcGitMirrorEntry, 1);
+  return g_ptr_array_new_with_free_func ((GDestroyNotify) vc_git_mirror_entry_free);
+}
+
+static VcGitMirrorEntry *
+add_entry (GPtrArray *entries, const VcGitNeed *need, const char *ref, VcGitRef target)
+{
+  VcGitMirrorEntry *entry = g_new (VcGitMirrorEntry, 1);
   *entry = (VcGitMirrorEntry){ .location = vc_url_redact (need->location),
                                .revision = g_strdup (need->revision),
                                .ref = g_strdup (ref),
-                               .commit = *commit,
+                               .commit = target.commit,
                                .depth = need->depth,
-                               .submodules = g_strdupv ((char **) submodules) };
-  g_auto (VcGitExport) export = { 0 };
-  if (!share_pack (folder, entry))
+                               .chosen = vc_git_describe_choice (need) };
+  if (strcmp (target.id.text, target.commit.text) != 0)
+    entry->tag = target.id;
+  g_ptr_array_add (entries, entry);
+  return entry;
+}
+
+/* Fills in what only the objects of @entry can tell. A recording sees LFS being asked for. */
+static void
+look_inside (VcGitRepo *repo, VcGitMirrorEntry *entry)
+{
+  git_oid id = vc_oid_of (&entry->commit);
+  const VcGitNode *node = *entry->ref == '\0' ? vc_git_tagged_node (repo, &id, NULL) : NULL;
+  if (node != NULL && !vc_oid_equal (&node->id, &id))
     {
-      if (!vc_git_export (repo, commit, need->depth, &export, error))
-        return FALSE;
+      entry->tag = entry->commit;
+      entry->commit = vc_oid_text (&node->id);
+    }
+  if (entry->depth == VC_GIT_CLONE && !entry->is_recorded)
+    entry->lfs = vc_git_find_lfs_file (repo, &entry->commit);
+}
+
+/* Gives @entries one pack that holds @wants, and lists them. Sets *@stored if the pack is new. */
+static gboolean
+store (VcGitRepo *repo, const char *folder, GPtrArray *entries, const GArray *wants,
+       gboolean *stored, GError **error)
+{
+  const VcGitMirrorEntry *first = entries->pdata[0];
+  g_autoptr (VcGitMirrorIndex) index = vc_git_mirror_index_read (NULL, folder, NULL);
+  const VcGitMirrorEntry *sharer = index != NULL ? find_pack (index, first, wants) : NULL;
+  g_auto (VcGitExport) export = { 0 };
+  if (sharer != NULL)
+    {
+      g_autofree char *place = vc_git_mirror_entry_folder (first, folder);
+      g_autofree char *pack_index = vc_git_pack_path (&sharer->pack, place, VC_PACK_INDEX);
+      vc_git_store_add (repo->store, pack_index);
+      export = (VcGitExport){ sharer->pack, NULL, g_strdupv (sharer->shallow) };
+    }
+  else if (!vc_git_export (repo, wants, first->depth, &export, error))
+    return FALSE;
+  else if (export.shallow != NULL && first->depth == VC_GIT_CLONE)
+    vc_say (repo->settings->progress, VC_SAY_NOTICE,
+            "%s lacks older history, so git cannot clone it from a static web server", repo->name);
+  *stored |= sharer == NULL;
+  for (guint i = 0; i < entries->len; i++)
+    {
+      VcGitMirrorEntry *entry = entries->pdata[i];
       entry->pack = export.pack;
-      entry->shallow = g_steal_pointer (&export.shallow);
-      if (entry->shallow != NULL && entry->depth == VC_GIT_CLONE)
-        vc_say (repo->settings->progress, VC_SAY_NOTICE,
-                "%s lacks older history, so git can clone it from the mirror as a folder only",
-                repo->name);
+      entry->shallow = g_strdupv (export.shallow);
+      look_inside (repo, entry);
     }
   g_auto (Turn) turn = { 0 };
   return turn_begin (&turn, folder, TRUE, error)
-         && enter (&turn, repo->fetcher, need, g_steal_pointer (&entry),
-                   export.folder != NULL ? &export : NULL, error);
+         && enter (&turn, repo->fetcher, entries, &export, error);
+}
+
+static gboolean
+store_commit (VcGitRepo *repo, const char *folder, const VcGitNeed *need, const VcCommitId *commit,
+              const char *ref, char *const *submodules, GError **error)
+{
+  g_autoptr (GPtrArray) entries = new_entries ();
+  g_autoptr (GArray) wants = g_array_new (FALSE, FALSE, sizeof (VcCommitId));
+  g_array_append_vals (wants, commit, 1);
+  add_entry (entries, need, ref, (VcGitRef){ *commit, *commit })->submodules
+      = g_strdupv ((char **) submodules);
+  gboolean stored = FALSE;
+  return store (repo, folder, entries, wants, &stored, error);
 }
 
 /* Gives the lines for the entry. */
@@ -258,7 +278,7 @@ store_submodules (VcGitRepo *repo, const char *folder, const VcGitNeed *need,
                   const VcCommitId *commit, GError **error)
 {
   g_autoptr (GPtrArray) found
-      = vc_git_submodules (repo, need->location, commit, need->depth, error);
+      = vc_git_submodules (repo, need->location, commit, &need->choice, need->depth, error);
   g_auto (GStrv) lines = found != NULL ? g_new0 (char *, found->len + 1) : NULL;
   for (guint i = 0; found != NULL && i < found->len; i++)
     {
@@ -267,7 +287,7 @@ store_submodules (VcGitRepo *repo, const char *folder, const VcGitNeed *need,
       VcGitNeed inner = { .location = submodule->location,
                           .revision = submodule->commit.text,
                           .depth = need->depth };
-      if (!store (submodule->repo, folder, &inner, &submodule->commit, "", NULL, error))
+      if (!store_commit (submodule->repo, folder, &inner, &submodule->commit, "", NULL, error))
         return NULL;
       lines[i] = g_strconcat (submodule->commit.text, " ", shown, NULL);
     }
@@ -283,7 +303,7 @@ vc_git_mirror_add (VcFetcher *fetcher, const char *folder, const VcGitNeed *need
     return FALSE;
   g_autoptr (VcGitMirrorIndex) index = g_steal_pointer (&turn.index);
   turn_end (&turn);
-  *stored = !look_for (index, need, TRUE, NULL, NULL);
+  *stored = !vc_git_mirror_has_sound (index, need);
   if (!*stored)
     return TRUE;
 
@@ -294,7 +314,58 @@ vc_git_mirror_add (VcFetcher *fetcher, const char *folder, const VcGitNeed *need
   return target != NULL
          && (!need->submodules
              || (submodules = store_submodules (repo, folder, need, &target->commit, error)))
-         && store (repo, folder, need, &target->commit, target->ref, submodules, error);
+         && store_commit (repo, folder, need, &target->commit, target->ref, submodules, error);
+}
+
+/* An entry for each name that @wants have in @offer, and one for each that has none. */
+static GPtrArray *
+name_wants (const char *location, const VcGitOffer *offer, const GArray *wants)
+{
+  GPtrArray *entries = new_entries ();
+  g_autoptr (GHashTable) wanted = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autoptr (GHashTable) named = g_hash_table_new (g_str_hash, g_str_equal);
+  for (guint i = 0; i < wants->len; i++)
+    g_hash_table_add (wanted, g_array_index (wants, VcCommitId, i).text);
+  VcGitNeed need = { .location = location, .depth = VC_GIT_CLONE };
+  g_autoptr (GPtrArray) names = vc_git_offer_names (offer, NULL);
+  for (guint i = 0; i < names->len; i++)
+    {
+      VcGitRef *ref = g_hash_table_lookup (offer->refs, need.revision = names->pdata[i]);
+      if (!g_hash_table_contains (wanted, ref->id.text))
+        continue;
+      const char *head = offer->head != NULL ? offer->head : "";
+      add_entry (entries, &need, strcmp (need.revision, "HEAD") == 0 ? head : need.revision, *ref);
+      g_hash_table_add (named, ref->id.text);
+    }
+  for (guint i = 0; i < wants->len; i++)
+    {
+      VcCommitId *id = &g_array_index (wants, VcCommitId, i);
+      need.revision = id->text;
+      if (g_hash_table_add (named, id->text))
+        add_entry (entries, &need, "", (VcGitRef){ *id, *id });
+    }
+  return entries;
+}
+
+gboolean
+vc_git_mirror_record (VcFetcher *fetcher, const char *folder, const char *location,
+                      const VcGitOffer *offer, const GArray *wants, GHashTable *revisions,
+                      gboolean *stored, GError **error)
+{
+  g_autoptr (VcGitRepo) repo = vc_git_open (fetcher, location, error);
+  g_autoptr (GPtrArray) entries = name_wants (location, offer, wants);
+  g_autoptr (GPtrArray) names = g_ptr_array_new_with_free_func (g_free);
+  for (guint i = 0; i < entries->len; i++)
+    {
+      VcGitMirrorEntry *entry = entries->pdata[i];
+      entry->is_recorded = TRUE;
+      g_ptr_array_add (names, g_strdup (entry->revision));
+    }
+  if (repo == NULL || !store (repo, folder, entries, wants, stored, error))
+    return FALSE;
+  for (guint i = 0; i < names->len; i++)
+    g_hash_table_add (revisions, g_strdup (names->pdata[i]));
+  return TRUE;
 }
 
 /* The full paths of the files that @index accounts for. */

@@ -2,7 +2,7 @@
  * and several processes may write. vendorctl-mirror(5) has the layout. */
 #pragma once
 
-#include "git/git.h"
+#include "git/protocol.h"
 
 #define VC_GIT_MIRROR_FOLDER "git"
 /* The file in that folder that lists all the rest, so it is copied last. */
@@ -18,6 +18,7 @@ typedef struct
    * will clone with real git. */
   VcGitDepth depth;
   gboolean submodules;
+  VcSubmoduleChoice choice;
 } VcGitNeed;
 
 /* Stores @need in the mirror at @folder, unless it is there and sound. Sets *@stored to whether
@@ -25,15 +26,41 @@ typedef struct
 gboolean vc_git_mirror_add (VcFetcher *fetcher, const char *folder, const VcGitNeed *need,
                             gboolean *stored, GError **error);
 
-/* Does @mirror (a folder or a URL) list @need? VC_ERROR_MISSING names what it lacks. Adds to the
- * set @used (of new strings; may be NULL) what vc_git_mirror_prune must keep for it. */
-gboolean vc_git_mirror_find (VcFetcher *fetcher, const char *mirror, const VcGitNeed *need,
-                             GHashTable *used, GError **error);
+/* Stores what a build's own git has asked of @location: the objects @wants (VcCommitIds), under
+ * the names that they have in @offer. Adds the revision of each entry to the set @revisions. */
+gboolean vc_git_mirror_record (VcFetcher *fetcher, const char *folder, const char *location,
+                               const VcGitOffer *offer, const GArray *wants, GHashTable *revisions,
+                               gboolean *stored, GError **error);
 
-/* Hashes everything again, and adds a new string to @faults for each fault. *@count grows by the
- * number of entries. */
+/* What the entries that were looked up so far add up to. */
+typedef struct
+{
+  GHashTable *used;  /* what vc_git_mirror_prune must keep for them */
+  GHashTable *packs; /* those that are counted */
+  /* These two are of the last look-up. */
+  guint64 bytes; /* of the packs that no earlier one had; 0 if the mirror is a URL */
+  char *lfs;     /* names a file that is kept in Git LFS, and so is not in the mirror; or NULL */
+} VcGitTally;
+
+VcGitTally vc_git_tally_new (void);
+void vc_git_tally_clear (VcGitTally *tally);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (VcGitTally, vc_git_tally_clear)
+
+/* Does @mirror (a folder or a URL) list @need? VC_ERROR_MISSING names what it lacks. */
+gboolean vc_git_mirror_find (VcFetcher *fetcher, const char *mirror, const VcGitNeed *need,
+                             VcGitTally *tally, GError **error);
+
+/* The same for the set @revisions that was recorded from @location. */
+gboolean vc_git_mirror_find_recorded (VcFetcher *fetcher, const char *mirror, const char *location,
+                                      GHashTable *revisions, VcGitTally *tally, GError **error);
+
+/* Adds all the entries that no recording has made to @tally. */
+gboolean vc_git_mirror_find_declared (const char *folder, VcGitTally *tally, GError **error);
+
+/* Hashes everything again, and adds a new string to @faults for each fault, and each entry to
+ * @tally. */
 gboolean vc_git_mirror_verify (VcFetcher *fetcher, const char *mirror, GPtrArray *faults,
-                               guint *count, GError **error);
+                               VcGitTally *tally, GError **error);
 
 /* Drops what is not in @used, or with @dry_run only finds it. Adds a new string that describes each
  * to @dropped, and its size to *@bytes. */

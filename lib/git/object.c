@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "git/repo.h"
 
 #include <stdlib.h>
@@ -104,14 +105,9 @@ vc_git_read (VcGitRepo *repo, const git_oid *id, git_object_t type, const char *
   else if (data == NULL)
     fail_absent (repo, id, type, what, error);
   else if (actual != type)
-    {
-      vc_error_set (error, VC_ERROR_INVALID, "%s: %s is a %s, not a %s", repo->name,
-                    vc_oid_text (id).text, git_object_type2string (actual),
-                    git_object_type2string (type));
-      if (actual == GIT_OBJECT_TAG)
-        vc_error_hint (error, "that tag leads to the %.47s",
-                       (char *) g_bytes_get_data (data, NULL));
-    }
+    vc_error_set (error, VC_ERROR_INVALID, "%s: %s is a %s, not a %s", repo->name,
+                  vc_oid_text (id).text, git_object_type2string (actual),
+                  git_object_type2string (type));
   else
     return g_steal_pointer (&data);
   return NULL;
@@ -169,6 +165,17 @@ vc_git_node_parse (GBytes *data)
   return node;
 }
 
+gboolean
+vc_git_follow_tag (VcGitRepo *repo, git_oid *id)
+{
+  g_autoptr (GBytes) data = vc_git_read (repo, id, GIT_OBJECT_TAG, NULL, NULL);
+  if (data == NULL)
+    return FALSE;
+  gsize size;
+  const char *text = vc_text_of (data, &size);
+  return take_id (&text, "object ", id);
+}
+
 const VcGitNode *
 vc_git_node (VcGitRepo *repo, const git_oid *id, GError **error)
 {
@@ -196,10 +203,20 @@ vc_git_node (VcGitRepo *repo, const git_oid *id, GError **error)
 }
 
 const VcGitNode *
+vc_git_tagged_node (VcGitRepo *repo, const git_oid *id, GError **error)
+{
+  const VcGitNode *node = vc_git_node (repo, id, NULL);
+  git_oid target = *id;
+  while (node == NULL && vc_git_follow_tag (repo, &target))
+    continue;
+  return node != NULL ? node : vc_git_node (repo, &target, error);
+}
+
+const VcGitNode *
 vc_git_fetch_node (VcGitRepo *repo, const VcCommitId *commit, VcGitDepth depth, GError **error)
 {
   git_oid id = vc_oid_of (commit);
-  return vc_git_fetch (repo, commit, depth, error) ? vc_git_node (repo, &id, error) : NULL;
+  return vc_git_fetch (repo, commit, depth, error) ? vc_git_tagged_node (repo, &id, error) : NULL;
 }
 
 /* Old versions of git stored other permissions too. */

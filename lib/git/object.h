@@ -29,7 +29,13 @@ typedef struct
 /* A commit that is at hand. It lasts as long as @repo. */
 const VcGitNode *vc_git_node (VcGitRepo *repo, const git_oid *id, GError **error);
 
-/* The same after vc_git_fetch. */
+/* The same, where @id may also be that of a tag of the commit. */
+const VcGitNode *vc_git_tagged_node (VcGitRepo *repo, const git_oid *id, GError **error);
+
+/* If *@id is that of a tag, changes it to that of what is tagged. */
+gboolean vc_git_follow_tag (VcGitRepo *repo, git_oid *id);
+
+/* vc_git_tagged_node after vc_git_fetch. */
 const VcGitNode *vc_git_fetch_node (VcGitRepo *repo, const VcCommitId *commit, VcGitDepth depth,
                                     GError **error);
 

@@ -5,9 +5,11 @@
 #include "base/text.h"
 #include "base/url.h"
 #include "git/pack-index.h"
+#include "git/pack-write.h"
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* git takes a pack to be there once its index is, so the index comes last. */
@@ -137,24 +139,28 @@ vc_git_pack_move (const VcGitPack *pack, const char *from, const char *to, GErro
 }
 
 gboolean
-vc_git_pack_build (VcGitStore *store, const GArray *ids, const GPtrArray *hints, const char *folder,
-                   VcGitPack *pack, GError **error)
+vc_git_pack_build (VcGitStore *store, GHashTable *ids, const char *folder, VcGitPack *pack,
+                   GError **error)
 {
-  g_autoptr (git_odb) odb = vc_git_store_open (store);
-  g_autoptr (git_repository) repository = NULL;
-  g_autoptr (git_packbuilder) builder = NULL;
-  if (!vc_make_folders (folder, error))
-    return FALSE;
-  gboolean built = git_repository_wrap_odb (&repository, odb) == 0
-                   && git_packbuilder_new (&builder, repository) == 0
-                   && git_packbuilder_set_threads (builder, g_get_num_processors ()) > 0;
-  for (guint i = 0; built && i < ids->len; i++)
-    built
-        = git_packbuilder_insert (builder, &g_array_index (ids, git_oid, i), hints->pdata[i]) == 0;
-  if (!built || git_packbuilder_write (builder, folder, 0, NULL, NULL) != 0)
-    return vc_libgit2_fail (error, "cannot write a pack");
-  g_strlcpy (pack->name, git_packbuilder_name (builder), sizeof pack->name);
-  return measure (pack, folder, &pack->digest, error);
+  g_autofree char *path = g_build_filename (folder, "incoming", NULL);
+  VC_AUTO_FD int fd = -1;
+  VcHttpSink sink;
+  return vc_git_pack_sink (path, &fd, &sink, error) && vc_git_pack_write (store, ids, &sink, error)
+         && vc_git_pack_adopt (path, 0, pack, error);
+}
+
+guint64
+vc_git_pack_size (const VcGitPack *pack, const char *folder)
+{
+  guint64 size = 0;
+  for (gsize i = 0; i < G_N_ELEMENTS (endings); i++)
+    {
+      g_autofree char *path = vc_git_pack_path (pack, folder, endings[i]);
+      struct stat status;
+      if (stat (path, &status) == 0)
+        size += (guint64) status.st_size;
+    }
+  return size;
 }
 
 gboolean

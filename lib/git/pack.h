@@ -29,9 +29,12 @@ gboolean vc_git_pack_copy (const VcGitPack *pack, VcFetcher *fetcher, const char
 /* Renames its files into @to, which it makes. */
 gboolean vc_git_pack_move (const VcGitPack *pack, const char *from, const char *to, GError **error);
 
-/* Packs the objects @ids (git_oids, with a path or NULL for each in @hints) into @folder. */
-gboolean vc_git_pack_build (VcGitStore *store, const GArray *ids, const GPtrArray *hints,
-                            const char *folder, VcGitPack *pack, GError **error);
+/* Packs the objects @ids, a set of git_oids, into @folder. */
+gboolean vc_git_pack_build (VcGitStore *store, GHashTable *ids, const char *folder, VcGitPack *pack,
+                            GError **error);
+
+/* The size of its two files in @folder; 0 if that is a URL. */
+guint64 vc_git_pack_size (const VcGitPack *pack, const char *folder);
 
 /* Indexes the file @path, which came from outside, and gives it its place in the same folder. */
 gboolean vc_git_pack_adopt (const char *path, guint jobs, VcGitPack *pack, GError **error);

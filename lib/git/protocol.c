@@ -1,16 +1,9 @@
 #include "git/protocol.h"
 
 #include "base/error.h"
+#include "base/path.h"
 
 #include <string.h>
-
-/* A packet starts with its length as four hex digits, which count themselves. */
-enum
-{
-  FLUSH = 0,
-  DELIMITER = 1,
-  HEADER_SIZE = 4,
-};
 
 enum
 {
@@ -19,26 +12,56 @@ enum
   BAND_ERROR = 3,
 };
 
+VcGitOffer
+vc_git_offer_new (void)
+{
+  return (VcGitOffer){ .refs = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free) };
+}
+
 void
 vc_git_offer_clear (VcGitOffer *offer)
 {
   g_clear_pointer (&offer->refs, g_hash_table_unref);
+  g_free (offer->head);
   *offer = (VcGitOffer){ 0 };
 }
 
-G_GNUC_PRINTF (2, 3)
-static void
-put_line (GString *out, const char *format, ...)
+void
+vc_git_offer_add (VcGitOffer *offer, const char *name, VcGitRef ref)
+{
+  g_hash_table_replace (offer->refs, g_strdup (name), g_memdup2 (&ref, sizeof ref));
+}
+
+GPtrArray *
+vc_git_offer_names (const VcGitOffer *offer, const char *const *prefixes)
+{
+  GPtrArray *names = g_ptr_array_new ();
+  GHashTableIter each;
+  g_hash_table_iter_init (&each, offer->refs);
+  for (gpointer name; g_hash_table_iter_next (&each, &name, NULL);)
+    {
+      gboolean is_wanted = prefixes == NULL || *prefixes == NULL;
+      for (gsize i = 0; !is_wanted && prefixes[i] != NULL; i++)
+        is_wanted = g_str_has_prefix (name, prefixes[i]);
+      if (is_wanted)
+        g_ptr_array_add (names, name);
+    }
+  g_ptr_array_sort (names, vc_path_compare);
+  return names;
+}
+
+void
+vc_git_put_line (GString *out, const char *format, ...)
 {
   va_list arguments;
   va_start (arguments, format);
   g_autofree char *line = g_strdup_vprintf (format, arguments);
   va_end (arguments);
-  g_string_append_printf (out, "%04zx%s\n", HEADER_SIZE + strlen (line) + 1, line);
+  g_string_append_printf (out, "%04zx%s\n", VC_GIT_HEADER_SIZE + strlen (line) + 1, line);
 }
 
-static void
-put_mark (GString *out, guint mark)
+void
+vc_git_put_mark (GString *out, guint mark)
 {
   g_string_append_printf (out, "%04x", mark);
 }
@@ -47,8 +70,8 @@ static GString *
 start_command (const char *name)
 {
   GString *out = g_string_new (NULL);
-  put_line (out, "command=%s", name);
-  put_mark (out, DELIMITER);
+  vc_git_put_line (out, "command=%s", name);
+  vc_git_put_mark (out, VC_GIT_DELIMITER);
   return out;
 }
 
@@ -56,10 +79,11 @@ GBytes *
 vc_git_ask_refs (const char *const *prefixes)
 {
   GString *out = start_command ("ls-refs");
-  put_line (out, "peel");
+  vc_git_put_line (out, "peel");
+  vc_git_put_line (out, "symrefs");
   for (; prefixes != NULL && *prefixes != NULL; prefixes++)
-    put_line (out, "ref-prefix %s", *prefixes);
-  put_mark (out, FLUSH);
+    vc_git_put_line (out, "ref-prefix %s", *prefixes);
+  vc_git_put_mark (out, VC_GIT_FLUSH);
   return g_string_free_to_bytes (out);
 }
 
@@ -67,27 +91,29 @@ GBytes *
 vc_git_ask_pack (const VcGitOffer *offer, const VcGitRequest *request)
 {
   GString *out = offer->version_2 ? start_command ("fetch") : g_string_new (NULL);
+  /* Azure DevOps refuses a request that does not name multi_ack. */
   g_autofree char *features = g_strconcat (" side-band-64k", offer->offsets ? " ofs-delta" : "",
-                                           request->deepen > 0 ? " shallow" : "", NULL);
+                                           request->deepen > 0 ? " shallow" : "",
+                                           offer->acks != NULL ? " " : "", offer->acks, NULL);
   if (offer->version_2)
     {
-      put_line (out, "ofs-delta");
-      put_line (out, "no-progress");
+      vc_git_put_line (out, "ofs-delta");
+      vc_git_put_line (out, "no-progress");
     }
   for (guint i = 0; i < request->wants->len; i++)
-    put_line (out, "want %s%s", g_array_index (request->wants, VcCommitId, i).text,
-              i == 0 && !offer->version_2 ? features : "");
+    vc_git_put_line (out, "want %s%s", g_array_index (request->wants, VcCommitId, i).text,
+                     i == 0 && !offer->version_2 ? features : "");
   if (request->deepen > 0)
-    put_line (out, "deepen %u", request->deepen);
+    vc_git_put_line (out, "deepen %u", request->deepen);
   if (request->no_blobs)
-    put_line (out, "filter blob:none");
+    vc_git_put_line (out, "filter blob:none");
   if (!offer->version_2)
-    put_mark (out, FLUSH);
+    vc_git_put_mark (out, VC_GIT_FLUSH);
   for (guint i = 0; request->haves != NULL && i < request->haves->len; i++)
-    put_line (out, "have %s", g_array_index (request->haves, VcCommitId, i).text);
-  put_line (out, "done");
+    vc_git_put_line (out, "have %s", g_array_index (request->haves, VcCommitId, i).text);
+  vc_git_put_line (out, "done");
   if (offer->version_2)
-    put_mark (out, FLUSH);
+    vc_git_put_mark (out, VC_GIT_FLUSH);
   return g_string_free_to_bytes (out);
 }
 
@@ -130,6 +156,17 @@ is_ref_name (const char *name)
   return TRUE;
 }
 
+static void
+take_head (VcGitOffer *offer, const char *line, const char *mark)
+{
+  const char *branch = strstr (line, mark);
+  if (branch == NULL || !is_ref_name (line))
+    return;
+  branch += strlen (mark);
+  g_free (offer->head);
+  offer->head = g_strndup (branch, strcspn (branch, " "));
+}
+
 /* "ID NAME", then in version 2 perhaps "peeled:ID". Before that, a line for "NAME^{}" says so. */
 static gboolean
 take_ref (VcGitOffer *offer, const char *line, GError **error)
@@ -145,6 +182,8 @@ take_ref (VcGitOffer *offer, const char *line, GError **error)
       return fail_nonsense (error);
 
   char *name = words[1];
+  if (strcmp (name, "HEAD") == 0)
+    take_head (offer, line, " symref-target:");
   if (g_str_has_suffix (name, "^{}"))
     {
       name[strlen (name) - 3] = '\0';
@@ -153,7 +192,7 @@ take_ref (VcGitOffer *offer, const char *line, GError **error)
         tag->commit = ref.id;
       return TRUE;
     }
-  g_hash_table_replace (offer->refs, g_strdup (name), g_memdup2 (&ref, sizeof ref));
+  vc_git_offer_add (offer, name, ref);
   return g_hash_table_size (offer->refs) <= VC_MAX_GIT_REFS
          || vc_fail (error, VC_ERROR_INVALID, "the server lists more than %d refs",
                      VC_MAX_GIT_REFS);
@@ -186,6 +225,11 @@ take_offer (VcGitReply *reply, const char *line, const char *features, GError **
       offer->shallow = has_word (features, "shallow");
       offer->side_band = has_word (features, "side-band-64k");
       offer->offsets = has_word (features, "ofs-delta");
+      if (has_word (features, "multi_ack_detailed"))
+        offer->acks = "multi_ack_detailed";
+      else if (has_word (features, "multi_ack"))
+        offer->acks = "multi_ack";
+      take_head (offer, features, "symref=HEAD:");
     }
   return check_format (features, error)
          && (g_str_has_prefix (line, "shallow ") || take_ref (offer, line, error));
@@ -227,17 +271,17 @@ take_flush (VcGitReply *reply)
   reply->line_count = 0;
 }
 
-static int
-packet_length (const guint8 *header)
+int
+vc_git_packet_length (const guint8 *header)
 {
   int length = 0;
-  for (int i = 0; i < HEADER_SIZE; i++)
+  for (int i = 0; i < VC_GIT_HEADER_SIZE; i++)
     {
       if (!g_ascii_isxdigit (header[i]))
         return -1;
       length = length * 16 + g_ascii_xdigit_value ((char) header[i]);
     }
-  return length > DELIMITER && length < HEADER_SIZE ? -1 : length;
+  return length > VC_GIT_DELIMITER && length < VC_GIT_HEADER_SIZE ? -1 : length;
 }
 
 gboolean
@@ -246,23 +290,23 @@ vc_git_reply_feed (VcGitReply *reply, const void *bytes, gsize size, GError **er
   if (reply->pending == NULL)
     reply->pending = g_byte_array_new ();
   if (reply->kind != VC_GIT_REPLY_PACK && reply->offer->refs == NULL)
-    reply->offer->refs = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+    *reply->offer = vc_git_offer_new ();
   GByteArray *pending = g_byte_array_append (reply->pending, bytes, (guint) size);
   guint at = 0;
-  while (!reply->ended && pending->len - at >= HEADER_SIZE)
+  while (!reply->ended && pending->len - at >= VC_GIT_HEADER_SIZE)
     {
-      int length = packet_length (pending->data + at);
+      int length = vc_git_packet_length (pending->data + at);
       if (length < 0)
         return fail_nonsense (error);
       if ((guint) length > pending->len - at)
         break;
-      if (length == FLUSH)
+      if (length == VC_GIT_FLUSH)
         take_flush (reply);
-      else if (length != DELIMITER
-               && !take_packet (reply, (const char *) pending->data + at + HEADER_SIZE,
-                                (gsize) length - HEADER_SIZE, error))
+      else if (length != VC_GIT_DELIMITER
+               && !take_packet (reply, (const char *) pending->data + at + VC_GIT_HEADER_SIZE,
+                                (gsize) length - VC_GIT_HEADER_SIZE, error))
         return FALSE;
-      at += (guint) MAX (length, HEADER_SIZE);
+      at += (guint) MAX (length, VC_GIT_HEADER_SIZE);
     }
   g_byte_array_remove_range (pending, 0, reply->ended ? pending->len : at);
   return TRUE;

@@ -12,16 +12,49 @@ typedef struct
   VcCommitId commit; /* what it leads to */
 } VcGitRef;
 
+/* How the names of the refs start that `git clone` takes. It ends with NULL. */
+extern const char *const vc_git_cloned_refs[];
+
 /* What a server says about itself and its repository. Start with { 0 }. */
 typedef struct
 {
   gboolean version_2;
   gboolean shallow, filter; /* it can leave out older commits; the content of files */
   gboolean side_band, offsets;
+  const char *acks; /* the best kind of multi_ack that it has, or NULL; static */
+  char *head;       /* the branch that HEAD names, or NULL */
   GHashTable *refs; /* full name to VcGitRef. Version 2 lists only those that it is asked for. */
 } VcGitOffer;
 
+/* One with no refs yet. */
+VcGitOffer vc_git_offer_new (void);
 void vc_git_offer_clear (VcGitOffer *offer);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (VcGitOffer, vc_git_offer_clear)
+
+void vc_git_offer_add (VcGitOffer *offer, const char *name, VcGitRef ref);
+
+/* The names of its refs that start with one of @prefixes, in order; borrowed. With no prefixes,
+ * all.
+ */
+GPtrArray *vc_git_offer_names (const VcGitOffer *offer, const char *const *prefixes);
+
+/* A packet starts with its length as four hex digits, which count themselves. */
+enum
+{
+  VC_GIT_FLUSH = 0,
+  VC_GIT_DELIMITER = 1,
+  VC_GIT_HEADER_SIZE = 4,
+};
+
+void vc_git_put_line (GString *out, const char *format, ...) G_GNUC_PRINTF (2, 3);
+void vc_git_put_mark (GString *out, guint mark);
+/* -1 if @header is none. */
+int vc_git_packet_length (const guint8 *header);
+
+/* Asks the origin of @repo for the refs that start with one of @prefixes, and adds them to @offer.
+ * With no prefixes, it adds all. */
+gboolean vc_git_list_refs (VcGitRepo *repo, const char *const *prefixes, VcGitOffer *offer,
+                           GError **error);
 
 /* The lists hold VcCommitIds. */
 typedef struct

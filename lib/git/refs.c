@@ -13,7 +13,8 @@
 
 enum
 {
-  SHORTEST_ID = 7,
+  SHORTEST_ID = 4,
+  USUAL_ID = 7,
   LONGEST_NAME = 1000,
 };
 
@@ -83,32 +84,50 @@ find_local (VcGitRepo *repo, const char *revision, GError **error)
 
 /* No server looks up a short id, so it takes all history. */
 static VcGitTarget *
-find_short_id (VcGitRepo *repo, const char *revision, GError **error)
+find_short_id (VcGitRepo *repo, const char *digits, const char *revision, GError **error)
 {
-  gsize length = strlen (revision);
-  if (length < SHORTEST_ID || length >= GIT_OID_HEXSZ || !vc_text_is_hex (revision, length))
+  gsize length = strlen (digits);
+  if (length < SHORTEST_ID || length > GIT_OID_HEXSZ || !vc_text_is_hex (digits, length))
     return fail_unknown (repo, revision, error);
   git_oid id;
   g_array_unref (vc_git_cache_tips (repo->cache));
-  if (!vc_git_store_complete (repo->store, revision, &id)
+  /* A very short one may fit another object in a part of the history. */
+  if ((length < USUAL_ID || !vc_git_store_complete (repo->store, digits, &id))
       && !vc_git_fetch_all_history (repo, error))
     return NULL;
-  if (!vc_git_store_complete (repo->store, revision, &id) || vc_git_node (repo, &id, NULL) == NULL)
-    return fail_unknown (repo, revision, error);
-  return new_target (vc_oid_text (&id), "");
+  const VcGitNode *node = NULL;
+  if (vc_git_store_complete (repo->store, digits, &id))
+    node = vc_git_tagged_node (repo, &id, NULL);
+  return node != NULL ? new_target (vc_oid_text (&node->id), "")
+                      : fail_unknown (repo, revision, error);
+}
+
+/* A branch as a clone has it, such as origin/main, by its name on the server; else NULL. */
+static char *
+name_on_server (const char *revision)
+{
+  static const char *const starts[] = { "refs/remotes/origin", "remotes/origin", "origin" };
+  for (gsize i = 0; i < G_N_ELEMENTS (starts); i++)
+    {
+      const char *branch = vc_path_below (revision, starts[i]);
+      if (strcmp (revision, starts[i]) == 0 || g_strcmp0 (branch, "HEAD") == 0)
+        return g_strdup ("HEAD");
+      if (branch != NULL)
+        return g_strconcat ("refs/heads/", branch, NULL);
+    }
+  return NULL;
 }
 
 /* The order is that of gitrevisions(7). */
 static VcGitTarget *
-find_remote (VcGitRepo *repo, const char *revision, GError **error)
+find_name (VcGitRepo *repo, const char *revision, GError **error)
 {
-  const char *branch = vc_path_below (revision, "origin");
   g_auto (GStrv) names = g_new0 (char *, 6);
-  names[0] = g_strdup (revision);
+  names[0] = g_strdup (strcmp (revision, "@") == 0 ? "HEAD" : revision);
   names[1] = g_strconcat ("refs/", revision, NULL);
   names[2] = g_strconcat (TAGS, revision, NULL);
   names[3] = g_strconcat ("refs/heads/", revision, NULL);
-  names[4] = branch != NULL ? g_strconcat ("refs/heads/", branch, NULL) : NULL;
+  names[4] = name_on_server (revision);
   const VcGitOffer *offer = vc_git_remote_offer (repo->remote, (const char *const *) names, error);
   if (offer == NULL)
     return NULL;
@@ -118,7 +137,54 @@ find_remote (VcGitRepo *repo, const char *revision, GError **error)
       if (ref != NULL)
         return new_target (ref->commit, *name);
     }
-  return find_short_id (repo, revision, error);
+  /* `git describe` ends its names with the start of an id. */
+  const char *described = g_strrstr (revision, "-g");
+  return find_short_id (repo, described != NULL ? described + 2 : revision, revision, error);
+}
+
+/* Follows one of "^{commit}", "^2" and "~3" at *@steps, and moves past it. Sets *@node to NULL if
+ * it leads nowhere. */
+static gboolean
+take_step (VcGitRepo *repo, const char **steps, const VcGitNode **node, GError **error)
+{
+  const char *step = *steps;
+  char *end = (char *) step + 1;
+  guint64 count = g_ascii_isdigit (*end) ? g_ascii_strtoull (end, &end, 10) : 1;
+  if (g_str_has_prefix (step, "^{}") || g_str_has_prefix (step, "^{commit}"))
+    {
+      end = strchr (step, '}') + 1;
+      count = 0;
+    }
+  *steps = end;
+  guint64 parent = *step == '^' ? count : 1;
+  for (guint64 i = *step == '^' ? MIN (count, 1) : count; i > 0 && *node != NULL; i--)
+    if (parent > (*node)->parent_count || strchr ("^~", *step) == NULL)
+      *node = NULL;
+    else if ((*node = vc_git_node (repo, &(*node)->parents[parent - 1], error)) == NULL)
+      return FALSE;
+  return TRUE;
+}
+
+static VcGitTarget *
+find_remote (VcGitRepo *repo, const char *revision, GError **error)
+{
+  const char *steps = revision + strcspn (revision, "^~");
+  g_autofree char *name = g_strndup (revision, (gsize) (steps - revision));
+  VcCommitId id;
+  g_autofree VcGitTarget *start
+      = vc_commit_id_parse (name, &id) ? new_target (id, "") : find_name (repo, name, error);
+  if (start == NULL || *steps == '\0')
+    return g_steal_pointer (&start);
+  gboolean only_peels = g_regex_match_simple ("^(\\^(0|{}|{commit}))+$", steps, G_REGEX_RAW, 0);
+  const VcGitNode *node
+      = vc_git_fetch_node (repo, &start->commit, only_peels ? VC_GIT_NAMES : VC_GIT_HISTORY, error);
+  if (node == NULL)
+    return NULL;
+  while (*steps != '\0' && node != NULL)
+    if (!take_step (repo, &steps, &node, error))
+      return NULL;
+  return node != NULL ? new_target (vc_oid_text (&node->id), only_peels ? start->ref : "")
+                      : fail_unknown (repo, revision, error);
 }
 
 static VcGitTarget *
@@ -132,7 +198,7 @@ find_at_origin (VcGitRepo *repo, const char *revision, GError **error)
   VcCommitId commit;
   /* A short id goes through no ref, and so cannot have moved. */
   if (g_strv_length (words) == 2 && vc_commit_id_parse (words[0], &commit)
-      && (vc_git_is_offline (repo) || *words[1] == '\0'))
+      && (vc_git_is_offline (repo) || (*words[1] == '\0' && strpbrk (revision, "^~") == NULL)))
     return new_target (commit, words[1]);
   if (vc_git_is_offline (repo))
     {
@@ -258,13 +324,9 @@ list_remote_tags (VcGitRepo *repo, GError **error)
       = vc_git_remote_offer (repo->remote, (const char *const[]){ TAGS, NULL }, error);
   if (offer == NULL)
     return NULL;
-  GPtrArray *names = g_ptr_array_new ();
-  GHashTableIter refs;
-  g_hash_table_iter_init (&refs, offer->refs);
-  for (gpointer name; g_hash_table_iter_next (&refs, &name, NULL);)
-    if (g_str_has_prefix (name, TAGS))
-      g_ptr_array_add (names, g_strdup ((char *) name + strlen (TAGS)));
-  g_ptr_array_sort (names, vc_path_compare);
+  GPtrArray *names = vc_git_offer_names (offer, (const char *const[]){ TAGS, NULL });
+  for (guint i = 0; i < names->len; i++)
+    names->pdata[i] = g_strdup ((char *) names->pdata[i] + strlen (TAGS));
   g_ptr_array_add (names, NULL);
   g_autofree char *record = g_strjoinv ("\n", (char **) names->pdata);
   put_record (repo, what, record);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/url.h"
+#include "git/settings.h"
 #include "git/stream.h"
 
 #include <string.h>
@@ -13,6 +14,7 @@ struct VcGitRemote
   char *url; /* with no final slash; it follows redirects */
   char *name;
   gboolean known;
+  VcHttpAccess access;
   VcGitOffer offer;
   VcGitStream *stream; /* a connection that has made its offer, and waits for a request */
 };
@@ -32,6 +34,7 @@ vc_git_remote_free (VcGitRemote *remote)
 {
   g_clear_pointer (&remote->stream, vc_git_stream_close);
   vc_git_offer_clear (&remote->offer);
+  vc_http_access_clear (&remote->access);
   g_free (remote->url);
   g_free (remote->name);
   g_free (remote);
@@ -66,12 +69,13 @@ restart_reply (gpointer data, GError **error)
   return reply->pack == NULL || reply->pack->restart (reply->pack->data, error);
 }
 
+#define DISCOVERY "/info/refs?service=git-upload-pack"
+
 /* With no @request, asks for the offer. */
 static gboolean
-talk_http (VcGitRemote *remote, GBytes *request, VcGitReply *reply, GError **error)
+send_http (VcGitRemote *remote, GBytes *request, VcGitReply *reply, VcHttpAnswer *answer,
+           GError **error)
 {
-  static const char discovery[] = "/info/refs?service=git-upload-pack";
-  static const char advertisement[] = "application/x-git-upload-pack-advertisement";
   /* Some servers give their git answers only to an agent that starts with "git/". */
   static const char agent[] = "User-Agent: git/2.0 (vendorctl " VC_VERSION ")";
   const char *const headers[]
@@ -80,27 +84,66 @@ talk_http (VcGitRemote *remote, GBytes *request, VcGitReply *reply, GError **err
           request != NULL ? "Content-Type: application/x-git-upload-pack-request" : NULL,
           "Accept: application/x-git-upload-pack-result", NULL };
   g_autofree char *url
-      = g_strconcat (remote->url, request != NULL ? "/git-upload-pack" : discovery, NULL);
+      = g_strconcat (remote->url, request != NULL ? "/git-upload-pack" : DISCOVERY, NULL);
+  return vc_http_send (vc_fetcher_http (remote->fetcher),
+                       &(VcHttpRequest){ .url = url,
+                                         .access = &remote->access,
+                                         .headers = headers,
+                                         .post = request,
+                                         .label = reply->pack != NULL ? remote->name : NULL,
+                                         .decode = TRUE },
+                       &(VcHttpSink){ restart_reply, feed_reply, reply }, answer, error);
+}
+
+static void
+take_settings (VcGitRemote *remote)
+{
+  vc_http_access_clear (&remote->access);
+  remote->access = vc_git_settings_access (remote->fetcher, remote->url);
+}
+
+/* A repository that has moved is asked at its new place from now on, with that place's settings. */
+static void
+follow_redirect (VcGitRemote *remote, const VcHttpAnswer *answer)
+{
+  if (answer->url == NULL || !g_str_has_suffix (answer->url, DISCOVERY))
+    return;
+  g_autofree char *old = remote->url;
+  remote->url = g_strndup (answer->url, strlen (answer->url) - strlen (DISCOVERY));
+  g_autofree char *from = vc_url_origin (old), *to = vc_url_origin (remote->url);
+  if (strcmp (from, to) != 0)
+    take_settings (remote);
+}
+
+static gboolean
+talk_http (VcGitRemote *remote, GBytes *request, VcGitReply *reply, GError **error)
+{
+  static const char advertisement[] = "application/x-git-upload-pack-advertisement";
+  if (request == NULL)
+    take_settings (remote);
   g_auto (VcHttpAnswer) answer = { 0 };
-  if (!vc_http_send (vc_fetcher_http (remote->fetcher),
-                     &(VcHttpRequest){ .url = url,
-                                       .headers = headers,
-                                       .post = request,
-                                       .label = reply->pack != NULL ? remote->name : NULL,
-                                       .decode = TRUE },
-                     &(VcHttpSink){ restart_reply, feed_reply, reply }, &answer, error))
-    return FALSE;
-  /* gitprotocol-http(5): that is how a client tells a server of plain files. */
-  if (request == NULL && !reply->ended
-      && (answer.content_type == NULL || !g_str_has_prefix (answer.content_type, advertisement)))
-    return vc_fail (error, VC_ERROR_MISSING,
-                    "the answer is not that of a git server with the smart protocol");
-  if (answer.url != NULL && g_str_has_suffix (answer.url, discovery))
+  g_autoptr (GError) fault = NULL;
+  send_http (remote, request, reply, &answer, &fault);
+  follow_redirect (remote, &answer);
+  if (answer.status == VC_HTTP_UNAUTHORIZED && remote->access.password == NULL
+      && vc_git_credential_fill (remote->url, &remote->access))
     {
-      g_free (remote->url);
-      remote->url = g_strndup (answer.url, strlen (answer.url) - strlen (discovery));
+      g_clear_error (&fault);
+      if (send_http (remote, request, reply, &answer, &fault))
+        vc_git_credential_approve (remote->url, &remote->access);
     }
-  return TRUE;
+  if (fault != NULL)
+    {
+      if (answer.status == VC_HTTP_UNAUTHORIZED)
+        vc_error_hint (&fault, "git's credential helpers were asked too; try `git ls-remote`");
+      g_propagate_error (error, g_steal_pointer (&fault));
+      return FALSE;
+    }
+  /* gitprotocol-http(5): that is how a client tells a server of plain files. */
+  return request != NULL || reply->ended
+         || (answer.content_type != NULL && g_str_has_prefix (answer.content_type, advertisement))
+         || vc_fail (error, VC_ERROR_MISSING,
+                     "the answer is not that of a git server with the smart protocol");
 }
 
 static gboolean
@@ -128,8 +171,7 @@ talk_stream (VcGitRemote *remote, GBytes *request, VcGitReply *reply, GError **e
   if (request == NULL)
     {
       g_clear_pointer (&remote->stream, vc_git_stream_close);
-      remote->stream = vc_git_stream_open (
-          remote->url, vc_http_stall_seconds (vc_fetcher_http (remote->fetcher)), error);
+      remote->stream = vc_git_stream_open (remote->fetcher, remote->url, error);
       return remote->stream != NULL && read_reply (remote->stream, reply, error);
     }
   g_auto (VcGitReply) offer = { .kind = VC_GIT_REPLY_OFFER, .offer = &remote->offer };

@@ -49,8 +49,11 @@ gboolean vc_git_fail_offline (const VcGitRepo *repo, const char *what, GError **
 
 void vc_git_tell_watcher (const VcGitRepo *repo, const char *revision, VcGitDepth depth);
 
-/* Fetches the history of every ref. The caller holds the mutex. */
+/* Fetches the history of all branches and tags. The caller holds the mutex. */
 gboolean vc_git_fetch_all_history (VcGitRepo *repo, GError **error);
+
+/* Fetches all that @wants, which are VcCommitIds of commits and tags, lead to. */
+gboolean vc_git_fetch_clone (VcGitRepo *repo, const GArray *wants, GError **error);
 
 typedef struct
 {

@@ -128,10 +128,28 @@ give_back (VcGitStore *store, Handle handle)
   pthread_mutex_unlock (&store->mutex);
 }
 
-git_odb *
-vc_git_store_open (VcGitStore *store)
+static void
+add_packs_below (GPtrArray *packs, const char *objects)
 {
-  return borrow (store).odb;
+  g_autofree char *folder = g_build_filename (objects, "pack", NULL);
+  g_autoptr (GDir) names = g_dir_open (folder, 0, NULL);
+  for (const char *name; names != NULL && (name = g_dir_read_name (names)) != NULL;)
+    if (g_str_has_suffix (name, ".idx"))
+      g_ptr_array_add (packs, g_build_filename (folder, name, NULL));
+}
+
+GPtrArray *
+vc_git_store_packs (VcGitStore *store)
+{
+  GPtrArray *packs = g_ptr_array_new_with_free_func (g_free);
+  pthread_mutex_lock (&store->mutex);
+  for (guint i = 0; i < store->paths->len; i++)
+    if (g_str_has_suffix (store->paths->pdata[i], ".idx"))
+      g_ptr_array_add (packs, g_strdup (store->paths->pdata[i]));
+    else
+      add_packs_below (packs, store->paths->pdata[i]);
+  pthread_mutex_unlock (&store->mutex);
+  return packs;
 }
 
 gboolean

@@ -30,5 +30,5 @@ gboolean vc_git_store_complete (VcGitStore *store, const char *prefix, git_oid *
 gboolean vc_git_store_read (VcGitStore *store, const git_oid *id, git_object_t *type, GBytes **data,
                             GError **error);
 
-/* A new handle on all that is in the store now. */
-git_odb *vc_git_store_open (VcGitStore *store);
+/* The paths of the .idx files of all its packs, as new strings. */
+GPtrArray *vc_git_store_packs (VcGitStore *store);

@@ -1,270 +1,254 @@
 #include "git/stream.h"
 
 #include "base/error.h"
-#include "git/libgit2.h"
-#include "net/http.h"
+#include "base/file.h"
+#include "base/process.h"
+#include "base/setting.h"
+#include "base/text.h"
+#include "base/url.h"
+#include "git/settings.h"
 
-#include <pthread.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <netdb.h>
 #include <signal.h>
 #include <string.h>
-#include <time.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
-typedef gboolean (*Call) (VcGitStream *stream);
+#define GIT_PORT "9418"
 
 struct VcGitStream
 {
-  git_smart_subtransport tap; /* stands between libgit2's client and @carrier */
-  git_smart_subtransport *carrier;
-  git_smart_subtransport_stream *connection;
-  git_remote *remote;
-  git_transport *client;
-  gboolean ssh, unknown_host;
-  guint logins; /* how many ways to log in have been offered */
-  char *url;
-  GBytes *request;
-  char buffer[1 << 16];
-  size_t filled;
-
-  /* libgit2 has no time-out before 1.7, and hides its sockets. So a thread makes the calls, and is
-   * left behind if one stalls. */
+  int socket;
+  int complaints; /* a file with what ssh says */
+  GPid ssh;       /* 0 if there is none, or it has ended */
   gint64 stall_seconds;
-  pthread_t thread;
-  pthread_mutex_t mutex;
-  pthread_cond_t changed;
-  Call call;     /* NULL between calls */
-  GError *error; /* of the last call */
-  gboolean stalled, closed;
+  gboolean has_answered, was_asked;
+  char buffer[1 << 16];
 };
 
-/* Keeps the connection, and stops the client before it reads anything. */
-static int
-tap_action (G_GNUC_UNUSED git_smart_subtransport_stream **out, git_smart_subtransport *tap,
-            const char *url, git_smart_service_t service)
+typedef struct
 {
-  VcGitStream *stream = (VcGitStream *) tap;
-  git_smart_subtransport_stream *connection = NULL;
-  int status = stream->carrier->action (&connection, stream->carrier, url, service);
-  stream->connection = status == 0 ? connection : NULL;
-  stream->unknown_host = status == GIT_ECERTIFICATE;
-  return GIT_EUSER;
-}
-
-static int
-tap_close (G_GNUC_UNUSED git_smart_subtransport *tap)
-{
-  return 0;
-}
+  char *host; /* with the user's name, if there is one */
+  char *port; /* or NULL */
+  char *path;
+} Address;
 
 static void
-tap_free (git_smart_subtransport *tap)
+address_clear (Address *address)
 {
-  git_smart_subtransport *carrier = ((VcGitStream *) tap)->carrier;
-  carrier->free (carrier);
+  g_free (address->host);
+  g_free (address->port);
+  g_free (address->path);
 }
 
-static int
-make_tap (git_smart_subtransport **out, git_transport *client, void *data)
-{
-  VcGitStream *stream = data;
-  stream->tap = (git_smart_subtransport){ tap_action, tap_close, tap_free };
-  *out = &stream->tap;
-  return stream->ssh ? git_smart_subtransport_ssh (&stream->carrier, client, NULL)
-                     : git_smart_subtransport_git (&stream->carrier, client, NULL);
-}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Address, address_clear)
 
-/* libgit2 gives up on a key that it cannot load, so one with a passphrase ends the search. */
-static int
-offer_login (git_credential **out, G_GNUC_UNUSED const char *url, const char *user, unsigned kinds,
-             void *data)
-{
-  static const char *const keys[] = { "id_ed25519", "id_ecdsa", "id_rsa" };
-  VcGitStream *stream = data;
-  if (kinds & GIT_CREDENTIAL_USERNAME)
-    return git_credential_username_new (out, g_get_user_name ());
-  if (stream->logins == 0)
-    {
-      stream->logins++;
-      const char *agent = g_getenv ("SSH_AUTH_SOCK");
-      if (agent != NULL && g_file_test (agent, G_FILE_TEST_EXISTS))
-        return git_credential_ssh_key_from_agent (out, user);
-    }
-  while (stream->logins <= G_N_ELEMENTS (keys))
-    {
-      g_autofree char *key
-          = g_build_filename (g_get_home_dir (), ".ssh", keys[stream->logins++ - 1], NULL);
-      if (g_file_test (key, G_FILE_TEST_EXISTS))
-        return git_credential_ssh_key_new (out, user, NULL, key, NULL);
-    }
-  git_error_set_str (GIT_ERROR_SSH, "the server takes none of the keys in the agent and ~/.ssh");
-  return GIT_EUSER;
-}
-
+/* As git-clone(1) has it under "Git URLs". Brackets hold an IPv6 address. */
 static gboolean
-fail (VcGitStream *stream)
+parse_address (const char *url, Address *address, GError **error)
 {
-  const git_error *cause = git_error_last ();
-  const char *text = cause != NULL ? cause->message : "the connection failed";
-  return vc_fail (&stream->error, VC_ERROR_MISSING, "%.*s", (int) strcspn (text, "\r\n"), text);
-}
-
-static gboolean
-call_connect (VcGitStream *stream)
-{
-  git_smart_subtransport_definition definition = { make_tap, 0, stream };
-  git_remote_connect_options options;
-  git_remote_connect_options_init (&options, GIT_REMOTE_CONNECT_OPTIONS_VERSION);
-  options.callbacks.credentials = offer_login;
-  options.callbacks.payload = stream;
-  if (git_remote_create_detached (&stream->remote, stream->url) == 0
-      && git_transport_smart (&stream->client, stream->remote, &definition) == 0)
-    stream->client->connect (stream->client, stream->url, GIT_DIRECTION_FETCH, &options);
-  if (!stream->unknown_host)
-    return stream->connection != NULL || fail (stream);
-  vc_error_set (&stream->error, VC_ERROR_MISSING,
-                "the host key is not the one in ~/.ssh/known_hosts");
-  vc_error_hint (&stream->error,
-                 "connect once with ssh, which shows the key or says that it has changed");
-  return FALSE;
-}
-
-static gboolean
-call_write (VcGitStream *stream)
-{
-  gsize size;
-  const char *data = g_bytes_get_data (stream->request, &size);
-  return stream->connection->write (stream->connection, data, size) == 0 || fail (stream);
-}
-
-static gboolean
-call_read (VcGitStream *stream)
-{
-  /* libgit2 reads the server's complaints into the buffer, and takes them to end with a NUL. */
-  memset (stream->buffer, 0, sizeof stream->buffer);
-  return stream->connection->read (stream->connection, stream->buffer, sizeof stream->buffer - 1,
-                                   &stream->filled)
-             == 0
-         || fail (stream);
-}
-
-static gboolean
-call_hang_up (VcGitStream *stream)
-{
-  if (stream->connection != NULL)
-    {
-      /* A flush tells the server that we want nothing. */
-      if (stream->request == NULL)
-        stream->connection->write (stream->connection, "0000", 4);
-      stream->connection->free (stream->connection);
-    }
-  if (stream->client != NULL)
-    stream->client->free (stream->client);
-  git_remote_free (stream->remote);
+  gboolean has_scheme = vc_url_has_scheme (url);
+  g_autofree char *plain = has_scheme ? g_uri_unescape_string (url, NULL) : NULL;
+  g_autoptr (GRegex) form = g_regex_new (
+      has_scheme ? "^[^:]+://([^/]*@|)(?|\\[([^]/]+)\\]|([^:/]+))(?::(\\d*))?(?|/(~.*)|(/.*))$"
+                 : "^([^/:]*@|)(?|\\[([^]/]+)\\]|([^:/]+))():(.+)$",
+      G_REGEX_RAW, 0, NULL);
+  g_autoptr (GMatchInfo) found = NULL;
+  if (!g_regex_match (form, plain != NULL ? plain : url, 0, &found))
+    return vc_fail (error, VC_ERROR_INVALID, "it needs a host and a path");
+  g_auto (GStrv) parts = g_match_info_fetch_all (found);
+  address->host = g_strconcat (parts[1], parts[2], NULL);
+  address->port = *parts[3] != '\0' ? g_strdup (parts[3]) : NULL;
+  address->path = g_strdup (parts[4]);
+  /* ssh would take the first two for flags, and its settings may put a host's name in a command. */
+  if (*address->host == '-' || *address->path == '-' || *parts[2] == '-'
+      || !g_regex_match_simple ("^[\\w.@:%+-]+$", address->host, G_REGEX_RAW, 0))
+    return vc_fail (error, VC_ERROR_INVALID, "its host or its path is not safe to give to ssh");
   return TRUE;
 }
 
-static void *
-make_calls (void *data)
+static void
+set_time_limit (int socket, gint64 seconds)
 {
-  /* libgit2 writes with a plain send(), so a server that hangs up would end the program. */
-  sigset_t blocked;
-  sigemptyset (&blocked);
-  sigaddset (&blocked, SIGPIPE);
-  pthread_sigmask (SIG_BLOCK, &blocked, NULL);
+  const struct timeval limit = { .tv_sec = seconds };
+  setsockopt (socket, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
+  setsockopt (socket, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
+}
 
-  VcGitStream *stream = data;
-  pthread_mutex_lock (&stream->mutex);
-  while (!stream->closed)
+/* The start of the command, as git chooses it. Only the user's own setting is read by a shell. */
+static void
+add_ssh (VcFetcher *fetcher, GStrvBuilder *words, char **name)
+{
+  const char *line
+      = vc_setting ("GIT_SSH_COMMAND", vc_git_settings_get (fetcher, "core.sshcommand"));
+  if (line == NULL)
     {
-      Call call = stream->call;
-      if (call == NULL)
-        {
-          pthread_cond_wait (&stream->changed, &stream->mutex);
-          continue;
-        }
-      pthread_mutex_unlock (&stream->mutex);
-      call (stream);
-      pthread_mutex_lock (&stream->mutex);
-      stream->call = NULL;
-      pthread_cond_broadcast (&stream->changed);
+      g_strv_builder_add (words, vc_setting ("GIT_SSH", "ssh"));
+      *name = g_path_get_basename (vc_setting ("GIT_SSH", "ssh"));
+      return;
     }
-  pthread_mutex_unlock (&stream->mutex);
-  return NULL;
+  g_autofree char *script = g_strconcat (line, " \"$@\"", NULL);
+  g_strv_builder_add_many (words, "/bin/sh", "-c", script, "ssh", NULL);
+  g_auto (GStrv) parts = NULL;
+  *name = g_path_get_basename (g_shell_parse_argv (line, NULL, &parts, NULL) ? *parts : line);
+}
+
+static GStrv
+ssh_command (VcFetcher *fetcher, const Address *address, gint64 stall_seconds)
+{
+  g_autoptr (GStrvBuilder) words = g_strv_builder_new ();
+  g_autofree char *name = NULL;
+  add_ssh (fetcher, words, &name);
+  g_autofree char *limit = g_strdup_printf ("ConnectTimeout=%" G_GINT64_FORMAT, stall_seconds);
+  if (strcmp (name, "ssh") == 0)
+    g_strv_builder_add_many (words, "-o", "SendEnv=GIT_PROTOCOL", "-o", limit, NULL);
+  if (address->port != NULL)
+    g_strv_builder_add_many (words, strcmp (name, "plink") == 0 ? "-P" : "-p", address->port, NULL);
+  g_autofree char *path = g_shell_quote (address->path);
+  g_autofree char *command = g_strconcat ("git-upload-pack ", path, NULL);
+  g_strv_builder_add_many (words, address->host, command, NULL);
+  return g_strv_builder_end (words);
 }
 
 static gboolean
-run (VcGitStream *stream, Call call, GError **error)
+start_ssh (VcGitStream *stream, VcFetcher *fetcher, const Address *address, GError **error)
 {
-  struct timespec deadline;
-  clock_gettime (CLOCK_REALTIME, &deadline);
-  deadline.tv_sec += stream->stall_seconds;
-  pthread_mutex_lock (&stream->mutex);
-  if (!stream->stalled)
-    stream->call = call;
-  pthread_cond_broadcast (&stream->changed);
-  while (stream->call != NULL && !stream->stalled)
-    stream->stalled = pthread_cond_timedwait (&stream->changed, &stream->mutex, &deadline) != 0;
-  pthread_mutex_unlock (&stream->mutex);
-  if (stream->stalled)
+  g_autofree char *path = vc_cache_scratch (vc_fetcher_settings (fetcher)->cache, error);
+  int ends[2];
+  if (path == NULL)
+    return FALSE;
+  if ((stream->complaints = open (path, O_RDWR | O_CREAT | O_CLOEXEC, 0600)) < 0
+      || socketpair (AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+    return vc_fail_errno (error, "cannot start ssh");
+  stream->socket = ends[0];
+  VC_AUTO_FD int theirs = ends[1];
+  /* On a terminal, ssh may ask for a passphrase or about the host's key. */
+  VC_AUTO_FD int terminal = open ("/dev/tty", O_RDONLY | O_CLOEXEC);
+  set_time_limit (stream->socket, terminal >= 0 ? 0 : stream->stall_seconds);
+
+  g_auto (GStrv) words = ssh_command (fetcher, address, stream->stall_seconds);
+  g_auto (GStrv) environment
+      = g_environ_setenv (g_get_environ (), "GIT_PROTOCOL", "version=2", TRUE);
+  return vc_process_start (&(VcProgram){ (const char *const *) words, environment, NULL, theirs,
+                                         theirs, stream->complaints },
+                           &stream->ssh, error);
+}
+
+/* For a call on the socket that has failed. */
+static gboolean
+fail_transfer (const VcGitStream *stream, GError **error)
+{
+  if (errno == EAGAIN || errno == EINPROGRESS)
     return vc_fail (error, VC_ERROR_MISSING, VC_STALL_FORMAT, (int) stream->stall_seconds);
-  if (stream->error == NULL)
-    return TRUE;
-  g_propagate_error (error, g_steal_pointer (&stream->error));
-  return FALSE;
+  return vc_fail (error, VC_ERROR_MISSING, "the connection failed: %s", strerror (errno));
+}
+
+static gboolean
+send_all (const VcGitStream *stream, const char *data, gsize size, GError **error)
+{
+  return vc_send_all (stream->socket, data, size) || fail_transfer (stream, error);
+}
+
+static gboolean
+connect_to_daemon (VcGitStream *stream, const Address *address, GError **error)
+{
+  struct addrinfo *all = NULL;
+  int status = getaddrinfo (address->host, address->port != NULL ? address->port : GIT_PORT,
+                            &(struct addrinfo){ .ai_socktype = SOCK_STREAM }, &all);
+  if (status != 0)
+    return vc_fail (error, VC_ERROR_MISSING, "cannot find its host: %s", gai_strerror (status));
+  for (const struct addrinfo *one = all; one != NULL && stream->socket < 0; one = one->ai_next)
+    {
+      stream->socket = socket (one->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+      set_time_limit (stream->socket, stream->stall_seconds);
+      if (stream->socket >= 0 && connect (stream->socket, one->ai_addr, one->ai_addrlen) != 0)
+        vc_close (&stream->socket);
+    }
+  gboolean connected = stream->socket >= 0 || fail_transfer (stream, error);
+  freeaddrinfo (all);
+  if (!connected)
+    return FALSE;
+
+  g_autoptr (GString) request = g_string_new (NULL);
+  g_string_printf (request, "git-upload-pack %s%chost=%s%s%s%c%cversion=2%c", address->path, 0,
+                   address->host, address->port != NULL ? ":" : "",
+                   address->port != NULL ? address->port : "", 0, 0, 0);
+  g_autofree char *length = g_strdup_printf ("%04zx", request->len + 4);
+  g_string_prepend (request, length);
+  return send_all (stream, request->str, request->len, error);
 }
 
 VcGitStream *
-vc_git_stream_open (const char *url, gint64 stall_seconds, GError **error)
+vc_git_stream_open (VcFetcher *fetcher, const char *url, GError **error)
 {
-  /* libgit2 puts the path between quotes in a command for the server's shell, unescaped. */
-  if (strchr (url, '\'') != NULL || strstr (url, "%27") != NULL)
-    return vc_fail_null (error, VC_ERROR_INVALID, "a quote cannot be part of this kind of URL");
-
-  vc_libgit2_init ();
-  VcGitStream *started = g_new0 (VcGitStream, 1);
-  pthread_mutex_init (&started->mutex, NULL);
-  pthread_cond_init (&started->changed, NULL);
-  if (pthread_create (&started->thread, NULL, make_calls, started) != 0)
-    {
-      g_free (started);
-      return vc_fail_null (error, VC_ERROR_SYSTEM, "cannot start a thread");
-    }
-  g_autoptr (VcGitStream) stream = started;
-  stream->url = g_strdup (url);
-  stream->ssh = !g_str_has_prefix (url, "git://");
-  stream->stall_seconds = stall_seconds;
-  return run (stream, call_connect, error) ? g_steal_pointer (&stream) : NULL;
+  g_auto (Address) address = { 0 };
+  if (!parse_address (url, &address, error))
+    return NULL;
+  g_autoptr (VcGitStream) stream = g_new0 (VcGitStream, 1);
+  stream->socket = stream->complaints = -1;
+  stream->stall_seconds = vc_http_stall_seconds (vc_fetcher_http (fetcher));
+  gboolean is_open = g_str_has_prefix (url, "git://")
+                         ? connect_to_daemon (stream, &address, error)
+                         : start_ssh (stream, fetcher, &address, error);
+  return is_open ? g_steal_pointer (&stream) : NULL;
 }
 
 void
 vc_git_stream_close (VcGitStream *stream)
 {
-  if (!run (stream, call_hang_up, NULL))
+  /* A flush tells the server that we want nothing. */
+  if (stream->has_answered && !stream->was_asked)
+    send_all (stream, "0000", 4, NULL);
+  vc_close (&stream->socket);
+  vc_close (&stream->complaints);
+  if (stream->ssh != 0)
     {
-      pthread_detach (stream->thread);
-      return;
+      kill (stream->ssh, SIGTERM);
+      vc_process_wait (stream->ssh);
     }
-  pthread_mutex_lock (&stream->mutex);
-  stream->closed = TRUE;
-  pthread_cond_broadcast (&stream->changed);
-  pthread_mutex_unlock (&stream->mutex);
-  pthread_join (stream->thread, NULL);
-  pthread_cond_destroy (&stream->changed);
-  pthread_mutex_destroy (&stream->mutex);
-  g_clear_pointer (&stream->request, g_bytes_unref);
-  g_free (stream->url);
   g_free (stream);
 }
 
 gboolean
 vc_git_stream_write (VcGitStream *stream, GBytes *data, GError **error)
 {
-  stream->request = g_bytes_ref (data);
-  return run (stream, call_write, error);
+  gsize size;
+  const char *text = vc_text_of (data, &size);
+  stream->was_asked = TRUE;
+  return send_all (stream, text, size, error);
+}
+
+/* Called when ssh has nothing more to give. */
+static gboolean
+check_ssh (VcGitStream *stream, GError **error)
+{
+  int status = vc_process_wait (stream->ssh);
+  stream->ssh = 0;
+  if (status == 0)
+    return TRUE;
+  gssize size = pread (stream->complaints, stream->buffer, 2000, 0);
+  stream->buffer[MAX (size, 0)] = '\0';
+  g_autoptr (GString) said = g_string_new (g_strstrip (stream->buffer));
+  g_string_replace (said, "\r", "", 0);
+  g_string_replace (said, "\n", "\n  ", 0);
+  g_autofree char *shown = vc_text_printable (said->str, "\n");
+  vc_error_set (error, VC_ERROR_MISSING, "ssh ended with status %d%s%s", status,
+                *shown != '\0' ? ": " : "", shown);
+  vc_error_hint (error, "`git ls-remote` connects in the same way, and can ask about a new host");
+  return FALSE;
 }
 
 gssize
 vc_git_stream_read (VcGitStream *stream, const char **bytes, GError **error)
 {
   *bytes = stream->buffer;
-  return run (stream, call_read, error) ? (gssize) stream->filled : -1;
+  gssize size = vc_read_some (stream->socket, stream->buffer, sizeof stream->buffer);
+  if (size > 0 && !stream->has_answered)
+    set_time_limit (stream->socket, stream->stall_seconds);
+  stream->has_answered |= size > 0;
+  if (stream->ssh != 0 && (size == 0 || (size < 0 && errno == ECONNRESET)))
+    return check_ssh (stream, error) ? 0 : -1;
+  return size >= 0 || fail_transfer (stream, error) ? size : -1;
 }

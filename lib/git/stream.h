@@ -1,15 +1,13 @@
-/* A connection to git-upload-pack over SSH or git://, through libgit2's transports. Only the bytes
- * come from there, because libgit2's own client cannot leave out history. */
+/* A connection to git-upload-pack: through the user's own ssh, or by git://. */
 #pragma once
 
-#include <glib.h>
+#include "net/fetcher.h"
 
 typedef struct VcGitStream VcGitStream;
 
-/* An SSH host must be in ~/.ssh/known_hosts. It logs in with the agent, then with the usual keys in
- * ~/.ssh. No call waits longer than @stall_seconds. Failures give VC_ERROR_MISSING, and do not name
- * @url. */
-VcGitStream *vc_git_stream_open (const char *url, gint64 stall_seconds, GError **error);
+/* No call waits longer than a download may stall, unless ssh may be asking the user something.
+ * Failures give VC_ERROR_MISSING, and do not name @url. */
+VcGitStream *vc_git_stream_open (VcFetcher *fetcher, const char *url, GError **error);
 void vc_git_stream_close (VcGitStream *stream);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcGitStream, vc_git_stream_close)
 

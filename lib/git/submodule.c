@@ -151,7 +151,21 @@ typedef struct
   const VcSubmodule *parent;
   GHashTable *sections;
   GPtrArray *found;
+  char *const *paths; /* or NULL for all */
 } Search;
+
+static gboolean
+is_chosen (const Search *search, const char *path)
+{
+  for (char *const *chosen = search->paths; chosen != NULL && *chosen != NULL; chosen++)
+    {
+      g_autofree char *clean = vc_path_clean (*chosen, NULL);
+      if (clean != NULL
+          && (vc_path_below (path, clean) != NULL || g_pattern_match_simple (clean, path)))
+        return TRUE;
+    }
+  return search->paths == NULL;
+}
 
 static gboolean
 add_submodule (const char *path, G_GNUC_UNUSED const VcGitEntry *before, const VcGitEntry *entry,
@@ -159,7 +173,7 @@ add_submodule (const char *path, G_GNUC_UNUSED const VcGitEntry *before, const V
 {
   const Search *search = data;
   const VcSubmodule *parent = search->parent;
-  if (entry->mode != GIT_FILEMODE_COMMIT)
+  if (entry->mode != GIT_FILEMODE_COMMIT || !is_chosen (search, path))
     return TRUE;
   char *const *fields = g_hash_table_lookup (search->sections, path);
   if (fields == NULL || *fields[URL] == '\0')
@@ -208,11 +222,12 @@ read_gitmodules (const VcSubmodule *parent, const VcGitNode *node, GError **erro
 }
 
 static gboolean
-add_children (const VcSubmodule *parent, VcGitDepth depth, GPtrArray *found, GError **error)
+add_children (const VcSubmodule *parent, char *const *paths, VcGitDepth depth, GPtrArray *found,
+              GError **error)
 {
   const VcGitNode *node = vc_git_fetch_node (parent->repo, &parent->commit, depth, error);
   g_autoptr (GHashTable) sections = node != NULL ? read_gitmodules (parent, node, error) : NULL;
-  Search search = { parent, sections, found };
+  Search search = { parent, sections, found, paths };
   return sections != NULL
          && vc_git_diff (&(VcGitDiff){ parent->repo, NULL, add_submodule, &search }, "", NULL,
                          &node->tree, error);
@@ -220,18 +235,19 @@ add_children (const VcSubmodule *parent, VcGitDepth depth, GPtrArray *found, GEr
 
 GPtrArray *
 vc_git_submodules (VcGitRepo *repo, const char *location, const VcCommitId *commit,
-                   VcGitDepth depth, GError **error)
+                   const VcSubmoduleChoice *choice, VcGitDepth depth, GError **error)
 {
   g_autoptr (GPtrArray) found = g_ptr_array_new_with_free_func (free_submodule);
   VcSubmodule top = { "", location != NULL ? (char *) location : repo->location, repo, *commit };
-  if (!add_children (&top, depth, found, error))
+  if (!add_children (&top, choice->paths, depth, found, error))
     return NULL;
   gboolean whole = TRUE;
   for (guint i = 0; i < found->len; i++)
     {
       const VcSubmodule *submodule = found->pdata[i];
       GError *fault = NULL;
-      if (add_children (submodule, depth, found, &fault))
+      char *const none[] = { NULL };
+      if (add_children (submodule, choice->top_only ? none : NULL, depth, found, &fault))
         continue;
       gboolean go_on = fault->code == VC_ERROR_MISSING;
       vc_error_within (&fault, "submodule %s", submodule->path);

@@ -14,10 +14,10 @@ typedef struct
   VcCommitId commit;
 } VcSubmodule;
 
-/* The VcSubmodules of @commit and theirs in turn, each fetched to @depth. Relative URLs start at
+/* The VcSubmodules of @commit that @choice takes, each fetched to @depth. Relative URLs start at
  * @location, or if that is NULL at @repo's own. @error names all that are missing. */
 GPtrArray *vc_git_submodules (VcGitRepo *repo, const char *location, const VcCommitId *commit,
-                              VcGitDepth depth, GError **error);
+                              const VcSubmoduleChoice *choice, VcGitDepth depth, GError **error);
 
 /* The sections of a .gitmodules file: maps each path to its name, URL and update rule, as a GStrv
  * in which what is not given is "". */

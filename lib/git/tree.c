@@ -33,6 +33,7 @@ typedef struct
   pthread_mutex_t mutex;
   GHashTable *mounts; /* by path */
   gboolean submodules_due;
+  VcSubmoduleChoice choice;
   GPtrArray *wanted; /* patterns that have not been fetched yet */
   guint fetches;
 } GitTree;
@@ -97,7 +98,7 @@ static gboolean
 mount_submodules (GitTree *tree, VcGitDepth depth, GError **error)
 {
   g_autoptr (GPtrArray) inner
-      = vc_git_submodules (tree->top->repo, NULL, &tree->top->commit, depth, error);
+      = vc_git_submodules (tree->top->repo, NULL, &tree->top->commit, &tree->choice, depth, error);
   for (guint i = 0; inner != NULL && i < inner->len; i++)
     {
       const VcSubmodule *submodule = inner->pdata[i];
@@ -265,12 +266,13 @@ git_clear (VcTree *base)
   GitTree *tree = (GitTree *) base;
   g_hash_table_unref (tree->mounts);
   g_ptr_array_unref (tree->wanted);
+  g_strfreev (tree->choice.paths);
   pthread_mutex_destroy (&tree->mutex);
 }
 
 static VcTree *
-new_tree (VcGitRepo *repo, const VcCommitId *commit, gboolean submodules, VcGitDepth depth,
-          GError **error)
+new_tree (VcGitRepo *repo, const VcCommitId *commit, const VcSubmoduleChoice *submodules,
+          VcGitDepth depth, GError **error)
 {
   static const VcTreeClass class = { .read = git_read,
                                      .list = git_list,
@@ -283,7 +285,9 @@ new_tree (VcGitRepo *repo, const VcCommitId *commit, gboolean submodules, VcGitD
   tree->wanted = g_ptr_array_new_with_free_func (g_free);
   pthread_mutex_init (&tree->mutex, NULL);
 
-  tree->submodules_due = submodules;
+  tree->submodules_due = submodules != NULL;
+  if (submodules != NULL)
+    tree->choice = (VcSubmoduleChoice){ g_strdupv (submodules->paths), submodules->top_only };
   if (!add_mount (tree, "", repo, commit, depth, error)
       || (submodules && depth == VC_GIT_COMMIT && !mount_submodules (tree, depth, error)))
     return NULL;
@@ -291,14 +295,15 @@ new_tree (VcGitRepo *repo, const VcCommitId *commit, gboolean submodules, VcGitD
 }
 
 VcTree *
-vc_git_tree_new (VcGitRepo *repo, const VcCommitId *commit, gboolean submodules, GError **error)
+vc_git_tree_new (VcGitRepo *repo, const VcCommitId *commit, const VcSubmoduleChoice *submodules,
+                 GError **error)
 {
   return new_tree (repo, commit, submodules, VC_GIT_COMMIT, error);
 }
 
 VcTree *
-vc_git_tree_new_sparse (VcGitRepo *repo, const VcCommitId *commit, gboolean submodules,
-                        GError **error)
+vc_git_tree_new_sparse (VcGitRepo *repo, const VcCommitId *commit,
+                        const VcSubmoduleChoice *submodules, GError **error)
 {
   return new_tree (repo, commit, submodules, VC_GIT_NAMES, error);
 }
@@ -311,7 +316,7 @@ vc_git_parent_tree_new (VcGitRepo *repo, const VcCommitId *commit, GError **erro
     return node != NULL ? vc_empty_tree_new () : NULL;
   VcCommitId parent = vc_oid_text (&node->parents[0]);
   return vc_git_node (repo, &node->parents[0], error) != NULL
-             ? vc_git_tree_new_sparse (repo, &parent, FALSE, error)
+             ? vc_git_tree_new_sparse (repo, &parent, NULL, error)
              : NULL;
 }
 
@@ -363,4 +368,51 @@ vc_git_changes (VcGitRepo *repo, const VcCommitId *commit, char *const *patterns
     return NULL;
   g_ptr_array_sort (changes, compare_changes);
   return g_steal_pointer (&changes);
+}
+
+typedef struct
+{
+  VcGitRepo *repo;
+  char *found;
+  gboolean (*is_sought) (GBytes *data);
+} LfsSearch;
+
+static gboolean
+names_lfs (GBytes *data)
+{
+  gsize size;
+  return strstr (vc_text_of (data, &size), "filter=lfs") != NULL;
+}
+
+static gboolean
+look_at_file (const char *path, G_GNUC_UNUSED const VcGitEntry *before, const VcGitEntry *entry,
+              gpointer data, G_GNUC_UNUSED GError **error)
+{
+  LfsSearch *search = data;
+  if (search->found != NULL || !vc_git_entry_is_blob (entry))
+    return TRUE;
+  g_autoptr (GBytes) content = vc_git_read (search->repo, &entry->id, GIT_OBJECT_BLOB, path, NULL);
+  if (content != NULL && search->is_sought (content))
+    search->found = g_strdup (path);
+  return TRUE;
+}
+
+static char *
+find_file (LfsSearch search, const VcGitNode *node, char *const *patterns)
+{
+  vc_git_diff (&(VcGitDiff){ search.repo, patterns, look_at_file, &search }, "", NULL, &node->tree,
+               NULL);
+  return search.found;
+}
+
+char *
+vc_git_find_lfs_file (VcGitRepo *repo, const VcCommitId *commit)
+{
+  git_oid id = vc_oid_of (commit);
+  const VcGitNode *node = vc_git_tagged_node (repo, &id, NULL);
+  if (node == NULL)
+    return NULL;
+  g_autofree char *rules = find_file ((LfsSearch){ repo, NULL, names_lfs }, node,
+                                      (char *[]){ "**/.gitattributes", NULL });
+  return rules != NULL ? find_file ((LfsSearch){ repo, NULL, is_lfs_pointer }, node, NULL) : NULL;
 }

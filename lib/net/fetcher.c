@@ -160,6 +160,8 @@ vc_download_free (VcDownload *download)
   g_free (download->label);
   g_free (download->upstream_git);
   g_free (download->upstream_ref);
+  g_free (download->strip_prefix);
+  vc_http_access_clear (&download->access);
   g_strfreev (download->urls);
   g_free (download->integrity);
   g_free (download);
@@ -244,9 +246,10 @@ search_once (VcFetcher *fetcher, VcDownload *download, VcFetchFlags flags)
   pthread_mutex_lock (&fetcher->mutex);
   if (download->unproven)
     g_hash_table_add (fetcher->unproven, hashes_of (download));
-  if (download->error != NULL)
+  /* With an onlooker, it is a build that asks, and that may well ask again. */
+  if (download->error != NULL && download->onlooker == NULL)
     record_outcome (fetcher->failed, key, download);
-  else if (download->integrity != NULL)
+  else if (download->error == NULL && download->integrity != NULL)
     record_outcome (fetcher->checked, key, download);
   pthread_mutex_unlock (&fetcher->mutex);
 }

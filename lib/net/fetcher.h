@@ -11,13 +11,36 @@
 typedef struct VcDownload VcDownload;
 typedef struct VcFetchWatcher VcFetchWatcher;
 
-/* Explains a wrong hash. That takes trees, so it is given from above: see pin/mismatch.h. */
+/* What came in place of a download. */
+typedef enum
+{
+  VC_CAME_OTHER,
+  VC_CAME_ARCHIVE, /* a whole one */
+  VC_CAME_PATCH,
+} VcCame;
+
+/* A download with a hash that none of its URLs has given. */
 typedef struct
 {
-  /* What kind of thing the file at @path is. Sets *@archive if it is a whole archive. */
-  char *(*describe) (const char *path, gboolean *archive);
+  const VcDownload *download;
+  gboolean was_answered;   /* a server has said that it is gone, or has given something else */
+  const char *wrong_patch; /* the path of that, if it is a patch */
+  GString *notes;          /* takes a line for each thing that was tried in vain */
+  /* Takes over the file at @path, which was made from @source. Gives TRUE if it has the hash. */
+  gboolean (*offer) (const char *path, const char *source, gpointer data);
+  gpointer data;
+} VcRebuilding;
+
+/* Deals with a wrong hash. That takes trees and git, so it is given from above: see pin/mismatch.h.
+ */
+typedef struct
+{
+  /* What kind of thing the file at @path is. */
+  char *(*describe) (const char *path, VcCame *kind);
   /* How that archive's files compare with the upstream commit; NULL if none is known. */
   char *(*compare) (const VcDownload *download, const char *path, gconstpointer data);
+  /* Offers the files that the download may have been. */
+  void (*rebuild) (const VcRebuilding *rebuilding, gconstpointer data);
   gconstpointer data;
 } VcExplainer;
 
@@ -81,7 +104,13 @@ struct VcDownload
   /* With no hash, a download comes from a mirror's record of its URL, else from the origin, and
    * from the cache only when offline. One that never changes is taken from the cache first. */
   gboolean immutable;
+  gboolean optional; /* the job can do without it, so no mirror is incomplete for that */
   char *upstream_git, *upstream_ref; /* NULL to guess them from the URLs */
+  char *strip_prefix;                /* tells the name of its top folder; or NULL */
+  VcHttpAccess access;               /* for its own URLs */
+  /* If set, it also gets the bytes as they come from a server. It cannot take any back, so its
+   * `restart` is called when they turn out not to be the file. */
+  const VcHttpSink *onlooker;
 
   char *path;    /* set by fetching: a local file with the content */
   GError *error; /* or why there is none */

@@ -1,4 +1,4 @@
-/* Turns at each host, and the libcurl handles that keep its connections open. For http.c alone. */
+/* Turns at each host, and the libcurl handles that keep its connections open. For this folder. */
 #pragma once
 
 #include "net/libcurl.h"

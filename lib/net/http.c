@@ -5,6 +5,7 @@
 #include "base/setting.h"
 #include "base/url.h"
 #include "net/hosts.h"
+#include "net/logins.h"
 #include "net/s3.h"
 
 #include <stdio.h>
@@ -35,6 +36,7 @@ struct VcHttp
   gboolean offline;
   gint64 stall_seconds;
   VcHosts *hosts;
+  VcLogins *logins;
 };
 
 typedef struct
@@ -48,6 +50,7 @@ typedef struct
 
   /* Of the current hop. */
   CURL *handle;
+  VcLogin login;
   guint64 offset; /* asked for */
   gboolean in_body, wanted, stalled;
   gsize skipped;
@@ -55,6 +58,7 @@ typedef struct
   gint64 moved_at;
 
   /* Of the current attempt: a failure is either the caller's or the server's. */
+  VcCurlList *cookies; /* that its hops have set */
   GError *error;
   char *cause;
   Retries retries;
@@ -65,7 +69,7 @@ VcHttp *
 vc_http_new (VcProgress *progress, gboolean offline)
 {
   VcHttp *http = g_new (VcHttp, 1);
-  *http = (VcHttp){ progress, offline, VC_STALL_SECONDS, vc_hosts_new () };
+  *http = (VcHttp){ progress, offline, VC_STALL_SECONDS, vc_hosts_new (), vc_logins_new () };
   const char *seconds = vc_setting ("VENDORCTL_TIMEOUT", NULL);
   if (seconds != NULL
       && !g_ascii_string_to_signed (seconds, 10, 1, G_MAXINT32, &http->stall_seconds, NULL))
@@ -78,6 +82,7 @@ void
 vc_http_free (VcHttp *http)
 {
   vc_hosts_free (http->hosts);
+  vc_logins_free (http->logins);
   g_free (http);
 }
 
@@ -85,6 +90,18 @@ gint64
 vc_http_stall_seconds (const VcHttp *http)
 {
   return http->stall_seconds;
+}
+
+void
+vc_http_access_clear (VcHttpAccess *access)
+{
+  char *texts[] = { access->user,    access->password, access->certificate, access->key,
+                    access->cookies, access->trusted,  access->proxy };
+  for (gsize i = 0; i < G_N_ELEMENTS (texts); i++)
+    g_free (texts[i]);
+  g_strfreev (access->headers);
+  g_strfreev (access->patterns);
+  *access = (VcHttpAccess){ 0 };
 }
 
 void
@@ -121,12 +138,11 @@ origin_length (const char *url)
   return (int) (host + strcspn (host, "/?#") - url);
 }
 
-/* "scheme://host:port", less credentials. */
-static char *
-origin_of (const char *url)
+static gboolean
+have_one_origin (const char *a, const char *b)
 {
-  g_autofree char *shown = vc_url_redact (url);
-  return g_ascii_strdown (shown, origin_length (shown));
+  g_autofree char *left = vc_url_origin (a), *right = vc_url_origin (b);
+  return strcmp (left, right) == 0;
 }
 
 static gboolean
@@ -138,13 +154,16 @@ is_good (const Transfer *transfer)
 static void
 read_answer (Transfer *transfer)
 {
-  long status = 0;
+  long status = 0, tunnel_status = 0;
   curl_off_t length = 0;
   const char *type = NULL;
   curl_easy_getinfo (transfer->handle, CURLINFO_RESPONSE_CODE, &status);
   curl_easy_getinfo (transfer->handle, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
   curl_easy_getinfo (transfer->handle, CURLINFO_CONTENT_TYPE, &type);
-  transfer->answer->status = (guint) status;
+  curl_easy_getinfo (transfer->handle, CURLINFO_HTTP_CONNECTCODE, &tunnel_status);
+  transfer->answer->status
+      = (guint) (tunnel_status == VC_HTTP_PROXY_REFUSES ? tunnel_status : status);
+  vc_logins_end (transfer->http->logins, &transfer->login, transfer->answer->status);
   transfer->answer->length = length > 0 ? (guint64) length + transfer->offset : 0;
   g_free (transfer->answer->content_type);
   transfer->answer->content_type = g_strdup (type);
@@ -231,10 +250,7 @@ set_options (Transfer *transfer, const char *url)
   curl_easy_setopt (handle, CURLOPT_USERAGENT, "vendorctl/" VC_VERSION);
   curl_easy_setopt (handle, CURLOPT_BUFFERSIZE, (long) BUFFER_BYTES);
   curl_easy_setopt (handle, CURLOPT_HTTPAUTH, CURLAUTH_BASIC);
-  curl_easy_setopt (handle, CURLOPT_PROXYAUTH, CURLAUTH_ANY);
   curl_easy_setopt (handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
-  curl_easy_setopt (handle, CURLOPT_NETRC, (long) CURL_NETRC_OPTIONAL);
-  curl_easy_setopt (handle, CURLOPT_NETRC_FILE, vc_setting ("NETRC", NULL));
   curl_easy_setopt (handle, CURLOPT_HEADERFUNCTION, on_header);
   curl_easy_setopt (handle, CURLOPT_HEADERDATA, transfer);
   curl_easy_setopt (handle, CURLOPT_WRITEFUNCTION, on_body);
@@ -307,6 +323,18 @@ judge_code (Transfer *transfer, CURLcode code, const char *detail)
     }
 }
 
+static const char *
+explain_denial (const Transfer *transfer, gboolean s3)
+{
+  if (s3)
+    return "credentials come from AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or a profile; "
+           "without s3:ListBucket, S3 also says this of an absent object";
+  if (transfer->login.withheld)
+    return "it has refused the password before, so that was not sent again";
+  return transfer->login.sent ? "the password or token was refused"
+                              : "credentials come from ~/.netrc";
+}
+
 static gboolean
 judge_status (Transfer *transfer, gboolean s3)
 {
@@ -314,11 +342,12 @@ judge_status (Transfer *transfer, gboolean s3)
   transfer->answer->absent = status == 404 || status == 410;
   if (transfer->answer->absent)
     return fail (transfer, RETRY_NEVER, "HTTP %u, not found", status);
-  if (status == 401 || status == 403)
-    return fail (transfer, RETRY_NEVER, "HTTP %u, access denied (credentials come from %s)", status,
-                 s3 ? "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY; without s3:ListBucket, S3 also "
-                      "says this of an absent object"
-                    : "~/.netrc");
+  if (status == VC_HTTP_PROXY_REFUSES)
+    return fail (transfer, RETRY_NEVER, "HTTP %u, the proxy wants another name or password",
+                 status);
+  if (status == VC_HTTP_UNAUTHORIZED || status == 403)
+    return fail (transfer, RETRY_NEVER, "HTTP %u, access denied (%s)", status,
+                 explain_denial (transfer, s3));
   /* S3's 301 has no Location, and its 400 also stands for an expired token. */
   if (s3 && (status == 301 || status == 400))
     return fail (transfer, RETRY_NEVER, "HTTP %u (is AWS_REGION right%s?)", status,
@@ -337,13 +366,42 @@ judge_status (Transfer *transfer, gboolean s3)
                "HTTP %u, the server is busy", status);
 }
 
+/* The part of the request's access that its current hop may use. */
+static VcHttpAccess
+access_for_hop (const Transfer *transfer, gboolean s3)
+{
+  const VcHttpRequest *request = transfer->request;
+  VcHttpAccess all = request->access != NULL ? *request->access : (VcHttpAccess){ 0 };
+  all.is_signed = s3;
+  if (have_one_origin (request->url, transfer->answer->url))
+    return all;
+  return (VcHttpAccess){
+    .patterns = all.patterns, .cookies = all.cookies, .trusted = all.trusted, .proxy = all.proxy
+  };
+}
+
+/* Handles are shared, so cookies stay with the attempt. libcurl knows which host gets which. */
+static CURLcode
+perform_with_cookies (Transfer *transfer, const char *file)
+{
+  CURL *handle = transfer->handle;
+  curl_easy_setopt (handle, CURLOPT_COOKIEFILE, file != NULL ? file : "");
+  for (const VcCurlList *cookie = transfer->cookies; cookie != NULL; cookie = cookie->next)
+    curl_easy_setopt (handle, CURLOPT_COOKIELIST, cookie->data);
+  CURLcode code = curl_easy_perform (handle);
+  g_clear_pointer (&transfer->cookies, curl_slist_free_all);
+  curl_easy_getinfo (handle, CURLINFO_COOKIELIST, &transfer->cookies);
+  curl_easy_setopt (handle, CURLOPT_COOKIELIST, "ALL");
+  curl_easy_setopt (handle, CURLOPT_COOKIEFILE, NULL);
+  return code;
+}
+
 /* Gives where a redirect leads in *@next. */
 static gboolean
 exchange (Transfer *transfer, const char *url, gboolean s3, char **next)
 {
   CURL *handle = transfer->handle;
   const VcHttpRequest *request = transfer->request;
-  set_options (transfer, url);
   g_autoptr (VcCurlList) headers = NULL;
   for (const char *const *line = request->headers; line != NULL && *line != NULL; line++)
     headers = curl_slist_append (headers, *line);
@@ -352,6 +410,11 @@ exchange (Transfer *transfer, const char *url, gboolean s3, char **next)
     return FALSE;
   if (s3 && !vc_s3_sign (handle, request->put, &headers, &transfer->error))
     return FALSE;
+  const VcHttpAccess access = access_for_hop (transfer, s3);
+  transfer->login = (VcLogin){ 0 };
+  g_autofree char *bare
+      = vc_logins_begin (transfer->http->logins, url, &access, handle, &headers, &transfer->login);
+  set_options (transfer, bare);
   char detail[CURL_ERROR_SIZE] = "";
   curl_easy_setopt (handle, CURLOPT_HTTPHEADER, headers);
   curl_easy_setopt (handle, CURLOPT_ERRORBUFFER, detail);
@@ -360,7 +423,7 @@ exchange (Transfer *transfer, const char *url, gboolean s3, char **next)
   transfer->skipped = 0;
   transfer->moved = 0;
   transfer->moved_at = g_get_monotonic_time ();
-  CURLcode code = curl_easy_perform (handle);
+  CURLcode code = perform_with_cookies (transfer, access.cookies);
   curl_easy_setopt (handle, CURLOPT_ERRORBUFFER, NULL);
   read_answer (transfer);
   if (transfer->error != NULL)
@@ -395,7 +458,7 @@ hop (Transfer *transfer, char **next)
       && !has_scheme (endpoint, "ftp"))
     return fail (transfer, RETRY_NEVER, "only http, https, ftp and s3 URLs can be fetched");
 
-  g_autofree char *host = origin_of (endpoint);
+  g_autofree char *host = vc_url_origin (endpoint);
   transfer->handle = vc_hosts_enter (transfer->http->hosts, host);
   if (transfer->handle == NULL)
     return fail (transfer, RETRY_NEVER, "libcurl could not be set up");
@@ -419,11 +482,9 @@ follow (Transfer *transfer, const char *next)
     return fail (transfer, RETRY_NEVER, "refused a redirect from %s to %s",
                  secure ? "HTTPS" : "HTTP", shown);
 
-  g_autofree char *from = origin_of (url);
-  g_autofree char *to = origin_of (next);
-  char *target = strcmp (from, to) == 0 ? g_strdup_printf ("%.*s%s", origin_length (url), url,
-                                                           next + origin_length (next))
-                                        : g_strdup (next);
+  char *target = have_one_origin (url, next) ? g_strdup_printf ("%.*s%s", origin_length (url), url,
+                                                                next + origin_length (next))
+                                             : g_strdup (next);
   vc_http_answer_clear (transfer->answer);
   transfer->answer->url = target;
   return TRUE;
@@ -441,6 +502,7 @@ attempt (Transfer *transfer)
     }
   transfer->offset = transfer->held;
   transfer->retry_after = 0;
+  g_clear_pointer (&transfer->cookies, curl_slist_free_all);
   vc_http_answer_clear (transfer->answer);
   transfer->answer->url = g_strdup (transfer->request->url);
   for (guint hops = 0; hops <= VC_MAX_REDIRECTS; hops++)
@@ -497,6 +559,7 @@ vc_http_send (VcHttp *http, const VcHttpRequest *request, const VcHttpSink *sink
   else if (!fine)
     vc_error_set_at (error, VC_ERROR_MISSING, shown, 0, "%s", transfer.cause);
   g_free (transfer.cause);
+  g_clear_pointer (&transfer.cookies, curl_slist_free_all);
   return fine;
 }
 

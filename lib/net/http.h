@@ -11,6 +11,12 @@
 #define VC_STALL_SECONDS 20 /* unless VENDORCTL_TIMEOUT says otherwise */
 #define VC_STALL_FORMAT "timed out: it stalled for %d s (VENDORCTL_TIMEOUT sets how long to wait)"
 
+enum
+{
+  VC_HTTP_UNAUTHORIZED = 401,
+  VC_HTTP_PROXY_REFUSES = 407,
+};
+
 typedef struct VcHttp VcHttp;
 
 /* Sets nothing up until the first request. */
@@ -30,9 +36,28 @@ typedef struct
   gpointer data;
 } VcHttpSink;
 
+/* How to get in, beyond what the URL, ~/.netrc and the environment say. Each member may be NULL. */
+typedef struct
+{
+  /* These are for the request's own host, and do not follow a redirect to another. */
+  char *user, *password;
+  GStrv headers;           /* "Name: value" */
+  char *certificate, *key; /* files */
+  gboolean is_signed;      /* for S3, so ~/.netrc does not count */
+
+  GStrv patterns; /* "HOST=PATTERN", as in Bazel's `auth_patterns` */
+  char *cookies;  /* a file in Netscape's format */
+  char *trusted;  /* a file of certificates */
+  char *proxy;
+} VcHttpAccess;
+
+void vc_http_access_clear (VcHttpAccess *access);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (VcHttpAccess, vc_http_access_clear)
+
 typedef struct
 {
   const char *url;            /* after vc_fetcher_rewrite */
+  const VcHttpAccess *access; /* may be NULL */
   const char *const *headers; /* "Name: value", ending with NULL; they follow redirects */
   GBytes *post;               /* makes it a POST, which must be safe to repeat */
   const char *put;            /* makes it a PUT of this file */

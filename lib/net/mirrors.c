@@ -2,6 +2,8 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
 #include "base/url.h"
 #include "net/forge.h"
 
@@ -10,11 +12,17 @@
 #include <string.h>
 #include <sys/stat.h>
 
+enum
+{
+  MOST_LISTED_FILES = 500000,
+};
+
 typedef struct
 {
   char *location;       /* rewritten */
   VcMirrorIndex *index; /* NULL for a plain folder */
   GError *error;
+  GHashTable *below; /* see list_below; NULL until it is needed */
 } Mirror;
 
 struct VcMirrors
@@ -90,6 +98,7 @@ clear_mirror (gpointer data)
   g_free (mirror->location);
   g_clear_pointer (&mirror->index, vc_mirror_index_free);
   g_clear_error (&mirror->error);
+  g_clear_pointer (&mirror->below, g_hash_table_unref);
 }
 
 VcMirrors *
@@ -180,15 +189,18 @@ came_from (const VcMirrorFile *file, char *const *urls)
 
 /* What was first seen at the URL, else what a pinned declaration got from it. */
 static const VcMirrorFile *
-find_by_url (const VcMirrorIndex *index, char *const *urls)
+find_by_url (const VcMirrorIndex *index, const VcDownload *download)
 {
+  char *const *urls = download->urls;
+  gboolean prefers_recorded = download->onlooker != NULL;
   const VcMirrorFile *found = NULL;
   for (; *urls != NULL; urls++)
     {
       g_autofree char *url = vc_url_redact (*urls);
       const GPtrArray *files = vc_mirror_index_files_with (index, url);
       for (guint i = 0; files != NULL && i < files->len; i++)
-        if (found == NULL || found->pinned)
+        if (found == NULL || found->pinned
+            || (((const VcMirrorFile *) files->pdata[i])->is_recorded && prefers_recorded))
           found = files->pdata[i];
     }
   return found;
@@ -206,7 +218,7 @@ static const VcMirrorFile *
 find_listed (const VcMirrorIndex *index, const VcDownload *download)
 {
   if (!download->pinned && download->integrity == NULL)
-    return find_by_url (index, download->urls);
+    return find_by_url (index, download);
   const GPtrArray *files = vc_mirror_index_files_with (
       index, download->pinned ? vc_digest_hex (&download->sha256).text : download->integrity);
   for (guint i = 0; files != NULL && i < files->len; i++)
@@ -227,28 +239,90 @@ saved_name (const char *url, const char *name)
 }
 
 static void
-guess_by_name (GPtrArray *candidates, const Mirror *mirror, const VcDownload *download)
+list_under (GHashTable *table, const char *name, const char *path)
+{
+  if (!g_hash_table_contains (table, name))
+    g_hash_table_insert (table, g_strdup (name), g_ptr_array_new_with_free_func (g_free));
+  g_ptr_array_add (g_hash_table_lookup (table, name), g_strdup (path));
+}
+
+/* Maps the name of each file in a subfolder to its paths. One in a folder that is named for its
+ * hash, as in Bazel's cache, is listed under that name too. Gives FALSE at the limit. */
+static gboolean
+list_below (const Mirror *mirror, const char *folder, guint *count)
+{
+  g_autofree char *place = vc_mirror_locate (mirror->location, folder);
+  g_autoptr (GDir) names = g_dir_open (place, 0, NULL);
+  for (const char *name; names != NULL && (name = g_dir_read_name (names)) != NULL;)
+    {
+      g_autofree char *path = vc_path_join (folder, name);
+      g_autofree char *whole = g_build_filename (place, name, NULL);
+      struct stat status;
+      if (++*count > MOST_LISTED_FILES)
+        return FALSE;
+      if (strcmp (name, ".git") == 0 || lstat (whole, &status) != 0)
+        continue;
+      if (S_ISDIR (status.st_mode) && !list_below (mirror, path, count))
+        return FALSE;
+      if (S_ISDIR (status.st_mode) || *folder == '\0')
+        continue;
+      list_under (mirror->below, name, path);
+      if (vc_text_is_hex (vc_path_name (folder), 64))
+        list_under (mirror->below, vc_path_name (folder), path);
+    }
+  return TRUE;
+}
+
+static void
+guess_below (VcMirrors *mirrors, GPtrArray *candidates, Mirror *mirror, const char *name,
+             const VcDigest *sha256)
+{
+  pthread_mutex_lock (&mirrors->mutex);
+  if (mirror->below == NULL)
+    {
+      mirror->below = g_hash_table_new_full (g_str_hash, g_str_equal, g_free,
+                                             (GDestroyNotify) g_ptr_array_unref);
+      if (!list_below (mirror, "", &(guint){ 0 }))
+        vc_say (vc_fetcher_settings (mirrors->fetcher)->progress, VC_SAY_NOTICE,
+                "%s has more than %d files, and only so many are looked at", mirror->location,
+                MOST_LISTED_FILES);
+    }
+  pthread_mutex_unlock (&mirrors->mutex);
+  const GPtrArray *paths = g_hash_table_lookup (mirror->below, name);
+  for (guint i = 0; paths != NULL && i < paths->len; i++)
+    propose (candidates, mirror, paths->pdata[i],
+             (VcMirrorCopy){ .sha256 = *sha256, .is_namesake = TRUE });
+}
+
+static void
+guess_by_name (VcMirrors *mirrors, GPtrArray *candidates, Mirror *mirror,
+               const VcDownload *download)
 {
   gboolean local = !vc_url_has_scheme (mirror->location);
   const VcMirrorCopy guess = { .sha256 = download->sha256 };
-  for (char **url = download->urls; *url != NULL; url++)
+  const VcHex hash = vc_digest_hex (&guess.sha256);
+  g_autoptr (GPtrArray) names = g_ptr_array_new_with_free_func (g_free);
+  for (char **url = download->urls; *url != NULL && (local || mirror->index == NULL); url++)
     {
       g_autofree char *name = vc_url_file_name (*url);
-      g_autofree char *decoded = g_uri_unescape_string (name, "/");
-      if (local || mirror->index == NULL)
-        propose (candidates, mirror, decoded != NULL ? decoded : name, guess);
-      g_autofree char *saved = saved_name (*url, name);
-      if (saved != NULL && (local || mirror->index == NULL))
-        propose (candidates, mirror, saved, guess);
-      if (!local)
-        continue;
-      propose (candidates, mirror, name, guess);
+      char *decoded = g_uri_unescape_string (name, "/");
+      g_ptr_array_add (names, decoded != NULL ? decoded : g_strdup (name));
+      char *saved = saved_name (*url, name);
+      if (saved != NULL)
+        g_ptr_array_add (names, saved);
+      if (local)
+        g_ptr_array_add (names, g_strdup (name));
       /* A run that was killed may have stored it without getting to the index. */
-      g_autofree char *stored
-          = g_strjoin ("/", VC_MIRROR_FILES, vc_digest_hex (&guess.sha256).text, name, NULL);
-      if (download->pinned)
-        propose (candidates, mirror, stored, guess);
+      if (local && download->pinned)
+        g_ptr_array_add (names, g_strjoin ("/", VC_MIRROR_FILES, hash.text, name, NULL));
     }
+  for (guint i = 0; i < names->len; i++)
+    propose (candidates, mirror, names->pdata[i], guess);
+  if (!local || mirror->index != NULL)
+    return;
+  g_ptr_array_insert (names, 0, g_strdup (hash.text));
+  for (guint i = 0; i < names->len; i++)
+    guess_below (mirrors, candidates, mirror, names->pdata[i], &guess.sha256);
 }
 
 /* The mirror may have been filled when the URL was pinned by another kind of hash. */
@@ -257,7 +331,7 @@ guess_by_url (GPtrArray *candidates, const Mirror *mirror, const VcDownload *dow
 {
   if (mirror->index == NULL || download->pinned)
     return;
-  const VcMirrorFile *file = find_by_url (mirror->index, download->urls);
+  const VcMirrorFile *file = find_by_url (mirror->index, download);
   if (file != NULL && file->integrity == NULL)
     propose (candidates, mirror, file->path, (VcMirrorCopy){ 0 });
 }
@@ -269,19 +343,19 @@ vc_mirrors_candidates (VcMirrors *mirrors, const VcDownload *download, GString *
   const GArray *opened = open_all (mirrors);
   for (guint i = 0; i < opened->len; i++)
     {
-      const Mirror *mirror = &g_array_index (opened, Mirror, i);
+      Mirror *mirror = &g_array_index (opened, Mirror, i);
       const VcMirrorFile *file
           = mirror->index != NULL ? find_listed (mirror->index, download) : NULL;
       if (file != NULL)
-        propose (
-            candidates, mirror, file->path,
-            (VcMirrorCopy){ NULL, file->sha256, TRUE, is_doubtful (file, download), file->urls });
+        propose (candidates, mirror, file->path,
+                 (VcMirrorCopy){ NULL, file->sha256, TRUE, is_doubtful (file, download), file->urls,
+                                 FALSE });
       else if (g_error_matches (mirror->error, VC_ERROR, VC_ERROR_MISSING))
         g_string_append_printf (notes, "\n  %s", vc_error_text (mirror->error));
       else if (download->pinned || download->integrity != NULL)
         {
           guess_by_url (candidates, mirror, download);
-          guess_by_name (candidates, mirror, download);
+          guess_by_name (mirrors, candidates, mirror, download);
         }
     }
   return candidates;

@@ -28,7 +28,8 @@ typedef struct
   gboolean listed; /* an index says that it is there; else it is a guess from the file's name */
   /* It may be from another URL, and so an older release. */
   gboolean doubtful;
-  char *const *urls; /* that the index lists for it, or NULL; they last as long as the mirrors */
+  char *const *urls;    /* that the index lists for it, or NULL; they last as long as the mirrors */
+  gboolean is_namesake; /* it lies in a subfolder, and may well be another file of that name */
 } VcMirrorCopy;
 
 /* The VcCandidates for @download, in the order of the mirrors. Adds a line to @notes for each

@@ -1,4 +1,5 @@
-/* s3://BUCKET/KEY as a signed HTTP request, by the usual AWS_* variables. For http.c alone. */
+/* s3://BUCKET/KEY as a signed HTTP request, by the usual AWS_* variables and profiles. For http.c
+ * alone. */
 #pragma once
 
 #include "net/libcurl.h"

@@ -31,14 +31,14 @@ typedef struct
   VcDownload *download;
   VcFetchFlags flags;
   VcLock *lock;
-  GString *notes;             /* a line for each place that failed */
-  gboolean mismatch;          /* an origin gave other content */
-  gboolean damaged;           /* a mirror did */
-  gboolean stale;             /* its hash is known, but as that of another release */
-  gboolean published;         /* what was found went into the cache */
-  guint absences;             /* origins that have no such file */
-  const VcDigest *first_seen; /* what a mirror lists for a download with no hash */
-  char *wrong_archive;        /* the last that came in place of the right one */
+  GString *notes;                    /* a line for each place that failed */
+  gboolean mismatch;                 /* an origin gave other content */
+  gboolean damaged;                  /* a mirror did */
+  gboolean stale;                    /* its hash is known, but as that of another release */
+  gboolean published;                /* what was found went into the cache */
+  guint absences;                    /* origins that have no such file */
+  const VcDigest *first_seen;        /* what a mirror lists for a download with no hash */
+  char *wrong_archive, *wrong_patch; /* the last that came in place of the right one */
 } Search;
 
 static gboolean
@@ -198,15 +198,16 @@ judge (Search *search, const char *location, const char *path, const VcDigest *s
       return FALSE;
     }
   const VcExplainer *explainer = &search->settings->explainer;
-  gboolean archive = FALSE;
+  VcCame came = VC_CAME_OTHER;
   g_autofree char *kind
-      = explainer->describe != NULL ? explainer->describe (path, &archive) : g_strdup ("a file");
+      = explainer->describe != NULL ? explainer->describe (path, &came) : g_strdup ("a file");
   g_autofree char *shown = vc_url_redact (location);
   g_string_append_printf (search->notes, "\n  %s gave %s\n    with %s", shown, kind, fault);
-  if (archive)
+  if (came != VC_CAME_OTHER)
     {
-      g_free (search->wrong_archive);
-      search->wrong_archive = draft != NULL ? g_steal_pointer (&draft->path) : g_strdup (path);
+      char **kept = came == VC_CAME_ARCHIVE ? &search->wrong_archive : &search->wrong_patch;
+      g_free (*kept);
+      *kept = draft != NULL ? g_steal_pointer (&draft->path) : g_strdup (path);
     }
   return FALSE;
 }
@@ -346,11 +347,14 @@ try_url (Search *search, const char *url, const VcDigest *expected, gboolean mir
   g_autofree char *shown = vc_url_redact (url);
   vc_say (progress, guess || download->immutable ? VC_SAY_DETAIL : VC_SAY_STATUS, "Fetching %s",
           shown);
-  const VcHttpRequest request = { .url = url, .to_mirror = mirror, .label = download->label };
+  const VcHttpRequest request = { .url = url,
+                                  .access = mirror ? NULL : &download->access,
+                                  .to_mirror = mirror,
+                                  .label = download->label };
   g_auto (VcDraft) draft = { 0 };
   gboolean absent = FALSE;
-  if (!vc_draft_download (search->fetcher, &request, download->pinned ? expected : NULL, &draft,
-                          &absent, &error))
+  if (!vc_draft_download (search->fetcher, &request, download->pinned ? expected : NULL,
+                          mirror ? NULL : download->onlooker, &draft, &absent, &error))
     return note_failure (search, error, absent, guess);
   return judge (search, url, draft.path, &draft.sha256, expected, &draft) ? FOUND : WRONG;
 }
@@ -370,7 +374,7 @@ try_mirrors (Search *search, const GPtrArray *candidates, gboolean doubtful)
           = vc_url_has_scheme (candidate->location)
                 ? try_url (search, candidate->location, expected, TRUE, !candidate->listed)
                 : try_file (search, candidate->location, expected, !candidate->listed);
-      search->damaged |= outcome == WRONG;
+      search->damaged |= outcome == WRONG && !candidate->is_namesake;
       if (outcome == WRONG && candidate->listed)
         vc_say (search->settings->progress, VC_SAY_NOTICE, "%s: a mirror's copy is damaged",
                 download->label);
@@ -413,6 +417,41 @@ try_origins (Search *search, gboolean local_only)
       else if (outcome == ABSENT && path == NULL && download->immutable)
         remember (search, SEEN, *url, NULL);
     }
+}
+
+static gboolean
+take_rebuilt (const char *path, const char *source, gpointer data)
+{
+  Search *search = data;
+  VcDownload *download = search->download;
+  g_auto (VcDraft) draft = { .path = g_strdup (path) };
+  if (!vc_digest_of_file (path, &draft.sha256, NULL))
+    return FALSE;
+  g_autofree char *fault
+      = find_fault (download, path, &draft.sha256, download->pinned ? &download->sha256 : NULL);
+  if (fault != NULL)
+    return FALSE;
+  judge (search, source, path, &draft.sha256, NULL, &draft);
+  for (char **url = download->urls; search->published && *url != NULL; url++)
+    remember_origin (search, *url);
+  vc_say (search->settings->progress, search->mismatch ? VC_SAY_NOTICE : VC_SAY_STATUS,
+          "%s: made from %s, and it has the pinned hash", download->label, source);
+  return TRUE;
+}
+
+static void
+try_rebuilding (Search *search)
+{
+  const VcExplainer *explainer = &search->settings->explainer;
+  const VcRebuilding rebuilding
+      = { search->download,
+          !search->settings->offline && (search->mismatch || search->absences > 0),
+          search->mismatch ? search->wrong_patch : NULL,
+          search->notes,
+          take_rebuilt,
+          search };
+  if (!is_over (search) && has_hash (search->download) && explainer->rebuild != NULL)
+    explainer->rebuild (&rebuilding, explainer->data);
 }
 
 static gboolean
@@ -464,6 +503,20 @@ try_doubtful (Search *search, const GPtrArray *candidates)
             shown);
 }
 
+static const char *
+advise (const Search *search)
+{
+  if (!search->mismatch)
+    return "replace the mirror's copy, as `vendorctl mirror add` does";
+  if (search->wrong_archive != NULL)
+    return "if the URL was changed on purpose, change its hash too";
+  if (search->wrong_patch != NULL)
+    return "a code host generates a patch anew each time, and its headers can change; read it, "
+           "then "
+           "pin it with ?full_index=1 in the URL, keep a copy, or use a `backport` step";
+  return "check the URL, and whether it needs a login or a proxy";
+}
+
 static void
 give_up (Search *search)
 {
@@ -483,11 +536,7 @@ give_up (Search *search)
       vc_error_set (error, VC_ERROR_MISMATCH, "%s: hash mismatch: expected %s%s%s", download->label,
                     wanted, has_hash (download) ? "" : ", as the mirror first saw it",
                     search->notes->str);
-      vc_error_hint (error, !search->mismatch
-                                ? "replace the mirror's copy, as `vendorctl mirror add` does"
-                            : search->wrong_archive != NULL
-                                ? "if the URL was changed on purpose, change its hash too"
-                                : "check the URL, and whether it needs a login or a proxy");
+      vc_error_hint (error, "%s", advise (search));
     }
   else if (search->settings->offline)
     {
@@ -529,6 +578,7 @@ run (Search *search, VcMirrors *mirrors)
   else if (!has_hash (download) && (offline || download->immutable))
     known_absences = try_cache (search);
   try_origins (search, FALSE);
+  try_rebuilding (search);
   if (!is_over (search) && !search->mismatch && !is_refuted (search))
     try_doubtful (search, candidates);
   if (is_over (search))
@@ -551,6 +601,7 @@ vc_search (VcFetcher *fetcher, VcMirrors *mirrors, VcDownload *download, VcFetch
   if (search.published && !download->pinned && has_hash (download))
     remember (&search, SEEN, ANY_URL, &download->sha256);
   g_free (search.wrong_archive);
+  g_free (search.wrong_patch);
   g_clear_pointer (&search.lock, vc_lock_release);
   if (download->path != NULL && search.mismatch)
     vc_say (search.settings->progress, VC_SAY_NOTICE, "%s: passed over wrong content%s",

@@ -13,6 +13,7 @@ typedef struct
   const char *path;
   int fd;
   VcHasher *hasher;
+  const VcHttpSink *onlooker; /* or NULL */
 } Output;
 
 void
@@ -28,6 +29,8 @@ restart (gpointer data, GError **error)
 {
   Output *output = data;
   vc_hasher_finish (output->hasher);
+  if (output->onlooker != NULL && !output->onlooker->restart (output->onlooker->data, error))
+    return FALSE;
   return ftruncate (output->fd, 0) == 0 || vc_fail_errno (error, "cannot write %s", output->path);
 }
 
@@ -36,6 +39,9 @@ append (const void *bytes, gsize size, gpointer data, GError **error)
 {
   Output *output = data;
   vc_hasher_add (output->hasher, bytes, size);
+  if (output->onlooker != NULL
+      && !output->onlooker->write (bytes, size, output->onlooker->data, error))
+    return FALSE;
   return vc_write_all (output->fd, bytes, size)
          || vc_fail_errno (error, "cannot write %s", output->path);
 }
@@ -67,7 +73,7 @@ gboolean
 vc_copy_hashed (const char *from, const char *to, VcDigest *sha256, GError **error)
 {
   g_autoptr (VcHasher) hasher = vc_hasher_new ();
-  Output output = { to, open (to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666), hasher };
+  Output output = { to, open (to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666), hasher, NULL };
   if (output.fd < 0)
     return vc_fail_errno (error, "cannot write %s", to);
   VC_AUTO_FD int fd = open (from, O_RDONLY | O_CLOEXEC);
@@ -119,7 +125,7 @@ receive (VcHttp *http, VcHttpRequest request, const VcDigest *expected, Output *
 
 gboolean
 vc_draft_download (VcFetcher *fetcher, const VcHttpRequest *request, const VcDigest *expected,
-                   VcDraft *draft, gboolean *absent, GError **error)
+                   const VcHttpSink *onlooker, VcDraft *draft, gboolean *absent, GError **error)
 {
   VcCache *cache = vc_fetcher_settings (fetcher)->cache;
   if ((draft->path = vc_cache_scratch (cache, error)) == NULL)
@@ -130,7 +136,8 @@ vc_draft_download (VcFetcher *fetcher, const VcHttpRequest *request, const VcDig
   g_autofree char *path
       = entry != NULL ? g_strconcat (entry, ".part", NULL) : g_strdup (draft->path);
   g_autoptr (VcHasher) hasher = vc_hasher_new ();
-  Output output = { path, open (path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666), hasher };
+  Output output
+      = { path, open (path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666), hasher, onlooker };
   if (output.fd < 0)
     return vc_fail_errno (error, "cannot write %s", path);
   futimens (output.fd, NULL);

@@ -16,10 +16,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (VcDraft, vc_draft_clear)
 
 /* Gives whatever came, also if it is not @expected (which may be NULL). With @expected the caller
  * holds the lock on that download, and what a failed or killed run got is not fetched again. Sets
- * *@absent if the server has no such file. */
+ * *@absent if the server has no such file. @onlooker is as in a VcDownload. */
 gboolean vc_draft_download (VcFetcher *fetcher, const VcHttpRequest *request,
-                            const VcDigest *expected, VcDraft *draft, gboolean *absent,
-                            GError **error);
+                            const VcDigest *expected, const VcHttpSink *onlooker, VcDraft *draft,
+                            gboolean *absent, GError **error);
 
 /* Copies the file at @from to a new file at @to, and gives the digest of what was written. After a
  * failure, @to is gone. */

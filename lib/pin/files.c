@@ -115,9 +115,9 @@ open_commit_at (const VcPin *pin, const char *location, const VcFetchFlags *flag
   g_autoptr (VcGitRepo) repo = vc_git_open (pin->context->fetcher, location, error);
   if (repo == NULL || !vc_git_resolve (repo, revision, &commit, error))
     return NULL;
-  g_autoptr (VcTree) tree = pin->sparse
-                                ? vc_git_tree_new_sparse (repo, &commit, pin->submodules, error)
-                                : vc_git_tree_new (repo, &commit, pin->submodules, error);
+  g_autoptr (VcTree) tree
+      = pin->sparse ? vc_git_tree_new_sparse (repo, &commit, vc_pin_submodules (pin), error)
+                    : vc_git_tree_new (repo, &commit, vc_pin_submodules (pin), error);
   if (tree == NULL)
     return NULL;
   if (flags != NULL && pin->ref != NULL)

@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/size.h"
 #include "git/tree.h"
-#include "pin/pin.h"
+#include "pin/rebuild.h"
 #include "tree/writer.h"
 
 #include <fcntl.h>
@@ -27,7 +27,7 @@ is_web_page (const char *head)
 }
 
 static const char *
-kind_of (const char *path, const char *head, gsize size, gboolean *archive)
+kind_of (const char *path, const char *head, gsize size, VcCame *came)
 {
   gboolean text = strlen (head) == size && (guchar) head[MIN (size, 1)] != 0x8b;
   if (size == 0)
@@ -37,19 +37,27 @@ kind_of (const char *path, const char *head, gsize size, gboolean *archive)
   if (g_str_has_prefix (head, "version https://git-lfs"))
     return "a Git LFS pointer";
 
+  if (text && g_regex_match_simple ("^(From [0-9a-f]{40} |diff --git )", head, G_REGEX_RAW, 0))
+    {
+      *came = VC_CAME_PATCH;
+      return "a patch";
+    }
+
   g_autoptr (VcTree) tree = vc_archive_tree_new (path, NULL, "", 1);
   g_autoptr (GError) error = NULL;
   g_autoptr (GPtrArray) paths = vc_tree_list (tree, "", &error);
-  *archive = paths != NULL;
-  if (*archive)
-    return "a valid archive";
+  if (paths != NULL)
+    {
+      *came = VC_CAME_ARCHIVE;
+      return "a valid archive";
+    }
   if (error->code == VC_ERROR_REFUSED || g_str_has_prefix (head, "PK\3\4"))
     return "a cut-off (truncated) or damaged archive";
   return text ? "a text file" : "a file that is no archive";
 }
 
 static char *
-describe (const char *path, gboolean *archive)
+describe (const char *path, VcCame *came)
 {
   char head[HEAD_BYTES + 1] = { 0 };
   struct stat status;
@@ -58,7 +66,7 @@ describe (const char *path, gboolean *archive)
   if (size < 0)
     return g_strdup ("a file that cannot be read");
   g_autofree char *length = vc_size_text ((guint64) status.st_size);
-  return g_strdup_printf ("%s, of %s", kind_of (path, head, (gsize) size, archive), length);
+  return g_strdup_printf ("%s, of %s", kind_of (path, head, (gsize) size, came), length);
 }
 
 static VcManifest *
@@ -68,20 +76,10 @@ hash_files (const VcContext *context, VcTree *tree, GError **error)
   return vc_tree_write_out (tree, writer, error) ? vc_writer_finish (writer, error) : NULL;
 }
 
-static VcTree *
-open_upstream (const VcContext *context, const char *git, const char *ref, GError **error)
+/* A line for each of the first paths in which the two differ. Gives how many do. */
+static guint
+list_differences (const VcManifest *archive, const VcManifest *commit, GString *names)
 {
-  VcCommitId commit;
-  g_autoptr (VcGitRepo) repo = vc_git_open (context->fetcher, git, error);
-  return repo != NULL && vc_git_resolve (repo, ref, &commit, error)
-             ? vc_git_tree_new (repo, &commit, FALSE, error)
-             : NULL;
-}
-
-static char *
-tell_apart (const VcManifest *archive, const VcManifest *commit, const char *ref)
-{
-  g_autoptr (GString) names = g_string_new (NULL);
   guint count = 0;
   for (VcJoin join = { .of = { archive, commit } }; vc_join_next (&join);)
     if (!vc_entry_equal (join.entry[0], join.entry[1]) && count++ < NAMES_SHOWN)
@@ -90,7 +88,39 @@ tell_apart (const VcManifest *archive, const VcManifest *commit, const char *ref
                               : join.entry[1] == NULL ? "adds   "
                                                       : "changes",
                               join.path);
-  if (count == 0)
+  return count;
+}
+
+/* @commit as `git archive` gives it, which is not as it is stored if it has attributes. */
+static VcTree *
+open_exported (const VcContext *context, VcGitRepo *repo, const VcCommitId *commit, const char *ref,
+               GError **error)
+{
+  VcGitArchiveForm form = { .top = "top", .id_digits = 7 };
+  form.tag = g_str_has_prefix (commit->text, ref) ? NULL : ref;
+  g_autofree char *path = vc_write_forge_archive (context, repo, commit, &form, FALSE, error);
+  return path != NULL ? vc_archive_tree_new (path, NULL, NULL, context->jobs) : NULL;
+}
+
+static char *
+tell_apart (const VcContext *context, const char *path, VcGitRepo *repo, const char *ref,
+            GError **error)
+{
+  VcCommitId commit;
+  if (!vc_git_resolve (repo, ref, &commit, error))
+    return NULL;
+  g_autoptr (VcTree) exported = open_exported (context, repo, &commit, ref, error);
+  g_autoptr (VcTree) archive = vc_archive_tree_new (path, NULL, NULL, context->jobs);
+  g_autoptr (VcManifest) theirs = exported != NULL ? hash_files (context, exported, error) : NULL;
+  g_autoptr (VcManifest) ours = theirs != NULL ? hash_files (context, archive, error) : NULL;
+  if (ours == NULL)
+    return NULL;
+  g_autoptr (GString) names = g_string_new (NULL);
+  g_autoptr (GString) other_names = g_string_new (NULL);
+  guint count = list_differences (ours, theirs, names);
+  g_autoptr (VcTree) stored = count > 0 ? vc_git_tree_new (repo, &commit, NULL, NULL) : NULL;
+  g_autoptr (VcManifest) plain = stored != NULL ? hash_files (context, stored, NULL) : NULL;
+  if (count == 0 || (plain != NULL && list_differences (ours, plain, other_names) == 0))
     return g_strdup_printf ("its files are the same as upstream's at %s: only the packing changed",
                             ref);
   return g_strdup_printf ("its files differ from upstream's at %s, in %u %s:%s%s", ref, count,
@@ -101,28 +131,17 @@ tell_apart (const VcManifest *archive, const VcManifest *commit, const char *ref
 static char *
 compare (const VcDownload *download, const char *path, gconstpointer data)
 {
-  const VcContext *context = data;
-  g_auto (VcPin) pin = vc_pin_copy (&(VcPin){ .urls = download->urls,
-                                              .upstream_git = download->upstream_git,
-                                              .upstream_ref = download->upstream_ref });
-  vc_pin_guess_upstream (&pin);
-  g_autoptr (VcPin) opened = vc_pin_open (context, download->label, &pin);
-  const char *git = opened->upstream_git, *ref = opened->upstream_ref;
-  if (git == NULL || ref == NULL)
-    return NULL;
-
   g_autoptr (GError) error = NULL;
-  g_autoptr (VcTree) upstream = open_upstream (context, git, ref, &error);
-  g_autoptr (VcTree) archive = vc_archive_tree_new (path, NULL, NULL, context->jobs);
-  g_autoptr (VcManifest) theirs = upstream != NULL ? hash_files (context, upstream, &error) : NULL;
-  g_autoptr (VcManifest) ours = theirs != NULL ? hash_files (context, archive, &error) : NULL;
-  if (ours != NULL)
-    return tell_apart (ours, theirs, ref);
+  g_autofree char *ref = NULL;
+  g_autoptr (VcGitRepo) repo = vc_download_upstream (data, download, &ref, &error);
+  char *answer = repo != NULL ? tell_apart (data, path, repo, ref, &error) : NULL;
+  if (error == NULL)
+    return answer;
   return g_strdup_printf ("it could not be compared with upstream: %s", vc_error_summary (error));
 }
 
 VcExplainer
 vc_explainer (const VcContext *context)
 {
-  return (VcExplainer){ describe, compare, context };
+  return (VcExplainer){ describe, compare, vc_rebuild, context };
 }

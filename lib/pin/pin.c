@@ -25,10 +25,12 @@ vc_pin_copy (const VcPin *pin)
     .integrity = g_strdup (pin->integrity),
     .file_name = g_strdup (pin->file_name),
     .executable = pin->executable,
+    .auth_patterns = g_strdupv (pin->auth_patterns),
     .git = g_strdup (pin->git),
     .commit = g_strdup (pin->commit),
     .ref = g_strdup (pin->ref),
     .submodules = pin->submodules,
+    .submodule_choice = { g_strdupv (pin->submodule_choice.paths), pin->submodule_choice.top_only },
     .strip_prefix = g_strdup (pin->strip_prefix),
     .include = g_strdupv (pin->include),
     .exclude = g_strdupv (pin->exclude),
@@ -51,6 +53,8 @@ vc_pin_clear (VcPin *pin)
   for (gsize i = 0; i < G_N_ELEMENTS (texts); i++)
     g_free (texts[i]);
   g_strfreev (pin->urls);
+  g_strfreev (pin->auth_patterns);
+  g_strfreev (pin->submodule_choice.paths);
   g_strfreev (pin->include);
   g_strfreev (pin->exclude);
   g_clear_pointer (&pin->tree, vc_tree_unref);
@@ -115,6 +119,8 @@ vc_pin_download (const VcPin *pin, const char *label)
   VcDownload *download
       = vc_download_new (label, pin->urls, vc_pin_digest (pin, &sha256) ? &sha256 : NULL);
   vc_download_set_integrity (download, pin->integrity);
+  download->access.patterns = g_strdupv (pin->auth_patterns);
+  download->strip_prefix = g_strdup (pin->strip_prefix);
   download->upstream_git = g_strdup (pin->upstream_git);
   download->upstream_ref = g_strdup (pin->upstream_ref);
   return download;

@@ -30,10 +30,12 @@ struct VcPin
   char *integrity; /* any hashes, as "sha512-<base64>": see base/integrity.h */
   char *file_name; /* where a plain file lands; NULL for the last part of its URL */
   gboolean executable;
+  GStrv auth_patterns; /* see VcHttpAccess */
 
   /* A git commit. */
   char *git, *commit, *ref;
   gboolean submodules;
+  VcSubmoduleChoice submodule_choice;
 
   /* Which of those files make the tree, and where they go in it. Without @strip_prefix, an archive
    * loses its top folder if it has just one. */
@@ -80,6 +82,13 @@ static inline gboolean
 vc_pin_has_hash (const VcPin *pin)
 {
   return pin->sha256 != NULL || pin->integrity != NULL;
+}
+
+/* Which submodules it takes; NULL for none. */
+static inline const VcSubmoduleChoice *
+vc_pin_submodules (const VcPin *pin)
+{
+  return pin->submodules ? &pin->submodule_choice : NULL;
 }
 
 /* Its commit, or else its ref; NULL if it has neither. */

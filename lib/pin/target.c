@@ -16,6 +16,7 @@ static VcPin
 outline_of (const VcPin *pin)
 {
   return (VcPin){ .executable = pin->executable,
+                  .auth_patterns = g_strdupv (pin->auth_patterns),
                   .submodules = pin->submodules,
                   .include = pin->include,
                   .exclude = pin->exclude,
@@ -62,7 +63,7 @@ vc_target_open_commit (VcPin *pin, const VcCommitId *commit, GError **error)
   /* This is where a commit that upstream does not have is noticed. */
   VcGitRepo *repo = vc_pin_repo (pin, error);
   g_autoptr (VcTree) whole
-      = repo != NULL ? vc_git_tree_new_sparse (repo, commit, FALSE, error) : NULL;
+      = repo != NULL ? vc_git_tree_new_sparse (repo, commit, NULL, error) : NULL;
   if (whole == NULL)
     return NULL;
   g_autofree char *folder = pin->kind == VC_PIN_FILE ? folder_of_file (whole, pin->urls[0], error)

@@ -85,7 +85,7 @@ narrow (const VcHistory *history, VcTree *whole)
 VcTree *
 vc_history_tree (const VcHistory *history, const VcCommitId *commit, GError **error)
 {
-  return narrow (history, vc_git_tree_new_sparse (history->repo, commit, FALSE, error));
+  return narrow (history, vc_git_tree_new_sparse (history->repo, commit, NULL, error));
 }
 
 VcTree *

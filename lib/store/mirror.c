@@ -11,15 +11,16 @@
 
 enum
 {
-  FORMAT = 1,
+  /* An index has the second only if it needs it, so that older releases can read the rest. */
+  FIRST_FORMAT = 1,
+  FORMAT = 2,
   LONGEST_NAME = 255,
   SLUG_DIGITS = 16,
 };
 
 static const char *const user_names[] = {
-  [VC_FOR_RECIPE] = "recipe",
-  [VC_FOR_BAZEL] = "bazel",
-  [VC_FOR_CMAKE] = "cmake",
+  [VC_FOR_RECIPE] = "recipe", [VC_FOR_BAZEL] = "bazel", [VC_FOR_CMAKE] = "cmake",
+  [VC_FOR_PIP] = "pip",       [VC_FOR_GO] = "go",       [VC_FOR_OTHER] = "other",
 };
 
 static void
@@ -40,6 +41,8 @@ vc_mirror_index_new (void)
   VcMirrorIndex *index = g_new (VcMirrorIndex, 1);
   index->files = g_ptr_array_new_with_free_func (free_file);
   index->clonable = g_ptr_array_new_with_free_func (g_free);
+  index->registries = g_ptr_array_new_with_free_func (g_free);
+  index->recordings = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_recording_free);
   index->lookup
       = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_ptr_array_unref);
   return index;
@@ -50,6 +53,8 @@ vc_mirror_index_free (VcMirrorIndex *index)
 {
   g_hash_table_unref (index->lookup);
   g_ptr_array_unref (index->clonable);
+  g_ptr_array_unref (index->registries);
+  g_ptr_array_unref (index->recordings);
   g_ptr_array_unref (index->files);
   g_free (index);
 }
@@ -68,7 +73,9 @@ identity (const VcMirrorFile *file)
   g_autofree char *urls = g_strjoinv ("\n", file->urls);
   const VcHex hex = vc_digest_hex (&file->sha256);
   const char *hash = file->integrity != NULL ? file->integrity : file->pinned ? hex.text : "";
-  return g_strjoin ("\n", "", user_names[file->user], hash, urls, NULL);
+  /* A recorded file is served by its URL alone, so it has one entry whoever asks. */
+  return g_strjoin ("\n", "", file->is_recorded ? "recorded" : user_names[file->user], hash, urls,
+                    NULL);
 }
 
 const VcMirrorFile *
@@ -128,12 +135,75 @@ vc_mirror_index_add (VcMirrorIndex *index, const VcMirrorFile *file)
     }
   if (entry->registry == NULL)
     entry->registry = g_strdup (file->registry);
+  if (entry->user == VC_FOR_OTHER)
+    entry->user = file->user;
   entry->sha256 = file->sha256;
   entry->size = file->size;
   g_free (entry->path);
   entry->path = vc_mirror_content_path (entry);
   g_ptr_array_add (list_under (index, vc_digest_hex (&entry->sha256).text), entry);
   return entry;
+}
+
+const VcMirrorFile *
+vc_mirror_index_latest (const VcMirrorIndex *index, const char *url)
+{
+  g_autofree char *shown = vc_url_redact (url);
+  const GPtrArray *files = vc_mirror_index_files_with (index, shown);
+  const VcMirrorFile *found = NULL;
+  for (guint i = 0; files != NULL && i < files->len; i++)
+    if (found == NULL || !found->is_recorded)
+      found = files->pdata[i];
+  return found;
+}
+
+GPtrArray *
+vc_mirror_index_registries (const VcMirrorIndex *index, VcMirrorUser user)
+{
+  GPtrArray *registries = g_ptr_array_new ();
+  for (guint i = 0; i < index->files->len; i++)
+    {
+      const VcMirrorFile *file = index->files->pdata[i];
+      if (file->registry != NULL && (file->user == VC_FOR_GO) == (user == VC_FOR_GO)
+          && !g_ptr_array_find_with_equal_func (registries, file->registry, g_str_equal, NULL))
+        g_ptr_array_add (registries, file->registry);
+    }
+  return registries;
+}
+
+void
+vc_mirror_merge_registries (GPtrArray *registries, const GPtrArray *more)
+{
+  for (guint i = 0; i < more->len; i++)
+    {
+      g_autofree char *shown = vc_url_redact (more->pdata[i]);
+      if (!g_ptr_array_find_with_equal_func (registries, shown, g_str_equal, NULL))
+        g_ptr_array_add (registries, g_steal_pointer (&shown));
+    }
+}
+
+const VcRecording *
+vc_mirror_index_recording (const VcMirrorIndex *index, const char *name)
+{
+  for (guint i = 0; i < index->recordings->len; i++)
+    if (strcmp (((const VcRecording *) index->recordings->pdata[i])->name, name) == 0)
+      return index->recordings->pdata[i];
+  return NULL;
+}
+
+void
+vc_mirror_index_put_recording (VcMirrorIndex *index, VcRecording *recording)
+{
+  g_ptr_array_remove (index->recordings,
+                      (gpointer) vc_mirror_index_recording (index, recording->name));
+  g_ptr_array_add (index->recordings, recording);
+}
+
+void
+vc_mirror_index_copy_recording (VcMirrorIndex *index, const VcRecording *recording)
+{
+  g_autoptr (json_t) json = vc_recording_print (recording);
+  vc_mirror_index_put_recording (index, vc_recording_parse (json));
 }
 
 char *
@@ -210,9 +280,10 @@ read_file_entry (VcMirrorIndex *index, json_t *json)
   const char *user = NULL, *sha256 = NULL;
   json_t *urls = NULL;
   json_int_t size = 0;
-  if (json_unpack (json, "{s:s, s:s, s:o, s:s, s:I, s:b, s?s, s?s}", "name", &file.name, "for",
+  if (json_unpack (json, "{s:s, s:s, s:o, s:s, s:I, s:b, s?s, s?s, s?b}", "name", &file.name, "for",
                    &user, "urls", &urls, "sha256", &sha256, "size", &size, "pinned", &file.pinned,
-                   "integrity", &file.integrity, "registry", &file.registry)
+                   "integrity", &file.integrity, "registry", &file.registry, "recorded",
+                   &file.is_recorded)
       != 0)
     return FALSE;
   while (file.user < VC_MIRROR_USERS && strcmp (user_names[file.user], user) != 0)
@@ -250,7 +321,7 @@ vc_mirror_index_parse (GBytes *text, const char *name, GError **error)
 
   const json_t *files = json_object_get (root, "files");
   g_autofree char **clonable = borrow_texts (json_object_get (root, "clonable"));
-  if (format != FORMAT || !json_is_array (files) || clonable == NULL)
+  if (format < FIRST_FORMAT || !json_is_array (files) || clonable == NULL)
     return vc_fail_null (error, VC_ERROR_MISMATCH,
                          "%s: the index is damaged: it needs format, files and clonable", name);
   g_autoptr (VcMirrorIndex) index = vc_mirror_index_new ();
@@ -260,6 +331,18 @@ vc_mirror_index_parse (GBytes *text, const char *name, GError **error)
     if (!read_file_entry (index, json_array_get (files, i)))
       return vc_fail_null (error, VC_ERROR_MISMATCH, "%s: the index is damaged at file %zu", name,
                            i + 1);
+  g_autofree char **registries = borrow_texts (json_object_get (root, "registries"));
+  for (char **url = registries; url != NULL && *url != NULL; url++)
+    g_ptr_array_add (index->registries, g_strdup (*url));
+  const json_t *recordings = json_object_get (root, "recordings");
+  for (gsize i = 0; i < json_array_size (recordings); i++)
+    {
+      VcRecording *recording = vc_recording_parse (json_array_get (recordings, i));
+      if (recording == NULL)
+        return vc_fail_null (error, VC_ERROR_MISMATCH, "%s: the index is damaged at recording %zu",
+                             name, i + 1);
+      vc_mirror_index_put_recording (index, recording);
+    }
   return g_steal_pointer (&index);
 }
 
@@ -267,20 +350,33 @@ GBytes *
 vc_mirror_index_print (const VcMirrorIndex *index)
 {
   json_t *files = json_array ();
+  int format = index->recordings->len > 0 ? FORMAT : FIRST_FORMAT;
   for (guint i = 0; i < index->files->len; i++)
     {
       const VcMirrorFile *file = index->files->pdata[i];
+      if (file->is_recorded)
+        format = FORMAT;
       json_array_append_new (
-          files, json_pack ("{s:o, s:s, s:o, s:s, s:I, s:b, s:s*, s:s*, s:o}", "name",
-                            vc_json_text (file->name), "for", user_names[file->user], "urls",
-                            vc_json_texts (file->urls, -1), "sha256",
-                            vc_digest_hex (&file->sha256).text, "size", (json_int_t) file->size,
-                            "pinned", file->pinned, "integrity", file->integrity, "registry",
-                            file->registry, "path", vc_json_text (file->path)));
+          files,
+          json_pack ("{s:o, s:s, s:o, s:s, s:I, s:b, s:s*, s:s*, s:o*, s:o}", "name",
+                     vc_json_text (file->name), "for", user_names[file->user], "urls",
+                     vc_json_texts (file->urls, -1), "sha256", vc_digest_hex (&file->sha256).text,
+                     "size", (json_int_t) file->size, "pinned", file->pinned, "integrity",
+                     file->integrity, "registry", file->registry, "recorded",
+                     file->is_recorded ? json_true () : NULL, "path", vc_json_text (file->path)));
     }
   g_autoptr (json_t) root
-      = json_pack ("{s:i, s:o, s:o}", "format", FORMAT, "files", files, "clonable",
+      = json_pack ("{s:i, s:o, s:o}", "format", format, "files", files, "clonable",
                    vc_json_texts ((char **) index->clonable->pdata, index->clonable->len));
+  if (index->registries->len > 0)
+    json_object_set_new (
+        root, "registries",
+        vc_json_texts ((char **) index->registries->pdata, index->registries->len));
+  g_autoptr (json_t) recordings = json_array ();
+  for (guint i = 0; i < index->recordings->len; i++)
+    json_array_append_new (recordings, vc_recording_print (index->recordings->pdata[i]));
+  if (index->recordings->len > 0)
+    json_object_set (root, "recordings", recordings);
   char *text = vc_json_dump (root);
   return g_bytes_new_take (text, strlen (text));
 }

@@ -3,10 +3,11 @@
  *   vendorctl-index.json
  *   sha256/HASH/NAME    a download; further names for the same content are symlinks beside it
  *   git/                see git/mirror.h
- *   registry/SLUG/...   a Bazel registry, as symlinks to downloads */
+ *   registry/SLUG/...   a Bazel registry or a proxy of Go modules, as symlinks to downloads */
 #pragma once
 
 #include "base/digest.h"
+#include "store/recording.h"
 
 #define VC_MIRROR_INDEX "vendorctl-index.json"
 #define VC_MIRROR_FILES "sha256"
@@ -20,6 +21,9 @@ typedef enum
   VC_FOR_RECIPE,
   VC_FOR_BAZEL,
   VC_FOR_CMAKE,
+  VC_FOR_PIP,
+  VC_FOR_GO,
+  VC_FOR_OTHER,
   VC_MIRROR_USERS,
 } VcMirrorUser;
 
@@ -31,8 +35,9 @@ typedef struct
   VcMirrorUser user;
   GStrv urls; /* never empty */
   VcDigest sha256;
-  gboolean pinned; /* its declaration has a hash; if not, @sha256 is what was first seen */
-  char *integrity; /* that hash, if it is no SHA-256 */
+  gboolean pinned;      /* its declaration has a hash; if not, @sha256 is what was first seen */
+  char *integrity;      /* that hash, if it is no SHA-256 */
+  gboolean is_recorded; /* a build has asked for it, and may or may not know its hash */
   guint64 size;
   char *path;     /* ends with the file name of the first URL */
   char *registry; /* the registry that it is a file of, or NULL */
@@ -40,8 +45,10 @@ typedef struct
 
 typedef struct
 {
-  GPtrArray *files;    /* VcMirrorFiles, in the order that they were added; read only */
-  GPtrArray *clonable; /* the URLs that real git can clone from the mirror; free to change */
+  GPtrArray *files;      /* VcMirrorFiles, in the order that they were added; read only */
+  GPtrArray *clonable;   /* the URLs that real git can clone from the mirror; free to change */
+  GPtrArray *registries; /* the Bazel registries that projects name, in order */
+  GPtrArray *recordings; /* VcRecordings */
   GHashTable *lookup;
 } VcMirrorIndex;
 
@@ -61,6 +68,23 @@ const VcMirrorFile *vc_mirror_index_find (const VcMirrorIndex *index, const VcMi
 
 /* The VcMirrorFiles that have @text as a URL, an integrity or their SHA-256 in hex; or NULL. */
 const GPtrArray *vc_mirror_index_files_with (const VcMirrorIndex *index, const char *text);
+
+/* The entry for a tool that asks by @url alone: a recorded one, or else the last; or NULL. */
+const VcMirrorFile *vc_mirror_index_latest (const VcMirrorIndex *index, const char *url);
+
+/* The registries whose files it has for @user, in order; borrowed. Those of recipes count as
+ * Bazel's. */
+GPtrArray *vc_mirror_index_registries (const VcMirrorIndex *index, VcMirrorUser user);
+
+/* Adds those of @more that @registries lacks, as new strings with no credentials. */
+void vc_mirror_merge_registries (GPtrArray *registries, const GPtrArray *more);
+
+/* The recording called @name, or NULL. */
+const VcRecording *vc_mirror_index_recording (const VcMirrorIndex *index, const char *name);
+/* Takes over @recording, in place of one of its name. */
+void vc_mirror_index_put_recording (VcMirrorIndex *index, VcRecording *recording);
+/* Adds a copy of @recording in that way. */
+void vc_mirror_index_copy_recording (VcMirrorIndex *index, const VcRecording *recording);
 
 /* A path in the mirror, and an entry whose content belongs there. */
 typedef struct

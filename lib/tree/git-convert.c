@@ -101,3 +101,18 @@ vc_git_alters (const VcGitConversion *conversion, GBytes *data)
       = g_convert (text, (gssize) text_size, encoding, "UTF-8", NULL, &back_size, NULL);
   return back == NULL || back_size != size || memcmp (back, bytes, size) != 0;
 }
+
+GString *
+vc_git_check_out (const VcGitConversion *conversion, GBytes *data)
+{
+  gsize size;
+  const char *bytes = vc_text_of (data, &size);
+  GString *text = g_string_new_len (bytes, (gssize) size);
+  if (conversion->ident)
+    fill_in_ident (&text);
+  /* When git guesses, it leaves a file alone that has a carriage return already. */
+  if (conversion->is_text && conversion->wants_crlf
+      && !(conversion->guesses && (memchr (bytes, '\r', size) != NULL || looks_binary (text))))
+    replace (&text, "(?<!\\r)\\n", "\r\n");
+  return text;
+}

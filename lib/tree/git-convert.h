@@ -15,3 +15,6 @@ typedef struct
 
 /* Would a file with @data come out with other bytes, or would git refuse it? */
 gboolean vc_git_alters (const VcGitConversion *conversion, GBytes *data);
+
+/* What a checkout has for a file that is stored as @data. Its encoding stays as it is. */
+GString *vc_git_check_out (const VcGitConversion *conversion, GBytes *data);

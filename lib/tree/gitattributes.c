@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/parallel.h"
 #include "base/path.h"
-#include "tree/git-convert.h"
 #include "tree/git-rule.h"
 
 #include <string.h>
@@ -19,6 +18,9 @@ typedef enum
   IDENT,
   ENCODING,
   FILTER,
+  DIFF,
+  EXPORT_IGNORE,
+  EXPORT_SUBST,
   ATTRIBUTE_COUNT,
 } Attribute;
 
@@ -31,34 +33,50 @@ typedef struct
   const char *of[ATTRIBUTE_COUNT];
 } Values;
 
+/* One line of a file. */
+typedef struct
+{
+  const char *folder;
+  VcGitRule pattern;
+  Values values;
+} Rule;
+
+struct VcGitAttributes
+{
+  GArray *rules; /* a later one overrules those before */
+  GStringChunk *texts;
+};
+
 typedef struct
 {
   const VcManifest *files;
   VcTree *tree;
-  GStringChunk *texts;
   Values *values;    /* for each of @files */
   GArray *due;       /* the indexes of those to read */
   gboolean *altered; /* for each of those */
 } Walk;
 
 static void
-read_word (const Walk *walk, char *word, Values *values)
+read_word (GStringChunk *texts, char *word, Values *values)
 {
   static const char *const names[] = { [TEXT] = "text",
                                        [CRLF] = "crlf",
                                        [EOL] = "eol",
                                        [IDENT] = "ident",
                                        [ENCODING] = "working-tree-encoding",
-                                       [FILTER] = "filter" };
+                                       [FILTER] = "filter",
+                                       [DIFF] = "diff",
+                                       [EXPORT_IGNORE] = "export-ignore",
+                                       [EXPORT_SUBST] = "export-subst" };
   /* No other macro counts, since git takes them only from the top of a repository. */
   if (strcmp (word, "binary") == 0)
-    values->of[TEXT] = is_unset;
+    values->of[TEXT] = values->of[DIFF] = is_unset;
   const char *value = is_set;
   char *equals = strchr (word, '=');
   if (equals != NULL)
     {
       *equals = '\0';
-      value = g_string_chunk_insert_const (walk->texts, equals + 1);
+      value = g_string_chunk_insert_const (texts, equals + 1);
     }
   if (*word == '-' || *word == '!')
     value = *word++ == '-' ? is_unset : is_unspecified;
@@ -85,33 +103,65 @@ take_pattern (const char **line)
   return g_strcompress (quoted);
 }
 
-/* Gives the attributes of @line to the files below @folder that it matches. */
+VcGitAttributes *
+vc_git_attributes_new (void)
+{
+  VcGitAttributes *attributes = g_new (VcGitAttributes, 1);
+  *attributes
+      = (VcGitAttributes){ g_array_new (FALSE, FALSE, sizeof (Rule)), g_string_chunk_new (256) };
+  return attributes;
+}
+
+void
+vc_git_attributes_free (VcGitAttributes *attributes)
+{
+  g_array_unref (attributes->rules);
+  g_string_chunk_free (attributes->texts);
+  g_free (attributes);
+}
+
 static void
-apply_line (const Walk *walk, const char *folder, const char *line)
+add_line (VcGitAttributes *attributes, const char *folder, const char *line)
 {
   line += strspn (line, BLANKS);
   if (*line == '\0' || *line == '#' || *line == '!' || g_str_has_prefix (line, "[attr]"))
     return;
   g_autofree char *pattern = take_pattern (&line);
   g_auto (GStrv) words = g_strsplit_set (line, BLANKS, -1);
-  Values values = { 0 };
+  Rule rule = { .folder = g_string_chunk_insert_const (attributes->texts, folder) };
   for (char **word = words; *word != NULL; word++)
-    read_word (walk, *word, &values);
-  VcGitRule rule;
-  if (memcmp (&values, &(Values){ 0 }, sizeof values) == 0 || !vc_git_rule_init (&rule, pattern))
-    return;
+    read_word (attributes->texts, *word, &rule.values);
+  if (memcmp (&rule.values, &(Values){ 0 }, sizeof rule.values) != 0
+      && vc_git_rule_init (&rule.pattern, g_string_chunk_insert (attributes->texts, pattern)))
+    g_array_append_val (attributes->rules, rule);
+}
 
+void
+vc_git_attributes_add (VcGitAttributes *attributes, const char *folder, char *const *lines)
+{
+  for (; *lines != NULL; lines++)
+    add_line (attributes, folder, *lines);
+}
+
+/* Gives @values those of @rule, if that matches @path. */
+static void
+apply_rule (const Rule *rule, const char *path, gboolean is_folder, Values *values)
+{
+  const char *inside = vc_path_below (path, rule->folder);
+  if (inside == NULL || *inside == '\0' || !vc_git_rule_matches (&rule->pattern, inside, is_folder))
+    return;
+  for (Attribute attribute = 0; attribute < ATTRIBUTE_COUNT; attribute++)
+    if (rule->values.of[attribute] != NULL)
+      values->of[attribute] = rule->values.of[attribute];
+}
+
+static void
+apply_to_files (const Walk *walk, const Rule *rule)
+{
   guint first;
-  guint count = vc_manifest_below (walk->files, folder, &first);
+  guint count = vc_manifest_below (walk->files, rule->folder, &first);
   for (guint i = first; i < first + count; i++)
-    {
-      const char *path = vc_path_below (vc_manifest_at (walk->files, i)->path, folder);
-      if (!vc_git_rule_matches (&rule, path, FALSE))
-        continue;
-      for (Attribute attribute = 0; attribute < ATTRIBUTE_COUNT; attribute++)
-        if (values.of[attribute] != NULL)
-          walk->values[i].of[attribute] = values.of[attribute];
-    }
+    apply_rule (rule, vc_manifest_at (walk->files, i)->path, FALSE, &walk->values[i]);
 }
 
 static int
@@ -158,6 +208,19 @@ conversion_of (const Values *values)
     .ident = values->of[IDENT] == is_set,
     .encoding = value_of (values, ENCODING),
   };
+}
+
+VcGitTraits
+vc_git_attributes_of (const VcGitAttributes *attributes, const char *path, gboolean is_folder)
+{
+  Values values = { 0 };
+  for (guint i = 0; i < attributes->rules->len; i++)
+    apply_rule (&g_array_index (attributes->rules, Rule, i), path, is_folder, &values);
+  return (VcGitTraits){ .conversion = conversion_of (&values),
+                        .is_left_out = values.of[EXPORT_IGNORE] == is_set,
+                        .is_filled_in = values.of[EXPORT_SUBST] == is_set,
+                        .is_diffed = values.of[DIFF] == is_set,
+                        .is_not_diffed = values.of[DIFF] == is_unset };
 }
 
 static gboolean
@@ -216,20 +279,21 @@ vc_gitattributes_apply (const VcManifest *files, VcTree *tree, const GPtrArray *
   g_autoptr (GPtrArray) rule_files = list_rule_files (files);
   if (rule_files->len == 0)
     return TRUE;
-  g_autoptr (GStringChunk) texts = g_string_chunk_new (256);
+  g_autoptr (VcGitAttributes) attributes = vc_git_attributes_new ();
   g_autofree Values *values = g_new0 (Values, files->entries->len);
   g_autofree gboolean *is_altered = g_new0 (gboolean, files->entries->len);
   g_autoptr (GArray) due = g_array_new (FALSE, FALSE, sizeof (guint));
-  Walk walk = { files, tree, texts, values, due, is_altered };
+  Walk walk = { files, tree, values, due, is_altered };
   for (guint i = 0; i < rule_files->len; i++)
     {
       g_autofree char *folder = vc_path_parent (rule_files->pdata[i]);
       g_auto (GStrv) lines = vc_git_rule_lines (files, tree, rule_files->pdata[i], error);
       if (lines == NULL)
         return FALSE;
-      for (char **line = lines; *line != NULL; line++)
-        apply_line (&walk, folder, *line);
+      vc_git_attributes_add (attributes, folder, lines);
     }
+  for (guint i = 0; i < attributes->rules->len; i++)
+    apply_to_files (&walk, &g_array_index (attributes->rules, Rule, i));
 
   choose_files (&walk, only, filtered);
   if (!vc_parallel (due->len, jobs, try_file, &walk, error))

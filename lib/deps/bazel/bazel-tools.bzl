@@ -224,7 +224,7 @@ http_jar = repository_rule(
 
 def _git_repository(ctx):
     given = ctx.attr
-    submodules = given.init_submodules or given.recursive_init_submodules
+    submodules = "all" if given.recursive_init_submodules else "top" if given.init_submodules else ""
     ctx._clone(given.remote, given.commit, given.tag or given.branch, given.strip_prefix, submodules)
     _change(ctx)
 

@@ -67,7 +67,7 @@ probe_git (const VcContext *context, const char *location, const char *ref, GErr
   if (repo == NULL || !vc_git_resolve (repo, ref != NULL ? ref : "HEAD", &commit, error))
     return NULL;
   g_autoptr (VcProbe) probe = g_new0 (VcProbe, 1);
-  g_autoptr (VcTree) tree = vc_git_tree_new (repo, &commit, FALSE, error);
+  g_autoptr (VcTree) tree = vc_git_tree_new (repo, &commit, NULL, error);
   g_autoptr (VcFile) modules = NULL;
   if (tree == NULL || !read_license (context, probe, tree, error)
       || !vc_tree_read (tree, ".gitmodules", &modules, error))

@@ -105,15 +105,20 @@ store_commits (VcMirrorFolder *folder, const VcNeeds *needs, VcMirrorReport *rep
   g_autofree GError **errors = g_new0 (GError *, count);
   vc_parallel (count, needs->context.jobs, store_commit,
                &(Commits){ needs, folder->path, stored, errors }, NULL);
+  g_auto (VcGitTally) tally = vc_git_tally_new ();
   for (guint i = 0; i < count; i++)
     {
+      const VcCommitNeed *need = &g_array_index (needs->commits, VcCommitNeed, i);
       g_autoptr (GError) failure = errors[i];
-      VcItemState state = stored[i] ? VC_ITEM_STORED : VC_ITEM_PRESENT;
-      vc_commit_need_report (&g_array_index (needs->commits, VcCommitNeed, i),
-                             failure != NULL ? VC_ITEM_MISSING : state,
-                             failure != NULL ? vc_error_text (failure) : NULL, report);
-      if (failure != NULL)
-        pass_on_if_grave (failure, grave);
+      if (failure == NULL && vc_git_mirror_find (NULL, folder->path, &need->git, &tally, &failure))
+        {
+          vc_commit_need_report (need, stored[i] ? VC_ITEM_STORED : VC_ITEM_PRESENT, NULL,
+                                 tally.bytes, report);
+          vc_commit_need_report_lfs (need, &tally, report);
+          continue;
+        }
+      vc_commit_need_report (need, VC_ITEM_MISSING, vc_error_text (failure), 0, report);
+      pass_on_if_grave (failure, grave);
     }
 }
 
@@ -124,7 +129,8 @@ vc_mirror_add (const VcContext *context, const char *mirror, const VcMirrorInput
   g_autoptr (VcMirrorFolder) folder = vc_mirror_folder_open (context->fetcher, mirror, TRUE, error);
   if (folder == NULL)
     return FALSE;
-  g_autoptr (VcNeeds) needs = vc_needs_new (context, folder->path, FALSE, keep, folder, report);
+  g_autoptr (VcNeeds) needs
+      = vc_needs_new (context, folder->path, inputs, FALSE, keep, folder, report);
   g_autoptr (VcGitMirrorIndex) pins
       = repair ? vc_git_mirror_index_read (NULL, folder->path, NULL) : NULL;
   if (repair)
@@ -136,6 +142,7 @@ vc_mirror_add (const VcContext *context, const char *mirror, const VcMirrorInput
     pass_on_if_grave (needs->blind, &grave);
   for (guint i = 0; i < needs->files->len; i++)
     list_file (folder, needs->files->pdata[i], report, &grave);
+  vc_mirror_merge_registries (folder->index->registries, needs->registries);
   /* Cloning can take long, and a kill meanwhile should not cost the files. */
   if (!vc_mirror_folder_save (folder, error))
     return FALSE;
@@ -155,7 +162,7 @@ vc_mirror_plan (const VcContext *context, const char *mirror, const VcMirrorInpu
   if (!vc_mirror_read_index (context->fetcher, location, &index, error))
     return FALSE;
   g_autoptr (VcNeeds) needs
-      = vc_needs_new (context, index != NULL ? location : NULL, TRUE, NULL, NULL, report);
+      = vc_needs_new (context, index != NULL ? location : NULL, inputs, TRUE, NULL, NULL, report);
   vc_needs_find (needs, inputs);
   for (guint i = 0; i < needs->files->len; i++)
     {
@@ -164,12 +171,14 @@ vc_mirror_plan (const VcContext *context, const char *mirror, const VcMirrorInpu
           = index != NULL && need->download->error == NULL && vc_need_is_listed (need, index, NULL);
       vc_need_report (need, there ? VC_ITEM_PRESENT : VC_ITEM_WANTED, NULL, report);
     }
+  g_auto (VcGitTally) tally = vc_git_tally_new ();
   for (guint i = 0; i < needs->commits->len; i++)
     {
       const VcCommitNeed *need = &g_array_index (needs->commits, VcCommitNeed, i);
       gboolean there
-          = vc_git_mirror_find (needs->context.fetcher, location, &need->git, NULL, NULL);
-      vc_commit_need_report (need, there ? VC_ITEM_PRESENT : VC_ITEM_WANTED, NULL, report);
+          = vc_git_mirror_find (needs->context.fetcher, location, &need->git, &tally, NULL);
+      vc_commit_need_report (need, there ? VC_ITEM_PRESENT : VC_ITEM_WANTED, NULL, tally.bytes,
+                             report);
     }
   return TRUE;
 }

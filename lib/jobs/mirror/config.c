@@ -1,9 +1,9 @@
 #include "jobs/mirror/mirror.h"
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/url.h"
-#include "jobs/mirror/bazel.h"
-#include "jobs/mirror/cmake.h"
+#include "jobs/mirror/config.h"
 #include "net/mirrors.h"
 
 #include <string.h>
@@ -13,12 +13,36 @@ static const struct
 {
   const char *name;
   VcMirrorUser user;
-  char *(*write) (const VcMirrorIndex *index, const char *location, const char *helpers,
-                  GError **unserved, GError **error);
+  VcConfigWriter *write;
 } tools[] = {
-  { "bazel", VC_FOR_BAZEL, vc_mirror_config_bazel },
-  { "cmake", VC_FOR_CMAKE, vc_mirror_config_cmake },
+  { "bazel", VC_FOR_BAZEL, vc_config_bazel }, { "cmake", VC_FOR_CMAKE, vc_config_cmake },
+  { "git", VC_MIRROR_USERS, vc_config_git },  { "pip", VC_FOR_PIP, vc_config_pip },
+  { "go", VC_FOR_GO, vc_config_go },
 };
+
+char *
+vc_config_write (const char *helpers, const char *name, const char *text, GError **error)
+{
+  g_autofree char *path = g_build_filename (helpers, name, NULL);
+  return vc_write_file (path, text, strlen (text), error) ? g_steal_pointer (&path) : NULL;
+}
+
+char *
+vc_config_url (const char *location, const char *path)
+{
+  g_autofree char *place = vc_mirror_locate (location, path);
+  return vc_url_has_scheme (place) ? g_steal_pointer (&place)
+                                   : g_filename_to_uri (place, NULL, NULL);
+}
+
+void
+vc_config_append_quoted (GString *out, const char *text)
+{
+  g_string_append_c (out, '"');
+  for (; *text != '\0'; text++)
+    g_string_append_c (strchr ("\"\\", *text) != NULL ? g_string_append_c (out, '\\') : out, *text);
+  g_string_append_c (out, '"');
+}
 
 /* A copy that left out the symlinks looks whole until a build needs one. */
 static void
@@ -39,6 +63,18 @@ find_lost (const VcMirrorIndex *index, const char *location, VcMirrorUser user, 
     }
 }
 
+static gboolean
+has_recorded (const VcMirrorIndex *index, VcMirrorUser user)
+{
+  for (guint i = 0; i < index->files->len; i++)
+    {
+      const VcMirrorFile *file = index->files->pdata[i];
+      if (file->is_recorded && file->user == user && file->registry == NULL)
+        return TRUE;
+    }
+  return FALSE;
+}
+
 char *
 vc_mirror_config (const VcContext *context, const char *mirror, const char *tool,
                   const char *helpers, GError **unserved, GError **error)
@@ -48,7 +84,7 @@ vc_mirror_config (const VcContext *context, const char *mirror, const char *tool
     i++;
   if (i == G_N_ELEMENTS (tools))
     return vc_fail_null (error, VC_ERROR_INVALID,
-                         "`mirror config` needs --for bazel or --for cmake");
+                         "`mirror config` needs --for bazel, cmake, git, pip or go");
   g_autofree char *location = vc_mirror_resolve (context->fetcher, mirror);
   if (vc_url_has_scheme (location) && !g_str_has_prefix (location, "http"))
     {
@@ -72,6 +108,11 @@ vc_mirror_config (const VcContext *context, const char *mirror, const char *tool
     return NULL;
   if (strcmp (shown, location) != 0)
     vc_say (context->progress, VC_SAY_NOTICE, "credentials are left out; put them in ~/.netrc");
+  if (tools[i].user == VC_FOR_BAZEL && !vc_url_has_scheme (location)
+      && has_recorded (index, VC_FOR_BAZEL))
+    vc_say (context->progress, VC_SAY_NOTICE,
+            "from a folder, Bazel takes only the recorded downloads whose hash it knows; "
+            "`vendorctl mirror serve` gives it all");
   find_lost (index, location, tools[i].user, unserved);
   return tools[i].write (index, shown, folder, unserved, error);
 }

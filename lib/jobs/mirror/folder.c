@@ -4,7 +4,6 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/url.h"
-#include "git/mirror.h"
 #include "net/transfer.h"
 
 #include <errno.h>
@@ -15,6 +14,28 @@
 #include <unistd.h>
 
 #define DRAFTS ".drafts"
+
+char *
+vc_mirror_resolve_folder (VcFetcher *fetcher, const char *mirror, GError **error)
+{
+  g_autofree char *location = vc_mirror_resolve (fetcher, mirror);
+  if (!vc_url_has_scheme (location))
+    return g_steal_pointer (&location);
+  vc_error_set (error, VC_ERROR_INVALID, "only a mirror in a folder can be changed or served");
+  vc_error_hint (error, "fill a folder, then copy it or use `vendorctl mirror push`");
+  return NULL;
+}
+
+GStrv
+vc_mirror_put_first (const char *mirror, const VcFetchSettings *settings)
+{
+  g_autoptr (GStrvBuilder) mirrors = g_strv_builder_new ();
+  if (mirror != NULL)
+    g_strv_builder_add (mirrors, mirror);
+  if (settings->mirrors != NULL)
+    g_strv_builder_addv (mirrors, (const char **) settings->mirrors);
+  return g_strv_builder_end (mirrors);
+}
 
 VcLock *
 vc_mirror_lock (const char *path, VcProgress *progress, GError **error)
@@ -50,13 +71,8 @@ vc_mirror_folder_open (VcFetcher *fetcher, const char *mirror, gboolean create, 
   g_autoptr (VcMirrorFolder) folder = g_new0 (VcMirrorFolder, 1);
   for (gsize i = 0; i < G_N_ELEMENTS (folder->turns); i++)
     pthread_mutex_init (&folder->turns[i], NULL);
-  folder->path = vc_mirror_resolve (fetcher, mirror);
-  if (vc_url_has_scheme (folder->path))
-    {
-      vc_error_set (error, VC_ERROR_INVALID, "only a mirror in a folder can be changed");
-      vc_error_hint (error, "fill a folder, then copy it or use `vendorctl mirror push`");
-      return NULL;
-    }
+  if ((folder->path = vc_mirror_resolve_folder (fetcher, mirror, error)) == NULL)
+    return NULL;
   if (create ? !vc_make_folders (folder->path, error)
              : !g_file_test (folder->path, G_FILE_TEST_IS_DIR)
                    && !vc_fail (error, VC_ERROR_INVALID, "there is no mirror at %s", folder->path))
@@ -80,8 +96,8 @@ vc_mirror_folder_open (VcFetcher *fetcher, const char *mirror, gboolean create, 
 void
 vc_mirror_folder_close (VcMirrorFolder *folder)
 {
-  g_autofree char *drafts = vc_mirror_locate (folder->path, DRAFTS);
-  if (folder->lock != NULL)
+  g_autofree char *drafts = folder->lock != NULL ? vc_mirror_locate (folder->path, DRAFTS) : NULL;
+  if (drafts != NULL)
     vc_remove_all (drafts, NULL);
   g_clear_pointer (&folder->lock, vc_lock_release);
   g_clear_pointer (&folder->index, vc_mirror_index_free);

@@ -10,7 +10,21 @@ typedef struct
   const GPtrArray *recipes; /* VcRecipes */
   const GPtrArray *trees;   /* paths of folders */
   char *const *skip;        /* globs for names; may be NULL */
+  /* Names of recordings, or NULL. `verify` checks these, and `prune` forgets them. */
+  char *const *recordings;
 } VcMirrorInputs;
+
+/* The user's command, for `record` and `serve`. */
+typedef struct
+{
+  char *const *command;
+  char *const *environment;
+  gboolean spares_stdout; /* its output goes to stderr */
+
+  const char *name;  /* of the recording; NULL to make one up */
+  char *const *skip; /* globs for what need not be recorded; may be NULL */
+  gboolean force;    /* the origins are asked also for what the mirror has */
+} VcBuild;
 
 typedef enum
 {
@@ -57,14 +71,30 @@ gboolean vc_mirror_add (const VcContext *context, const char *mirror, const VcMi
 gboolean vc_mirror_plan (const VcContext *context, const char *mirror, const VcMirrorInputs *inputs,
                          VcMirrorReport *report, GError **error);
 
-/* Hashes everything again, and looks for all that @inputs need. It asks no origin. */
+/* Runs @build, and stores what it downloads. */
+gboolean vc_mirror_record (const VcContext *context, const char *mirror, const VcBuild *build,
+                           VcMirrorReport *report, GError **error);
+
+/* Runs @build with its downloads coming from the mirror. It fails if the command does. */
+gboolean vc_mirror_replay (const VcContext *context, const char *mirror, const VcBuild *build,
+                           GError **error);
+
+/* Serves the mirror's files and repositories at @address until a signal asks us to stop. @announce
+ * is told the URL. */
+gboolean vc_mirror_serve (const VcContext *context, const char *mirror, const char *address,
+                          void (*announce) (const char *url, gpointer data), gpointer data,
+                          GError **error);
+
+/* Hashes everything again, and looks for all that @inputs need; if they name nothing, for all that
+ * was recorded. It asks no origin. */
 gboolean vc_mirror_verify (const VcContext *context, const char *mirror,
                            const VcMirrorInputs *inputs, VcMirrorReport *report, GError **error);
 
 /* Sees the report before anything is dropped. FALSE leaves the mirror as it is. */
 typedef gboolean (*VcPruneConsent) (const VcMirrorReport *report, gpointer data);
 
-/* Drops what @inputs do not need. Unless @force, it refuses if they cannot be read in full. */
+/* Drops what neither @inputs nor a recording needs; with no recipe or tree, only what was recorded.
+ * Unless @force, it refuses if they cannot be read in full. */
 gboolean vc_mirror_prune (const VcContext *context, const char *mirror,
                           const VcMirrorInputs *inputs, gboolean force, VcPruneConsent consent,
                           gpointer data, GError **error);
@@ -82,7 +112,7 @@ typedef enum
 gboolean vc_mirror_push (const VcContext *context, const char *mirror, const char *target,
                          VcPushFlags flags, VcMirrorReport *report, GError **error);
 
-/* The settings with which @tool ("bazel" or "cmake") builds from @mirror. Files that they refer to
+/* The settings with which @tool, such as "bazel", builds from @mirror. Files that they refer to
  * go in the folder @helpers, or if that is NULL in the cache. Collects an error in @unserved for
  * each thing that this location cannot serve. */
 char *vc_mirror_config (const VcContext *context, const char *mirror, const char *tool,

@@ -1,7 +1,10 @@
 /* One need, as an index and a report see it. */
 #include "jobs/mirror/needs.h"
 
+#include "base/setting.h"
 #include "base/url.h"
+
+#include <string.h>
 
 static GStrv
 redact_all (char *const *urls)
@@ -47,8 +50,9 @@ vc_need_is_listed (const VcFileNeed *need, const VcMirrorIndex *index, GHashTabl
         gboolean by_integrity = !need->download->pinned && entry.integrity != NULL;
         const GPtrArray *same = vc_mirror_index_files_with (
             index, by_integrity ? entry.integrity : vc_digest_hex (&entry.sha256).text);
-        if (found == NULL && user == VC_FOR_RECIPE && same != NULL)
-          found = same->pdata[0];
+        for (guint i = 0; user == VC_FOR_RECIPE && same != NULL && i < same->len; i++)
+          if (found == NULL && !((const VcMirrorFile *) same->pdata[i])->is_recorded)
+            found = same->pdata[i];
         if (found != NULL && used != NULL)
           g_hash_table_add (used, (gpointer) found);
         listed &= found != NULL;
@@ -71,11 +75,25 @@ vc_need_report (const VcFileNeed *need, VcItemState state, const char *reason,
 
 void
 vc_commit_need_report (const VcCommitNeed *need, VcItemState state, const char *reason,
-                       VcMirrorReport *report)
+                       guint64 size, VcMirrorReport *report)
 {
   g_autofree char *url = vc_url_redact (need->git.location);
   g_autofree char *name
       = g_strconcat (need->name != NULL ? need->name : url, " at ", need->git.revision, NULL);
   vc_mirror_report_add (report, state,
-                        (VcMirrorItem){ name, (char *[]){ url, NULL }, (char *) reason, 0 });
+                        (VcMirrorItem){ name, (char *[]){ url, NULL }, (char *) reason, size });
+}
+
+void
+vc_commit_need_report_lfs (const VcCommitNeed *need, const VcGitTally *tally,
+                           VcMirrorReport *report)
+{
+  if (tally->lfs == NULL)
+    return;
+  g_autofree char *reason = g_strdup_printf (
+      "a mirror does not hold files in Git LFS, such as %s\n"
+      "if the build does without them, set GIT_LFS_SKIP_SMUDGE=1 for it and for vendorctl",
+      tally->lfs);
+  gboolean is_wanted = strcmp (vc_setting ("GIT_LFS_SKIP_SMUDGE", "0"), "0") == 0;
+  vc_commit_need_report (need, is_wanted ? VC_ITEM_MISSING : VC_ITEM_SKIPPED, reason, 0, report);
 }

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/url.h"
+#include "jobs/mirror/folder.h"
 #include "package/declared.h"
 #include "package/package.h"
 #include "tree/folder.h"
@@ -19,7 +20,7 @@ typedef struct
   VcNeedKeeper keep;
   gpointer keep_data;
   VcMirrorReport *report;
-  GStrv mirrors;
+  GStrv mirrors, rewrites;
 
   pthread_mutex_t mutex;
   pthread_cond_t settled; /* another file is fetched, or has failed */
@@ -70,6 +71,8 @@ note_file (Walk *walk, const VcDownload *download, VcFileNeed as)
                                         download->pinned ? &download->sha256 : NULL);
       vc_download_set_integrity (need->download, download->integrity);
       need->download->immutable = download->immutable;
+      need->download->access.patterns = g_strdupv (download->access.patterns);
+      need->download->strip_prefix = g_strdup (download->strip_prefix);
       need->download->upstream_git = g_strdup (download->upstream_git);
       need->download->upstream_ref = g_strdup (download->upstream_ref);
       need->names = g_ptr_array_new_with_free_func (g_free);
@@ -91,13 +94,16 @@ note_file (Walk *walk, const VcDownload *download, VcFileNeed as)
 static void
 note_commit (Walk *walk, const char *name, VcGitNeed need)
 {
-  char *key = g_strdup_printf ("git\n%s\n%s\n%d %d", need.location, need.revision, (int) need.depth,
-                               need.submodules);
+  g_autofree char *paths
+      = need.choice.paths != NULL ? g_strjoinv ("\n", need.choice.paths) : g_strdup ("");
+  char *key = g_strdup_printf ("git\n%s\n%s\n%d %d %d %s", need.location, need.revision,
+                               (int) need.depth, need.submodules, need.choice.top_only, paths);
   pthread_mutex_lock (&walk->mutex);
   if (g_hash_table_insert (walk->known, key, NULL))
     {
       need.location = g_string_chunk_insert (walk->texts, need.location);
       need.revision = g_string_chunk_insert (walk->texts, need.revision);
+      need.choice.paths = g_strdupv (need.choice.paths);
       VcCommitNeed named
           = { need, name != NULL ? g_string_chunk_insert (walk->texts, name) : NULL };
       g_array_append_val (walk->needs.commits, named);
@@ -120,7 +126,7 @@ watch_download (VcFetchWatcher *watcher, const VcDownload *download)
   if (download->urls[0] == NULL
       || vc_cache_is_scratch (walk->needs.context.cache, download->urls[0]))
     return;
-  if (download->error == NULL || (!walk->declaring && !download->immutable))
+  if (download->error == NULL || (!walk->declaring && !download->immutable && !download->optional))
     note_file (walk, download, (VcFileNeed){ 0 });
 }
 
@@ -143,9 +149,43 @@ free_need (gpointer data)
   g_free (need);
 }
 
+/* A mirror holds what is pinned, so --source is only one more place to look for that. */
+static void
+add_stand_ins (const VcContext *context, const VcRecipe *recipe, GStrvBuilder *rewrites)
+{
+  for (guint i = 0; i < recipe->sources->len; i++)
+    {
+      const VcSource *source = recipe->sources->pdata[i];
+      const char *path = vc_context_stand_in (context, source->name);
+      if (path == NULL)
+        continue;
+      const char *url = source->pin.kind == VC_PIN_GIT ? source->pin.git : source->pin.urls[0];
+      g_autofree char *rule = g_strconcat (url, "=", path, NULL);
+      gboolean is_folder = g_file_test (path, G_FILE_TEST_IS_DIR);
+      if (strchr (url, '=') == NULL && is_folder == (source->pin.kind == VC_PIN_GIT))
+        g_strv_builder_add (rewrites, rule);
+      else
+        vc_say (context->progress, VC_SAY_NOTICE,
+                "--source is not used for %s, since a mirror holds only what is pinned",
+                source->name);
+    }
+}
+
+static GStrv
+list_rewrites (const VcContext *context, const VcMirrorInputs *inputs)
+{
+  g_autoptr (GStrvBuilder) rewrites = g_strv_builder_new ();
+  char *const *given = vc_fetcher_settings (context->fetcher)->rewrites;
+  if (given != NULL)
+    g_strv_builder_addv (rewrites, (const char **) given);
+  for (guint i = 0; i < inputs->recipes->len; i++)
+    add_stand_ins (context, inputs->recipes->pdata[i], rewrites);
+  return g_strv_builder_end (rewrites);
+}
+
 VcNeeds *
-vc_needs_new (const VcContext *context, const char *mirror, gboolean offline, VcNeedKeeper keep,
-              gpointer data, VcMirrorReport *report)
+vc_needs_new (const VcContext *context, const char *mirror, const VcMirrorInputs *inputs,
+              gboolean offline, VcNeedKeeper keep, gpointer data, VcMirrorReport *report)
 {
   Walk *walk = g_new (Walk, 1);
   *walk = (Walk){ .watcher = { watch_download, watch_commit },
@@ -158,15 +198,13 @@ vc_needs_new (const VcContext *context, const char *mirror, gboolean offline, Vc
   pthread_cond_init (&walk->settled, NULL);
 
   VcFetchSettings settings = *vc_fetcher_settings (context->fetcher);
-  g_autoptr (GStrvBuilder) mirrors = g_strv_builder_new ();
-  if (mirror != NULL)
-    g_strv_builder_add (mirrors, mirror);
-  if (settings.mirrors != NULL)
-    g_strv_builder_addv (mirrors, (const char **) settings.mirrors);
-  settings.mirrors = walk->mirrors = g_strv_builder_end (mirrors);
+  settings.mirrors = walk->mirrors = vc_mirror_put_first (mirror, &settings);
+  settings.rewrites = walk->rewrites = list_rewrites (context, inputs);
   settings.offline |= offline;
   settings.watcher = &walk->watcher;
   walk->needs.context = *context;
+  walk->needs.context.sources = g_hash_table_new (g_str_hash, g_str_equal);
+  walk->needs.registries = g_ptr_array_new_with_free_func (g_free);
   walk->needs.context.fetcher = vc_fetcher_new (&settings);
   walk->needs.files = g_ptr_array_new_with_free_func (free_need);
   walk->needs.commits = g_array_new (FALSE, FALSE, sizeof (VcCommitNeed));
@@ -179,7 +217,12 @@ vc_needs_free (VcNeeds *needs)
   Walk *walk = (Walk *) needs;
   vc_fetcher_free (needs->context.fetcher);
   g_ptr_array_unref (needs->files);
+  g_ptr_array_unref (needs->registries);
+  for (guint i = 0; i < needs->commits->len; i++)
+    g_strfreev (g_array_index (needs->commits, VcCommitNeed, i).git.choice.paths);
   g_array_unref (needs->commits);
+  g_hash_table_unref (needs->context.sources);
+  g_strfreev (walk->rewrites);
   g_clear_error (&needs->blind);
   g_strfreev (walk->mirrors);
   g_hash_table_unref (walk->known);
@@ -195,6 +238,8 @@ vc_needs_add_listed (VcNeeds *needs, const VcMirrorIndex *index, const VcGitMirr
   for (guint i = 0; i < index->files->len; i++)
     {
       const VcMirrorFile *file = index->files->pdata[i];
+      if (file->is_recorded)
+        continue;
       g_autoptr (VcDownload) download = vc_download_new (
           file->name, file->urls, file->pinned && file->integrity == NULL ? &file->sha256 : NULL);
       vc_download_set_integrity (download, file->integrity);
@@ -204,9 +249,13 @@ vc_needs_add_listed (VcNeeds *needs, const VcMirrorIndex *index, const VcGitMirr
   for (guint i = 0; pins != NULL && i < pins->list->len; i++)
     {
       const VcGitMirrorEntry *pin = pins->list->pdata[i];
-      note_commit (
-          (Walk *) needs, NULL,
-          (VcGitNeed){ pin->location, NULL, pin->revision, pin->depth, pin->submodules != NULL });
+      const VcGitNeed need = { .location = pin->location,
+                               .revision = pin->revision,
+                               .depth = pin->depth,
+                               .submodules = pin->submodules != NULL && pin->chosen == NULL };
+      /* The submodules of the rest have entries of their own. */
+      if (!pin->is_recorded)
+        note_commit ((Walk *) needs, NULL, need);
     }
 }
 
@@ -354,7 +403,7 @@ note_declaration (Walk *walk, const VcDeclaration *declaration, gboolean optiona
                  (VcGitNeed){ declaration->pin.git,
                               vc_context_clone (&walk->needs.context, declaration->name),
                               revision != NULL ? revision : "HEAD", VC_GIT_CLONE,
-                              declaration->pin.submodules });
+                              declaration->pin.submodules, declaration->pin.submodule_choice });
   vc_declared_extra_downloads (declaration, downloads);
   for (guint i = 0; i < downloads->len; i++)
     if (((VcDownload *) downloads->pdata[i])->urls[0] != NULL)
@@ -422,6 +471,9 @@ read_declarations (Walk *walk, Subject *subject, gboolean recursive)
       = deps->declarations->len + deps->unresolved->len + deps->registry_files->len > 0;
   note_declarations (walk, subject, deps->declarations, FALSE);
   note_declarations (walk, subject, deps->implied, TRUE);
+  pthread_mutex_lock (&walk->mutex);
+  vc_mirror_merge_registries (walk->needs.registries, deps->registries);
+  pthread_mutex_unlock (&walk->mutex);
   for (guint i = 0; i < deps->registry_files->len; i++)
     note_registry_file (walk, deps->registry_files->pdata[i]);
   for (guint i = 0; recursive && i < deps->unresolved->len; i++)

@@ -31,16 +31,17 @@ typedef gboolean (*VcNeedKeeper) (VcFileNeed *need, gpointer data, GError **erro
 
 typedef struct
 {
-  GPtrArray *files;  /* VcFileNeeds */
-  GArray *commits;   /* VcCommitNeeds */
-  GError *blind;     /* why some source could not be read at all, or NULL */
-  VcContext context; /* whose fetcher looks in the mirror first */
+  GPtrArray *files;      /* VcFileNeeds */
+  GArray *commits;       /* VcCommitNeeds */
+  GPtrArray *registries; /* as for a VcMirrorIndex */
+  GError *blind;         /* why some source could not be read at all, or NULL */
+  VcContext context;     /* whose fetcher looks in the mirror first */
 } VcNeeds;
 
 /* @mirror is a resolved location, or NULL. With @offline no origin is asked. @keep may be NULL.
  * What is skipped or unresolved goes into @report. */
-VcNeeds *vc_needs_new (const VcContext *context, const char *mirror, gboolean offline,
-                       VcNeedKeeper keep, gpointer data, VcMirrorReport *report);
+VcNeeds *vc_needs_new (const VcContext *context, const char *mirror, const VcMirrorInputs *inputs,
+                       gboolean offline, VcNeedKeeper keep, gpointer data, VcMirrorReport *report);
 void vc_needs_free (VcNeeds *needs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcNeeds, vc_needs_free)
 
@@ -59,4 +60,8 @@ gboolean vc_need_is_listed (const VcFileNeed *need, const VcMirrorIndex *index, 
 void vc_need_report (const VcFileNeed *need, VcItemState state, const char *reason,
                      VcMirrorReport *report);
 void vc_commit_need_report (const VcCommitNeed *need, VcItemState state, const char *reason,
-                            VcMirrorReport *report);
+                            guint64 size, VcMirrorReport *report);
+
+/* Reports the files in Git LFS that the last look-up of @tally has met, if there are any. */
+void vc_commit_need_report_lfs (const VcCommitNeed *need, const VcGitTally *tally,
+                                VcMirrorReport *report);

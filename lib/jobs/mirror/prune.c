@@ -12,14 +12,14 @@
 typedef struct
 {
   VcMirrorIndex *index;
-  GHashTable *commits; /* what git/mirror.h must keep */
+  VcGitTally commits;
 } Kept;
 
 static void
 clear_kept (Kept *kept)
 {
   g_clear_pointer (&kept->index, vc_mirror_index_free);
-  g_clear_pointer (&kept->commits, g_hash_table_unref);
+  vc_git_tally_clear (&kept->commits);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Kept, clear_kept)
@@ -41,13 +41,36 @@ check_resolved (const VcMirrorReport *findings, const VcMirrorReport *report, GE
   return FALSE;
 }
 
+/* Keeps the recordings that are not to be forgotten, and adds their files to the set @used. */
+static void
+keep_recordings (const VcMirrorFolder *folder, const VcMirrorInputs *inputs, Kept *kept,
+                 GHashTable *used, VcMirrorReport *report)
+{
+  g_autoptr (VcMirrorReport) unused = vc_mirror_report_new ();
+  for (guint i = 0; i < folder->index->recordings->len; i++)
+    {
+      const VcRecording *recording = folder->index->recordings->pdata[i];
+      g_autofree char *name = g_strconcat ("the recording ", recording->name, NULL);
+      if (inputs->recordings != NULL
+          && g_strv_contains ((const char *const *) inputs->recordings, recording->name))
+        {
+          vc_mirror_report_add (report, VC_ITEM_UNNEEDED, (VcMirrorItem){ .name = name });
+          continue;
+        }
+      vc_mirror_index_copy_recording (kept->index, recording);
+      vc_recording_find (NULL, folder->path, folder->index, recording, used, &kept->commits,
+                         unused);
+    }
+}
+
 /* What cannot be read may hide needs, whose files would then be dropped. */
 static gboolean
 choose (const VcContext *context, const VcMirrorFolder *folder, const VcMirrorInputs *inputs,
         gboolean force, Kept *kept, VcMirrorReport *findings, VcMirrorReport *report,
         GError **error)
 {
-  g_autoptr (VcNeeds) needs = vc_needs_new (context, folder->path, TRUE, NULL, NULL, findings);
+  g_autoptr (VcNeeds) needs
+      = vc_needs_new (context, folder->path, inputs, TRUE, NULL, NULL, findings);
   vc_needs_find (needs, inputs);
   const GError *blind = needs->blind;
   g_autoptr (GHashTable) used = g_hash_table_new (NULL, NULL);
@@ -68,11 +91,16 @@ choose (const VcContext *context, const VcMirrorFolder *folder, const VcMirrorIn
 
   for (guint i = 0; i < needs->commits->len; i++)
     vc_git_mirror_find (needs->context.fetcher, folder->path,
-                        &g_array_index (needs->commits, VcCommitNeed, i).git, kept->commits, NULL);
+                        &g_array_index (needs->commits, VcCommitNeed, i).git, &kept->commits, NULL);
+  keep_recordings (folder, inputs, kept, used, report);
+  vc_mirror_merge_registries (kept->index->registries, folder->index->registries);
+  gboolean keeps_declared = inputs->recipes->len + inputs->trees->len == 0;
+  if (keeps_declared && !vc_git_mirror_find_declared (folder->path, &kept->commits, error))
+    return FALSE;
   for (guint i = 0; i < folder->index->files->len; i++)
     {
       const VcMirrorFile *file = folder->index->files->pdata[i];
-      if (g_hash_table_contains (used, file))
+      if (g_hash_table_contains (used, file) || (keeps_declared && !file->is_recorded))
         vc_mirror_index_add (kept->index, file);
       else
         vc_mirror_report_add (report, VC_ITEM_UNNEEDED,
@@ -141,12 +169,12 @@ vc_mirror_prune (const VcContext *context, const char *mirror, const VcMirrorInp
       = vc_mirror_folder_open (context->fetcher, mirror, FALSE, error);
   g_autoptr (VcMirrorReport) report = vc_mirror_report_new ();
   g_autoptr (VcMirrorReport) findings = vc_mirror_report_new ();
-  g_auto (Kept) kept
-      = { vc_mirror_index_new (), g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL) };
+  g_auto (Kept) kept = { vc_mirror_index_new (), vc_git_tally_new () };
   g_autoptr (GPtrArray) commits = g_ptr_array_new_with_free_func (g_free);
   guint64 bytes = 0;
-  if (folder == NULL || !choose (context, folder, inputs, force, &kept, findings, report, error)
-      || !vc_git_mirror_prune (folder->path, kept.commits, TRUE, commits, &bytes, error))
+  if (folder == NULL || !vc_recordings_check (folder->index, inputs->recordings, error)
+      || !choose (context, folder, inputs, force, &kept, findings, report, error)
+      || !vc_git_mirror_prune (folder->path, kept.commits.used, TRUE, commits, &bytes, error))
     return FALSE;
   for (guint i = 0; i < commits->len; i++)
     vc_mirror_report_add (report, VC_ITEM_UNNEEDED,
@@ -159,9 +187,9 @@ vc_mirror_prune (const VcContext *context, const char *mirror, const VcMirrorInp
 
   vc_mirror_index_free (folder->index);
   folder->index = g_steal_pointer (&kept.index);
-  gboolean fine = vc_git_mirror_prune (folder->path, kept.commits, FALSE, commits, &bytes, error)
-                  && vc_mirror_folder_list_clonable (folder, error)
-                  && vc_mirror_folder_save (folder, error);
+  gboolean fine
+      = vc_git_mirror_prune (folder->path, kept.commits.used, FALSE, commits, &bytes, error)
+        && vc_mirror_folder_list_clonable (folder, error) && vc_mirror_folder_save (folder, error);
   for (guint i = 0; fine && i < surplus->len; i++)
     fine = drop (folder, surplus->pdata[i], error);
   return fine;

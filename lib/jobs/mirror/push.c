@@ -146,6 +146,9 @@ merge_index (const VcContext *context, const Push *push, const VcMirrorIndex *ou
     merged = vc_mirror_index_new ();
   for (guint i = 0; i < ours->files->len; i++)
     vc_mirror_index_add (merged, ours->files->pdata[i]);
+  vc_mirror_merge_registries (merged->registries, ours->registries);
+  for (guint i = 0; i < ours->recordings->len; i++)
+    vc_mirror_index_copy_recording (merged, ours->recordings->pdata[i]);
   if (ours->clonable->len > 0)
     {
       g_ptr_array_unref (merged->clonable);

@@ -96,15 +96,16 @@ check_repositories (const VcContext *context, const char *location, VcMirrorRepo
                     GError **error)
 {
   g_autoptr (GPtrArray) faults = g_ptr_array_new_with_free_func (g_free);
-  guint count = 0;
-  if (!vc_git_mirror_verify (context->fetcher, location, faults, &count, error))
+  g_auto (VcGitTally) tally = vc_git_tally_new ();
+  if (!vc_git_mirror_verify (context->fetcher, location, faults, &tally, error))
     return FALSE;
   for (guint i = 0; i < faults->len; i++)
     vc_mirror_report_add (
         report, VC_ITEM_DAMAGED,
         (VcMirrorItem){ .name = VC_GIT_MIRROR_FOLDER, .reason = faults->pdata[i] });
-  if (count > 0 && faults->len == 0)
-    vc_mirror_report_add (report, VC_ITEM_PRESENT, (VcMirrorItem){ .name = VC_GIT_MIRROR_FOLDER });
+  if (g_hash_table_size (tally.used) > 0 && faults->len == 0)
+    vc_mirror_report_add (report, VC_ITEM_PRESENT,
+                          (VcMirrorItem){ .name = VC_GIT_MIRROR_FOLDER, .size = tally.bytes });
   return TRUE;
 }
 
@@ -113,17 +114,38 @@ static void
 check_needs (const VcContext *context, const char *location, const VcMirrorIndex *index,
              const VcMirrorInputs *inputs, VcMirrorReport *report)
 {
-  g_autoptr (VcNeeds) needs = vc_needs_new (context, location, TRUE, NULL, NULL, report);
+  g_autoptr (VcNeeds) needs = vc_needs_new (context, location, inputs, TRUE, NULL, NULL, report);
   vc_needs_find (needs, inputs);
   for (guint i = 0; i < needs->files->len; i++)
     if (!vc_need_is_listed (needs->files->pdata[i], index, NULL))
       vc_need_report (needs->files->pdata[i], VC_ITEM_MISSING, NULL, report);
+  g_auto (VcGitTally) tally = vc_git_tally_new ();
   for (guint i = 0; i < needs->commits->len; i++)
     {
       const VcCommitNeed *need = &g_array_index (needs->commits, VcCommitNeed, i);
       g_autoptr (GError) failure = NULL;
-      if (!vc_git_mirror_find (needs->context.fetcher, location, &need->git, NULL, &failure))
-        vc_commit_need_report (need, VC_ITEM_MISSING, vc_error_text (failure), report);
+      if (!vc_git_mirror_find (needs->context.fetcher, location, &need->git, &tally, &failure))
+        vc_commit_need_report (need, VC_ITEM_MISSING, vc_error_text (failure), 0, report);
+      vc_commit_need_report_lfs (need, &tally, report);
+    }
+}
+
+static void
+check_recordings (const VcContext *context, const char *location, const VcMirrorIndex *index,
+                  const VcMirrorInputs *inputs, VcMirrorReport *report)
+{
+  g_autoptr (GHashTable) used = g_hash_table_new (NULL, NULL);
+  g_auto (VcGitTally) tally = vc_git_tally_new ();
+  for (guint i = 0; i < index->recordings->len; i++)
+    {
+      const VcRecording *recording = index->recordings->pdata[i];
+      if (inputs->recordings != NULL
+              ? !g_strv_contains ((const char *const *) inputs->recordings, recording->name)
+              : inputs->recipes->len + inputs->trees->len > 0)
+        continue;
+      vc_say (context->progress, VC_SAY_STATUS, "Checking the recording %s", recording->name);
+      vc_recording_find (context->fetcher, location, index, recording, used, &tally, report);
+      vc_recording_report_gaps (recording, inputs->skip, report);
     }
 }
 
@@ -133,9 +155,11 @@ vc_mirror_verify (const VcContext *context, const char *mirror, const VcMirrorIn
 {
   g_autofree char *location = vc_mirror_resolve (context->fetcher, mirror);
   g_autoptr (VcMirrorIndex) index = vc_mirror_require_index (context->fetcher, location, error);
-  if (index == NULL || !check_files (context, location, index, report, error)
+  if (index == NULL || !vc_recordings_check (index, inputs->recordings, error)
+      || !check_files (context, location, index, report, error)
       || !check_repositories (context, location, report, error))
     return FALSE;
   check_needs (context, location, index, inputs, report);
+  check_recordings (context, location, index, inputs, report);
   return TRUE;
 }

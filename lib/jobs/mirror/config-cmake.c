@@ -1,4 +1,4 @@
-#include "jobs/mirror/cmake.h"
+#include "jobs/mirror/config.h"
 
 #include "base/error.h"
 #include "base/url.h"
@@ -25,8 +25,7 @@ add_file (GString *text, const VcMirrorFile *file, const char *location, GHashTa
           GError **unserved)
 {
   g_autofree char *place = vc_mirror_locate (location, file->path);
-  g_autofree char *uri
-      = vc_url_has_scheme (place) ? g_strdup (place) : g_filename_to_uri (place, NULL, NULL);
+  g_autofree char *uri = vc_config_url (location, file->path);
   const char *first = file->urls[0];
   const VcMirrorFile *rival = g_hash_table_lookup (served, first);
   if (file->user == VC_FOR_CMAKE && rival == NULL
@@ -52,9 +51,8 @@ add_file (GString *text, const VcMirrorFile *file, const char *location, GHashTa
 }
 
 char *
-vc_mirror_config_cmake (const VcMirrorIndex *index, const char *location,
-                        const char *helpers G_GNUC_UNUSED, GError **unserved,
-                        GError **error G_GNUC_UNUSED)
+vc_config_cmake (const VcMirrorIndex *index, const char *location,
+                 const char *helpers G_GNUC_UNUSED, GError **unserved, GError **error G_GNUC_UNUSED)
 {
   GString *text = g_string_new (
       "# Written by `vendorctl mirror config`. Use it as: cmake -C THIS_FILE ...\n\n"
@@ -65,7 +63,8 @@ vc_mirror_config_cmake (const VcMirrorIndex *index, const char *location,
     for (guint i = index->files->len; i-- > 0;)
       {
         const VcMirrorFile *file = index->files->pdata[i];
-        if (file->registry == NULL && (file->user == VC_FOR_CMAKE) == own)
+        if (file->registry == NULL && file->user != VC_FOR_PIP
+            && (file->user == VC_FOR_CMAKE) == own)
           add_file (text, file, location, served, unserved);
       }
   for (guint i = 0; i < index->clonable->len; i++)
