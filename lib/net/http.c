@@ -249,7 +249,6 @@ set_options (Transfer *transfer, const char *url)
   curl_easy_setopt (handle, CURLOPT_CONNECTTIMEOUT, (long) transfer->http->stall_seconds);
   curl_easy_setopt (handle, CURLOPT_USERAGENT, "vendorctl/" VC_VERSION);
   curl_easy_setopt (handle, CURLOPT_BUFFERSIZE, (long) BUFFER_BYTES);
-  curl_easy_setopt (handle, CURLOPT_HTTPAUTH, CURLAUTH_BASIC);
   curl_easy_setopt (handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
   curl_easy_setopt (handle, CURLOPT_HEADERFUNCTION, on_header);
   curl_easy_setopt (handle, CURLOPT_HEADERDATA, transfer);

@@ -91,11 +91,10 @@ check_anonymous (GError **error)
 {
   if (vc_setting ("AWS_PROFILE", NULL) == NULL)
     return TRUE;
-  vc_error_set (error, VC_ERROR_MISSING, "the AWS profile \"%s\" has no aws_access_key_id",
-                profile_name ());
-  vc_error_hint (error, "for a role or single sign-on, first run `eval \"$(aws configure "
-                        "export-credentials --format env)\"`");
-  return FALSE;
+  return vc_fail (error, VC_ERROR_MISSING,
+                  "the AWS profile \"%s\" has no aws_access_key_id; for a role or single sign-on, "
+                  "first run `eval \"$(aws configure export-credentials --format env)\"`",
+                  profile_name ());
 }
 
 gboolean

@@ -1,4 +1,4 @@
-"""Filling a mirror from a slow server, and verifying one."""
+"""Filling a mirror from a slow server, recording a build, and verifying a mirror."""
 
 import hashlib
 import io
@@ -81,6 +81,34 @@ def fill(bench: Bench) -> list[Row]:
     return [Row(job, ours, slow, 2), Row(job, ours, fast, 1)]
 
 
+def record(bench: Bench) -> list[Row]:
+    """The same CMake project with and without a recording, and then curl, which does less else."""
+    top = bench.tmpfs
+    hashes = write_archives(top / "www", [100_000] * ARCHIVES)
+    mirror, cache, build = (top / name for name in ("m", "cache", "build"))
+    rows = []
+    with slow_server(top / "www") as url:
+        (top / "CMakeLists.txt").write_text(
+            "cmake_minimum_required(VERSION 3.24)\nproject(p NONE)\n" + "".join(
+                f"file(DOWNLOAD {url}/{name} {build}/{name} EXPECTED_HASH SHA256={sha256})\n"
+                for name, sha256 in hashes.items()))
+        commands: dict[str, list[str | Path]] = {
+            "CMake": ["cmake", "-GNinja", "-S", top, "-B", build],
+            "curl": ["curl", "-fsS", "--create-dirs", "--output-dir", build, "--remote-name-all",
+                     *(f"{url}/{name}" for name in hashes)]}
+        for tool, command in commands.items():
+            peer, ours = bench.race(
+                Runner(f"{tool} alone", command, lambda: remove(build)),
+                Runner("vendorctl",
+                       [PROGRAM, "mirror", "record", mirror, "--cache", cache, "--", *command],
+                       lambda: remove(mirror, cache, build)), rounds=min(bench.rounds, 3))
+            for folder in (mirror, build):
+                assert digests(list(folder.rglob("*.tar.gz"))) == hashes
+            rows.append(Row(f"mirror record: {ARCHIVES} archives, 50 ms a request", ours, peer,
+                            1 / 1.1))
+    return rows
+
+
 def verify(bench: Bench) -> list[Row]:
     top = bench.tmpfs
     hashes = write_archives(top / "www", [(number % 8 + 1) << 20 for number in range(ARCHIVES)])
@@ -98,4 +126,5 @@ def verify(bench: Bench) -> list[Row]:
     return [Row(f"mirror verify: {ARCHIVES} archives, 566 MB", ours, peer, 1 / 1.2)]
 
 
-JOBS: dict[str, Callable[[Bench], list[Row]]] = {"mirror-add": fill, "mirror-verify": verify}
+JOBS: dict[str, Callable[[Bench], list[Row]]] = {
+    "mirror-add": fill, "mirror-record": record, "mirror-verify": verify}

@@ -54,6 +54,8 @@ class Bazel:
         self.program = self.prefix / "bin/bazel-real"
         self.major = int(version.split(".")[0])
         self.folder = folder
+        self.environment = {"USER": "test", "JAVA_HOME": str(self.prefix / "lib/jvm"),
+                            "LD_LIBRARY_PATH": str(self.prefix / "lib")}  # for its helpers
         self.flags = [f"--repository_cache={folder}/repository-cache"]
         if self.major >= 6:
             self.flags.append(f"--enable_bzlmod={bzlmod}")
@@ -79,21 +81,23 @@ class Bazel:
                 files |= {f"{home}/{path}": text for path, text in STAND_IN_PLATFORMS.items()}
         return write_files(self.folder / "registry", files)
 
-    def __call__(self, workspace, command, *arguments, rc=None, loopback=False, check=True):
-        """Runs a command. Only with `loopback` can it reach the test's servers; it then shares this
-        machine's network, so every URL must be rewritten or local. `rc` is a bazelrc's path."""
+    def command(self, command, *arguments, rc=None):
+        """The words that run a command. `rc` is a bazelrc's path."""
         registry = [f"--registry=file://{self.registry}"] if self.registry else []
         installs = Path(tempfile.gettempdir(), f"vendorctl-test-bazel-{os.getuid()}")
+        return [self.program, "--batch", "--nosystem_rc", "--nohome_rc",
+                *([f"--bazelrc={rc}"] if rc else []),
+                f"--output_user_root={installs}", f"--output_base={self.folder}/output",
+                "--host_jvm_args=-XX:TieredStopAtLevel=1",
+                command, *self.flags, *map(str, arguments), *registry]
+
+    def __call__(self, workspace, *arguments, rc=None, loopback=False, check=True):
+        """Runs a command. Only with `loopback` can it reach the test's servers; it then shares this
+        machine's network, so every URL must be rewritten or local."""
         run = subprocess.run(
-            [*([] if loopback else ["unshare", "-rn"]), "nice", self.program, "--batch",
-             "--nosystem_rc", "--nohome_rc", *([f"--bazelrc={rc}"] if rc else []),
-             f"--output_user_root={installs}", f"--output_base={self.folder}/output",
-             "--host_jvm_args=-XX:TieredStopAtLevel=1",
-             command, *self.flags, *map(str, arguments), *registry],
+            [*([] if loopback else ["unshare", "-rn"]), "nice", *self.command(*arguments, rc=rc)],
             cwd=workspace, capture_output=True, text=True, timeout=900,
-            env={"PATH": os.environ["PATH"], "HOME": str(self.folder), "USER": "test",
-                 "JAVA_HOME": str(self.prefix / "lib/jvm"),
-                 "LD_LIBRARY_PATH": str(self.prefix / "lib")})  # for the helpers that it unpacks
+            env={"PATH": os.environ["PATH"], "HOME": str(self.folder), **self.environment})
         assert run.returncode == 0 or not check, run.stderr
         return run
 

@@ -45,9 +45,9 @@ class GitServer(Server):
         return sum(size for _, size in self.posts)
 
 
-def make_key(path):
+def make_key(path, kind="ed25519"):
     path.parent.mkdir(parents=True, exist_ok=True)
-    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", path], check=True)
+    subprocess.run(["ssh-keygen", "-q", "-t", kind, "-N", "", "-f", path], check=True)
     return Path(f"{path}.pub").read_text()
 
 
@@ -55,7 +55,7 @@ def make_key(path):
 def sshd(folder, home):
     """Gives the port. `home` gets a key that logs in, and a known_hosts that has the server."""
     host_key = make_key(folder / "host")
-    (folder / "authorized").write_text(make_key(home / ".ssh/id_ed25519"))
+    (folder / "authorized").write_text(make_key(home / ".ssh/id_rsa", "rsa"))
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     (home / ".ssh/known_hosts").write_text(f"[127.0.0.1]:{port} {host_key}")

@@ -44,7 +44,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         reply = self.server.begin(Request(self.command, self.path, self.headers))
         (reply if callable(reply) else content(reply))(self)
 
-    do_GET = do_HEAD = do_POST = do_PUT = answer
+    do_GET = do_HEAD = do_POST = do_PUT = do_CONNECT = answer
 
     def log_message(self, *_):
         pass

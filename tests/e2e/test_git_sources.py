@@ -122,9 +122,9 @@ def test_an_object_that_is_not_what_its_id_says_is_refused(vc, repo, pin):
     assert f"{blob} is damaged" in apply(vc, repo, pin, exit=1).stderr
 
 
-def test_the_id_of_an_annotated_tag_is_told_from_its_commit(vc, repo, pin):
+def test_the_id_of_an_annotated_tag_stands_for_its_commit(vc, repo, pin):
     git(repo, "tag", "-am", "Release", "v1", pin)
-    assert pin in apply(vc, repo, git(repo, "rev-parse", "v1"), exit=2).stderr
+    assert apply(vc, repo, git(repo, "rev-parse", "v1")).files == FILES
 
 
 @pytest.mark.parametrize("server_keys", [{}, {"allowFilter": "true"}, {"version": 0}])
@@ -296,7 +296,8 @@ def test_a_server_cannot_name_a_local_repository_as_a_submodule(vc, repo, pin):
 
 def test_ssh_checks_the_host_key_and_logs_in_with_the_users(vc, repo, pin):
     home = vc.folder / ".home"
-    vc.env["ASAN_OPTIONS"] += ":detect_leaks=0"  # libgit2 1.5 never frees the known hosts
+    vc.env["GIT_SSH_COMMAND"] = (f"ssh -F none -o BatchMode=yes -i {home}/.ssh/id_rsa "
+                                 f"-o UserKnownHostsFile={home}/.ssh/known_hosts")
     git(repo, "tag", "v1", pin)
     with sshd(vc.folder / "sshd", home) as port:
         url = f"ssh://127.0.0.1:{port}{repo}"
@@ -305,19 +306,18 @@ def test_ssh_checks_the_host_key_and_logs_in_with_the_users(vc, repo, pin):
         first = git(repo, "rev-parse", "HEAD~2")
         assert list(apply(vc, url, first, out="first").files) == ["old.bin"]
         assert "repository" in apply(vc, f"{url}-not", pin, out="no", exit=3).stderr
-        assert "quote" in apply(vc, f"{url}'s", pin, out="no", exit=2).stderr
 
         shutil.rmtree(vc.cache)
-        (home / ".ssh/id_ed25519").unlink()
-        assert "none of the keys" in apply(vc, url, pin, out="no", exit=3).stderr
+        (home / ".ssh/id_rsa").unlink()
+        assert "Permission denied" in apply(vc, url, pin, out="no", exit=3).stderr
         for known in ("", f"[127.0.0.1]:{port} {make_key(vc.folder / 'impostor')}"):
             (home / ".ssh/known_hosts").write_text(known)
-            assert "host key" in apply(vc, url, pin, out="no", exit=3).stderr
+            assert "Host key" in apply(vc, url, pin, out="no", exit=3).stderr
 
 
 @pytest.mark.parametrize("scheme", ["git", "ssh"])
 def test_a_silent_server_times_out(vc, scheme):
-    vc.env["ASAN_OPTIONS"] += ":detect_leaks=0"  # as above
+    vc.env["GIT_SSH_COMMAND"] = "ssh -F none -o BatchMode=yes"
     with socket.create_server(("127.0.0.1", 0)) as silent:
         url = f"{scheme}://127.0.0.1:{silent.getsockname()[1]}/lib"
         said = apply(vc, url, "1" * 40, exit=3, env={"VENDORCTL_TIMEOUT": "1"}).stderr

@@ -219,9 +219,9 @@ def test_a_damaged_index_is_rebuilt_and_a_newer_one_left_alone(vc, server, tmp_p
     vc("mirror", "add", "m", "--offline", "--cache", "empty")
     vc("mirror", "verify", "m", "vendor.yaml")
 
-    index.write_text('{"format": 2}')
+    index.write_text('{"format": 3}')
     assert "newer vendorctl" in vc("mirror", "add", "m", exit=2).stderr
-    assert index.read_text() == '{"format": 2}'
+    assert index.read_text() == '{"format": 3}'
 
 
 def test_a_mirror_of_the_first_format_opens(vc, tmp_path):
