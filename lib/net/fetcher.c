@@ -296,7 +296,7 @@ vc_fetch_all (VcFetcher *fetcher, VcDownload *const *downloads, gsize count, VcF
         continue;
       vc_error_collect (&all, g_error_copy (failure));
       missing |= failure->code == VC_ERROR_MISSING;
-      all_hashed &= downloads[i]->pinned || downloads[i]->integrity != NULL;
+      all_hashed &= vc_download_has_hash (downloads[i]);
       /* Any other failure is graver than a missing file. */
       if (all->code == VC_ERROR_MISSING)
         all->code = failure->code;

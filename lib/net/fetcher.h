@@ -127,6 +127,12 @@ VcDownload *vc_download_new (const char *label, char *const *urls, const VcDiges
 void vc_download_free (VcDownload *download);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcDownload, vc_download_free)
 
+static inline gboolean
+vc_download_has_hash (const VcDownload *download)
+{
+  return download->pinned || download->integrity != NULL;
+}
+
 /* Equal for downloads with the same URLs and hashes. */
 char *vc_download_key (const VcDownload *download);
 

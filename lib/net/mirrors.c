@@ -209,7 +209,7 @@ find_by_url (const VcMirrorIndex *index, const VcDownload *download)
 static gboolean
 is_doubtful (const VcMirrorFile *file, const VcDownload *download)
 {
-  if (download->pinned || download->integrity != NULL)
+  if (vc_download_has_hash (download))
     return !came_from (file, download->urls);
   return vc_mirror_file_is_vague (file);
 }
@@ -217,7 +217,7 @@ is_doubtful (const VcMirrorFile *file, const VcDownload *download)
 static const VcMirrorFile *
 find_listed (const VcMirrorIndex *index, const VcDownload *download)
 {
-  if (!download->pinned && download->integrity == NULL)
+  if (!vc_download_has_hash (download))
     return find_by_url (index, download);
   const GPtrArray *files = vc_mirror_index_files_with (
       index, download->pinned ? vc_digest_hex (&download->sha256).text : download->integrity);
@@ -352,7 +352,7 @@ vc_mirrors_candidates (VcMirrors *mirrors, const VcDownload *download, GString *
                                  FALSE });
       else if (g_error_matches (mirror->error, VC_ERROR, VC_ERROR_MISSING))
         g_string_append_printf (notes, "\n  %s", vc_error_text (mirror->error));
-      else if (download->pinned || download->integrity != NULL)
+      else if (vc_download_has_hash (download))
         {
           guess_by_url (candidates, mirror, download);
           guess_by_name (mirrors, candidates, mirror, download);

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "base/url.h"
 #include "net/release-name.h"
+#include "net/search-parts.h"
 #include "net/transfer.h"
 
 #include <errno.h>
@@ -24,37 +25,14 @@
 /* For a SHA-256: the file name in the last URL that gave it. */
 #define NAMES "names"
 
-typedef struct
-{
-  VcFetcher *fetcher;
-  const VcFetchSettings *settings;
-  VcDownload *download;
-  VcFetchFlags flags;
-  VcLock *lock;
-  GString *notes;                    /* a line for each place that failed */
-  gboolean mismatch;                 /* an origin gave other content */
-  gboolean damaged;                  /* a mirror did */
-  gboolean stale;                    /* its hash is known, but as that of another release */
-  gboolean published;                /* what was found went into the cache */
-  guint absences;                    /* origins that have no such file */
-  const VcDigest *first_seen;        /* what a mirror lists for a download with no hash */
-  char *wrong_archive, *wrong_patch; /* the last that came in place of the right one */
-} Search;
-
 static gboolean
-is_over (const Search *search)
+is_over (const VcSearch *search)
 {
   return search->download->path != NULL || search->download->error != NULL;
 }
 
 static gboolean
-has_hash (const VcDownload *download)
-{
-  return download->pinned || download->integrity != NULL;
-}
-
-static gboolean
-is_left_to_caller (const Search *search)
+is_left_to_caller (const VcSearch *search)
 {
   return (search->flags & VC_FETCH_CALLER_VERIFIES) != 0 && search->download->pinned;
 }
@@ -64,7 +42,7 @@ seen_key (const VcDownload *download, const char *url)
 {
   g_autoptr (VcHasher) hasher = vc_hasher_new ();
   /* Two URLs may differ only in a value that looks secret. Only a hash can make up for that. */
-  g_autofree char *name = has_hash (download) ? vc_url_redact (url) : g_strdup (url);
+  g_autofree char *name = vc_download_has_hash (download) ? vc_url_redact (url) : g_strdup (url);
   vc_hasher_add_text (hasher, name);
   vc_hasher_add_text (hasher, download->pinned ? vc_digest_hex (&download->sha256).text
                                                : download->integrity);
@@ -76,12 +54,12 @@ seen_key (const VcDownload *download, const char *url)
 #define ANY_URL ""
 
 static void
-remember (const Search *search, const char *area, const char *url, const VcDigest *sha256)
+remember (const VcSearch *search, const char *area, const char *url, const VcDigest *sha256)
 {
   VcDigest key = seen_key (search->download, url);
   g_autoptr (GBytes) record = g_bytes_new (sha256, sha256 != NULL ? sizeof *sha256 : 0);
   vc_cache_put_record (search->settings->cache, area, &key, record);
-  if (sha256 == NULL || search->download->pinned || !has_hash (search->download))
+  if (sha256 == NULL || search->download->pinned || !vc_download_has_hash (search->download))
     return;
   /* A dependency's `pin` goes into its build file as a SHA-256, and is then asked for by that. */
   key = seen_key (&(VcDownload){ .pinned = TRUE, .sha256 = *sha256 }, url);
@@ -89,7 +67,7 @@ remember (const Search *search, const char *area, const char *url, const VcDiges
 }
 
 static void
-remember_origin (const Search *search, const char *url)
+remember_origin (const VcSearch *search, const char *url)
 {
   const VcDigest *sha256 = &search->download->sha256;
   remember (search, SEEN, url, sha256);
@@ -101,7 +79,7 @@ remember_origin (const Search *search, const char *url)
 /* Is content that came from @known another release than the download's URLs name? Then its hash
  * was most likely left behind when they changed. */
 static gboolean
-is_other_release (Search *search, char *const *known)
+is_other_release (VcSearch *search, char *const *known)
 {
   const char *found = NULL;
   for (char **url = search->download->urls; *url != NULL; url++)
@@ -123,43 +101,26 @@ is_other_release (Search *search, char *const *known)
   return TRUE;
 }
 
-/* Either may be NULL. People compare these with a recipe, which may have a hash in hex. */
-static char *
-describe_hashes (const VcDigest *sha256, const char *integrity)
-{
-  GString *text = g_string_new (NULL);
-  if (sha256 != NULL)
-    g_string_printf (text, "SHA-256 %s", vc_digest_hex (sha256).text);
-  if (integrity != NULL)
-    {
-      const char *kind;
-      g_autofree char *hex = vc_integrity_to_hex (integrity, &kind);
-      g_string_append_printf (text, "%s%s (%s %s)", sha256 != NULL ? " and " : "", integrity, kind,
-                              hex);
-    }
-  return g_string_free (text, FALSE);
-}
-
 /* How the file's hash differs from what is asked, or NULL. @expected may be NULL. */
 static char *
 find_fault (const VcDownload *download, const char *path, const VcDigest *sha256,
             const VcDigest *expected)
 {
   if (expected != NULL && !vc_digest_equal (sha256, expected))
-    return describe_hashes (sha256, NULL);
+    return vc_describe_hashes (sha256, NULL);
   if (download->integrity == NULL)
     return NULL;
   g_autofree char *integrity = vc_integrity_of_file (download->integrity, path, NULL);
   if (g_strcmp0 (integrity, download->integrity) == 0)
     return NULL;
-  return integrity != NULL ? describe_hashes (NULL, integrity)
+  return integrity != NULL ? vc_describe_hashes (NULL, integrity)
                            : g_strdup ("a hash of another kind");
 }
 
 /* Is @location a local file that the download itself names, outside the folders that are allowed?
  */
 static gboolean
-is_private (const Search *search, const char *location)
+is_private (const VcSearch *search, const char *location)
 {
   const VcFetchSettings *settings = search->settings;
   for (char **url = search->download->urls; *url != NULL; url++)
@@ -174,7 +135,7 @@ is_private (const Search *search, const char *location)
 
 /* Takes the file at @path, or says what it is instead. A @draft is moved into the cache. */
 static gboolean
-judge (Search *search, const char *location, const char *path, const VcDigest *sha256,
+judge (VcSearch *search, const char *location, const char *path, const VcDigest *sha256,
        const VcDigest *expected, VcDraft *draft)
 {
   VcDownload *download = search->download;
@@ -221,7 +182,7 @@ typedef enum
 } Outcome;
 
 static Outcome
-note_failure (Search *search, GError *error, gboolean absent, gboolean quiet_if_absent)
+note_failure (VcSearch *search, GError *error, gboolean absent, gboolean quiet_if_absent)
 {
   if (error->code == VC_ERROR_SYSTEM || error->code == VC_ERROR_REFUSED)
     {
@@ -236,7 +197,7 @@ note_failure (Search *search, GError *error, gboolean absent, gboolean quiet_if_
 }
 
 static Outcome
-try_file (Search *search, const char *path, const VcDigest *expected, gboolean guess)
+try_file (VcSearch *search, const char *path, const VcDigest *expected, gboolean guess)
 {
   VcDownload *download = search->download;
   GError *error = NULL;
@@ -268,7 +229,7 @@ try_file (Search *search, const char *path, const VcDigest *expected, gboolean g
 }
 
 static void
-try_cache_entry (Search *search, const VcDigest *sha256)
+try_cache_entry (VcSearch *search, const VcDigest *sha256)
 {
   VcDownload *download = search->download;
   g_autofree char *path = vc_cache_entry (search->settings->cache, VC_CACHE_DOWNLOADS, sha256);
@@ -294,7 +255,7 @@ try_cache_entry (Search *search, const VcDigest *sha256)
 
 /* Tries what @url gave when it was fetched with the hashes of @as. */
 static void
-try_seen (Search *search, const VcDownload *as, const char *url)
+try_seen (VcSearch *search, const VcDownload *as, const char *url)
 {
   const VcDownload *download = search->download;
   VcDigest key = seen_key (as, url);
@@ -308,7 +269,7 @@ try_seen (Search *search, const VcDownload *as, const char *url)
 
 /* Gives the number of URLs that are known to have no such file. */
 static guint
-try_cache (Search *search)
+try_cache (VcSearch *search)
 {
   guint absences = 0;
   for (char **url = search->download->urls; *url != NULL && !is_over (search); url++)
@@ -320,14 +281,15 @@ try_cache (Search *search)
       else if (record != NULL)
         absences++;
       /* `add` and `rebase` fetch a URL before they know its hash. */
-      else if (has_hash (search->download))
+      else if (vc_download_has_hash (search->download))
         try_seen (search, &(VcDownload){ 0 }, *url);
     }
   return absences;
 }
 
 static Outcome
-try_url (Search *search, const char *url, const VcDigest *expected, gboolean mirror, gboolean guess)
+try_url (VcSearch *search, const char *url, const VcDigest *expected, gboolean mirror,
+         gboolean guess)
 {
   VcDownload *download = search->download;
   VcProgress *progress = search->settings->progress;
@@ -360,14 +322,15 @@ try_url (Search *search, const char *url, const VcDigest *expected, gboolean mir
 }
 
 static void
-try_mirrors (Search *search, const GPtrArray *candidates, gboolean doubtful)
+try_mirrors (VcSearch *search, const GPtrArray *candidates, gboolean doubtful)
 {
   VcDownload *download = search->download;
   for (guint i = 0; i < candidates->len && !is_over (search); i++)
     {
       const VcMirrorCopy *candidate = candidates->pdata[i];
       if (candidate->doubtful != doubtful
-          || (doubtful && has_hash (download) && is_other_release (search, candidate->urls)))
+          || (doubtful && vc_download_has_hash (download)
+              && is_other_release (search, candidate->urls)))
         continue;
       const VcDigest *expected = candidate->listed || download->pinned ? &candidate->sha256 : NULL;
       Outcome outcome
@@ -379,7 +342,7 @@ try_mirrors (Search *search, const GPtrArray *candidates, gboolean doubtful)
         vc_say (search->settings->progress, VC_SAY_NOTICE, "%s: a mirror's copy is damaged",
                 download->label);
       /* With no hash of its own, it must stay what the mirror first saw. */
-      if (outcome != FOUND && candidate->listed && !has_hash (download))
+      if (outcome != FOUND && candidate->listed && !vc_download_has_hash (download))
         search->first_seen = &candidate->sha256;
       if (search->published && !doubtful)
         remember_origin (search, download->urls[0]);
@@ -387,7 +350,7 @@ try_mirrors (Search *search, const GPtrArray *candidates, gboolean doubtful)
 }
 
 static void
-try_origins (Search *search, gboolean local_only)
+try_origins (VcSearch *search, gboolean local_only)
 {
   VcDownload *download = search->download;
   const VcDigest *expected = download->pinned ? &download->sha256 : search->first_seen;
@@ -412,7 +375,7 @@ try_origins (Search *search, gboolean local_only)
       if (search->published)
         remember_origin (search, *url);
       else if (outcome == WRONG && path == NULL && search->wrong_archive != NULL
-               && has_hash (download))
+               && vc_download_has_hash (download))
         remember (search, REFUTED, *url, NULL);
       else if (outcome == ABSENT && path == NULL && download->immutable)
         remember (search, SEEN, *url, NULL);
@@ -422,7 +385,7 @@ try_origins (Search *search, gboolean local_only)
 static gboolean
 take_rebuilt (const char *path, const char *source, gpointer data)
 {
-  Search *search = data;
+  VcSearch *search = data;
   VcDownload *download = search->download;
   g_auto (VcDraft) draft = { .path = g_strdup (path) };
   if (!vc_digest_of_file (path, &draft.sha256, NULL))
@@ -440,7 +403,7 @@ take_rebuilt (const char *path, const char *source, gpointer data)
 }
 
 static void
-try_rebuilding (Search *search)
+try_rebuilding (VcSearch *search)
 {
   const VcExplainer *explainer = &search->settings->explainer;
   const VcRebuilding rebuilding
@@ -450,12 +413,12 @@ try_rebuilding (Search *search)
           search->notes,
           take_rebuilt,
           search };
-  if (!is_over (search) && has_hash (search->download) && explainer->rebuild != NULL)
+  if (!is_over (search) && vc_download_has_hash (search->download) && explainer->rebuild != NULL)
     explainer->rebuild (&rebuilding, explainer->data);
 }
 
 static gboolean
-is_refuted (Search *search)
+is_refuted (VcSearch *search)
 {
   for (char **url = search->download->urls; *url != NULL; url++)
     {
@@ -472,7 +435,7 @@ is_refuted (Search *search)
 }
 
 static gboolean
-is_cached_as_other_release (Search *search)
+is_cached_as_other_release (VcSearch *search)
 {
   g_autoptr (GBytes) record
       = vc_cache_get_record (search->settings->cache, NAMES, &search->download->sha256);
@@ -485,85 +448,31 @@ is_cached_as_other_release (Search *search)
 }
 
 static void
-try_doubtful (Search *search, const GPtrArray *candidates)
+try_doubtful (VcSearch *search, const GPtrArray *candidates)
 {
   VcDownload *download = search->download;
   if (search->settings->offline && download->pinned)
     try_cache_entry (search, &download->sha256);
-  else if (search->settings->offline && has_hash (download))
+  else if (search->settings->offline && vc_download_has_hash (download))
     try_seen (search, download, ANY_URL);
   if (download->path != NULL && is_cached_as_other_release (search))
     g_clear_pointer (&download->path, g_free);
   try_mirrors (search, candidates, TRUE);
   g_autofree char *shown = vc_url_redact (download->urls[0]);
-  download->unproven = download->path != NULL && has_hash (download);
+  download->unproven = download->path != NULL && vc_download_has_hash (download);
   if (download->unproven)
     vc_say (search->settings->progress, VC_SAY_NOTICE,
             "%s: taken by its hash alone, since %s was never seen to give it", download->label,
             shown);
 }
 
-static const char *
-advise (const Search *search)
-{
-  if (!search->mismatch)
-    return "replace the mirror's copy, as `vendorctl mirror add` does";
-  if (search->wrong_archive != NULL)
-    return "if the URL was changed on purpose, change its hash too";
-  if (search->wrong_patch != NULL)
-    return "a code host generates a patch anew each time, and its headers can change; read it, "
-           "then "
-           "pin it with ?full_index=1 in the URL, keep a copy, or use a `backport` step";
-  return "check the URL, and whether it needs a login or a proxy";
-}
-
 static void
-give_up (Search *search)
-{
-  VcDownload *download = search->download;
-  GError **error = &download->error;
-  if (search->mismatch || (search->damaged && search->settings->offline))
-    {
-      const VcExplainer *explainer = &search->settings->explainer;
-      g_autofree char *comparison
-          = search->mismatch && search->wrong_archive != NULL
-                ? explainer->compare (download, search->wrong_archive, explainer->data)
-                : NULL;
-      if (comparison != NULL)
-        g_string_append_printf (search->notes, "\n  %s", comparison);
-      const VcDigest *sha256 = download->pinned ? &download->sha256 : search->first_seen;
-      g_autofree char *wanted = describe_hashes (sha256, download->integrity);
-      vc_error_set (error, VC_ERROR_MISMATCH, "%s: hash mismatch: expected %s%s%s", download->label,
-                    wanted, has_hash (download) ? "" : ", as the mirror first saw it",
-                    search->notes->str);
-      vc_error_hint (error, "%s", advise (search));
-    }
-  else if (search->settings->offline)
-    {
-      g_autofree char *places = vc_fetcher_describe_stores (search->fetcher);
-      vc_error_set (error, VC_ERROR_MISSING, "%s is missing, and this run is offline%s\n  %s",
-                    download->label, search->notes->str, places);
-      if (!has_hash (download) && search->settings->mirrors != NULL
-          && *search->settings->mirrors != NULL)
-        vc_error_hint (error, "it has no hash yet, so a file of its name proves nothing; to use "
-                              "one, give --rewrite URL=FILE");
-    }
-  else
-    vc_error_set (error, VC_ERROR_MISSING, "%s cannot be fetched%s", download->label,
-                  search->notes->str);
-  if (search->stale)
-    vc_error_hint (error,
-                   "if the version was changed, change the hash too; if it is the same file, "
-                   "give --mirror a folder that has it under its new name");
-}
-
-static void
-run (Search *search, VcMirrors *mirrors)
+run (VcSearch *search, VcMirrors *mirrors)
 {
   VcDownload *download = search->download;
   gboolean offline = search->settings->offline;
   /* Without a hash, only the file itself can say whether a copy is out of date. */
-  if (has_hash (download))
+  if (vc_download_has_hash (download))
     try_cache (search);
   else
     try_origins (search, TRUE);
@@ -575,7 +484,7 @@ run (Search *search, VcMirrors *mirrors)
   guint known_absences = 0;
   if (search->first_seen != NULL && !is_over (search))
     try_cache_entry (search, search->first_seen);
-  else if (!has_hash (download) && (offline || download->immutable))
+  else if (!vc_download_has_hash (download) && (offline || download->immutable))
     known_absences = try_cache (search);
   try_origins (search, FALSE);
   try_rebuilding (search);
@@ -585,20 +494,20 @@ run (Search *search, VcMirrors *mirrors)
     return;
 
   guint count = g_strv_length (download->urls);
-  download->absent = candidates->len == 0 || has_hash (download);
+  download->absent = candidates->len == 0 || vc_download_has_hash (download);
   download->absent
       &= search->absences == count
          || (offline && (known_absences == count || vc_mirrors_cover (mirrors, download->urls[0])));
-  give_up (search);
+  vc_search_give_up (search);
 }
 
 void
 vc_search (VcFetcher *fetcher, VcMirrors *mirrors, VcDownload *download, VcFetchFlags flags)
 {
   g_autoptr (GString) notes = g_string_new (NULL);
-  Search search = { fetcher, vc_fetcher_settings (fetcher), download, flags, .notes = notes };
+  VcSearch search = { fetcher, vc_fetcher_settings (fetcher), download, flags, .notes = notes };
   run (&search, mirrors);
-  if (search.published && !download->pinned && has_hash (download))
+  if (search.published && !download->pinned && vc_download_has_hash (download))
     remember (&search, SEEN, ANY_URL, &download->sha256);
   g_free (search.wrong_archive);
   g_free (search.wrong_patch);

@@ -168,7 +168,7 @@ open_location (PinTree *self, GError **error)
 
   if (pin->kind == VC_PIN_FILE)
     return single_file (pin, vc_fetch_bytes (pin->context->fetcher, self->download, error), error);
-  gboolean has_hash = self->download->pinned || self->download->integrity != NULL;
+  gboolean has_hash = vc_download_has_hash (self->download);
   self->verified = self->verified || !has_hash;
   return open_archive (pin, self->download,
                        self->verified ? VC_FETCH_DEFAULT : VC_FETCH_CALLER_VERIFIES, error);

@@ -29,7 +29,7 @@ vc_need_entry (const VcFileNeed *need, VcMirrorUser user, VcMirrorFile *entry)
                            .user = user,
                            .urls = redact_all (download->urls),
                            .sha256 = download->sha256,
-                           .pinned = download->pinned || download->integrity != NULL,
+                           .pinned = vc_download_has_hash (download),
                            .integrity = download->integrity,
                            .size = need->size,
                            .registry = need->registry };
