@@ -111,7 +111,8 @@ def test_the_platforms_of_a_download_move_together_by_the_version_in_their_folde
 
     calls = [f"FetchContent_Declare(tools\n"
              f"  URL https://github.com/stable/${{VERSION}}/tools-{system}.tar.gz\n"
-             f"  URL_HASH SHA256={sha256(tools('1.0.0', system))})\n" for system in ("osx", "linux")]
+             f"  URL_HASH SHA256={sha256(tools('1.0.0', system))})\n"
+             for system in ("osx", "linux")]
     app = cmake_project(vc, "set(VERSION 1.0.0)\nif(APPLE)\n", calls[0], "else()\n", calls[1],
                         "endif()\n")
     hashes = [sha256(tools("1.1.0", system)) for system in ("osx", "linux")]

@@ -30,5 +30,6 @@ def test_every_type_that_a_job_names_is_explained():
 def test_the_library_never_prints_or_exits_and_starts_programs_in_one_place():
     calls = r"\b(printf|puts|g_print|g_printerr|exit|system|popen|fork|g_spawn\w*|execv\w*) \("
     found = [path.name for path in ROOT.glob("lib/**/*.c")
-             if re.search(calls, re.sub(r'(?s)/\*.*?\*/|"(?:\\.|[^"\\\n])*"', "", path.read_text()))]
+             if re.search(calls,
+                          re.sub(r'(?s)/\*.*?\*/|"(?:\\.|[^"\\\n])*"', "", path.read_text()))]
     assert found == ["process.c"]

@@ -76,7 +76,8 @@ def test_cmake_gets_the_same_commit_from_the_mirror(vc, tmp_path, tag):
 def test_files_in_git_lfs_are_named_as_missing(vc, tmp_path):
     pin = commit(tmp_path / "repos/lib", {
         "data/.gitattributes": "*.bin filter=lfs\n",
-        "data/a.bin": f"version https://git-lfs.github.com/spec/v1\noid sha256:{'1' * 64}\nsize 1\n"})
+        "data/a.bin": "version https://git-lfs.github.com/spec/v1\n"
+                      f"oid sha256:{'1' * 64}\nsize 1\n"})
     cmake_app(tmp_path, f"GIT_REPOSITORY file://{tmp_path}/repos/lib GIT_TAG {pin}")
     for job in ("add", "verify"):
         assert "data/a.bin" in vc("mirror", job, "m", "./app", exit=1).stdout
@@ -103,7 +104,8 @@ def test_registries_keep_their_order_and_need_no_metadata(vc, tmp_path):
     vc("mirror", "verify", "m", "./app")
     [policy] = [line for line in vc("mirror", "config", "m", "--for", "bazel").stdout.splitlines()
                 if "invocation_policy" in line]
-    assert 0 < policy.index("file://%workspace%/own") < policy.index(f"file://{tmp_path}/m/registry")
+    own = policy.index("file://%workspace%/own")
+    assert 0 < own < policy.index(f"file://{tmp_path}/m/registry")
     with serving(vc) as url:
         assert "--registry" not in vc("mirror", "config", url, "--for", "bazel", "--to", "h").stdout
     rules = (tmp_path / "h/downloader.cfg").read_text()
@@ -134,7 +136,8 @@ def mirror(vc, tmp_path):
     git(lib, "gc", "-q")
     for pin in (side, other):
         cmake_app(tmp_path, f"GIT_REPOSITORY https://example.org/lib GIT_TAG {pin}")
-        vc("mirror", "add", "m", "./app", "--offline", "--rewrite", f"https://example.org={lib.parent}")
+        vc("mirror", "add", "m", "./app", "--offline",
+           "--rewrite", f"https://example.org={lib.parent}")
     assert len(list(tmp_path.glob("m/**/*.pack"))) == 2
     return side, other
 

@@ -86,7 +86,8 @@ def test_cmake_builds_from_a_recording_with_no_network(vc, tmp_path, web, forge,
     folder = str(shutil.which(cmake.program)).rpartition("/")[0]
     vc.env["PATH"] = f"{folder}:{vc.env['PATH']}"
     # A folder of downloads that an earlier build has filled must hide none of them.
-    write_files(tmp_path / "app/downloads", {"late.tar.gz": (tmp_path / "www/late.tar.gz").read_bytes()})
+    write_files(tmp_path / "app/downloads",
+                {"late.tar.gz": (tmp_path / "www/late.tar.gz").read_bytes()})
     assert "5 stored" in record(vc, *build("first")).stdout
     check_built(tmp_path, "first")
     shutil.rmtree(tmp_path / "www")
@@ -158,7 +159,8 @@ def test_secrets_reach_their_host_but_not_the_mirror(vc, web):
     with Server() as other:
         web.add("/a", redirect(other.add("/b", b"text") + "?X-Amz-Signature=secret-4"))
         url = web.url.replace("://", "://user:secret-1@") + "/a?token=secret-2&v=1"
-        run = record(vc, *download(vc, url, "HTTPHEADER", '"Private-Token: secret-3"'), flags=["-v"])
+        run = record(vc, *download(vc, url, "HTTPHEADER", '"Private-Token: secret-3"'),
+                     flags=["-v"])
     assert web.requests[0].headers["Private-Token"] == "secret-3"
     assert web.requests[0].headers["Authorization"] and "secret-2" in web.requests[0].path
     assert not {"Private-Token", "Authorization"} & set(other.requests[0].headers)
@@ -286,7 +288,8 @@ def test_git_is_recorded_under_the_users_own_rewriting_and_over_ssh(vc, tmp_path
     write_files(tmp_path / ".home", {".gitconfig": (
         '[url "git@example.org:"]\ninsteadOf = https://example.org/\n'
         f'[core]\nsshCommand = "f() {{ cd {tmp_path}/repos; eval \\"$2\\"; }}; f"\n')})
-    script = "rm -rf a b; git clone -q https://example.org/lib a && git clone -q git@example.org:lib b"
+    script = ("rm -rf a b; git clone -q https://example.org/lib a && "
+              "git clone -q git@example.org:lib b")
     record(vc, "sh", "-c", script)
     assert set(recorded(vc)["clones"]) == {"https://example.org/lib", "git@example.org:lib"}
     shutil.rmtree(tmp_path / "repos")

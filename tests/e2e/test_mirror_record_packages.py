@@ -61,7 +61,8 @@ def run(vc, *command, env):
 def test_pip_downloads_the_same_from_a_recording(vc, tmp_path, index, way):
     private = index.replace("://", "://user:secret-1@")
     if way == "file":
-        write_files(tmp_path / ".home", {".config/pip/pip.conf": f"; ours\n[global]\nindex_url = {private}\n"})
+        write_files(tmp_path / ".home",
+                    {".config/pip/pip.conf": f"; ours\n[global]\nindex_url = {private}\n"})
     flags = ["--index-url", index] if way == "flag" else []
     said = record(vc, *PIP, *flags, "-d", "first", "top",
                   env={"PIP_INDEX_URL": private} if way == "environment" else {})
