@@ -3,6 +3,7 @@
 #include "call-recipe.h"
 
 #include "base/error.h"
+#include "pin/target.h"
 
 #include <string.h>
 
@@ -82,14 +83,43 @@ notice_idle_settings (const VcCall *call, const VcRecipe *recipe)
               (char *) value);
 }
 
+/* Among several recipes, a TARGET is for those that list its name. */
 static gboolean
-apply_flags (VcCall *call, const GPtrArray *recipes, GError **error)
+check_targets (const VcCall *call, const GPtrArray *recipes, GError **error)
 {
+  for (char *const *pair = vc_call_values (call, "against"); pair != NULL && *pair != NULL; pair++)
+    {
+      g_autofree char *name = NULL;
+      vc_target_split (*pair, &name);
+      gboolean is_known = name == NULL;
+      for (guint i = 0; !is_known && i < recipes->len; i++)
+        {
+          g_autoptr (GHashTable) names = vc_recipe_names (recipes->pdata[i], TRUE);
+          is_known = g_hash_table_contains (names, name);
+        }
+      if (!is_known)
+        return vc_fail (error, VC_ERROR_INVALID,
+                        "--against: no recipe has a source or dependency called \"%s\"", name);
+    }
+  return TRUE;
+}
+
+gboolean
+vc_call_check_names (const VcCall *call, const GPtrArray *recipes, GError **error)
+{
+  if (call->operand_count > 1 && !check_targets (call, recipes, error))
+    return FALSE;
   for (gsize i = 0; i < G_N_ELEMENTS (naming_flags); i++)
     if (!check_flag (call, &naming_flags[i], recipes, error))
       return FALSE;
   if (recipes->len > 0)
     notice_idle_settings (call, recipes->pdata[0]);
+  return TRUE;
+}
+
+gboolean
+vc_call_admit (VcCall *call, const GPtrArray *recipes, GError **error)
+{
   for (guint i = 0; i < recipes->len; i++)
     {
       VcRecipe *recipe = recipes->pdata[i];
@@ -109,6 +139,12 @@ apply_flags (VcCall *call, const GPtrArray *recipes, GError **error)
         return FALSE;
     }
   return TRUE;
+}
+
+static gboolean
+apply_flags (VcCall *call, const GPtrArray *recipes, GError **error)
+{
+  return vc_call_check_names (call, recipes, error) && vc_call_admit (call, recipes, error);
 }
 
 VcRecipe *

@@ -6,3 +6,8 @@
 /* The variants of all the recipes called @names, in one list. A name given to --set, --only,
  * --source or --upstream needs to be in only one of them. */
 GPtrArray *vc_call_recipes (VcCall *call, char *const *names, GError **error);
+
+/* For a caller that loads its VcRecipes itself, that call in two parts. The first is for all of
+ * them together, and the second for any of them. */
+gboolean vc_call_check_names (const VcCall *call, const GPtrArray *recipes, GError **error);
+gboolean vc_call_admit (VcCall *call, const GPtrArray *recipes, GError **error);

@@ -278,8 +278,20 @@ vc_call_prepare (VcCall *call, GError **error)
 }
 
 void
+vc_call_tell (VcCall *call, const char *operand, const GError *failure)
+{
+  g_autoptr (GError) shown = g_error_copy (failure);
+  if (operand != NULL && strstr (vc_error_summary (failure), operand) == NULL)
+    vc_error_within (&shown, "%s", operand);
+  vc_terminal_error (call->context.progress, shown);
+  if (call->told == NULL)
+    call->told = g_steal_pointer (&shown);
+}
+
+void
 vc_call_free (VcCall *call)
 {
+  g_clear_error (&call->told);
   g_clear_pointer (&call->context.fetcher, vc_fetcher_free);
   g_clear_pointer (&call->context.cache, vc_cache_free);
   g_clear_pointer (&call->context.progress, vc_terminal_free);

@@ -16,6 +16,7 @@ struct VcCall
   char *const *environment; /* as the program was given it */
   VcContext context;
   GHashTable *flags;
+  GError *told; /* the first failure that is printed already; it gives the exit status */
 };
 
 /* Reads the command line. */
@@ -33,6 +34,9 @@ char *const *vc_call_values (const VcCall *call, const char *flag);
 /* Leaves *@number alone if the flag was not given. */
 gboolean vc_call_number (const VcCall *call, const char *flag, guint min, guint max, guint *number,
                          GError **error);
+
+/* Prints a @failure that does not end the call. @operand, unless NULL, says whose it is. */
+void vc_call_tell (VcCall *call, const char *operand, const GError *failure);
 
 /* Finds and loads the recipe called @name (NULL for ./vendor.yaml), with --set and --only. */
 VcRecipe *vc_call_recipe (VcCall *call, const char *name, GError **error);

@@ -69,5 +69,7 @@ main (int argc, char **argv)
     fine = vc_fail_errno (&error, "cannot write the results");
   if (error != NULL)
     vc_terminal_error (call != NULL ? call->context.progress : NULL, error);
+  if (error == NULL && call != NULL && call->told != NULL)
+    return (int) exit_for (call->told);
   return (int) (fine ? VC_EXIT_OK : exit_for (error));
 }

@@ -12,12 +12,12 @@ vc_operand_is_tree (const char *operand)
 }
 
 const char *
-vc_call_tree (const VcCall *call)
+vc_operand_tree (const char *operand)
 {
   static const char *const marks[]
       = { "MODULE.bazel", "WORKSPACE", "WORKSPACE.bazel", "CMakeLists.txt" };
-  if (call->operands[0] != NULL)
-    return vc_operand_is_tree (call->operands[0]) ? call->operands[0] : NULL;
+  if (operand != NULL)
+    return vc_operand_is_tree (operand) ? operand : NULL;
   for (gsize i = 0;
        !g_file_test (VC_DEFAULT_RECIPE, G_FILE_TEST_EXISTS) && i < G_N_ELEMENTS (marks); i++)
     if (g_file_test (marks[i], G_FILE_TEST_IS_REGULAR))
@@ -53,21 +53,33 @@ load_variants (VcCall *call, VcRecipeValues values, GError **error)
 }
 
 gboolean
-vc_call_operand (VcCall *call, VcRecipeValues values, VcOperand *operand, GError **error)
+vc_call_check_tree_flags (const VcCall *call, const char *tree, GError **error)
 {
-  const char *tree = vc_call_tree (call);
-  if (tree == NULL)
-    return (operand->variants = load_variants (call, values, error)) != NULL;
   if (vc_call_has (call, "set") || vc_call_has (call, "source"))
     return vc_fail (error, VC_ERROR_INVALID,
                     "--set and --source are for a recipe, and %s is a folder", tree);
-  gboolean picks
-      = g_strv_contains ((const char *[]){ "outdated", "update", NULL }, call->command->name);
-  if (vc_call_has (call, "only") && !picks)
-    return vc_fail (error, VC_ERROR_INVALID, "in a checkout, %s takes no --only",
-                    call->command->name);
+  gboolean picks = g_strv_contains ((const char *[]){ "check", "outdated", "update", NULL },
+                                    call->command->name);
+  return !vc_call_has (call, "only") || picks
+         || vc_fail (error, VC_ERROR_INVALID, "in a checkout, %s takes no --only",
+                     call->command->name);
+}
+
+gboolean
+vc_call_open_tree (const VcCall *call, const char *tree, VcOperand *operand, GError **error)
+{
   operand->files = vc_build_files_open (&call->context, tree, error);
   return operand->files != NULL && vc_build_files_check (operand->files, error);
+}
+
+gboolean
+vc_call_operand (VcCall *call, VcRecipeValues values, VcOperand *operand, GError **error)
+{
+  const char *tree = vc_operand_tree (call->operands[0]);
+  if (tree == NULL)
+    return (operand->variants = load_variants (call, values, error)) != NULL;
+  return vc_call_check_tree_flags (call, tree, error)
+         && vc_call_open_tree (call, tree, operand, error);
 }
 
 const char *

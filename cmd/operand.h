@@ -8,9 +8,16 @@
  * tree is ./NAME. @operand may be NULL. */
 gboolean vc_operand_is_tree (const char *operand);
 
-/* The TREE of a call that takes one operand, or NULL if that is a recipe. With no operand and no
+/* The TREE that @operand stands for, or NULL if that is a recipe. With no operand and no
  * vendor.yaml it is the current folder, if that has build files. */
-const char *vc_call_tree (const VcCall *call);
+const char *vc_operand_tree (const char *operand);
+
+/* Fails if the call has a flag that is not for a checkout such as @tree. */
+gboolean vc_call_check_tree_flags (const VcCall *call, const char *tree, GError **error);
+
+/* Reads the build files of @tree into @operand. */
+gboolean vc_call_open_tree (const VcCall *call, const char *tree, VcOperand *operand,
+                            GError **error);
 
 /* For which values of its options a recipe is loaded. */
 typedef enum
@@ -20,7 +27,7 @@ typedef enum
   VC_RECIPE_ALL_VALUES,  /* also those that --set rules out */
 } VcRecipeValues;
 
-/* Reads the recipe or the build files of such a call. */
+/* Reads the recipe or the build files of a call that takes one operand. */
 gboolean vc_call_operand (VcCall *call, VcRecipeValues values, VcOperand *operand, GError **error);
 
 /* The folder that holds the trees: -o, or else a checkout's home or the current folder. */

@@ -1,49 +1,102 @@
 #include "jobs/check/check.h"
 #include "base/error.h"
-#include "call.h"
-#include "operand.h"
+#include "collection.h"
+#include "pin/target.h"
 #include "report/verdicts.h"
 
 #include <stdio.h>
 
-static GPtrArray *
-check (VcCall *call, GError **error)
+static VcCheckOptions
+options_for (const VcCall *call, char *const *against)
 {
-  const char *tree = vc_call_tree (call);
-  VcCheckOptions options
-      = { .against = vc_call_values (call, "against"), .history = vc_call_has (call, "history") };
-  if (tree != NULL)
-    return vc_check_tree (&call->context, tree, vc_call_values (call, "only"), &options, error);
+  return (VcCheckOptions){ against, .history = vc_call_has (call, "history"), .goes_on = TRUE };
+}
+
+static GPtrArray *
+check_tree (const VcCall *call, const char *tree, GError **error)
+{
+  VcCheckOptions options = options_for (call, vc_call_values (call, "against"));
+  return vc_check_tree (&call->context, tree, vc_call_values (call, "only"), &options, error);
+}
+
+/* The TARGETs that are for @recipe, borrowed. Among several, each takes only its own names. */
+static GPtrArray *
+own_targets (const VcCall *call, const VcRecipe *recipe)
+{
+  g_autoptr (GHashTable) names = vc_recipe_names (recipe, TRUE);
+  GPtrArray *own = g_ptr_array_new_null_terminated (1, NULL, TRUE);
+  for (char *const *pair = vc_call_values (call, "against"); pair != NULL && *pair != NULL; pair++)
+    {
+      g_autofree char *name = NULL;
+      vc_target_split (*pair, &name);
+      if (call->operand_count <= 1 || name == NULL || g_hash_table_contains (names, name))
+        g_ptr_array_add (own, *pair);
+    }
+  return own;
+}
+
+static GPtrArray *
+check_recipe (const VcCall *call, const VcOperand *recipe, GError **error)
+{
   if (vc_call_has (call, "define") || vc_call_has (call, "preset"))
     return vc_fail_null (error, VC_ERROR_INVALID,
                          "-D and --preset are for a TREE; a recipe is checked as `apply` runs it, "
                          "for every configuration");
-  g_auto (VcOperand) operand = { 0 };
-  return vc_call_operand (call, VC_RECIPE_OPEN_VALUES, &operand, error)
-             ? vc_check (&call->context, &operand, &options, error)
-             : NULL;
+  g_autoptr (GPtrArray) against = own_targets (call, vc_operand_recipe (recipe));
+  VcCheckOptions options = options_for (call, against->len > 0 ? (char **) against->pdata : NULL);
+  return vc_check (&call->context, recipe, &options, error);
+}
+
+/* The VcRows of all @findings, borrowed. It tells the failures that those have. */
+static GPtrArray *
+gather_rows (VcCall *call, const GPtrArray *findings)
+{
+  GPtrArray *rows = g_ptr_array_new ();
+  for (guint i = 0; i < findings->len; i++)
+    {
+      VcFinding *finding = findings->pdata[i];
+      if (finding->failure != NULL)
+        {
+          finding->results = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_row_free);
+          g_ptr_array_add (finding->results,
+                           vc_row_of_failure (finding->operand, finding->failure));
+        }
+      for (guint j = 0; j < finding->results->len; j++)
+        {
+          VcRow *row = finding->results->pdata[j];
+          row->operand = findings->len > 1 ? finding->operand : NULL;
+          if (row->failure != NULL && finding->failure == NULL)
+            vc_call_tell (call, row->operand, row->failure);
+          g_ptr_array_add (rows, row);
+        }
+    }
+  return rows;
 }
 
 static gboolean
 run (VcCall *call, GError **error)
 {
+  static const VcCollectionJob job
+      = { VC_RECIPE_OPEN_VALUES, TRUE, check_recipe, check_tree, vc_sum_up_verdicts };
   VcVerdicts failing = VC_VERDICTS_FAILING;
   if (vc_call_has (call, "fail-on")
       && !vc_verdicts_parse (vc_call_values (call, "fail-on"), &failing, error))
     return FALSE;
   failing |= 1U << VC_VERDICT_ERROR;
-  g_autoptr (GPtrArray) results = check (call, error);
-  if (results == NULL)
+  g_autoptr (GPtrArray) findings = vc_call_collection (call, &job, error);
+  if (findings == NULL)
     return FALSE;
-  VcVerdictReport report = { results, failing, call->color, vc_call_has (call, "verbose") };
+  g_autoptr (GPtrArray) rows = gather_rows (call, findings);
+  VcVerdictReport report = { rows, failing, call->color, vc_call_has (call, "verbose"),
+                             findings->len > 1 ? findings : NULL };
   g_autofree char *text = vc_report_verdicts (&report, call->format);
   fputs (text, stdout);
-  return vc_rows_count (results, failing) == 0;
+  return vc_rows_count (rows, failing) == 0;
 }
 
 const VcCommand vc_command_check = {
   .name = "check",
-  .operands = "[RECIPE|TREE]",
+  .operands = "[RECIPE|TREE|PACKAGE]...",
   .summary = "Give a verdict for each step against other versions of upstream",
   .flags = (const VcFlag[]){
       { "against", 0, "[NAME=]TARGET", "a ref, `latest`, an archive or a folder; may be repeated" },
@@ -53,7 +106,7 @@ const VcCommand vc_command_check = {
       VC_FLAG_PRESET,
       { 0 },
   },
-  .max_operands = 1,
+  .max_operands = VC_ANY_OPERANDS,
   .formats = vc_verdict_formats,
   .run = run,
 };

@@ -47,9 +47,9 @@ run (VcCall *call, GError **error)
   g_autoptr (GArray) listings = g_array_new (FALSE, FALSE, sizeof (VcDepsListing));
   g_array_set_clear_func (listings, clear_listing);
   g_autoptr (VcRecipe) recipe = NULL;
-  if (vc_call_tree (call) != NULL)
+  if (vc_operand_tree (call->operands[0]) != NULL)
     {
-      g_autoptr (VcTree) tree = vc_folder_tree_new (vc_call_tree (call), error);
+      g_autoptr (VcTree) tree = vc_folder_tree_new (vc_operand_tree (call->operands[0]), error);
       if (tree == NULL || !list_tree (call, tree, NULL, listings, error))
         return FALSE;
     }

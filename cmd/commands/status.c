@@ -1,27 +1,30 @@
 #include "jobs/apply/status.h"
-#include "call.h"
+#include "base/error.h"
+#include "collection.h"
 #include "report/trees.h"
 
 #include <stdio.h>
 
+static GPtrArray *
+look_at (const VcCall *call, const VcOperand *recipe, GError **error)
+{
+  const char *output = vc_call_value (call, "in-place", vc_call_value (call, "output", "."));
+  return vc_status (&call->context, vc_operand_recipe (recipe), output,
+                    vc_call_has (call, "in-place"), error);
+}
+
 static gboolean
 run (VcCall *call, GError **error)
 {
-  g_autoptr (VcRecipe) recipe = vc_call_recipe (call, call->operands[0], error);
-  if (recipe == NULL)
+  static const VcCollectionJob job = { VC_RECIPE_AS_SET, FALSE, look_at, NULL, vc_sum_up_statuses };
+  if (call->operand_count > 1 && vc_call_has (call, "in-place"))
+    return vc_fail (error, VC_ERROR_INVALID, "--in-place names one tree, so it takes one recipe");
+  g_autoptr (GPtrArray) findings = vc_call_collection (call, &job, error);
+  if (findings == NULL)
     return FALSE;
-  const char *output = vc_call_value (call, "in-place", vc_call_value (call, "output", "."));
-  g_autoptr (GPtrArray) statuses
-      = vc_status (&call->context, recipe, output, vc_call_has (call, "in-place"), error);
-  if (statuses == NULL)
-    return FALSE;
-
-  g_autofree char *report = vc_report_statuses (statuses, call->json);
+  g_autofree char *report = vc_report_statuses (findings, call->json, call->color);
   fputs (report, stdout);
-  for (guint i = 0; i < statuses->len; i++)
-    if (((const VcTreeStatus *) statuses->pdata[i])->state != VC_TREE_CURRENT)
-      return FALSE;
-  return TRUE;
+  return ((const VcFinding *) findings->pdata[0])->rank == 0;
 }
 
 static const VcFlag flags[] = {
@@ -32,9 +35,9 @@ static const VcFlag flags[] = {
 
 const VcCommand vc_command_status = {
   .name = "status",
-  .operands = "[RECIPE]",
+  .operands = "[RECIPE]...",
   .summary = "Say whether each tree is what the recipe gives",
   .flags = flags,
-  .max_operands = 1,
+  .max_operands = VC_ANY_OPERANDS,
   .run = run,
 };

@@ -2,6 +2,7 @@
  * files that were announced and, after a miss, those that are likely to be asked for next. */
 #include "archive/archive.h"
 
+#include "archive/extract.h"
 #include "archive/landmarks.h"
 #include "base/error.h"
 #include "base/file.h"
@@ -24,7 +25,7 @@ typedef struct
   VcTree tree;
   VcSink sink;
   VcArchiveFile file;
-  VcCache *cache; /* for landmarks, or NULL */
+  VcCache *cache; /* for landmarks and the extract, or NULL */
   VcProgress *progress;
   char *shown;               /* what notices call it */
   pthread_mutex_t lock;      /* guards the rest, and is held through a pass */
@@ -36,6 +37,12 @@ typedef struct
   char *spare;              /* a glob of files to keep while there is room */
   guint64 spare_bytes;
   guint misses;
+
+  VcExtract *extract;   /* NULL if there is none, or if the archive has failed its hash */
+  GHashTable *asked;    /* path to VcFile: those that were read, for the next extract */
+  gboolean has_looked;  /* for the extract */
+  gboolean is_hashed;   /* so the extract can speak for it */
+  gboolean needed_pass; /* to read or list, and not to write it out */
 } Archive;
 
 static Archive *
@@ -131,6 +138,7 @@ keep_pass (Archive *archive, GError **error)
       archive->spare = g_strdup ("**");
     }
   g_string_truncate (archive->unwanted_folder, 0);
+  archive->needed_pass = TRUE;
   if (run_pass (archive, &archive->sink, error))
     return TRUE;
   g_hash_table_remove_all (archive->kept);
@@ -143,9 +151,35 @@ have_listing (Archive *archive, GError **error)
   return archive->file.members != NULL || keep_pass (archive, error);
 }
 
+/* The extract, if it knows the file at @path, or with NULL the listing. */
+static const VcExtract *
+extract_for (Archive *archive, const char *path)
+{
+  gboolean had_pass = archive->file.members != NULL;
+  if (archive->cache != NULL && !archive->has_looked && !had_pass)
+    archive->extract = vc_extract_load (archive->cache, &archive->file);
+  archive->has_looked = TRUE;
+  const VcExtract *extract = archive->extract;
+  if (extract == NULL
+      || (path != NULL && !g_hash_table_contains (extract->files, path)
+          && vc_manifest_find (extract->listing, path) != NULL))
+    return NULL;
+  /* A damaged archive must fail here as it would in `apply`; the pass then says why. */
+  if (!archive->is_hashed && !had_pass && !vc_archive_has_its_hash (&archive->file))
+    g_clear_pointer (&archive->extract, vc_extract_free);
+  archive->is_hashed = TRUE;
+  return archive->extract;
+}
+
 static gboolean
 read_locked (Archive *archive, const char *path, VcFile **file, GError **error)
 {
+  const VcExtract *extract = extract_for (archive, path);
+  if (extract != NULL)
+    {
+      *file = vc_file_ref (g_hash_table_lookup (extract->files, path));
+      return TRUE;
+    }
   if (archive->file.members == NULL)
     g_hash_table_add (archive->paths, g_strdup (path));
   if (!have_listing (archive, error))
@@ -164,6 +198,8 @@ read_locked (Archive *archive, const char *path, VcFile **file, GError **error)
         return FALSE;
     }
   *file = vc_file_ref (g_hash_table_lookup (archive->kept, path));
+  if (*file != NULL && archive->cache != NULL)
+    g_hash_table_insert (archive->asked, g_strdup (path), vc_file_ref (*file));
   return TRUE;
 }
 
@@ -182,8 +218,11 @@ archive_tree_list (VcTree *tree, const char *folder, GPtrArray *paths, GError **
 {
   Archive *archive = (Archive *) tree;
   pthread_mutex_lock (&archive->lock);
-  gboolean fine = have_listing (archive, error);
-  if (fine)
+  const VcExtract *extract = extract_for (archive, NULL);
+  gboolean fine = extract != NULL || have_listing (archive, error);
+  if (extract != NULL)
+    vc_manifest_list (extract->listing, folder, paths);
+  else if (fine)
     vc_members_list (archive->file.members, folder, paths);
   pthread_mutex_unlock (&archive->lock);
   return fine;
@@ -194,8 +233,11 @@ archive_tree_list_hollows (VcTree *tree, VcHollow kind, GPtrArray *paths, GError
 {
   Archive *archive = (Archive *) tree;
   pthread_mutex_lock (&archive->lock);
-  gboolean fine = have_listing (archive, error);
-  if (fine)
+  const VcExtract *extract = extract_for (archive, NULL);
+  gboolean fine = extract != NULL || have_listing (archive, error);
+  if (extract != NULL)
+    vc_extract_list_hollows (extract, kind, paths);
+  else if (fine)
     vc_members_list_hollows (archive->file.members, kind, paths);
   pthread_mutex_unlock (&archive->lock);
   return fine;
@@ -275,9 +317,31 @@ archive_tree_write_out (VcTree *tree, VcWriter *writer, GError **error)
 }
 
 static void
+add_asked (gpointer path, gpointer file, gpointer asked)
+{
+  g_hash_table_insert (asked, g_strdup (path), vc_file_ref (file));
+}
+
+/* An archive that gives notices has no extract, so that every run gives them. */
+static void
+save_extract (Archive *archive)
+{
+  const VcArchiveFile *file = &archive->file;
+  if (archive->cache == NULL || !archive->needed_pass || file->members == NULL
+      || file->doubt != NULL || file->replaced != NULL)
+    return;
+  if (archive->extract != NULL)
+    g_hash_table_foreach (archive->extract->files, add_asked, archive->asked);
+  vc_extract_save (archive->cache, file, archive->asked);
+}
+
+static void
 archive_tree_clear (VcTree *tree)
 {
   Archive *archive = (Archive *) tree;
+  save_extract (archive);
+  g_clear_pointer (&archive->extract, vc_extract_free);
+  g_hash_table_unref (archive->asked);
   g_free (archive->shown);
   g_free (archive->file.name);
   g_free (archive->file.replaced);
@@ -311,6 +375,8 @@ vc_archive_tree_new (const char *path, const VcDigest *sha256, const char *strip
   pthread_mutex_init (&archive->lock, NULL);
   pthread_mutex_init (&archive->kept_lock, NULL);
   archive->kept
+      = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) vc_file_unref);
+  archive->asked
       = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) vc_file_unref);
   archive->paths = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_hash_table_add (archive->paths, g_strdup (ALWAYS_KEPT));

@@ -31,6 +31,7 @@ const char *vc_archive_tree_prefix (VcTree *tree, GError **error);
 gboolean vc_archive_tree_has_litter (VcTree *tree);
 
 /* For a pinned archive: writing it out leaves landmarks in @cache. With them, a peek quickly gives
- * what is probably the content of @path, unverified; else NULL. See archive/landmarks.h. */
+ * what is probably the content of @path, unverified; else NULL. See archive/landmarks.h. Reading
+ * from it leaves an extract there: see archive/extract.h. */
 void vc_archive_tree_use_cache (VcTree *tree, VcCache *cache);
 GBytes *vc_archive_tree_peek (VcTree *tree, const char *path, guint64 size);

@@ -349,3 +349,10 @@ vc_archive_pass (VcArchiveFile *archive, VcSink *sink, GError **error)
   g_clear_error (&pass.error);
   return fine;
 }
+
+gboolean
+vc_archive_has_its_hash (VcArchiveFile *archive)
+{
+  VC_AUTO_FD int fd = open (archive->path, O_RDONLY | O_CLOEXEC);
+  return fd >= 0 && verify (&(Pass){ .archive = archive, .fd = fd }, NULL);
+}

@@ -35,3 +35,6 @@ typedef struct
 
 /* What the sink took is not verified, and must not be used, unless this succeeds. */
 gboolean vc_archive_pass (VcArchiveFile *archive, VcSink *sink, GError **error);
+
+/* Hashes a pinned archive, and reads nothing of it. */
+gboolean vc_archive_has_its_hash (VcArchiveFile *archive);

@@ -125,7 +125,7 @@ vc_git_mirror_find (VcFetcher *fetcher, const char *mirror, const VcGitNeed *nee
   g_autoptr (GPtrArray) found = g_ptr_array_new ();
   gboolean is_there = index != NULL && look_for (index, need, found, error);
   start_look_up (tally);
-  for (guint i = 0; i < found->len; i++)
+  for (guint i = 0; index != NULL && i < found->len; i++)
     vc_git_tally_add (tally, index, found->pdata[i]);
   /* vendorctl itself reads no LFS file. */
   if (need->depth != VC_GIT_CLONE)

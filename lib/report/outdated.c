@@ -6,10 +6,10 @@
 
 #include <string.h>
 
-static char *
+static json_t *
 outdated_json (const GPtrArray *sources)
 {
-  g_autoptr (json_t) json = json_pack ("{s[] s[]}", "sources", "results");
+  json_t *json = json_pack ("{s[] s[]}", "sources", "results");
   for (guint i = 0; i < sources->len; i++)
     {
       const VcOutdated *outdated = sources->pdata[i];
@@ -23,7 +23,7 @@ outdated_json (const GPtrArray *sources)
       g_autoptr (json_t) results = vc_results_json (outdated->results);
       json_array_extend (json_object_get (json, "results"), results);
     }
-  return vc_json_dump (json);
+  return json;
 }
 
 /* A step of another source is checked against that source's pin, with the release added. */
@@ -36,17 +36,25 @@ is_against (const VcRow *result, const VcOutdated *outdated, const char *tag)
          || outdated->releases->len == 1;
 }
 
+/* The VcRows of @outdated for its release @tag, borrowed. */
+static GPtrArray *
+results_on (const VcOutdated *outdated, const char *tag)
+{
+  GPtrArray *results = g_ptr_array_new ();
+  for (guint i = 0; i < outdated->results->len; i++)
+    if (outdated->source == NULL || is_against (outdated->results->pdata[i], outdated, tag))
+      g_ptr_array_add (results, outdated->results->pdata[i]);
+  return results;
+}
+
 static void
 append_release (GString *out, const VcOutdated *outdated, const char *tag, int width)
 {
-  g_autoptr (GPtrArray) results = g_ptr_array_new ();
+  g_autoptr (GPtrArray) results = results_on (outdated, tag);
   g_autoptr (GString) failing = g_string_new (NULL);
-  for (guint i = 0; i < outdated->results->len; i++)
+  for (guint i = 0; i < results->len; i++)
     {
-      VcRow *result = outdated->results->pdata[i];
-      if (!is_against (result, outdated, tag))
-        continue;
-      g_ptr_array_add (results, result);
+      const VcRow *result = results->pdata[i];
       if (vc_verdict_in (result->outcome->verdict, VC_VERDICTS_FAILING))
         g_string_append_printf (failing, "%s%s",
                                 failing->len > 0 ? ", " : "; failing: ", result->step);
@@ -191,11 +199,87 @@ checkout_text (const GPtrArray *all, gboolean color, gboolean verbose)
   return g_string_free (out, FALSE);
 }
 
-char *
-vc_report_outdated (const GPtrArray *all, gboolean of_checkout, gboolean json, gboolean color,
-                    gboolean verbose)
+/* How a pin stands, from best to worst. */
+typedef enum
 {
+  UP_TO_DATE,
+  NOT_KNOWN,
+  BEHIND,
+  HELD_BACK, /* a step fails on the newest release */
+  FAILED,
+} Standing;
+
+/* Adds what there is to say about @outdated to @details. */
+static Standing
+sum_up_one (const VcOutdated *outdated, GString *details)
+{
+  const GPtrArray *releases = outdated->releases;
+  if (outdated->unknown == NULL && releases->len == 0)
+    return UP_TO_DATE;
+  g_string_append_printf (details, "%s%s", details->len > 0 ? "; " : "",
+                          vc_outdated_name (outdated));
+  if (outdated->unknown != NULL)
+    {
+      g_string_append_printf (details, ": %s", outdated->unknown);
+      return outdated->failure != NULL ? FAILED : NOT_KNOWN;
+    }
+  const char *newest = releases->pdata[releases->len - 1];
+  g_autoptr (GPtrArray) results = results_on (outdated, newest);
+  g_autofree char *pin = vc_shown_pin (outdated->current), *summary = vc_results_summary (results);
+  g_string_append_printf (details, " %s to %s", pin, newest);
+  if (results->len > 0)
+    g_string_append_printf (details, " (%s)", summary);
+  return vc_rows_count (results, VC_VERDICTS_FAILING) > 0 ? HELD_BACK : BEHIND;
+}
+
+void
+vc_sum_up_outdated (VcFinding *finding)
+{
+  static const char *const words[] = { [UP_TO_DATE] = "up to date",
+                                       [NOT_KNOWN] = "not known",
+                                       [BEHIND] = "outdated",
+                                       [HELD_BACK] = "held back",
+                                       [FAILED] = "error" };
+  GString *details = g_string_new (NULL);
+  for (guint i = 0; i < finding->results->len; i++)
+    {
+      Standing standing = sum_up_one (finding->results->pdata[i], details);
+      finding->rank = MAX (finding->rank, standing);
+    }
+  finding->word = words[finding->rank];
+  finding->details = g_string_free (details, FALSE);
+}
+
+static char *
+text_of (const VcFinding *finding, gboolean color, gboolean verbose)
+{
+  return finding->is_checkout ? checkout_text (finding->results, color, verbose)
+                              : recipe_text (finding->results);
+}
+
+char *
+vc_report_outdated (const GPtrArray *findings, gboolean json, gboolean color, gboolean verbose)
+{
+  const VcFinding *first = findings->pdata[0];
+  if (findings->len == 1 && !json)
+    return text_of (first, color, verbose);
+  if (findings->len == 1)
+    {
+      g_autoptr (json_t) report = outdated_json (first->results);
+      return vc_json_dump (report);
+    }
   if (json)
-    return outdated_json (all);
-  return of_checkout ? checkout_text (all, color, verbose) : recipe_text (all);
+    return vc_overview_join_json (findings, outdated_json);
+  GString *out = g_string_new (NULL);
+  for (guint i = 0; verbose && i < findings->len; i++)
+    {
+      const VcFinding *finding = findings->pdata[i];
+      if (finding->results == NULL)
+        continue;
+      g_autofree char *name = vc_printable (finding->operand, "");
+      g_autofree char *text = text_of (finding, color, verbose);
+      g_string_append_printf (out, "%s:\n%s\n", name, text);
+    }
+  vc_overview_append_text (out, findings, color);
+  return g_string_free (out, FALSE);
 }

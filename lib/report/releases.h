@@ -3,9 +3,11 @@
 
 #include "jobs/backport/backport.h"
 #include "jobs/update/update.h"
+#include "report/overview.h"
 
-/* @all are VcOutdateds, of a recipe or of a checkout. */
-char *vc_report_outdated (const GPtrArray *all, gboolean of_checkout, gboolean json, gboolean color,
+/* The results of these @findings are VcOutdateds. */
+void vc_sum_up_outdated (VcFinding *finding);
+char *vc_report_outdated (const GPtrArray *findings, gboolean json, gboolean color,
                           gboolean verbose);
 
 extern const char *const vc_update_formats[]; /* ends with NULL */

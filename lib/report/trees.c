@@ -74,10 +74,10 @@ vc_report_applied (const GPtrArray *applied, const GPtrArray *inputs, gboolean d
   return g_string_free (text, FALSE);
 }
 
-static char *
+static json_t *
 statuses_json (const GPtrArray *statuses)
 {
-  g_autoptr (json_t) json = json_pack ("{s[] s[] s[]}", "sources", "checkouts", "abandoned");
+  json_t *json = json_pack ("{s[] s[] s[]}", "sources", "checkouts", "abandoned");
   for (guint i = 0; i < statuses->len; i++)
     {
       const VcTreeStatus *one = statuses->pdata[i];
@@ -95,7 +95,7 @@ statuses_json (const GPtrArray *statuses)
         }
       json_array_append_new (json_object_get (json, list), item);
     }
-  return vc_json_dump (json);
+  return json;
 }
 
 static void
@@ -108,15 +108,16 @@ add_paths (GString *text, const char *word, const GPtrArray *paths)
     }
 }
 
-char *
-vc_report_statuses (const GPtrArray *statuses, gboolean json)
+/* Without @all, only the trees that have more to say than their state. */
+static void
+add_statuses (GString *text, const GPtrArray *statuses, gboolean all)
 {
-  if (json)
-    return statuses_json (statuses);
-  GString *text = g_string_new (NULL);
   for (guint i = 0; i < statuses->len; i++)
     {
       const VcTreeStatus *one = statuses->pdata[i];
+      if (!all && !one->overridden && !one->unverified && one->unnamed == NULL
+          && one->edited->len + one->added->len + one->missing->len == 0)
+        continue;
       g_string_append_printf (text, "%s: %s%s\n", one->root, states[one->state].text,
                               one->overridden ? " (made with --source, not from its pin)" : "");
       if (one->unverified)
@@ -128,5 +129,49 @@ vc_report_statuses (const GPtrArray *statuses, gboolean json)
       if (one->unnamed != NULL)
         g_string_append_printf (text, "  the files cannot be named: %s\n", one->unnamed);
     }
+}
+
+void
+vc_sum_up_statuses (VcFinding *finding)
+{
+  /* What needs a person comes before what `apply` mends. */
+  static const guint ranks[] = {
+    [VC_TREE_CURRENT] = 0,   [VC_TREE_ABSENT] = 1, [VC_TREE_STALE] = 2,    [VC_TREE_UNFINISHED] = 3,
+    [VC_TREE_ABANDONED] = 4, [VC_TREE_EDITED] = 5, [VC_TREE_UNSTAMPED] = 6
+  };
+  GString *details = g_string_new (NULL);
+  finding->word = states[VC_TREE_CURRENT].name;
+  for (guint i = 0; i < finding->results->len; i++)
+    {
+      const VcTreeStatus *one = finding->results->pdata[i];
+      if (one->state != VC_TREE_CURRENT)
+        g_string_append_printf (details, "%s%s: %s", details->len > 0 ? "; " : "", one->root,
+                                states[one->state].text);
+      if (ranks[one->state] > finding->rank)
+        finding->word = states[one->state].name;
+      finding->rank = MAX (finding->rank, ranks[one->state]);
+    }
+  finding->details = g_string_free (details, FALSE);
+}
+
+char *
+vc_report_statuses (const GPtrArray *findings, gboolean json, gboolean color)
+{
+  if (json && findings->len > 1)
+    return vc_overview_join_json (findings, statuses_json);
+  if (json)
+    {
+      g_autoptr (json_t) report = statuses_json (((const VcFinding *) findings->pdata[0])->results);
+      return vc_json_dump (report);
+    }
+  GString *text = g_string_new (NULL);
+  for (guint i = 0; i < findings->len; i++)
+    {
+      const VcFinding *finding = findings->pdata[i];
+      if (finding->results != NULL)
+        add_statuses (text, finding->results, findings->len == 1);
+    }
+  if (findings->len > 1)
+    vc_overview_append_text (g_string_append (text, text->len > 0 ? "\n" : ""), findings, color);
   return g_string_free (text, FALSE);
 }

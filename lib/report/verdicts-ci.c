@@ -104,6 +104,12 @@ vc_verdicts_as_junit (const VcVerdictReport *report, GString *out)
               report->results->len, vc_rows_count (report->results, report->failing), time);
   for (guint i = 0; i < report->results->len; i++)
     append_test_case (report, report->results->pdata[i], names->pdata[i], out, notes);
+  if (report->findings != NULL)
+    {
+      g_autoptr (GString) table = g_string_new (NULL);
+      vc_overview_append_text (table, report->findings, FALSE);
+      append_xml (notes, "%s", table->str);
+    }
   g_string_append_printf (
       out, "    <system-out>%s</system-out>\n    <system-err/>\n  </testsuite>\n</testsuites>\n",
       notes->str);
@@ -120,6 +126,8 @@ fingerprint (const VcRow *result, const char *name)
   const char *const parts[] = { result->source, result->dependency, name, result->against };
   for (gsize i = 0; i < G_N_ELEMENTS (parts); i++)
     vc_hasher_add_text (hasher, parts[i]);
+  if (result->operand != NULL)
+    vc_hasher_add_text (hasher, result->operand);
   VcDigest digest = vc_hasher_finish (hasher);
   return vc_digest_hex (&digest);
 }
@@ -160,6 +168,9 @@ vc_verdicts_as_sarif (const VcVerdictReport *report, GString *out)
       "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
       "version", "2.1.0", "runs", "tool", "driver", "name", "vendorctl", "version", VC_VERSION,
       "rules", rules, "results", results);
+  if (report->findings != NULL)
+    json_object_set_new (json_array_get (json_object_get (log, "runs"), 0), "properties",
+                         json_pack ("{so}", "packages", vc_overview_json (report->findings)));
   g_autofree char *text = vc_json_dump (log);
   g_string_append (out, text);
 }
@@ -193,6 +204,16 @@ vc_verdicts_as_github (const VcVerdictReport *report, GString *out)
       g_string_append (out, "::");
       append_percent_encoded (out, text, "%\n");
       g_string_append_c (out, '\n');
+    }
+  if (report->findings != NULL)
+    {
+      /* The runner takes "::" at the start of a line, and "##[" anywhere, for a command. */
+      g_autoptr (GString) table = g_string_new (NULL);
+      vc_overview_append_text (table, report->findings, FALSE);
+      g_string_replace (table, "::", ": :", 0);
+      g_string_replace (table, "##[", "## [", 0);
+      g_string_append (out, table->str);
+      return;
     }
   g_autofree char *summary = vc_results_summary (report->results);
   g_string_append_printf (out, "%s\n", summary);

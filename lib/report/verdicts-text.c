@@ -224,6 +224,12 @@ vc_append_text_table (GString *out, const GPtrArray *rows, gboolean color)
   put_table (&(Page){ out, .color = color }, rows, 32);
 }
 
+void
+vc_append_wide_table (GString *out, const GPtrArray *rows, gboolean color)
+{
+  put_table (&(Page){ out, .color = color }, rows, G_MAXLONG);
+}
+
 GPtrArray *
 vc_grid_new (const char *const *heads)
 {
@@ -285,24 +291,38 @@ vc_patch_paragraph (const char *title, GBytes *patch, gboolean color)
   return g_string_free (g_string_append_c (page.out, '\n'), FALSE);
 }
 
+/* With several operands, the overview takes the place of each package's own table. */
+static gboolean
+shows_each_table (const VcVerdictReport *report)
+{
+  return report->findings == NULL || report->verbose;
+}
+
 void
 vc_verdicts_as_text (const VcVerdictReport *report, GString *out)
 {
-  Page page = { out, report->color, report->verbose };
   for (guint i = 0; i < report->results->len; i++)
     {
-      g_autofree char *text
-          = vc_result_paragraph (report->results->pdata[i], report->color, report->verbose);
+      const VcRow *row = report->results->pdata[i];
+      /* A failure is on stderr already, with its hints. */
+      if (row->failure != NULL
+          || !(shows_each_table (report) || vc_verdict_in (row->outcome->verdict, report->failing)))
+        continue;
+      g_autofree char *text = vc_result_paragraph (row, report->color, report->verbose);
       g_string_append (out, text);
     }
   /* The tables come last, where a terminal leaves them in view. */
-  for (guint next = 0; next < report->results->len; g_string_append_c (out, '\n'))
+  for (guint next = 0; shows_each_table (report) && next < report->results->len;)
     {
       g_autoptr (GPtrArray) rows = vc_results_table (report->results, &next);
-      put_table (&page, rows, G_MAXLONG);
+      vc_append_wide_table (out, rows, report->color);
+      g_string_append_c (out, '\n');
     }
   g_autofree char *summary = vc_results_summary (report->results);
-  put_line (&page, PLAIN, "%s", summary);
+  if (report->findings != NULL)
+    vc_overview_append_text (out, report->findings, report->color);
+  else
+    g_string_append_printf (out, "%s\n", summary);
 }
 
 void
@@ -354,7 +374,12 @@ vc_verdicts_as_markdown (const VcVerdictReport *report, GString *out)
 {
   g_autofree char *summary = vc_results_summary (report->results);
   g_string_append_printf (out, "**vendorctl check**: %s\n", summary);
-  for (guint next = 0; next < report->results->len;)
+  if (report->findings != NULL)
+    {
+      g_autoptr (GPtrArray) rows = vc_overview_table (report->findings);
+      vc_append_markdown_table (g_string_append_c (out, '\n'), rows);
+    }
+  for (guint next = 0; shows_each_table (report) && next < report->results->len;)
     {
       g_autoptr (GPtrArray) rows = vc_results_table (report->results, &next);
       g_string_append_c (out, '\n');

@@ -1,5 +1,6 @@
 #include "report/verdicts.h"
 
+#include "base/error.h"
 #include "base/path.h"
 #include "base/text.h"
 
@@ -32,7 +33,11 @@ vc_printable (const char *text, const char *keep)
 char *
 vc_result_owner (const VcRow *result)
 {
-  return vc_path_join (result->source, result->dependency != NULL ? result->dependency : "");
+  g_autofree char *owner
+      = vc_path_join (result->source, result->dependency != NULL ? result->dependency : "");
+  if (result->operand == NULL)
+    return g_steal_pointer (&owner);
+  return g_strconcat (result->operand, *owner != '\0' ? ":" : "", owner, NULL);
 }
 
 char *
@@ -68,10 +73,39 @@ vc_results_summary (const GPtrArray *results)
   return g_string_free (out, FALSE);
 }
 
+void
+vc_sum_up_verdicts (VcFinding *finding)
+{
+  const GPtrArray *rows = finding->results;
+  const VcRow *worst = NULL;
+  for (guint i = 0; i < rows->len; i++)
+    {
+      const VcRow *row = rows->pdata[i];
+      if (worst == NULL || row->outcome->verdict > worst->outcome->verdict)
+        worst = row;
+    }
+  g_autofree char *summary = vc_results_summary (rows);
+  if (worst == NULL)
+    {
+      finding->word = "no steps";
+      finding->details = g_strdup ("");
+      return;
+    }
+  finding->rank = worst->outcome->verdict + 1;
+  finding->word = vc_verdict_name (worst->outcome->verdict);
+  if (worst->failure != NULL)
+    finding->details = g_strdup (vc_error_summary (worst->failure));
+  else if (vc_verdict_fails (worst->outcome->verdict))
+    finding->details = g_strdup_printf ("%s; %s against %s", summary, worst->step, worst->against);
+  else
+    finding->details = g_strdup_printf ("%s against %s", summary, worst->against);
+}
+
 static gboolean
 same_owner (const VcRow *a, const VcRow *b)
 {
-  return g_strcmp0 (a->source, b->source) == 0 && g_strcmp0 (a->dependency, b->dependency) == 0;
+  return a->operand == b->operand && g_strcmp0 (a->source, b->source) == 0
+         && g_strcmp0 (a->dependency, b->dependency) == 0;
 }
 
 static GStrv
@@ -232,6 +266,8 @@ vc_results_json (const GPtrArray *results)
       const VcRow *result = results->pdata[i];
       g_autofree char *path = vc_shown_path (result->file);
       json_t *json = json_object ();
+      if (result->operand != NULL)
+        json_object_set_new (json, "operand", vc_json_text (result->operand));
       json_object_set_new (json, "source", vc_json_text (result->source));
       json_object_set_new (json, "dependency", vc_json_text (result->dependency));
       json_object_set_new (json, "against", vc_json_text (result->against));
@@ -256,6 +292,8 @@ void
 vc_verdicts_as_json (const VcVerdictReport *report, GString *out)
 {
   g_autoptr (json_t) json = json_pack ("{so}", "results", vc_results_json (report->results));
+  if (report->findings != NULL)
+    json_object_set_new (json, "packages", vc_overview_json (report->findings));
   g_autofree char *text = vc_json_dump (json);
   g_string_append (out, text);
 }

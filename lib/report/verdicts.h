@@ -3,13 +3,15 @@
 
 #include "base/json.h"
 #include "jobs/check/row.h"
+#include "report/overview.h"
 
 typedef struct
 {
   const GPtrArray *results; /* VcRows; those of one step follow each other */
   VcVerdicts failing;
   gboolean color;
-  gboolean verbose; /* text and Markdown show long conflicts in full */
+  gboolean verbose;          /* text and Markdown show long conflicts in full */
+  const GPtrArray *findings; /* for several operands, their overview; else NULL */
 } VcVerdictReport;
 
 #define VC_VERDICT_FORMATS(ROW)                                                                    \
@@ -23,6 +25,9 @@ extern const char *const vc_verdict_formats[]; /* ends with NULL */
 
 /* @format is one of vc_verdict_formats. */
 char *vc_report_verdicts (const VcVerdictReport *report, const char *format);
+
+/* A VcSumUp for VcRows. */
+void vc_sum_up_verdicts (VcFinding *finding);
 
 /* The rest is what the formats share. */
 
@@ -49,6 +54,8 @@ GPtrArray *vc_grid_new (const char *const *heads);
 void vc_grid_add (GPtrArray *rows, const char *const *cells);
 
 void vc_append_text_table (GString *out, const GPtrArray *rows, gboolean color);
+/* The same, with each column as wide as its widest cell. */
+void vc_append_wide_table (GString *out, const GPtrArray *rows, gboolean color);
 void vc_append_markdown_table (GString *out, const GPtrArray *rows);
 /* @text, escaped so that it stays text. */
 void vc_append_markdown (GString *out, const char *text);
@@ -56,7 +63,7 @@ void vc_append_markdown (GString *out, const char *text);
 /* Such as "3 clean, 1 conflict". */
 char *vc_results_summary (const GPtrArray *results);
 
-/* "source", "dependency" or "source/dependency". */
+/* "source", "dependency" or "source/dependency"; after "operand:" if it has one. */
 char *vc_result_owner (const VcRow *result);
 
 /* One line that names the step, the target and the verdict. */

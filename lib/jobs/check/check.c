@@ -29,7 +29,8 @@ keep (const Check *check, char *key, VcRow *row)
 {
   const VcRow *known = g_tree_lookup (check->rows, key);
   vc_outcome_shrink (row->outcome);
-  if (known == NULL || badness (row) > badness (known))
+  if (known == NULL || badness (row) > badness (known)
+      || (row->failure != NULL && known->failure == NULL))
     g_tree_insert (check->rows, key, row);
   else
     {
@@ -38,16 +39,34 @@ keep (const Check *check, char *key, VcRow *row)
     }
 }
 
+static char *
+all_failures_text (const GError *failure)
+{
+  GString *text = g_string_new (vc_error_text (failure));
+  for (guint i = 1; vc_error_failure (failure, i) != NULL; i++)
+    g_string_append_printf (text, "\n%s", vc_error_text (vc_error_failure (failure, i)));
+  return g_string_free (text, FALSE);
+}
+
+static void
+keep_lost (const VcColumn *column, GError *failure, gpointer data)
+{
+  g_autoptr (VcOutcome) outcome = vc_outcome_new ();
+  vc_outcome_set (outcome, VC_VERDICT_ERROR, all_failures_text (failure));
+  VcRow *row = vc_column_row (column, NULL, outcome);
+  g_free (row->step);
+  row->step = g_strdup (VC_ALL_STEPS);
+  row->failure = failure;
+  keep (data, vc_column_key (column, NULL), row);
+}
+
 /* Each step of an entry that does not fit is a conflict; with no steps, the entry itself is. */
 static void
 keep_failure (const VcColumn *column, const GError *failure, gpointer data)
 {
   g_autoptr (VcOutcome) outcome = vc_outcome_new ();
-  GString *text = g_string_new (vc_error_text (failure));
-  for (guint i = 1; vc_error_failure (failure, i) != NULL; i++)
-    g_string_append_printf (text, "\n%s", vc_error_text (vc_error_failure (failure, i)));
   vc_outcome_set (outcome, column->unread != NULL ? VC_VERDICT_ERROR : VC_VERDICT_CONFLICT,
-                  g_string_free (text, FALSE));
+                  all_failures_text (failure));
   guint count = column->entry != NULL ? column->entry->steps->len : 0;
   if (count == 0)
     keep (data, vc_column_key (column, NULL), vc_column_row (column, NULL, outcome));
@@ -114,8 +133,10 @@ run (const VcContext *context, const VcOperand *operand, const char *folder, cha
   g_autoptr (GTree) sorted = vc_column_tree_new ((GDestroyNotify) vc_row_free);
   g_autoptr (VcResolutions) resolutions = operand != NULL ? vc_resolutions_new (operand) : NULL;
   Check check = { .options = options, .rows = sorted, .resolutions = resolutions };
-  const VcMatrix matrix = { context,           options->against,     options->affected_only,
-                            .run = run_column, .fail = keep_failure, .data = &check };
+  const VcMatrix matrix
+      = { context,           options->against,     options->affected_only,
+          .run = run_column, .fail = keep_failure, .lose = options->goes_on ? keep_lost : NULL,
+          .data = &check };
   gboolean checked = operand != NULL ? vc_matrix_of_moves (&matrix, operand, error)
                                      : vc_matrix_of_tree (&matrix, folder, only, error);
   if (!checked)

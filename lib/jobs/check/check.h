@@ -9,6 +9,7 @@ typedef struct
   char *const *against; /* each "[NAME=]TARGET"; NULL for the pins */
   gboolean history;
   gboolean affected_only; /* leave out what no target has a bearing on */
+  gboolean goes_on;       /* a failure becomes a row that has it, and is no error of the call */
 } VcCheckOptions;
 
 /* The VcRows in recipe order, those of one step in the order of its targets. A step that is in

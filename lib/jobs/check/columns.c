@@ -6,24 +6,30 @@
 
 #include <string.h>
 
-const char *
-vc_sole_source (const GPtrArray *variants)
+GPtrArray *
+vc_changed_sources (const GPtrArray *variants)
 {
-  const char *sole = NULL;
+  GPtrArray *names = g_ptr_array_new ();
+  g_autoptr (GHashTable) listed = g_hash_table_new (g_str_hash, g_str_equal);
   for (guint i = 0; i < variants->len; i++)
     {
       const GPtrArray *sources = ((const VcRecipe *) variants->pdata[i])->sources;
       for (guint j = 0; j < sources->len; j++)
         {
           const VcSource *source = sources->pdata[j];
-          if (sources->len > 1 && source->steps->len + source->dependencies->len == 0)
-            continue;
-          if (sole != NULL && strcmp (sole, source->name) != 0)
-            return NULL;
-          sole = source->name;
+          if ((sources->len == 1 || source->steps->len + source->dependencies->len > 0)
+              && g_hash_table_add (listed, source->name))
+            g_ptr_array_add (names, source->name);
         }
     }
-  return sole;
+  return names;
+}
+
+const char *
+vc_sole_source (const GPtrArray *variants)
+{
+  g_autoptr (GPtrArray) names = vc_changed_sources (variants);
+  return names->len == 1 ? names->pdata[0] : NULL;
 }
 
 /* "KEY=VALUE" for each option that @source uses and that is not at its default; or NULL. */

@@ -3,8 +3,10 @@
 
 #include "jobs/check/matrix.h"
 
-/* What a TARGET without a name is for: the only source, or the only one that changes anything.
- * NULL if there is no such source. */
+/* The names (borrowed) of the sources that a TARGET without a name may be for: the only source, or
+ * else those that change anything. */
+GPtrArray *vc_changed_sources (const GPtrArray *variants);
+/* The one such name; NULL if there are none or several. */
 const char *vc_sole_source (const GPtrArray *variants);
 
 /* For each of @variants, a list of VcColumns: each source, followed by its dependencies. Those are

@@ -2,13 +2,14 @@
 #include "jobs/check/columns.h"
 
 #include "base/error.h"
+#include "base/parallel.h"
 #include "base/url.h"
+#include "jobs/check/whole-pin.h"
 #include "package/base.h"
 #include "package/dependencies.h"
 #include "package/left-out.h"
 #include "package/prefetch.h"
 #include "pin/target.h"
-#include "tree/writer.h"
 
 #include <string.h>
 
@@ -16,7 +17,7 @@ typedef struct
 {
   const VcMatrix *matrix;
   GHashTable *texts;   /* a name to its TARGETs */
-  GHashTable *targets; /* a pin's key to those, as VcPins; variants share them */
+  GHashTable *targets; /* a pin's key to those, as Targets; variants share them */
   GPtrArray *heads;    /* of the variant at hand */
 
   /* The column at hand. */
@@ -24,6 +25,21 @@ typedef struct
   guint number;
   gboolean run_failed; /* it was the caller's series that failed, and not the entry */
 } Walk;
+
+/* One of the two is set. */
+typedef struct
+{
+  VcPin *pin;
+  GError *failure;
+} Target;
+
+static void
+target_clear (gpointer data)
+{
+  Target *target = data;
+  g_clear_pointer (&target->pin, vc_pin_unref);
+  g_clear_error (&target->failure);
+}
 
 static guint
 count_targets (const Walk *walk, const char *name)
@@ -111,8 +127,8 @@ pinned_package (const VcColumn *head, GError **error)
   return children != NULL ? children->pdata[0] : NULL;
 }
 
-/* The VcPins for the TARGETs of @head, which has some. */
-static const GPtrArray *
+/* The Targets for the TARGETs of @head, which has some. */
+static const GArray *
 open_targets (const Walk *walk, const VcColumn *head, GError **error)
 {
   /* What a dependency is can turn on any of its parent's steps. */
@@ -129,18 +145,21 @@ open_targets (const Walk *walk, const VcColumn *head, GError **error)
   VcPackage *package = pinned_package (head, error);
   if (package == NULL)
     return NULL;
-  g_autoptr (GPtrArray) targets = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_pin_unref);
+  g_autoptr (GArray) targets = g_array_new (FALSE, FALSE, sizeof (Target));
+  g_array_set_clear_func (targets, target_clear);
   for (VcColumn column = *head; column.number < texts->len; column.number++)
     {
       const char *text = texts->pdata[column.number];
-      VcPin *target = matrix->open != NULL
-                          ? matrix->open (&column, package, text, matrix->data, error)
-                          : vc_target_open (package->pin, text, error);
-      if (target == NULL)
+      Target target = { 0 };
+      GError **failure = matrix->lose != NULL ? &target.failure : error;
+      target.pin = matrix->open != NULL
+                       ? matrix->open (&column, package, text, matrix->data, failure)
+                       : vc_target_open (package->pin, text, failure);
+      if (target.pin == NULL && target.failure == NULL)
         return NULL;
-      g_ptr_array_add (targets, target);
+      g_array_append_val (targets, target);
     }
-  g_hash_table_insert (walk->targets, g_steal_pointer (&key), g_ptr_array_ref (targets));
+  g_hash_table_insert (walk->targets, g_steal_pointer (&key), g_array_ref (targets));
   return targets;
 }
 
@@ -157,8 +176,13 @@ version_of (const Walk *walk, const char *name, GError **error)
       VcPackage *package = pinned_package (head, error);
       return package != NULL ? package->pin : NULL;
     }
-  const GPtrArray *targets = open_targets (walk, head, error);
-  return targets != NULL ? targets->pdata[MIN (walk->number, targets->len - 1)] : NULL;
+  const GArray *targets = open_targets (walk, head, error);
+  if (targets == NULL)
+    return NULL;
+  const Target *target = &g_array_index (targets, Target, MIN (walk->number, targets->len - 1));
+  if (target->failure != NULL)
+    g_propagate_error (error, g_error_copy (target->failure));
+  return target->pin;
 }
 
 /* The `fixers` for a series of the column at hand. */
@@ -208,6 +232,20 @@ column_at_hand (const Walk *walk, const char *label)
   column.number = walk->number;
   column.label = label;
   return column;
+}
+
+/* Takes over @failure, which leaves the column of @head without an answer. */
+static gboolean
+lose (const Walk *walk, const VcColumn *head, GError *failure, GError **error)
+{
+  const GPtrArray *texts = g_hash_table_lookup (walk->texts, leader_of (walk, head));
+  g_autofree char *label = texts != NULL
+                               ? vc_url_redact (texts->pdata[MIN (walk->number, texts->len - 1)])
+                               : g_strdup (head->source->pin->label);
+  VcColumn column = *head;
+  column.number = walk->number;
+  column.label = label;
+  return vc_matrix_lose (walk->matrix, &column, failure, error);
 }
 
 /* A VcSeriesRunner, which hands @series to the matrix's caller. */
@@ -286,72 +324,61 @@ run_entry (Walk *walk, VcDependencies *dependencies, gboolean *fits, GError **er
   return FALSE;
 }
 
-/* Runs those dependencies of @source that have a column of this number. @parent is the source's
- * series, or NULL if that was not run. */
-static gboolean
-run_dependencies (Walk *walk, const VcColumn *source, const VcSeries *parent, GError **error)
+/* What the dependencies of one source share, in one column. */
+typedef struct
 {
-  g_autoptr (VcOverlay) overlay = NULL;
-  g_autoptr (VcDependencies) dependencies = NULL;
-  for (guint i = source->position + 1; i < walk->heads->len; i++)
+  const VcColumn *source;
+  const VcSeries *series; /* the source's; NULL until it is needed, if that was not run */
+  VcOverlay *overlay;
+  VcDependencies *dependencies;
+} Parent;
+
+static gboolean
+run_dependency (Walk *walk, Parent *parent, GError **error)
+{
+  const VcColumn *head = walk->head;
+  /* Opening a target is what moves a pin, so it is done even if there is no step to run. */
+  if (has_targets (walk, head) && open_targets (walk, head, error) == NULL)
+    return FALSE;
+  if (has_targets (walk, head) && !has_targets (walk, parent->source))
+    return run_pinned_children (walk, error);
+
+  if (parent->series == NULL && (parent->series = vc_base_series (head->source, error)) == NULL)
+    return FALSE;
+  if (parent->dependencies == NULL)
+    {
+      g_clear_pointer (&parent->overlay, vc_overlay_unref);
+      parent->overlay = vc_overlay_new (vc_overlay_tree (parent->series->result));
+      parent->dependencies = vc_dependencies_new (parent->series, parent->overlay, error);
+    }
+  gboolean fits = FALSE;
+  gboolean answered
+      = parent->dependencies != NULL && run_entry (walk, parent->dependencies, &fits, error);
+  /* An edit that failed may have left the build files half changed. */
+  if (!fits)
+    g_clear_pointer (&parent->dependencies, vc_dependencies_free);
+  return answered;
+}
+
+/* Runs those dependencies of @source that have a column of this number. @series is the source's,
+ * or NULL if that was not run. */
+static gboolean
+run_dependencies (Walk *walk, const VcColumn *source, const VcSeries *series, GError **error)
+{
+  Parent parent = { .source = source, .series = series };
+  gboolean goes_on = TRUE;
+  for (guint i = source->position + 1; goes_on && i < walk->heads->len; i++)
     {
       const VcColumn *head = walk->head = walk->heads->pdata[i];
       if (head->dependency == NULL)
         break;
-      if (walk->number >= count_columns (walk, head))
-        continue;
-      /* Opening a target is what moves a pin, so it is done even if there is no step to run. */
-      if (has_targets (walk, head) && open_targets (walk, head, error) == NULL)
-        return FALSE;
-      if (has_targets (walk, head) && !has_targets (walk, source))
-        {
-          if (!run_pinned_children (walk, error))
-            return FALSE;
-          continue;
-        }
-
-      if (parent == NULL && (parent = vc_base_series (source->source, error)) == NULL)
-        return FALSE;
-      if (dependencies == NULL)
-        {
-          g_clear_pointer (&overlay, vc_overlay_unref);
-          overlay = vc_overlay_new (vc_overlay_tree (parent->result));
-          dependencies = vc_dependencies_new (parent, overlay, error);
-        }
-      gboolean fits;
-      if (dependencies == NULL || !run_entry (walk, dependencies, &fits, error))
-        return FALSE;
-      /* An edit that failed may have left the build files half changed. */
-      if (!fits)
-        g_clear_pointer (&dependencies, vc_dependencies_free);
+      GError *failure = NULL;
+      goes_on = walk->number >= count_columns (walk, head)
+                || run_dependency (walk, &parent, &failure) || lose (walk, head, failure, error);
     }
-  return TRUE;
-}
-
-/* Listing a tar reads all of it. Listing a commit, or an archive with an index, reads no file. */
-static gboolean
-lists_without_reading (const VcPin *pin)
-{
-  if (pin->kind != VC_PIN_ARCHIVE)
-    return pin->kind == VC_PIN_GIT;
-  g_autofree char *name = vc_url_file_name (pin->stand_in != NULL ? pin->stand_in : pin->urls[0]);
-  return !g_regex_match_simple ("\\.(tar(\\.\\w+)?|t[gblx]z2?|tzst)$", name,
-                                G_REGEX_CASELESS | G_REGEX_RAW, 0);
-}
-
-/* `apply` reads the whole pin, so a bad one must fail here too, even if no step reads it. */
-static gboolean
-check_pin (const VcPackage *source, GError **error)
-{
-  const VcPin *pin = source->pin;
-  g_autoptr (VcWriter) nowhere
-      = lists_without_reading (pin) ? vc_writer_new (-1, 0, source->context->jobs) : NULL;
-  if (nowhere != NULL && !vc_tree_write_out (pin->tree, nowhere, error))
-    return FALSE;
-  g_autoptr (GPtrArray) files = vc_tree_list (pin->tree, "", error);
-  return files != NULL && vc_package_check_patterns (source, pin, error)
-         && vc_package_check_include (source, files->len, error)
-         && vc_package_notice_left_out (source, error);
+  g_clear_pointer (&parent.dependencies, vc_dependencies_free);
+  g_clear_pointer (&parent.overlay, vc_overlay_unref);
+  return goes_on;
 }
 
 /* Once the source at hand is pinned to its target, `apply` would refuse a pattern that matches
@@ -393,8 +420,9 @@ count_all_columns (const Walk *walk, const VcColumn *source)
 static gboolean
 run_source (Walk *walk, const VcColumn *source, GError **error)
 {
-  if (checks_pins (walk) && !check_pin (source->source, error))
-    return FALSE;
+  GError *failure = NULL;
+  if (checks_pins (walk) && !vc_check_whole_pin (source->source, &failure))
+    return lose (walk, source, failure, error);
   guint own = count_columns (walk, source);
   guint all = count_all_columns (walk, source);
   g_auto (VcSeries) series = { 0 };
@@ -405,8 +433,12 @@ run_source (Walk *walk, const VcColumn *source, GError **error)
           vc_series_clear (&series);
           series = (VcSeries){ .package = source->source };
           walk->head = source;
-          if (!check_target (walk, error) || !run_series (&series, walk, error))
-            return FALSE;
+          if (!check_target (walk, &failure) || !run_series (&series, walk, &failure))
+            {
+              if (!lose (walk, source, g_steal_pointer (&failure), error))
+                return FALSE;
+              continue;
+            }
         }
       if (!run_dependencies (walk, source, own > 0 ? &series : NULL, error))
         return FALSE;
@@ -414,33 +446,53 @@ run_source (Walk *walk, const VcColumn *source, GError **error)
   return TRUE;
 }
 
-/* A source that is to be run, with the heads of its variant. */
+/* A source that is to be run on one pin. */
 typedef struct
 {
-  const VcColumn *source;
-  GPtrArray *heads;
+  GPtrArray *sources; /* its head in each variant that it is run for */
+  GPtrArray *heads;   /* for each of those, all heads of that variant */
+  GError *failure;    /* of fetching and loading it */
 } Due;
 
-/* Each source once for each mix of the options that it uses. @lists has the heads of each of
- * @variants. */
-static GArray *
+static void
+due_free (gpointer data)
+{
+  Due *due = data;
+  g_ptr_array_unref (due->sources);
+  g_ptr_array_unref (due->heads);
+  g_clear_error (&due->failure);
+  g_free (due);
+}
+
+/* The Dues: each source once for each mix of the options that it uses. @lists has the heads of each
+ * of @variants. */
+static GPtrArray *
 list_due (Walk *walk, const GPtrArray *variants, const GPtrArray *lists)
 {
   g_autoptr (GHashTable) seen = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  GArray *all = g_array_new (FALSE, FALSE, sizeof (Due));
+  g_autoptr (GHashTable) by_files = g_hash_table_new (NULL, NULL);
+  GPtrArray *all = g_ptr_array_new_with_free_func (due_free);
   for (guint i = 0; i < variants->len; i++)
     {
       GPtrArray *chosen = ((const VcRecipe *) variants->pdata[i])->sources;
       walk->heads = lists->pdata[i];
       for (guint j = 0; j < walk->heads->len; j++)
         {
-          const VcColumn *head = walk->heads->pdata[j];
-          Due due = { head, walk->heads };
-          if (head->dependency == NULL && g_ptr_array_find (chosen, head->source->source, NULL)
-              && count_all_columns (walk, head) > 0
-              && g_hash_table_add (
+          VcColumn *head = walk->heads->pdata[j];
+          if (head->dependency != NULL || !g_ptr_array_find (chosen, head->source->source, NULL)
+              || count_all_columns (walk, head) == 0
+              || !g_hash_table_add (
                   seen, g_strdup_printf ("%u %s", j, head->options != NULL ? head->options : "")))
-            g_array_append_val (all, due);
+            continue;
+          Due *due = g_hash_table_lookup (by_files, head->source->pin->tree);
+          if (due == NULL)
+            {
+              g_ptr_array_add (all, due = g_new (Due, 1));
+              *due = (Due){ g_ptr_array_new (), g_ptr_array_new (), NULL };
+              g_hash_table_insert (by_files, head->source->pin->tree, due);
+            }
+          g_ptr_array_add (due->sources, head);
+          g_ptr_array_add (due->heads, walk->heads);
         }
     }
   return all;
@@ -450,9 +502,10 @@ list_due (Walk *walk, const GPtrArray *variants, const GPtrArray *lists)
 static gboolean
 prepare_targets (const Walk *walk, const VcColumn *source, GError **error)
 {
-  const GPtrArray *targets = open_targets (walk, source, error);
+  const GArray *targets = open_targets (walk, source, error);
   for (guint i = 0; targets != NULL && i < targets->len; i++)
-    vc_package_want (source->source, ((const VcPin *) targets->pdata[i])->tree);
+    if (g_array_index (targets, Target, i).pin != NULL)
+      vc_package_want (source->source, g_array_index (targets, Target, i).pin->tree);
 
   /* Fetching does this for the pins that have no target. */
   const VcPin *pin = source->source->pin;
@@ -463,30 +516,56 @@ prepare_targets (const Walk *walk, const VcColumn *source, GError **error)
   return targets != NULL;
 }
 
-/* Fetches side by side, and loads the sources of all variants. So each archive knows all that is
- * wanted of it before it is first read. */
-static gboolean
-prepare (Walk *walk, const GArray *all, GError **error)
+typedef struct
 {
+  const Walk *walk;
+  const GPtrArray *all; /* Dues */
+} Fetching;
+
+/* Fetches one Due, and loads it in all its variants. So its archive knows all that is wanted of it
+ * before it is first read. */
+static gboolean
+fetch_due (gsize index, gpointer data, G_GNUC_UNUSED GError **error)
+{
+  const Fetching *fetching = data;
+  Due *due = fetching->all->pdata[index];
   g_autoptr (GPtrArray) packages = g_ptr_array_new ();
   g_autoptr (GPtrArray) pinned = g_ptr_array_new ();
-  for (guint i = 0; i < all->len; i++)
+  for (guint i = 0; i < due->sources->len; i++)
     {
-      const VcColumn *source = g_array_index (all, Due, i).source;
+      const VcColumn *source = due->sources->pdata[i];
       g_ptr_array_add (packages, source->source);
-      if (!has_targets (walk, source) && count_columns (walk, source) > 0)
+      if (!has_targets (fetching->walk, source) && count_columns (fetching->walk, source) > 0)
         g_ptr_array_add (pinned, source->source);
     }
-  if (!vc_prefetch (walk->matrix->context, packages, pinned,
-                    VC_FETCH_CALLER_VERIFIES | VC_FETCH_ASK_TAGS, error))
-    return FALSE;
+  vc_prefetch (fetching->walk->matrix->context, packages, pinned,
+               VC_FETCH_CALLER_VERIFIES | VC_FETCH_ASK_TAGS, &due->failure);
+  return TRUE;
+}
+
+/* Fetches side by side, and opens the targets. A Due that is lost has no sources left. */
+static gboolean
+prepare (Walk *walk, GPtrArray *all, GError **error)
+{
+  vc_parallel (all->len, vc_fetcher_jobs (walk->matrix->context->fetcher), fetch_due,
+               &(Fetching){ walk, all }, NULL);
+  gboolean goes_on = TRUE;
   for (guint i = 0; i < all->len; i++)
     {
-      const VcColumn *source = g_array_index (all, Due, i).source;
-      if (has_targets (walk, source) && !prepare_targets (walk, source, error))
-        return FALSE;
+      Due *due = all->pdata[i];
+      if (due->failure == NULL)
+        continue;
+      goes_on &= lose (walk, due->sources->pdata[0], g_steal_pointer (&due->failure), error);
+      g_ptr_array_set_size (due->sources, 0);
     }
-  return TRUE;
+  for (guint i = 0; goes_on && i < all->len; i++)
+    {
+      const GPtrArray *sources = ((const Due *) all->pdata[i])->sources;
+      for (guint j = 0; goes_on && j < sources->len; j++)
+        goes_on = !has_targets (walk, sources->pdata[j])
+                  || prepare_targets (walk, sources->pdata[j], error);
+    }
+  return goes_on;
 }
 
 gboolean
@@ -494,22 +573,26 @@ vc_matrix_of_recipe (const VcMatrix *matrix, const GPtrArray *variants, GError *
 {
   g_autoptr (GPtrArray) lists = vc_columns_list (matrix, variants);
   g_autoptr (GPtrArray) names = vc_columns_names (lists->pdata[0]);
-  g_autoptr (GHashTable) texts
-      = vc_matrix_targets (matrix, names, vc_sole_source (variants), error);
+  g_autoptr (GPtrArray) changed = vc_changed_sources (variants);
+  g_autoptr (GHashTable) texts = vc_matrix_targets (matrix, names, changed, error);
   if (texts == NULL)
     return FALSE;
   g_autoptr (GHashTable) targets
-      = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_ptr_array_unref);
+      = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_array_unref);
   Walk walk = { .matrix = matrix, .texts = texts, .targets = targets };
-  g_autoptr (GArray) all = list_due (&walk, variants, lists);
+  g_autoptr (GPtrArray) all = list_due (&walk, variants, lists);
   if (!prepare (&walk, all, error))
     return FALSE;
   for (guint i = 0; i < all->len; i++)
     {
-      const Due *due = &g_array_index (all, Due, i);
-      walk.heads = due->heads;
-      if (!run_source (&walk, due->source, error))
-        return FALSE;
+      const Due *due = all->pdata[i];
+      for (guint j = 0; j < due->sources->len; j++)
+        {
+          walk.heads = due->heads->pdata[j];
+          walk.number = 0;
+          if (!run_source (&walk, due->sources->pdata[j], error))
+            return FALSE;
+        }
     }
   return TRUE;
 }

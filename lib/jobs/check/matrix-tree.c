@@ -1,6 +1,7 @@
 #include "jobs/check/matrix.h"
 
 #include "base/error.h"
+#include "base/url.h"
 #include "package/declared.h"
 #include "pin/target.h"
 
@@ -40,15 +41,46 @@ report_unread (const VcMatrix *matrix, VcColumn column, const VcDeclaration *dec
   return report_unchecked (matrix, column, declaration, failure, error);
 }
 
+/* @text is the TARGET, or NULL for the pin. */
+static gboolean
+run_column (const VcMatrix *matrix, VcColumn column, VcPackage *package, const char *text,
+            GError **error)
+{
+  const VcDeclaration *declaration = vc_package_declaration (package);
+  g_autoptr (VcPin) target
+      = text != NULL ? vc_target_open (package->pin, text, error) : vc_pin_ref (package->pin);
+  if (target == NULL)
+    return FALSE;
+  column.label = target->label;
+  g_auto (VcSeries) series = { .package = package, .target = target };
+  gboolean is_lost = vc_declared_lost_patch (declaration) != NULL;
+  if ((declaration->unread || is_lost) && !report_unread (matrix, column, declaration, error))
+    return FALSE;
+  return is_lost || (declaration->unread && declaration->patches->len == 0)
+         || matrix->run (&column, &series, matrix->data, error);
+}
+
+/* Takes over @failure, which leaves @declaration without an answer on the TARGET @text. */
+static gboolean
+lose (const VcMatrix *matrix, VcColumn column, const VcDeclaration *declaration, const char *text,
+      GError *failure, GError **error)
+{
+  g_autofree char *label = vc_url_redact (text != NULL ? text : "pin");
+  column.label = label;
+  column.unread = declaration;
+  return vc_matrix_lose (matrix, &column, failure, error);
+}
+
 /* @column lacks its target, and @texts are the TARGETs, or NULL for the pin. */
 static gboolean
 run_declaration (const VcMatrix *matrix, VcColumn column, const VcDeclaration *declaration,
                  VcTree *tree, const GPtrArray *texts, GError **error)
 {
+  GError *failure = NULL;
   VcPin *pin
-      = vc_declared_open (matrix->context, declaration, tree, declaration->name, NULL, error);
+      = vc_declared_open (matrix->context, declaration, tree, declaration->name, NULL, &failure);
   if (pin == NULL)
-    return FALSE;
+    return lose (matrix, column, declaration, NULL, failure, error);
   g_autoptr (VcPackage) package = vc_package_of_declaration (declaration, tree, pin);
   if (declaration->opaque != NULL && !declaration->unread && declaration->patches->len > 0)
     vc_say (matrix->context->progress, VC_SAY_NOTICE, "%s:%u: %s also has %s, which is not checked",
@@ -56,18 +88,9 @@ run_declaration (const VcMatrix *matrix, VcColumn column, const VcDeclaration *d
 
   for (; column.number < (texts != NULL ? texts->len : 1); column.number++)
     {
-      g_autoptr (VcPin) target = texts != NULL
-                                     ? vc_target_open (pin, texts->pdata[column.number], error)
-                                     : vc_pin_ref (pin);
-      if (target == NULL)
-        return FALSE;
-      column.label = target->label;
-      g_auto (VcSeries) series = { .package = package, .target = target };
-      gboolean is_lost = vc_declared_lost_patch (declaration) != NULL;
-      if ((declaration->unread || is_lost) && !report_unread (matrix, column, declaration, error))
-        return FALSE;
-      if (!is_lost && (!declaration->unread || declaration->patches->len > 0)
-          && !matrix->run (&column, &series, matrix->data, error))
+      const char *text = texts != NULL ? texts->pdata[column.number] : NULL;
+      if (!run_column (matrix, column, package, text, &failure)
+          && !lose (matrix, column, declaration, text, g_steal_pointer (&failure), error))
         return FALSE;
     }
   return TRUE;
@@ -177,31 +200,25 @@ vc_matrix_of_tree (const VcMatrix *matrix, const char *folder, char *const *only
         g_ptr_array_add (picks, name);
     }
   g_ptr_array_extend (names, picks, NULL, NULL);
-  const char *sole = chosen->len == 1 ? name_of (chosen->pdata[0]) : NULL;
-  g_autoptr (GHashTable) targets = vc_matrix_targets (matrix, names, sole, error);
+  g_autoptr (GPtrArray) changed = g_ptr_array_new ();
+  for (guint i = 0; i < chosen->len; i++)
+    g_ptr_array_add (changed, (char *) name_of (chosen->pdata[i]));
+  g_autoptr (GHashTable) targets = vc_matrix_targets (matrix, names, changed, error);
   if (targets == NULL)
     return FALSE;
 
   gboolean has_targets = g_hash_table_size (targets) > 0;
   g_autofree char **targeted = (char **) g_hash_table_get_keys_as_array (targets, NULL);
   const GPtrArray *due = has_targets ? deps->declarations : chosen;
-  gboolean complete = TRUE;
   for (guint i = 0; i < due->len; i++)
     {
       const VcDeclaration *declaration = due->pdata[i];
       const char *name = find_name (deps, declaration, targeted);
       const GPtrArray *texts = name != NULL ? g_hash_table_lookup (targets, name) : NULL;
-      GError *failure = NULL;
       const VcColumn column = { .dependency = declaration->name, .folder = root, .position = i };
-      if ((texts == NULL && has_targets)
-          || run_declaration (matrix, column, declaration, files->tree, texts, &failure))
-        continue;
-      /* One run names all the downloads that are missing. */
-      gboolean missing = g_error_matches (failure, VC_ERROR, VC_ERROR_MISSING);
-      vc_error_collect (error, failure);
-      if (!missing)
+      if ((texts != NULL || !has_targets)
+          && !run_declaration (matrix, column, declaration, files->tree, texts, error))
         return FALSE;
-      complete = FALSE;
     }
   if (!report_unresolved (matrix, deps, root, has_targets ? targeted : only, error))
     return FALSE;
@@ -216,5 +233,5 @@ vc_matrix_of_tree (const VcMatrix *matrix, const char *folder, char *const *only
     vc_say (matrix->context->progress, VC_SAY_NOTICE,
             "%u places in the build files could not be worked out; `vendorctl deps` lists them",
             deps->unresolved->len);
-  return complete;
+  return TRUE;
 }

@@ -129,8 +129,19 @@ refuse_target (const char *name, const char *text, const GPtrArray *names, GErro
   return FALSE;
 }
 
+static void
+add_target (GHashTable *targets, const char *name, const char *text)
+{
+  if (!g_hash_table_contains (targets, name))
+    g_hash_table_insert (targets, g_strdup (name), g_ptr_array_new ());
+  GPtrArray *texts = g_hash_table_lookup (targets, name);
+  if (!g_ptr_array_find_with_equal_func (texts, text, g_str_equal, NULL))
+    g_ptr_array_add (texts, (char *) text);
+}
+
 GHashTable *
-vc_matrix_targets (const VcMatrix *matrix, const GPtrArray *names, const char *sole, GError **error)
+vc_matrix_targets (const VcMatrix *matrix, const GPtrArray *names, const GPtrArray *changed,
+                   GError **error)
 {
   g_autoptr (GHashTable) targets
       = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_ptr_array_unref);
@@ -138,18 +149,32 @@ vc_matrix_targets (const VcMatrix *matrix, const GPtrArray *names, const char *s
     {
       g_autofree char *given = NULL;
       const char *text = vc_target_split (*pair, &given);
-      const char *name = given != NULL ? given : sole;
+      if (given == NULL && matrix->lose != NULL && strcmp (text, "latest") == 0)
+        {
+          for (guint i = 0; i < changed->len; i++)
+            add_target (targets, changed->pdata[i], text);
+          continue;
+        }
+      const char *name = given == NULL && changed->len == 1 ? changed->pdata[0] : given;
       if (name == NULL
           || !g_ptr_array_find_with_equal_func ((GPtrArray *) names, name, g_str_equal, NULL))
         {
           refuse_target (name, text, names, error);
           return NULL;
         }
-      if (!g_hash_table_contains (targets, name))
-        g_hash_table_insert (targets, g_strdup (name), g_ptr_array_new ());
-      GPtrArray *texts = g_hash_table_lookup (targets, name);
-      if (!g_ptr_array_find_with_equal_func (texts, text, g_str_equal, NULL))
-        g_ptr_array_add (texts, (char *) text);
+      add_target (targets, name, text);
     }
   return g_steal_pointer (&targets);
+}
+
+gboolean
+vc_matrix_lose (const VcMatrix *matrix, const VcColumn *column, GError *failure, GError **error)
+{
+  if (matrix->lose == NULL || failure == NULL)
+    {
+      vc_error_collect (error, failure);
+      return FALSE;
+    }
+  matrix->lose (column, failure, matrix->data);
+  return TRUE;
 }

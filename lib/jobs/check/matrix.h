@@ -35,6 +35,9 @@ typedef struct
   /* Optional: is told why a dependency's entry, or a source's patterns, do not fit. Without it,
    * that is an error. */
   void (*fail) (const VcColumn *column, const GError *failure, gpointer data);
+  /* Optional: takes over a failure that leaves a column with no answer, and the others are still
+   * run. Without it, the matrix ends there. */
+  void (*lose) (const VcColumn *column, GError *failure, gpointer data);
   gpointer data;
 } VcMatrix;
 
@@ -52,9 +55,15 @@ gboolean vc_matrix_of_tree (const VcMatrix *matrix, const char *folder, char *co
 gboolean vc_matrix_of_moves (const VcMatrix *matrix, const VcOperand *operand, GError **error);
 
 /* For those: maps each name in `against` to a list of its TARGETs. @names lists those that may
- * be used. A TARGET without a name goes to @sole, if that is not NULL. */
-GHashTable *vc_matrix_targets (const VcMatrix *matrix, const GPtrArray *names, const char *sole,
-                               GError **error);
+ * be used. A TARGET without a name goes to the only name in @changed. For a matrix that can
+ * `lose`, `latest` goes to each of them. */
+GHashTable *vc_matrix_targets (const VcMatrix *matrix, const GPtrArray *names,
+                               const GPtrArray *changed, GError **error);
+
+/* Hands @failure to the matrix's `lose` if it has one, and else gives FALSE with it in @error.
+ * @failure is NULL where the caller's `run` has stopped the matrix. */
+gboolean vc_matrix_lose (const VcMatrix *matrix, const VcColumn *column, GError *failure,
+                         GError **error);
 
 /* The name of the column's source or dependency. */
 const char *vc_column_name (const VcColumn *column);

@@ -1,5 +1,7 @@
 #include "jobs/check/row.h"
 
+#include "base/error.h"
+
 static void
 turning_point_free (gpointer data)
 {
@@ -44,6 +46,20 @@ vc_row_new (VcOutcome *outcome)
   return row;
 }
 
+VcRow *
+vc_row_of_failure (const char *path, const GError *failure)
+{
+  g_autoptr (VcOutcome) outcome = vc_outcome_new ();
+  vc_outcome_set (outcome, VC_VERDICT_ERROR, g_strdup (vc_error_text (failure)));
+  VcRow *row = vc_row_new (outcome);
+  row->against = g_strdup ("unknown");
+  row->step = g_strdup (VC_ALL_STEPS);
+  row->file = g_canonicalize_filename (path, NULL);
+  row->line = 1;
+  row->failure = g_error_copy (failure);
+  return row;
+}
+
 void
 vc_row_free (VcRow *row)
 {
@@ -54,6 +70,7 @@ vc_row_free (VcRow *row)
   g_free (row->options);
   g_free (row->file);
   vc_outcome_unref (row->outcome);
+  g_clear_error (&row->failure);
   g_ptr_array_unref (row->history);
   g_ptr_array_unref (row->doubts);
   g_hash_table_unref (row->causes);

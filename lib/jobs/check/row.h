@@ -12,16 +12,21 @@ typedef struct
   VcVerdict verdict;
 } VcTurningPoint;
 
+/* The `step` of a row that has a failure. */
+#define VC_ALL_STEPS "(all steps)"
+
 typedef struct
 {
-  char *source;     /* NULL without a recipe */
-  char *dependency; /* NULL for a source's own step */
+  const char *operand; /* the recipe or folder, as it was named; NULL if a call has only one */
+  char *source;        /* NULL without a recipe */
+  char *dependency;    /* NULL for a source's own step */
   char *against;
   char *step;
   char *options; /* the settings that give this outcome, unless the defaults do; else NULL */
   char *file;    /* an absolute path: the patch, or else the recipe */
   guint line;
   VcOutcome *outcome;
+  GError *failure;    /* why its package has no answer on this target, or NULL */
   GPtrArray *history; /* VcTurningPoints */
   GPtrArray *doubts;  /* those of the outcome, which may let go of its merge */
   GHashTable *causes; /* a VcRegion that clashes to the upstream VcCommit that made it so */
@@ -36,6 +41,9 @@ void vc_row_free (VcRow *row);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcRow, vc_row_free)
 
 void vc_row_add_turning_point (VcRow *row, const VcCommit *commit, VcVerdict verdict);
+
+/* The row for the recipe or folder at @path, which has no answer at all because of @failure. */
+VcRow *vc_row_of_failure (const char *path, const GError *failure);
 
 /* How many of @rows have one of @verdicts. */
 guint vc_rows_count (const GPtrArray *rows, VcVerdicts verdicts);

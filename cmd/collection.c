@@ -1,0 +1,141 @@
+#include "collection.h"
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "call-recipe.h"
+
+/* Online, an operand mostly waits for its host. */
+#define LEAST_ONLINE_JOBS 8
+
+typedef struct
+{
+  VcFinding *finding;
+  const char *tree; /* NULL for a recipe */
+  VcOperand recipe;
+} Member;
+
+typedef struct
+{
+  VcCall *call;
+  const VcCollectionJob *job;
+  GArray *members;
+} Collection;
+
+static void
+member_clear (gpointer data)
+{
+  vc_operand_clear (&((Member *) data)->recipe);
+}
+
+static GPtrArray *
+load_recipe (const Collection *collection, const char *name, GError **error)
+{
+  GHashTable *settings = collection->call->context.settings;
+  g_autofree char *path = vc_recipe_find (name, error);
+  if (path == NULL)
+    return NULL;
+  if (collection->job->values != VC_RECIPE_AS_SET)
+    return vc_recipe_load_variants (path, settings, error);
+  VcRecipe *recipe = vc_recipe_load (path, settings, error);
+  if (recipe == NULL)
+    return NULL;
+  GPtrArray *alone = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_recipe_free);
+  g_ptr_array_add (alone, recipe);
+  return alone;
+}
+
+static gboolean
+load_member (gsize index, gpointer data, G_GNUC_UNUSED GError **error)
+{
+  const Collection *collection = data;
+  Member *member = &g_array_index (collection->members, Member, index);
+  VcFinding *finding = member->finding;
+  if (collection->job->of_tree != NULL)
+    member->tree = vc_operand_tree (finding->operand);
+  finding->is_checkout = member->tree != NULL;
+  if (member->tree == NULL)
+    member->recipe.variants = load_recipe (collection, finding->operand, &finding->failure);
+  return TRUE;
+}
+
+/* A name that a flag gives must be in one of the recipes, unless an operand that has not been read
+ * may have it. */
+static gboolean
+check_flags (const Collection *collection, GError **error)
+{
+  g_autoptr (GPtrArray) recipes = g_ptr_array_new ();
+  guint loaded = 0, trees = 0;
+  for (guint i = 0; i < collection->members->len; i++)
+    {
+      const Member *member = &g_array_index (collection->members, Member, i);
+      trees += member->tree != NULL;
+      loaded += member->recipe.variants != NULL;
+      if (member->recipe.variants != NULL)
+        g_ptr_array_extend (recipes, member->recipe.variants, NULL, NULL);
+    }
+  if (trees == collection->members->len)
+    return vc_call_check_tree_flags (collection->call,
+                                     g_array_index (collection->members, Member, 0).tree, error);
+  return loaded < collection->members->len
+         || vc_call_check_names (collection->call, recipes, error);
+}
+
+static gboolean
+run_member (gsize index, gpointer data, G_GNUC_UNUSED GError **error)
+{
+  const Collection *collection = data;
+  const VcCollectionJob *job = collection->job;
+  Member *member = &g_array_index (collection->members, Member, index);
+  VcFinding *finding = member->finding;
+  if (finding->failure == NULL)
+    finding->results = member->tree != NULL
+                           ? job->of_tree (collection->call, member->tree, &finding->failure)
+                           : job->of_recipe (collection->call, &member->recipe, &finding->failure);
+  return TRUE;
+}
+
+GPtrArray *
+vc_call_collection (VcCall *call, const VcCollectionJob *job, GError **error)
+{
+  g_autoptr (GPtrArray) findings
+      = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_finding_free);
+  g_autoptr (GArray) members = g_array_new (FALSE, FALSE, sizeof (Member));
+  g_array_set_clear_func (members, member_clear);
+  for (guint i = 0; i < MAX (call->operand_count, 1); i++)
+    {
+      Member member = { .finding = g_new0 (VcFinding, 1) };
+      member.finding->operand = call->operands[i];
+      g_ptr_array_add (findings, member.finding);
+      g_array_append_val (members, member);
+    }
+
+  const VcContext *context = &call->context;
+  Collection collection = { call, job, members };
+  vc_parallel (members->len, context->jobs, load_member, &collection, NULL);
+  if (!check_flags (&collection, error))
+    return NULL;
+  for (guint i = 0; i < members->len; i++)
+    {
+      const Member *member = &g_array_index (members, Member, i);
+      if (member->recipe.variants != NULL)
+        vc_call_admit (call, member->recipe.variants, &member->finding->failure);
+    }
+  gboolean waits = !vc_fetcher_settings (context->fetcher)->offline && !vc_call_has (call, "jobs");
+  vc_parallel (members->len, waits ? MAX (context->jobs, LEAST_ONLINE_JOBS) : context->jobs,
+               run_member, &collection, NULL);
+
+  VcFinding *first = findings->pdata[0];
+  if (findings->len == 1 && first->results == NULL)
+    {
+      vc_error_collect (error, g_steal_pointer (&first->failure));
+      return NULL;
+    }
+  for (guint i = 0; i < findings->len; i++)
+    {
+      const VcFinding *finding = findings->pdata[i];
+      if (finding->failure != NULL)
+        vc_call_tell (call, finding->operand, finding->failure);
+    }
+  vc_overview_prepare (findings, job->sum_up);
+  return g_steal_pointer (&findings);
+}

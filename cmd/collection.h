@@ -1,0 +1,19 @@
+/* A call with any number of operands, which are worked on side by side. */
+#pragma once
+
+#include "operand.h"
+#include "report/overview.h"
+
+typedef struct
+{
+  VcRecipeValues values;   /* VC_RECIPE_AS_SET or VC_RECIPE_OPEN_VALUES */
+  gboolean takes_packages; /* those of other systems, which `import` reads */
+  /* These give the results for one operand, and may run in any thread. @of_tree may be NULL. */
+  GPtrArray *(*of_recipe) (const VcCall *call, const VcOperand *recipe, GError **error);
+  GPtrArray *(*of_tree) (const VcCall *call, const char *tree, GError **error);
+  VcSumUp sum_up;
+} VcCollectionJob;
+
+/* A VcFinding for each operand, the worst first. If there are several, one that fails is told, and
+ * the others go on. */
+GPtrArray *vc_call_collection (VcCall *call, const VcCollectionJob *job, GError **error);
