@@ -56,6 +56,7 @@ run (VcCall *call, GError **error)
                                     .output = vc_call_value (call, "output", NULL),
                                     .resume = resume,
                                     .accepts = vc_call_has (call, "accept-proposals"),
+                                    .adds_version = vc_call_has (call, "add-version"),
                                     .show = show,
                                     .data = call };
   return vc_rebase_each (&call->context, &operand, &options, error);
@@ -68,6 +69,7 @@ const VcCommand vc_command_rebase = {
   .flags = (const VcFlag[]){
       { "to", 0, "[NAME=]TARGET", "the new pin: a ref, a version, `latest` or an archive" },
       { "as", 0, "FILE", "write a new recipe, and leave the old one and its patches alone" },
+      { "add-version", 0, NULL, "keep the old version in the recipe, under `versions`" },
       { "output", 'o', "DIR", "look for unsaved edits in the trees of this folder too" },
       { "accept-proposals", 0, NULL, "take every proposed result without stopping" },
       { "continue", 0, NULL, "go on with the resolved or proposed files" },

@@ -13,6 +13,7 @@ typedef struct
 {
   VcRecipeEdit *edit;
   GHashTable *new_versions;
+  gboolean adds_version;
   const VcPackage *package;
   VcPin *version; /* to move to */
 } Move;
@@ -62,6 +63,7 @@ open_download (const Move *move, const VcPin *moved)
   g_free (target->label);
   target->label = g_strdup (move->version->label);
   target->by_ref = move->version->by_ref;
+  target->version = g_strdup (move->version->version);
   /* A ref that is only worked out from a file's name may not be there. */
   if (target->by_ref)
     target->upstream_ref = g_strdup (move->version->commit);
@@ -110,7 +112,8 @@ set_urls (const Move *move, const VcRecipe *recipe, const VcSource *source, char
   const VcNode *written = vc_node_get (source->node, key);
   if (has_urls (move, source, urls))
     return TRUE;
-  if (written->kind != VC_NODE_LIST || strcmp (written->file, recipe->path) != 0
+  if (written->kind != VC_NODE_LIST || vc_recipe_edit_keeps_to_version (move->edit, source->name)
+      || strcmp (written->file, recipe->path) != 0
       || g_strv_length ((char **) urls) != vc_node_count (written))
     {
       g_autoptr (VcNode) all = urls_node (urls, vc_node_item (written, 0), recipe);
@@ -126,6 +129,54 @@ set_urls (const Move *move, const VcRecipe *recipe, const VcSource *source, char
   return TRUE;
 }
 
+/* A step that only the new version has was never run on the old one, so it cannot be merged. */
+static gboolean
+check_gains_no_step (const VcSource *source, const char *version, GError **error)
+{
+  const VcNode *step = vc_source_step_gained (source, version);
+  if (step == NULL)
+    return TRUE;
+  vc_error_set_at (error, VC_ERROR_CONFLICT, step->file, step->line,
+                   "this step is for %s but not for %s, so it cannot be rebased", version,
+                   source->pin.version);
+  vc_error_hint (error, "start from a version that has it, with `--set version=`; or change the "
+                        "pin by hand, and `vendorctl check` then tries the step");
+  return FALSE;
+}
+
+static gboolean
+add_version (const Move *move, const char *version, GError **error)
+{
+  const VcSource *source = move->package->source;
+  if (source->pin.version == NULL)
+    return vc_node_fail (source->node, error, "%s needs a `version` before it can get a second one",
+                         source->name);
+  if (version == NULL)
+    return vc_fail (error, VC_ERROR_INVALID, "the name of %s shows no version to add",
+                    move->version->label);
+  if (source->version_option == NULL && strcmp (version, source->pin.version) == 0)
+    return vc_fail (error, VC_ERROR_INVALID, "%s has the version %s already", source->name,
+                    version);
+  return vc_recipe_edit_keep_to_version (move->edit, source, version, error);
+}
+
+/* A recipe that takes one of its parent's `versions` may name another only with its own pin. */
+static gboolean
+write_inherited_pin (const Move *move, GError **error)
+{
+  const VcSource *source = move->package->source;
+  for (guint i = 0; i < vc_node_count (source->node); i++)
+    {
+      const char *key = vc_node_key (source->node, i)->text;
+      const VcNode *value = vc_node_item (source->node, i);
+      if (g_strv_contains (VC_KEYS ("sha256", "sha512", "integrity", "commit"), key)
+          && strcmp (value->file, source->recipe->path) != 0
+          && !set (move, key, NULL, value, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
 static gboolean
 update_version (const Move *move, GError **error)
 {
@@ -136,8 +187,13 @@ update_version (const Move *move, GError **error)
                                                    : g_strndup (version->upstream_ref, 12);
   if (text != NULL && package->pin->version != NULL && strcmp (text, package->pin->version) != 0)
     g_hash_table_add (move->new_versions, g_strdup (package->name));
+  if (!check_gains_no_step (package->source, text, error))
+    return FALSE;
+  if (move->adds_version || package->source->version_option != NULL)
+    return add_version (move, text, error);
   if (text != NULL)
-    return update (move, package->source->node, "version", NULL, text, error);
+    return update (move, package->source->node, "version", NULL, text, error)
+           && write_inherited_pin (move, error);
   if (package->pin->version != NULL)
     vc_say (package->context->progress, VC_SAY_NOTICE,
             "the name of %s shows no version, so `version: %s` stays", version->label,
@@ -199,7 +255,12 @@ static VcPin *
 move_dependency (const Move *move, GError **error)
 {
   const VcDependency *entry = move->package->entry;
+  const VcSource *source = move->package->source;
   VcPin *version = move->version;
+  /* Only this version of the source is tried, so the others keep their pin of the dependency. */
+  if (source->version_option != NULL && !vc_recipe_edit_keeps_to_version (move->edit, source->name)
+      && !vc_recipe_edit_keep_to_version (move->edit, source, source->pin.version, error))
+    return NULL;
   if (entry != NULL && !update (move, entry->node, "upstream", "ref", version->upstream_ref, error))
     return NULL;
   if (version->by_ref && move->package->pin->kind == VC_PIN_GIT)
@@ -228,6 +289,6 @@ vc_owner_move_pin (VcOwner *owner, const VcPackage *package, VcPin *version, GEr
 {
   if (owner->files != NULL)
     return vc_file_edits_move (owner->file_edits, package, version, owner->keeps_commits, error);
-  const Move move = { owner->edit, owner->new_versions, package, version };
+  const Move move = { owner->edit, owner->new_versions, owner->adds_version, package, version };
   return package->parent == NULL ? move_source (&move, error) : move_dependency (&move, error);
 }

@@ -71,11 +71,18 @@ changes_recipe (const VcOwner *owner)
   return owner->recipe != NULL && strcmp (owner->path, owner->recipe->path) == 0;
 }
 
+/* The same, unless the changes to @source are for one of its `versions` alone. */
+static gboolean
+reaches_heirs (const VcOwner *owner, const char *source)
+{
+  return changes_recipe (owner) && !vc_recipe_edit_keeps_to_version (owner->edit, source);
+}
+
 /* Is @path, which @step reads, the outermost recipe's, and of use to no other step or recipe? */
 static gboolean
 owns_file (VcOwner *owner, const VcRecipeStep *step, const char *path)
 {
-  return changes_recipe (owner) && strcmp (step->node->file, owner->recipe->path) == 0
+  return reaches_heirs (owner, NULL) && strcmp (step->node->file, owner->recipe->path) == 0
          && vc_users_file_has_one (users_of (owner), path);
 }
 
@@ -94,7 +101,7 @@ gboolean
 vc_owner_check_heirs (VcOwner *owner, const char *source, const char *dependency,
                       const VcRecipeStep *step, GError **error)
 {
-  const char *heir = !changes_recipe (owner)
+  const char *heir = !reaches_heirs (owner, source)
                          ? NULL
                          : vc_users_heir_with_own_pin (users_of (owner), source, dependency, step);
   return heir == NULL
@@ -108,7 +115,7 @@ static gboolean
 check_name_can_go (VcOwner *owner, const char *source, const char *dependency,
                    const VcRecipeStep *step, GError **error)
 {
-  const char *heir = !changes_recipe (owner)
+  const char *heir = !reaches_heirs (owner, source)
                          ? NULL
                          : vc_users_heir_that_names (users_of (owner), source, dependency, step);
   if (heir != NULL)
@@ -140,7 +147,8 @@ vc_owner_option_of (const VcOwner *owner, const VcRecipeStep *step)
   GHashTableIter options;
   g_hash_table_iter_init (&options, owner->recipe->options);
   for (gpointer name; g_hash_table_iter_next (&options, &name, NULL);)
-    if (vc_recipe_step_uses (step, name))
+    if (vc_recipe_step_uses (step, name)
+        && !(strcmp (name, "version") == 0 && vc_recipe_edit_keeps_to_version (owner->edit, NULL)))
       return name;
   return NULL;
 }

@@ -22,6 +22,8 @@ typedef struct
   VcBatch *batch; /* takes the changes; the caller sets and frees it */
   /* Set by the caller: build files that download a commit's archive get the commit of a new tag. */
   gboolean keeps_commits;
+  /* Set by the caller: a source that moves keeps its old version too. One with `versions` does. */
+  gboolean adds_version;
 
   GHashTable *new_versions; /* the names of the sources whose `version` it has changed */
 

@@ -35,6 +35,11 @@ vc_package_of_source (const VcContext *context, const VcSource *source)
   VcPackage *package = package_new (vc_pin_open (context, source->name, &written));
   package->source = source;
   package->written = source->steps;
+  if (source->version_option != NULL)
+    {
+      g_free (package->pin->label);
+      package->pin->label = g_strdup (source->pin.version);
+    }
   return package;
 }
 

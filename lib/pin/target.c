@@ -5,6 +5,7 @@
 #include "base/url.h"
 #include "git/tree.h"
 #include "net/forge.h"
+#include "pin/file-name.h"
 #include "pin/newer.h"
 #include "pin/subfolder.h"
 #include "tree/folder.h"
@@ -188,6 +189,17 @@ open_location (VcPin *pin, const char *text, GError **error)
   if (target != NULL)
     set_label (target, text);
   return target;
+}
+
+char *
+vc_target_version (const VcPin *target)
+{
+  if (target->version != NULL)
+    return g_strdup (target->version);
+  g_autofree char *file = target->by_ref ? NULL : vc_url_file_name (target->label);
+  if (file != NULL)
+    return vc_file_name_version (file);
+  return g_strdup (vc_pin_version (&(VcPin){ .kind = VC_PIN_GIT, .ref = target->label }));
 }
 
 gboolean

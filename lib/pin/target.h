@@ -17,6 +17,9 @@ VcPin *vc_target_open_path (const VcPin *pin, const char *path);
 /* Opens the plain @values as a target for @pin. */
 VcPin *vc_target_new (const VcPin *pin, const VcPin *values, const char *label);
 
+/* The version that @target has or is named for; NULL for a commit, and for most branches. */
+char *vc_target_version (const VcPin *target);
+
 /* Is the TARGET @text an archive or a folder, and not a ref? */
 gboolean vc_target_is_location (const char *text);
 

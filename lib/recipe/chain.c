@@ -45,7 +45,8 @@ merge_maps (VcKeyPlace places, gboolean by_name, VcNode *inner, VcNode *outer)
     }
   if (places == VC_IN_SOURCE && !by_name)
     forget_pin (inner, outer);
-  if (places == VC_IN_SOURCE && !by_name && vc_hashes_are_given (outer))
+  if ((places == VC_IN_SOURCE || places == VC_IN_VERSION) && !by_name
+      && vc_hashes_are_given (outer))
     forget_hashes (inner);
   g_autoptr (GHashTable) index = vc_node_index (inner);
   for (guint i = 0; i < outer->keys->len; i++)
@@ -60,11 +61,19 @@ merge_maps (VcKeyPlace places, gboolean by_name, VcNode *inner, VcNode *outer)
           continue;
         }
       gpointer *slot = &inner->items->pdata[at - 1];
+      if (places == VC_IN_SOURCE && by_name)
+        vc_versions_inherit (*slot, value);
       *slot = by_name ? merge_maps (places, FALSE, *slot, value)
                       : merge_value (vc_key_find (places, name), *slot, value);
     }
   vc_node_free (outer);
   return inner;
+}
+
+void
+vc_chain_merge_source (VcNode *source, VcNode *outer)
+{
+  merge_maps (VC_IN_SOURCE, FALSE, source, outer);
 }
 
 static VcNode *

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "recipe/loader.h"
+#include "recipe/scope.h"
 
 #include <string.h>
 
@@ -16,6 +17,7 @@ struct VcRecipeEdit
   VcNode *original;    /* the file as the recipe's steps know it; NULL if none is the file's own */
   GHashTable *removed; /* the steps of @original that are gone */
   GHashTable *queued;  /* text VcNodes of @document to what they are to become */
+  GHashTable *scopes;  /* the name of a source that keeps to one version, to its VcScope */
 };
 
 /* Each change reads the whole text again, so a long run of new file names is made as one. */
@@ -38,6 +40,8 @@ edit_new (const VcRecipe *recipe, const char *path, GBytes *text, GError **error
   edit->patch_dir = g_path_get_dirname (edit->path);
   edit->removed = g_hash_table_new (NULL, NULL);
   edit->queued = g_hash_table_new_full (NULL, NULL, NULL, g_free);
+  edit->scopes
+      = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, (GDestroyNotify) vc_scope_free);
   edit->document = vc_document_new (text, edit->path, error);
   return edit->document != NULL ? g_steal_pointer (&edit) : NULL;
 }
@@ -87,6 +91,7 @@ vc_recipe_edit_free (VcRecipeEdit *edit)
   vc_node_free (edit->original);
   g_hash_table_unref (edit->removed);
   g_hash_table_unref (edit->queued);
+  g_hash_table_unref (edit->scopes);
   g_free (edit);
 }
 
@@ -94,6 +99,22 @@ const char *
 vc_recipe_edit_patch_dir (const VcRecipeEdit *edit)
 {
   return edit->patch_dir;
+}
+
+gboolean
+vc_recipe_edit_keep_to_version (VcRecipeEdit *edit, const VcSource *source, const char *version,
+                                GError **error)
+{
+  VcScope *scope = vc_scope_new (source, version);
+  g_hash_table_replace (edit->scopes, source->name, scope);
+  return flush (edit, error) && vc_scope_open (scope, edit->document, error);
+}
+
+gboolean
+vc_recipe_edit_keeps_to_version (const VcRecipeEdit *edit, const char *source)
+{
+  return source != NULL ? g_hash_table_contains (edit->scopes, source)
+                        : g_hash_table_size (edit->scopes) > 0;
 }
 
 /* Turns the texts below @node into what must be written for them. */
@@ -116,7 +137,14 @@ vc_recipe_edit_set (VcRecipeEdit *edit, const char *const *keys, const VcNode *v
   g_autoptr (VcNode) written = value != NULL ? vc_node_copy (value) : NULL;
   if (written != NULL && strcmp (*keys, "sources") == 0)
     unfill (edit, written);
-  if (!flush (edit, error) || !vc_document_set (edit->document, keys, written, error))
+  const VcScope *scope = strcmp (*keys, "sources") == 0 && keys[1] != NULL
+                             ? g_hash_table_lookup (edit->scopes, keys[1])
+                             : NULL;
+  if (!flush (edit, error))
+    return FALSE;
+  if (scope != NULL && vc_scope_holds (keys))
+    return vc_scope_set (scope, edit->document, keys, written, error);
+  if (!vc_document_set (edit->document, keys, written, error))
     return FALSE;
 
   /* What is inherited stays unless this file says null. Steps never inherit keys. */
@@ -182,6 +210,16 @@ own_position (const VcRecipeEdit *edit, const char *source, const char *dependen
   return NULL;
 }
 
+/* The same, but NULL too if a change to @step must leave it as it is for other versions. */
+static char *
+position_to_change (const VcRecipeEdit *edit, const char *source, const char *dependency,
+                    const VcRecipeStep *step, const VcNode **written)
+{
+  return g_hash_table_contains (edit->scopes, source)
+             ? NULL
+             : own_position (edit, source, dependency, step, written);
+}
+
 /* `drop` and `replaces` go by name, and must not take a second step with them. */
 static gboolean
 check_unique (const VcRecipeEdit *edit, const char *source_name, const char *dependency_name,
@@ -214,7 +252,16 @@ vc_recipe_edit_remove_step (VcRecipeEdit *edit, const char *source, const char *
                             const VcRecipeStep *step, GError **error)
 {
   const VcNode *written;
+  const VcScope *scope = g_hash_table_lookup (edit->scopes, source);
   g_autofree char *position = own_position (edit, source, dependency, step, &written);
+  if (scope != NULL && position != NULL && vc_node_get (step->node, "replaces") == NULL)
+    {
+      g_autoptr (VcNode) when = vc_when_narrow (vc_node_get (step->node, "when"), scope->without);
+      return vc_recipe_edit_set (edit, keys_in (source, dependency, "steps", position, "when").keys,
+                                 when, error);
+    }
+  if (scope != NULL)
+    g_clear_pointer (&position, g_free);
   const char *dropped = position != NULL ? vc_node_text (step->node, "replaces") : step->name;
   if (position == NULL && !check_unique (edit, source, dependency, step, error))
     return FALSE;
@@ -255,6 +302,9 @@ append_replacement (VcRecipeEdit *edit, const char *source, const char *dependen
                     const VcRecipeStep *step, VcNode *node, GError **error)
 {
   vc_node_set (node, "replaces", vc_node_new_text (step->name));
+  const VcScope *scope = g_hash_table_lookup (edit->scopes, source);
+  if (scope != NULL)
+    vc_node_set (node, "when", vc_when_narrow (vc_node_get (step->node, "when"), scope->within));
   return check_unique (edit, source, dependency, step, error)
          && vc_recipe_edit_append_step (edit, source, dependency, node, error);
 }
@@ -288,7 +338,7 @@ vc_recipe_edit_repoint_step (VcRecipeEdit *edit, const char *source, const char 
 {
   g_autofree char *file = vc_path_between (edit->patch_dir, path);
   const VcNode *written;
-  g_autofree char *position = own_position (edit, source, dependency, step, &written);
+  g_autofree char *position = position_to_change (edit, source, dependency, step, &written);
   if (position == NULL)
     {
       g_autoptr (VcNode) node = patch_step_like (step, file, strip);
@@ -329,7 +379,7 @@ vc_recipe_edit_retarget_step (VcRecipeEdit *edit, const char *source, const char
 {
   const char *key = vc_key_kind (VC_IN_STEP, step->node)->name;
   const VcNode *written;
-  g_autofree char *position = own_position (edit, source, dependency, step, &written);
+  g_autofree char *position = position_to_change (edit, source, dependency, step, &written);
   if (position != NULL)
     return vc_recipe_edit_set_text (edit, keys_in (source, dependency, "steps", position, key).keys,
                                     subject, error);
@@ -346,13 +396,38 @@ vc_recipe_edit_text (const VcRecipeEdit *edit)
   return edit->document->text;
 }
 
+static void
+add_setting (gpointer name, gpointer value, gpointer settings)
+{
+  g_hash_table_insert (settings, g_strdup (name), value);
+}
+
 VcRecipe *
-vc_recipe_edit_load (const VcRecipeEdit *edit, GError **error)
+vc_recipe_edit_load_with (const VcRecipeEdit *edit, GHashTable *settings, GError **error)
 {
   if (!flush (edit, error))
     return NULL;
-  return vc_recipe_load_text (edit->path, edit->document->text,
-                              edit->recipe != NULL ? edit->recipe->options : NULL, error);
+  g_autoptr (GHashTable) all = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  if (settings != NULL)
+    g_hash_table_foreach (settings, add_setting, all);
+  GHashTableIter scopes;
+  g_hash_table_iter_init (&scopes, edit->scopes);
+  for (gpointer value; g_hash_table_iter_next (&scopes, NULL, &value);)
+    {
+      const VcScope *scope = value;
+      const char *option = scope->source->version_option;
+      /* A source that gains its `versions` has the new one as its default. */
+      if (option != NULL)
+        add_setting ((char *) option, scope->version, all);
+    }
+  return vc_recipe_load_text (edit->path, edit->document->text, all, error);
+}
+
+VcRecipe *
+vc_recipe_edit_load (const VcRecipeEdit *edit, GError **error)
+{
+  return vc_recipe_edit_load_with (edit, edit->recipe != NULL ? edit->recipe->options : NULL,
+                                   error);
 }
 
 gboolean

@@ -55,9 +55,20 @@ gboolean vc_recipe_edit_retarget_step (VcRecipeEdit *edit, const char *source,
                                        const char *dependency, const VcRecipeStep *step,
                                        const char *subject, GError **error);
 
+/* From now on, changes to @source hold only for @version: its keys go into that entry of
+ * `versions`, and its steps get ranges. A @version that it does not have is added, as a copy of the
+ * one that it has, and becomes the default if that one was. */
+gboolean vc_recipe_edit_keep_to_version (VcRecipeEdit *edit, const VcSource *source,
+                                         const char *version, GError **error);
+
+/* Has that been called for @source or, with NULL, for any? */
+gboolean vc_recipe_edit_keeps_to_version (const VcRecipeEdit *edit, const char *source);
+
 /* The text so far (borrowed), and the recipe that it gives. Step files need not exist yet. */
 GBytes *vc_recipe_edit_text (const VcRecipeEdit *edit);
 VcRecipe *vc_recipe_edit_load (const VcRecipeEdit *edit, GError **error);
+/* The same with other @settings. Each source still has the version that the edit keeps to. */
+VcRecipe *vc_recipe_edit_load_with (const VcRecipeEdit *edit, GHashTable *settings, GError **error);
 
 /* Adds the file to @batch and commits that, if the result loads, nobody has changed the file since
  * it was read, and a new file is not there yet. */

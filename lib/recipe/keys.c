@@ -5,7 +5,8 @@
 #define KIND (VC_KEY_KIND | VC_KEY_REQUIRED)
 #define REQUIRED VC_KEY_REQUIRED
 #define HASH VC_KEY_HASH
-#define DOWNLOADS (VC_IN_ARCHIVE | VC_IN_FILE | VC_IN_PIN | VC_IN_PATCH | VC_IN_COPY)
+#define DOWNLOADS                                                                                  \
+  (VC_IN_ARCHIVE | VC_IN_FILE | VC_IN_PIN | VC_IN_PATCH | VC_IN_COPY | VC_IN_VERSION)
 #define TEXT(form) VC_SHAPE_TEXT, VC_TEXT_##form, 0
 #define TEXTS(form) VC_SHAPE_TEXTS, VC_TEXT_##form, 0
 #define OF(shape, form, inner) VC_SHAPE_##shape, VC_TEXT_##form, inner
@@ -19,10 +20,12 @@ const VcKey vc_keys[] = {
   { "options", VC_IN_RECIPE, VC_KEY_MERGES, OF (TEXT_BY_NAME, ANY, 0), "Defaults for --set" },
   { "sources", VC_IN_RECIPE, VC_KEY_MERGES, OF (MAP_BY_NAME, ANY, VC_IN_SOURCE),
     "The pinned sources, by name" },
-  { "drop", VC_IN_RECIPE | VC_IN_SOURCE | VC_IN_DEPENDENCY, VC_KEY_APPENDS, TEXTS (WORD),
-    "Names of inherited steps, or of patches in a series, to leave out" },
+  { "drop", VC_IN_RECIPE | VC_IN_SOURCE | VC_IN_DEPENDENCY | VC_IN_VERSION, VC_KEY_APPENDS,
+    TEXTS (WORD), "Names of inherited steps, or of patches in a series, to leave out" },
 
   { "version", VC_IN_SOURCE, 0, TEXT (WORD), "The value of ${version}" },
+  { "versions", VC_IN_SOURCE, VC_KEY_MERGES, OF (MAP_BY_NAME, ANY, VC_IN_VERSION),
+    "The versions that --set can choose, each with its pin" },
   { "archive", VC_IN_ARCHIVE, KIND, TEXTS (LOCATION), "A URL or path, or a list to try in order" },
   { "file", VC_IN_FILE, KIND, TEXTS (LOCATION), "A URL or path, or a list to try in order" },
   { "git", VC_IN_GIT, KIND, TEXT (LOCATION), "The URL or path of a git repository" },
@@ -30,21 +33,30 @@ const VcKey vc_keys[] = {
   { "sha512", DOWNLOADS, HASH, TEXT (SHA512), "A hash in place of `sha256`, or beside it" },
   { "integrity", DOWNLOADS, HASH, TEXT (INTEGRITY), "A hash as Bazel writes it: sha384-<base64>" },
   { "commit", VC_IN_GIT, REQUIRED, TEXT (COMMIT), "The pinned commit" },
-  { "ref", VC_IN_GIT, 0, TEXT (WORD), "The tag or branch that the commit came from" },
+  { "ref", VC_IN_GIT | VC_IN_VERSION, 0, TEXT (WORD),
+    "The tag or branch that the commit came from" },
   { "submodules", VC_IN_GIT, 0, TEXT (BOOLEAN), "Whether to include submodules" },
-  { "strip_prefix", VC_IN_ARCHIVE | VC_IN_GIT | VC_IN_PIN, 0, TEXT (FOLDER),
+  { "strip_prefix", VC_IN_ARCHIVE | VC_IN_GIT | VC_IN_PIN | VC_IN_VERSION, 0, TEXT (FOLDER),
     "The folder that becomes the root; by default an archive's single top folder" },
-  { "into", VC_IN_SOURCE, 0, TEXT (INSIDE), "Where the tree goes; by default the source's name" },
+  { "into", VC_IN_SOURCE | VC_IN_VERSION, 0, TEXT (INSIDE),
+    "Where the tree goes; by default the source's name" },
   { "include", VC_IN_SOURCE, 0, TEXTS (WORD), "Patterns of the files to keep" },
   { "exclude", VC_IN_SOURCE, 0, TEXTS (WORD), "Patterns of the files to leave out" },
   { "ignore", VC_IN_SOURCE, 0, TEXTS (WORD), "Patterns of what builds write into the tree" },
   { "license", VC_IN_SOURCE, 0, TEXT (WORD), "An SPDX expression, or a licence's name" },
-  { "upstream", VC_IN_SOURCE | VC_IN_DEPENDENCY, VC_KEY_MERGES,
+  { "upstream", VC_IN_SOURCE | VC_IN_DEPENDENCY | VC_IN_VERSION, VC_KEY_MERGES,
     OF (MAP, ANY, VC_IN_UPSTREAM), "The git repository that holds the history" },
   { "steps", VC_IN_SOURCE | VC_IN_DEPENDENCY, VC_KEY_APPENDS, OF (MAPS, ANY, VC_IN_STEP),
     "The changes, in order" },
-  { "dependencies", VC_IN_SOURCE, VC_KEY_MERGES, OF (MAP_BY_NAME, ANY, VC_IN_DEPENDENCY),
+  { "dependencies", VC_IN_SOURCE | VC_IN_VERSION, VC_KEY_MERGES,
+    OF (MAP_BY_NAME, ANY, VC_IN_DEPENDENCY),
     "Changes to what the source's Bazel or CMake files download, by declared name" },
+
+  { "archive", VC_IN_VERSION, 0, TEXTS (LOCATION), "This version's own URL or path, or a list" },
+  { "file", VC_IN_VERSION, 0, TEXTS (LOCATION), "This version's own URL or path, or a list" },
+  { "git", VC_IN_VERSION, 0, TEXT (LOCATION), "This version's own repository" },
+  { "sha256", VC_IN_VERSION, HASH, TEXT (SHA256), "The hash of this version's download" },
+  { "commit", VC_IN_VERSION, 0, TEXT (COMMIT), "This version's commit" },
 
   { "git", VC_IN_UPSTREAM, 0, TEXT (LOCATION), "The URL or path of the repository" },
   { "ref", VC_IN_UPSTREAM, 0, TEXT (WORD), "The tag or commit there that the pin stands for" },
@@ -69,7 +81,8 @@ const VcKey vc_keys[] = {
   { "append", VC_IN_APPEND, KIND, TEXT (INSIDE), "Adds lines to the end of this file" },
   { "name", VC_IN_STEP, 0, TEXT (WORD), "The step's name in reports and for `drop`" },
   { "why", VC_IN_STEP, 0, TEXT (NOTE), "The reason for the change" },
-  { "when", VC_IN_STEP, 0, OF (TEXTS_BY_NAME, ANY, 0), "The option values that the step is for" },
+  { "when", VC_IN_STEP, 0, OF (TEXTS_BY_NAME, ANY, 0),
+    "The option values, and the ranges of `version`, that the step is for" },
   { "replaces", VC_IN_STEP, 0, TEXT (WORD), "The name of an earlier step whose place it takes" },
   { "fixed_by", VC_IN_STEP, 0, OF (TEXT_OR_MAP, SHORT_COMMIT, VC_IN_FIXED_BY),
     "The upstream commit that makes the step needless" },

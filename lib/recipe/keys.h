@@ -28,6 +28,8 @@ typedef enum
   VC_IN_APPEND = 1 << 15,
   VC_IN_SERIES = 1 << 16,
   VC_IN_STEP = (VC_IN_SERIES << 1) - VC_IN_PATCH,
+
+  VC_IN_VERSION = 1 << 17,
 } VcKeyPlace;
 
 /* What a text must look like. */

@@ -33,6 +33,9 @@ void vc_chain_hide_private (const VcChain *chain, GError **error);
 /* The file that @node was written in. A later layer is further inside. */
 const VcLayer *vc_chain_layer (const VcChain *chain, const VcNode *node);
 
+/* Lays the map @outer, which it takes over, over the map @source, as `extends` does. */
+void vc_chain_merge_source (VcNode *source, VcNode *outer);
+
 /* The recipe that `extends: @name` means in the file at @from. */
 char *vc_recipe_find_parent (const char *name, const char *from, GError **error);
 gboolean vc_recipe_is_shipped (const char *path);
@@ -53,6 +56,8 @@ typedef struct
 
 /* Gives @recipe its options. */
 void vc_options_settle (VcRecipe *recipe, const VcChain *chain, GHashTable *settings);
+/* The value of an option, noted as used by the source in hand; NULL if there is no such option. */
+const char *vc_options_use (VcLoader *loader, const char *name);
 /* Fills in `${...}` below @node, the source in hand. */
 gboolean vc_options_fill (VcLoader *loader, VcNode *node, GError **error);
 /* What must be written in @recipe (NULL for a new one) for @text to stay as it is. */
@@ -61,6 +66,16 @@ char *vc_options_escape (const VcRecipe *recipe, const char *text);
 gboolean vc_options_decide (VcLoader *loader, const VcNode *step, gboolean *holds, GError **error);
 /* Tables of settings: @settings first, then one for each other mix of values that `when`s name. */
 GPtrArray *vc_options_mixes (const VcRecipe *recipe, GHashTable *settings, GError **error);
+
+/* The option that chooses among the `versions` of @source, one of @sources; NULL if it has none. */
+char *vc_versions_option (const VcNode *sources, const char *source);
+/* Has @map, a source or an entry of its `versions`, a hash or a commit? */
+gboolean vc_gives_pin (const VcNode *map);
+/* Gives @node, the source in hand, the keys of its chosen version. */
+gboolean vc_versions_choose (VcLoader *loader, VcNode *node, GError **error);
+/* If the source @outer names one version or gives its own pin, the source @inner, which it extends,
+ * becomes one that has no other versions. */
+void vc_versions_inherit (VcNode *inner, const VcNode *outer);
 
 /* The VcRecipeSteps of @owner, a source or a dependency. */
 GPtrArray *vc_steps_load (VcLoader *loader, const VcNode *owner, GError **error);

@@ -25,10 +25,11 @@ typedef struct
   const char *file; /* lasts as long as the program */
   guint line;
 
-  VcSpan span;       /* a block list or map ends where its last item does */
-  gboolean flow;     /* a list or map in brackets */
-  gboolean alias;    /* @span is that of an alias; the items' spans are those under its anchor */
-  gboolean borrowed; /* a key that `<<` brought in */
+  VcSpan span;         /* a block list or map ends where its last item does */
+  gboolean flow;       /* a list or map in brackets */
+  gboolean alias;      /* @span is that of an alias; the items' spans are those under its anchor */
+  gboolean borrowed;   /* a key that `<<` brought in */
+  gboolean of_version; /* a name under `drop` that an entry of `versions` brought in */
 } VcNode;
 
 /* Reads one document. Aliases and `<<` are expanded, and a repeated key is an error. An empty

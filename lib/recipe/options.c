@@ -2,6 +2,7 @@
 #include "recipe/loader.h"
 
 #include "base/error.h"
+#include "recipe/range.h"
 
 #include <string.h>
 #include <sys/utsname.h>
@@ -65,11 +66,22 @@ vc_options_settle (VcRecipe *recipe, const VcChain *chain, GHashTable *settings)
   const VcNode *defaults = vc_node_get (chain->root, "options");
   for (guint i = 0; i < vc_node_count (defaults); i++)
     settle (recipe, vc_node_key (defaults, i)->text, vc_node_item (defaults, i)->text, settings);
+
+  recipe->has_version_option = vc_node_get (defaults, "version") != NULL;
+  const VcNode *sources = vc_node_get (chain->root, "sources");
+  for (guint i = 0; i < vc_node_count (sources); i++)
+    {
+      const char *usual = vc_node_text (vc_node_item (sources, i), "version");
+      g_autofree char *name = vc_node_get (vc_node_item (sources, i), "versions") != NULL
+                                  ? vc_versions_option (sources, vc_node_key (sources, i)->text)
+                                  : NULL;
+      if (name != NULL && usual != NULL)
+        settle (recipe, name, usual, settings);
+    }
 }
 
-/* The value of an option, noted as used by the source in hand; NULL if there is no such option. */
-static const char *
-use (VcLoader *loader, const char *name)
+const char *
+vc_options_use (VcLoader *loader, const char *name)
 {
   char *value = g_hash_table_lookup (loader->recipe->options, name);
   if (value == NULL || g_hash_table_contains (loader->source->options, name))
@@ -116,7 +128,8 @@ fill_text (VcLoader *loader, VcNode *node, const char *version, GError **error)
       gboolean escaped = name != NULL && open > rest && open[-1] == '$';
       const char *value = NULL;
       if (name != NULL && !escaped)
-        value = version != NULL && strcmp (name, "version") == 0 ? version : use (loader, name);
+        value = version != NULL && strcmp (name, "version") == 0 ? version
+                                                                 : vc_options_use (loader, name);
       g_string_append_len (filled, rest, open - rest);
       if (value == NULL)
         {
@@ -170,6 +183,23 @@ names_value (const char *name, const VcNode *values, const char *value)
   return FALSE;
 }
 
+/* Does `when` take ranges under @name? */
+static gboolean
+is_range (const VcRecipe *recipe, const char *name)
+{
+  return strcmp (name, "version") == 0 && !recipe->has_version_option;
+}
+
+static gboolean
+decide_range (VcLoader *loader, const VcNode *name, const VcNode *ranges, gboolean *holds,
+              GError **error)
+{
+  const char *version = loader->source->pin.version;
+  if (version == NULL && (version = vc_options_use (loader, name->text)) == NULL)
+    return vc_node_fail (name, error, "`when` names a version, but the source has no `version`");
+  return vc_ranges_hold (ranges, version, holds, error);
+}
+
 gboolean
 vc_options_decide (VcLoader *loader, const VcNode *step, gboolean *holds, GError **error)
 {
@@ -179,7 +209,15 @@ vc_options_decide (VcLoader *loader, const VcNode *step, gboolean *holds, GError
   for (guint i = 0; i < vc_node_count (when); i++)
     {
       const VcNode *name = vc_node_key (when, i);
-      const char *value = use (loader, name->text);
+      gboolean suits;
+      if (is_range (loader->recipe, name->text))
+        {
+          if (!decide_range (loader, name, vc_node_item (when, i), &suits, error))
+            return FALSE;
+          *holds &= suits;
+          continue;
+        }
+      const char *value = vc_options_use (loader, name->text);
       if (value == NULL)
         {
           vc_node_fail (name, error, "`when` names \"%s\", which is not under `options`",
@@ -187,7 +225,7 @@ vc_options_decide (VcLoader *loader, const VcNode *step, gboolean *holds, GError
           vc_hint_nearest_key (error, name->text, loader->recipe->options);
           return FALSE;
         }
-      gboolean suits = names_value (name->text, vc_node_item (when, i), value);
+      suits = names_value (name->text, vc_node_item (when, i), value);
       *holds &= suits;
       if (!g_hash_table_contains (loader->recipe->heeded, name->text)
           && (suits
@@ -201,7 +239,7 @@ vc_options_decide (VcLoader *loader, const VcNode *step, gboolean *holds, GError
 typedef struct
 {
   GHashTable *settings;
-  GHashTable *options;
+  const VcRecipe *recipe;
   GPtrArray *mixes;
   GHashTable *values; /* an option's name to the values so far, a list */
 } Mixer;
@@ -210,7 +248,7 @@ typedef struct
 static gboolean
 add_value (Mixer *mixer, const VcNode *place, const char *name, const char *value, GError **error)
 {
-  const char *usual = g_hash_table_lookup (mixer->options, name);
+  const char *usual = g_hash_table_lookup (mixer->recipe->options, name);
   GPtrArray *known = g_hash_table_lookup (mixer->values, name);
   if (known == NULL)
     g_hash_table_insert (mixer->values, (char *) name, known = g_ptr_array_new ());
@@ -231,8 +269,10 @@ add_value (Mixer *mixer, const VcNode *place, const char *name, const char *valu
       }
   if (mixer->mixes->len <= VC_MAX_RECIPE_VARIANTS)
     return TRUE;
-  vc_node_fail (place, error, "the values that `when` names have more mixes than the limit of %d",
-                VC_MAX_RECIPE_VARIANTS);
+  vc_node_fail (
+      place, error,
+      "the versions and the values that `when` names have more mixes than the limit of %d",
+      VC_MAX_RECIPE_VARIANTS);
   vc_error_hint (error, "fix some options with --set");
   return FALSE;
 }
@@ -247,8 +287,9 @@ add_values (Mixer *mixer, const VcNode *owner, GError **error)
       const VcNode *when = vc_node_get (vc_node_item (steps, i), "when");
       for (guint j = 0; j < vc_node_count (when); j++)
         for (guint k = 0; k < vc_node_count (vc_node_item (when, j)); k++)
-          if (!add_value (mixer, vc_node_key (when, j), vc_node_key (when, j)->text,
-                          vc_node_item (vc_node_item (when, j), k)->text, error))
+          if (!is_range (mixer->recipe, vc_node_key (when, j)->text)
+              && !add_value (mixer, vc_node_key (when, j), vc_node_key (when, j)->text,
+                             vc_node_item (vc_node_item (when, j), k)->text, error))
             return FALSE;
     }
   const VcNode *dependencies = vc_node_get (owner, "dependencies");
@@ -278,7 +319,7 @@ add_machines (Mixer *mixer, const VcRecipeStep *step, GError **error)
         continue;
       g_autoptr (GString) path = g_string_new (written);
       guint replaced
-          = g_string_replace (path, g_hash_table_lookup (mixer->options, name), value, 0);
+          = g_string_replace (path, g_hash_table_lookup (mixer->recipe->options, name), value, 0);
       g_string_prepend_len (path, step->subject,
                             (gssize) (strlen (step->subject) - strlen (written)));
       if (replaced > 0 && g_file_test (path->str, G_FILE_TEST_EXISTS)
@@ -295,7 +336,7 @@ vc_options_mixes (const VcRecipe *recipe, GHashTable *settings, GError **error)
       = g_ptr_array_new_with_free_func ((GDestroyNotify) g_hash_table_unref);
   g_autoptr (GHashTable) values
       = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, (GDestroyNotify) g_ptr_array_unref);
-  Mixer mixer = { table_new (), recipe->options, mixes, values };
+  Mixer mixer = { table_new (), recipe, mixes, values };
   if (settings != NULL)
     g_hash_table_foreach (settings, put, mixer.settings);
   g_ptr_array_add (mixes, mixer.settings);
@@ -303,6 +344,11 @@ vc_options_mixes (const VcRecipe *recipe, GHashTable *settings, GError **error)
     {
       const VcSource *source = recipe->sources->pdata[i];
       g_autoptr (GPtrArray) steps = vc_source_all_steps (source);
+      const VcNode *versions = vc_node_get (source->node, "versions");
+      for (guint j = 0; j < vc_node_count (versions); j++)
+        if (!add_value (&mixer, versions, source->version_option, vc_node_key (versions, j)->text,
+                        error))
+          return NULL;
       if (!add_values (&mixer, source->node, error))
         return NULL;
       for (guint j = 0; j < steps->len; j++)

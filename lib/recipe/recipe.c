@@ -169,7 +169,13 @@ vc_recipe_load (const char *path, GHashTable *settings, GError **error)
 GPtrArray *
 vc_recipe_load_variants (const char *path, GHashTable *settings, GError **error)
 {
-  g_autoptr (VcChain) chain = vc_chain_read (path, NULL, error);
+  return vc_recipe_load_variants_text (path, NULL, settings, error);
+}
+
+GPtrArray *
+vc_recipe_load_variants_text (const char *path, GBytes *text, GHashTable *settings, GError **error)
+{
+  g_autoptr (VcChain) chain = vc_chain_read (path, text, error);
   VcRecipe *recipe = chain != NULL ? build (chain, settings, error) : NULL;
   if (recipe == NULL)
     return NULL;

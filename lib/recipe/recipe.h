@@ -100,7 +100,19 @@ typedef struct
   GHashTable *options;     /* name to value, of those that it uses, `os` and `arch` too */
   GHashTable *chosen;      /* the same, of those that the call has set */
   const VcRecipe *recipe;
+
+  /* For a source with `versions`; else NULL and zeros. */
+  char *version_option; /* "version", or "NAME.version" if several sources have them */
+  guint version_index;  /* of the one that it has, in that map */
+  gboolean has_default_version;
 } VcSource;
+
+/* Is @version, which may be NULL, not ruled out by a range under the `when` of @source's @step? */
+gboolean vc_recipe_step_suits (const VcSource *source, const VcRecipeStep *step,
+                               const char *version);
+
+/* A step whose range has @version, but not the version that @source has; or NULL. */
+const VcNode *vc_source_step_gained (const VcSource *source, const char *version);
 
 /* Its own VcRecipeSteps and those of its dependencies, borrowed. */
 GPtrArray *vc_source_all_steps (const VcSource *source);
@@ -124,6 +136,7 @@ struct VcRecipe
   GHashTable *options;    /* name to value, of every option, `os` and `arch` */
   GHashTable *chosen;     /* the same, of those that the call has set */
   GHashTable *heeded;     /* the options that are at their default, or whose value has an effect */
+  gboolean has_version_option; /* under `options`; `when` then compares that, as any other */
   GPtrArray *files; /* the paths that it was read from: recipes, outermost first, then series */
   GPtrArray *empty_series; /* those of the series files that list no patch; borrowed */
 };
@@ -151,9 +164,12 @@ VcRecipe *vc_recipe_load (const char *path, GHashTable *settings, GError **error
 VcRecipe *vc_recipe_load_text (const char *path, GBytes *text, GHashTable *settings,
                                GError **error);
 
-/* A VcRecipe for each mix of the values that a `when` names, for the options that @settings leaves
- * open. The first is what vc_recipe_load gives. */
+/* A VcRecipe for each mix of the `versions` and of the values that a `when` names, for the options
+ * that @settings leaves open. The first is what vc_recipe_load gives. */
 GPtrArray *vc_recipe_load_variants (const char *path, GHashTable *settings, GError **error);
+/* The same, as if the file at @path held @text. */
+GPtrArray *vc_recipe_load_variants_text (const char *path, GBytes *text, GHashTable *settings,
+                                         GError **error);
 
 void vc_recipe_free (VcRecipe *recipe);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcRecipe, vc_recipe_free)

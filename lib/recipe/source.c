@@ -180,7 +180,8 @@ vc_source_load (VcLoader *loader, const VcNode *name, const VcNode *written, GEr
   source->recipe = loader->recipe;
   source->inner = g_ptr_array_new ();
   source->dependencies = g_ptr_array_new_with_free_func ((GDestroyNotify) dependency_free);
-  if (!vc_options_fill (loader, node, error) || !vc_keys_check (VC_IN_SOURCE, node, error))
+  if (!vc_versions_choose (loader, node, error) || !vc_options_fill (loader, node, error)
+      || !vc_keys_check (VC_IN_SOURCE, node, error))
     return FALSE;
 
   source->into = vc_loader_path (node, "into");
@@ -217,6 +218,7 @@ vc_source_free (VcSource *source)
   vc_node_free ((VcNode *) source->node);
   vc_pin_clear (&source->pin);
   g_free (source->into);
+  g_free (source->version_option);
   g_strfreev (source->ignore);
   g_free (source->license);
   g_clear_pointer (&source->steps, g_ptr_array_unref);

@@ -228,7 +228,8 @@ insert_series (List *list, GList *place, const VcNode *node, GError **error)
 }
 
 /* Takes out the steps that answer to @name; gives the place of the first, or NULL. A `drop` does
- * not reach the steps that its own file lists, so that it can list another of the same name. */
+ * not reach the steps that its own file lists, so that it can list another of the same name;
+ * but that of a version does. */
 static GList *
 take_out (List *list, const VcNode *name, gboolean own_too)
 {
@@ -242,13 +243,24 @@ take_out (List *list, const VcNode *name, gboolean own_too)
       if (step == NULL)
         continue;
       gssize inside = vc_chain_layer (chain, step->node) - vc_chain_layer (chain, name);
-      if (own_too || inside > 0 || (inside == 0 && step->series != NULL))
+      if (own_too || name->of_version || inside > 0 || (inside == 0 && step->series != NULL))
         {
           g_clear_pointer (&link->data, step_free);
           first = first != NULL ? first : link;
         }
     }
   return first;
+}
+
+/* The place of the first step that answers to @name, or NULL. */
+static GList *
+place_of (const List *list, const VcNode *name)
+{
+  const GPtrArray *links = g_hash_table_lookup (list->by_name, name->text);
+  for (guint i = 0; links != NULL && i < links->len; i++)
+    if (((const GList *) links->pdata[i])->data != NULL)
+      return links->pdata[i];
+  return NULL;
 }
 
 static gboolean
@@ -259,7 +271,10 @@ add_step (List *list, const VcNode *node, GError **error)
   gboolean holds;
   if (!check_step (node, key, error) || !vc_options_decide (list->loader, node, &holds, error))
     return FALSE;
-  GList *place = replaces != NULL && holds ? take_out (list, replaces, TRUE) : NULL;
+  /* It takes that place even if it does not hold, so that `order` is the same in all variants. */
+  GList *place = NULL;
+  if (replaces != NULL)
+    place = holds ? take_out (list, replaces, TRUE) : place_of (list, replaces);
   if (replaces != NULL && holds && place == NULL)
     {
       vc_node_fail (replaces, error, "`replaces` names \"%s\", which is no earlier step",

@@ -32,6 +32,28 @@ vc_sole_source (const GPtrArray *variants)
   return names->len == 1 ? names->pdata[0] : NULL;
 }
 
+GPtrArray *
+vc_variants_in_play (const VcMatrix *matrix, const GPtrArray *variants)
+{
+  const GPtrArray *first = ((const VcRecipe *) variants->pdata[0])->all_sources;
+  gboolean has_targets = matrix->against != NULL && *matrix->against != NULL;
+  GPtrArray *in_play = g_ptr_array_new ();
+  for (guint i = 0; i < variants->len; i++)
+    {
+      const GPtrArray *sources = ((const VcRecipe *) variants->pdata[i])->all_sources;
+      gboolean plays = TRUE;
+      for (guint j = 0; j < sources->len; j++)
+        {
+          const VcSource *source = sources->pdata[j];
+          if (has_targets || vc_context_stand_in (matrix->context, source->name) != NULL)
+            plays &= source->version_index == ((const VcSource *) first->pdata[j])->version_index;
+        }
+      if (plays)
+        g_ptr_array_add (in_play, variants->pdata[i]);
+    }
+  return in_play;
+}
+
 /* "KEY=VALUE" for each option that @source uses and that is not at its default; or NULL. */
 static char *
 describe_options (const VcSource *source, const VcRecipe *defaults)

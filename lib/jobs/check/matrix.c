@@ -13,22 +13,30 @@ vc_column_name (const VcColumn *column)
   return column->dependency != NULL ? column->dependency : column->source->name;
 }
 
+/* Each of a source's `versions` is a column of its own. */
+static guint
+place_in_table (const VcColumn *column)
+{
+  guint version = column->source != NULL ? column->source->source->version_index : 0;
+  return column->number * VC_MAX_RECIPE_VARIANTS + version;
+}
+
 char *
 vc_column_key_of_written (const VcColumn *column, const VcRecipeStep *step)
 {
   return g_strdup_printf ("%08x 2 %08x %08x %s %08x", column->position, step->order,
-                          step->series_line, step->name, column->number);
+                          step->series_line, step->name, place_in_table (column));
 }
 
 char *
 vc_column_key (const VcColumn *column, const VcStep *step)
 {
   if (step == NULL)
-    return g_strdup_printf ("%08x 0 %08x", column->position, column->number);
+    return g_strdup_printf ("%08x 0 %08x", column->position, place_in_table (column));
   if (step->written != NULL)
     return vc_column_key_of_written (column, step->written);
   return g_strdup_printf ("%08x 1 %08x %s %08x", column->position, step->position, step->name,
-                          column->number);
+                          place_in_table (column));
 }
 
 static int

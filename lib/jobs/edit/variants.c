@@ -120,8 +120,8 @@ steps_in (const VcEdited *edited, const VcSource *source)
   const VcPackage *package = edited->worktree->package;
   if (package->parent == NULL)
     return source->steps;
-  return package->entry != NULL ? vc_source_dependency (source, package->name)->steps
-                                : package->written;
+  const VcDependency *entry = vc_source_dependency (source, package->name);
+  return package->entry != NULL && entry != NULL ? entry->steps : package->written;
 }
 
 /* The edited source in each of @variants that gives another tree. */

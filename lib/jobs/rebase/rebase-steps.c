@@ -138,8 +138,8 @@ retry_with_version (const VcRebaser *rebaser, const VcSeries *series, const VcSt
 {
   const VcPackage *package = series->package;
   const VcOwner *owner = rebaser->owner;
-  g_autoptr (VcRecipe) recipe = vc_recipe_load_text (owner->path, vc_recipe_edit_text (owner->edit),
-                                                     package->source->options, error);
+  g_autoptr (VcRecipe) recipe
+      = vc_recipe_edit_load_with (owner->edit, package->source->options, error);
   const VcSource *source
       = recipe != NULL ? vc_recipe_source (recipe, package->source->name, error) : NULL;
   const VcRecipeStep *written

@@ -194,6 +194,37 @@ save_typed (char *const *to)
   return saved;
 }
 
+/* The option of each source with `versions`, to the one that the rebase starts from. */
+static json_t *
+save_versions (const VcRecipe *recipe)
+{
+  json_t *saved = json_object ();
+  for (guint i = 0; recipe != NULL && i < recipe->sources->len; i++)
+    {
+      const VcSource *source = recipe->sources->pdata[i];
+      if (source->version_option != NULL)
+        json_object_set_new (saved, source->version_option, vc_json_text (source->pin.version));
+    }
+  return saved;
+}
+
+static gboolean
+check_same_versions (const json_t *first_request, const json_t *request, GError **error)
+{
+  const char *option;
+  json_t *version;
+  json_object_foreach (json_object_get (first_request, "versions"), option, version)
+    if (json_is_string (version)
+        && !json_equal (version, json_object_get (json_object_get (request, "versions"), option)))
+      {
+        vc_error_set (error, VC_ERROR_INVALID, "this rebase began from the version %s",
+                      json_string_value (version));
+        vc_error_hint (error, "give `--set %s=%s` again", option, json_string_value (version));
+        return FALSE;
+      }
+  return TRUE;
+}
+
 static void
 restore_locations (json_t *saved, GHashTable *locations)
 {
@@ -344,6 +375,12 @@ run (const VcContext *context, const VcOperand *operand, const VcRebaseOptions *
   g_autoptr (json_t) request = json_pack (
       "{s{} so so so so}", "to", "typed", save_typed (to), "as", vc_json_text (as), "sources",
       save_locations (context->sources), "upstreams", save_locations (context->upstreams));
+  owner->adds_version
+      = options->adds_version || json_is_true (json_object_get (first_request, "adds_version"));
+  json_object_set_new (request, "adds_version", json_boolean (owner->adds_version));
+  json_object_set_new (request, "versions", save_versions (recipe));
+  if (!check_same_versions (first_request, request, error))
+    return FALSE;
   json_t *steps = vc_rebase_list_steps (operand, error);
   if (steps == NULL)
     return FALSE;
@@ -412,6 +449,8 @@ vc_rebase (const VcContext *context, const VcOperand *operand, const VcRebaseOpt
   gboolean continues = options->resume != VC_RESUME_NONE;
   if (as != NULL && operand->files != NULL)
     return vc_fail (error, VC_ERROR_INVALID, "--as is for a recipe; a checkout changes in place");
+  if (options->adds_version && operand->files != NULL)
+    return vc_fail (error, VC_ERROR_INVALID, "--add-version is for a recipe");
   g_autofree char *folder = vc_rebase_folder_path (operand);
   g_autofree char *copy = as != NULL ? g_canonicalize_filename (as, NULL) : NULL;
   g_autoptr (json_t) request = NULL;

@@ -85,6 +85,7 @@ typedef struct
   VcResume resume;
   gboolean accepts;       /* takes every proposal without stopping */
   gboolean keeps_commits; /* see package/owner.h */
+  gboolean adds_version;  /* the same */
   gboolean is_alone;      /* no person is there to ask, so a stop leaves nothing to go on from */
   gboolean dry_run;       /* it does all but write; only with @is_alone */
 

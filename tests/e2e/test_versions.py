@@ -1,0 +1,206 @@
+"""One recipe for several versions: `versions`, ranges, and a rebase that adds a version."""
+
+import pytest
+import yaml
+from support import read_files, sha256, write_files, write_recipe
+from upstream import Upstream, change, diff, lines, results
+
+
+@pytest.fixture
+def up(tmp_path):
+    up = Upstream(tmp_path)
+    up.release("2.0", {"a.c": lines(n5="fixed", n21="theirs")})
+    up.release("2.10", {"a.c": lines(n5="fixed", n21="theirs", n30="last")})
+    return up
+
+
+def versioned(up, steps, listed=("1.0", "2.0"), **keys):
+    source = up.source(steps, **keys)
+    del source["sha256"]
+    source["versions"] = {name: {"sha256": sha256(up.archive(name))} for name in listed}
+    return write_recipe(up.folder / "vendor.yaml", {"engine": source})
+
+
+def made(vc, tmp_path, *arguments):
+    folder = tmp_path / f"out-{len(list(tmp_path.glob('out-*')))}"
+    vc("apply", "-o", folder, *arguments)
+    return (folder / "engine/a.c").read_text()
+
+
+def note(**when):
+    return {"append": "a.c", "text": "note\n", "when": when}
+
+
+def test_set_chooses_the_pin_and_the_steps(vc, up, tmp_path):
+    write_files(tmp_path, {"fix.patch": change(n5="fixed")})
+    versioned(up, [{"patch": "fix.patch", "when": {"version": "<2"}}, note(version=">=2")])
+    assert made(vc, tmp_path) == lines(n5="fixed")
+    assert made(vc, tmp_path, "--set", "version=2.0") == lines(n5="fixed", n21="theirs") + "note\n"
+    assert "which has 1.0, 2.0" in vc("apply", "--set", "version=3", exit=2).stderr
+
+
+@pytest.mark.parametrize("ranges, expected", [
+    ("2.0", ["2.0"]), ("2", ["2.0"]), ("<2.9", ["1.0", "2.0"]), (">=2 <2.10", ["2.0"]),
+    (">= 2, < 3", ["2.0", "2.10"]), ("!=2.0", ["1.0", "2.10"]), ("<=2.0", ["1.0", "2.0"]),
+    (">2.0-rc1", ["2.0", "2.10"]), (["<2", ">v2.9"], ["1.0", "2.10"])])
+def test_check_tries_each_version_that_a_range_has(vc, up, ranges, expected):
+    versioned(up, [note(version=ranges)], ("1.0", "2.0", "2.10"))
+    assert [row["against"] for row in results(vc, exit=0)] == expected
+
+
+@pytest.mark.parametrize("text", ["", "=>2", "2.x", "~2.0", "^2", "2.*", "1.0 2.0", "<", "<2 || >3",
+                                  "1.0 - 2.0", "<main"])
+def test_what_is_no_range_is_refused(vc, up, text):
+    versioned(up, [note(version=text)])
+    assert "vendor.yaml:" in vc("apply", exit=2).stderr
+
+
+def test_check_fails_for_a_version_that_is_not_the_default(vc, up, tmp_path):
+    write_files(tmp_path, {"a.patch": change(n21="ours")})
+    versioned(up, [{"patch": "a.patch"}])
+    assert [(row["against"], row["verdict"]) for row in results(vc, exit=1)] == [
+        ("1.0", "clean"), ("2.0", "conflict")]
+    assert len(results(vc, "--set", "version=1.0", exit=0)) == 1
+    up.archive("1.0").unlink()
+    rows = results(vc, "--cache", "empty", exit=3)
+    assert [(row["against"], row["verdict"]) for row in rows] == [
+        ("1.0", "error"), ("2.0", "conflict")]
+
+
+def test_a_target_is_tried_from_one_version_with_the_steps_in_its_range(vc, up, tmp_path):
+    write_files(tmp_path, {"old.patch": change(n21="ours"), "a.patch": change(n12="ours")})
+    versioned(up, [{"patch": "old.patch", "when": {"version": "<2"}}, {"patch": "a.patch"},
+                   note(version=">=2.10")])
+    for target in ("v2.10", "latest", "engine-2.10.tar.gz"):
+        assert [row["step"] for row in results(vc, "--against", target, exit=0)] == ["a.patch"]
+    assert "is for 2.10 but not for 1.0" in vc("check", "--against", "v2.10").stderr
+    assert "cannot be rebased" in vc("rebase", "--to", "v2.10", exit=1).stderr
+
+
+def test_each_version_needs_its_own_pin(vc, up, tmp_path):
+    source = {"version": "1.0", "git": "engine.git", "commit": up.git("rev-parse", "v1.0").strip(),
+              "versions": {"1.0": {}, "2.0": {"ref": "v2.0"}}}
+    write_recipe(tmp_path / "vendor.yaml", {"engine": source})
+    assert "2.0 needs its own `commit`" in vc("apply", exit=2).stderr
+
+
+def test_several_sources_each_have_their_own_option(vc, up, tmp_path):
+    source = yaml.safe_load(versioned(up, []).read_text())["sources"]["engine"]
+    write_recipe(tmp_path / "vendor.yaml", {"engine": source, "other": dict(source)})
+    vc("apply", "--set", "other.version=2.0")
+    assert (tmp_path / "engine/a.c").read_text() == lines()
+    assert "theirs" in (tmp_path / "other/a.c").read_text()
+    assert ".version" in vc("apply", "--set", "version=2.0", exit=2).stderr
+
+
+def test_an_option_called_version_is_still_compared_as_a_text(vc, up, tmp_path):
+    write_recipe(tmp_path / "vendor.yaml", {"engine": up.source([note(version="next")])},
+                 options={"version": "next"})
+    assert made(vc, tmp_path) == lines() + "note\n"
+
+
+def test_a_child_that_names_a_version_has_that_one_alone(vc, up, tmp_path):
+    versioned(up, [note(version=">=2")])
+    write_recipe(tmp_path / "two.yaml", {"engine": {"version": "2.0"}}, extends="vendor.yaml")
+    write_recipe(tmp_path / "one.yaml", {"engine": {"version": "1.0"}}, extends="vendor.yaml")
+    assert [row["against"] for row in results(vc, "two.yaml", exit=0)] == ["pin"]
+    # What builds on it has its steps, whatever the pin.
+    own = {"version": "2.10", "sha256": sha256(up.archive("2.10"))}
+    write_recipe(tmp_path / "mine.yaml", {"engine": own}, extends="one.yaml")
+    assert made(vc, tmp_path, "mine.yaml").endswith("last\n")
+    write_recipe(tmp_path / "mine.yaml", {"engine": own}, extends="vendor.yaml")
+    assert made(vc, tmp_path, "mine.yaml").endswith("last\nnote\n")
+    write_recipe(tmp_path / "mine.yaml", {"engine": {"version": "2.10"}}, extends="vendor.yaml")
+    assert "not under `versions`" in vc("apply", "mine.yaml", exit=2).stderr
+    vc("rebase", "two.yaml", "--to", "v2.10")
+    assert made(vc, tmp_path, "two.yaml").endswith("last\nnote\n")
+
+
+PATCHES = {"taken.patch": change(n5="fixed"), "near.patch": change(n20="ours"),
+           "plain.patch": change(n12="plain")}
+OURS = {"n5": "fixed", "n20": "ours", "n12": "plain"}
+
+
+@pytest.mark.parametrize("form", ["steps", "series", "inherited", "git"])
+def test_rebase_adds_a_version_and_keeps_the_old_ones(vc, up, tmp_path, form):
+    write_files(tmp_path, {**PATCHES, "series": "".join(f"{name}\n" for name in PATCHES)})
+    up.recipe(PATCHES, [{"series": "series"}] if form == "series" else None)
+    if form == "inherited":
+        (tmp_path / "vendor.yaml").rename(tmp_path / "parent.yaml")
+        write_files(tmp_path, {"vendor.yaml": "format: 1\nextends: parent.yaml\n"})
+    if form == "git":
+        write_recipe(tmp_path / "vendor.yaml", {"engine": {
+            "version": "1.0", "git": "engine.git", "commit": up.git("rev-parse", "v1.0").strip(),
+            "ref": "v1.0", "steps": [{"patch": name} for name in PATCHES]}})
+    before = {name: (tmp_path / name).read_text() for name in [*PATCHES, "series"]}
+    vc("rebase", "--to", "v2.0", "--add-version")
+    up.release("3.0", {"a.c": lines(n5="fixed", n21="theirs", n20="ours", n13="new")})
+    vc("rebase", "--to", "v3.0")
+    assert {name: (tmp_path / name).read_text() for name in before} == before
+    assert made(vc, tmp_path) == lines(**OURS, n21="theirs", n13="new")
+    assert made(vc, tmp_path, "--set", "version=2.0") == lines(**OURS, n21="theirs")
+    assert made(vc, tmp_path, "--set", "version=1.0") == lines(**OURS)
+    assert {row["verdict"] for row in results(vc, exit=0)} == {"clean"}
+    assert "already" in vc("rebase", "--to", "v2.0", exit=2).stderr
+
+
+def test_a_version_in_between_changes_no_other(vc, up, tmp_path):
+    up.recipe(PATCHES)
+    vc("rebase", "--to", "v2.10", "--add-version")
+    vc("rebase", "--to", "v2.0", "--set", "version=1.0")
+    assert made(vc, tmp_path) == lines(**OURS, n21="theirs", n30="last")
+    assert made(vc, tmp_path, "--set", "version=2.0") == lines(**OURS, n21="theirs")
+    assert made(vc, tmp_path, "--set", "version=1.0") == lines(**OURS)
+
+
+def test_a_stop_remembers_that_a_version_is_added(vc, up, tmp_path):
+    up.recipe({"clash.patch": change(n21="ours")})
+    vc("rebase", "--to", "v2.0", "--add-version", exit=1)
+    vc("rebase", "--skip")
+    assert made(vc, tmp_path) == lines(n5="fixed", n21="theirs")
+    assert made(vc, tmp_path, "--set", "version=1.0") == lines(n21="ours")
+    vc("rebase", "--to", "v2.10", "--set", "version=1.0", exit=0)
+
+
+def test_a_stop_goes_on_from_the_version_that_it_began_with(vc, up, tmp_path):
+    up.release("2.11", {"a.c": lines(n5="fixed", n21="theirs", n12="clash")})
+    write_files(tmp_path, {"a.patch": change(n12="ours")})
+    versioned(up, [{"patch": "a.patch"}])
+    vc("rebase", "--to", "v2.11", "--set", "version=2.0", exit=1)
+    assert "--set version=2.0" in vc("rebase", "--skip", exit=2).stderr
+    vc("rebase", "--skip", "--set", "version=2.0")
+    assert made(vc, tmp_path) == lines(n12="ours")
+
+
+def test_a_patch_that_is_named_for_the_version_gets_a_successor(vc, up, tmp_path):
+    write_files(tmp_path, {"p-1.0.patch": change(n20="ours")})
+    versioned(up, [{"patch": "p-${version}.patch", "name": "p"}], ["1.0"])
+    vc("rebase", "--to", "v2.0")
+    assert made(vc, tmp_path) == lines(n5="fixed", n20="ours", n21="theirs")
+    assert made(vc, tmp_path, "--set", "version=1.0") == lines(n20="ours")
+
+
+def test_update_adds_the_newest_version(vc, up, tmp_path):
+    write_files(tmp_path, PATCHES)
+    versioned(up, [{"patch": name} for name in PATCHES], ["1.0"])
+    vc("update")
+    assert made(vc, tmp_path) == lines(**OURS, n21="theirs", n30="last")
+    assert made(vc, tmp_path, "--set", "version=1.0") == lines(**OURS)
+
+
+def test_a_saved_patch_keeps_to_the_version_that_it_fits(vc, up, tmp_path):
+    versioned(up, [])
+    vc("apply", "--set", "version=2.0")
+    write_files(tmp_path, {"engine/a.c": lines(n5="fixed", n21="mine")})
+    vc("save", "--name", "mine.patch")
+    assert diff("theirs\n", "mine\n").splitlines()[-1] in (tmp_path / "mine.patch").read_text()
+    assert made(vc, tmp_path) == lines()
+    assert made(vc, tmp_path, "--set", "version=2.0") == lines(n5="fixed", n21="mine")
+    vc("check")
+
+
+def test_fetch_and_a_mirror_take_every_version(vc, up, tmp_path):
+    versioned(up, [])
+    vc("mirror", "add", "m", "vendor.yaml")
+    stored = set(read_files(tmp_path / "m").values())
+    assert {up.archive("1.0").read_bytes(), up.archive("2.0").read_bytes()} <= stored
