@@ -111,17 +111,21 @@ kinds_schema (VcKeyPlace places, json_t *(*make) (VcKeyPlace place))
   return json_pack ("{so}", "oneOf", kinds);
 }
 
+/* A source has its kind's key, and a hash or a commit unless its `versions` have those. */
 static json_t *
 pin_schema (VcKeyPlace place)
 {
-  g_autoptr (json_t) whole = map_schema (place);
-  json_t *schema = json_pack ("{sO}", "required", json_object_get (whole, "required"));
-  g_autoptr (json_t) hashes = json_array ();
+  json_t *schema = json_pack ("{s[] s[{s[s]}]}", "required", "anyOf", "required", "versions");
   for (const VcKey *key = vc_keys; key->name != NULL; key++)
-    if ((key->places & place) != 0 && (key->flags & VC_KEY_HASH) != 0)
-      json_array_append_new (hashes, json_pack ("{s[s]}", "required", key->name));
-  if (json_array_size (hashes) > 0)
-    json_object_set (schema, "anyOf", hashes);
+    {
+      if ((key->places & place) == 0)
+        continue;
+      if ((key->flags & VC_KEY_KIND) != 0)
+        json_array_append_new (json_object_get (schema, "required"), json_string (key->name));
+      else if ((key->flags & (VC_KEY_HASH | VC_KEY_REQUIRED)) != 0)
+        json_array_append_new (json_object_get (schema, "anyOf"),
+                               json_pack ("{s[s]}", "required", key->name));
+    }
   return schema;
 }
 
