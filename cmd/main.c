@@ -53,6 +53,9 @@ main (int argc, char **argv)
   g_auto (GStrv) environment = g_get_environ ();
   /* No result has a local time. Unset, the zone is looked up again for each entry of a zip. */
   g_setenv ("TZ", "UTC0", TRUE);
+  /* GLib makes its C locale on first use. A thread that has to wait for that is left with an errno,
+   * and then takes a good number for a bad one. */
+  g_ascii_strtoull ("0", NULL, 10);
   /* Each source that is being changed holds a few descriptors. Programs that we start inherit the
    * limit, and some take very long if it is huge. */
   struct rlimit files;
