@@ -56,6 +56,8 @@ main (int argc, char **argv)
   /* GLib makes its C locale on first use. A thread that has to wait for that is left with an errno,
    * and then takes a good number for a bad one. */
   g_ascii_strtoull ("0", NULL, 10);
+  /* It stores its value on first use, with no lock. */
+  vc_error_quark ();
   /* Each source that is being changed holds a few descriptors. Programs that we start inherit the
    * limit, and some take very long if it is huge. */
   struct rlimit files;

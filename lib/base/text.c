@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 
+#include <pthread.h>
 #include <string.h>
 
 const char *
@@ -222,4 +223,15 @@ vc_text_count_words (GBytes *text, const char *words)
       count += !joins_left && !joins_right;
     }
   return count;
+}
+
+const char *
+vc_text_intern (const char *text)
+{
+  /* GLib has a lock of its own, but TSan cannot see that one. */
+  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+  pthread_mutex_lock (&lock);
+  const char *lasting = g_intern_string (text);
+  pthread_mutex_unlock (&lock);
+  return lasting;
 }

@@ -55,3 +55,7 @@ GBytes *vc_edits_apply (VcEdits *edits, GBytes *text, GError **error);
 
 /* How often @text has @words, other than as a part of a longer name. 0 if @words is empty. */
 guint vc_text_count_words (GBytes *text, const char *words);
+
+/* A copy of @text that lasts as long as the program, and is the same for equal texts. NULL for
+ * NULL. */
+const char *vc_text_intern (const char *text);

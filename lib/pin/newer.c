@@ -1,6 +1,7 @@
 #include "pin/newer.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "base/url.h"
 #include "net/forge.h"
 #include "pin/file-name.h"
@@ -35,7 +36,7 @@ vc_pin_version (const VcPin *pin)
   if (version == NULL && ref == NULL)
     version = in_url = vc_version_of_folder (url);
   g_autofree char *dotted = version != NULL ? vc_version_dotted (version) : NULL;
-  return g_intern_string (dotted);
+  return vc_text_intern (dotted);
 }
 
 static gboolean

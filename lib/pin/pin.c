@@ -1,5 +1,6 @@
 #include "pin/pin.h"
 
+#include "base/text.h"
 #include "net/forge.h"
 #include "pin/files.h"
 #include "pin/subfolder.h"
@@ -135,7 +136,7 @@ vc_pin_open (const VcContext *context, const char *name, const VcPin *written)
   pin->name = g_strdup (name);
   pin->label = g_strdup ("pin");
   g_autofree char *folder = vc_pin_below_top (pin);
-  pin->folder = g_intern_string (folder);
+  pin->folder = vc_text_intern (folder);
 
   const char *clone = vc_context_clone (context, name);
   pin->has_clone = clone != NULL;

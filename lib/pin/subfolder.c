@@ -1,6 +1,7 @@
 #include "pin/subfolder.h"
 
 #include "base/path.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -81,6 +82,6 @@ vc_pin_folder (VcPin *pin, VcTree *layout)
   gboolean in_doubt = has_folder (layout, prefix) || !has_folder (layout, pin->folder);
   const char *likest = in_doubt ? find_likest (pin, layout, prefix) : NULL;
   if (likest != NULL)
-    pin->folder = g_intern_string (likest);
+    pin->folder = vc_text_intern (likest);
   return pin->folder;
 }

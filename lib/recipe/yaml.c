@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "base/text.h"
 
 #include <string.h>
 #include <yaml.h>
@@ -311,7 +312,7 @@ read_document (Reader *reader, GError **error)
 VcNode *
 vc_node_parse (GBytes *text, const char *file, GError **error)
 {
-  Reader reader = { .file = g_intern_string (file), .bytes = text };
+  Reader reader = { .file = vc_text_intern (file), .bytes = text };
   reader.text = vc_text_of (text, &reader.size);
   if (reader.size > VC_MAX_YAML_BYTES)
     return vc_fail_null (error, VC_ERROR_INVALID, "%s is past the limit of 16 MiB", file);

@@ -35,7 +35,7 @@ archive_type (const VcPin *pin, VcTree *archive, GError **error)
   if (kind == NULL)
     return NULL;
   if (g_strv_contains (types, kind))
-    return g_intern_string (kind);
+    return vc_text_intern (kind);
   vc_error_set (error, VC_ERROR_REFUSED,
                 "%s: the build may not unpack its kind of archive (%s) as `apply` does", pin->name,
                 kind);
