@@ -56,8 +56,9 @@ main (int argc, char **argv)
   /* GLib makes its C locale on first use. A thread that has to wait for that is left with an errno,
    * and then takes a good number for a bad one. */
   g_ascii_strtoull ("0", NULL, 10);
-  /* It stores its value on first use, with no lock. */
+  /* These store their values on first use, in ways that TSan takes for a race. */
   vc_error_quark ();
+  g_get_home_dir ();
   /* Each source that is being changed holds a few descriptors. Programs that we start inherit the
    * limit, and some take very long if it is huge. */
   struct rlimit files;

@@ -209,7 +209,7 @@ vc_options_decide (VcLoader *loader, const VcNode *step, gboolean *holds, GError
   for (guint i = 0; i < vc_node_count (when); i++)
     {
       const VcNode *name = vc_node_key (when, i);
-      gboolean suits;
+      gboolean suits = FALSE;
       if (is_range (loader->recipe, name->text))
         {
           if (!decide_range (loader, name, vc_node_item (when, i), &suits, error))
