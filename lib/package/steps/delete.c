@@ -20,11 +20,24 @@ load (VcStep *step, G_GNUC_UNUSED VcPin *pin, GError **error)
   return TRUE;
 }
 
+/* The file at @path, or those in the folder there. */
+static GPtrArray *
+find_at (VcTree *tree, const char *path, GError **error)
+{
+  g_autoptr (VcFile) file = NULL;
+  GPtrArray *paths = vc_tree_read (tree, path, &file, error) ? vc_tree_list (tree, path, error) : NULL;
+  if (paths != NULL && file != NULL)
+    g_ptr_array_add (paths, g_strdup (path));
+  return paths;
+}
+
 /* The paths in @tree that @pattern matches. */
 static GPtrArray *
 find_matches (VcTree *tree, const char *pattern, GError **error)
 {
   g_autofree char *literal = g_strndup (pattern, strcspn (pattern, "*?[\\"));
+  if (*pattern != '\0' && strcmp (literal, pattern) == 0)
+    return find_at (tree, pattern, error);
   g_autofree char *folder = vc_path_parent (literal);
   GPtrArray *paths = vc_tree_list (tree, folder, error);
   for (guint i = paths != NULL ? paths->len : 0; i-- > 0;)
