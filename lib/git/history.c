@@ -1,6 +1,7 @@
 #include "git/history.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "git/diff.h"
 
 #include <string.h>
@@ -42,6 +43,18 @@ vc_commit_free (VcCommit *commit)
   g_free (commit->subject);
   g_free (commit->message);
   g_free (commit);
+}
+
+char *
+vc_git_author (VcGitRepo *repo, const VcCommit *commit)
+{
+  git_oid id = vc_oid_of (&commit->id);
+  g_autoptr (GBytes) data = vc_git_read (repo, &id, GIT_OBJECT_COMMIT, NULL, NULL);
+  const char *line = data != NULL ? strstr (vc_text_of (data, NULL), "\nauthor ") : NULL;
+  if (line == NULL)
+    return NULL;
+  line += strlen ("\nauthor ");
+  return g_strndup (line, strcspn (line, "\n"));
 }
 
 enum

@@ -18,6 +18,9 @@ VcCommit *vc_git_commit (VcGitRepo *repo, const VcCommitId *id, GError **error);
 void vc_commit_free (VcCommit *commit);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcCommit, vc_commit_free)
 
+/* Its author and date as git stores them, "Name <address> 946684800 +0100"; NULL if it has none. */
+char *vc_git_author (VcGitRepo *repo, const VcCommit *commit);
+
 /* A commit counts as its own ancestor. */
 gboolean vc_git_is_ancestor (VcGitRepo *repo, const VcCommitId *ancestor, const VcCommitId *commit,
                              gboolean *answer, GError **error);

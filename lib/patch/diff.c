@@ -371,22 +371,27 @@ finish (GString *start, const GPtrArray *changes, const VcPatchOptions *options,
   return g_steal_pointer (&text);
 }
 
-/* A line that some applier could take for a part of a diff is marked as a comment. */
-static void
-put_preamble (GString *out, const char *preamble)
+gboolean
+vc_line_looks_like_diff (const char *line)
 {
   static const char *const starts[]
       = { "--- ", "+++ ", "*** ", "@@", "diff -", "Index:", "Prereq:", "Binary files " };
+  const char *text = line + strspn (line, " \tX");
+  gsize range = strspn (text, "0123456789,");
+  gboolean risky = range > 0 && text[range] >= 'a' && text[range] <= 'd';
+  for (gsize i = 0; i < G_N_ELEMENTS (starts); i++)
+    risky |= g_str_has_prefix (text, starts[i]);
+  return risky;
+}
+
+/* A line that looks like a part of a diff is marked as a comment. */
+static void
+put_preamble (GString *out, const char *preamble)
+{
   for (VcReader line = vc_reader_start ("", preamble, strlen (preamble)); !vc_reader_done (&line);
        vc_reader_advance (&line))
-    {
-      const char *text = line.text + strspn (line.text, " \tX");
-      gsize range = strspn (text, "0123456789,");
-      gboolean risky = range > 0 && text[range] >= 'a' && text[range] <= 'd';
-      for (gsize i = 0; i < G_N_ELEMENTS (starts); i++)
-        risky |= g_str_has_prefix (text, starts[i]);
-      g_string_append_printf (out, "%s%.*s\n", risky ? "# " : "", (int) line.width, line.text);
-    }
+    g_string_append_printf (out, "%s%.*s\n", vc_line_looks_like_diff (line.text) ? "# " : "",
+                            (int) line.width, line.text);
   if (out->len > 0 && !g_str_has_suffix (out->str, "\n\n"))
     g_string_append_c (out, '\n');
 }

@@ -16,3 +16,6 @@ GBytes *vc_diff_write (const GPtrArray *changes, const char *preamble,
  * merge/mails.h does this for a patch of several mails. */
 GBytes *vc_diff_refresh (const GPtrArray *changes, const VcPatch *patch,
                          const VcPatchOptions *options, GError **error);
+
+/* Could some applier take the first line of @line for a part of a diff? */
+gboolean vc_line_looks_like_diff (const char *line);

@@ -4,11 +4,8 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "package/dependencies.h"
-#include "patch/apply.h"
+#include "package/commits.h"
 #include "patch/diff.h"
-#include "patch/select.h"
-#include "tree/changes.h"
 #include "tree/folder.h"
 
 #include <string.h>
@@ -60,12 +57,13 @@ numbered_name (const Export *export, const char *title)
 }
 
 static gboolean
-add_patch (const Export *export, const char *title, const char *preamble, const GPtrArray *changes,
+add_patch (const Export *export, const char *title, const VcMessage *message, const GPtrArray *changes,
            GError **error)
 {
   if (changes->len == 0)
     return TRUE;
   VcPatchOptions options = { .strip = 1, .applier = export->applier };
+  g_autofree char *preamble = vc_message_mail (message);
   GBytes *text = vc_diff_write (changes, preamble, &options, error);
   if (text == NULL)
     {
@@ -108,77 +106,27 @@ add_filter (const Export *export, GError **error)
     if (!vc_overlay_set (overlay, gone->pdata[i], NULL, error))
       return FALSE;
   g_autoptr (GPtrArray) changes = vc_overlay_changes (overlay);
-  return add_patch (export, "excluded files", "Delete the files that the recipe leaves out.",
-                    changes, error);
-}
-
-/* The words of @patch, or else the reason of its @step. @patch may be NULL. */
-static char *
-preamble_of (const VcStep *step, const VcPatch *patch)
-{
-  VcSpan head = { 0 };
-  if (patch != NULL && patch->files->len > 0)
-    head = ((const VcFileDiff *) patch->files->pdata[0])->head;
-  if (head.end == head.start)
-    return g_strdup (vc_node_text (step->node, "why"));
-  const char *text = g_bytes_get_data (patch->text, NULL);
-  return g_strndup (text + head.start, head.end - head.start);
-}
-
-/* Each of the @mails of @step becomes a patch of its own, with its author and its message. */
-static gboolean
-add_mails (const VcSeries *series, const VcStep *step, const GPtrArray *mails,
-           const VcOutcome *outcome, GError **error)
-{
-  g_autoptr (VcOverlay) so_far = vc_overlay_new (vc_overlay_tree (series->result));
-  for (guint i = 0; i < mails->len; i++)
-    {
-      const VcPatch *mail = mails->pdata[step->options.reverse ? mails->len - 1 - i : i];
-      g_autoptr (VcOverlay) part = vc_overlay_new (vc_overlay_tree (so_far));
-      VcVerdict verdict;
-      if (!vc_patch_apply (mail, &step->options, part, &verdict, NULL, error))
-        return FALSE;
-      g_autoptr (GPtrArray) changes = vc_overlay_changes (part);
-      g_autofree char *preamble = preamble_of (step, mail);
-      if (!add_patch (series->data, step->name, preamble, changes, error))
-        return FALSE;
-      vc_overlay_fold (part, so_far);
-    }
-  g_autoptr (GPtrArray) all = vc_overlay_changes (so_far);
-  return vc_changes_equal (all, outcome->changes)
-         || vc_fail (error, VC_ERROR_CONFLICT, "one by one, the mails of %s give another result",
-                     step->name);
-}
-
-static gboolean
-add_step (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error)
-{
-  if (!vc_series_insist (series, step, outcome, error))
-    return FALSE;
-  g_autoptr (GPtrArray) mails = step->patch != NULL ? vc_patch_split (step->patch) : NULL;
-  if (mails != NULL && mails->len > 1 && outcome->changes->len > 0)
-    return add_mails (series, step, mails, outcome, error);
-  g_autofree char *preamble = preamble_of (step, step->patch);
-  return add_patch (series->data, step->name, preamble, outcome->changes, error);
+  g_autoptr (VcMessage) message = vc_message_new (NULL, NULL);
+  vc_message_complete (message, "Delete the files that the recipe leaves out.");
+  return add_patch (export, "excluded files", message, changes, error);
 }
 
 GPtrArray *
 vc_export_patches (VcPackage *package, VcApplier applier, GError **error)
 {
   g_autoptr (GPtrArray) patches = g_ptr_array_new_with_free_func (patch_free);
-  Export export = { package, applier, patches };
-  g_auto (VcSeries) series = { package, .handler = add_step, .data = &export };
-  if (!vc_package_load (package, error) || !add_filter (&export, error)
-      || !vc_series_run (&series, error))
+  const Export export = { package, applier, patches };
+  g_auto (VcSeries) series = { .package = package };
+  if (!vc_package_load (package, error) || !add_filter (&export, error))
     return NULL;
-
-  g_autoptr (VcOverlay) wired = vc_overlay_new (vc_overlay_tree (series.result));
-  if (!vc_dependencies_apply (&series, wired, error))
-    return NULL;
-  g_autoptr (GPtrArray) changes = vc_overlay_changes (wired);
-  if (!add_patch (&export, "dependencies", "Change what the build downloads.", changes, error))
-    return NULL;
-  return g_steal_pointer (&patches);
+  g_autoptr (GPtrArray) commits = vc_series_commits (&series, VC_COMMITS_FOR_EXPORT, error);
+  for (guint i = 0; commits != NULL && i < commits->len; i++)
+    {
+      const VcStepCommit *commit = commits->pdata[i];
+      if (!add_patch (&export, commit->name, commit->message, commit->changes, error))
+        return NULL;
+    }
+  return commits != NULL ? g_steal_pointer (&patches) : NULL;
 }
 
 gboolean

@@ -10,8 +10,8 @@ typedef struct
 } VcExportPatch;
 
 /* VcExportPatches that lead from the pin of the source @package, less its top folder, to what
- * `apply` gives: one for `include` and `exclude`, one for each step that changes something, and one
- * for `dependencies:`. Fails with VC_ERROR_REFUSED, naming the step, on what @applier cannot do. */
+ * `apply` gives: a mail for `include` and `exclude`, and one for each commit of package/commits.h.
+ * Fails with VC_ERROR_REFUSED, naming the step, on what @applier cannot do. */
 GPtrArray *vc_export_patches (VcPackage *package, VcApplier applier, GError **error);
 
 /* The kinds of export. Each puts its files in @files, which starts empty and becomes the folder. */
