@@ -13,9 +13,12 @@ run (VcCall *call, GError **error)
     .in_place = vc_call_has (call, "in-place"),
     .force = vc_call_has (call, "force"),
     .dry_run = vc_call_has (call, "dry-run"),
+    .git = vc_call_has (call, "git"),
   };
   if (options.in_place && (vc_call_has (call, "output") || vc_call_has (call, "source")))
     return vc_fail (error, VC_ERROR_INVALID, "--in-place goes with neither -o nor --source");
+  if (options.in_place && options.git)
+    return vc_fail (error, VC_ERROR_INVALID, "--in-place does not go with --git");
 
   g_autoptr (VcRecipe) recipe = vc_call_recipe (call, call->operands[0], error);
   g_autoptr (GPtrArray) applied
@@ -35,6 +38,7 @@ static const VcFlag flags[] = {
   { "in-place", 0, "TREE", "only run the steps, on a tree that another tool unpacked" },
   { "force", 0, NULL,
     "replace edits, and a folder that vendorctl did not make; they are set aside" },
+  { "git", 0, NULL, "make each tree a git repository, with the pin and a commit for each step" },
   { "dry-run", 'n', NULL, "say what would change, and change no tree" },
   { 0 },
 };

@@ -20,16 +20,25 @@ run (VcCall *call, GError **error)
   g_auto (VcOperand) operand = { 0 };
   if (!vc_call_operand (call, VC_RECIPE_AS_SET, &operand, error))
     return FALSE;
-  g_autofree char *folder
-      = vc_edit (&call->context, &operand, name, vc_call_output (call, &operand),
-                 vc_call_has (call, "force"), error);
+  const VcApplyOptions options = {
+    .output = vc_call_output (call, &operand),
+    .force = vc_call_has (call, "force"),
+    .git = vc_call_has (call, "git"),
+  };
+  g_autofree char *folder = vc_edit (&call->context, &operand, name, &options, error);
   if (folder == NULL)
     return FALSE;
   g_autofree char *text = vc_report_checkout (name, folder, call->json);
   fputs (text, stdout);
-  vc_say (call->context.progress, VC_SAY_STATUS,
-          "Edit the files there; `vendorctl save --name PATCH` then makes that a %s of %s",
-          operand.files != NULL ? "patch" : "step", name);
+  const char *kind = operand.files != NULL ? "patch" : "step";
+  if (options.git)
+    vc_say (call->context.progress, VC_SAY_STATUS,
+            "Work with git there; `vendorctl save --commits` then makes each commit a %s of %s",
+            kind, name);
+  else
+    vc_say (call->context.progress, VC_SAY_STATUS,
+            "Edit the files there; `vendorctl save --name PATCH` then makes that a %s of %s", kind,
+            name);
   return TRUE;
 }
 
@@ -41,6 +50,7 @@ const VcCommand vc_command_edit = {
       { "dependency", 0, "NAME", "the dependency, as `deps` lists it" },
       VC_FLAG_OUTPUT,
       { "force", 0, NULL, "set aside the edits in a checkout that is there" },
+      { "git", 0, NULL, "make it a git repository, with the pin and a commit for each patch" },
       { 0 },
   },
   .max_operands = 1,

@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "call-pick.h"
+#include "report/commits.h"
 #include "report/patches.h"
 
 #include <stdio.h>
@@ -9,8 +10,13 @@ run (VcCall *call, GError **error)
 {
   VcSaveOptions options = { .name = vc_call_value (call, "name", NULL),
                             vc_call_value (call, "why", NULL),
-                            vc_call_has (call, "amend") };
-  if (options.name == NULL && !options.amend)
+                            vc_call_has (call, "amend"), vc_call_has (call, "commits") };
+  if (options.commits
+      && (options.name != NULL || options.why != NULL || options.amend || vc_call_has (call, "path")
+          || vc_call_has (call, "exclude")))
+    return vc_fail (error, VC_ERROR_INVALID,
+                    "--commits goes with none of --name, --why, --amend, --path and --exclude");
+  if (options.name == NULL && !options.amend && !options.commits)
     {
       vc_error_set (error, VC_ERROR_INVALID, "the patch needs a name");
       vc_error_hint (error, "vendorctl save --name what-it-does.patch");
@@ -29,7 +35,8 @@ run (VcCall *call, GError **error)
   g_autoptr (VcSaved) saved = vc_save (&call->context, &operand, &options, error);
   if (saved == NULL)
     return FALSE;
-  g_autofree char *text = vc_report_saved (saved, call->json);
+  g_autofree char *text = options.commits ? vc_report_saved_commits (saved, call->json)
+ : vc_report_saved (saved, call->json);
   fputs (text, stdout);
   return TRUE;
 }
@@ -42,6 +49,7 @@ const VcCommand vc_command_save = {
       { "name", 0, "PATCH", "the patch's file name" },
       { "why", 0, "TEXT", "the reason, for the step and the top of the patch" },
       { "amend", 0, NULL, "fold the edits into that patch, or into the last one" },
+      { "commits", 0, NULL, "make the steps match the commits of `apply --git` or `edit --git`" },
       VC_FLAGS_PICK,
       { 0 },
   },

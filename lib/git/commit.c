@@ -6,7 +6,6 @@
 #include "git/libgit2.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (git_config, git_config_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (git_index, git_index_free)
 
 struct VcCommitter
 {

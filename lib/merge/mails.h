@@ -15,6 +15,7 @@ typedef struct
   const GPtrArray *effect; /* the VcChanges that it makes to @base */
   VcTree *tree;
   const GPtrArray *changes; /* the VcChanges that it is to make to @tree */
+  const char *preamble;     /* for the owner: words in place of all that the patch has; or NULL */
 } VcRefresh;
 
 /* The new text, for applying with @options. Each mail's part is merged on its own, and what is new

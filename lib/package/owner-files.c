@@ -304,6 +304,38 @@ vc_file_edits_drop (VcFileEdits *edits, const VcCarriedPatch *patch, GError **er
   return TRUE;
 }
 
+gboolean
+vc_file_edits_move_last (VcFileEdits *edits, const VcCarriedPatch *patch, GError **error)
+{
+  for (guint i = 0, position; i < edits->chosen->len; i++)
+    {
+      if (!carries (declaration_at (edits, i), patch, &position)
+          || position + 1 == declaration_at (edits, i)->patches->len)
+        continue;
+      if (patch->path != NULL
+          && (!vc_rewire_drop_patch (edits->rewiring, i, position, error)
+              || !vc_rewire_add_patch (edits->rewiring, i, patch->path, error)))
+        return FALSE;
+      const VcDeclaration *now = declaration_at (edits, i);
+      const VcPatchOptions old = vc_carried_options (patch);
+      const VcPatchOptions new = vc_carried_options (now->patches->pdata[now->patches->len - 1]);
+      if (patch->path == NULL || old.strip != new.strip || old.applier != new.applier
+          || old.reverse != new.reverse || g_strcmp0 (old.dir, new.dir) != 0)
+        return vc_fail_at (error, VC_ERROR_REFUSED, now->file, now->line,
+                           "%s cannot be moved here and still be applied in the same way",
+                           patch->path != NULL ? patch->path : patch->label);
+    }
+  return TRUE;
+}
+
+gboolean
+vc_file_edits_has_name (const VcFileEdits *edits, const char *name)
+{
+  g_autofree char *path = vc_new_patch_path (edits->rewiring->deps, declaration_at (edits, 0), name);
+  g_autoptr (VcFile) there = NULL;
+  return vc_tree_read (vc_overlay_tree (edits->overlay), path, &there, NULL) && there != NULL;
+}
+
 static int
 compare_cmake_first (gconstpointer a, gconstpointer b)
 {

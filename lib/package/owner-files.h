@@ -15,4 +15,8 @@ char *vc_file_edits_replace (VcFileEdits *edits, const VcStep *rewritten, GBytes
 gboolean vc_file_edits_drop (VcFileEdits *edits, const VcCarriedPatch *patch, GError **error);
 char *vc_file_edits_add (VcFileEdits *edits, const char *dependency, const char *name,
                          const char *why, const GPtrArray *changes, GError **error);
+/* Makes @patch the last of the declarations that are changing. */
+gboolean vc_file_edits_move_last (VcFileEdits *edits, const VcCarriedPatch *patch, GError **error);
+/* Would a new patch called @name meet a file that is there? */
+gboolean vc_file_edits_has_name (const VcFileEdits *edits, const char *name);
 gboolean vc_file_edits_commit (VcFileEdits *edits, VcBatch *batch, GError **error);

@@ -1,4 +1,5 @@
 #include "package/owner-files.h"
+#include "package/owner-parts.h"
 
 #include "archive/uncompress.h"
 #include "base/error.h"
@@ -35,6 +36,8 @@ vc_owner_new (const VcOperand *operand, const char *copy, GError **error)
     .placed = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
     .unlisted
     = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_hash_table_unref),
+    .listed
+    = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_ptr_array_unref),
     .new_versions = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
     .dropping = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
   };
@@ -51,6 +54,7 @@ vc_owner_free (VcOwner *owner)
   g_hash_table_unref (owner->loaded);
   g_hash_table_unref (owner->placed);
   g_hash_table_unref (owner->unlisted);
+  g_hash_table_unref (owner->listed);
   g_hash_table_unref (owner->dropping);
   g_hash_table_unref (owner->new_versions);
   g_free (owner);
@@ -84,6 +88,16 @@ owns_file (VcOwner *owner, const VcRecipeStep *step, const char *path)
 {
   return reaches_heirs (owner, NULL) && strcmp (step->node->file, owner->recipe->path) == 0
          && vc_users_file_has_one (users_of (owner), path);
+}
+
+gboolean
+vc_owner_owns_series (VcOwner *owner, const VcNode *node, const char *path)
+{
+  if (!changes_recipe (owner) || strcmp (node->file, owner->recipe->path) != 0)
+    return FALSE;
+  if (g_ptr_array_find_with_equal_func (owner->recipe->empty_series, path, g_str_equal, NULL))
+    return vc_users_file_has_none (users_of (owner), path);
+  return vc_users_file_has_one (users_of (owner), path);
 }
 
 static gboolean
@@ -210,11 +224,14 @@ vc_owner_rewrite (VcOwner *owner, const VcStep *step, VcRefresh refresh, GError 
                            g_bytes_ref (step->patch->text));
       refresh.patch = step->patch;
       refresh.options = &step->options;
-      text = vc_mails_refresh (&refresh, &options, &emptied, error);
+      text = refresh.preamble != NULL
+                 ? vc_diff_write (refresh.changes, refresh.preamble, &options, error)
+                 : vc_mails_refresh (&refresh, &options, &emptied, error);
     }
   else
     {
-      g_autofree char *preamble = preamble_of (step);
+      g_autofree char *preamble
+          = refresh.preamble != NULL ? g_strdup (refresh.preamble) : preamble_of (step);
       text = vc_diff_write (refresh.changes, preamble, &options, error);
     }
   if (text != NULL && emptied > 0)
@@ -262,9 +279,8 @@ candidate_path (const VcOwner *owner, const char *name, const char *version, gui
   return g_strdup_printf ("%s/%.*s%s%s", patch_dir, (int) (ending - name), name, suffix, ending);
 }
 
-/* Takes @path for @text, if nothing else is there. */
-static gboolean
-claim (VcOwner *owner, const char *path, GBytes *text)
+gboolean
+vc_owner_claim (VcOwner *owner, const char *path, GBytes *text)
 {
   g_autofree char *folder = g_path_get_dirname (path);
   g_autoptr (GBytes) there = vc_read_file (path, NULL);
@@ -313,7 +329,7 @@ vc_owner_replace_step (VcOwner *owner, const char *source, const char *dependenc
   for (guint number = 1;; number++)
     {
       g_autofree char *path = candidate_path (owner, name, version, number);
-      if (!claim (owner, path, text))
+      if (!vc_owner_claim (owner, path, text))
         continue;
       if (!vc_recipe_edit_repoint_step (owner->edit, source, dependency, step, path,
                                         rewritten->options.strip, error))
@@ -328,15 +344,28 @@ vc_owner_add_patch (VcOwner *owner, const char *source, const char *dependency, 
 {
   if (owner->files != NULL)
     return vc_file_edits_add (owner->file_edits, dependency, name, why, changes, error);
-  g_autoptr (GBytes) text = vc_diff_write (changes, why, &(VcPatchOptions){ .strip = 1 }, error);
+  /* A line of a series file can hold neither a condition nor such a name. */
+  const VcNode *node = NULL;
+  gboolean fits_line = when == NULL && strpbrk (name, " \t\r\n") == NULL && *name != '#';
+  g_autofree char *series = fits_line ? vc_owner_last_series (owner, source, dependency, &node) : NULL;
+  const VcPatchOptions options
+      = series != NULL ? vc_series_step_options (node) : (VcPatchOptions){ .strip = 1 };
+  g_autoptr (GBytes) text = vc_diff_write (changes, why, &options, error);
   if (text == NULL)
     return NULL;
-  g_autofree char *path = g_build_filename (vc_recipe_edit_patch_dir (owner->edit), name, NULL);
-  if (!claim (owner, path, text))
+  g_autofree char *folder = series != NULL ? g_path_get_dirname (series)
+                                           : g_strdup (vc_recipe_edit_patch_dir (owner->edit));
+  g_autofree char *path = g_build_filename (folder, name, NULL);
+  if (!vc_owner_claim (owner, path, text))
     {
       vc_error_set (error, VC_ERROR_REFUSED, "%s already exists", path);
       vc_error_hint (error, "choose another name");
       return NULL;
+    }
+  if (series != NULL)
+    {
+      vc_owner_list_patch (owner, series, path);
+      return g_steal_pointer (&path);
     }
   g_autoptr (VcNode) step = vc_node_new_map ("patch", name, "why", why, NULL);
   if (when != NULL)
@@ -393,16 +422,17 @@ vc_owner_drop_carried (VcOwner *owner, const VcPackage *package, const VcStep *s
       step->name, error);
 }
 
-/* Takes @lines, as `unlisted` has them, out of the series file at @path. */
-static gboolean
-shorten_series (VcBatch *batch, const char *path, GHashTable *lines, GError **error)
+/* Takes @lines, as `unlisted` has them, out of the @text of the series file at @path. */
+static GBytes *
+shorten_series (GBytes *text, const char *path, GHashTable *lines, GError **error)
 {
-  g_autoptr (GBytes) text = vc_read_file (path, error);
-  g_autoptr (GPtrArray) entries = text != NULL ? vc_series_parse (text, path, error) : NULL;
+  g_autoptr (GPtrArray) entries = vc_series_parse (text, path, error);
+  if (entries == NULL)
+    return NULL;
   g_autoptr (VcEdits) edits = vc_edits_new ();
   g_autofree char *folder = g_path_get_dirname (path);
   guint found = 0;
-  for (guint i = 0; entries != NULL && i < entries->len; i++)
+  for (guint i = 0; i < entries->len; i++)
     {
       const VcSeriesEntry *entry = entries->pdata[i];
       g_autofree char *patch = g_canonicalize_filename (entry->name, folder);
@@ -411,12 +441,29 @@ shorten_series (VcBatch *batch, const char *path, GHashTable *lines, GError **er
       vc_edits_replace (edits, entry->span, "");
       found++;
     }
-  if (entries != NULL && found < g_hash_table_size (lines))
-    return vc_batch_refuse_edited (path, error);
-  g_autoptr (GBytes) shorter = entries != NULL ? vc_edits_apply (edits, text, error) : NULL;
-  if (shorter != NULL)
-    vc_batch_put (batch, path, shorter);
-  return shorter != NULL;
+  if (found == g_hash_table_size (lines))
+    return vc_edits_apply (edits, text, error);
+  vc_batch_refuse_edited (path, error);
+  return NULL;
+}
+
+static gboolean
+write_series (const VcOwner *owner, const char *path, GError **error)
+{
+  GHashTable *lines = g_hash_table_lookup (owner->unlisted, path);
+  const GPtrArray *patches = g_hash_table_lookup (owner->listed, path);
+  g_autoptr (GBytes) text = vc_read_file (path, error);
+  if (text == NULL)
+    return FALSE;
+  g_autoptr (GBytes) shorter
+      = lines != NULL ? shorten_series (text, path, lines, error) : g_bytes_ref (text);
+  if (shorter == NULL)
+    return FALSE;
+  g_autoptr (GBytes) arranged
+      = patches != NULL ? vc_series_arrange (shorter, path, patches, error) : g_bytes_ref (shorter);
+  if (arranged != NULL && !g_bytes_equal (arranged, text))
+    vc_batch_put (owner->batch, path, arranged);
+  return arranged != NULL;
 }
 
 gboolean
@@ -425,10 +472,14 @@ vc_owner_commit (VcOwner *owner, GError **error)
   if (owner->files != NULL)
     return vc_file_edits_commit (owner->file_edits, owner->batch, error);
   GHashTableIter series;
-  gpointer path, lines;
+  gpointer path;
   g_hash_table_iter_init (&series, owner->unlisted);
-  while (g_hash_table_iter_next (&series, &path, &lines))
-    if (!shorten_series (owner->batch, path, lines, error))
+  while (g_hash_table_iter_next (&series, &path, NULL))
+    if (!g_hash_table_contains (owner->listed, path) && !write_series (owner, path, error))
+      return FALSE;
+  g_hash_table_iter_init (&series, owner->listed);
+  while (g_hash_table_iter_next (&series, &path, NULL))
+    if (!write_series (owner, path, error))
       return FALSE;
   return vc_recipe_edit_commit (owner->edit, owner->batch, error);
 }

@@ -33,6 +33,7 @@ typedef struct
   GHashTable *loaded;   /* the path of a patch that is rewritten, to the text that was read */
   GHashTable *placed;   /* the paths of new patches */
   GHashTable *unlisted; /* a series file to its lines that go, each with its patch's path */
+  GHashTable *listed;   /* a series file to the paths of patches that it is to have in that order */
   GHashTable *dropping; /* the dependencies whose `drop_patches` it has written */
 } VcOwner;
 
@@ -65,10 +66,27 @@ VcStep *vc_owner_rewrite (VcOwner *owner, const VcStep *step, VcRefresh refresh,
 char *vc_owner_replace_step (VcOwner *owner, const char *source, const char *dependency,
                              const VcStep *rewritten, const char *version, GError **error);
 
-/* Adds a last step, a patch that makes @changes, and gives its path. @why and @when may be NULL. */
+/* Adds a last step, a patch that makes @changes, and gives its path. @why and @when may be NULL. If
+ * the last step is a series file of the recipe's own, the patch goes into that. */
 char *vc_owner_add_patch (VcOwner *owner, const char *source, const char *dependency,
                           const char *name, const char *why, const VcNode *when,
                           const GPtrArray *changes, GError **error);
+
+/* A step in the new order of a package. */
+typedef struct
+{
+  const VcStep *step; /* NULL for a new patch */
+  char *path;         /* from vc_owner_replace_step, if that was called; is set for a new patch */
+
+  /* A new patch. Its name has no ending, and gets a number if it is taken. */
+  char *name, *preamble;
+  const GPtrArray *changes;
+} VcPlacedStep;
+
+/* Gives @package the VcPlacedSteps in @order, which has all of its steps that were not dropped. A
+ * new patch joins the series file of its neighbours. Call it last before the commit. */
+gboolean vc_owner_arrange (VcOwner *owner, const VcPackage *package, GPtrArray *order,
+                           GError **error);
 
 /* Takes @step out. Its file stays. With @for_all_values, it may even use an option. */
 gboolean vc_owner_drop_step (VcOwner *owner, const char *source, const char *dependency,

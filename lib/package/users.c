@@ -330,6 +330,14 @@ vc_users_file_has_one (const VcUsers *users, const char *path)
   return TRUE;
 }
 
+gboolean
+vc_users_file_has_none (const VcUsers *users, const char *path)
+{
+  g_autofree char *real = vc_real_path (path);
+  return !g_hash_table_contains (users->readers, real)
+         && vc_folder_holds (users->recipe->project, real);
+}
+
 const char *
 vc_users_heir_with_own_pin (const VcUsers *users, const char *source, const char *dependency,
                             const VcRecipeStep *step)

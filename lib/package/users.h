@@ -13,6 +13,8 @@ void vc_users_free (VcUsers *users);
 /* Is it proved that just one step of the recipe reads the patch or series file at @path? A file
  * outside the project may have users that cannot be seen. */
 gboolean vc_users_file_has_one (const VcUsers *users, const char *path);
+/* The same for no step at all, as with a series file that is still empty. */
+gboolean vc_users_file_has_none (const VcUsers *users, const char *path);
 
 /* The path of a recipe that extends this one, has a pin of its own for the package, and inherits
  * @step of it; or NULL. With @step NULL, any step counts. @dependency is NULL for a source. */

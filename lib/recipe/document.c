@@ -222,6 +222,21 @@ vc_document_rename (VcDocument *document, const char *const *keys, const char *n
   return change_commit (&change, error);
 }
 
+gboolean
+vc_document_reorder (VcDocument *document, const char *const *keys, const GArray *order,
+                     GError **error)
+{
+  g_auto (Change) change = change_begin (document);
+  const VcNode *list = vc_node_follow (document->root, keys);
+  change.line = list->line;
+  if (!list->alias)
+    vc_splice_reorder (&change.splicer, list, order);
+  g_autofree gpointer *items = g_memdup2 (list->items->pdata, order->len * sizeof (gpointer));
+  for (guint i = 0; i < order->len; i++)
+    list->items->pdata[i] = items[g_array_index (order, guint, i)];
+  return change_commit (&change, error);
+}
+
 /* What an alias or `<<` brought in is not @written here, and changes with its anchor. */
 static void
 retext (Change *change, VcNode *parent, GHashTable *texts, gboolean written)

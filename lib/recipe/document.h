@@ -30,5 +30,9 @@ gboolean vc_document_set (VcDocument *document, const char *const *keys, const V
 gboolean vc_document_rename (VcDocument *document, const char *const *keys, const char *name,
                              GError **error);
 
+/* Puts the items of the list under @keys in @order, as base/order.h has it. */
+gboolean vc_document_reorder (VcDocument *document, const char *const *keys, const GArray *order,
+                              GError **error);
+
 /* Changes many texts at once. @texts maps text VcNodes of the document to what they become. */
 gboolean vc_document_retext (VcDocument *document, GHashTable *texts, GError **error);

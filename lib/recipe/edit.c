@@ -3,6 +3,7 @@
 #include "base/between.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/order.h"
 #include "recipe/loader.h"
 #include "recipe/scope.h"
 
@@ -188,26 +189,67 @@ vc_recipe_edit_append_step (VcRecipeEdit *edit, const char *source, const char *
                              step, error);
 }
 
+/* *@written becomes the entry that has @step or its series. */
+static int
+find_entry (const VcRecipeEdit *edit, const char *source, const char *dependency,
+            const VcRecipeStep *step, const VcNode **written)
+{
+  if (strcmp (step->node->file, edit->recipe->path) != 0)
+    return -1;
+  const VcNode *steps
+      = vc_node_follow (edit->original, keys_in (source, dependency, "steps", NULL, NULL).keys);
+  int position = 0;
+  for (guint i = 0; i < vc_node_count (steps); i++)
+    {
+      *written = vc_node_item (steps, i);
+      if (g_hash_table_contains (edit->removed, *written))
+        continue;
+      if ((*written)->span.start == step->node->span.start)
+        return position;
+      position++;
+    }
+  return -1;
+}
+
 /* The position that @step now has in the file's own list, as a key; NULL if it is not written
  * there. *@written becomes its entry. */
 static char *
 own_position (const VcRecipeEdit *edit, const char *source, const char *dependency,
               const VcRecipeStep *step, const VcNode **written)
 {
-  if (step->series != NULL || strcmp (step->node->file, edit->recipe->path) != 0)
-    return NULL;
+  int position = step->series == NULL ? find_entry (edit, source, dependency, step, written) : -1;
+  return position >= 0 ? g_strdup_printf ("%d", position) : NULL;
+}
+
+int
+vc_recipe_edit_position (const VcRecipeEdit *edit, const char *source, const char *dependency,
+                         const VcRecipeStep *step)
+{
+  const VcNode *written;
+  return find_entry (edit, source, dependency, step, &written);
+}
+
+guint
+vc_recipe_edit_count_steps (const VcRecipeEdit *edit, const char *source, const char *dependency)
+{
   const VcNode *steps
-      = vc_node_follow (edit->original, keys_in (source, dependency, "steps", NULL, NULL).keys);
-  for (guint i = 0, position = 0; i < vc_node_count (steps); i++)
-    {
-      *written = vc_node_item (steps, i);
-      if (g_hash_table_contains (edit->removed, *written))
-        continue;
-      if ((*written)->span.start == step->node->span.start)
-        return g_strdup_printf ("%u", position);
-      position++;
-    }
-  return NULL;
+      = vc_node_follow (edit->document->root, keys_in (source, dependency, "steps", NULL, NULL).keys);
+  return steps != NULL && steps->kind == VC_NODE_LIST ? steps->items->len : 0;
+}
+
+gboolean
+vc_recipe_edit_order_steps (VcRecipeEdit *edit, const char *source, const char *dependency,
+                            const GArray *positions, GError **error)
+{
+  g_autoptr (GArray) order
+      = vc_order_complete (positions, vc_recipe_edit_count_steps (edit, source, dependency));
+  for (guint i = 0; i < order->len; i++)
+    if (g_array_index (order, guint, i) != i)
+      return flush (edit, error)
+             && vc_document_reorder (edit->document,
+                                     keys_in (source, dependency, "steps", NULL, NULL).keys, order,
+                                     error);
+  return TRUE;
 }
 
 /* The same, but NULL too if a change to @step must leave it as it is for other versions. */

@@ -64,6 +64,18 @@ gboolean vc_recipe_edit_keep_to_version (VcRecipeEdit *edit, const VcSource *sou
 /* Has that been called for @source or, with NULL, for any? */
 gboolean vc_recipe_edit_keeps_to_version (const VcRecipeEdit *edit, const char *source);
 
+/* How many steps the file's own list has now, and where @step or its series is in it; -1 if it is
+ * inherited. */
+guint vc_recipe_edit_count_steps (const VcRecipeEdit *edit, const char *source,
+                                  const char *dependency);
+int vc_recipe_edit_position (const VcRecipeEdit *edit, const char *source, const char *dependency,
+                             const VcRecipeStep *step);
+
+/* Puts the steps at those @positions (guints) in that order, each with its comments. Any other
+ * stays behind the step before it. No position is known after this. */
+gboolean vc_recipe_edit_order_steps (VcRecipeEdit *edit, const char *source, const char *dependency,
+                                     const GArray *positions, GError **error);
+
 /* The text so far (borrowed), and the recipe that it gives. Step files need not exist yet. */
 GBytes *vc_recipe_edit_text (const VcRecipeEdit *edit);
 VcRecipe *vc_recipe_edit_load (const VcRecipeEdit *edit, GError **error);

@@ -1,5 +1,7 @@
 #include "recipe/splice.h"
 
+#include "base/order.h"
+
 #include <string.h>
 
 static char
@@ -277,4 +279,42 @@ vc_splice_remove (const VcSplicer *splicer, const VcNode *parent, guint index)
     remove_lines (splicer, start, end);
   else
     put (splicer, start, parent->flow ? end : next, "");
+}
+
+/* The lines of an item of a block list, without the last one's break. The comments above it are its
+ * own, and so are those below it that are indented further. None starts before @floor. */
+static VcSpan
+item_lines (const VcSplicer *splicer, const VcNode *parent, guint index, gsize floor)
+{
+  gsize dash = item_start (splicer, parent, index);
+  gsize start = line_start (splicer, dash), column = dash - start;
+  while (start > floor)
+    {
+      gsize pair = start > 1 && at (splicer, start - 2) == '\r' && at (splicer, start - 1) == '\n';
+      gsize above = line_start (splicer, start - 1 - pair);
+      if (above < floor || at (splicer, skip_blanks (splicer, above)) != '#')
+        break;
+      start = above;
+    }
+  gsize end = line_end (splicer, vc_node_item (parent, index)->span.end);
+  for (;;)
+    {
+      gsize line = next_line (splicer, end), mark = skip_blanks (splicer, line);
+      if (at (splicer, mark) != '#' || mark - line <= column)
+        return (VcSpan){ start, end };
+      end = line_end (splicer, mark);
+    }
+}
+
+void
+vc_splice_reorder (const VcSplicer *splicer, const VcNode *parent, const GArray *order)
+{
+  g_autoptr (GArray) spans = g_array_new (FALSE, FALSE, sizeof (VcSpan));
+  VcSpan span = { splicer->start, splicer->start };
+  for (guint i = 0; i < parent->items->len; i++)
+    {
+      span = parent->flow ? vc_node_item (parent, i)->span : item_lines (splicer, parent, i, span.end);
+      g_array_append_val (spans, span);
+    }
+  vc_order_spans (splicer->text, spans, order, splicer->edits);
 }

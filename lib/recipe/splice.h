@@ -19,6 +19,8 @@ void vc_splice_append (const VcSplicer *splicer, const VcNode *parent, const VcN
                        const VcNode *value);
 /* Not for the only item of a block list or map. */
 void vc_splice_remove (const VcSplicer *splicer, const VcNode *parent, guint index);
+/* Puts the items of the list @parent in @order, as base/order.h has it, with their comments. */
+void vc_splice_reorder (const VcSplicer *splicer, const VcNode *parent, const GArray *order);
 
 /* The blanks that start the line which holds @offset. */
 char *vc_splice_indent (const VcSplicer *splicer, gsize offset);

@@ -296,7 +296,7 @@ def test_export_turns_every_kind_of_step_into_a_patch(vc, tmp_path):
     vc("export", "--as", "series", "--to", "out")
     names = (tmp_path / "out/series").read_text().split()
     assert len(names) == 6 and names[:2] == ["0001-excluded-files.patch", "0002-Cafe-more.patch"]
-    assert (tmp_path / "out" / names[1]).read_text().startswith("Needed\n")
+    assert "\nSubject: [PATCH] Needed\n" in (tmp_path / "out" / names[1]).read_text()
     for name in names:
         subprocess.run(["patch", "-sp1", "-F0", "-i", tmp_path / "out" / name], check=True,
                        cwd=write_files(tmp_path / "gnu", files if name == names[0] else {}))

@@ -7,6 +7,7 @@
 #include "jobs/apply/status.h"
 #include "jobs/apply/update.h"
 #include "package/prefetch.h"
+#include "package/worktree/repository.h"
 #include "package/worktree/sources.h"
 
 #include <stdlib.h>
@@ -62,7 +63,10 @@ open_job (gsize index, gpointer data, GError **error)
   if (override != NULL)
     vc_say (run->context->progress, VC_SAY_NOTICE,
             "%s: --source puts %s in place of the pin; it is not verified", source->name, override);
-  return vc_update_check (&job->update, &job->current, error);
+  const char *root = job->update.worktree->root;
+  return (!options->git || vc_repository_check_room (root, error))
+         && vc_update_check (&job->update, &job->current, error)
+         && (job->current || vc_repository_check_saved (root, options->force, error));
 }
 
 static gboolean
@@ -271,6 +275,28 @@ notice_abandoned (const Run *run)
             (const char *) roots->pdata[i]);
 }
 
+/* The tree is opened again, since the job's result may lie in a staging folder that has gone. */
+static gboolean
+update_repository (const Run *run, const Job *job, GError **error)
+{
+  const VcApplyOptions *options = run->options;
+  const VcWorktree *applied = job->update.worktree;
+  if (options->dry_run || options->in_place)
+    return TRUE;
+  if (!options->git
+      && (!vc_repository_is_ours (applied->root)
+          || (!options->force && vc_repository_fits_stamp (applied))))
+    return TRUE;
+  g_autoptr (VcWorktree) worktree
+      = vc_worktree_of_source (run->context, applied->package->source, options->output, FALSE, error);
+  if (worktree != NULL && vc_worktree_lock (worktree, error)
+      && vc_repository_update (worktree, options->force, error))
+    return TRUE;
+  vc_error_hint (error, "the files of %s are in place, but its repository is not up to date",
+                 applied->root);
+  return FALSE;
+}
+
 GPtrArray *
 vc_apply (const VcContext *context, const VcRecipe *recipe, const VcApplyOptions *options,
           GError **error)
@@ -284,6 +310,10 @@ vc_apply (const VcContext *context, const VcRecipe *recipe, const VcApplyOptions
   GPtrArray *results = run_jobs (&run, &turn, error);
   if (results != NULL && !options->in_place)
     notice_abandoned (&run);
+  g_clear_pointer (&turn, vc_turn_end);
+  for (guint i = 0; results != NULL && i < run.count; i++)
+    if (!update_repository (&run, &jobs[i], error))
+      g_clear_pointer (&results, g_ptr_array_unref);
   for (guint i = 0; i < run.count; i++)
     vc_update_clear (&jobs[i].update);
   return results;

@@ -8,6 +8,7 @@ typedef struct
   const char *output;
   gboolean in_place; /* @output is the one source's tree, unpacked by another tool */
   gboolean force, dry_run;
+  gboolean git; /* each tree gets a repository; one that it has is kept up to date anyway */
 } VcApplyOptions;
 
 typedef enum
@@ -26,7 +27,8 @@ typedef struct
   char *set_aside;        /* the folder that holds what --force has discarded, or NULL */
 } VcApplied;
 
-/* A VcApplied for each source. If it fails, no tree has changed. */
+/* A VcApplied for each source. If it fails, no tree has changed, unless just a repository could not
+ * be written. */
 GPtrArray *vc_apply (const VcContext *context, const VcRecipe *recipe,
                      const VcApplyOptions *options, GError **error);
 

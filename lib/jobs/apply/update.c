@@ -6,6 +6,7 @@
 #include "jobs/apply/in-place.h"
 #include "package/left-out.h"
 #include "package/worktree/records.h"
+#include "package/worktree/repository.h"
 #include "tree/committed.h"
 #include "tree/folder.h"
 #include "tree/writer.h"
@@ -243,7 +244,9 @@ find_notices (VcUpdate *update)
   const VcWorktree *worktree = update->worktree;
   VcTree *result = vc_overlay_tree (worktree->result);
   vc_package_notice_cut_links (worktree->package, worktree->result_files, result);
-  if (*place_inside (worktree) == '\0')
+  /* A repository of ours takes all files as they are. */
+  if (*place_inside (worktree) == '\0' && !update->options->git
+      && !vc_repository_is_ours (worktree->root))
     update->notices = vc_commit_notices (worktree->result_files, result, worktree->root,
                                          worktree->exists ? update->plan.placed : NULL,
                                          worktree->context->jobs, NULL);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "jobs/apply/update.h"
 #include "package/dependencies.h"
+#include "package/worktree/repository.h"
 #include "package/worktree/sources.h"
 
 VcPackage *
@@ -78,7 +79,8 @@ bring_up_to_date (VcUpdate *update, GError **error)
     return FALSE;
   if (is_left)
     return TRUE;
-  if (!vc_update_prepare (update, error))
+  if (!vc_repository_check_saved (update->worktree->root, update->options->force, error)
+      || !vc_update_prepare (update, error))
     return FALSE;
   if (!vc_update_commit (update, error))
     {
@@ -89,34 +91,43 @@ bring_up_to_date (VcUpdate *update, GError **error)
   return TRUE;
 }
 
-static char *
-check_out (VcPackage *package, const char *output, gboolean force, GError **error)
+static gboolean
+update_repository (VcWorktree *checkout, const VcApplyOptions *options, GError **error)
 {
-  VcWorktree *checkout = vc_worktree_of_dependency (package, output, error);
+  if (!options->git && !vc_repository_is_ours (checkout->root))
+    return TRUE;
+  return vc_worktree_refresh (checkout, error)
+         && vc_repository_update (checkout, options->force, error);
+}
+
+static char *
+check_out (VcPackage *package, const VcApplyOptions *options, GError **error)
+{
+  VcWorktree *checkout = vc_worktree_of_dependency (package, options->output, error);
   if (checkout == NULL)
     return NULL;
-  const VcApplyOptions options = { .output = output, .force = force };
-  VcUpdate update = { checkout, &options, .time = g_get_real_time () };
-  char *folder = bring_up_to_date (&update, error) ? g_strdup (checkout->root) : NULL;
+  VcUpdate update = { checkout, options, .time = g_get_real_time () };
+  gboolean done = (!options->git || vc_repository_check_room (checkout->root, error))
+                  && bring_up_to_date (&update, error) && update_repository (checkout, options, error);
+  char *folder = done ? g_strdup (checkout->root) : NULL;
   vc_update_clear (&update);
   return folder;
 }
 
 char *
-vc_edit (const VcContext *context, const VcOperand *operand, const char *name, const char *output,
-         gboolean force, GError **error)
+vc_edit (const VcContext *context, const VcOperand *operand, const char *name, const VcApplyOptions *options, GError **error)
 {
   if (operand->files != NULL)
     {
       g_autoptr (VcPackage) declared = vc_build_files_find (operand->files, name, error);
-      return declared != NULL ? check_out (declared, output, force, error) : NULL;
+      return declared != NULL ? check_out (declared, options, error) : NULL;
     }
   g_autoptr (GPtrArray) sources = g_ptr_array_new ();
   g_autoptr (GPtrArray) recipes
-      = vc_applied_sources (context, vc_operand_recipe (operand), output, FALSE, sources, error);
+      = vc_applied_sources (context, vc_operand_recipe (operand), options->output, FALSE, sources, error);
   if (recipes == NULL)
     return NULL;
   g_autoptr (GPtrArray) packages = vc_packages_of_sources (context, sources);
   g_autoptr (VcPackage) package = vc_find_dependency_among (packages, name, error);
-  return package != NULL ? check_out (package, output, force, error) : NULL;
+  return package != NULL ? check_out (package, options, error) : NULL;
 }

@@ -4,9 +4,10 @@
 #include "base/path.h"
 #include "jobs/apply/apply.h"
 #include "jobs/edit/amend.h"
+#include "jobs/edit/commits.h"
 #include "jobs/edit/edit.h"
 #include "jobs/edit/variants.h"
-#include "package/owner.h"
+#include "package/worktree/repository.h"
 
 #include <string.h>
 
@@ -27,6 +28,7 @@ vc_saved_free (VcSaved *saved)
   g_free (saved->source);
   g_free (saved->dependency);
   g_ptr_array_unref (saved->patches);
+  g_ptr_array_unref (saved->dropped);
   g_clear_pointer (&saved->changes, g_ptr_array_unref);
   g_free (saved);
 }
@@ -223,7 +225,7 @@ rewrite_patch (const Save *save, const VcRewrite *rewrite, GHashTable *steps, GE
                                  FALSE, error);
     }
   VcTree *origin = vc_worktree_origin (save->edited->worktree, error);
-  const VcRefresh refresh = { .base = origin, rewrite->effect, origin, changes };
+  const VcRefresh refresh = { .base = origin, rewrite->effect, origin, changes, NULL };
   VcStep *rewritten = origin != NULL ? vc_owner_rewrite (save->owner, step, refresh, error) : NULL;
   if (rewritten == NULL)
     return FALSE;
@@ -322,6 +324,27 @@ restamp_declared (const Save *save, GError **error)
   return package != NULL && vc_worktree_restamp (save->edited->worktree, package, error);
 }
 
+/* Brings the folder's repository, if it has one, into step with the stamp that it has just got. */
+static gboolean
+update_repository (const Save *save, GError **error)
+{
+  VcWorktree *worktree = save->edited->worktree;
+  if (!save->options->commits)
+    {
+      gboolean is_stamped
+          = worktree->stamp != NULL && vc_stamp_same_inputs (worktree->stamp, worktree->wanted);
+      return !is_stamped || !vc_repository_is_ours (worktree->root)
+             || vc_repository_update (worktree, FALSE, error);
+    }
+  if (!vc_repository_mark_saved (worktree, error) || !vc_worktree_scan (worktree, FALSE, error))
+    return FALSE;
+  const char *left = worktree->made != NULL ? vc_worktree_first_edit (worktree, TRUE) : NULL;
+  if (left != NULL)
+    vc_say (save->context->progress, VC_SAY_NOTICE,
+            "%s has files that no commit has, such as %s; they are not saved", worktree->root, left);
+  return TRUE;
+}
+
 /* Makes the folders agree with the saved recipe. A later run can do this alone. Takes over
  * @folders, whose locks `apply` would wait for. */
 static gboolean
@@ -340,6 +363,7 @@ finish (const Save *save, GPtrArray *folders, GError **error)
             has_recipe ? "; `ignore:` in the recipe hides build output" : "");
   gboolean done = has_recipe ? source != NULL && restamp (save, source, error)
                              : restamp_declared (save, error);
+  done = done && update_repository (save, error);
   g_clear_pointer (&held, g_ptr_array_unref);
   if (done
       && (source == NULL || save->saved->dependency == NULL
@@ -362,6 +386,18 @@ patch_name (const char *given, GError **error)
   return g_strconcat (name, strchr (vc_path_name (name), '.') != NULL ? "" : ".patch", NULL);
 }
 
+static gboolean
+save_edits (const Save *save, GError **error)
+{
+  const VcEdited *edited = save->edited;
+  if (edited->changes->len == 0)
+    return TRUE;
+  int index = find_step (save, edited);
+  return vc_repository_check_saved (edited->worktree->root, FALSE, error)
+         && check_step (save, index, error)
+         && record (save, index >= 0 ? (guint) index : steps_of (edited)->len, error);
+}
+
 VcSaved *
 vc_save (const VcContext *context, const VcOperand *operand, const VcSaveOptions *options,
          GError **error)
@@ -377,19 +413,20 @@ vc_save (const VcContext *context, const VcOperand *operand, const VcSaveOptions
       = batch != NULL ? vc_edited_find (context, operand, &options->pick, TRUE, error) : NULL;
   g_autoptr (VcSaved) saved = g_new0 (VcSaved, 1);
   saved->patches = g_ptr_array_new_with_free_func (g_free);
+  saved->dropped = g_ptr_array_new_with_free_func (g_free);
   Save save = { context, operand, options, name, NULL, owner, saved };
-  if (all == NULL || (save.edited = choose_folder (&save, all, error)) == NULL
-      || !vc_edited_lock (save.edited, &options->pick, error))
+  if (all == NULL)
+    return NULL;
+  save.edited = options->commits ? vc_commits_choose (all, error) : choose_folder (&save, all, error);
+  if (save.edited == NULL || !vc_edited_lock (save.edited, &options->pick, error))
     return NULL;
 
   owner->batch = batch;
   saved->source = save.edited->source != NULL ? g_strdup (save.edited->source->name) : NULL;
   saved->dependency = g_strdup (vc_edited_dependency (save.edited));
   saved->changes = g_ptr_array_ref (save.edited->changes);
-  int index = find_step (&save, save.edited);
-  if (saved->changes->len > 0
-      && (!check_step (&save, index, error)
-          || !record (&save, index >= 0 ? (guint) index : steps_of (save.edited)->len, error)))
+  if (options->commits ? !vc_commits_record (save.edited, owner, saved, error)
+                       : !save_edits (&save, error))
     return NULL;
   return finish (&save, g_steal_pointer (&all), error) ? g_steal_pointer (&saved) : NULL;
 }

@@ -10,6 +10,7 @@ typedef struct
   const char *name; /* of the patch; with @amend it may be NULL for the last one */
   const char *why;  /* or NULL */
   gboolean amend;
+  gboolean commits; /* in place of the three above: make the steps match the commits */
 } VcSaveOptions;
 
 typedef struct
@@ -18,6 +19,11 @@ typedef struct
   char *dependency;   /* or NULL */
   GPtrArray *patches; /* the paths of those that were written; none if all was saved before */
   GPtrArray *changes; /* VcChanges */
+
+  /* For `commits`. */
+  guint commits;
+  GPtrArray *dropped; /* the names of the steps that were taken out */
+  gboolean reordered;
 } VcSaved;
 
 VcSaved *vc_save (const VcContext *context, const VcOperand *operand, const VcSaveOptions *options,

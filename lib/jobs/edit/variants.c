@@ -1,6 +1,7 @@
 #include "jobs/edit/variants.h"
 
 #include "base/error.h"
+#include "deps/upstream.h"
 #include "jobs/edit/edit.h"
 #include "patch/apply.h"
 #include "patch/diff.h"
@@ -196,4 +197,88 @@ vc_when_for_new_patch (const VcEdited *edited, const GPtrArray *changes)
                      vc_node_new_text (g_hash_table_lookup (own->options, differing->pdata[j])));
     }
   return vc_node_count (when) > 0 ? g_steal_pointer (&when) : NULL;
+}
+
+/* The position among @steps (VcSteps) of the one that is written where @other is; or -1. */
+static int
+find_like (const GPtrArray *steps, const VcStep *other)
+{
+  for (guint i = 0; i < steps->len; i++)
+    {
+      const VcStep *step = steps->pdata[i];
+      if (step->written != NULL && other->written != NULL
+              ? step->written->order == other->written->order
+              : step->carried != NULL && other->carried != NULL
+                    && vc_carried_is_same_file (step->carried, other->carried))
+        return (int) i;
+    }
+  return -1;
+}
+
+/* The steps of @variant, once those of @package have become @steps. */
+static GPtrArray *
+steps_to_come (const VcPackage *package, const VcPackage *variant, const GPtrArray *steps)
+{
+  GPtrArray *coming = g_ptr_array_copy ((GPtrArray *) steps, NULL, NULL);
+  guint next = 0;
+  for (guint i = 0; i < variant->steps->len; i++)
+    {
+      VcStep *step = variant->steps->pdata[i];
+      int position = find_like (coming, step);
+      if (find_like (package->steps, step) < 0)
+        g_ptr_array_insert (coming, (int) next++, step);
+      else if (position >= 0)
+        next = (guint) position + 1;
+    }
+  for (guint i = coming->len; i-- > 0;)
+    {
+      const VcStep *step = coming->pdata[i];
+      int own = find_like (variant->steps, step);
+      if (own < 0 && (step->written != NULL || step->carried != NULL))
+        g_ptr_array_remove_index (coming, i);
+      else if (own >= 0 && g_ptr_array_find (package->steps, step, NULL))
+        coming->pdata[i] = variant->steps->pdata[own];
+    }
+  return coming;
+}
+
+/* The failures of carried patches wait for their neighbours, which may be gone. */
+static gboolean
+fail_at_once (G_GNUC_UNUSED VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error)
+{
+  return !vc_verdict_fails (outcome->verdict)
+         || vc_fail (error, VC_ERROR_CONFLICT, "%s does not apply", step->name);
+}
+
+gboolean
+vc_check_variants_with (const VcEdited *edited, const GPtrArray *steps, GError **error)
+{
+  const VcWorktree *worktree = edited->worktree;
+  const char *dependency = vc_edited_dependency (edited);
+  g_autoptr (GPtrArray) variants
+      = vc_recipe_load_variants (edited->source->recipe->path, NULL, error);
+  g_autoptr (GPtrArray) others = variants != NULL ? other_sources (edited, variants) : NULL;
+  for (guint i = 0; others != NULL && i < others->len; i++)
+    {
+      g_autoptr (VcPackage) parent = vc_package_of_source (worktree->context, others->pdata[i]);
+      g_autoptr (VcPackage) variant
+          = dependency != NULL ? vc_find_dependency (parent, dependency, NULL) : vc_package_ref (parent);
+      if (variant == NULL || !vc_package_load (variant, NULL))
+        continue;
+      g_auto (VcSeries) before = { variant, .handler = fail_at_once, .quiet = TRUE };
+      if (dependency == NULL && vc_pin_equal (variant->pin, worktree->package->pin))
+        before.tree = worktree->origin;
+      g_auto (VcSeries) after = before;
+      g_autoptr (GPtrArray) coming = steps_to_come (worktree->package, variant, steps);
+      after.steps = coming;
+      g_autoptr (GError) problem = NULL;
+      if (vc_series_run (&after, &problem) || !vc_series_run (&before, NULL))
+        continue;
+      vc_error_set (error, VC_ERROR_CONFLICT,
+                    "with these commits, the recipe would fail for other values of its options: %s",
+                    vc_error_text (problem));
+      vc_error_hint (error, "`vendorctl save --name` gives a new patch the `when` that it needs");
+      return FALSE;
+    }
+  return others != NULL;
 }

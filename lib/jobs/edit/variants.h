@@ -13,3 +13,7 @@ gboolean vc_check_other_variants (const VcEdited *edited, const VcRecipeStep *am
 /* The `when` that keeps a new last patch with @changes from the variants that it does not fit. NULL
  * if it fits all. */
 VcNode *vc_when_for_new_patch (const VcEdited *edited, const GPtrArray *changes);
+
+/* Fails if a variant that works now would not once the edited package has the VcSteps in @steps. A
+ * step that only the variant has stays behind the one before it. */
+gboolean vc_check_variants_with (const VcEdited *edited, const GPtrArray *steps, GError **error);

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "package/worktree/worktree.h"
+#include "package/worktree/repository.h"
 #include "tree/walk.h"
 
 #include <string.h>
@@ -67,7 +67,7 @@ check_saved (const Search *search, const char *root, gboolean is_tree, GError **
   /* The edits in an in-place tree do not depend on the pin. */
   if (stamp == NULL || stamp->from == VC_MADE_IN_PLACE || is_another_recipes (search, stamp))
     return TRUE;
-  if (!vc_worktree_scan (worktree, FALSE, error))
+  if (!vc_repository_check_saved (root, FALSE, error) || !vc_worktree_scan (worktree, FALSE, error))
     return FALSE;
   /* A stamp of format 1 lists no files. */
   g_autoptr (VcWorktree) rebuilt

@@ -1,0 +1,12 @@
+/* `save --commits`: makes a package's steps match the commits in its folder's repository. */
+#pragma once
+
+#include "jobs/edit/save.h"
+#include "package/owner.h"
+
+/* The one folder among @all (VcEditeds) whose commits are to be saved. Borrowed. */
+VcEdited *vc_commits_choose (const GPtrArray *all, GError **error);
+
+/* Proves that the new steps give each commit's files, then has @owner write them and fills in
+ * @saved. Writes nothing if the steps match already. */
+gboolean vc_commits_record (const VcEdited *edited, VcOwner *owner, VcSaved *saved, GError **error);
