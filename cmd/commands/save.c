@@ -10,7 +10,8 @@ run (VcCall *call, GError **error)
 {
   VcSaveOptions options = { .name = vc_call_value (call, "name", NULL),
                             vc_call_value (call, "why", NULL),
-                            vc_call_has (call, "amend"), vc_call_has (call, "commits") };
+                            vc_call_has (call, "amend"),
+                            vc_call_has (call, "commits") };
   if (options.commits
       && (options.name != NULL || options.why != NULL || options.amend || vc_call_has (call, "path")
           || vc_call_has (call, "exclude")))
@@ -36,7 +37,7 @@ run (VcCall *call, GError **error)
   if (saved == NULL)
     return FALSE;
   g_autofree char *text = options.commits ? vc_report_saved_commits (saved, call->json)
- : vc_report_saved (saved, call->json);
+                                          : vc_report_saved (saved, call->json);
   fputs (text, stdout);
   return TRUE;
 }

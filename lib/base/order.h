@@ -8,4 +8,5 @@
 GArray *vc_order_complete (const GArray *listed, guint count);
 
 /* Adds the @edits that put the VcSpans in @spans of @text in @order. FALSE if none has to move. */
-gboolean vc_order_spans (const char *text, const GArray *spans, const GArray *order, VcEdits *edits);
+gboolean vc_order_spans (const char *text, const GArray *spans, const GArray *order,
+                         VcEdits *edits);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/parallel.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "git/store.h"
 
@@ -62,13 +63,15 @@ vc_git_work_open (const char *root, gboolean create, GError **error)
   git_libgit2_opts (GIT_OPT_ENABLE_STRICT_OBJECT_CREATION, 0);
   g_autoptr (VcGitWork) work = g_new0 (VcGitWork, 1);
   work->root = g_strdup (root);
-  int result = git_repository_open_ext (&work->repository, root, GIT_REPOSITORY_OPEN_NO_SEARCH, NULL);
+  int result
+      = git_repository_open_ext (&work->repository, root, GIT_REPOSITORY_OPEN_NO_SEARCH, NULL);
   gboolean is_open = result == 0;
   if (result == GIT_ENOTFOUND && create)
     is_open = create_repository (work, error);
   else if (!is_open)
     fail (work, error);
-  if (!is_open || (git_repository_odb (&work->objects, work->repository) != 0 && !fail (work, error)))
+  if (!is_open
+      || (git_repository_odb (&work->objects, work->repository) != 0 && !fail (work, error)))
     return NULL;
   return g_steal_pointer (&work);
 }
@@ -101,15 +104,20 @@ vc_git_work_check_committed (VcGitWork *work, GError **error)
   g_autoptr (git_status_list) list = NULL;
   if (git_status_list_new (&list, work->repository, &options) != 0)
     return fail (work, error);
-  const git_status_entry *entry = git_status_byindex (list, 0);
-  if (entry == NULL)
-    return TRUE;
-  const git_diff_delta *delta
-      = entry->head_to_index != NULL ? entry->head_to_index : entry->index_to_workdir;
-  vc_error_set (error, VC_ERROR_REFUSED, "%s has edits that are not committed, such as to %s",
-                work->root, delta->new_file.path);
-  vc_error_hint (error, "commit or stash them");
-  return FALSE;
+  for (gsize i = 0; git_status_byindex (list, i) != NULL; i++)
+    {
+      const git_status_entry *entry = git_status_byindex (list, i);
+      const git_diff_delta *delta
+          = entry->head_to_index != NULL ? entry->head_to_index : entry->index_to_workdir;
+      /* `git add --force` takes the stamp, which is no part of any tree. */
+      if (vc_path_is_reserved (delta->new_file.path))
+        continue;
+      vc_error_set (error, VC_ERROR_REFUSED, "%s has edits that are not committed, such as to %s",
+                    work->root, delta->new_file.path);
+      vc_error_hint (error, "commit or stash them");
+      return FALSE;
+    }
+  return TRUE;
 }
 
 static gboolean
@@ -155,7 +163,7 @@ write_share (gsize share, gpointer data, GError **error)
 
 /* The committer has the author's date, so that the same steps always give the same ids. */
 static gboolean
-write_commit (VcGitWork *work, const git_oid *parent, const VcMessage *message, git_oid *tree)
+write_commit (VcGitWork *work, const git_oid *parent, VcGitWords words, git_oid *tree)
 {
   if (git_index_write_tree_to (tree, work->files, work->repository) != 0)
     return FALSE;
@@ -163,14 +171,14 @@ write_commit (VcGitWork *work, const git_oid *parent, const VcMessage *message, 
   g_string_append_printf (text, "tree %s\n", vc_oid_text (tree).text);
   if (parent != NULL)
     g_string_append_printf (text, "parent %s\n", vc_oid_text (parent).text);
-  g_string_append_printf (text, "author %s %s\ncommitter " COMMITTER " %s\n\n%s", message->author,
-                          message->date, message->date, message->text);
+  g_string_append_printf (text, "author %s %s\ncommitter " COMMITTER " %s\n\n%s", words.author,
+                          words.date, words.date, words.text);
   return git_odb_write (&work->last, work->objects, text->str, text->len, GIT_OBJECT_COMMIT) == 0;
 }
 
 gboolean
-vc_git_work_begin (VcGitWork *work, VcTree *files, const VcMessage *message, guint jobs,
-                   VcCommitId *tree, GError **error)
+vc_git_work_begin (VcGitWork *work, VcTree *files, VcGitWords words, guint jobs, VcCommitId *tree,
+                   GError **error)
 {
   g_autoptr (GPtrArray) paths = vc_tree_list (files, "", error);
   if (paths == NULL)
@@ -183,7 +191,7 @@ vc_git_work_begin (VcGitWork *work, VcTree *files, const VcMessage *message, gui
   for (guint i = 0; fine && i < paths->len; i++)
     fine = git_index_add (work->files, &entries[i]) == 0;
   git_oid id;
-  if (!fine || !write_commit (work, NULL, message, &id))
+  if (!fine || !write_commit (work, NULL, words, &id))
     return fail (work, error);
   work->first = work->last;
   *tree = vc_oid_text (&id);
@@ -191,8 +199,7 @@ vc_git_work_begin (VcGitWork *work, VcTree *files, const VcMessage *message, gui
 }
 
 gboolean
-vc_git_work_commit (VcGitWork *work, const GPtrArray *changes, const VcMessage *message,
-                    GError **error)
+vc_git_work_commit (VcGitWork *work, const GPtrArray *changes, VcGitWords words, GError **error)
 {
   /* All go first, since a file may take the place of a folder. */
   for (guint i = 0; i < changes->len; i++)
@@ -211,7 +218,7 @@ vc_git_work_commit (VcGitWork *work, const GPtrArray *changes, const VcMessage *
         return fail (work, error);
     }
   git_oid tree;
-  return write_commit (work, &work->last, message, &tree) || fail (work, error);
+  return write_commit (work, &work->last, words, &tree) || fail (work, error);
 }
 
 /* With this, git need not read the file to see that it is unedited. */
@@ -222,8 +229,10 @@ note_status (const VcGitWork *work, git_index_entry *entry)
   struct stat status;
   if (lstat (path, &status) != 0)
     return;
-  entry->ctime = (git_index_time){ (gint32) status.st_ctim.tv_sec, (guint32) status.st_ctim.tv_nsec };
-  entry->mtime = (git_index_time){ (gint32) status.st_mtim.tv_sec, (guint32) status.st_mtim.tv_nsec };
+  entry->ctime
+      = (git_index_time){ (gint32) status.st_ctim.tv_sec, (guint32) status.st_ctim.tv_nsec };
+  entry->mtime
+      = (git_index_time){ (gint32) status.st_mtim.tv_sec, (guint32) status.st_mtim.tv_nsec };
   entry->dev = (guint32) status.st_dev;
   entry->ino = (guint32) status.st_ino;
   entry->uid = status.st_uid;

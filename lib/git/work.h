@@ -3,10 +3,15 @@
 #pragma once
 
 #include "git/git.h"
-#include "patch/mail-message.h"
 #include "tree/overlay.h"
 
 typedef struct VcGitWork VcGitWork;
+
+/* What a new commit says, in the form that git stores. */
+typedef struct
+{
+  const char *author, *date, *text;
+} VcGitWords;
 
 /* For the repository whose work tree is @root. With @create, it is made if it is not there. */
 VcGitWork *vc_git_work_open (const char *root, gboolean create, GError **error);
@@ -23,11 +28,11 @@ gboolean vc_git_work_check_idle (VcGitWork *work, GError **error);
 gboolean vc_git_work_check_committed (VcGitWork *work, GError **error);
 
 /* Starts a new history, whose first commit has all of @files. Sets *@tree to the id of those. */
-gboolean vc_git_work_begin (VcGitWork *work, VcTree *files, const VcMessage *message, guint jobs,
+gboolean vc_git_work_begin (VcGitWork *work, VcTree *files, VcGitWords words, guint jobs,
                             VcCommitId *tree, GError **error);
 
 /* Adds a commit that makes @changes (VcChanges) to that history. */
-gboolean vc_git_work_commit (VcGitWork *work, const GPtrArray *changes, const VcMessage *message,
+gboolean vc_git_work_commit (VcGitWork *work, const GPtrArray *changes, VcGitWords words,
                              GError **error);
 
 /* Points HEAD's branch and the index at the end of that history, and the tag @tag at its start.

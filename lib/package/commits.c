@@ -40,7 +40,8 @@ message_of (const VcStep *step, const VcPatch *mail, VcCommitsForm form)
   if (step->backport != NULL)
     {
       g_autofree char *text = vc_backport_preamble (step->backport);
-      g_autofree char *author = vc_git_author (step->backport->history.repo, step->backport->commit);
+      g_autofree char *author
+          = vc_git_author (step->backport->history.repo, step->backport->commit);
       VcMessage *message = vc_message_new (author, text);
       vc_message_add (message, why);
       return message;
@@ -219,9 +220,10 @@ add_dependencies (const VcSeries *series, const Commits *all, GError **error)
   Wiring wiring = { series, all->commits, vc_overlay_new (tree), vc_overlay_new (tree), 0, NULL };
   gboolean apart
       = all->form == VC_COMMITS_FOR_EXPORT && has_dependency_steps (series->package->source);
-  gboolean added = (!apart || commit_entries (&wiring, error))
-                   && commit_state (&wiring, wired, "dependencies",
-                                    vc_message_new (NULL, "Change what the build downloads."), error);
+  gboolean added
+      = (!apart || commit_entries (&wiring, error))
+        && commit_state (&wiring, wired, "dependencies",
+                         vc_message_new (NULL, "Change what the build downloads."), error);
   vc_overlay_unref (wiring.entries);
   vc_overlay_unref (wiring.committed);
   return added;

@@ -331,7 +331,8 @@ vc_file_edits_move_last (VcFileEdits *edits, const VcCarriedPatch *patch, GError
 gboolean
 vc_file_edits_has_name (const VcFileEdits *edits, const char *name)
 {
-  g_autofree char *path = vc_new_patch_path (edits->rewiring->deps, declaration_at (edits, 0), name);
+  g_autofree char *path
+      = vc_new_patch_path (edits->rewiring->deps, declaration_at (edits, 0), name);
   g_autoptr (VcFile) there = NULL;
   return vc_tree_read (vc_overlay_tree (edits->overlay), path, &there, NULL) && there != NULL;
 }

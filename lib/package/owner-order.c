@@ -32,7 +32,8 @@ vc_owner_last_series (VcOwner *owner, const char *source, const char *dependency
                       const VcNode **node)
 {
   const VcSource *written = vc_recipe_source (owner->recipe, source, NULL);
-  const VcDependency *entry = dependency != NULL ? vc_source_dependency (written, dependency) : NULL;
+  const VcDependency *entry
+      = dependency != NULL ? vc_source_dependency (written, dependency) : NULL;
   if (dependency != NULL && entry == NULL)
     return NULL;
   const VcNode *steps = vc_node_get (entry != NULL ? entry->node : written->node, "steps");
@@ -63,7 +64,8 @@ typedef struct
   const char *source, *dependency;
   GPtrArray *order;
 
-  GArray *positions; /* in the recipe's own list, of the steps so far */
+  GHashTable *leaving; /* the VcPlacedSteps that go from a series file to the recipe's own list */
+  GArray *positions;   /* in the recipe's own list, of the steps so far */
   GPtrArray *tokens; /* for each of those steps, or each run of them in a series that is arranged */
 } Arrangement;
 
@@ -78,10 +80,60 @@ static const VcRecipeStep *
 line_of_series (const Arrangement *all, const VcPlacedStep *placed)
 {
   const VcRecipeStep *step = placed->step != NULL ? placed->step->written : NULL;
-  if (step == NULL || step->series == NULL
+  if (step == NULL || step->series == NULL || g_hash_table_contains (all->leaving, placed)
       || (placed->path != NULL && strcmp (placed->path, step->subject) != 0))
     return NULL;
   return vc_owner_owns_series (all->owner, step->node, step->series) ? step : NULL;
+}
+
+/* Does @placed part the patches of the series that the step @node names? */
+static gboolean
+parts_series (const VcPlacedStep *placed, const VcNode *node)
+{
+  const VcRecipeStep *step = placed->step != NULL ? placed->step->written : NULL;
+  return step != NULL && step->node != node && vc_node_get (step->node, "replaces") == NULL;
+}
+
+/* Where the longest run of the patches of the series @node starts, or the first such run. */
+static guint
+longest_run (const Arrangement *all, const VcNode *node)
+{
+  guint best = 0, best_length = 0, start = 0, length = 0;
+  for (guint i = 0; i < all->order->len; i++)
+    {
+      const VcPlacedStep *placed = placed_at (all, i);
+      if (parts_series (placed, node))
+        {
+          start = i + 1;
+          length = 0;
+        }
+      else if (placed->step != NULL && placed->step->node == node && ++length > best_length)
+        {
+          best = start;
+          best_length = length;
+        }
+    }
+  return best;
+}
+
+/* A series file is one step of the recipe, so no other step can stand among its patches. The
+ * longest run of them stays in the file, and the others become steps of their own. */
+static void
+find_leaving (const Arrangement *all)
+{
+  for (guint i = 0; i < all->order->len; i++)
+    {
+      const VcRecipeStep *step = line_of_series (all, placed_at (all, i));
+      if (step == NULL || step->reverse || vc_node_get (step->node, "paths") != NULL
+          || vc_node_get (step->node, "series")->raw != NULL)
+        continue;
+      guint start = longest_run (all, step->node);
+      gboolean stays = start <= i;
+      for (guint j = start; stays && j < i; j++)
+        stays = !parts_series (placed_at (all, j), step->node);
+      if (!stays)
+        g_hash_table_add (all->leaving, placed_at (all, i));
+    }
 }
 
 /* A step of the series file that the new patch at @index joins: that of a neighbour, or NULL. */
@@ -179,12 +231,23 @@ place_new (const Arrangement *all, guint index, GError **error)
   return vc_recipe_edit_append_step (owner->edit, all->source, all->dependency, step, error);
 }
 
+static gboolean
+place_leaving (const Arrangement *all, const VcRecipeStep *step, GError **error)
+{
+  VcRecipeEdit *edit = all->owner->edit;
+  add_position (all, (int) vc_recipe_edit_count_steps (edit, all->source, all->dependency));
+  add_token (all->tokens, step->subject, FALSE);
+  return vc_owner_drop_step (all->owner, all->source, all->dependency, step, FALSE, error)
+         && vc_recipe_edit_append_line (edit, all->source, all->dependency, step, error);
+}
+
 static void
 place_old (const Arrangement *all, const VcPlacedStep *placed)
 {
   const VcRecipeStep *step = placed->step->written;
   if (vc_node_get (step->node, "replaces") == NULL)
-    add_position (all, vc_recipe_edit_position (all->owner->edit, all->source, all->dependency, step));
+    add_position (all,
+                  vc_recipe_edit_position (all->owner->edit, all->source, all->dependency, step));
   if (line_of_series (all, placed) != NULL)
     {
       vc_owner_list_patch (all->owner, step->series, step->subject);
@@ -198,9 +261,9 @@ static gboolean
 refuse_order (const char *token, GError **error)
 {
   vc_error_set (error, VC_ERROR_REFUSED, "the recipe cannot give %s that place among its steps",
-                token);
-  vc_error_hint (error, "inherited steps come first and keep their order, and the patches of a "
-                        "series file stay together; put the commits in such an order");
+                *token == '/' ? vc_path_name (token) : token);
+  vc_error_hint (error, "inherited steps come first and keep their order, and so do the patches of "
+                        "a series file that others use, or that `replaces` reaches into");
   return FALSE;
 }
 
@@ -258,7 +321,8 @@ check_order (const Arrangement *all, GError **error)
 }
 
 static gboolean
-add_to_build_files (VcFileEdits *edits, const char *dependency, VcPlacedStep *placed, GError **error)
+add_to_build_files (VcFileEdits *edits, const char *dependency, VcPlacedStep *placed,
+                    GError **error)
 {
   g_autofree char *name = g_strdup (placed->name);
   for (guint number = 2; vc_file_edits_has_name (edits, name); number++)
@@ -299,9 +363,11 @@ vc_owner_arrange (VcOwner *owner, const VcPackage *package, GPtrArray *order, GE
     return arrange_build_files (owner->file_edits, package->name, order, error);
   g_autoptr (GArray) positions = g_array_new (FALSE, FALSE, sizeof (guint));
   g_autoptr (GPtrArray) tokens = g_ptr_array_new ();
+  g_autoptr (GHashTable) leaving = g_hash_table_new (NULL, NULL);
   const char *dependency = package->parent != NULL ? package->name : NULL;
   const Arrangement all
-      = { owner, package, package->source->name, dependency, order, positions, tokens };
+      = { owner, package, package->source->name, dependency, order, leaving, positions, tokens };
+  find_leaving (&all);
   guint latest = 0;
   for (guint i = 0; i < order->len; i++)
     {
@@ -314,7 +380,10 @@ vc_owner_arrange (VcOwner *owner, const VcPackage *package, GPtrArray *order, GE
           && !vc_owner_check_heirs (owner, all.source, dependency, step->written, error))
         return FALSE;
       latest = MAX (latest, step->position);
-      place_old (&all, placed_at (&all, i));
+      if (!g_hash_table_contains (leaving, placed_at (&all, i)))
+        place_old (&all, placed_at (&all, i));
+      else if (!place_leaving (&all, step->written, error))
+        return FALSE;
     }
   return vc_recipe_edit_order_steps (owner->edit, all.source, dependency, positions, error)
          && check_broken_series (&all, error) && check_order (&all, error);

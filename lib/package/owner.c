@@ -347,7 +347,8 @@ vc_owner_add_patch (VcOwner *owner, const char *source, const char *dependency, 
   /* A line of a series file can hold neither a condition nor such a name. */
   const VcNode *node = NULL;
   gboolean fits_line = when == NULL && strpbrk (name, " \t\r\n") == NULL && *name != '#';
-  g_autofree char *series = fits_line ? vc_owner_last_series (owner, source, dependency, &node) : NULL;
+  g_autofree char *series
+      = fits_line ? vc_owner_last_series (owner, source, dependency, &node) : NULL;
   const VcPatchOptions options
       = series != NULL ? vc_series_step_options (node) : (VcPatchOptions){ .strip = 1 };
   g_autoptr (GBytes) text = vc_diff_write (changes, why, &options, error);

@@ -162,8 +162,9 @@ parse_date (const char *value)
   if (iso != NULL)
     midnight = g_date_time_new_utc (number (iso[1]), number (iso[2]), number (iso[3]), 0, 0, 0);
   else if (name != NULL && day != NULL && year != NULL)
-    midnight = g_date_time_new_utc (
-        number (year[1]), (int) (strstr (months, name[0]) - months) / 3 + 1, number (day[1]), 0, 0, 0);
+    midnight
+        = g_date_time_new_utc (number (year[1]), (int) (strstr (months, name[0]) - months) / 3 + 1,
+                               number (day[1]), 0, 0, 0);
   if (midnight == NULL)
     return NULL;
   g_autofree char *zone

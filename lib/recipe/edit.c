@@ -232,8 +232,8 @@ vc_recipe_edit_position (const VcRecipeEdit *edit, const char *source, const cha
 guint
 vc_recipe_edit_count_steps (const VcRecipeEdit *edit, const char *source, const char *dependency)
 {
-  const VcNode *steps
-      = vc_node_follow (edit->document->root, keys_in (source, dependency, "steps", NULL, NULL).keys);
+  const VcNode *steps = vc_node_follow (edit->document->root,
+                                        keys_in (source, dependency, "steps", NULL, NULL).keys);
   return steps != NULL && steps->kind == VC_NODE_LIST ? steps->items->len : 0;
 }
 
@@ -337,6 +337,15 @@ patch_step_like (const VcRecipeStep *step, const char *file, guint strip)
     if (vc_node_get (step->node, kept[i]) != NULL)
       vc_node_set (node, kept[i], vc_node_copy (vc_node_get (step->node, kept[i])));
   return node;
+}
+
+gboolean
+vc_recipe_edit_append_line (VcRecipeEdit *edit, const char *source, const char *dependency,
+                            const VcRecipeStep *step, GError **error)
+{
+  g_autofree char *file = vc_path_between (edit->patch_dir, step->subject);
+  g_autoptr (VcNode) node = patch_step_like (step, file, step->strip);
+  return vc_recipe_edit_append_step (edit, source, dependency, node, error);
 }
 
 static gboolean

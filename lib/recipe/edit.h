@@ -37,6 +37,10 @@ gboolean vc_recipe_edit_set_text (VcRecipeEdit *edit, const char *const *keys, c
 gboolean vc_recipe_edit_append_step (VcRecipeEdit *edit, const char *source, const char *dependency,
                                      const VcNode *step, GError **error);
 
+/* Appends a patch step that does what @step, a line of a series file, does. */
+gboolean vc_recipe_edit_append_line (VcRecipeEdit *edit, const char *source, const char *dependency,
+                                     const VcRecipeStep *step, GError **error);
+
 /* @step is one of the recipe's (or of a variant's). One that is inherited, or comes from a series
  * file, goes under `drop`. */
 gboolean vc_recipe_edit_remove_step (VcRecipeEdit *edit, const char *source, const char *dependency,

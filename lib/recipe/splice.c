@@ -313,7 +313,8 @@ vc_splice_reorder (const VcSplicer *splicer, const VcNode *parent, const GArray 
   VcSpan span = { splicer->start, splicer->start };
   for (guint i = 0; i < parent->items->len; i++)
     {
-      span = parent->flow ? vc_node_item (parent, i)->span : item_lines (splicer, parent, i, span.end);
+      span = parent->flow ? vc_node_item (parent, i)->span
+                          : item_lines (splicer, parent, i, span.end);
       g_array_append_val (spans, span);
     }
   vc_order_spans (splicer->text, spans, order, splicer->edits);

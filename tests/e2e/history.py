@@ -46,6 +46,12 @@ def commit_edit(tree, path, old, new, *options):
     git(tree, "commit", "-qa", *options)
 
 
+def commit_files(tree, files, subject="Change"):
+    write_files(tree, files)
+    git(tree, "add", "-A")
+    git(tree, "commit", "-q", "--allow-empty", "-m", subject)
+
+
 class Project:
     """A recipe with the source `lib`, applied with --git. `steps` may be the recipe's own text."""
 

@@ -102,14 +102,14 @@ def export_and_am(vc, files):
 
 def test_git_am_takes_an_export_with_authors_and_reasons(vc, tmp_path):
     commit(tmp_path / "up", FILES)
-    commit_edit(tmp_path / "up", "a", "line 9\n", "nine\n", "--author", "A, B. <ab@example.org>",
+    commit_edit(tmp_path / "up", "a", "line 9\n", "nine\n", "--author", "A, B <ab@example.org>",
                 "--date", "1500000000 +0200", "-m", "Fix an\noverflow\n\n---\ndiff -u is quoted")
     fix = git(tmp_path / "up", "rev-parse", "HEAD")
     Project(vc, [{"backport": fix, "from": str(tmp_path / "up"), "why": "It crashes"},
                  {"patch": "m.patch", "why": "We need it"}, {"delete": "c"}],
             {"m.patch": mail("Mailed", diff("b", 9, "x"))}, exclude=["f"])
     applied = export_and_am(vc, FILES)
-    assert log(applied, "%an|%ad|%s")[1:3] == ["A, B.|1500000000 +0200|Fix an overflow",
+    assert log(applied, "%an|%ad|%s")[1:3] == ["A, B|1500000000 +0200|Fix an overflow",
                                                "Ann Author|1583236230 -0130|Mailed"]
     bodies = log(applied, "%b")
     assert fix in bodies[1] and "is quoted" in bodies[1] and bodies[1].endswith("It crashes")

@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from checkout import HTTP, Library, both_systems
-from history import ANN, FILES, TEXT, Project, commit_edit, diff, log, mail, reorder
-from support import Exec, Link, commit, git, read_files, sha256, write_files, write_tar
+from history import ANN, FILES, TEXT, Project, commit_edit, commit_files, diff, log, mail, reorder
+from support import Exec, Link, git, read_files, sha256, write_files, write_tar
 from upstream import change
 
 PATCHES = {f"{name}.patch": mail(name.upper(), diff(name, 9, "nine")) for name in "abc"}
@@ -55,6 +55,24 @@ def test_a_series_file_takes_new_moved_and_dropped_commits(vc):
     assert files.items() <= SERIES.items() and project.recipe.read_text() == recipe
 
 
+def test_a_patch_that_moves_past_another_step_leaves_its_series_file(vc):
+    project = Project(vc, [{"series": "s/series"}, {"delete": "e"}], SERIES)
+    reorder(project.tree, 1, 2, 3, 0)
+    project.save()
+    assert project.steps() == [{"series": "s/series"}, {"delete": "e"}, {"patch": "s/a.patch"}]
+    assert "a.patch" not in (project.patches / "s/series").read_text()
+
+
+def test_the_stamp_and_files_that_no_commit_has_are_not_saved(vc):
+    project = Project(vc)
+    git(project.tree, "add", "--force", ".vendorctl")
+    commit_files(project.tree, {"new": "n\n"}, "New")
+    write_files(project.tree, {"a.o": "built"})
+    assert "such as a.o" in vc("save", "--commits").stderr
+    assert "already" in vc("save", "--commits").stdout
+    assert (project.patches / "new.patch").read_text().count("diff --git") == 1
+
+
 @pytest.mark.parametrize("series", ["", "a.patch", "a.patch\r\n"])
 def test_a_new_patch_joins_the_series_file_that_is_the_last_step(vc, series):
     project = Project(vc, [{"series": "s/series"}], {**SERIES, "s/series": series})
@@ -99,14 +117,14 @@ def test_inherited_steps_can_be_changed_and_dropped_but_not_moved(vc, tmp_path):
     assert "inherited steps" in project.refusal()
     reorder(project.tree, 0)
     commit_edit(project.tree, "b", "nine", "NINE", "--amend", "--no-edit")
-    commit(project.tree, {"new": "n\n"})
+    commit_files(project.tree, {"new": "n\n"})
     project.save()
     assert (tmp_path / "base.yaml").read_text() == base and read_files(project.patches) == PATCHES
 
 
 def merge(tree):
     git(tree, "checkout", "-qb", "side", "pin")
-    commit(tree, {"side": "s\n"})
+    commit_files(tree, {"side": "s\n"})
     git(tree, "merge", "-q", "main")
 
 
@@ -117,7 +135,7 @@ def change_pin(tree):
 
 @pytest.mark.parametrize("spoil, words", [
     (merge, "is a merge"), (change_pin, "files of the pin"),
-    (lambda tree: commit(tree, {}), "is empty"),
+    (lambda tree: commit_files(tree, {}), "is empty"),
     (lambda tree: (tree / "f").write_text("x"), "not committed"),
     (lambda tree: git(tree, "rebase", "--exec", "false", "pin", check=False), "in the middle")])
 def test_a_history_that_steps_cannot_hold_is_refused(vc, spoil, words):
@@ -143,7 +161,7 @@ def test_a_dependency_of_a_recipe_is_edited_with_git(vc, tmp_path):
     assert log(folder) == wanted and log(folder, "%s") == ["A", "Ours"]
 
     assert log(project.tree, "%s") == ["Change what the build downloads."]
-    commit(project.tree, {"new": "n\n"}, "On top")
+    commit_files(project.tree, {"new": "n\n"}, "On top")
     vc("save", "--commits")
     vc("status")
     assert project.steps() == [{"patch": "on-top.patch"}]
@@ -156,7 +174,7 @@ def test_a_dependency_of_a_checkout_is_edited_with_git(vc, tmp_path, project):
     patches = {"p/a.patch": change(n5="five"), "p/b.patch": change(n15="x")}
     app = project(vc, Library(tmp_path), patches)
     folder = app.root / app("edit", "--git", "--dependency", "dep").stdout.strip()
-    commit(folder, {"new.c": "n\n"}, "Add a file")
+    commit_files(folder, {"new.c": "n\n"}, "Add a file")
     reorder(folder, 1, 2, 0)
     app("save", "--commits")
     wanted = log(folder, "%T %an %B")
@@ -192,7 +210,8 @@ def change_history(tree, rng):
         if action == "split" and ids:
             git(tree, "commit", "-q", "--amend", "--no-edit")
         git(tree, "add", "-A")
-        git(tree, "commit", "-q", *(["--amend", "--no-edit"] if action == "amend" and ids else words))
+        amends = action == "amend" and ids
+        git(tree, "commit", "-q", *(["--amend", "--no-edit"] if amends else words))
     elif action == "reword" or (action == "squash" and at == 0):
         git(tree, "commit", "-q", "--amend", *words)
     elif action == "squash":

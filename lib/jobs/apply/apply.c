@@ -64,6 +64,9 @@ open_job (gsize index, gpointer data, GError **error)
     vc_say (run->context->progress, VC_SAY_NOTICE,
             "%s: --source puts %s in place of the pin; it is not verified", source->name, override);
   const char *root = job->update.worktree->root;
+  if (options->in_place && vc_repository_is_ours (root))
+    return vc_fail (error, VC_ERROR_REFUSED,
+                    "--in-place is not for %s, which `apply --git` has made", root);
   return (!options->git || vc_repository_check_room (root, error))
          && vc_update_check (&job->update, &job->current, error)
          && (job->current || vc_repository_check_saved (root, options->force, error));
@@ -281,14 +284,14 @@ update_repository (const Run *run, const Job *job, GError **error)
 {
   const VcApplyOptions *options = run->options;
   const VcWorktree *applied = job->update.worktree;
-  if (options->dry_run || options->in_place)
+  if (options->dry_run)
     return TRUE;
   if (!options->git
       && (!vc_repository_is_ours (applied->root)
           || (!options->force && vc_repository_fits_stamp (applied))))
     return TRUE;
-  g_autoptr (VcWorktree) worktree
-      = vc_worktree_of_source (run->context, applied->package->source, options->output, FALSE, error);
+  g_autoptr (VcWorktree) worktree = vc_worktree_of_source (run->context, applied->package->source,
+                                                           options->output, FALSE, error);
   if (worktree != NULL && vc_worktree_lock (worktree, error)
       && vc_repository_update (worktree, options->force, error))
     return TRUE;
@@ -310,7 +313,9 @@ vc_apply (const VcContext *context, const VcRecipe *recipe, const VcApplyOptions
   GPtrArray *results = run_jobs (&run, &turn, error);
   if (results != NULL && !options->in_place)
     notice_abandoned (&run);
-  g_clear_pointer (&turn, vc_turn_end);
+  /* After a failure, the staging folders go first. */
+  if (results != NULL)
+    g_clear_pointer (&turn, vc_turn_end);
   for (guint i = 0; results != NULL && i < run.count; i++)
     if (!update_repository (&run, &jobs[i], error))
       g_clear_pointer (&results, g_ptr_array_unref);

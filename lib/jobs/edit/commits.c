@@ -61,9 +61,9 @@ keep_if_goal (VcSeries *series, G_GNUC_UNUSED VcStep *step, VcOutcome *outcome,
               G_GNUC_UNUSED GError **error)
 {
   Plan *plan = series->data;
-  plan->fits = !vc_verdict_fails (outcome->verdict)
-               && (outcome->kept ? vc_changes_equal (outcome->changes, plan->goal)
-                                 : plan->goal->len == 0);
+  plan->fits
+      = !vc_verdict_fails (outcome->verdict)
+        && (outcome->kept ? vc_changes_equal (outcome->changes, plan->goal) : plan->goal->len == 0);
   /* Stopping leaves the series as it was. */
   return plan->fits;
 }
@@ -103,8 +103,10 @@ keep_idle_steps (Plan *plan, guint position, GError **error)
         break;
       if (!gives (plan, step, nothing))
         {
-          vc_step_fail (step, error, "%s has no commit, since it changed nothing; with these "
-                        "commits it would fail or change files", step->name);
+          vc_step_fail (step, error,
+                        "%s has no commit, since it changed nothing; with these "
+                        "commits it would fail or change files",
+                        step->name);
           vc_error_hint (error, "take that step out, or commit its change");
           return FALSE;
         }
@@ -460,8 +462,12 @@ vc_commits_record (const VcEdited *edited, VcOwner *owner, VcSaved *saved, GErro
       guint count = GPOINTER_TO_UINT (g_hash_table_lookup (counts, step));
       g_hash_table_insert (counts, step, GUINT_TO_POINTER (count + 1));
     }
-  Plan plan = { edited, edited->worktree->package, owner, saved, commits, expected, matches,
-                .order = order, running, made, placed, counts };
+  Plan plan = { edited,  edited->worktree->package,
+                owner,   saved,
+                commits, expected,
+                matches, .order = order,
+                running, made,
+                placed,  counts };
   gboolean done = run_commits (&plan, error) && write_steps (&plan, error);
   vc_series_clear (&plan.series);
   return done;

@@ -108,14 +108,16 @@ check_out (VcPackage *package, const VcApplyOptions *options, GError **error)
     return NULL;
   VcUpdate update = { checkout, options, .time = g_get_real_time () };
   gboolean done = (!options->git || vc_repository_check_room (checkout->root, error))
-                  && bring_up_to_date (&update, error) && update_repository (checkout, options, error);
+                  && bring_up_to_date (&update, error)
+                  && update_repository (checkout, options, error);
   char *folder = done ? g_strdup (checkout->root) : NULL;
   vc_update_clear (&update);
   return folder;
 }
 
 char *
-vc_edit (const VcContext *context, const VcOperand *operand, const char *name, const VcApplyOptions *options, GError **error)
+vc_edit (const VcContext *context, const VcOperand *operand, const char *name,
+         const VcApplyOptions *options, GError **error)
 {
   if (operand->files != NULL)
     {
@@ -123,8 +125,8 @@ vc_edit (const VcContext *context, const VcOperand *operand, const char *name, c
       return declared != NULL ? check_out (declared, options, error) : NULL;
     }
   g_autoptr (GPtrArray) sources = g_ptr_array_new ();
-  g_autoptr (GPtrArray) recipes
-      = vc_applied_sources (context, vc_operand_recipe (operand), options->output, FALSE, sources, error);
+  g_autoptr (GPtrArray) recipes = vc_applied_sources (context, vc_operand_recipe (operand),
+                                                      options->output, FALSE, sources, error);
   if (recipes == NULL)
     return NULL;
   g_autoptr (GPtrArray) packages = vc_packages_of_sources (context, sources);

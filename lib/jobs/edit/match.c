@@ -46,7 +46,8 @@ static gboolean
 have_same_paths (const GPtrArray *a, const GPtrArray *b)
 {
   for (guint i = 0; a->len == b->len && i < a->len; i++)
-    if (strcmp (((const VcChange *) a->pdata[i])->path, ((const VcChange *) b->pdata[i])->path) != 0)
+    if (strcmp (((const VcChange *) a->pdata[i])->path, ((const VcChange *) b->pdata[i])->path)
+        != 0)
       return FALSE;
   return a->len == b->len;
 }

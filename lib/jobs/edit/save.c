@@ -341,7 +341,8 @@ update_repository (const Save *save, GError **error)
   const char *left = worktree->made != NULL ? vc_worktree_first_edit (worktree, TRUE) : NULL;
   if (left != NULL)
     vc_say (save->context->progress, VC_SAY_NOTICE,
-            "%s has files that no commit has, such as %s; they are not saved", worktree->root, left);
+            "%s has files that no commit has, such as %s; they are not saved", worktree->root,
+            left);
   return TRUE;
 }
 
@@ -417,7 +418,8 @@ vc_save (const VcContext *context, const VcOperand *operand, const VcSaveOptions
   Save save = { context, operand, options, name, NULL, owner, saved };
   if (all == NULL)
     return NULL;
-  save.edited = options->commits ? vc_commits_choose (all, error) : choose_folder (&save, all, error);
+  save.edited
+      = options->commits ? vc_commits_choose (all, error) : choose_folder (&save, all, error);
   if (save.edited == NULL || !vc_edited_lock (save.edited, &options->pick, error))
     return NULL;
 

@@ -261,8 +261,9 @@ vc_check_variants_with (const VcEdited *edited, const GPtrArray *steps, GError *
   for (guint i = 0; others != NULL && i < others->len; i++)
     {
       g_autoptr (VcPackage) parent = vc_package_of_source (worktree->context, others->pdata[i]);
-      g_autoptr (VcPackage) variant
-          = dependency != NULL ? vc_find_dependency (parent, dependency, NULL) : vc_package_ref (parent);
+      g_autoptr (VcPackage) variant = dependency != NULL
+                                          ? vc_find_dependency (parent, dependency, NULL)
+                                          : vc_package_ref (parent);
       if (variant == NULL || !vc_package_load (variant, NULL))
         continue;
       g_auto (VcSeries) before = { variant, .handler = fail_at_once, .quiet = TRUE };

@@ -57,8 +57,8 @@ numbered_name (const Export *export, const char *title)
 }
 
 static gboolean
-add_patch (const Export *export, const char *title, const VcMessage *message, const GPtrArray *changes,
-           GError **error)
+add_patch (const Export *export, const char *title, const VcMessage *message,
+           const GPtrArray *changes, GError **error)
 {
   if (changes->len == 0)
     return TRUE;

@@ -40,8 +40,8 @@ read_record (const char *root)
   Record record;
   if (g_strv_length (lines) >= 5 && strcmp (lines[0], RECORD_FORMAT) == 0
       && vc_commit_id_parse (lines[1], &record.head)
-      && vc_commit_id_parse (lines[2], &record.pin_tree) && vc_digest_parse (lines[3], &record.inputs)
-      && vc_digest_parse (lines[4], &record.commits))
+      && vc_commit_id_parse (lines[2], &record.pin_tree)
+      && vc_digest_parse (lines[3], &record.inputs) && vc_digest_parse (lines[4], &record.commits))
     return record;
   return (Record){ 0 };
 }
@@ -50,9 +50,9 @@ static gboolean
 write_record (const char *root, const Record *record, GError **error)
 {
   g_autofree char *path = record_path (root);
-  g_autofree char *text
-      = g_strdup_printf (RECORD_FORMAT "\n%s\n%s\n%s\n%s\n", record->head.text, record->pin_tree.text,
-                         vc_digest_hex (&record->inputs).text, vc_digest_hex (&record->commits).text);
+  g_autofree char *text = g_strdup_printf (
+      RECORD_FORMAT "\n%s\n%s\n%s\n%s\n", record->head.text, record->pin_tree.text,
+      vc_digest_hex (&record->inputs).text, vc_digest_hex (&record->commits).text);
   return vc_write_file (path, text, strlen (text), error);
 }
 
@@ -106,7 +106,8 @@ gboolean
 vc_repository_check_room (const char *root, GError **error)
 {
   g_autofree char *git = g_build_filename (root, ".git", NULL);
-  if (!g_file_test (git, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK) || vc_repository_is_ours (root))
+  if (!g_file_test (git, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK)
+      || vc_repository_is_ours (root))
     return TRUE;
   vc_error_set (error, VC_ERROR_REFUSED, "%s is a repository that vendorctl did not make", git);
   vc_error_hint (error, "move it away, or name another output folder with -o");
@@ -220,6 +221,12 @@ unedited_paths (const VcWorktree *worktree)
   return paths;
 }
 
+static VcGitWords
+words_of (const VcMessage *message)
+{
+  return (VcGitWords){ message->author, message->date, message->text };
+}
+
 static gboolean
 write_history (VcWorktree *worktree, VcGitWork *work, VcTree *start, const GPtrArray *commits,
                Record *record, GError **error)
@@ -228,12 +235,13 @@ write_history (VcWorktree *worktree, VcGitWork *work, VcTree *start, const GPtrA
   g_autofree char *title = g_strdup_printf ("%s, as it is pinned", worktree->package->name);
   vc_message_complete (message, title);
   if (!write_excludes (worktree, error)
-      || !vc_git_work_begin (work, start, message, worktree->context->jobs, &record->pin_tree, error))
+      || !vc_git_work_begin (work, start, words_of (message), worktree->context->jobs,
+                             &record->pin_tree, error))
     return FALSE;
   for (guint i = 0; i < commits->len; i++)
     {
       const VcStepCommit *commit = commits->pdata[i];
-      if (!vc_git_work_commit (work, commit->changes, commit->message, error))
+      if (!vc_git_work_commit (work, commit->changes, words_of (commit->message), error))
         return FALSE;
     }
   if (!vc_worktree_scan (worktree, FALSE, error))
@@ -278,11 +286,12 @@ vc_repository_update (VcWorktree *worktree, gboolean force, GError **error)
   if (commits == NULL)
     return FALSE;
   VcCommitId head;
-  gboolean is_current
-      = !is_unsaved && vc_git_work_head (work, &head) && vc_repository_was_made_of (worktree, commits);
+  gboolean is_current = !is_unsaved && vc_git_work_head (work, &head)
+                        && vc_repository_was_made_of (worktree, commits);
   /* --force has put the files back, so it puts the index back too. */
   if ((!is_current || (force && !vc_git_work_check_committed (work, NULL)))
-      && (!vc_git_work_check_idle (work, error) || (is_unsaved && !set_aside (worktree, work, error))
+      && (!vc_git_work_check_idle (work, error)
+          || (is_unsaved && !set_aside (worktree, work, error))
           || !write_history (worktree, work, series.start, commits, &record, error)))
     return FALSE;
   record.inputs = inputs_digest (worktree);
