@@ -285,17 +285,40 @@ skip_envelope (char **lines)
   return start;
 }
 
+static gboolean
+is_end (const char *line)
+{
+  return matches ("^(---$|Index: |diff -)", line);
+}
+
+/* dpatch and its habits write the whole header as comments, such as "# DP: Fix the build". */
+static void
+uncomment (char **lines)
+{
+  char **end = lines;
+  for (; *end != NULL && !is_end (*end); end++)
+    if (**end != '\0' && (**end != '#' || g_str_has_prefix (*end, "# HG changeset")))
+      return;
+  for (char **line = lines; line < end; line++)
+    {
+      g_auto (GStrv) parts = groups ("^(?:#!.*|#* ?(?:DP: ?)?)(.*)", *line);
+      g_free (*line);
+      *line = g_strdup (parts[1]);
+    }
+}
+
 VcMessage *
 vc_message_parse (const char *text)
 {
   g_auto (GStrv) lines = g_strsplit (text, "\n", -1);
   for (char **line = lines; *line != NULL; line++)
     g_strchomp (*line);
+  uncomment (lines);
   g_autoptr (GString) body = g_string_new (NULL);
   Head head = { g_new0 (VcMessage, 1), skip_envelope (lines), .body = body, .in_headers = TRUE };
   head.is_indented = *head.line != NULL && matches ("^commit [0-9a-f]{40}", *head.line);
   head.line += head.is_indented;
-  for (; *head.line != NULL && !matches ("^(---$|Index: |diff -)", *head.line); head.line++)
+  for (; *head.line != NULL && !is_end (*head.line); head.line++)
     if (!take_field (&head))
       take_text (&head);
 

@@ -19,6 +19,7 @@ NOBODY = "vendorctl <vendorctl@localhost>|946684800 +0000"
     (f"commit {'1' * 40}\nAuthor: {ANN}\nDate:   Tue Mar 3 10:20:30 2020 -0130\n\n    Shown\n\n",
      f"{ANN}|1583236230 -0130|Shown"),
     ("Just words\nand more\nIndex: a\n====\n", f"{NOBODY}|Just words\n\nand more"),
+    (f"# DP: Commented\n# Author: {ANN}\n\n", f"{ANN}|946684800 +0000|Commented"),
     ("", f"{NOBODY}|x.patch")])
 def test_a_header_gives_author_date_and_message(vc, head, wanted):
     project = Project(vc, [{"patch": "x.patch"}], {"x.patch": head + diff("a", 9, "nine")})
