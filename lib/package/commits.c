@@ -39,10 +39,7 @@ message_of (const VcStep *step, const VcPatch *mail, VcCommitsForm form)
   const char *why = vc_node_text (step->node, "why");
   if (step->backport != NULL)
     {
-      g_autofree char *text = vc_backport_preamble (step->backport);
-      g_autofree char *author
-          = vc_git_author (step->backport->history.repo, step->backport->commit);
-      VcMessage *message = vc_message_new (author, text);
+      VcMessage *message = vc_backport_message (step->backport);
       vc_message_add (message, why);
       return message;
     }

@@ -2,9 +2,10 @@
 
 import pytest
 
-from checkout import HTTP
+from checkout import HTTP, Library, workspace
 from history import ANN, FILES, TEXT, Project, commit_edit, diff, log, mail
 from support import Exec, Link, commit, git, read_files, sha256, write_files, write_tar
+from upstream import lines
 
 NOBODY = "vendorctl <vendorctl@localhost>|946684800 +0000"
 
@@ -115,6 +116,16 @@ def test_git_am_takes_an_export_with_authors_and_reasons(vc, tmp_path):
     bodies = log(applied, "%b")
     assert fix in bodies[1] and "is quoted" in bodies[1] and bodies[1].endswith("It crashes")
     assert bodies[2] == "More words.\n\nWe need it"
+
+
+def test_a_backport_that_becomes_a_patch_keeps_its_author(vc, tmp_path):
+    dep = Library(tmp_path)
+    app = workspace(vc, dep.bazel())
+    fix = dep.commit({"a.c": lines(n5="five")}, "Fix five")
+    app("backport", "--commit", f"dep={fix}", "--upstream", f"dep={dep.repo}")
+    folder = app.root / app("edit", "--git", "--dependency", "dep").stdout.strip()
+    form = "%an <%ae>|%ad|%s"
+    assert log(folder, form) == log(dep.repo, form)[-1:]
 
 
 def test_the_steps_of_a_dependency_are_exported_one_by_one(vc, tmp_path):

@@ -229,7 +229,7 @@ def test_a_resolved_backport_or_edit_becomes_a_patch(vc, up, tmp_path):
     vc("rebase", "--continue")
     first, second = pinned(tmp_path, "two.yaml")["steps"]
     assert first["why"] == "It crashes" and list(second) == ["patch"]
-    assert (tmp_path / first["patch"]).read_text().startswith("Fix the fifth\n")
+    assert "\nSubject: [PATCH] Fix the fifth\n" in (tmp_path / first["patch"]).read_text()
     assert applied(vc, "two.yaml") == {"a.c": lines(n5="both"), "b.c": "other\nours\n"}
 
 

@@ -74,11 +74,23 @@ vc_backport_free (VcBackport *backport)
   g_free (backport);
 }
 
+VcMessage *
+vc_backport_message (const VcBackport *backport)
+{
+  const VcCommit *commit = backport->commit;
+  g_autofree char *author = vc_git_author (backport->history.repo, commit);
+  g_autofree char *mark = g_strdup_printf ("(" VC_BACKPORT_MARK "%s)", commit->id.text);
+  VcMessage *message = vc_message_new (author, commit->message);
+  vc_message_add (message, mark);
+  vc_message_complete (message, mark);
+  return message;
+}
+
 char *
 vc_backport_preamble (const VcBackport *backport)
 {
-  const VcCommit *commit = backport->commit;
-  return g_strdup_printf ("%s\n(" VC_BACKPORT_MARK "%s)\n", commit->message, commit->id.text);
+  g_autoptr (VcMessage) message = vc_backport_message (backport);
+  return vc_message_mail (message);
 }
 
 static gboolean

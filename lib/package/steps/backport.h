@@ -2,6 +2,7 @@
 #pragma once
 
 #include "merge/merge.h"
+#include "patch/mail-message.h"
 #include "pin/upstream.h"
 
 /* The search for what a backport needs merges or compares at most this many files. */
@@ -25,8 +26,10 @@ VcBackport *vc_backport_open (VcPin *pin, const char *revision, const char *fork
 void vc_backport_free (VcBackport *backport);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcBackport, vc_backport_free)
 
-/* The words to put before a patch that is made of it. They end with this mark and its id. */
+/* Its author, date and message, which ends with this mark and its id; and the same as the mail to
+ * put before a patch that is made of it. */
 #define VC_BACKPORT_MARK "backported from commit "
+VcMessage *vc_backport_message (const VcBackport *backport);
 char *vc_backport_preamble (const VcBackport *backport);
 
 /* For a @backport that merges with changes: would that add its lines a second time, because @pin
