@@ -70,3 +70,24 @@ vc_report_addition (const VcRecipe *recipe, gboolean json)
   vc_emit_block (text, &(VcYamlStyle){ "\n", "  ", FALSE }, source->node, "  ");
   return g_string_free (g_string_append_c (text, '\n'), FALSE);
 }
+
+char *
+vc_report_import (const VcRecipe *recipe, const GPtrArray *left_out, gboolean json)
+{
+  g_autoptr (json_t) root
+      = json_pack ("{so s[] so}", "recipe", vc_json_text (recipe->path), "sources", "left_out",
+                   vc_json_texts ((char **) left_out->pdata, left_out->len));
+  g_autoptr (GString) text = g_string_new (NULL);
+  for (guint i = 0; i < recipe->sources->len; i++)
+    {
+      const VcSource *source = recipe->sources->pdata[i];
+      guint steps = vc_node_count (vc_node_get (source->node, "steps"));
+      json_array_append_new (json_object_get (root, "sources"),
+                             json_pack ("{so so si}", "name", vc_json_text (source->name),
+                                        "version", vc_json_text (source->pin.version), "steps",
+                                        (int) steps));
+      g_string_append_printf (text, "added %s to %s, with %u step%s\n", source->name,
+                              vc_path_name (recipe->path), steps, steps == 1 ? "" : "s");
+    }
+  return json ? vc_json_dump (root) : g_strdup (text->str);
+}

@@ -3,44 +3,19 @@
 #include "base/between.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "base/path.h"
 #include "base/url.h"
 #include "jobs/add/probe.h"
+#include "jobs/add/versioned.h"
 #include "net/forge.h"
 #include "recipe/edit.h"
 
 #include <string.h>
 
-/* Is [@at, @end) of @text a whole version, rather than a part of a longer number or word? */
-static gboolean
-stands_alone (const char *text, const char *at, const char *end)
-{
-  return (at == text || (!g_ascii_isdigit (at[-1]) && at[-1] != '.')) && !g_ascii_isalnum (*end)
-         && !(*end == '.' && g_ascii_isdigit (end[1]));
-}
-
-/* Sets @key, with ${version} for @version wherever that stands from @from on, so that the next
- * version is a change to one line. */
 static void
-set_versioned (VcNode *map, const char *key, const char *text, const char *from,
-               const char *version)
+set_versioned (VcNode *map, const char *key, const char *text, const char *version)
 {
-  if (text == NULL)
-    return;
-  VcNode *node = vc_node_new_text (text);
-  vc_node_set (map, key, node);
-  if (version == NULL || strchr (version, '.') == NULL || strchr (text, '$') != NULL)
-    return;
-  GString *raw = g_string_new_len (text, from - text);
-  for (const char *at = from; *at != '\0';)
-    if (g_str_has_prefix (at, version) && stands_alone (text, at, at + strlen (version)))
-      {
-        g_string_append (raw, "${version}");
-        at += strlen (version);
-      }
-    else
-      g_string_append_c (raw, *at++);
-  node->raw = g_string_free (raw, FALSE);
+  if (text != NULL)
+    vc_node_set (map, key, vc_versioned_text (text, text, version));
 }
 
 /* The location as the recipe holds it: with no credentials, and relative to the recipe if it was
@@ -64,27 +39,22 @@ static VcNode *
 describe (const VcProbe *probe, const char *location, const char *into)
 {
   const char *version = probe->pin.version;
-  const char *host = strstr (location, "://");
-  const char *path = host != NULL && !g_str_has_prefix (location, "file:")
-                         ? host + 3 + strcspn (host + 3, "/")
-                         : vc_path_name (location);
   VcNode *source = vc_node_new_map ("version", version, NULL);
-  set_versioned (source, vc_pin_kind_name (probe->pin.kind), location, path,
-                 probe->pin.kind != VC_PIN_GIT ? version : NULL);
-  set_versioned (source, "ref", probe->pin.ref, probe->pin.ref, version);
-  set_versioned (source, "commit", probe->pin.commit, NULL, NULL);
-  set_versioned (source, "sha256", probe->pin.sha256, NULL, NULL);
-  set_versioned (source, "strip_prefix", probe->pin.strip_prefix, probe->pin.strip_prefix, version);
+  vc_node_set (source, vc_pin_kind_name (probe->pin.kind), vc_versioned_location (location, probe->pin.kind != VC_PIN_GIT ? version : NULL));
+  set_versioned (source, "ref", probe->pin.ref, version);
+  set_versioned (source, "commit", probe->pin.commit, NULL);
+  set_versioned (source, "sha256", probe->pin.sha256, NULL);
+  set_versioned (source, "strip_prefix", probe->pin.strip_prefix, version);
   if (probe->pin.submodules)
     vc_node_set (source, "submodules", vc_node_new_plain ("true"));
-  set_versioned (source, "into", into, NULL, NULL);
-  set_versioned (source, "license", probe->license, NULL, NULL);
+  set_versioned (source, "into", into, NULL);
+  set_versioned (source, "license", probe->license, NULL);
 
   g_autoptr (VcForgeUrl) forge = vc_forge_parse (location);
   if (forge != NULL)
     {
       VcNode *upstream = vc_node_new_map ("git", forge->git, NULL);
-      set_versioned (upstream, "ref", forge->ref, forge->ref, version);
+      set_versioned (upstream, "ref", forge->ref, version);
       vc_node_set (source, "upstream", upstream);
     }
   return source;

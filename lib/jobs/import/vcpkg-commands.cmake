@@ -1,0 +1,153 @@
+# What a portfile needs of vcpkg to say where its sources come from. This is never run: the CMake
+# reader follows it, and port.c is told of the calls whose names start with `vendorctl_`.
+
+function(vcpkg_download_distfile out)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "SKIP_SHA512;SILENT_EXIT;QUIET;ALWAYS_REDOWNLOAD"
+                        "FILENAME;SHA512" "URLS;HEADERS")
+  vendorctl_download("/<downloads>/${arg_FILENAME}" "${arg_SHA512}" ${arg_URLS})
+  set("${out}" "/<downloads>/${arg_FILENAME}" PARENT_SCOPE)
+endfunction()
+
+# Reads the arguments of a command that makes a source.
+macro(_vendorctl_parse first)
+  cmake_parse_arguments(PARSE_ARGV ${first} arg
+    "NO_REMOVE_ONE_LEVEL;SKIP_PATCH_CHECK;DISABLE_SSL;USE_TARBALL_API"
+    "OUT_SOURCE_PATH;ARCHIVE;SOURCE_BASE;BASE_DIRECTORY;WORKING_DIRECTORY;REPO;REF;SHA512;HEAD_REF;\
+FETCH_REF;TAG;LFS;URL;FILENAME;GITHUB_HOST;GITLAB_URL;AUTHORIZATION_TOKEN;FILE_DISAMBIGUATOR"
+    "PATCHES")
+endmacro()
+
+macro(_vendorctl_unpack)
+  get_filename_component(name "${arg_ARCHIVE}" NAME)
+  set(folder "/<sources>/${arg_OUT_SOURCE_PATH}-${name}")
+  vendorctl_unpack("${folder}" "${arg_OUT_SOURCE_PATH}" "${arg_ARCHIVE}"
+                   "${arg_NO_REMOVE_ONE_LEVEL}")
+  vendorctl_patch("${folder}" ${arg_PATCHES})
+  set("${arg_OUT_SOURCE_PATH}" "${folder}" PARENT_SCOPE)
+endmacro()
+
+macro(_vendorctl_get url)
+  set(arg_ARCHIVE "/<downloads>/${arg_SHA512}")
+  vendorctl_download("${arg_ARCHIVE}" "${arg_SHA512}" "${url}")
+  _vendorctl_unpack()
+endmacro()
+
+function(vcpkg_extract_source_archive out)
+  _vendorctl_parse(1)
+  if(DEFINED arg_ARCHIVE)
+    set(arg_OUT_SOURCE_PATH "${out}")
+    _vendorctl_unpack()
+  else()
+    vendorctl_unpack("/<sources>/${out}" "" "${out}" TRUE)
+  endif()
+endfunction()
+
+function(vcpkg_extract_source_archive_ex)
+  _vendorctl_parse(0)
+  _vendorctl_unpack()
+endfunction()
+
+function(vcpkg_from_github)
+  _vendorctl_parse(0)
+  set(host "https://github.com")
+  set(api "https://api.github.com")
+  if(DEFINED arg_GITHUB_HOST)
+    set(host "${arg_GITHUB_HOST}")
+    set(api "${arg_GITHUB_HOST}/api/v3")
+  endif()
+  if(arg_USE_TARBALL_API)
+    _vendorctl_get("${api}/repos/${arg_REPO}/tarball/${arg_REF}")
+  else()
+    _vendorctl_get("${host}/${arg_REPO}/archive/${arg_REF}.tar.gz")
+  endif()
+endfunction()
+
+function(vcpkg_from_gitlab)
+  _vendorctl_parse(0)
+  get_filename_component(project "${arg_REPO}" NAME)
+  string(REGEX REPLACE "/$" "" host "${arg_GITLAB_URL}")
+  _vendorctl_get("${host}/${arg_REPO}/-/archive/${arg_REF}/${project}-${arg_REF}.tar.gz")
+endfunction()
+
+function(vcpkg_from_bitbucket)
+  _vendorctl_parse(0)
+  _vendorctl_get("https://bitbucket.com/${arg_REPO}/get/${arg_REF}.tar.gz")
+endfunction()
+
+function(vcpkg_from_sourceforge)
+  _vendorctl_parse(0)
+  if(NOT DEFINED arg_REF)
+    set(arg_REF "")
+  endif()
+  string(REGEX REPLACE "^([^/]*)/?(.*)$" "\\1/files/\\2/${arg_REF}/" path "${arg_REPO}")
+  string(REGEX REPLACE "/+" "/" path "${path}")
+  string(REPLACE " " "%20" path "${path}${arg_FILENAME}")
+  _vendorctl_get("https://sourceforge.net/projects/${path}/download")
+endfunction()
+
+function(vcpkg_from_git)
+  _vendorctl_parse(0)
+  set(folder "/<sources>/${arg_OUT_SOURCE_PATH}-${arg_REF}")
+  vendorctl_clone("${folder}" "${arg_OUT_SOURCE_PATH}" "${arg_URL}" "${arg_REF}")
+  vendorctl_patch("${folder}" ${arg_PATCHES})
+  set("${arg_OUT_SOURCE_PATH}" "${folder}" PARENT_SCOPE)
+endfunction()
+
+function(vcpkg_apply_patches)
+  cmake_parse_arguments(PARSE_ARGV 0 arg "QUIET" "SOURCE_PATH" "PATCHES")
+  vendorctl_patch("${arg_SOURCE_PATH}" ${arg_PATCHES})
+endfunction()
+
+function(z_vcpkg_apply_patches)
+  vcpkg_apply_patches(${ARGV})
+endfunction()
+
+function(vcpkg_list action out)
+  if(action STREQUAL "SET")
+    set("${out}" "${ARGN}" PARENT_SCOPE)
+  elseif(action STREQUAL "APPEND")
+    set("${out}" ${${out}} ${ARGN} PARENT_SCOPE)
+  elseif(action STREQUAL "PREPEND")
+    set("${out}" ${ARGN} ${${out}} PARENT_SCOPE)
+  else()
+    list(${action} "${out}" ${ARGN})
+    set("${out}" "${${out}}" PARENT_SCOPE)
+  endif()
+endfunction()
+
+# Each feature is followed by a variable that says whether it is on.
+function(vcpkg_check_features)
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" "OUT_FEATURE_OPTIONS;PREFIX"
+                        "FEATURES;INVERTED_FEATURES")
+  if(DEFINED arg_PREFIX)
+    string(APPEND arg_PREFIX "_")
+  endif()
+  _vendorctl_switches(ON OFF ${arg_FEATURES})
+  _vendorctl_switches(OFF ON ${arg_INVERTED_FEATURES})
+endfunction()
+
+macro(_vendorctl_switches with without)
+  set(feature "")
+  foreach(word ${ARGN})
+    if(feature STREQUAL "")
+      set(feature "${word}")
+    elseif(feature IN_LIST FEATURES)
+      set("${arg_PREFIX}${word}" ${with} PARENT_SCOPE)
+      set(feature "")
+    else()
+      set("${arg_PREFIX}${word}" ${without} PARENT_SCOPE)
+      set(feature "")
+    endif()
+  endforeach()
+endmacro()
+
+function(vcpkg_check_linkage)
+  if("ONLY_STATIC_LIBRARY" IN_LIST ARGV)
+    set(VCPKG_LIBRARY_LINKAGE static PARENT_SCOPE)
+  elseif("ONLY_DYNAMIC_LIBRARY" IN_LIST ARGV)
+    set(VCPKG_LIBRARY_LINKAGE dynamic PARENT_SCOPE)
+  endif()
+endfunction()
+
+set(CURRENT_PORT_DIR "${CMAKE_CURRENT_LIST_DIR}")
+include("${CMAKE_CURRENT_LIST_DIR}/portfile.cmake")
