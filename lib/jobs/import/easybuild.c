@@ -61,6 +61,23 @@ local_path (const VcEasyPart *part, const char *name, const char *other)
   return g_canonicalize_filename (relative, folder);
 }
 
+/* The easyblocks for Python have the package index as their default. */
+static VcValue *
+default_urls (const VcEasyPart *part)
+{
+  VcEasyconfig *file = part->file;
+  const VcTable *globals = &file->script.globals->names;
+  VcValue *easyblock = vc_easy_get (part, "easyblock");
+  if (easyblock == NULL && part->is_extension)
+    easyblock = vc_table_get (globals, "exts_defaultclass");
+  if (easyblock == NULL)
+    easyblock = vc_table_get (globals, "easyblock");
+  const char *name = vc_value_text (&file->eval, easyblock);
+  if (name == NULL || !g_strv_contains (VC_KEYS ("PythonPackage", "PythonBundle"), name))
+    return NULL;
+  return vc_table_get (&file->eval.universe.names, "PYPI_SOURCE");
+}
+
 /* The URLs of the file @name. @entry is its dict or its name. */
 static GPtrArray *
 urls_of (const VcEasyPart *part, const VcValue *entry, const char *name)
@@ -72,6 +89,8 @@ urls_of (const VcEasyPart *part, const VcValue *entry, const char *name)
       return urls;
     }
   VcValue *lists[] = { vc_easy_item (entry, "source_urls"), vc_easy_get (part, "source_urls") };
+  if (lists[0] == NULL && lists[1] == NULL)
+    lists[1] = default_urls (part);
   for (gsize l = 0; l < G_N_ELEMENTS (lists); l++)
     for (gsize i = 0; i < count_of (lists[l]); i++)
       {
@@ -84,7 +103,7 @@ urls_of (const VcEasyPart *part, const VcValue *entry, const char *name)
         if (start != NULL && vc_url_has_scheme (start))
           g_ptr_array_add (urls, g_build_path ("/", start, name, ending, NULL));
         else
-          leave_out (part, lists[l], "a URL of %s: %s", name,
+          leave_out (part, entry, "a URL of %s: %s", name,
                      vc_is_unknown (base) ? base->why
                      : failure != NULL    ? failure->message
                                           : "it has no scheme");
@@ -288,7 +307,7 @@ add_patch (const VcEasyPart *part, VcNode *source, VcValue *value, gsize index, 
   const char *sha256 = NULL;
   if (!g_file_test (location, G_FILE_TEST_IS_REGULAR))
     {
-      g_autoptr (GPtrArray) urls = urls_of (part, NULL, entry.name);
+      g_autoptr (GPtrArray) urls = urls_of (part, value, entry.name);
       sha256 = vc_easy_sha256 (part, vc_path_name (entry.name), index);
       if (urls->len == 0 || sha256 == NULL)
         return vc_fail_at (error, VC_ERROR_INVALID, part->file->path, vc_easy_line (value),

@@ -86,7 +86,10 @@ lose (const Port *port, const char *format, ...)
   va_start (arguments, format);
   g_autofree char *text = g_strdup_vprintf (format, arguments);
   va_end (arguments);
-  VcPortLoss loss = { port->file, port->line, vc_cmake_show (text) };
+  g_autofree char *shown = vc_cmake_show (text);
+  g_autoptr (GRegex) folder = g_regex_new (SOURCES "(\\w*)-[^/ ]*", G_REGEX_RAW, 0, NULL);
+  VcPortLoss loss
+      = { port->file, port->line, g_regex_replace (folder, shown, -1, 0, "${\\1}", 0, NULL) };
   g_ptr_array_add (port->reading->losses, g_memdup2 (&loss, sizeof loss));
 }
 

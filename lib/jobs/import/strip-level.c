@@ -42,12 +42,36 @@ matches (const char *pattern, const char *text)
   return g_regex_match_simple (pattern, text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
+/* The letters of @text, in lower case. */
+static char *
+letters_of (const char *text)
+{
+  GString *letters = g_string_new (NULL);
+  for (; *text != '\0'; text++)
+    if (g_ascii_isalpha (*text))
+      g_string_append_c (letters, g_ascii_tolower (*text));
+  return g_string_free (letters, FALSE);
+}
+
+/* Does one of the two start with the other, as engine-src and Engine do? */
+static gboolean
+is_named_like (const char *folder, const char *name)
+{
+  g_autofree char *a = letters_of (folder);
+  g_autofree char *b = letters_of (name);
+  gsize length = MIN (strlen (a), strlen (b));
+  return length >= 2 && strncmp (a, b, length) == 0;
+}
+
 /* Is @folder named as the top folder of a release is, such as engine-2.4? */
 static gboolean
-is_release (const char *folder, const char *version)
+is_release (const char *folder, const char *name, const char *version, gboolean is_first)
 {
-  return (version != NULL && strlen (version) >= 3 && strstr (folder, version) != NULL)
-         || matches ("[-_.]v?\\d+[._]\\d|-[0-9a-f]{7,}", folder);
+  if (is_named_like (folder, name) && matches ("[-_.]v?\\d", folder))
+    return TRUE;
+  return is_first
+         && ((version != NULL && strlen (version) >= 3 && strstr (folder, version) != NULL)
+             || matches ("[-_.]v?\\d+[._]\\d|-[0-9a-f]{7,}", folder));
 }
 
 static GStrv
@@ -56,38 +80,48 @@ split (const char *name)
   return g_regex_split_simple ("/+", name, G_REGEX_RAW, 0);
 }
 
+/* How many folders of @new come before those that @old ends with too. */
+static guint
+count_differing (char **old, char **new)
+{
+  guint in_old = g_strv_length (old) - 1, in_new = g_strv_length (new) - 1;
+  while (in_old > 0 && in_new > 0 && strcmp (old[in_old - 1], new[in_new - 1]) == 0)
+    in_old--, in_new--;
+  return in_new;
+}
+
 guint
 vc_strip_level_guess (const VcPatch *patch, const char *name, const char *version,
                       gboolean *is_sure)
 {
-  *is_sure = patch->files->len == 0;
-  const VcFileDiff *diff = *is_sure ? NULL : telling_diff (patch);
+  *is_sure = TRUE;
+  const VcFileDiff *diff = patch->files->len > 0 ? telling_diff (patch) : NULL;
   if (diff == NULL || (diff->name[VC_OLD] == NULL && diff->name[VC_NEW] == NULL))
     return 1;
   g_auto (GStrv) new = split (diff->name[diff->name[VC_NEW] != NULL ? VC_NEW : VC_OLD]);
   g_auto (GStrv) old = split (diff->name[diff->name[VC_OLD] != NULL ? VC_OLD : VC_NEW]);
   if (new[0] == NULL || old[0] == NULL)
     return 1;
-  guint new_folders = g_strv_length (new) - 1, old_folders = g_strv_length (old) - 1;
+  guint folders = g_strv_length (new) - 1;
+  gboolean from_git = folders > 0 && matches ("^[ab]$", new[0]);
+  guint lead = from_git || (folders > 0 && strcmp (new[0], ".") == 0) ? 1 : 0;
 
-  /* The folders that both names end with are inside the source, unless one is its top folder. */
-  guint shared = 0;
-  while (shared < MIN (new_folders, old_folders)
-         && strcmp (new[new_folders - 1 - shared], old[old_folders - 1 - shared]) == 0)
-    shared++;
-  guint level = new_folders - shared;
-  if (level == 0 && new_folders > 0 && matches ("^[ab.]$", new[0]))
-    level = 1;
-  gboolean is_bare = level == 0 || strcmp (new[level - 1], ".") == 0;
-  if (level < new_folders && is_release (new[level], version)
-      && (is_bare || g_ascii_strncasecmp (new[level], name, strlen (name)) == 0))
-    {
-      *is_sure = is_bare;
-      return level + 1;
-    }
-  if (is_bare)
-    *is_sure = level == new_folders;
-  else
-    *is_sure = matches ("^[ab]$", new[level - 1]) || is_release (new[level - 1], version);
-  return level;
+  /* The source starts below a release's top folder. In git's names, such a folder may be inside. */
+  for (guint i = lead; i < folders; i++)
+    if (is_release (new[i], name, version, i == 0) && (i == lead || !from_git))
+      {
+        *is_sure = i == 0;
+        return i + 1;
+      }
+
+  /* A diff of two folders is mostly one of two whole sources, but may be of engine/src.orig. */
+  guint differing = count_differing (old, new);
+  if (differing == lead + 1 && (is_named_like (new[lead], name) || matches ("^new$", new[lead])))
+    return differing;
+  if (differing > lead)
+    *is_sure = FALSE;
+  /* A folder with the package's name may be the top one, or one inside it. */
+  else if (!from_git && folders > lead)
+    *is_sure = !is_named_like (new[lead], name) && *new[0] != '\0';
+  return lead;
 }

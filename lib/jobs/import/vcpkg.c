@@ -30,13 +30,19 @@ vc_vcpkg_knows (const char *path)
   return vc_import_has (is_file ? folder : path, "portfile.cmake");
 }
 
-/* The source of @reading that is the same as @like, or NULL. */
-static const VcPortSource *
-find_source (const VcPortReading *reading, const VcPortSource *like)
+static const GPtrArray *
+sources_of (const VcPortMixes *mixes, guint mix)
 {
-  for (guint i = 0; i < reading->sources->len; i++)
+  return ((const VcPortReading *) mixes->readings->pdata[mix])->sources;
+}
+
+/* The one of @sources that is the same as @like, or NULL. */
+static const VcPortSource *
+find_source (const GPtrArray *sources, const VcPortSource *like)
+{
+  for (guint i = 0; i < sources->len; i++)
     {
-      const VcPortSource *source = reading->sources->pdata[i];
+      const VcPortSource *source = sources->pdata[i];
       if (strcmp (source->folder, like->folder) == 0
           && g_strcmp0 (source->sha512, like->sha512) == 0)
         return source;
@@ -95,7 +101,7 @@ collect_steps (const Writer *writer, const VcPortSource *like, gboolean *has)
   guint longest = 0;
   for (guint mix = 0; mix < readings->len; mix++)
     {
-      const VcPortSource *source = find_source (readings->pdata[mix], like);
+      const VcPortSource *source = find_source (sources_of (writer->mixes, mix), like);
       has[mix] = source != NULL;
       if (source != NULL)
         longest = MAX (longest, source->patches->len);
@@ -103,7 +109,7 @@ collect_steps (const Writer *writer, const VcPortSource *like, gboolean *has)
   for (guint length = longest; length > 0; length--)
     for (guint mix = 0; mix < readings->len; mix++)
       {
-        const VcPortSource *source = find_source (readings->pdata[mix], like);
+        const VcPortSource *source = find_source (sources_of (writer->mixes, mix), like);
         if (source != NULL && source->patches->len == length)
           merge_patches (writer, steps, source, mix);
       }
@@ -217,9 +223,9 @@ add_source (VcDraft *draft, const json_t *manifest, const char *version, const V
   return node;
 }
 
-/* Names what the mixes lose, and the sources that they have beyond those of @chosen. */
+/* Names what the mixes lose, and the sources that they have beyond the @chosen ones. */
 static void
-note_losses (const Writer *writer, const VcPortReading *chosen)
+note_losses (const Writer *writer, const GPtrArray *chosen)
 {
   const VcPortMixes *mixes = writer->mixes;
   for (guint mix = 0; mix < mixes->readings->len; mix++)
@@ -273,32 +279,51 @@ version_of (const json_t *manifest)
   return NULL;
 }
 
-/* The first reading that has a source. */
-static const VcPortReading *
-choose_reading (const VcPortMixes *mixes, const char *folder, GError **error)
+static gboolean
+has_variable (const GPtrArray *sources, guint count, const char *variable)
 {
+  for (guint i = 0; i < count; i++)
+    if (strcmp (((VcPortSource *) sources->pdata[i])->variable, variable) == 0)
+      return TRUE;
+  return FALSE;
+}
+
+/* The sources of all mixes, borrowed, with the port's own first. Where mixes put different ones
+ * into one variable, the earliest mix counts. */
+static GPtrArray *
+choose_sources (const VcPortMixes *mixes)
+{
+  GPtrArray *chosen = g_ptr_array_new ();
   for (guint mix = 0; mix < mixes->readings->len; mix++)
-    if (((VcPortReading *) mixes->readings->pdata[mix])->sources->len > 0)
-      return mixes->readings->pdata[mix];
+    {
+      const GPtrArray *sources = sources_of (mixes, mix);
+      guint earlier = chosen->len;
+      for (guint i = 0; i < sources->len; i++)
+        if (!has_variable (chosen, earlier, ((VcPortSource *) sources->pdata[i])->variable))
+          g_ptr_array_add (chosen, sources->pdata[i]);
+    }
+  for (guint i = 0; i < chosen->len; i++)
+    if (has_variable (chosen, i + 1, "SOURCE_PATH"))
+      {
+        g_ptr_array_insert (chosen, 0, g_ptr_array_remove_index (chosen, i));
+        break;
+      }
+  return chosen;
+}
+
+static gboolean
+fail_without_source (const VcPortMixes *mixes, const char *folder, GError **error)
+{
   const GPtrArray *losses = ((VcPortReading *) mixes->readings->pdata[0])->losses;
   const VcPortLoss *loss = losses->len > 0 ? losses->pdata[0] : NULL;
   g_autofree char *path
       = g_build_filename (folder, loss != NULL ? loss->file : "portfile.cmake", NULL);
   if (loss == NULL)
-    return vc_fail_at_null (error, VC_ERROR_INVALID, path, 0,
-                            "it gets no source with vcpkg's own commands, and those of other ports "
-                            "are known only when vcpkg runs");
-  return vc_fail_at_null (error, VC_ERROR_INVALID, path, loss->line,
-                          "its source is not known without running vcpkg: %s", loss->text);
-}
-
-static guint
-main_source (const VcPortReading *reading)
-{
-  for (guint i = 0; i < reading->sources->len; i++)
-    if (strcmp (((VcPortSource *) reading->sources->pdata[i])->variable, "SOURCE_PATH") == 0)
-      return i;
-  return 0;
+    return vc_fail_at (error, VC_ERROR_INVALID, path, 0,
+                       "it gets no source with vcpkg's own commands, and those of other ports "
+                       "are known only when vcpkg runs");
+  return vc_fail_at (error, VC_ERROR_INVALID, path, loss->line,
+                     "its source is not known without running vcpkg: %s", loss->text);
 }
 
 gboolean
@@ -314,18 +339,17 @@ vc_vcpkg_read (VcDraft *draft, const char *path, GError **error)
   if (version == NULL || vc_json_get_text (manifest, "name") == NULL)
     return vc_fail_at (error, VC_ERROR_INVALID, file, 0, "it needs a `name` and a `version`");
   g_autoptr (VcPortMixes) mixes = vc_port_mixes_read (folder, manifest, version, error);
-  const VcPortReading *chosen = mixes != NULL ? choose_reading (mixes, folder, error) : NULL;
-  if (chosen == NULL)
+  if (mixes == NULL)
     return FALSE;
+  g_autoptr (GPtrArray) chosen = choose_sources (mixes);
+  if (chosen->len == 0)
+    return fail_without_source (mixes, folder, error);
 
   g_autoptr (GHashTable) used = g_hash_table_new (g_str_hash, g_str_equal);
   const Writer writer = { draft, mixes, used };
-  guint first = main_source (chosen), count = chosen->sources->len;
-  for (guint i = 0; i < count; i++)
-    {
-      const VcPortSource *source = chosen->sources->pdata[(first + i) % count];
-      add_steps (&writer, add_source (draft, manifest, version, source, i == 0), source);
-    }
+  for (guint i = 0; i < chosen->len; i++)
+    add_steps (&writer, add_source (draft, manifest, version, chosen->pdata[i], i == 0),
+               chosen->pdata[i]);
   note_losses (&writer, chosen);
   return note_unused_patches (&writer, folder, error);
 }
