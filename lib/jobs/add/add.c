@@ -40,7 +40,8 @@ describe (const VcProbe *probe, const char *location, const char *into)
 {
   const char *version = probe->pin.version;
   VcNode *source = vc_node_new_map ("version", version, NULL);
-  vc_node_set (source, vc_pin_kind_name (probe->pin.kind), vc_versioned_location (location, probe->pin.kind != VC_PIN_GIT ? version : NULL));
+  vc_node_set (source, vc_pin_kind_name (probe->pin.kind),
+               vc_versioned_location (location, probe->pin.kind != VC_PIN_GIT ? version : NULL));
   set_versioned (source, "ref", probe->pin.ref, version);
   set_versioned (source, "commit", probe->pin.commit, NULL);
   set_versioned (source, "sha256", probe->pin.sha256, NULL);

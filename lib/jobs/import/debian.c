@@ -325,8 +325,9 @@ add_packaging (const Package *package, const char *folder, GError **error)
   g_autofree char *format = vc_import_read_text (path, NULL);
   if (is_tarball || (format != NULL && strstr (format, "(quilt)") != NULL))
     return add_series (package, debian, error);
-  vc_draft_leave_out (package->draft, package->path, 0,
-                      "changes outside debian/ and any patches in it: the format is not 3.0 (quilt)");
+  vc_draft_leave_out (
+      package->draft, package->path, 0,
+      "changes outside debian/ and any patches in it: the format is not 3.0 (quilt)");
   return TRUE;
 }
 

@@ -266,7 +266,8 @@ strip_level (const VcEasyPart *part, const VcValue *value, const char *location,
   guint level
       = patch != NULL ? vc_strip_level_guess (patch, part->name, part->version, &is_sure) : 1;
   if (!is_sure)
-    leave_out (part, value, "the strip level of %s, which EasyBuild finds in the source: %u is a guess",
+    leave_out (part, value,
+               "the strip level of %s, which EasyBuild finds in the source: %u is a guess",
                vc_path_name (location), level);
   return level;
 }

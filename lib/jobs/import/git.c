@@ -144,8 +144,8 @@ vc_fork_read (VcDraft *draft, const VcImportOptions *options, GError **error)
   if (commits == NULL)
     return FALSE;
 
-  gboolean is_name = !g_str_has_prefix (base.text, options->base)
-                     && strpbrk (options->base, "~^") == NULL;
+  gboolean is_name
+      = !g_str_has_prefix (base.text, options->base) && strpbrk (options->base, "~^") == NULL;
   g_autofree char *name = repository_name (origin);
   VcNode *source
       = vc_draft_add_source (draft, name, is_name ? vc_forge_version (options->base) : NULL);
@@ -156,7 +156,8 @@ vc_fork_read (VcDraft *draft, const VcImportOptions *options, GError **error)
   for (guint i = 0; i < commits->len; i++)
     {
       const VcCommit *commit = commits->pdata[i];
-      VcNode *step = vc_draft_add_step (source, vc_node_new_map ("backport", commit->id.text, NULL));
+      VcNode *step
+          = vc_draft_add_step (source, vc_node_new_map ("backport", commit->id.text, NULL));
       vc_draft_set_location (draft, step, "from", fork);
       vc_draft_set (step, "why", *commit->subject != '\0' ? commit->subject : NULL);
     }

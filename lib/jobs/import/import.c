@@ -173,7 +173,8 @@ write_recipe (const VcDraft *draft, const char *path, const VcRecipe *before, GB
 }
 
 VcRecipe *
-vc_import (const VcContext *context, const VcImportOptions *options, GPtrArray **left_out, GError **error)
+vc_import (const VcContext *context, const VcImportOptions *options, GPtrArray **left_out,
+           GError **error)
 {
   g_autofree char *path = vc_recipe_absolute (options->recipe);
   g_autoptr (VcRecipe) before = NULL;

@@ -34,5 +34,7 @@ typedef struct
 } VcImportOptions;
 
 /* Adds the package to the recipe, which is made if need be, and gives notices of what is left out,
- * which also goes to *@left_out. It takes submodules and forks too. In the result, `sources` are the new ones. */
-VcRecipe *vc_import (const VcContext *context, const VcImportOptions *options, GPtrArray **left_out, GError **error);
+ * which also goes to *@left_out. It takes submodules and forks too. In the result, `sources` are
+ * the new ones. */
+VcRecipe *vc_import (const VcContext *context, const VcImportOptions *options, GPtrArray **left_out,
+                     GError **error);

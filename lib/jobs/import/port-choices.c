@@ -71,7 +71,8 @@ all_choices (json_t *manifest)
   add_choice (choices, "arch", NULL, processors);
   add_choice (choices, "linkage", NULL, linkages);
   json_t *features = json_object_get (manifest, "features");
-  for (void *at = json_object_iter (features); at != NULL; at = json_object_iter_next (features, at))
+  for (void *at = json_object_iter (features); at != NULL;
+       at = json_object_iter_next (features, at))
     {
       const char *feature = json_object_iter_key (at);
       g_autofree char *option = g_strdelimit (g_strconcat ("with_", feature, NULL), "-", '_');
@@ -132,7 +133,8 @@ fingerprint (const Prober *prober)
       const VcPortSource *source = reading->sources->pdata[s];
       g_string_append_printf (text, "%s\n", source->folder);
       for (guint p = 0; p < source->patches->len; p++)
-        g_string_append_printf (text, " %s\n", ((VcPortPatch *) source->patches->pdata[p])->location);
+        g_string_append_printf (text, " %s\n",
+                                ((VcPortPatch *) source->patches->pdata[p])->location);
     }
   return g_string_free (text, FALSE);
 }

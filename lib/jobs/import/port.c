@@ -254,10 +254,12 @@ find_command (const char *name)
 }
 
 static VcWatch
-watch_call (G_GNUC_UNUSED const VcCmakeFile *file, const VcCmakeCall *call)
+watch_call (const VcCmakeFile *file, const VcCmakeCall *call)
 {
-  /* The reader would skip this one in a macro, where it sets the caller's variables. */
-  if (strcmp (call->name, "cmake_parse_arguments") == 0)
+  /* The reader would skip these where it cannot tell beforehand which variables they set. */
+  if (strcmp (call->name, "cmake_parse_arguments") == 0
+      || (file != NULL && strcmp (call->name, "set") == 0
+          && vc_cmake_is_written (file, call, call->count - 1, VC_WORDS ("PARENT_SCOPE"))))
     return VC_WATCH_YES;
   return find_command (call->name) >= 0 ? VC_WATCH_YES : VC_WATCH_NO;
 }
@@ -291,7 +293,7 @@ take_sighting (Port *port, const VcCmakeSighting *sighting)
   port->command = sighting->frames[depth].call->name;
   port->arguments = sighting->arguments;
 
-  void (*take) (Port *port) = commands[find_command (sighting->command)].take;
+  void (*take) (Port * port) = commands[find_command (sighting->command)].take;
   if (take == NULL && edits_source (port, sighting->command))
     lose (port, "what %s(%s) does to the source", port->command,
           strcmp (sighting->command, "file") == 0 ? TEXT (0) : "");

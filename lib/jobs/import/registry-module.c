@@ -86,7 +86,8 @@ set_upstream (const Module *module, VcNode *source, const char *url)
       = json_string_value (json_array_get (json_object_get (metadata, "repository"), 0));
   if (repository == NULL || !g_str_has_prefix (repository, "github:"))
     return;
-  g_autofree char *git = g_strdup_printf ("https://github.com/%s.git", strchr (repository, ':') + 1);
+  g_autofree char *git
+      = g_strdup_printf ("https://github.com/%s.git", strchr (repository, ':') + 1);
   vc_node_set (source, "upstream", vc_node_new_map ("git", git, NULL));
 }
 
@@ -191,7 +192,8 @@ add_steps (const Module *module, VcNode *source, const char *kind, GError **erro
         return FALSE;
       if (strcmp (kind, "patches") == 0)
         vc_draft_add_step (source, vc_draft_patch (module->draft, "patch", path, (guint) strip, 0));
-      /* The registry's own MODULE.bazel takes the place of the overlay's, unless a patch needs it. */
+      /* The registry's own MODULE.bazel takes the place of the overlay's, unless a patch needs it.
+       */
       else if (strcmp (name, "MODULE.bazel") != 0
                || json_object_size (json_object_get (module->json, "patches")) > 0)
         vc_draft_add_step (source, vc_draft_copy (module->draft, path, name));

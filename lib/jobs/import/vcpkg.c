@@ -26,7 +26,8 @@ gboolean
 vc_vcpkg_knows (const char *path)
 {
   g_autofree char *folder = g_path_get_dirname (path);
-  gboolean is_file = g_strv_contains (VC_KEYS ("portfile.cmake", "vcpkg.json"), vc_path_name (path));
+  gboolean is_file
+      = g_strv_contains (VC_KEYS ("portfile.cmake", "vcpkg.json"), vc_path_name (path));
   return vc_import_has (is_file ? folder : path, "portfile.cmake");
 }
 
@@ -182,10 +183,9 @@ add_steps (const Writer *writer, VcNode *node, const VcPortSource *source)
       g_hash_table_add (writer->used, patch->location);
       gboolean is_said = can_be_said (writer->mixes, has, step->applied);
       if (!is_said)
-        vc_draft_leave_out (writer->draft, patch->file, patch->line,
-                            "%s%s, which `when` cannot say",
-                            step->applied[0] ? "the condition of " : "",
-                            vc_path_name (patch->location));
+        vc_draft_leave_out (
+            writer->draft, patch->file, patch->line, "%s%s, which `when` cannot say",
+            step->applied[0] ? "the condition of " : "", vc_path_name (patch->location));
       if (!is_said && !step->applied[0])
         continue;
       VcNode *written = vc_draft_patch (writer->draft, "patch", patch->location, 1, 0);
