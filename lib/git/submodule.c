@@ -258,3 +258,19 @@ vc_git_submodules (VcGitRepo *repo, const char *location, const VcCommitId *comm
     }
   return whole ? g_steal_pointer (&found) : NULL;
 }
+
+char *
+vc_git_origin_url (VcGitRepo *repo)
+{
+  VC_GIT_LOCKED (repo);
+  git_repository *local = vc_git_is_local (repo) ? vc_git_local (repo, NULL) : NULL;
+  git_config *config = NULL;
+  if (local == NULL || git_repository_config (&config, local) != 0)
+    return NULL;
+  git_buf value = { 0 };
+  gboolean has_url = git_config_get_string_buf (&value, config, "remote.origin.url") == 0;
+  char *url = has_url ? g_strdup (value.ptr) : NULL;
+  git_buf_dispose (&value);
+  git_config_free (config);
+  return url;
+}

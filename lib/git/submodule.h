@@ -19,6 +19,9 @@ typedef struct
 GPtrArray *vc_git_submodules (VcGitRepo *repo, const char *location, const VcCommitId *commit,
                               const VcSubmoduleChoice *choice, VcGitDepth depth, GError **error);
 
+/* The URL of the remote `origin` of a local clone, from which git counts relative URLs; or NULL. */
+char *vc_git_origin_url (VcGitRepo *repo);
+
 /* The sections of a .gitmodules file: maps each path to its name, URL and update rule, as a GStrv
  * in which what is not given is "". */
 GHashTable *vc_gitmodules_parse (const char *text);

@@ -69,8 +69,8 @@ def test_a_recipe_in_another_project_is_told_what_to_allow(vc, tmp_path):
 
 
 def test_a_recipe_keeps_its_text_and_its_sources(vc, tmp_path):
-    before = "# Ours.\nformat: 1\npatch_dir: registry\nsources:\n  other: {git: x, commit: %s}\n" % (
-        "a" * 40)
+    before = ("# Ours.\nformat: 1\npatch_dir: registry\n"
+              f"sources:\n  other: {{git: x, commit: {'a' * 40}}}\n")
     write_files(tmp_path, {"vendor.yaml": before})
     home = write_module(tmp_path)
     assert vc("import", home).stdout == "added engine to vendor.yaml, with 3 steps\n"
@@ -129,6 +129,11 @@ def test_a_component_gets_its_part_of_a_patch(vc, tmp_path, unpacked):
     assert read_files(tmp_path / "engine") == {**debian, "a": "new\n", "docs/b": "new\n"}
 
 
+def test_a_checkout_with_a_debian_folder_and_no_tarball_is_no_package(vc, tmp_path):
+    write_files(tmp_path / "engine", DEBIAN)
+    assert "put upstream's .orig tarball beside it" in refusal(vc, "engine")
+
+
 def test_the_first_debian_format_is_one_diff(vc, tmp_path):
     write_tar(tmp_path / "in/engine_2.4.orig.tar.gz", {"a": "old\n"})
     diff = gzip.compress(change("a", "old", "new").encode())
@@ -159,6 +164,10 @@ def test_a_submodule_is_pinned_where_the_project_has_it(vc, tmp_path):
     assert f"its checkout is at {later[:12]}" in notes
     assert recipe(project)["sources"] == {
         "engine": {"git": "../engine", "commit": pinned, "into": "lib/engine"}}
+
+    git(project, "remote", "add", "origin", "https://me:secret@example.org/acme/project.git")
+    vc("import", "--offline", "project/lib/engine")
+    assert recipe(tmp_path)["sources"]["engine"]["git"] == "https://example.org/acme/engine"
 
 
 @pytest.fixture

@@ -81,7 +81,8 @@ def test_a_doubtful_strip_level_is_named_and_the_source_settles_it(vc, tmp_path)
 def test_patched_extensions_become_sources_and_the_others_are_named(vc, tmp_path):
     write_files(tmp_path, {"p.patch": change("a", "old", "new"), "e.eb": HEAD + f"""
 easyblock = 'PythonBundle'
-exts_list = [('plain', '1.0'), ('codec', '3.1', {{'patches': ['p.patch'], 'checksums': ['{HASH}']}})]
+exts_list = [('plain', '1.0'),
+    ('codec', '3.1', {{'patches': ['p.patch'], 'checksums': ['{HASH}']}})]
 """})
     notes = left_out(vc, "e.eb", "--recipe", "bare.yaml")
     assert "no patches: plain" in notes and "--set PYPI_SOURCE=URL" in notes

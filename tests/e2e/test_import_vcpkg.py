@@ -44,7 +44,8 @@ vcpkg_cmake_configure(SOURCE_PATH "${{SOURCE_PATH}}")
     ("bitbucket(REPO a/e REF r1", "https://bitbucket.com/a/e/get/r1.tar.gz"),
     ("sourceforge(REPO e/src REF r1 FILENAME e.zip",
      "https://sourceforge.net/projects/e/files/src/r1/e.zip/download"),
-    ("sourceforge(REPO e FILENAME e.zip", "https://sourceforge.net/projects/e/files/e.zip/download"),
+    ("sourceforge(REPO e FILENAME e.zip",
+     "https://sourceforge.net/projects/e/files/e.zip/download"),
     ("git(URL https://example.org/e.git REF " + "1" * 40, "https://example.org/e.git"),
 ])
 def test_each_host_has_its_url(vc, tmp_path, call, location):

@@ -35,10 +35,24 @@ package_clear (Package *package)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Package, package_clear)
 
+static gboolean
+lies_beside_tarball (const char *folder)
+{
+  g_autofree char *parent = g_path_get_dirname (folder);
+  g_autoptr (GDir) names = g_dir_open (parent, 0, NULL);
+  for (const char *name; names != NULL && (name = g_dir_read_name (names)) != NULL;)
+    if (strstr (name, ".orig.tar.") != NULL)
+      return TRUE;
+  return FALSE;
+}
+
 gboolean
 vc_debian_knows (const char *path)
 {
-  return g_str_has_suffix (path, ".dsc") || vc_import_has (path, "debian/changelog");
+  if (g_str_has_suffix (path, ".dsc"))
+    return TRUE;
+  /* Many projects keep a debian folder in their own checkout. */
+  return vc_import_has (path, "debian/changelog") && lies_beside_tarball (path);
 }
 
 /* The first group of @pattern in @text, or NULL. */

@@ -196,6 +196,8 @@ add_source (const VcEasyPart *part, VcValue *entry, gsize index, GError **error)
                file);
   if (urls->len == 0)
     g_ptr_array_add (urls, g_steal_pointer (&local));
+  else if (download != NULL && !is_archive (file) && strcmp (vc_path_name (download), file) != 0)
+    leave_out (part, entry, "the name %s: the file keeps that of its download", file);
   VcNode *source = vc_draft_add_source (part->file->draft, name, version);
   vc_draft_set_locations (part->file->draft, source, is_archive (file) ? "archive" : "file", urls);
   vc_draft_set (source, "sha256", sha256);
@@ -411,6 +413,19 @@ read_inner (const VcEasyPart *outer, VcValue *item, VcEasyPart *part, GError **e
   return TRUE;
 }
 
+/* The patches of a component count from its start_dir, which is usually its top folder. */
+static void
+note_start_dir (const VcEasyPart *part)
+{
+  VcValue *value = vc_easy_get (part, "start_dir");
+  if (value == NULL || count_of (vc_easy_get (part, "patches")) == 0)
+    return;
+  const char *folder = vc_easy_text (part, value, "start_dir", NULL);
+  g_autofree char *clean = folder != NULL ? vc_path_clean (folder, NULL) : NULL;
+  if (clean == NULL || strchr (clean, '/') != NULL)
+    leave_out (part, value, "`start_dir` of %s, from which its patches may count", part->name);
+}
+
 /* Adds the components, or the extensions that have patches. One that fails is left out, and its
  * error is collected in @failures. */
 static void
@@ -433,6 +448,8 @@ add_inner_parts (const VcEasyPart *outer, gboolean extensions, GError **failures
                           .is_extension = extensions };
       GError *failure = NULL;
       gboolean is_read = read_inner (outer, item_of (list, i), &part, &failure);
+      if (is_read && !extensions)
+        note_start_dir (&part);
       if (is_read && extensions && count_of (vc_easy_get (&part, "patches")) == 0)
         g_ptr_array_add (plain, (char *) part.name);
       else if (!is_read || !add_part (&part, &failure))

@@ -71,7 +71,9 @@ vc_submodule_read (VcDraft *draft, const char *path, GError **error)
     return FALSE;
   char *inside = (char *) vc_path_below (path, superproject);
   const VcSubmoduleChoice choice = { .paths = (char *[]){ inside, NULL }, .top_only = TRUE };
-  g_autoptr (GPtrArray) found = vc_git_submodules (repo, NULL, &head, &choice, VC_GIT_NAMES, error);
+  g_autofree char *origin = vc_git_origin_url (repo);
+  g_autoptr (GPtrArray) found
+      = vc_git_submodules (repo, origin, &head, &choice, VC_GIT_NAMES, error);
   if (found == NULL)
     return FALSE;
   if (found->len != 1)

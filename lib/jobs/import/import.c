@@ -50,6 +50,8 @@ read_package (VcDraft *draft, const char *path, GError **error)
   if (reader != NULL)
     return reader->read (draft, absolute, error);
   vc_error_set (error, VC_ERROR_INVALID, "%s is not a package of a known kind", path);
+  if (vc_import_has (absolute, "debian/changelog"))
+    vc_error_hint (error, "put upstream's .orig tarball beside it, as for dpkg-source");
   vc_error_hint (error, "give an easyconfig, a vcpkg port, a module of a Bazel registry, a Debian "
                         "source package or a git submodule; for a fork, add --ref and --base");
   return FALSE;
