@@ -129,6 +129,12 @@ def test_a_component_gets_its_part_of_a_patch(vc, tmp_path, unpacked):
     assert read_files(tmp_path / "engine") == {**debian, "a": "new\n", "docs/b": "new\n"}
 
 
+def test_a_dsc_may_have_crlf(vc, tmp_path):
+    dsc = write_debian(tmp_path / "in", DEBIAN, False)
+    dsc.write_bytes(dsc.read_bytes().replace(b"\n", b"\r\n"))
+    assert vc("import", dsc).stdout == "added engine to vendor.yaml, with 2 steps\n"
+
+
 def test_a_checkout_with_a_debian_folder_and_no_tarball_is_no_package(vc, tmp_path):
     write_files(tmp_path / "engine", DEBIAN)
     assert "put upstream's .orig tarball beside it" in refusal(vc, "engine")

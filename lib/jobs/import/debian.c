@@ -84,7 +84,7 @@ read_control (Package *package, GError **error)
     return FALSE;
   g_autofree char *name = capture ("^Source:[ \\t]*([a-z0-9][-+.a-z0-9]*)\\s*$", text);
   g_autofree char *version = capture ("^Version:[ \\t]*(\\S+)", text);
-  g_autofree char *list = capture ("^Checksums-Sha256:[ \\t\\r]*\\n((?:[ \\t].*\\n?)+)", text);
+  g_autofree char *list = capture ("^Checksums-Sha256:[ \\t\\r]*\\n((?:[ \\t][^\\n]*\\n?)+)", text);
   if (!set_identity (package, name, version, error))
     return FALSE;
   if (list == NULL)

@@ -209,18 +209,19 @@ take_patches (Port *port)
 static gboolean
 edits_source (const Port *port, const char *command)
 {
-  guint first = 0, end = 1;
-  if (strcmp (command, "configure_file") == 0)
-    first = 1, end = 2;
-  else if (strcmp (command, "file") != 0)
-    end = strcmp (command, "vcpkg_replace_string") == 0 ? 1 : port->arguments->len;
-  else if (g_strv_contains (VC_WORDS ("COPY", "INSTALL", "ARCHIVE_EXTRACT"), TEXT (0)))
+  const char *action = strcmp (command, "file") == 0 ? TEXT (0) : command;
+  guint first = 0, end = 0; /* the arguments that name what it writes to */
+  if (strcmp (action, "vcpkg_replace_string") == 0)
+    end = 1;
+  else if (g_strv_contains (VC_WORDS ("COPY", "INSTALL", "ARCHIVE_EXTRACT"), action))
     first = vc_cmake_list_find (port->arguments, 1, "DESTINATION") + 1, end = first + 1;
-  else if (g_strv_contains (VC_WORDS ("COPY_FILE", "CREATE_LINK", "CONFIGURE"), TEXT (0)))
+  else if (g_strv_contains (VC_WORDS ("COPY_FILE", "CREATE_LINK", "CONFIGURE"), action))
     first = 2, end = 3;
-  else if (g_strv_contains (VC_WORDS ("WRITE", "APPEND", "TOUCH"), TEXT (0)))
+  else if (g_strv_contains (VC_WORDS ("WRITE", "APPEND", "TOUCH", "configure_file"), action))
     first = 1, end = 2;
-  else if (g_strv_contains (VC_WORDS ("REMOVE", "REMOVE_RECURSE", "RENAME"), TEXT (0)))
+  else if (g_strv_contains (VC_WORDS ("REMOVE", "REMOVE_RECURSE", "RENAME", "execute_process",
+                                      "vcpkg_execute_required_process"),
+                            action))
     first = 1, end = port->arguments->len;
   for (guint i = first; i < end; i++)
     if (g_str_has_prefix (TEXT (i), SOURCES))

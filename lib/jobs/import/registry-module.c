@@ -180,9 +180,12 @@ add_steps (const Module *module, VcNode *source, const char *kind, GError **erro
 {
   json_t *files = json_object_get (module->json, kind);
   guint64 strip;
-  if ((files != NULL && !json_is_object (files)) || !read_strip (module, &strip))
+  if (!read_strip (module, &strip))
     return vc_fail_at (error, VC_ERROR_INVALID, module->path, 0,
-                       "`%s` must map files to hashes, and `patch_strip` must be a number", kind);
+                       "`patch_strip` must be a whole number");
+  if (files != NULL && !json_is_object (files))
+    return vc_fail_at (error, VC_ERROR_INVALID, module->path, 0, "`%s` must map files to hashes",
+                       kind);
   for (void *at = json_object_iter (files); at != NULL; at = json_object_iter_next (files, at))
     {
       const char *name = json_object_iter_key (at);
