@@ -3,6 +3,7 @@
 #include "call-recipe.h"
 
 #include "base/error.h"
+#include "jobs/import/import.h"
 #include "pin/target.h"
 
 #include <string.h>
@@ -59,6 +60,7 @@ check_flag (const VcCall *call, const NamingFlag *flag, const GPtrArray *recipes
     {
       g_autofree char *name = g_strndup (*values, strcspn (*values, flag->ends));
       if (g_hash_table_contains (known, name)
+          || (flag->options && g_strv_contains (vc_import_settings, name))
           || (flag->dependencies && may_be_declared (call, name)))
         continue;
       vc_error_set (error, VC_ERROR_INVALID, "--%s: the recipe has no %s called \"%s\"", flag->flag,

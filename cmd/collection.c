@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "call-recipe.h"
+#include "jobs/import/import.h"
 
 /* Online, an operand mostly waits for its host. */
 #define LEAST_ONLINE_JOBS 8
@@ -12,6 +13,7 @@ typedef struct
   VcFinding *finding;
   const char *tree; /* NULL for a recipe */
   VcOperand recipe;
+  VcImport *import; /* what the recipe was made from, or NULL */
 } Member;
 
 typedef struct
@@ -24,7 +26,38 @@ typedef struct
 static void
 member_clear (gpointer data)
 {
-  vc_operand_clear (&((Member *) data)->recipe);
+  Member *member = data;
+  vc_operand_clear (&member->recipe);
+  g_clear_pointer (&member->import, vc_import_free);
+}
+
+/* The recipe is never written. Its name tells that a line number is not one of the package's. */
+static GPtrArray *
+load_package (const VcContext *context, Member *member, GError **error)
+{
+  const char *operand = member->finding->operand;
+  g_autofree char *absolute = g_canonicalize_filename (operand, NULL);
+  gboolean is_folder = g_file_test (absolute, G_FILE_TEST_IS_DIR);
+  g_autofree char *path = g_strconcat (absolute, is_folder ? "/" : " ", VC_AS_A_RECIPE, NULL);
+  member->import = vc_import_read (context, operand, path, error);
+  return member->import != NULL
+             ? vc_recipe_load_variants_text (path, member->import->text, context->settings, error)
+             : NULL;
+}
+
+/* The user has named the package, so its steps may copy from its folder. */
+static void
+admit (VcCall *call, const Member *member)
+{
+  const VcImport *import = member->import;
+  if (import != NULL && import->root != NULL)
+    g_ptr_array_add (call->context.readable, g_strdup (import->root));
+  for (guint i = 0; import != NULL && i < import->left_out->len; i++)
+    vc_say (call->context.progress, VC_SAY_NOTICE, "left out: %s",
+            (const char *) import->left_out->pdata[i]);
+  member->finding->left_out = import != NULL ? import->left_out->len : 0;
+  if (member->recipe.variants != NULL)
+    vc_call_admit (call, member->recipe.variants, &member->finding->failure);
 }
 
 static GPtrArray *
@@ -50,6 +83,13 @@ load_member (gsize index, gpointer data, G_GNUC_UNUSED GError **error)
   const Collection *collection = data;
   Member *member = &g_array_index (collection->members, Member, index);
   VcFinding *finding = member->finding;
+  if (collection->job->takes_packages && finding->operand != NULL
+      && vc_import_knows (finding->operand))
+    {
+      member->recipe.variants
+          = load_package (&collection->call->context, member, &finding->failure);
+      return TRUE;
+    }
   if (collection->job->of_tree != NULL)
     member->tree = vc_operand_tree (finding->operand);
   finding->is_checkout = member->tree != NULL;
@@ -115,11 +155,7 @@ vc_call_collection (VcCall *call, const VcCollectionJob *job, GError **error)
   if (!check_flags (&collection, error))
     return NULL;
   for (guint i = 0; i < members->len; i++)
-    {
-      const Member *member = &g_array_index (members, Member, i);
-      if (member->recipe.variants != NULL)
-        vc_call_admit (call, member->recipe.variants, &member->finding->failure);
-    }
+    admit (call, &g_array_index (members, Member, i));
   gboolean waits = !vc_fetcher_settings (context->fetcher)->offline && !vc_call_has (call, "jobs");
   vc_parallel (members->len, waits ? MAX (context->jobs, LEAST_ONLINE_JOBS) : context->jobs,
                run_member, &collection, NULL);

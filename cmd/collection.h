@@ -4,6 +4,9 @@
 #include "operand.h"
 #include "report/overview.h"
 
+/* Ends the path of a recipe that stands for another system's package. */
+#define VC_AS_A_RECIPE "(as a recipe)"
+
 typedef struct
 {
   VcRecipeValues values;   /* VC_RECIPE_AS_SET or VC_RECIPE_OPEN_VALUES */

@@ -65,6 +65,12 @@ gather_rows (VcCall *call, const GPtrArray *findings)
         {
           VcRow *row = finding->results->pdata[j];
           row->operand = findings->len > 1 ? finding->operand : NULL;
+          if (g_str_has_suffix (row->file, VC_AS_A_RECIPE))
+            {
+              g_free (row->file);
+              row->file = g_canonicalize_filename (finding->operand, NULL);
+              row->line = 1;
+            }
           if (row->failure != NULL && finding->failure == NULL)
             vc_call_tell (call, row->operand, row->failure);
           g_ptr_array_add (rows, row);

@@ -71,19 +71,26 @@ vc_project_surroundings (const char *project)
   return g_strdup (vc_folder_holds (current, project) ? current : project);
 }
 
-gboolean
-vc_folder_holds (const char *folder, const char *path)
+static gboolean
+holds_real_path (const char *folder, const char *real)
 {
-  g_autofree char *real = vc_real_path (path);
   const char *below = vc_path_below (real + 1, folder + 1);
   return below != NULL && !vc_path_has_git (below);
 }
 
 gboolean
+vc_folder_holds (const char *folder, const char *path)
+{
+  g_autofree char *real = vc_real_path (path);
+  return holds_real_path (folder, real);
+}
+
+gboolean
 vc_folders_hold (const GPtrArray *folders, const char *path)
 {
+  g_autofree char *real = vc_real_path (path);
   for (guint i = 0; i < folders->len; i++)
-    if (vc_folder_holds (folders->pdata[i], path))
+    if (holds_real_path (folders->pdata[i], real))
       return TRUE;
   return FALSE;
 }

@@ -21,6 +21,16 @@ worst_first (gconstpointer a, gconstpointer b)
   return (left < right) - (left > right);
 }
 
+static void
+note_left_out (VcFinding *finding)
+{
+  if (finding->left_out == 0)
+    return;
+  g_autofree char *details = finding->details;
+  finding->details = g_strdup_printf ("%s%s%u left out", details, *details != '\0' ? "; " : "",
+                                      finding->left_out);
+}
+
 void
 vc_overview_prepare (GPtrArray *findings, VcSumUp sum_up)
 {
@@ -30,6 +40,7 @@ vc_overview_prepare (GPtrArray *findings, VcSumUp sum_up)
       if (finding->failure == NULL)
         {
           sum_up (finding);
+          note_left_out (finding);
           continue;
         }
       finding->rank = G_MAXUINT;

@@ -10,6 +10,7 @@ typedef struct
   GPtrArray *results;  /* of the job's own type; NULL after a @failure */
   GError *failure;
   gboolean is_checkout;
+  guint left_out; /* how many things of another system's package the job has not seen */
 
   /* Its line in the table. */
   guint rank; /* higher is worse */

@@ -5,7 +5,7 @@ import shutil
 from xml.etree import ElementTree
 
 import pytest
-from support import archive_source, git, sha256, write_files, write_recipe, write_tar
+from support import archive_source, git, read_files, sha256, write_files, write_recipe, write_tar
 from upstream import Upstream, change, lines, results
 
 ALL = ["fine/vendor.yaml", "bare/vendor.yaml", "clash/vendor.yaml", "gone/vendor.yaml", "bad.yaml"]
@@ -131,3 +131,43 @@ def test_what_the_cache_keeps_of_an_archive_changes_no_verdict(vc, tmp_path):
         assert [row["verdict"] for row in results(vc)] == [verdict]
     write_tar(tmp_path / "e.tar.gz", {**files, "more": "x"})
     assert vc("check", "--cache", "empty", exit=None).returncode == vc("check", exit=1).returncode
+
+
+def write_easyconfig(up, name, patches, extra=""):
+    write_files(up.folder, {**patches, name: f"""name = 'engine'
+version = '1.0'
+source_urls = ['file://{up.folder}']
+sources = [SOURCE_TAR_GZ]
+patches = {list(patches)}
+checksums = ['{sha256(up.archive("1.0"))}']
+{extra}"""})
+
+
+def test_packages_of_other_systems_need_no_recipe(vc, tmp_path):
+    up = Upstream(tmp_path)
+    up.release("2.0", {"a.c": lines(n5="theirs")})
+    write_easyconfig(up, "fine.eb", {"fine.patch": change(n20="ours")},
+                     "postinstallpatches = ['late.patch']")
+    write_easyconfig(up, "clash.eb", {"clash.patch": change(n5="ours")})
+    write_files(tmp_path, {"code.eb": "import os\n"})
+    before = read_files(tmp_path).keys()
+    flags = ["fine.eb", "clash.eb", "code.eb", "--upstream", f"engine={up.repo}"]
+    report = vc.json("check", *flags, "--against", "latest", exit=2)
+    assert overview(report) == [("code.eb", "error"), ("clash.eb", "conflict"), ("fine.eb", "clean")]
+    assert [row["file"] for row in report["results"]] == ["code.eb", "clash.patch", "fine.patch"]
+    assert report["packages"][2]["details"].endswith("1 left out")
+    assert "left out" in vc("check", "fine.eb", "--set", "PYPI_SOURCE=x").stderr
+    assert overview(vc.json("outdated", *flags, exit=2))[1:] == [
+        ("clash.eb", "held back"), ("fine.eb", "outdated")]
+    assert {name for name in read_files(tmp_path).keys() - before if "/" not in name} == set()
+
+
+def test_an_imported_recipe_can_be_rebased(vc, tmp_path):
+    up = Upstream(tmp_path)
+    up.release("2.0", {"a.c": lines(n5="theirs")})
+    write_easyconfig(up, "e.eb", {"a.patch": change(n6="ours")})
+    vc("import", "e.eb")
+    vc("rebase", "--to", "2.0", "--add-version")
+    vc("apply")
+    assert (tmp_path / "engine/a.c").read_text() == lines(n5="theirs", n6="ours")
+    assert (tmp_path / "a.patch").read_text() == change(n6="ours")

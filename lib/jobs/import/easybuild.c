@@ -468,7 +468,9 @@ collection_root (const char *path)
 {
   g_autofree char *folder = g_path_get_dirname (path);
   g_autofree char *letter = g_path_get_dirname (folder);
-  if (strlen (vc_path_name (letter)) == 1)
+  char initial = g_ascii_tolower (*vc_path_name (folder));
+  if (strcmp (vc_path_name (letter), (char[]){ g_ascii_isalpha (initial) ? initial : '0', '\0' })
+      == 0)
     return g_path_get_dirname (letter);
   return g_steal_pointer (&folder);
 }

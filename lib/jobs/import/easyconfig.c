@@ -90,8 +90,7 @@ define_constants (VcEasyconfig *file)
   define (file, "ARCH", file->arch);
 
   /* Each site has its own way to a package index, so --set gives these. */
-  for (const char *const *name = VC_KEYS ("PYPI_SOURCE", "PYPI_LOWER_SOURCE", "CRAN_SOURCE");
-       *name != NULL; name++)
+  for (const char *const *name = vc_import_settings; *name != NULL; name++)
     {
       const char *url = settings != NULL ? g_hash_table_lookup (settings, *name) : NULL;
       if (url != NULL)

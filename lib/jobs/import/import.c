@@ -4,6 +4,9 @@
 #include "base/file.h"
 #include "jobs/import/readers.h"
 
+const char *const vc_import_settings[]
+    = { "PYPI_SOURCE", "PYPI_LOWER_SOURCE", "CRAN_SOURCE", NULL };
+
 typedef struct
 {
   gboolean (*knows) (const char *path);

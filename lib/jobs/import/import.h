@@ -12,6 +12,9 @@ typedef struct
   char *scratch;       /* a temporary folder with files of its steps, which goes with it; or NULL */
 } VcImport;
 
+/* The names that --set may give for a package, beside its recipe's options. It ends with NULL. */
+extern const char *const vc_import_settings[];
+
 /* Is @path, going by file names, an easyconfig, a vcpkg port, a module of a Bazel registry or a
  * Debian source package? FALSE for submodules, forks and plain checkouts. */
 gboolean vc_import_knows (const char *path);
