@@ -247,6 +247,12 @@ retext (Change *change, VcNode *parent, GHashTable *texts, gboolean written)
       gboolean own
           = written && !item->alias && !(parent->keys && vc_node_key (parent, i)->borrowed);
       const char *text = g_hash_table_lookup (texts, item);
+      if (text == NULL && g_hash_table_contains (texts, item))
+        {
+          vc_splice_remove (&change->splicer, parent, i);
+          change->line = item->line;
+          continue;
+        }
       retext (change, item, texts, own);
       if (text == NULL)
         continue;
@@ -257,6 +263,10 @@ retext (Change *change, VcNode *parent, GHashTable *texts, gboolean written)
       item->text = g_strdup (text);
       change->line = item->line;
     }
+  for (guint i = parent->kind == VC_NODE_LIST ? parent->items->len : 0; i-- > 0;)
+    if (g_hash_table_contains (texts, parent->items->pdata[i])
+        && g_hash_table_lookup (texts, parent->items->pdata[i]) == NULL)
+      g_ptr_array_remove_index (parent->items, i);
 }
 
 gboolean

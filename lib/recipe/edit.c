@@ -17,11 +17,12 @@ struct VcRecipeEdit
   VcDocument *document;
   VcNode *original;    /* the file as the recipe's steps know it; NULL if none is the file's own */
   GHashTable *removed; /* the steps of @original that are gone */
-  GHashTable *queued;  /* text VcNodes of @document to what they are to become */
+  GHashTable *queued;  /* changes to @document, as vc_document_retext takes them */
   GHashTable *scopes;  /* the name of a source that keeps to one version, to its VcScope */
 };
 
-/* Each change reads the whole text again, so a long run of new file names is made as one. */
+/* Each change reads the whole text again, so a run of new file names and of steps that go is
+ * made as one. */
 static gboolean
 flush (const VcRecipeEdit *edit, GError **error)
 {
@@ -232,6 +233,8 @@ vc_recipe_edit_position (const VcRecipeEdit *edit, const char *source, const cha
 guint
 vc_recipe_edit_count_steps (const VcRecipeEdit *edit, const char *source, const char *dependency)
 {
+  /* What fails here stays queued, and fails the commit. */
+  flush (edit, NULL);
   const VcNode *steps = vc_node_follow (edit->document->root,
                                         keys_in (source, dependency, "steps", NULL, NULL).keys);
   return steps != NULL && steps->kind == VC_NODE_LIST ? steps->items->len : 0;
@@ -252,7 +255,40 @@ vc_recipe_edit_order_steps (VcRecipeEdit *edit, const char *source, const char *
   return TRUE;
 }
 
-/* The same, but NULL too if a change to @step must leave it as it is for other versions. */
+/* The value under @keys, if it and all above it are written in place: no alias, no `<<`. */
+static const VcNode *
+written_at (const VcNode *node, const char *const *keys)
+{
+  for (; node != NULL && !node->alias && *keys != NULL; keys++)
+    {
+      int index = vc_node_find (node, *keys);
+      if (index >= 0 && vc_node_key (node, (guint) index)->borrowed)
+        return NULL;
+      node = vc_node_follow (node, VC_KEYS (*keys));
+    }
+  return node != NULL && !node->alias ? node : NULL;
+}
+
+/* The step that will be at @position once the queue is flushed, if its list is written in place.
+ * *@is_last says whether the list ends with it. */
+static const VcNode *
+step_in_document (const VcRecipeEdit *edit, const char *source, const char *dependency,
+                  const char *position, gboolean *is_last)
+{
+  const VcNode *steps
+      = written_at (edit->document->root, keys_in (source, dependency, "steps", NULL, NULL).keys);
+  guint64 before = g_ascii_strtoull (position, NULL, 10);
+  for (guint i = 0; i < vc_node_count (steps); i++)
+    {
+      const VcNode *step = vc_node_item (steps, i);
+      *is_last = i + 1 == vc_node_count (steps);
+      if (!g_hash_table_contains (edit->queued, step) && before-- == 0)
+        return step;
+    }
+  return NULL;
+}
+
+/* own_position, but NULL too if a change to @step must leave it as it is for other versions. */
 static char *
 position_to_change (const VcRecipeEdit *edit, const char *source, const char *dependency,
                     const VcRecipeStep *step, const VcNode **written)
@@ -310,8 +346,12 @@ vc_recipe_edit_remove_step (VcRecipeEdit *edit, const char *source, const char *
   if (position != NULL)
     {
       g_hash_table_add (edit->removed, (gpointer) written);
-      if (!vc_recipe_edit_set (edit, keys_in (source, dependency, "steps", position, NULL).keys,
-                               NULL, error))
+      gboolean is_last = FALSE;
+      const VcNode *node = step_in_document (edit, source, dependency, position, &is_last);
+      if (node != NULL && !is_last)
+        g_hash_table_insert (edit->queued, (gpointer) node, NULL);
+      else if (!vc_recipe_edit_set (
+                   edit, keys_in (source, dependency, "steps", position, NULL).keys, NULL, error))
         return FALSE;
     }
   return dropped == NULL
@@ -360,20 +400,6 @@ append_replacement (VcRecipeEdit *edit, const char *source, const char *dependen
          && vc_recipe_edit_append_step (edit, source, dependency, node, error);
 }
 
-/* The value under @keys, if it and all above it are written in place: no alias, no `<<`. */
-static const VcNode *
-written_at (const VcNode *node, const char *const *keys)
-{
-  for (; node != NULL && !node->alias && *keys != NULL; keys++)
-    {
-      int index = vc_node_find (node, *keys);
-      if (index >= 0 && vc_node_key (node, (guint) index)->borrowed)
-        return NULL;
-      node = vc_node_follow (node, VC_KEYS (*keys));
-    }
-  return node != NULL && !node->alias ? node : NULL;
-}
-
 /* Does @key still hold for a step once that reads a new patch, which has just its changes? */
 static gboolean
 outlasts_file (const VcKey *key)
@@ -396,8 +422,9 @@ vc_recipe_edit_repoint_step (VcRecipeEdit *edit, const char *source, const char 
       return append_replacement (edit, source, dependency, step, node, error);
     }
 
-  const VcNode *name = written_at (edit->document->root,
-                                   keys_in (source, dependency, "steps", position, "patch").keys);
+  gboolean is_last;
+  const VcNode *name = written_at (step_in_document (edit, source, dependency, position, &is_last),
+                                   VC_KEYS ("patch"));
   if (name != NULL && vc_recipe_step_is_whole_file (step) && strip == step->strip)
     {
       g_hash_table_insert (edit->queued, (gpointer) name, vc_options_escape (edit->recipe, file));
