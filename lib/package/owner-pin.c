@@ -137,8 +137,8 @@ check_gains_no_step (const VcSource *source, const char *version, GError **error
   if (step == NULL)
     return TRUE;
   vc_error_set_at (error, VC_ERROR_CONFLICT, step->file, step->line,
-                   "this step is for %s but not for %s, so it cannot be rebased", version,
-                   source->pin.version);
+                   "by this range, %s has a step that %s lacks, and that cannot be rebased",
+                   version, source->pin.version);
   vc_error_hint (error, "start from a version that has it, with `--set version=`; or change the "
                         "pin by hand, and `vendorctl check` then tries the step");
   return FALSE;
@@ -149,14 +149,12 @@ add_version (const Move *move, const char *version, GError **error)
 {
   const VcSource *source = move->package->source;
   if (source->pin.version == NULL)
-    return vc_node_fail (source->node, error, "%s needs a `version` before it can get a second one",
+    return vc_node_fail (source->node, error,
+                         "give %s a `version`, so that the one that it has now keeps a name",
                          source->name);
   if (version == NULL)
     return vc_fail (error, VC_ERROR_INVALID, "the name of %s shows no version to add",
                     move->version->label);
-  if (source->version_option == NULL && strcmp (version, source->pin.version) == 0)
-    return vc_fail (error, VC_ERROR_INVALID, "%s has the version %s already", source->name,
-                    version);
   return vc_recipe_edit_keep_to_version (move->edit, source, version, error);
 }
 
@@ -187,7 +185,9 @@ update_version (const Move *move, GError **error)
                                                    : g_strndup (version->upstream_ref, 12);
   if (text != NULL && package->pin->version != NULL && strcmp (text, package->pin->version) != 0)
     g_hash_table_add (move->new_versions, g_strdup (package->name));
-  if (!check_gains_no_step (package->source, text, error))
+  if (!check_gains_no_step (package->source, text, error)
+      || (text != NULL
+          && !vc_recipe_edit_take_steps_along (move->edit, package->source, text, error)))
     return FALSE;
   if (move->adds_version || package->source->version_option != NULL)
     return add_version (move, text, error);
@@ -213,6 +213,31 @@ update_hashes (const Move *move, const VcSource *source, const char *path, GErro
   return hashes != NULL;
 }
 
+/* A recipe that had taken one of its parent's `versions` loses that entry with its new pin, and so
+ * what the entry had left out. */
+static gboolean
+check_no_step_returns (const VcSource *before, const VcSource *after, GError **error)
+{
+  g_autoptr (GPtrArray) old = vc_source_all_steps (before), new = vc_source_all_steps (after);
+  g_autoptr (GHashTable) names = g_hash_table_new (g_str_hash, g_str_equal);
+  for (guint i = 0; i < old->len; i++)
+    g_hash_table_add (names, ((VcRecipeStep *) old->pdata[i])->name);
+  for (guint i = 0; i < new->len; i++)
+    {
+      const VcRecipeStep *step = new->pdata[i];
+      const VcNode *name = vc_node_get (step->node, "name");
+      if (g_hash_table_contains (names, step->name) || vc_recipe_step_uses (step, "version")
+          || (name != NULL && name->raw != NULL))
+        continue;
+      vc_error_set_at (error, VC_ERROR_CONFLICT, step->node->file, step->node->line,
+                       "%s would get the step %s, which %s lacks, and that cannot be rebased",
+                       after->pin.version, step->name, before->pin.version);
+      vc_error_hint (error, "add the version in the recipe that has the `versions`");
+      return FALSE;
+    }
+  return TRUE;
+}
+
 static VcPin *
 move_source (const Move *move, GError **error)
 {
@@ -230,7 +255,7 @@ move_source (const Move *move, GError **error)
       = update_version (move, error) ? vc_recipe_edit_load (move->edit, error) : NULL;
   const VcSource *source
       = recipe != NULL ? vc_recipe_source (recipe, move->package->name, error) : NULL;
-  if (source == NULL
+  if (source == NULL || !check_no_step_returns (move->package->source, source, error)
       || !update (move, source->node, "upstream", "ref", version->upstream_ref, error))
     return NULL;
   if (source->pin.kind == VC_PIN_GIT)

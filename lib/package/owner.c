@@ -86,14 +86,24 @@ reaches_heirs (const VcOwner *owner, const char *source)
 static gboolean
 owns_file (VcOwner *owner, const VcRecipeStep *step, const char *path)
 {
-  return reaches_heirs (owner, NULL) && strcmp (step->node->file, owner->recipe->path) == 0
+  return changes_recipe (owner) && !vc_recipe_edit_spares_step (owner->edit, step)
+         && strcmp (step->node->file, owner->recipe->path) == 0
          && vc_users_file_has_one (users_of (owner), path);
+}
+
+gboolean
+vc_owner_keep_to_version (VcOwner *owner, const VcSource *source, GError **error)
+{
+  if (source == NULL || vc_node_count (vc_node_get (source->node, "versions")) < 2
+      || vc_recipe_edit_keeps_to_version (owner->edit, source->name))
+    return TRUE;
+  return vc_recipe_edit_keep_to_version (owner->edit, source, source->pin.version, error);
 }
 
 gboolean
 vc_owner_owns_series (VcOwner *owner, const VcNode *node, const char *path)
 {
-  if (!changes_recipe (owner) || strcmp (node->file, owner->recipe->path) != 0)
+  if (!reaches_heirs (owner, NULL) || strcmp (node->file, owner->recipe->path) != 0)
     return FALSE;
   if (g_ptr_array_find_with_equal_func (owner->recipe->empty_series, path, g_str_equal, NULL))
     return vc_users_file_has_none (users_of (owner), path);

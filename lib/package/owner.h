@@ -46,6 +46,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcOwner, vc_owner_free)
 /* Says that the declarations called @dependency are to change. With @moves, their group does. */
 gboolean vc_owner_choose (VcOwner *owner, const char *dependency, gboolean moves, GError **error);
 
+/* If @source, which may be NULL, has several `versions`, all changes to it from now on are for the
+ * one that it has. */
+gboolean vc_owner_keep_to_version (VcOwner *owner, const VcSource *source, GError **error);
+
 /* Fails if a recipe that extends this one has its own pin, and still needs @step as it is. The
  * calls below ask this themselves. With @step NULL, it asks about the package's `drop_patches`. */
 gboolean vc_owner_check_heirs (VcOwner *owner, const char *source, const char *dependency,

@@ -308,6 +308,15 @@ vc_users_free (VcUsers *users)
   g_free (users);
 }
 
+/* Are the steps that have these keys written for one package, in one file? */
+static gboolean
+are_neighbours (const char *key, const char *other)
+{
+  g_auto (GStrv) left = g_strsplit (key, "\n", 4), right = g_strsplit (other, "\n", 4);
+  return g_strv_length (left) == 4 && g_strv_length (right) == 4 && strcmp (left[0], right[0]) == 0
+         && strcmp (left[1], right[1]) == 0 && strcmp (left[2], right[2]) == 0;
+}
+
 gboolean
 vc_users_file_has_one (const VcUsers *users, const char *path)
 {
@@ -317,11 +326,13 @@ vc_users_file_has_one (const VcUsers *users, const char *path)
     return FALSE;
   if (vc_globs_match ((char **) users->patterns->pdata, real + 1))
     return FALSE;
-  /* A step may copy a whole folder. */
+  /* A step may copy a whole folder. Where a package copies its own patches, as a Debian package
+   * does, the copy is meant to follow them. */
   for (char *slash; (slash = strrchr (real, '/')) != NULL;)
     {
       *slash = '\0';
-      if (g_hash_table_contains (users->readers, real))
+      const char *copier = g_hash_table_lookup (users->readers, real);
+      if (copier != NULL && !are_neighbours (copier, reader))
         return FALSE;
     }
   for (guint i = 0; i < users->unreadable->len; i++)

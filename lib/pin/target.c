@@ -104,7 +104,8 @@ vc_target_open_ref (VcPin *pin, const char *ref, GError **error)
 {
   if (vc_pin_repo (pin, error) == NULL)
     {
-      vc_error_within (error, "there is no folder or archive %s", ref);
+      if (strcmp (ref, "latest") != 0)
+        vc_error_within (error, "there is no folder or archive %s", ref);
       return NULL;
     }
   g_autofree char *latest = NULL;

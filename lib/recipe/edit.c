@@ -119,6 +119,24 @@ vc_recipe_edit_keeps_to_version (const VcRecipeEdit *edit, const char *source)
                         : g_hash_table_size (edit->scopes) > 0;
 }
 
+gboolean
+vc_recipe_edit_spares_step (const VcRecipeEdit *edit, const VcRecipeStep *step)
+{
+  GHashTableIter scopes;
+  g_hash_table_iter_init (&scopes, edit->scopes);
+  for (gpointer scope; g_hash_table_iter_next (&scopes, NULL, &scope);)
+    if (!vc_scope_is_alone_in (scope, step))
+      return TRUE;
+  return FALSE;
+}
+
+gboolean
+vc_recipe_edit_take_steps_along (VcRecipeEdit *edit, const VcSource *source, const char *version,
+                                 GError **error)
+{
+  return flush (edit, error) && vc_steps_take_along (source, version, edit->document, error);
+}
+
 /* Turns the texts below @node into what must be written for them. */
 static void
 unfill (const VcRecipeEdit *edit, VcNode *node)
@@ -186,8 +204,12 @@ gboolean
 vc_recipe_edit_append_step (VcRecipeEdit *edit, const char *source, const char *dependency,
                             const VcNode *step, GError **error)
 {
+  const VcScope *scope = g_hash_table_lookup (edit->scopes, source);
+  g_autoptr (VcNode) node = vc_node_copy (step);
+  if (scope != NULL)
+    vc_node_set (node, "when", vc_scope_when (scope, vc_node_get (step, "when")));
   return vc_recipe_edit_set (edit, keys_in (source, dependency, "steps", VC_KEY_END, NULL).keys,
-                             step, error);
+                             node, error);
 }
 
 /* *@written becomes the entry that has @step or its series. */
@@ -293,7 +315,8 @@ static char *
 position_to_change (const VcRecipeEdit *edit, const char *source, const char *dependency,
                     const VcRecipeStep *step, const VcNode **written)
 {
-  return g_hash_table_contains (edit->scopes, source)
+  const VcScope *scope = g_hash_table_lookup (edit->scopes, source);
+  return scope != NULL && !vc_scope_is_alone_in (scope, step)
              ? NULL
              : own_position (edit, source, dependency, step, written);
 }
@@ -303,7 +326,9 @@ static gboolean
 check_unique (const VcRecipeEdit *edit, const char *source_name, const char *dependency_name,
               const VcRecipeStep *step, GError **error)
 {
-  const VcSource *source = vc_recipe_source (edit->recipe, source_name, error);
+  const VcScope *scope = g_hash_table_lookup (edit->scopes, source_name);
+  const VcSource *source
+      = scope != NULL ? scope->source : vc_recipe_source (edit->recipe, source_name, error);
   if (source == NULL)
     return FALSE;
   const GPtrArray *steps = dependency_name == NULL ? source->steps : NULL;
@@ -325,22 +350,30 @@ check_unique (const VcRecipeEdit *edit, const char *source_name, const char *dep
   return TRUE;
 }
 
+/* What `drop` and `replaces` call @step. A name that changes with the version is kept as written.
+ */
+static VcNode *
+name_of (const VcRecipeEdit *edit, const char *source, const VcRecipeStep *step)
+{
+  const VcNode *written = vc_node_get (step->node, "name");
+  if (written == NULL)
+    written = vc_node_get (step->node, vc_key_kind (VC_IN_STEP, step->node)->name);
+  return g_hash_table_contains (edit->scopes, source) && step->series == NULL
+                 && written->raw != NULL
+             ? vc_node_copy (written)
+             : vc_node_new_text (step->name);
+}
+
 gboolean
 vc_recipe_edit_remove_step (VcRecipeEdit *edit, const char *source, const char *dependency,
                             const VcRecipeStep *step, GError **error)
 {
   const VcNode *written;
-  const VcScope *scope = g_hash_table_lookup (edit->scopes, source);
-  g_autofree char *position = own_position (edit, source, dependency, step, &written);
-  if (scope != NULL && position != NULL && vc_node_get (step->node, "replaces") == NULL)
-    {
-      g_autoptr (VcNode) when = vc_when_narrow (vc_node_get (step->node, "when"), scope->without);
-      return vc_recipe_edit_set (edit, keys_in (source, dependency, "steps", position, "when").keys,
-                                 when, error);
-    }
-  if (scope != NULL)
-    g_clear_pointer (&position, g_free);
-  const char *dropped = position != NULL ? vc_node_text (step->node, "replaces") : step->name;
+  g_autofree char *position = position_to_change (edit, source, dependency, step, &written);
+  const VcNode *replaced = vc_node_get (step->node, "replaces");
+  g_autoptr (VcNode) dropped = NULL;
+  if (position == NULL || replaced != NULL)
+    dropped = position == NULL ? name_of (edit, source, step) : vc_node_copy (replaced);
   if (position == NULL && !check_unique (edit, source, dependency, step, error))
     return FALSE;
   if (position != NULL)
@@ -355,8 +388,8 @@ vc_recipe_edit_remove_step (VcRecipeEdit *edit, const char *source, const char *
         return FALSE;
     }
   return dropped == NULL
-         || vc_recipe_edit_set_text (
-             edit, keys_in (source, dependency, "drop", VC_KEY_END, NULL).keys, dropped, error);
+         || vc_recipe_edit_set (edit, keys_in (source, dependency, "drop", VC_KEY_END, NULL).keys,
+                                dropped, error);
 }
 
 static VcNode *
@@ -392,10 +425,7 @@ static gboolean
 append_replacement (VcRecipeEdit *edit, const char *source, const char *dependency,
                     const VcRecipeStep *step, VcNode *node, GError **error)
 {
-  vc_node_set (node, "replaces", vc_node_new_text (step->name));
-  const VcScope *scope = g_hash_table_lookup (edit->scopes, source);
-  if (scope != NULL)
-    vc_node_set (node, "when", vc_when_narrow (vc_node_get (step->node, "when"), scope->within));
+  vc_node_set (node, "replaces", name_of (edit, source, step));
   return check_unique (edit, source, dependency, step, error)
          && vc_recipe_edit_append_step (edit, source, dependency, node, error);
 }
@@ -514,6 +544,11 @@ vc_recipe_edit_commit (const VcRecipeEdit *edit, VcBatch *batch, GError **error)
   g_autoptr (VcRecipe) result = vc_recipe_edit_load (edit, error);
   if (result == NULL)
     return FALSE;
+  GHashTableIter scopes;
+  g_hash_table_iter_init (&scopes, edit->scopes);
+  for (gpointer scope; g_hash_table_iter_next (&scopes, NULL, &scope);)
+    if (!vc_scope_check (scope, result, edit->document, error))
+      return FALSE;
   gboolean in_place = edit->recipe != NULL && strcmp (edit->path, edit->recipe->path) == 0;
   g_autoptr (GBytes) now = vc_read_file (edit->path, NULL);
   if (in_place && (now == NULL || !g_bytes_equal (now, edit->recipe->text)))

@@ -60,13 +60,20 @@ gboolean vc_recipe_edit_retarget_step (VcRecipeEdit *edit, const char *source,
                                        const char *subject, GError **error);
 
 /* From now on, changes to @source hold only for @version: its keys go into that entry of
- * `versions`, and its steps get ranges. A @version that it does not have is added, as a copy of the
- * one that it has, and becomes the default if that one was. */
+ * `versions`, and its new steps name it under `when`. A @version that it does not have is added, as
+ * a copy of the one that it has, and becomes the default if that one was. */
 gboolean vc_recipe_edit_keep_to_version (VcRecipeEdit *edit, const VcSource *source,
                                          const char *version, GError **error);
 
 /* Has that been called for @source or, with NULL, for any? */
 gboolean vc_recipe_edit_keeps_to_version (const VcRecipeEdit *edit, const char *source);
+/* Must @step and its file then stay as they are, since another version may have it too? */
+gboolean vc_recipe_edit_spares_step (const VcRecipeEdit *edit, const VcRecipeStep *step);
+
+/* For a @source that moves to @version: the steps that name its old version name that one too. Call
+ * it before any step is changed. */
+gboolean vc_recipe_edit_take_steps_along (VcRecipeEdit *edit, const VcSource *source,
+                                          const char *version, GError **error);
 
 /* How many steps the file's own list has now, and where @step or its series is in it; -1 if it is
  * inherited. */

@@ -69,6 +69,8 @@ GPtrArray *vc_options_mixes (const VcRecipe *recipe, GHashTable *settings, GErro
 
 /* The option that chooses among the `versions` of @source, one of @sources; NULL if it has none. */
 char *vc_versions_option (const VcNode *sources, const char *source);
+/* What the `when` of @step, one of @source's, has under `version`; or NULL. */
+const VcNode *vc_step_ranges (const VcSource *source, const VcNode *step);
 /* Has @map, a source or an entry of its `versions`, a hash or a commit? */
 gboolean vc_gives_pin (const VcNode *map);
 /* Gives @node, the source in hand, the keys of its chosen version. */

@@ -7,6 +7,7 @@
 
 #define SEPARATORS " ,"
 #define SIGNS "<>=!"
+#define SHORT_COMMIT 12
 
 typedef struct
 {
@@ -20,19 +21,24 @@ static const Comparison comparisons[] = {
   { ">", FALSE, FALSE, TRUE }, { ">=", FALSE, TRUE, TRUE },
 };
 
-/* @version from its first number on, if at most a v comes before that; else NULL. */
+/* @version from its first number on, if at most a v comes before that. NULL for any other, and for
+ * the start of a commit's id, which `rebase` gives a source as its version. */
 static const char *
 numbers_of (const char *version)
 {
+  if (vc_text_is_hex (version, SHORT_COMMIT))
+    return NULL;
   version += *version == 'v';
   return g_ascii_isdigit (*version) ? version : NULL;
 }
 
 gboolean
-vc_version_is_later (const char *version, const char *other)
+vc_version_is_same (const char *a, const char *b)
 {
-  return numbers_of (version) != NULL && numbers_of (other) != NULL
-         && vc_version_compare (numbers_of (version), numbers_of (other)) > 0;
+  if (numbers_of (a) == NULL || numbers_of (b) == NULL)
+    return strcmp (a, b) == 0;
+  VcVersion left = vc_version_read (numbers_of (a)), right = vc_version_read (numbers_of (b));
+  return vc_version_compare_numbers (&left, &right) == 0 && strcmp (left.suffix, right.suffix) == 0;
 }
 
 static const Comparison *
@@ -77,12 +83,15 @@ range_holds (const VcNode *range, const char *version, gboolean *holds, GError *
         return refuse_range (range, error);
       exact_terms += *comparison->sign == '\0';
 
-      gboolean has_order = numbers_of (version) != NULL && numbers_of (bound) != NULL;
-      if (!has_order && comparison->below != comparison->above)
+      if (comparison->below == comparison->above)
+        {
+          *holds &= vc_version_is_same (version, bound) == comparison->equal;
+          continue;
+        }
+      if (numbers_of (version) == NULL || numbers_of (bound) == NULL)
         return vc_node_fail (range, error, "it is not known whether %s comes before or after %s",
                              version, bound);
-      int order = has_order ? vc_version_compare (numbers_of (version), numbers_of (bound))
-                            : strcmp (version, bound);
+      int order = vc_version_compare (numbers_of (version), numbers_of (bound));
       *holds &= order < 0 ? comparison->below : order > 0 ? comparison->above : comparison->equal;
     }
   return (terms > 0 && exact_terms <= 1) || refuse_range (range, error);
@@ -105,18 +114,27 @@ vc_ranges_hold (const VcNode *ranges, const char *version, gboolean *holds, GErr
   return TRUE;
 }
 
-VcNode *
-vc_ranges_narrow (const VcNode *ranges, const char *term)
+gboolean
+vc_ranges_name (const VcNode *ranges, const char *version)
 {
-  if (ranges == NULL)
-    return vc_node_new_text (term);
-  if (ranges->kind == VC_NODE_TEXT)
+  for (guint i = 0; version != NULL && i < vc_node_count (ranges); i++)
     {
-      g_autofree char *text = g_strconcat (ranges->text, " ", term, NULL);
-      return vc_node_new_text (text);
+      const VcNode *range = vc_node_item (ranges, i);
+      gboolean holds;
+      if (range->kind == VC_NODE_TEXT && strpbrk (range->text, "<>!") == NULL
+          && range_holds (range, version, &holds, NULL) && holds)
+        return TRUE;
     }
+  return FALSE;
+}
+
+VcNode *
+vc_ranges_add (const VcNode *ranges, const char *version)
+{
   VcNode *list = vc_node_new (VC_NODE_LIST);
+  list->flow = TRUE;
   for (guint i = 0; i < vc_node_count (ranges); i++)
-    g_ptr_array_add (list->items, vc_ranges_narrow (vc_node_item (ranges, i), term));
+    g_ptr_array_add (list->items, vc_node_copy (vc_node_item (ranges, i)));
+  g_ptr_array_add (list->items, vc_node_new_text (version));
   return list;
 }

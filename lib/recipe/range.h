@@ -8,8 +8,11 @@
 gboolean vc_ranges_hold (const VcNode *ranges, const char *version, gboolean *holds,
                          GError **error);
 
-/* @ranges, which is NULL for all versions, with @term added to each. */
-VcNode *vc_ranges_narrow (const VcNode *ranges, const char *term);
+/* Is one of @ranges just @version, with no other version in it? */
+gboolean vc_ranges_name (const VcNode *ranges, const char *version);
 
-/* Is @version later than @other? FALSE if one of them does not start with a number. */
-gboolean vc_version_is_later (const char *version, const char *other);
+/* A list of @ranges and @version. */
+VcNode *vc_ranges_add (const VcNode *ranges, const char *version);
+
+/* 2.10 is the same as v2.10.0, but not as 2.10+dfsg. */
+gboolean vc_version_is_same (const char *a, const char *b);

@@ -107,11 +107,12 @@ typedef struct
   gboolean has_default_version;
 } VcSource;
 
-/* Is @version, which may be NULL, not ruled out by a range under the `when` of @source's @step? */
+/* Does @source's @step go along to @version, which may be NULL? It does unless its range ends
+ * before that. One that names the source's version itself goes along. */
 gboolean vc_recipe_step_suits (const VcSource *source, const VcRecipeStep *step,
                                const char *version);
 
-/* A step whose range has @version, but not the version that @source has; or NULL. */
+/* A step whose range gives @version a step that the version of @source lacks; or NULL. */
 const VcNode *vc_source_step_gained (const VcSource *source, const char *version);
 
 /* Its own VcRecipeSteps and those of its dependencies, borrowed. */

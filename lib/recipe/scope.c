@@ -6,24 +6,11 @@
 
 #include <string.h>
 
-/* Is @version new, and later than all that @source has? Its steps then serve later ones too. */
-static gboolean
-comes_last (const VcSource *source, const char *version)
-{
-  const VcNode *versions = vc_node_get (source->node, "versions");
-  gboolean is_last = vc_version_is_later (version, source->pin.version);
-  for (guint i = 0; i < vc_node_count (versions); i++)
-    is_last = is_last && vc_version_is_later (version, vc_node_key (versions, i)->text);
-  return is_last;
-}
-
 VcScope *
 vc_scope_new (const VcSource *source, const char *version)
 {
-  gboolean is_last = comes_last (source, version);
   VcScope *scope = g_new (VcScope, 1);
-  *scope = (VcScope){ source, g_strdup (version), g_strconcat (is_last ? ">=" : "=", version, NULL),
-                      g_strconcat (is_last ? "<" : "!=", version, NULL) };
+  *scope = (VcScope){ source, g_strdup (version) };
   return scope;
 }
 
@@ -31,9 +18,24 @@ void
 vc_scope_free (VcScope *scope)
 {
   g_free (scope->version);
-  g_free (scope->within);
-  g_free (scope->without);
   g_free (scope);
+}
+
+gboolean
+vc_scope_is_alone_in (const VcScope *scope, const VcRecipeStep *step)
+{
+  const VcSource *source = scope->source;
+  const VcNode *versions = vc_node_get (source->node, "versions");
+  const VcNode *ranges = vc_step_ranges (source, step->node);
+  gboolean is_alone = strcmp (scope->version, source->pin.version) == 0;
+  for (guint i = 0; is_alone && i < vc_node_count (versions); i++)
+    {
+      const char *other = vc_node_key (versions, i)->text;
+      gboolean holds = TRUE;
+      if (strcmp (other, scope->version) != 0)
+        is_alone = ranges != NULL && vc_ranges_hold (ranges, other, &holds, NULL) && !holds;
+    }
+  return is_alone;
 }
 
 /* Gives a source that has no `versions` an entry for the one that it has, with its hashes or its
@@ -80,12 +82,17 @@ static gboolean
 check_new_version (const VcSource *source, const char *version, GError **error)
 {
   const VcNode *written = vc_node_get (source->node, "version");
-  if (vc_node_get (vc_node_get (source->node, "versions"), version) != NULL)
+  const VcNode *versions = vc_node_get (source->node, "versions");
+  gboolean is_listed = vc_version_is_same (source->pin.version, version);
+  for (guint i = 0; i < vc_node_count (versions); i++)
+    is_listed |= vc_version_is_same (vc_node_key (versions, i)->text, version);
+  if (is_listed)
     {
       vc_error_set (error, VC_ERROR_INVALID, "%s has the version %s already", source->name,
                     version);
-      vc_error_hint (error, "`--set %s=%s` chooses it, and `version:` makes it the default",
-                     source->version_option, version);
+      if (versions != NULL)
+        vc_error_hint (error, "`--set %s=%s` chooses it, and `version:` makes it the default",
+                       source->version_option, version);
       return FALSE;
     }
   return (written->raw == NULL && !source->recipe->has_version_option)
@@ -153,10 +160,120 @@ vc_scope_set (const VcScope *scope, VcDocument *document, const char *const *key
 }
 
 VcNode *
-vc_when_narrow (const VcNode *when, const char *term)
+vc_scope_when (const VcScope *scope, const VcNode *when)
 {
-  VcNode *narrowed = when != NULL ? vc_node_copy (when) : vc_node_new (VC_NODE_MAP);
-  narrowed->flow = TRUE;
-  vc_node_set (narrowed, "version", vc_ranges_narrow (vc_node_get (when, "version"), term));
-  return narrowed;
+  VcNode *own = when != NULL ? vc_node_copy (when) : vc_node_new (VC_NODE_MAP);
+  own->flow = TRUE;
+  vc_node_set (own, "version", vc_node_new_text (scope->version));
+  return own;
+}
+
+static gboolean
+has_same_steps (const VcSource *a, const VcSource *b)
+{
+  g_autoptr (GPtrArray) left = vc_source_all_steps (a), right = vc_source_all_steps (b);
+  gboolean is_same = left->len == right->len;
+  for (guint i = 0; is_same && i < left->len; i++)
+    {
+      const VcRecipeStep *one = left->pdata[i], *other = right->pdata[i];
+      is_same
+          = strcmp (one->name, other->name) == 0 && g_strcmp0 (one->subject, other->subject) == 0;
+    }
+  return is_same;
+}
+
+/* Is the source of @scope in the variant @before as it was, once the recipe is @document? @after is
+ * one variant of that. */
+static gboolean
+check_variant (const VcScope *scope, const VcRecipe *before, const VcRecipe *after,
+               const VcDocument *document, GError **error)
+{
+  const VcSource *old = vc_recipe_source (before, scope->source->name, NULL);
+  if (strcmp (old->pin.version, scope->version) == 0)
+    return TRUE;
+  g_autoptr (GHashTable) settings = g_hash_table_new (g_str_hash, g_str_equal);
+  GHashTableIter options;
+  g_hash_table_iter_init (&options, before->options);
+  for (gpointer name, value; g_hash_table_iter_next (&options, &name, &value);)
+    g_hash_table_insert (settings, name, value);
+  /* A source that gains `versions` gains its option, and may rename that of another. */
+  for (guint i = 0; i < after->all_sources->len; i++)
+    if (((const VcSource *) after->all_sources->pdata[i])->version_option != NULL)
+      g_hash_table_insert (settings,
+                           ((const VcSource *) after->all_sources->pdata[i])->version_option,
+                           ((const VcSource *) before->all_sources->pdata[i])->pin.version);
+  g_autoptr (VcRecipe) now = vc_recipe_load_text (after->path, document->text, settings, error);
+  const VcSource *new = now != NULL ? vc_recipe_source (now, old->name, error) : NULL;
+  if (new != NULL && vc_pin_equal (&old->pin, &new->pin) && has_same_steps (old, new))
+    return TRUE;
+  if (new != NULL)
+    vc_error_set (error, VC_ERROR_REFUSED, "its steps or their order would not stay as they are");
+  vc_error_within (error, "the change for %s %s would reach the version %s", old->name,
+                   scope->version, old->pin.version);
+  vc_error_hint (error, "move steps and change them in two saves; or edit the recipe by hand, and "
+                        "`vendorctl check` then tries every version");
+  return FALSE;
+}
+
+gboolean
+vc_scope_check (const VcScope *scope, const VcRecipe *after, const VcDocument *document,
+                GError **error)
+{
+  const VcRecipe *recipe = scope->source->recipe;
+  g_autoptr (GPtrArray) variants
+      = vc_recipe_load_variants_text (recipe->path, recipe->text, NULL, error);
+  for (guint i = 0; variants != NULL && i < variants->len; i++)
+    if (!check_variant (scope, variants->pdata[i], after, document, error))
+      return FALSE;
+  return variants != NULL;
+}
+
+/* @keys lead to @owner, the source or one of its dependencies, and have room for four more. */
+static gboolean
+take_along (const VcSource *source, const VcNode *owner, const char **keys, const char *version,
+            VcDocument *document, GError **error)
+{
+  guint depth = g_strv_length ((char **) keys), position = 0;
+  const VcNode *steps = vc_node_get (owner, "steps");
+  for (guint i = 0; i < vc_node_count (steps); i++)
+    {
+      const VcNode *step = vc_node_item (steps, i), *ranges = vc_step_ranges (source, step);
+      gboolean is_own = strcmp (step->file, source->recipe->path) == 0, holds;
+      g_autofree char *place = g_strdup_printf ("%u", position);
+      position += is_own;
+      if (!vc_ranges_name (ranges, source->pin.version)
+          || !vc_ranges_hold (ranges, version, &holds, NULL) || holds)
+        continue;
+      memcpy (keys + depth, VC_KEYS ("steps", place, "when", "version"), 4 * sizeof *keys);
+      if (!is_own || source->recipe->shipped || vc_node_follow (document->root, keys) == NULL)
+        {
+          vc_error_set_at (error, VC_ERROR_CONFLICT, step->file, step->line,
+                           "this step is for %s, and %s cannot be added to its `when` from here",
+                           source->pin.version, version);
+          vc_error_hint (error, "add the version in that recipe");
+          return FALSE;
+        }
+      g_autoptr (VcNode) more = vc_ranges_add (ranges, version);
+      if (!vc_document_set (document, keys, more, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+gboolean
+vc_steps_take_along (const VcSource *source, const char *version, VcDocument *document,
+                     GError **error)
+{
+  if (!take_along (source, source->node, (const char *[7]){ "sources", source->name }, version,
+                   document, error))
+    return FALSE;
+  for (guint i = 0; i < source->dependencies->len; i++)
+    {
+      const VcDependency *entry = source->dependencies->pdata[i];
+      if (!take_along (source, entry->node,
+                       (const char *[9]){ "sources", source->name, "dependencies", entry->name },
+                       version, document, error))
+        return FALSE;
+    }
+  return TRUE;
 }

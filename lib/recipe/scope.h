@@ -8,7 +8,6 @@ typedef struct
 {
   const VcSource *source; /* with the version that the changes start from */
   char *version;
-  char *within, *without; /* the terms of a range that has only that version, and that lacks it */
 } VcScope;
 
 VcScope *vc_scope_new (const VcSource *source, const char *version);
@@ -24,5 +23,17 @@ gboolean vc_scope_holds (const char *const *keys);
 gboolean vc_scope_set (const VcScope *scope, VcDocument *document, const char *const *keys,
                        const VcNode *value, GError **error);
 
-/* A copy of @when, which may be NULL, whose ranges have @term too. */
-VcNode *vc_when_narrow (const VcNode *when, const char *term);
+/* Is @step, which the scope's source has, a step of no other version? */
+gboolean vc_scope_is_alone_in (const VcScope *scope, const VcRecipeStep *step);
+
+/* A copy of @when, which may be NULL, that holds for the scope's version alone. */
+VcNode *vc_scope_when (const VcScope *scope, const VcNode *when);
+
+/* Fails unless each other version has the pin and the steps in @document that it had before. @after
+ * is what @document loads as. */
+gboolean vc_scope_check (const VcScope *scope, const VcRecipe *after, const VcDocument *document,
+                         GError **error);
+
+/* Adds @version to each `when` in @document that names the version which @source has. */
+gboolean vc_steps_take_along (const VcSource *source, const char *version, VcDocument *document,
+                              GError **error);

@@ -33,6 +33,20 @@ vc_gives_pin (const VcNode *map)
   return vc_hashes_are_given (map) || vc_node_text (map, "commit") != NULL;
 }
 
+/* @owner is an entry of `versions`, or one of its dependencies. */
+static void
+mark_drops (const VcNode *owner)
+{
+  const VcNode *drop = vc_node_get (owner, "drop");
+  for (guint i = 0; i < vc_node_count (drop); i++)
+    ((VcNode *) vc_node_item (drop, i))->of_version = TRUE;
+  const VcNode *dependencies = vc_node_get (owner, "dependencies");
+  for (guint i = 0; dependencies != NULL && dependencies->kind == VC_NODE_MAP
+                    && i < vc_node_count (dependencies);
+       i++)
+    mark_drops (vc_node_item (dependencies, i));
+}
+
 /* Lays the entry at @index of its `versions` over @source. */
 static void
 lay_over (VcNode *source, guint index)
@@ -40,9 +54,7 @@ lay_over (VcNode *source, guint index)
   const VcNode *versions = versions_of (source);
   VcNode *entry = vc_node_copy (vc_node_item (versions, index));
   VcNode *version = vc_node_copy (vc_node_key (versions, index));
-  const VcNode *drop = vc_node_get (entry, "drop");
-  for (guint i = 0; i < vc_node_count (drop); i++)
-    ((VcNode *) vc_node_item (drop, i))->of_version = TRUE;
+  mark_drops (entry);
   if (entry->kind == VC_NODE_MAP)
     vc_chain_merge_source (source, entry);
   else
@@ -148,8 +160,8 @@ vc_versions_choose (VcLoader *loader, VcNode *node, GError **error)
   return TRUE;
 }
 
-static const VcNode *
-ranges_of (const VcSource *source, const VcNode *step)
+const VcNode *
+vc_step_ranges (const VcSource *source, const VcNode *step)
 {
   return source->recipe->has_version_option ? NULL
                                             : vc_node_get (vc_node_get (step, "when"), "version");
@@ -167,7 +179,8 @@ suits (const VcNode *ranges, const char *version)
 gboolean
 vc_recipe_step_suits (const VcSource *source, const VcRecipeStep *step, const char *version)
 {
-  return suits (ranges_of (source, step->node), version);
+  const VcNode *ranges = vc_step_ranges (source, step->node);
+  return suits (ranges, version) || vc_ranges_name (ranges, source->pin.version);
 }
 
 static const VcNode *
@@ -176,9 +189,12 @@ find_gained (const VcSource *source, const VcNode *owner, const char *version)
   const VcNode *steps = vc_node_get (owner, "steps");
   for (guint i = 0; i < vc_node_count (steps); i++)
     {
-      const VcNode *ranges = ranges_of (source, vc_node_item (steps, i));
-      if (!suits (ranges, source->pin.version) && suits (ranges, version))
-        return vc_node_item (steps, i);
+      const VcNode *step = vc_node_item (steps, i), *ranges = vc_step_ranges (source, step);
+      gboolean before = suits (ranges, source->pin.version);
+      gboolean after = suits (ranges, version) || vc_ranges_name (ranges, source->pin.version);
+      /* A step that ends gives way to the one that it has replaced. */
+      if (before != after && (after || vc_node_get (step, "replaces") != NULL))
+        return step;
     }
   const VcNode *dependencies = vc_node_get (owner, "dependencies"), *step = NULL;
   for (guint i = 0; step == NULL && i < vc_node_count (dependencies); i++)

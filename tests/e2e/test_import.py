@@ -208,3 +208,29 @@ def test_a_fork_becomes_backports_that_give_its_files(vc, tmp_path, fork):
 ])
 def test_a_branch_that_does_not_start_from_its_base_is_an_error(vc, fork, flags, reason):
     assert reason in refusal(vc, fork, *flags)
+
+
+def test_an_imported_debian_package_keeps_its_series_and_its_copy_follows(vc, tmp_path):
+    debian = {**DEBIAN, "debian/patches/series": "fix.patch\nadd.patch\n",
+              "debian/patches/add.patch": "--- /dev/null\n+++ b/b\n@@ -0,0 +1 @@\n+b\n"}
+    package = write_debian(tmp_path / "in", debian, True)
+    vc("import", package)
+    before = (tmp_path / "vendor.yaml").read_text()
+    vc("apply", "--git")
+    tree = tmp_path / "engine"
+    add, fix = git(tree, "rev-list", "-2", "HEAD").split()
+    git(tree, "reset", "-q", "--hard", "HEAD~2")
+    git(tree, "cherry-pick", add, fix)
+    vc("save", "--commits")
+    write_files(tree, {"a": "newer\n"})
+    git(tree, "commit", "-qa", "--amend", "--no-edit")
+    vc("save", "--commits")
+    write_files(tree, {"b": "changed\n"})
+    vc("save", "--name", "more.patch")
+    assert (tmp_path / "vendor.yaml").read_text() == before
+    assert (package / "debian/patches/series").read_text() == "add.patch\nfix.patch\nmore.patch\n"
+    assert read_files(tree / "debian") == read_files(package / "debian")
+    assert not git(tree, "status", "--short")
+    vc("status")
+    vc("apply", "-o", "again")
+    assert [read_files(tmp_path / "again/engine")[name] for name in "ab"] == ["newer\n", "changed\n"]

@@ -1,8 +1,10 @@
 """One recipe for several versions: `versions`, ranges, and a rebase that adds a version."""
 
+import random
+
 import pytest
 import yaml
-from support import read_files, sha256, write_files, write_recipe
+from support import git, read_files, sha256, write_files, write_recipe
 from upstream import Upstream, change, diff, lines, results
 
 
@@ -73,7 +75,7 @@ def test_a_target_is_tried_from_one_version_with_the_steps_in_its_range(vc, up, 
                    note(version=">=2.10")])
     for target in ("v2.10", "latest", "engine-2.10.tar.gz"):
         assert [row["step"] for row in results(vc, "--against", target, exit=0)] == ["a.patch"]
-    assert "is for 2.10 but not for 1.0" in vc("check", "--against", "v2.10").stderr
+    assert "2.10 has a step that 1.0 lacks" in vc("check", "--against", "v2.10").stderr
     assert "cannot be rebased" in vc("rebase", "--to", "v2.10", exit=1).stderr
 
 
@@ -159,7 +161,7 @@ def test_a_stop_remembers_that_a_version_is_added(vc, up, tmp_path):
     vc("rebase", "--skip")
     assert made(vc, tmp_path) == lines(n5="fixed", n21="theirs")
     assert made(vc, tmp_path, "--set", "version=1.0") == lines(n21="ours")
-    vc("rebase", "--to", "v2.10", "--set", "version=1.0", exit=0)
+    vc("rebase", "--to", "v2.10", "--set", "version=1.0", exit=1)
 
 
 def test_a_stop_goes_on_from_the_version_that_it_began_with(vc, up, tmp_path):
@@ -204,3 +206,95 @@ def test_fetch_and_a_mirror_take_every_version(vc, up, tmp_path):
     vc("mirror", "add", "m", "vendor.yaml")
     stored = set(read_files(tmp_path / "m").values())
     assert {up.archive("1.0").read_bytes(), up.archive("2.0").read_bytes()} <= stored
+
+
+def test_a_step_that_names_a_version_goes_along_to_the_next(vc, up, tmp_path):
+    versioned(up, [note(version="2.0")], version="2.0")
+    assert len(results(vc, "--against", "v2.10", exit=0)) == 1
+    vc("update")
+    assert made(vc, tmp_path).endswith("last\nnote\n")
+    assert made(vc, tmp_path, "--set", "version=1.0") == lines()
+    up.recipe(steps=[note(version="1.0")])
+    vc("rebase", "--to", "v2.0")
+    assert made(vc, tmp_path).endswith("note\n")
+
+
+def test_a_step_whose_range_ends_is_named(vc, up, tmp_path):
+    versioned(up, [note(version="<2.5")])
+    assert "its range does not have 2.10" in vc("rebase", "--to", "v2.10").stderr
+    assert made(vc, tmp_path).endswith("last\n")
+
+
+def test_a_step_that_would_come_back_is_refused(vc, up, tmp_path):
+    write_files(tmp_path, {"a.patch": change(n30="a"), "b.patch": change(n12="b")})
+    versioned(up, [{"patch": "a.patch"},
+                   {"patch": "b.patch", "replaces": "a.patch", "when": {"version": "<2.5"}}])
+    assert "cannot be rebased" in vc("rebase", "--to", "v2.10", exit=1).stderr
+    up.recipe({"taken.patch": change(n5="fixed")})
+    vc("rebase", "--to", "v2.0", "--add-version")
+    write_recipe(tmp_path / "two.yaml", {"engine": {"version": "2.0"}}, extends="vendor.yaml")
+    assert "taken.patch" in vc("rebase", "two.yaml", "--to", "v2.10", exit=1).stderr
+
+
+def test_versions_that_differ_in_a_suffix_are_two(vc, up, tmp_path):
+    up.release("1.0+dfsg", {"a.c": lines(n21="theirs")})
+    up.recipe({"near.patch": change(n20="ours")})
+    vc("rebase", "--to", "1.0+dfsg", "--add-version")
+    assert made(vc, tmp_path) == lines(n20="ours", n21="theirs")
+    assert made(vc, tmp_path, "--set", "version=1.0") == lines(n20="ours")
+
+
+def test_a_step_with_the_version_in_its_name_gets_a_successor(vc, up, tmp_path):
+    write_files(tmp_path, {"p-1.0.patch": change(n20="ours")})
+    up.recipe(steps=[{"patch": "p-${version}.patch"}])
+    vc("rebase", "--to", "v2.0", "--add-version")
+    vc("rebase", "--to", "v2.10")
+    assert made(vc, tmp_path) == lines(n5="fixed", n20="ours", n21="theirs", n30="last")
+    vc("check")
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_no_change_to_one_version_reaches_another(vc, tmp_path, seed):
+    """Each version is upstream's lines with our words. Upstream changes the line after one of
+    ours, or takes ours."""
+    pick = random.Random(seed)
+    up = Upstream(tmp_path)
+    patches = {f"p{n}.patch": change(**{f"n{n}": "ours"}) for n in (4, 14, 24)}
+    write_files(tmp_path, {**patches, "series": "".join(f"{name}\n" for name in patches)})
+    up.recipe(patches, [{"series": "series"}] if seed % 2 else None)
+    theirs = {"1.0": {}}
+    ours = {"1.0": {f"n{n}": "ours" for n in (4, 14, 24)}}
+    for turn in range(6):
+        base = pick.choice(sorted(ours))
+        chosen = ["--set", f"version={base}"] if turn > 0 else []
+        line = pick.choice(sorted(ours[base]) or ["n4"])
+        action = pick.choice(["add", "amend", "drop"]) if turn > 0 and ours[base] else "add"
+        out = tmp_path / f"work-{turn}"
+        if action == "add":
+            new = f"{pick.randrange(5)}.{turn + 1}"
+            theirs[new], ours[new] = dict(theirs[base]), dict(ours[base])
+            if line in ours[new] and pick.random() < 0.3:
+                theirs[new][line] = ours[new].pop(line)
+            else:
+                theirs[new][f"n{int(line[1:]) + 1}"] = f"theirs {turn}"
+            up.release(new, {"a.c": lines(**theirs[new])})
+            vc("rebase", "--to", up.archive(new), "--add-version", *chosen)
+        else:
+            vc("apply", "--git", "-o", out, *chosen)
+            tree = out / "engine"
+            position = sorted(ours[base], key=lambda name: int(name[1:])).index(line)
+            later = git(tree, "rev-list", "--reverse", "pin..").split()
+            git(tree, "reset", "-q", "--hard", later[position] + "^" * (action == "drop"))
+            old = ours[base].pop(line)
+            if action == "amend":
+                ours[base][line] = f"{old} {turn}"
+                rows = (tree / "a.c").read_text().splitlines(True)
+                rows[int(line[1:]) - 1] = f"{old} {turn}\n"
+                (tree / "a.c").write_text("".join(rows))
+                git(tree, "commit", "-qa", "--amend", "--no-edit")
+            for commit in later[position + 1:]:
+                git(tree, "cherry-pick", commit)
+            vc("save", "--commits", "-o", out)
+        for version in ours:
+            assert made(vc, tmp_path, "--set", f"version={version}") == lines(
+                **{**theirs[version], **ours[version]}), (turn, action, version)

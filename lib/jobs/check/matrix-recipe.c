@@ -24,14 +24,18 @@ steps_in_range (const VcPosition *at, const VcPackage *package)
   const VcNode *gained = package->parent == NULL ? vc_source_step_gained (source, version) : NULL;
   if (gained != NULL && at->head->options == NULL)
     vc_say (package->context->progress, VC_SAY_NOTICE,
-            "%s:%u: this step is for %s but not for %s, so it is not checked", gained->file,
-            gained->line, version, source->pin.version);
+            "%s:%u: by this range, %s has a step that %s lacks, and that is not checked",
+            gained->file, gained->line, version, source->pin.version);
   GPtrArray *steps = g_ptr_array_new ();
   for (guint i = 0; i < package->steps->len; i++)
     {
       VcStep *step = package->steps->pdata[i];
       if (step->written == NULL || vc_recipe_step_suits (source, step->written, version))
         g_ptr_array_add (steps, step);
+      else
+        vc_say (package->context->progress, VC_SAY_NOTICE,
+                "%s:%u: %s is left out, since its range does not have %s", step->node->file,
+                step->node->line, step->name, version);
     }
   return steps;
 }

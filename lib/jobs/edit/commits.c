@@ -280,6 +280,8 @@ take_commits (Plan *plan, guint *index, GError **error)
       return keep_idle_steps (plan, step->position + 1, error);
     }
   (*index)++;
+  if (!vc_owner_keep_to_version (plan->owner, plan->edited->source, error))
+    return FALSE;
   if (step == NULL)
     return add_new (plan, commit, error);
   gboolean keeps_words = count == 1 && step->patch != NULL && step->patch->last_words.end == 0;
@@ -342,6 +344,8 @@ static gboolean
 drop (const Plan *plan, const VcStep *step, GError **error)
 {
   g_ptr_array_add (plan->saved->dropped, g_strdup (step->name));
+  if (!vc_owner_keep_to_version (plan->owner, plan->edited->source, error))
+    return FALSE;
   if (step->written != NULL)
     return vc_owner_drop_step (plan->owner, plan->saved->source, plan->saved->dependency,
                                step->written, FALSE, error);
@@ -391,11 +395,12 @@ write_steps (const Plan *plan, GError **error)
     }
   if (!check_moves (plan, error))
     return FALSE;
-  if (plan->made->len == 0 && plan->saved->dropped->len == 0 && !plan->saved->reordered)
+  gboolean only_moves = plan->made->len == 0 && plan->saved->dropped->len == 0;
+  if (only_moves && !plan->saved->reordered)
     return TRUE;
   if (!vc_owner_arrange (plan->owner, plan->package, plan->order, error)
       || (plan->edited->source != NULL
-          && !vc_check_variants_with (plan->edited, plan->running, error)))
+          && !vc_check_variants_with (plan->edited, plan->running, only_moves, error)))
     return FALSE;
   for (guint i = 0; i < plan->order->len; i++)
     {

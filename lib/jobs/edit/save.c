@@ -261,7 +261,9 @@ record (const Save *save, guint index, GError **error)
                    && (vc_edited_dependency (edited) == NULL || check_for_build (edited, error))
                    && vc_worktree_series (edited->worktree, &series, error);
   g_autoptr (GPtrArray) rewrites = ready ? vc_amend (&series, index, edited->changes, error) : NULL;
-  if (rewrites == NULL)
+  gboolean amends = index < steps_of (edited)->len;
+  if (rewrites == NULL
+      || (amends && !vc_owner_keep_to_version (save->owner, edited->source, error)))
     return FALSE;
   g_autoptr (GHashTable) rewritten = g_hash_table_new_full (NULL, NULL, NULL, free_step);
   for (guint i = 0; i < rewrites->len; i++)
@@ -273,16 +275,34 @@ record (const Save *save, guint index, GError **error)
         return FALSE;
     }
 
-  if (edited->source != NULL && index < steps_of (edited)->len
+  if (edited->source != NULL && amends
       && !vc_check_other_variants (edited, steps_of (edited)->pdata[index], rewritten, error))
     return FALSE;
   vc_owner_name_heirs (save->owner, save->context->progress);
   return vc_owner_commit (save->owner, error);
 }
 
-/* The tree of a dependency's source holds the patch that the build applies. */
+/* Does a step of @source copy a folder that holds its patches into the tree? */
 static gboolean
-update_parent (const Save *save, VcRecipe *recipe, const VcSource *source, GError **error)
+copies_own_patches (const VcSource *source)
+{
+  for (guint i = 0; i < source->steps->len; i++)
+    {
+      const VcRecipeStep *copy = source->steps->pdata[i];
+      for (guint j = 0; copy->kind == VC_STEP_COPY && j < source->steps->len; j++)
+        {
+          const VcRecipeStep *patch = source->steps->pdata[j];
+          if (patch->kind == VC_STEP_PATCH && vc_path_below (patch->subject, copy->subject) != NULL)
+            return TRUE;
+        }
+    }
+  return FALSE;
+}
+
+/* For a source whose tree holds what was saved: a dependency's patch that the build applies, or a
+ * copy of its own patches. */
+static gboolean
+apply_again (const Save *save, VcRecipe *recipe, const VcSource *source, GError **error)
 {
   const VcApplyOptions options = { .output = save->options->pick.output };
   g_autofree char *folder = vc_source_folder (source, options.output);
@@ -302,31 +322,31 @@ update_parent (const Save *save, VcRecipe *recipe, const VcSource *source, GErro
 
 /* Gives the folder the stamp of the saved recipe, whose source is now @source. */
 static gboolean
-restamp (const Save *save, const VcSource *source, GError **error)
+restamp (const Save *save, const VcSource *source, gboolean *lags, GError **error)
 {
   VcWorktree *worktree = save->edited->worktree;
   g_autoptr (VcPackage) package = vc_package_of_source (save->context, source);
   if (worktree->kind != VC_WORKTREE_CHECKOUT)
-    return vc_worktree_restamp (worktree, package, error);
+    return vc_worktree_restamp (worktree, package, lags, error);
   vc_pin_share_files (package->pin, worktree->parent->pin);
   g_autoptr (VcPackage) child = vc_find_dependency (package, save->saved->dependency, error);
-  return child != NULL && vc_worktree_restamp (worktree, child, error);
+  return child != NULL && vc_worktree_restamp (worktree, child, lags, error);
 }
 
 /* The same for a dependency of a checkout. */
 static gboolean
-restamp_declared (const Save *save, GError **error)
+restamp_declared (const Save *save, gboolean *lags, GError **error)
 {
   g_autoptr (VcBuildFiles) files
       = vc_build_files_open (save->context, save->operand->files->root, error);
   g_autoptr (VcPackage) package
       = files != NULL ? vc_build_files_find (files, save->saved->dependency, error) : NULL;
-  return package != NULL && vc_worktree_restamp (save->edited->worktree, package, error);
+  return package != NULL && vc_worktree_restamp (save->edited->worktree, package, lags, error);
 }
 
 /* Brings the folder's repository, if it has one, into step with the stamp that it has just got. */
 static gboolean
-update_repository (const Save *save, GError **error)
+update_repository (const Save *save, gboolean lags, GError **error)
 {
   VcWorktree *worktree = save->edited->worktree;
   if (!save->options->commits)
@@ -336,9 +356,11 @@ update_repository (const Save *save, GError **error)
       return !is_stamped || !vc_repository_is_ours (worktree->root)
              || vc_repository_update (worktree, FALSE, error);
     }
-  if (!vc_repository_mark_saved (worktree, error) || !vc_worktree_scan (worktree, FALSE, error))
+  if (!vc_repository_mark_saved (worktree, lags, error)
+      || !vc_worktree_scan (worktree, FALSE, error))
     return FALSE;
-  const char *left = worktree->made != NULL ? vc_worktree_first_edit (worktree, TRUE) : NULL;
+  const char *left
+      = worktree->made != NULL && !lags ? vc_worktree_first_edit (worktree, TRUE) : NULL;
   if (left != NULL)
     vc_say (save->context->progress, VC_SAY_NOTICE,
             "%s has files that no commit has, such as %s; they are not saved", worktree->root,
@@ -362,13 +384,20 @@ finish (const Save *save, GPtrArray *folders, GError **error)
     vc_say (save->context->progress, VC_SAY_NOTICE, "%s still has edits to %u other file%s%s",
             edited->worktree->root, edited->unpicked, edited->unpicked == 1 ? "" : "s",
             has_recipe ? "; `ignore:` in the recipe hides build output" : "");
-  gboolean done = has_recipe ? source != NULL && restamp (save, source, error)
-                             : restamp_declared (save, error);
-  done = done && update_repository (save, error);
+  gboolean lags = FALSE;
+  gboolean done = has_recipe ? source != NULL && restamp (save, source, &lags, error)
+                             : restamp_declared (save, &lags, error);
+  done = done && update_repository (save, lags, error);
+  gboolean has_stale_copy
+      = lags && source != NULL && save->saved->dependency == NULL && copies_own_patches (source);
+  if (lags && !has_stale_copy)
+    vc_say (save->context->progress, VC_SAY_NOTICE,
+            "%s lacks other changes to the recipe; run `vendorctl %s`", edited->worktree->root,
+            edited->worktree->kind == VC_WORKTREE_CHECKOUT ? "edit" : "apply");
   g_clear_pointer (&held, g_ptr_array_unref);
   if (done
-      && (source == NULL || save->saved->dependency == NULL
-          || update_parent (save, recipe, source, error)))
+      && (source == NULL || (save->saved->dependency == NULL && !has_stale_copy)
+          || apply_again (save, recipe, source, error)))
     return TRUE;
   vc_error_hint (error, "the edits are saved; the same command again brings the tree up to date");
   return FALSE;

@@ -125,14 +125,17 @@ steps_in (const VcEdited *edited, const VcSource *source)
   return package->entry != NULL && entry != NULL ? entry->steps : package->written;
 }
 
-/* The edited source in each of @variants that gives another tree. */
+/* The edited source in each of @variants that gives another tree. Other `versions` count only if
+ * the change @reaches_them. */
 static GPtrArray *
-other_sources (const VcEdited *edited, const GPtrArray *variants)
+other_sources (const VcEdited *edited, const GPtrArray *variants, gboolean reaches_them)
 {
   GPtrArray *others = g_ptr_array_new ();
   for (guint i = 0; i < variants->len; i++)
     {
       VcSource *source = vc_recipe_source (variants->pdata[i], edited->source->name, NULL);
+      if (!reaches_them && source->version_index != edited->source->version_index)
+        continue;
       if (!has_same_steps (steps_in (edited, source), edited->worktree->package->written)
           || !vc_pin_equal (&source->pin, &edited->source->pin))
         g_ptr_array_add (others, source);
@@ -146,7 +149,7 @@ vc_check_other_variants (const VcEdited *edited, const VcRecipeStep *amended, GH
 {
   g_autoptr (GPtrArray) variants
       = vc_recipe_load_variants (edited->source->recipe->path, NULL, error);
-  g_autoptr (GPtrArray) others = variants != NULL ? other_sources (edited, variants) : NULL;
+  g_autoptr (GPtrArray) others = variants != NULL ? other_sources (edited, variants, FALSE) : NULL;
   for (guint i = 0; others != NULL && i < others->len; i++)
     {
       if (!check_later_patches (edited, steps_in (edited, others->pdata[i]), amended, error))
@@ -171,7 +174,7 @@ vc_when_for_new_patch (const VcEdited *edited, const GPtrArray *changes)
   g_autoptr (GPtrArray) variants = g_hash_table_size (own->options) > 0
                                        ? vc_recipe_load_variants (own->recipe->path, NULL, NULL)
                                        : NULL;
-  g_autoptr (GPtrArray) others = variants != NULL ? other_sources (edited, variants) : NULL;
+  g_autoptr (GPtrArray) others = variants != NULL ? other_sources (edited, variants, TRUE) : NULL;
   g_autoptr (GBytes) text
       = others != NULL ? vc_diff_write (changes, NULL, &(VcPatchOptions){ .strip = 1 }, NULL)
                        : NULL;
@@ -251,13 +254,15 @@ fail_at_once (G_GNUC_UNUSED VcSeries *series, VcStep *step, VcOutcome *outcome, 
 }
 
 gboolean
-vc_check_variants_with (const VcEdited *edited, const GPtrArray *steps, GError **error)
+vc_check_variants_with (const VcEdited *edited, const GPtrArray *steps, gboolean in_all_versions,
+                        GError **error)
 {
   const VcWorktree *worktree = edited->worktree;
   const char *dependency = vc_edited_dependency (edited);
   g_autoptr (GPtrArray) variants
       = vc_recipe_load_variants (edited->source->recipe->path, NULL, error);
-  g_autoptr (GPtrArray) others = variants != NULL ? other_sources (edited, variants) : NULL;
+  g_autoptr (GPtrArray) others
+      = variants != NULL ? other_sources (edited, variants, in_all_versions) : NULL;
   for (guint i = 0; others != NULL && i < others->len; i++)
     {
       g_autoptr (VcPackage) parent = vc_package_of_source (worktree->context, others->pdata[i]);

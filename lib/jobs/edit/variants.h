@@ -15,5 +15,7 @@ gboolean vc_check_other_variants (const VcEdited *edited, const VcRecipeStep *am
 VcNode *vc_when_for_new_patch (const VcEdited *edited, const GPtrArray *changes);
 
 /* Fails if a variant that works now would not once the edited package has the VcSteps in @steps. A
- * step that only the variant has stays behind the one before it. */
-gboolean vc_check_variants_with (const VcEdited *edited, const GPtrArray *steps, GError **error);
+ * step that only the variant has stays behind the one before it. Other `versions` count only with
+ * @in_all_versions. */
+gboolean vc_check_variants_with (const VcEdited *edited, const GPtrArray *steps,
+                                 gboolean in_all_versions, GError **error);

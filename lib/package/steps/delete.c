@@ -25,7 +25,8 @@ static GPtrArray *
 find_at (VcTree *tree, const char *path, GError **error)
 {
   g_autoptr (VcFile) file = NULL;
-  GPtrArray *paths = vc_tree_read (tree, path, &file, error) ? vc_tree_list (tree, path, error) : NULL;
+  GPtrArray *paths
+      = vc_tree_read (tree, path, &file, error) ? vc_tree_list (tree, path, error) : NULL;
   if (paths != NULL && file != NULL)
     g_ptr_array_add (paths, g_strdup (path));
   return paths;

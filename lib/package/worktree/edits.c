@@ -170,17 +170,13 @@ rebuild_with (VcWorktree *worktree, VcPackage *package, GError **error)
 }
 
 gboolean
-vc_worktree_restamp (VcWorktree *worktree, VcPackage *package, GError **error)
+vc_worktree_restamp (VcWorktree *worktree, VcPackage *package, gboolean *lags, GError **error)
 {
   if (!rebuild_with (worktree, package, error))
     return FALSE;
-  if (worktree->made != NULL && is_behind (worktree))
-    {
-      vc_say (worktree->context->progress, VC_SAY_NOTICE,
-              "%s lacks other changes to the recipe; run `vendorctl %s`", worktree->root,
-              worktree->kind == VC_WORKTREE_CHECKOUT ? "edit" : "apply");
-      return TRUE;
-    }
+  *lags = worktree->made != NULL && is_behind (worktree);
+  if (*lags)
+    return TRUE;
   vc_worktree_save_index (worktree, worktree->wanted, worktree->result_files, FALSE);
   g_autoptr (VcStage) stage = vc_worktree_stage (worktree, error);
   if (stage == NULL || !vc_stage_stamp (stage, worktree->wanted, VC_STAMP_NAME, error)

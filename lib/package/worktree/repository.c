@@ -300,7 +300,7 @@ vc_repository_update (VcWorktree *worktree, gboolean force, GError **error)
 }
 
 gboolean
-vc_repository_mark_saved (VcWorktree *worktree, GError **error)
+vc_repository_mark_saved (VcWorktree *worktree, gboolean lags, GError **error)
 {
   Record record = read_record (worktree->root);
   g_autoptr (VcGitWork) work = vc_git_work_open (worktree->root, FALSE, error);
@@ -308,8 +308,8 @@ vc_repository_mark_saved (VcWorktree *worktree, GError **error)
   if (commits == NULL)
     return FALSE;
   vc_git_work_head (work, &record.head);
-  record.inputs = inputs_digest (worktree);
-  record.commits = commits_digest (worktree, commits);
+  record.inputs = lags ? (VcDigest){ 0 } : inputs_digest (worktree);
+  record.commits = lags ? (VcDigest){ 0 } : commits_digest (worktree, commits);
   return write_record (worktree->root, &record, error);
 }
 

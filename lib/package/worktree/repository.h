@@ -39,5 +39,6 @@ gboolean vc_repository_was_made_of (const VcWorktree *worktree, const GPtrArray 
  * submodule, or work that is not committed. */
 GPtrArray *vc_repository_read (const VcWorktree *worktree, GError **error);
 
-/* Records that the steps now give HEAD. */
-gboolean vc_repository_mark_saved (VcWorktree *worktree, GError **error);
+/* Records that the steps now give HEAD. If the folder @lags behind them, HEAD counts as saved, and
+ * the next `apply` writes the history again. */
+gboolean vc_repository_mark_saved (VcWorktree *worktree, gboolean lags, GError **error);

@@ -133,8 +133,9 @@ GPtrArray *vc_worktree_edits (VcWorktree *worktree, GError **error);
 
 /* Stamps the folder as made from @package, which has the same pin and other steps, and writes no
  * other file. What still differs from its result stays an edit. A folder that has yet to get other
- * changes of the recipe keeps its stamp, with a notice. Needs the lock. */
-gboolean vc_worktree_restamp (VcWorktree *worktree, VcPackage *package, GError **error);
+ * changes of the recipe keeps its stamp, and sets *@lags. Needs the lock. */
+gboolean vc_worktree_restamp (VcWorktree *worktree, VcPackage *package, gboolean *lags,
+                              GError **error);
 
 /* Changing it (turn.c). */
 
