@@ -262,8 +262,9 @@ refuse_order (const char *token, GError **error)
 {
   vc_error_set (error, VC_ERROR_REFUSED, "the recipe cannot give %s that place among its steps",
                 *token == '/' ? vc_path_name (token) : token);
-  vc_error_hint (error, "inherited steps come first and keep their order, and so do the patches of "
-                        "a series file that others use, or that `replaces` reaches into");
+  vc_error_hint (
+      error, "inherited steps come first and keep their order, and so do the patches of "
+             "a series file that other recipes or versions use, or that `replaces` reaches into");
   return FALSE;
 }
 

@@ -20,3 +20,8 @@ VcPatchOptions vc_series_step_options (const VcNode *node);
 /* owner-order.c: has the series file at @series list the patch at @path after those that were
  * given before. */
 void vc_owner_list_patch (VcOwner *owner, const char *series, const char *path);
+
+/* owner-versions.c: the source @package is to move to @version. Fails if a recipe that extends this
+ * one would lose a change by that, and names the steps of other sources that turn on it. */
+gboolean vc_owner_check_version_users (VcOwner *owner, const VcPackage *package,
+                                       const char *version, GError **error);

@@ -1,5 +1,6 @@
 /* Moving a pin in a recipe: its version, URLs, hash, top folder, commit and ref. */
 #include "package/owner-files.h"
+#include "package/owner-parts.h"
 
 #include "base/between.h"
 #include "base/error.h"
@@ -11,9 +12,8 @@
 
 typedef struct
 {
-  VcRecipeEdit *edit;
-  GHashTable *new_versions;
-  gboolean adds_version;
+  VcOwner *owner;
+  VcRecipeEdit *edit; /* the owner's */
   const VcPackage *package;
   VcPin *version; /* to move to */
 } Move;
@@ -184,12 +184,13 @@ update_version (const Move *move, GError **error)
   g_autofree char *text = version->version != NULL ? g_strdup (version->version)
                                                    : g_strndup (version->upstream_ref, 12);
   if (text != NULL && package->pin->version != NULL && strcmp (text, package->pin->version) != 0)
-    g_hash_table_add (move->new_versions, g_strdup (package->name));
+    g_hash_table_add (move->owner->new_versions, g_strdup (package->name));
   if (!check_gains_no_step (package->source, text, error)
+      || (text != NULL && !vc_owner_check_version_users (move->owner, package, text, error))
       || (text != NULL
           && !vc_recipe_edit_take_steps_along (move->edit, package->source, text, error)))
     return FALSE;
-  if (move->adds_version || package->source->version_option != NULL)
+  if (move->owner->adds_version || package->source->version_option != NULL)
     return add_version (move, text, error);
   if (text != NULL)
     return update (move, package->source->node, "version", NULL, text, error)
@@ -314,6 +315,6 @@ vc_owner_move_pin (VcOwner *owner, const VcPackage *package, VcPin *version, GEr
 {
   if (owner->files != NULL)
     return vc_file_edits_move (owner->file_edits, package, version, owner->keeps_commits, error);
-  const Move move = { owner->edit, owner->new_versions, owner->adds_version, package, version };
+  const Move move = { owner, owner->edit, package, version };
   return package->parent == NULL ? move_source (&move, error) : move_dependency (&move, error);
 }

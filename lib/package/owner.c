@@ -172,7 +172,8 @@ vc_owner_option_of (const VcOwner *owner, const VcRecipeStep *step)
   g_hash_table_iter_init (&options, owner->recipe->options);
   for (gpointer name; g_hash_table_iter_next (&options, &name, NULL);)
     if (vc_recipe_step_uses (step, name)
-        && !(strcmp (name, "version") == 0 && vc_recipe_edit_keeps_to_version (owner->edit, NULL)))
+        && !(strcmp (name, "version") == 0 && step->kind == VC_STEP_PATCH
+             && vc_recipe_edit_keeps_to_version (owner->edit, NULL)))
       return name;
   return NULL;
 }

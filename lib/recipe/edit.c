@@ -19,6 +19,7 @@ struct VcRecipeEdit
   GHashTable *removed; /* the steps of @original that are gone */
   GHashTable *queued;  /* changes to @document, as vc_document_retext takes them */
   GHashTable *scopes;  /* the name of a source that keeps to one version, to its VcScope */
+  GPtrArray *variants; /* see variants_of */
 };
 
 /* Each change reads the whole text again, so a run of new file names and of steps that go is
@@ -94,6 +95,7 @@ vc_recipe_edit_free (VcRecipeEdit *edit)
   g_hash_table_unref (edit->removed);
   g_hash_table_unref (edit->queued);
   g_hash_table_unref (edit->scopes);
+  g_clear_pointer (&edit->variants, g_ptr_array_unref);
   g_free (edit);
 }
 
@@ -321,33 +323,41 @@ position_to_change (const VcRecipeEdit *edit, const char *source, const char *de
              : own_position (edit, source, dependency, step, written);
 }
 
-/* `drop` and `replaces` go by name, and must not take a second step with them. */
+/* The recipe as it was read, in all its variants; NULL if one of those does not load. */
+static const GPtrArray *
+variants_of (VcRecipeEdit *edit, GError **error)
+{
+  if (edit->variants == NULL)
+    edit->variants
+        = vc_recipe_load_variants_text (edit->recipe->path, edit->recipe->text, NULL, error);
+  return edit->variants;
+}
+
+/* `drop` and `replaces` go by name, and must not take a second step with them. Only `replaces` has
+ * a `when`, so for @drops the other values of the options count too. */
 static gboolean
-check_unique (const VcRecipeEdit *edit, const char *source_name, const char *dependency_name,
-              const VcRecipeStep *step, GError **error)
+check_unique (VcRecipeEdit *edit, const char *source_name, const char *dependency,
+              const VcRecipeStep *step, gboolean drops, GError **error)
 {
   const VcScope *scope = g_hash_table_lookup (edit->scopes, source_name);
   const VcSource *source
       = scope != NULL ? scope->source : vc_recipe_source (edit->recipe, source_name, error);
   if (source == NULL)
     return FALSE;
-  const GPtrArray *steps = dependency_name == NULL ? source->steps : NULL;
-  for (guint i = 0; i < source->dependencies->len; i++)
-    if (g_strcmp0 (((VcDependency *) source->dependencies->pdata[i])->name, dependency_name) == 0)
-      steps = ((VcDependency *) source->dependencies->pdata[i])->steps;
-  for (guint i = 0; steps != NULL && i < steps->len; i++)
+  gboolean is_unique = !vc_source_has_namesake (source, dependency, step);
+  const GPtrArray *variants = drops ? variants_of (edit, NULL) : NULL;
+  for (guint i = 0; is_unique && variants != NULL && i < variants->len; i++)
     {
-      const VcRecipeStep *other = steps->pdata[i];
-      if (other->order != step->order && strcmp (other->name, step->name) == 0)
-        {
-          vc_node_fail (step->node, error,
-                        "two steps are called \"%s\", so %s cannot leave out just one", step->name,
-                        edit->path);
-          vc_error_hint (error, "give each its own `name`");
-          return FALSE;
-        }
+      const VcSource *other = vc_recipe_source (variants->pdata[i], source_name, NULL);
+      is_unique = (scope != NULL && other->version_index != source->version_index)
+                  || !vc_source_has_namesake (other, dependency, step);
     }
-  return TRUE;
+  if (is_unique)
+    return TRUE;
+  vc_node_fail (step->node, error, "two steps are called \"%s\", so %s cannot leave out just one",
+                step->name, edit->path);
+  vc_error_hint (error, "give each its own `name`");
+  return FALSE;
 }
 
 /* What `drop` and `replaces` call @step. A name that changes with the version is kept as written.
@@ -374,7 +384,7 @@ vc_recipe_edit_remove_step (VcRecipeEdit *edit, const char *source, const char *
   g_autoptr (VcNode) dropped = NULL;
   if (position == NULL || replaced != NULL)
     dropped = position == NULL ? name_of (edit, source, step) : vc_node_copy (replaced);
-  if (position == NULL && !check_unique (edit, source, dependency, step, error))
+  if (position == NULL && !check_unique (edit, source, dependency, step, TRUE, error))
     return FALSE;
   if (position != NULL)
     {
@@ -426,7 +436,7 @@ append_replacement (VcRecipeEdit *edit, const char *source, const char *dependen
                     const VcRecipeStep *step, VcNode *node, GError **error)
 {
   vc_node_set (node, "replaces", name_of (edit, source, step));
-  return check_unique (edit, source, dependency, step, error)
+  return check_unique (edit, source, dependency, step, FALSE, error)
          && vc_recipe_edit_append_step (edit, source, dependency, node, error);
 }
 
@@ -538,17 +548,38 @@ vc_recipe_edit_load (const VcRecipeEdit *edit, GError **error)
                                    error);
 }
 
-gboolean
-vc_recipe_edit_commit (const VcRecipeEdit *edit, VcBatch *batch, GError **error)
+/* The edit, which loads as @result, must break no other value of the options, and must change no
+ * version that it is not for. */
+static gboolean
+check_variants (VcRecipeEdit *edit, const VcRecipe *result, GError **error)
 {
-  g_autoptr (VcRecipe) result = vc_recipe_edit_load (edit, error);
-  if (result == NULL)
-    return FALSE;
+  gboolean has_scopes = g_hash_table_size (edit->scopes) > 0;
+  const GPtrArray *before
+      = edit->recipe != NULL ? variants_of (edit, has_scopes ? error : NULL) : NULL;
+  if (before == NULL || (before->len == 1 && !has_scopes))
+    return !has_scopes;
+  g_autoptr (GPtrArray) after
+      = vc_recipe_load_variants_text (edit->path, edit->document->text, NULL, error);
+  if (after == NULL)
+    {
+      vc_error_within (error, "nothing is written, since other values of the options would fail");
+      vc_error_hint (error, "a step that another one `replaces` must be changed by hand");
+      return FALSE;
+    }
   GHashTableIter scopes;
   g_hash_table_iter_init (&scopes, edit->scopes);
   for (gpointer scope; g_hash_table_iter_next (&scopes, NULL, &scope);)
-    if (!vc_scope_check (scope, result, edit->document, error))
+    if (!vc_scope_check (scope, before, result, edit->document, error))
       return FALSE;
+  return TRUE;
+}
+
+gboolean
+vc_recipe_edit_commit (VcRecipeEdit *edit, VcBatch *batch, GError **error)
+{
+  g_autoptr (VcRecipe) result = vc_recipe_edit_load (edit, error);
+  if (result == NULL || !check_variants (edit, result, error))
+    return FALSE;
   gboolean in_place = edit->recipe != NULL && strcmp (edit->path, edit->recipe->path) == 0;
   g_autoptr (GBytes) now = vc_read_file (edit->path, NULL);
   if (in_place && (now == NULL || !g_bytes_equal (now, edit->recipe->text)))

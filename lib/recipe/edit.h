@@ -95,4 +95,4 @@ VcRecipe *vc_recipe_edit_load_with (const VcRecipeEdit *edit, GHashTable *settin
 
 /* Adds the file to @batch and commits that, if the result loads, nobody has changed the file since
  * it was read, and a new file is not there yet. */
-gboolean vc_recipe_edit_commit (const VcRecipeEdit *edit, VcBatch *batch, GError **error);
+gboolean vc_recipe_edit_commit (VcRecipeEdit *edit, VcBatch *batch, GError **error);

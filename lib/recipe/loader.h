@@ -92,4 +92,7 @@ char *vc_loader_commit (const VcNode *map, const char *key);
 
 /* Adds the source called @name to the recipe. */
 gboolean vc_source_load (VcLoader *loader, const VcNode *name, const VcNode *node, GError **error);
+/* Has @source, or its @dependency unless that is NULL, another step with the name of @step? */
+gboolean vc_source_has_namesake (const VcSource *source, const char *dependency,
+                                 const VcRecipeStep *step);
 void vc_source_free (VcSource *source);

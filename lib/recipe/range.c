@@ -67,6 +67,19 @@ is_bound (const char *bound)
          && !g_str_has_suffix (bound, ".x");
 }
 
+/* Reads the term at *@at, and moves past it. Gives its bound; *@comparison is NULL for a bad sign.
+ */
+static char *
+read_term (const char **at, const Comparison **comparison)
+{
+  *comparison = find_comparison (*at, strspn (*at, SIGNS));
+  *at += strspn (*at, SIGNS);
+  *at += strspn (*at, " ");
+  char *bound = g_strndup (*at, strcspn (*at, SEPARATORS));
+  *at += strlen (bound);
+  return bound;
+}
+
 static gboolean
 range_holds (const VcNode *range, const char *version, gboolean *holds, GError **error)
 {
@@ -74,11 +87,8 @@ range_holds (const VcNode *range, const char *version, gboolean *holds, GError *
   *holds = TRUE;
   for (const char *at = range->text; *(at += strspn (at, SEPARATORS)) != '\0'; terms++)
     {
-      const Comparison *comparison = find_comparison (at, strspn (at, SIGNS));
-      at += strspn (at, SIGNS);
-      at += strspn (at, " ");
-      g_autofree char *bound = g_strndup (at, strcspn (at, SEPARATORS));
-      at += strlen (bound);
+      const Comparison *comparison;
+      g_autofree char *bound = read_term (&at, &comparison);
       if (comparison == NULL || !is_bound (bound))
         return refuse_range (range, error);
       exact_terms += *comparison->sign == '\0';
@@ -114,27 +124,63 @@ vc_ranges_hold (const VcNode *ranges, const char *version, gboolean *holds, GErr
   return TRUE;
 }
 
-gboolean
-vc_ranges_name (const VcNode *ranges, const char *version)
+/* The first of @ranges that has @old, with @new in place of the version that it names. If it names
+ * none, @new is added, and *@names is left alone. */
+static VcNode *
+move_range (const VcNode *ranges, const char *old, const char *new, gboolean *names)
 {
-  for (guint i = 0; version != NULL && i < vc_node_count (ranges); i++)
+  const char *at = "";
+  gboolean holds = FALSE;
+  for (guint i = 0; !holds && old != NULL && i < vc_node_count (ranges); i++)
+    if (!vc_ranges_hold (vc_node_item (ranges, i), old, &holds, NULL))
+      holds = FALSE;
+    else if (holds)
+      at = vc_node_item (ranges, i)->text;
+
+  g_autoptr (GString) text = g_string_new (NULL);
+  while (at != NULL && *(at += strspn (at, SEPARATORS)) != '\0')
     {
-      const VcNode *range = vc_node_item (ranges, i);
-      gboolean holds;
-      if (range->kind == VC_NODE_TEXT && strpbrk (range->text, "<>!") == NULL
-          && range_holds (range, version, &holds, NULL) && holds)
-        return TRUE;
+      const Comparison *comparison;
+      g_autofree char *bound = read_term (&at, &comparison);
+      if (comparison != NULL && (comparison->below || comparison->above))
+        g_string_append_printf (text, "%s%s ", comparison->sign, bound);
+      else
+        *names = TRUE;
     }
-  return FALSE;
+  g_string_append (g_string_append (text, text->len > 0 ? "=" : ""), new);
+  return vc_node_new_text (text->str);
 }
 
 VcNode *
-vc_ranges_add (const VcNode *ranges, const char *version)
+vc_ranges_move (const VcNode *ranges, const char *old, const char *new)
+{
+  gboolean names;
+  return move_range (ranges, old, new, &names);
+}
+
+gboolean
+vc_ranges_name (const VcNode *ranges, const char *version)
+{
+  gboolean names = FALSE;
+  vc_node_free (move_range (ranges, version, "", &names));
+  return names;
+}
+
+gboolean
+vc_ranges_follow (const VcNode *ranges, const char *old, const char *new)
+{
+  gboolean names = FALSE, holds = FALSE;
+  g_autoptr (VcNode) moved = new != NULL ? move_range (ranges, old, new, &names) : NULL;
+  return names && vc_ranges_hold (moved, new, &holds, NULL) && holds;
+}
+
+VcNode *
+vc_ranges_add (const VcNode *ranges, VcNode *range)
 {
   VcNode *list = vc_node_new (VC_NODE_LIST);
   list->flow = TRUE;
   for (guint i = 0; i < vc_node_count (ranges); i++)
     g_ptr_array_add (list->items, vc_node_copy (vc_node_item (ranges, i)));
-  g_ptr_array_add (list->items, vc_node_new_text (version));
+  g_ptr_array_add (list->items, range);
   return list;
 }

@@ -164,7 +164,9 @@ vc_scope_when (const VcScope *scope, const VcNode *when)
 {
   VcNode *own = when != NULL ? vc_node_copy (when) : vc_node_new (VC_NODE_MAP);
   own->flow = TRUE;
-  vc_node_set (own, "version", vc_node_new_text (scope->version));
+  vc_node_set (
+      own, "version",
+      vc_ranges_move (vc_node_get (when, "version"), scope->source->pin.version, scope->version));
   return own;
 }
 
@@ -216,16 +218,13 @@ check_variant (const VcScope *scope, const VcRecipe *before, const VcRecipe *aft
 }
 
 gboolean
-vc_scope_check (const VcScope *scope, const VcRecipe *after, const VcDocument *document,
-                GError **error)
+vc_scope_check (const VcScope *scope, const GPtrArray *variants, const VcRecipe *after,
+                const VcDocument *document, GError **error)
 {
-  const VcRecipe *recipe = scope->source->recipe;
-  g_autoptr (GPtrArray) variants
-      = vc_recipe_load_variants_text (recipe->path, recipe->text, NULL, error);
-  for (guint i = 0; variants != NULL && i < variants->len; i++)
+  for (guint i = 0; i < variants->len; i++)
     if (!check_variant (scope, variants->pdata[i], after, document, error))
       return FALSE;
-  return variants != NULL;
+  return TRUE;
 }
 
 /* @keys lead to @owner, the source or one of its dependencies, and have room for four more. */
@@ -241,7 +240,7 @@ take_along (const VcSource *source, const VcNode *owner, const char **keys, cons
       gboolean is_own = strcmp (step->file, source->recipe->path) == 0, holds;
       g_autofree char *place = g_strdup_printf ("%u", position);
       position += is_own;
-      if (!vc_ranges_name (ranges, source->pin.version)
+      if (!vc_ranges_follow (ranges, source->pin.version, version)
           || !vc_ranges_hold (ranges, version, &holds, NULL) || holds)
         continue;
       memcpy (keys + depth, VC_KEYS ("steps", place, "when", "version"), 4 * sizeof *keys);
@@ -253,7 +252,8 @@ take_along (const VcSource *source, const VcNode *owner, const char **keys, cons
           vc_error_hint (error, "add the version in that recipe");
           return FALSE;
         }
-      g_autoptr (VcNode) more = vc_ranges_add (ranges, version);
+      g_autoptr (VcNode) more
+          = vc_ranges_add (ranges, vc_ranges_move (ranges, source->pin.version, version));
       if (!vc_document_set (document, keys, more, error))
         return FALSE;
     }

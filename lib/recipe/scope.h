@@ -29,10 +29,10 @@ gboolean vc_scope_is_alone_in (const VcScope *scope, const VcRecipeStep *step);
 /* A copy of @when, which may be NULL, that holds for the scope's version alone. */
 VcNode *vc_scope_when (const VcScope *scope, const VcNode *when);
 
-/* Fails unless each other version has the pin and the steps in @document that it had before. @after
- * is what @document loads as. */
-gboolean vc_scope_check (const VcScope *scope, const VcRecipe *after, const VcDocument *document,
-                         GError **error);
+/* Fails unless each other version has the pin and the steps in @document that it had in @variants.
+ * @after is what @document loads as. */
+gboolean vc_scope_check (const VcScope *scope, const GPtrArray *variants, const VcRecipe *after,
+                         const VcDocument *document, GError **error);
 
 /* Adds @version to each `when` in @document that names the version which @source has. */
 gboolean vc_steps_take_along (const VcSource *source, const char *version, VcDocument *document,

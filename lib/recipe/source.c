@@ -96,6 +96,22 @@ vc_source_dependency (const VcSource *source, const char *name)
   return under_also;
 }
 
+gboolean
+vc_source_has_namesake (const VcSource *source, const char *dependency, const VcRecipeStep *step)
+{
+  const VcDependency *entry = dependency != NULL ? vc_source_dependency (source, dependency) : NULL;
+  if (dependency != NULL && entry == NULL)
+    return FALSE;
+  const GPtrArray *steps = entry != NULL ? entry->steps : source->steps;
+  for (guint i = 0; i < steps->len; i++)
+    {
+      const VcRecipeStep *other = steps->pdata[i];
+      if (other->order != step->order && strcmp (other->name, step->name) == 0)
+        return TRUE;
+    }
+  return FALSE;
+}
+
 static void
 dependency_free (VcDependency *dependency)
 {

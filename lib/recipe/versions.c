@@ -53,13 +53,15 @@ lay_over (VcNode *source, guint index)
 {
   const VcNode *versions = versions_of (source);
   VcNode *entry = vc_node_copy (vc_node_item (versions, index));
-  VcNode *version = vc_node_copy (vc_node_key (versions, index));
+  /* The default keeps its node, which says what file has chosen it. */
+  const VcNode *name = vc_node_key (versions, index);
+  if (g_strcmp0 (vc_node_text (source, "version"), name->text) != 0)
+    vc_node_set (source, "version", vc_node_copy (name));
   mark_drops (entry);
   if (entry->kind == VC_NODE_MAP)
     vc_chain_merge_source (source, entry);
   else
     vc_node_free (entry);
-  vc_node_set (source, "version", version);
 }
 
 /* Decides `when: {version}` for good, for the steps below @owner, a source or a dependency. A step
@@ -180,7 +182,7 @@ gboolean
 vc_recipe_step_suits (const VcSource *source, const VcRecipeStep *step, const char *version)
 {
   const VcNode *ranges = vc_step_ranges (source, step->node);
-  return suits (ranges, version) || vc_ranges_name (ranges, source->pin.version);
+  return suits (ranges, version) || vc_ranges_follow (ranges, source->pin.version, version);
 }
 
 static const VcNode *
@@ -191,9 +193,12 @@ find_gained (const VcSource *source, const VcNode *owner, const char *version)
     {
       const VcNode *step = vc_node_item (steps, i), *ranges = vc_step_ranges (source, step);
       gboolean before = suits (ranges, source->pin.version);
-      gboolean after = suits (ranges, version) || vc_ranges_name (ranges, source->pin.version);
-      /* A step that ends gives way to the one that it has replaced. */
-      if (before != after && (after || vc_node_get (step, "replaces") != NULL))
+      gboolean after = suits (ranges, version);
+      /* A step that ends gives way to the one that it has replaced. A successor, which names its
+       * version, has the bounds of that step and ends with it. */
+      gboolean gives_way
+          = vc_node_get (step, "replaces") != NULL && !vc_ranges_name (ranges, source->pin.version);
+      if (before != after && (after || gives_way))
         return step;
     }
   const VcNode *dependencies = vc_node_get (owner, "dependencies"), *step = NULL;

@@ -153,7 +153,8 @@ def test_packages_of_other_systems_need_no_recipe(vc, tmp_path):
     before = read_files(tmp_path).keys()
     flags = ["fine.eb", "clash.eb", "code.eb", "--upstream", f"engine={up.repo}"]
     report = vc.json("check", *flags, "--against", "latest", exit=2)
-    assert overview(report) == [("code.eb", "error"), ("clash.eb", "conflict"), ("fine.eb", "clean")]
+    assert overview(report) == [
+        ("code.eb", "error"), ("clash.eb", "conflict"), ("fine.eb", "clean")]
     assert [row["file"] for row in report["results"]] == ["code.eb", "clash.patch", "fine.patch"]
     assert report["packages"][2]["details"].endswith("1 left out")
     assert "left out" in vc("check", "fine.eb", "--set", "PYPI_SOURCE=x").stderr

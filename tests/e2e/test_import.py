@@ -233,4 +233,8 @@ def test_an_imported_debian_package_keeps_its_series_and_its_copy_follows(vc, tm
     assert not git(tree, "status", "--short")
     vc("status")
     vc("apply", "-o", "again")
-    assert [read_files(tmp_path / "again/engine")[name] for name in "ab"] == ["newer\n", "changed\n"]
+    again = read_files(tmp_path / "again/engine")
+    assert (again["a"], again["b"]) == ("newer\n", "changed\n")
+    write_files(tree, {"debian/patches/series": "fix.patch\n"})
+    assert "is a copy" in vc("save", "--name", "series.patch", exit=1).stderr
+    assert not (package / "debian/patches/series.patch").exists()

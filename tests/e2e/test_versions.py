@@ -1,5 +1,6 @@
 """One recipe for several versions: `versions`, ranges, and a rebase that adds a version."""
 
+import copy
 import random
 
 import pytest
@@ -298,3 +299,57 @@ def test_no_change_to_one_version_reaches_another(vc, tmp_path, seed):
         for version in ours:
             assert made(vc, tmp_path, "--set", f"version={version}") == lines(
                 **{**theirs[version], **ours[version]}), (turn, action, version)
+
+
+def test_a_successor_keeps_the_bounds_of_its_step(vc, up, tmp_path):
+    up.release("2.1", {"a.c": lines(n5="fixed", n21="theirs", n1="first")})
+    up.recipe({"near.patch": change(n20="ours")},
+              [{"patch": "near.patch", "when": {"version": "<2.5"}}])
+    vc("rebase", "--to", "v2.0", "--add-version")
+    vc("rebase", "--to", "v2.1")
+    assert "ours" in made(vc, tmp_path)
+    assert "left out" in vc("rebase", "--to", "v2.10").stderr
+    assert made(vc, tmp_path) == lines(n5="fixed", n21="theirs", n30="last")
+
+
+def test_a_drop_takes_no_namesake_of_other_options(vc, up, tmp_path):
+    up.recipe({"linux/fix.patch": change(n5="fixed"), "mac/fix.patch": change(n12="mac")},
+              [{"patch": "linux/fix.patch", "when": {"os": "linux"}},
+               {"patch": "mac/fix.patch", "when": {"os": "darwin"}}])
+    assert "its own `name`" in vc("rebase", "--to", "v2.0", "--add-version", exit=2).stderr
+
+
+def test_an_edit_that_breaks_other_options_is_not_written(vc, up, tmp_path):
+    recipe = up.recipe({"p.patch": change(n20="ours"), "r.patch": change(n12="mac")}, [
+        {"patch": "p.patch"}, {"patch": "r.patch", "replaces": "p.patch", "when": {"os": "macos"}}])
+    before = recipe.read_text()
+    assert "nothing is written" in vc("rebase", "--to", "v2.0", "--add-version", exit=2).stderr
+    assert recipe.read_text() == before
+
+
+@pytest.mark.parametrize("own", [{"steps": [note(version="2.0")]},
+                                 {"versions": {"2.0": {"drop": "a.patch"}}}])
+def test_a_new_default_takes_no_change_from_a_child(vc, up, tmp_path, own):
+    write_files(tmp_path, {"a.patch": change(n12="ours")})
+    versioned(up, [{"patch": "a.patch"}], version="2.0")
+    write_recipe(tmp_path / "child.yaml", {"engine": own}, extends="vendor.yaml")
+    expected = made(vc, tmp_path, "child.yaml")
+    assert "child.yaml:" in vc("rebase", "--to", "v2.10", exit=1).stderr
+    write_recipe(tmp_path / "child.yaml", {"engine": {**own, "version": "2.0"}},
+                 extends="vendor.yaml")
+    vc("rebase", "--to", "v2.10")
+    assert made(vc, tmp_path, "child.yaml") == expected
+
+
+def test_a_step_of_another_source_that_names_the_version_is_pointed_out(vc, up, tmp_path):
+    source = yaml.safe_load(versioned(up, []).read_text())["sources"]["engine"]
+    other = {**copy.deepcopy(source), "steps": [note(**{"engine.version": "1.0"})]}
+    write_recipe(tmp_path / "vendor.yaml", {"engine": source, "other": other})
+    assert "depends on the version of engine" in vc("rebase", "--to", "engine=v2.10").stderr
+
+
+def test_a_backport_is_for_the_version_that_it_was_tried_on(vc, up, tmp_path):
+    versioned(up, [], version="2.0")
+    vc("backport", "--commit", "v2.10")
+    assert made(vc, tmp_path).endswith("last\n")
+    assert made(vc, tmp_path, "--set", "version=1.0") == lines()

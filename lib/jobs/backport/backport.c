@@ -202,7 +202,8 @@ vc_backport_commits (const VcContext *context, const VcOperand *operand, char *c
       = recipe != NULL ? vc_packages_of_sources (context, recipe->sources) : NULL;
   g_autoptr (VcPackage) package
       = batch != NULL ? find_package (operand, sources, name, error) : NULL;
-  if (package == NULL || !vc_owner_choose (owner, package->name, FALSE, error))
+  if (package == NULL || !vc_owner_choose (owner, package->name, FALSE, error)
+      || !vc_owner_keep_to_version (owner, package->source, error))
     return NULL;
   owner->batch = batch;
 

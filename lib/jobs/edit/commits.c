@@ -3,6 +3,7 @@
 #include "jobs/edit/commits.h"
 
 #include "base/error.h"
+#include "jobs/edit/copied.h"
 #include "jobs/edit/match.h"
 #include "jobs/edit/variants.h"
 #include "merge/patch-id.h"
@@ -206,6 +207,8 @@ prove (Plan *plan, VcStep *step, const VcStepCommit *commit, GError **error)
       return FALSE;
     }
   g_ptr_array_add (plan->made, step);
+  if (!vc_check_spares_copied_patches (plan->package, commit->changes, error))
+    return FALSE;
   if (plan->package->declarer != NULL
       && !vc_package_check_patchable (plan->package, commit->changes, error))
     return FALSE;

@@ -5,6 +5,7 @@
 #include "jobs/apply/apply.h"
 #include "jobs/edit/amend.h"
 #include "jobs/edit/commits.h"
+#include "jobs/edit/copied.h"
 #include "jobs/edit/edit.h"
 #include "jobs/edit/variants.h"
 #include "package/worktree/repository.h"
@@ -257,9 +258,11 @@ record (const Save *save, guint index, GError **error)
 {
   const VcEdited *edited = save->edited;
   VcSeries series;
-  gboolean ready = vc_owner_choose (save->owner, save->saved->dependency, FALSE, error)
-                   && (vc_edited_dependency (edited) == NULL || check_for_build (edited, error))
-                   && vc_worktree_series (edited->worktree, &series, error);
+  gboolean ready
+      = vc_check_spares_copied_patches (edited->worktree->package, edited->changes, error)
+        && vc_owner_choose (save->owner, save->saved->dependency, FALSE, error)
+        && (vc_edited_dependency (edited) == NULL || check_for_build (edited, error))
+        && vc_worktree_series (edited->worktree, &series, error);
   g_autoptr (GPtrArray) rewrites = ready ? vc_amend (&series, index, edited->changes, error) : NULL;
   gboolean amends = index < steps_of (edited)->len;
   if (rewrites == NULL
@@ -280,23 +283,6 @@ record (const Save *save, guint index, GError **error)
     return FALSE;
   vc_owner_name_heirs (save->owner, save->context->progress);
   return vc_owner_commit (save->owner, error);
-}
-
-/* Does a step of @source copy a folder that holds its patches into the tree? */
-static gboolean
-copies_own_patches (const VcSource *source)
-{
-  for (guint i = 0; i < source->steps->len; i++)
-    {
-      const VcRecipeStep *copy = source->steps->pdata[i];
-      for (guint j = 0; copy->kind == VC_STEP_COPY && j < source->steps->len; j++)
-        {
-          const VcRecipeStep *patch = source->steps->pdata[j];
-          if (patch->kind == VC_STEP_PATCH && vc_path_below (patch->subject, copy->subject) != NULL)
-            return TRUE;
-        }
-    }
-  return FALSE;
 }
 
 /* For a source whose tree holds what was saved: a dependency's patch that the build applies, or a
@@ -389,7 +375,7 @@ finish (const Save *save, GPtrArray *folders, GError **error)
                              : restamp_declared (save, &lags, error);
   done = done && update_repository (save, lags, error);
   gboolean has_stale_copy
-      = lags && source != NULL && save->saved->dependency == NULL && copies_own_patches (source);
+      = lags && source != NULL && save->saved->dependency == NULL && vc_copies_own_patches (source);
   if (lags && !has_stale_copy)
     vc_say (save->context->progress, VC_SAY_NOTICE,
             "%s lacks other changes to the recipe; run `vendorctl %s`", edited->worktree->root,
