@@ -241,7 +241,9 @@ vc_document_reorder (VcDocument *document, const char *const *keys, const GArray
 static void
 retext (Change *change, VcNode *parent, GHashTable *texts, gboolean written)
 {
-  for (guint i = 0; parent->items != NULL && i < parent->items->len; i++)
+  if (parent->items == NULL)
+    return;
+  for (guint i = 0; i < parent->items->len; i++)
     {
       VcNode *item = parent->items->pdata[i];
       gboolean own
