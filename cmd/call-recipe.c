@@ -14,13 +14,14 @@ typedef struct
   const char *noun;
   const char *ends; /* the characters that end the name */
   gboolean options, dependencies;
+  gboolean for_trees; /* a checkout takes it too, and checks the name itself */
 } NamingFlag;
 
 static const NamingFlag naming_flags[] = {
-  { "set", "option", "=", TRUE, FALSE },
-  { "only", "source", "", FALSE, FALSE },
-  { "source", "source", "=", FALSE, FALSE },
-  { "upstream", "source or dependency", "=", FALSE, TRUE },
+  { "set", "option", "=", TRUE, FALSE, FALSE },
+  { "only", "source", "", FALSE, FALSE, TRUE },
+  { "source", "source", "=", FALSE, FALSE, FALSE },
+  { "upstream", "source or dependency", "=", FALSE, TRUE, TRUE },
 };
 
 static void
@@ -43,10 +44,11 @@ may_be_declared (const VcCall *call, const char *name)
 }
 
 static gboolean
-check_flag (const VcCall *call, const NamingFlag *flag, const GPtrArray *recipes, GError **error)
+check_flag (const VcCall *call, const NamingFlag *flag, const GPtrArray *recipes,
+            VcOtherOperands others, GError **error)
 {
   char *const *values = vc_call_values (call, flag->flag);
-  if (values == NULL)
+  if (values == NULL || (flag->for_trees && others.trees))
     return TRUE;
   g_autoptr (GHashTable) known = g_hash_table_new (g_str_hash, g_str_equal);
   for (guint i = 0; i < recipes->len; i++)
@@ -60,7 +62,7 @@ check_flag (const VcCall *call, const NamingFlag *flag, const GPtrArray *recipes
     {
       g_autofree char *name = g_strndup (*values, strcspn (*values, flag->ends));
       if (g_hash_table_contains (known, name)
-          || (flag->options && g_strv_contains (vc_import_settings, name))
+          || (flag->options && others.packages && g_strv_contains (vc_import_settings, name))
           || (flag->dependencies && may_be_declared (call, name)))
         continue;
       vc_error_set (error, VC_ERROR_INVALID, "--%s: the recipe has no %s called \"%s\"", flag->flag,
@@ -107,12 +109,13 @@ check_targets (const VcCall *call, const GPtrArray *recipes, GError **error)
 }
 
 gboolean
-vc_call_check_names (const VcCall *call, const GPtrArray *recipes, GError **error)
+vc_call_check_names (const VcCall *call, const GPtrArray *recipes, VcOtherOperands others,
+                     GError **error)
 {
-  if (call->operand_count > 1 && !check_targets (call, recipes, error))
+  if (call->operand_count > 1 && !others.trees && !check_targets (call, recipes, error))
     return FALSE;
   for (gsize i = 0; i < G_N_ELEMENTS (naming_flags); i++)
-    if (!check_flag (call, &naming_flags[i], recipes, error))
+    if (!check_flag (call, &naming_flags[i], recipes, others, error))
       return FALSE;
   if (recipes->len > 0)
     notice_idle_settings (call, recipes->pdata[0]);
@@ -146,7 +149,8 @@ vc_call_admit (VcCall *call, const GPtrArray *recipes, GError **error)
 static gboolean
 apply_flags (VcCall *call, const GPtrArray *recipes, GError **error)
 {
-  return vc_call_check_names (call, recipes, error) && vc_call_admit (call, recipes, error);
+  return vc_call_check_names (call, recipes, (VcOtherOperands){ 0 }, error)
+         && vc_call_admit (call, recipes, error);
 }
 
 VcRecipe *

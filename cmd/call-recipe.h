@@ -7,7 +7,15 @@
  * --source or --upstream needs to be in only one of them. */
 GPtrArray *vc_call_recipes (VcCall *call, char *const *names, GError **error);
 
+/* What a call's operands hold beside plain recipes. */
+typedef struct
+{
+  gboolean trees;
+  gboolean packages; /* of other systems */
+} VcOtherOperands;
+
 /* For a caller that loads its VcRecipes itself, that call in two parts. The first is for all of
  * them together, and the second for any of them. */
-gboolean vc_call_check_names (const VcCall *call, const GPtrArray *recipes, GError **error);
+gboolean vc_call_check_names (const VcCall *call, const GPtrArray *recipes, VcOtherOperands others,
+                              GError **error);
 gboolean vc_call_admit (VcCall *call, const GPtrArray *recipes, GError **error);

@@ -98,16 +98,17 @@ load_member (gsize index, gpointer data, G_GNUC_UNUSED GError **error)
   return TRUE;
 }
 
-/* A name that a flag gives must be in one of the recipes, unless an operand that has not been read
- * may have it. */
+/* A name that a flag gives must be in one of the recipes, unless it may be in an operand that has
+ * failed to load. That failure then fails the call. */
 static gboolean
 check_flags (const Collection *collection, GError **error)
 {
   g_autoptr (GPtrArray) recipes = g_ptr_array_new ();
-  guint loaded = 0, trees = 0;
+  guint loaded = 0, trees = 0, packages = 0;
   for (guint i = 0; i < collection->members->len; i++)
     {
       const Member *member = &g_array_index (collection->members, Member, i);
+      packages += member->import != NULL;
       trees += member->tree != NULL;
       loaded += member->recipe.variants != NULL;
       if (member->recipe.variants != NULL)
@@ -116,8 +117,9 @@ check_flags (const Collection *collection, GError **error)
   if (trees == collection->members->len)
     return vc_call_check_tree_flags (collection->call,
                                      g_array_index (collection->members, Member, 0).tree, error);
-  return loaded < collection->members->len
-         || vc_call_check_names (collection->call, recipes, error);
+  return loaded + trees < collection->members->len
+         || vc_call_check_names (collection->call, recipes,
+                                 (VcOtherOperands){ trees > 0, packages > 0 }, error);
 }
 
 static gboolean

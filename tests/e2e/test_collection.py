@@ -119,6 +119,8 @@ def test_a_checkout_is_one_of_the_operands(vc, collection, tmp_path):
     rows = results(vc, ALL[0], "app", "--allow-read", tmp_path, exit=3)
     assert [(row["operand"], row["dependency"], row["verdict"]) for row in rows] == [
         ("app", "lost", "error"), ("app", "found", "clean"), (ALL[0], None, "clean")]
+    for flag, pair in [("--set", "typo=1"), ("--source", "typo=x"), ("--set", "PYPI_SOURCE=x")]:
+        assert pair.split("=")[0] in vc("check", ALL[0], "app", flag, pair, exit=2).stderr
 
 
 def test_what_the_cache_keeps_of_an_archive_changes_no_verdict(vc, tmp_path):
