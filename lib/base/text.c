@@ -176,6 +176,24 @@ compare_edits (gconstpointer a, gconstpointer b)
   return (left.end > right.end) - (left.end < right.end);
 }
 
+void
+vc_edits_merge (VcEdits *edits, const VcEdits *more)
+{
+  guint count = edits->list->len;
+  for (guint i = 0; i < more->list->len; i++)
+    {
+      const Edit *edit = &g_array_index (more->list, Edit, i);
+      gboolean is_there = FALSE;
+      for (guint j = 0; j < count && !is_there; j++)
+        {
+          const Edit *other = &g_array_index (edits->list, Edit, j);
+          is_there = compare_edits (edit, other) == 0 && strcmp (edit->text, other->text) == 0;
+        }
+      if (!is_there)
+        vc_edits_replace (edits, edit->span, edit->text);
+    }
+}
+
 GBytes *
 vc_edits_apply (VcEdits *edits, GBytes *text, GError **error)
 {

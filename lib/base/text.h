@@ -50,6 +50,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcEdits, vc_edits_free)
 /* An empty span inserts; insertions at one place keep their order. */
 void vc_edits_replace (VcEdits *edits, VcSpan span, const char *text);
 
+/* Adds those of @more that @edits does not have yet. */
+void vc_edits_merge (VcEdits *edits, const VcEdits *more);
+
 /* The same replacement given twice counts once. Other overlaps give VC_ERROR_CONFLICT. */
 GBytes *vc_edits_apply (VcEdits *edits, GBytes *text, GError **error);
 

@@ -29,11 +29,21 @@ vc_dependencies_new (const VcSeries *parent, VcOverlay *overlay, GError **error)
   return dependencies;
 }
 
+VcDependencies *
+vc_dependencies_branch (const VcDependencies *dependencies, VcOverlay *overlay)
+{
+  VcDependencies *branch = g_new (VcDependencies, 1);
+  *branch = (VcDependencies){ .parent = dependencies->parent,
+                              .rewiring = vc_rewiring_branch (dependencies->rewiring, overlay) };
+  return branch;
+}
+
 void
 vc_dependencies_free (VcDependencies *dependencies)
 {
   vc_rewiring_free (dependencies->rewiring);
   g_clear_pointer (&dependencies->changed, g_ptr_array_unref);
+  g_clear_pointer (&dependencies->proven, g_hash_table_unref);
   g_free (dependencies);
 }
 
@@ -130,7 +140,7 @@ choose (VcDependencies *dependencies, const char *name, GError **error)
   const VcDependency *entry = vc_source_dependency (dependencies->parent->package->source, name);
   dependencies->entry = entry;
   dependencies->name = entry != NULL ? entry->name : name;
-  g_ptr_array_set_size (dependencies->rewiring->chosen, 0);
+  vc_rewiring_choose_none (dependencies->rewiring);
   if (!vc_rewiring_choose (dependencies->rewiring, dependencies->name, error))
     return FALSE;
   for (char **also = entry != NULL ? entry->also : NULL; also != NULL && *also != NULL; also++)
@@ -177,9 +187,12 @@ vc_package_children (VcPackage *source, const char *name, GError **error)
   const VcSeries *base = vc_base_series (source, error);
   if (base == NULL)
     return NULL;
+  if (source->declared == NULL
+      && (source->declared = vc_dependencies_new (base, base->result, error)) == NULL)
+    return NULL;
   g_autoptr (VcOverlay) overlay = vc_overlay_new (vc_overlay_tree (base->result));
-  g_autoptr (VcDependencies) dependencies = vc_dependencies_new (base, overlay, error);
-  children = dependencies != NULL ? vc_dependencies_locate (dependencies, name, error) : NULL;
+  g_autoptr (VcDependencies) dependencies = vc_dependencies_branch (source->declared, overlay);
+  children = vc_dependencies_locate (dependencies, name, error);
   if (children != NULL)
     g_hash_table_insert (source->children, g_strdup (name), children);
   return children;

@@ -1,7 +1,6 @@
 #include "package/dependency-parts.h"
 
 #include "base/error.h"
-#include "pin/files.h"
 
 #include <string.h>
 
@@ -104,24 +103,24 @@ wire (const VcDependencies *dependencies, guint index, const VcSeries *series, G
 
 static gboolean
 change_package (const VcDependencies *dependencies, VcPackage *package, guint index,
-                VcSeriesRunner run, gpointer data, GError **error)
+                gboolean is_proven, VcSeriesRunner run, gpointer data, GError **error)
 {
   const VcDependency *entry = package->entry;
-  if (!prepare (dependencies, package, error))
+  if (!is_proven && !prepare (dependencies, package, error))
     return FALSE;
   if (package->steps->len == 0 && (entry == NULL || entry->vendor == NULL))
     {
       gboolean has_new_commit
           = entry != NULL && vc_dependency_moves_pin (entry) && package->pin->kind == VC_PIN_GIT;
-      return !has_new_commit || check_commit (dependencies, package, error);
+      return is_proven || !has_new_commit || check_commit (dependencies, package, error);
     }
 
   const VcSeries *parent = dependencies->parent;
-  g_auto (VcSeries) series = { .package = package, .quiet = parent->quiet };
-
+  g_auto (VcSeries) series
+      = { .package = package, .quiet = parent->quiet || dependencies->rehearses };
   if (!(run != NULL ? run (&series, data, error) : vc_series_run (&series, error)))
     return FALSE;
-  if (vc_pin_is_target (series.target) || g_hash_table_size (series.failed) > 0)
+  if (is_proven || vc_pin_is_target (series.target) || g_hash_table_size (series.failed) > 0)
     return TRUE;
   return wire (dependencies, index, &series, error);
 }
@@ -133,87 +132,24 @@ vc_dependencies_change (VcDependencies *dependencies, const char *name, VcSeries
   const VcDependency *entry = vc_source_dependency (dependencies->parent->package->source, name);
   if (entry != NULL && !vc_dependency_changes_tree (entry) && run == NULL)
     return check_skipped (dependencies, name, error);
-  g_autoptr (GPtrArray) packages = vc_dependencies_locate (dependencies, name, error);
+  GPtrArray *proven = dependencies->proven != NULL && !dependencies->rehearses
+                          ? g_hash_table_lookup (dependencies->proven, name)
+                          : NULL;
+  g_autoptr (GPtrArray) packages = proven != NULL
+                                       ? g_ptr_array_ref (proven)
+                                       : vc_dependencies_locate (dependencies, name, error);
   if (packages == NULL)
     return FALSE;
   for (guint i = 0; i < packages->len; i++)
-    if (!change_package (dependencies, packages->pdata[i], i, run, data, error))
+    if (!change_package (dependencies, packages->pdata[i], i, proven != NULL, run, data, error))
       {
         const VcDeclaration *failed = vc_package_declaration (packages->pdata[i]);
         if (i > 0)
           vc_error_within (error, "for %s:%s", vc_system_name (failed->system), failed->name);
         return FALSE;
       }
-  return TRUE;
-}
-
-/* The pinned download that @entry is sure to need, or NULL. */
-static VcDownload *
-main_download (const VcDeps *deps, const VcDependency *entry)
-{
-  g_autoptr (GPtrArray) named = vc_deps_named (deps, entry->name, NULL);
-  const VcDeclaration *first = named != NULL ? named->pdata[0] : NULL;
-  if (first == NULL || first->pin.kind == VC_PIN_GIT)
-    return NULL;
-  if (vc_dependency_moves_pin (entry))
-    return entry->pin.urls != NULL ? vc_pin_download (&entry->pin, entry->name) : NULL;
-  gboolean is_read = entry->steps->len > 0 || entry->vendor != NULL;
-  return is_read && first->pin.sha256 != NULL ? vc_declared_download (first) : NULL;
-}
-
-/* Gets the archives side by side. Offline, there is no waiting to share. */
-static gboolean
-fetch_ahead (const VcPackage *source, const VcDeps *deps, GError **error)
-{
-  const GPtrArray *entries = source->source->dependencies;
-  g_autoptr (GPtrArray) downloads
-      = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_download_free);
-  for (guint i = 0; i < entries->len; i++)
-    {
-      VcDownload *download = main_download (deps, entries->pdata[i]);
-      if (download != NULL)
-        g_ptr_array_add (downloads, download);
-    }
-  VcFetcher *fetcher = source->context->fetcher;
-  return downloads->len < 2 || vc_fetcher_settings (fetcher)->offline
-         || vc_fetch_all (fetcher, (VcDownload **) downloads->pdata, downloads->len,
-                          VC_FETCH_CALLER_VERIFIES, error);
-}
-
-gboolean
-vc_dependencies_apply (const VcSeries *parent, VcOverlay *overlay, GError **error)
-{
-  const VcPackage *source = parent->package;
-  const GPtrArray *entries = source->source->dependencies;
-  if (entries->len == 0)
-    return TRUE;
-  g_autoptr (VcDependencies) dependencies = vc_dependencies_new (parent, overlay, error);
-  if (dependencies == NULL || !fetch_ahead (source, dependencies->rewiring->deps, error))
-    return FALSE;
-  if (!parent->quiet)
-    dependencies->changed = g_ptr_array_new_with_free_func (g_free);
-
-  /* It goes on past what is missing, so that one run names it all. */
-  g_autoptr (GError) all = NULL;
-  gboolean go_on = TRUE;
-  for (guint i = 0; go_on && i < entries->len; i++)
-    {
-      const VcDependency *entry = entries->pdata[i];
-      GError *failure = NULL;
-      if (vc_dependencies_change (dependencies, entry->name, NULL, NULL, &failure))
-        continue;
-      go_on = g_error_matches (failure, VC_ERROR, VC_ERROR_MISSING);
-      vc_dependency_blame (entry, &failure);
-      vc_error_collect (&all, failure);
-    }
-  if (all != NULL)
-    {
-      g_propagate_error (error, g_steal_pointer (&all));
-      return FALSE;
-    }
-  for (guint i = 0; dependencies->changed != NULL && i < dependencies->changed->len; i++)
-    vc_say (source->context->progress, VC_SAY_STATUS, "%s",
-            (char *) dependencies->changed->pdata[i]);
+  if (dependencies->rehearses)
+    g_hash_table_insert (dependencies->proven, g_strdup (name), g_ptr_array_ref (packages));
   return TRUE;
 }
 

@@ -11,7 +11,7 @@
 typedef gboolean (*VcSeriesRunner) (VcSeries *series, gpointer data, GError **error);
 
 /* The dependencies of one source, while their entries are carried out. */
-typedef struct
+typedef struct VcDependencies
 {
   const VcSeries *parent; /* the source's, which has run */
   VcRewiring *rewiring;
@@ -21,10 +21,16 @@ typedef struct
   const VcDependency *entry; /* NULL if the recipe has none for @name */
 
   GPtrArray *changed; /* lines to show once all has worked; NULL to say nothing */
+
+  /* The name of each entry that is known to work, to its VcPackages; or NULL. */
+  GHashTable *proven;
+  gboolean rehearses; /* entries are only tried, and those that work are added to @proven */
 } VcDependencies;
 
 /* Reads the declarations in @overlay, which holds the result of @parent and takes the changes. */
 VcDependencies *vc_dependencies_new (const VcSeries *parent, VcOverlay *overlay, GError **error);
+/* The same with no new reading, for an @overlay with the files that @dependencies has now. */
+VcDependencies *vc_dependencies_branch (const VcDependencies *dependencies, VcOverlay *overlay);
 void vc_dependencies_free (VcDependencies *dependencies);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcDependencies, vc_dependencies_free)
 
@@ -40,6 +46,11 @@ GPtrArray *vc_dependencies_locate (VcDependencies *dependencies, const char *nam
 
 /* Carries out all entries in @overlay, which holds the result of @parent. */
 gboolean vc_dependencies_apply (const VcSeries *parent, VcOverlay *overlay, GError **error);
+
+/* Tries all entries out of sight, as vc_dependencies_apply would, which is far quicker than one by
+ * one if there are many. If all work, vc_dependencies_change only runs their series from then on,
+ * and leaves the overlay as it is. */
+void vc_dependencies_rehearse (VcDependencies *dependencies);
 
 /* Fails if a patch that no download was seen to get may be one for the dependency @package. */
 gboolean vc_package_check_strays (const VcPackage *package, const VcRewiring *rewiring,

@@ -71,6 +71,7 @@ static void
 clear_package (gpointer data)
 {
   VcPackage *package = data;
+  g_clear_pointer (&package->declared, vc_dependencies_free);
   g_hash_table_unref (package->children);
   g_ptr_array_unref (package->child_pins);
   for (VcBaseKind kind = 0; kind < VC_BASE_KINDS; kind++)

@@ -41,8 +41,9 @@ struct VcPackage
 
   /* What package/base.c and package/dependencies.c have worked out so far. */
   VcBase *bases[VC_BASE_KINDS];
-  GHashTable *children;  /* a name to its VcPackages */
-  GPtrArray *child_pins; /* whose trees a child with the same pin shares */
+  struct VcDependencies *declared; /* as its base has them; only branches of it are edited */
+  GHashTable *children;            /* a name to its VcPackages */
+  GPtrArray *child_pins;           /* whose trees a child with the same pin shares */
 };
 
 /* --source takes the place of the pin's files. */

@@ -142,9 +142,12 @@ run_dependency (VcPosition *at, Parent *parent, GError **error)
     return FALSE;
   if (parent->dependencies == NULL)
     {
+      gboolean is_first = parent->overlay == NULL;
       g_clear_pointer (&parent->overlay, vc_overlay_unref);
       parent->overlay = vc_overlay_new (vc_overlay_tree (parent->series->result));
       parent->dependencies = vc_dependencies_new (parent->series, parent->overlay, error);
+      if (parent->dependencies != NULL && is_first && vc_position_checks_pins (at))
+        vc_dependencies_rehearse (parent->dependencies);
     }
   gboolean fits = FALSE;
   gboolean answered
