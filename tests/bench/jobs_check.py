@@ -1,10 +1,10 @@
 """`check`, beside scripts of `git apply`, of tar and patch, and of `git log`."""
 
 import json
-import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
+from forge import clone, run
 from jobs_apply import Contest, tensorflow
 from timing import PROGRAM, Bench, Row, Runner, Timing, remove, shell
 
@@ -12,11 +12,6 @@ APPLIES = ("clean", "moved", "merges")
 
 # oneDNN's fix for stack unwinding, and the commit that it needs on v2.7.3.
 BACKPORTS = ("54c3d053175c3fa02ad02aad7dc504baf4f859db", "2ae24507835242a8d217b40fde629ef671b904de")
-
-
-def run(script: str, folder: Path) -> str:
-    return subprocess.run(shell(script), cwd=folder, check=True, stdout=subprocess.PIPE,
-                          text=True).stdout.strip()
 
 
 def each_patch(patches: list[Path], there: str, apply: str) -> str:
@@ -47,8 +42,7 @@ def against_ref(bench: Bench) -> list[Row]:
     recipe = json.loads((folder / "vendor.yaml").read_text())
     recipe["sources"][source.name]["upstream"] = {"git": "upstream.git", "ref": "old"}
     (folder / "vendor.yaml").write_text(json.dumps(recipe))
-    git = ("git --git-dir upstream.git -c gc.auto=0 -c user.name=Bench "
-           "-c user.email=bench@example.org")
+    git = "git --git-dir upstream.git -c gc.auto=0"
     run(f"{git} init -q --bare", folder)
     for tag, archive in (("old", source.archive), ("new", bench.input("tf-next-archive"))):
         run(f"""mkdir tree; tar xf {archive} --strip-components=1 -C tree
@@ -83,16 +77,16 @@ def against_archive(bench: Bench) -> list[Row]:
 
 def history(bench: Bench) -> list[Row]:
     """The goal is a time, so the peer is a clock. git's own answer is the test."""
-    clone, folder = bench.input("onednn"), bench.tmpfs
+    onednn, folder = clone(bench, "oneDNN"), bench.tmpfs
     (folder / "vendor.yaml").write_text(json.dumps({"format": 1, "sources": {"onednn": {
-        "git": str(clone), "commit": run("git rev-parse v2.7.3^{commit}", clone),
+        "git": str(onednn), "commit": run("git rev-parse v2.7.3^{commit}", onednn),
         "steps": [{"backport": commit} for commit in BACKPORTS]}}}))
     ours, limit = bench.race(check(folder, "--against", "v3.7", "--history"),
                              Runner("the limit of 2 s", ["sleep", "2"]), rounds=3)
     for result in json.loads(ours.output)["results"]:
         landed = [turn["commit"] for turn in result["history"] if turn["verdict"] == "upstreamed"]
         assert landed == [result["step"]]
-        run(f"git merge-base --is-ancestor {landed[0]} v3.7", clone)
+        run(f"git merge-base --is-ancestor {landed[0]} v3.7", onednn)
     return [Row("check --history, oneDNN v2.7.3 to v3.7", ours, limit, 1)]
 
 

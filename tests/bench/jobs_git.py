@@ -1,15 +1,13 @@
-"""A git source, beside a shallow fetch and checkout."""
+"""Git pins as a source and in a mirror, beside git's own fetch."""
 
-import os
-import subprocess
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from forge import clone, publish, run, serve
 from timing import PROGRAM, Bench, Row, Runner, assert_same_tree, remove, shell
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
-from gitserver import GitServer  # type: ignore[import]  # noqa: E402
+# As TensorFlow Lite 2.13 pins them.
+CLONED = {"eigen": "b0f877f8e01e90a5b0f3a79d46ea234899f8b499", "flatbuffers": "v23.1.21"}
 
 
 def commit_archive(archive: Path, repo: Path) -> str:
@@ -18,10 +16,9 @@ def commit_archive(archive: Path, repo: Path) -> str:
         export GIT_DIR={repo} && git init -q --bare && mkdir -p {repo}/info
         echo '* -text -filter -ident' > {repo}/info/attributes
         git --work-tree . add -A -f
-        git --work-tree . -c gc.auto=0 -c user.name=B -c user.email=b@example.org commit -qm Release
+        git --work-tree . -c gc.auto=0 commit -qm Release
         git repack -qad && git rev-parse HEAD && rm -rf {repo}.work"""
-    env = {**os.environ, "GIT_CONFIG_GLOBAL": os.devnull}
-    return subprocess.check_output(shell(script), env=env, text=True).strip()
+    return run(script, repo.parent)
 
 
 def race(bench: Bench, job: str, url: str, commit: str) -> Row:
@@ -41,9 +38,32 @@ def race(bench: Bench, job: str, url: str, commit: str) -> Row:
 def git_source(bench: Bench) -> list[Row]:
     repo = bench.tmpfs / "upstream.git"
     commit = commit_archive(bench.input("tf-archive"), repo)
-    with GitServer(bench.tmpfs) as server:
+    with serve(bench.tmpfs, delay=0) as url:
         return [race(bench, "A git source, local", repo.as_uri(), commit),
-                race(bench, "A git source, over HTTP", f"{server.url}/{repo.name}", commit)]
+                race(bench, "A git source, over HTTP", f"{url}/{repo.name}", commit)]
 
 
-JOBS: dict[str, Callable[[Bench], list[Row]]] = {"git": git_source}
+def mirror_pin(bench: Bench, name: str, ref: str) -> Row:
+    """CMake clones a git pin, so the mirror needs the commit with all its history."""
+    www, project, mirror, theirs, cache = (
+        bench.tmpfs / folder for folder in ("www", name, "mirror", "theirs", "cache"))
+    publish(clone(bench, name), www / f"{name}.git")
+    commit = run(f"git rev-parse {ref}^{{commit}}", www / f"{name}.git")
+    project.mkdir()
+    with serve(www) as url:
+        (project / "CMakeLists.txt").write_text(
+            f"FetchContent_Declare({name} GIT_REPOSITORY {url}/{name}.git GIT_TAG {commit})\n")
+        ours, peer = bench.race(
+            Runner("vendorctl", [PROGRAM, "mirror", "add", mirror, project, "--cache", cache],
+                   lambda: remove(mirror, cache)),
+            Runner("`git fetch`", shell(f"git init -q --bare {theirs}; cd {theirs}; "
+                                        f"git fetch -q {url}/{name}.git {commit}"),
+                   lambda: remove(theirs)), rounds=min(bench.rounds, 3))
+    objects = f"git rev-list --objects {commit} | sha256sum"
+    assert run(objects, next(mirror.rglob("HEAD")).parent) == run(objects, theirs)
+    return Row(f"`mirror add` of a git pin: {name}", ours, peer, 1)
+
+
+JOBS: dict[str, Callable[[Bench], list[Row]]] = {
+    "git": git_source,
+    "mirror-git": lambda bench: [mirror_pin(bench, *pin) for pin in CLONED.items()]}

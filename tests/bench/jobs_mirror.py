@@ -6,33 +6,14 @@ import json
 import os
 import random
 import subprocess
-import sys
 import tarfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 
+from forge import serve
 from timing import PROGRAM, Bench, Row, Runner, remove, shell
 
 ARCHIVES = 120
-
-SERVE = """
-import sys
-from server import Server
-with Server(root=sys.argv[1], delay=0.05) as server:
-    print(server.url, flush=True)
-    sys.stdin.read()
-"""
-
-
-@contextmanager
-def slow_server(root: Path) -> Iterator[str]:
-    """In a process of its own, so that it does not share this one's interpreter lock."""
-    tests = Path(__file__).parents[1] / "e2e"
-    with subprocess.Popen([sys.executable, "-c", SERVE, root], cwd=tests,
-                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
-        assert server.stdout
-        yield server.stdout.readline().strip()
 
 
 def write_archives(folder: Path, sizes: list[int]) -> dict[str, str]:
@@ -62,7 +43,7 @@ def fill(bench: Bench) -> list[Row]:
     top = bench.tmpfs
     hashes = write_archives(top / "www", [100_000] * ARCHIVES)
     mirror, cache, serial, parallel = (top / name for name in ("m", "cache", "serial", "parallel"))
-    with slow_server(top / "www") as url:
+    with serve(top / "www") as url:
         recipe = write_recipe(top / "vendor.yaml", url, hashes)
         one_by_one = "\n".join(f"curl -fsS --create-dirs -o {serial}/{name} {url}/{name}\n"
                                f"sha256sum -c <<<'{sha256}  {serial}/{name}'"
@@ -87,7 +68,7 @@ def record(bench: Bench) -> list[Row]:
     hashes = write_archives(top / "www", [100_000] * ARCHIVES)
     mirror, cache, build = (top / name for name in ("m", "cache", "build"))
     rows = []
-    with slow_server(top / "www") as url:
+    with serve(top / "www") as url:
         (top / "CMakeLists.txt").write_text(
             "cmake_minimum_required(VERSION 3.24)\nproject(p NONE)\n" + "".join(
                 f"file(DOWNLOAD {url}/{name} {build}/{name} EXPECTED_HASH SHA256={sha256})\n"

@@ -14,6 +14,7 @@ class GitServer(Server):
     """Serves the repositories in a folder through `git http-backend`.
 
     `posts` logs each request's body with the size of its answer. `spoil` may change an answer.
+    Plain files are served from `root`, if that is set.
     """
 
     def __init__(self, folder, version=2, spoil=None, tls=None, **settings):
@@ -24,6 +25,8 @@ class GitServer(Server):
 
     def backend(self, handler):
         path, _, query = handler.path.partition("?")
+        if self.root and Path(self.root, path.lstrip("/")).is_file():
+            return handler.send(200, Path(self.root, path.lstrip("/")).read_bytes())
         env = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1", "GIT_HTTP_EXPORT_ALL": "1",
                "GIT_PROJECT_ROOT": str(self.folder), "PATH_INFO": path, "QUERY_STRING": query,
                "REQUEST_METHOD": handler.command,
