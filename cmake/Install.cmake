@@ -10,7 +10,9 @@ file(RELATIVE_PATH recipes_from_build ${real_build} ${real_source}/recipes)
 file(CREATE_LINK ${recipes_from_build} ${PROJECT_BINARY_DIR}/shipped-recipes SYMBOLIC)
 
 install(TARGETS vendorctl)
-install(DIRECTORY recipes patches DESTINATION ${data_dir} PATTERN pack.sh EXCLUDE)
+install(DIRECTORY recipes patches DESTINATION ${data_dir} PATTERN pack.sh EXCLUDE
+        PATTERN checkout.sh PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE
+                                        GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 install(FILES docs/recipe.schema.json DESTINATION ${data_dir})
 install(DIRECTORY docs TYPE DOC FILES_MATCHING PATTERN *.md)
 foreach(section 1 5 7)

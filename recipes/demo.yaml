@@ -1,3 +1,4 @@
+# To try `outdated` and `update`, make a project with demo/checkout.sh.
 format: 1
 description: A tiny project that needs no network, with a patch and a Bazel and a CMake edit
 patch_dir: ../patches/demo

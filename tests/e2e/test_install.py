@@ -29,6 +29,8 @@ def check_installation(vc, prefix):
         prefix / "share/vendorctl/recipes" / path.name for path in ROOT.glob("recipes/*.yaml")}
     run(link, "apply", "demo", **options)
     assert "Hello, world" in (vc.folder / "demo/greeter.c").read_text()
+    run(prefix / "share/vendorctl/recipes/demo/checkout.sh", "try", **options)
+    assert "1 updated" in run(link, "-C", "try/greeter", "update", "--offline", **options)
     for pattern in ("man/man1/vendorctl-add.1", "man/man5/vendorctl-recipe.5", "zsh/*/_vendorctl",
                     "bash-completion/completions/vendorctl", "vendorctl/recipe.schema.json",
                     "cmake/Vendorctl/VendorctlConfig.cmake"):
