@@ -130,6 +130,22 @@ leads_to (G_GNUC_UNUSED gpointer name, gpointer ref, gpointer commit)
   return strcmp (((const VcGitRef *) ref)->commit.text, commit) == 0;
 }
 
+/* Asks for the names in @commit and in the base at once. Gives FALSE if that is of no use, or
+ * fails, as it does if the server lacks the base. */
+static gboolean
+ask_with_base (VcGitRepo *repo, const VcGitOffer *offer, const VcCommitId *commit)
+{
+  VcCommitId base;
+  if (!offer->version_2 || !offer->filter || !offer->shallow || !vc_git_find_base (repo, &base)
+      || strcmp (base.text, commit->text) == 0)
+    return FALSE;
+  git_oid id = vc_oid_of (&base);
+  if (vc_git_cache_use_commit (repo->cache, &id, VC_GIT_NAMES))
+    return FALSE;
+  g_autoptr (GArray) wants = g_array_append_vals (new_ids (), (VcCommitId[]){ *commit, base }, 2);
+  return ask_for (repo, offer, wants, commit, VC_GIT_NAMES, FALSE, NULL);
+}
+
 /* Succeeds also if the server turns out not to have @commit. */
 static gboolean
 ask_server (VcGitRepo *repo, const VcCommitId *commit, VcGitDepth depth, gboolean all_files,
@@ -138,6 +154,8 @@ ask_server (VcGitRepo *repo, const VcCommitId *commit, VcGitDepth depth, gboolea
   const VcGitOffer *offer = vc_git_remote_offer (repo->remote, no_refs, error);
   if (offer == NULL)
     return FALSE;
+  if (depth == VC_GIT_NAMES && !all_files && ask_with_base (repo, offer, commit))
+    return TRUE;
   const VcGitRef *ref = offer->version_2
                             ? NULL
                             : g_hash_table_find (offer->refs, leads_to, (gpointer) commit->text);

@@ -118,6 +118,7 @@ clear_repo (gpointer data)
   pthread_mutex_destroy (&repo->mutex);
   vc_git_memory_free (repo->memory);
   vc_git_store_free (repo->store);
+  g_free (repo->base);
   g_free (repo->path);
   g_free (repo->name);
   g_free (repo->location);

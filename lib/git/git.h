@@ -60,6 +60,10 @@ gboolean vc_git_resolve (VcGitRepo *repo, const char *revision, VcCommitId *comm
  * not have it, that gives VC_ERROR_INVALID; if the origin cannot be asked, VC_ERROR_MISSING. */
 gboolean vc_git_fetch (VcGitRepo *repo, const VcCommitId *commit, VcGitDepth depth, GError **error);
 
+/* Says that the files which are read from other commits will be read from @revision too, as the
+ * base of a merge. They then come in the same requests. It may be NULL, and need not exist. */
+void vc_git_set_base (VcGitRepo *repo, const char *revision);
+
 /* The names of all tags. */
 GStrv vc_git_tags (VcGitRepo *repo, GError **error);
 

@@ -219,6 +219,16 @@ vc_git_fetch_node (VcGitRepo *repo, const VcCommitId *commit, VcGitDepth depth, 
   return vc_git_fetch (repo, commit, depth, error) ? vc_git_tagged_node (repo, &id, error) : NULL;
 }
 
+const VcGitNode *
+vc_git_base_node (VcGitRepo *repo)
+{
+  VcCommitId base;
+  if (!vc_git_find_base (repo, &base))
+    return NULL;
+  git_oid id = vc_oid_of (&base);
+  return vc_git_tagged_node (repo, &id, NULL);
+}
+
 /* Old versions of git stored other permissions too. */
 static git_filemode_t
 parse_mode (const char *digits, const char *end)

@@ -39,6 +39,9 @@ gboolean vc_git_follow_tag (VcGitRepo *repo, git_oid *id);
 const VcGitNode *vc_git_fetch_node (VcGitRepo *repo, const VcCommitId *commit, VcGitDepth depth,
                                     GError **error);
 
+/* The commit of vc_git_set_base, if it is at hand; else NULL. */
+const VcGitNode *vc_git_base_node (VcGitRepo *repo);
+
 typedef struct
 {
   const char *name;

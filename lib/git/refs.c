@@ -118,24 +118,71 @@ name_on_server (const char *revision)
   return NULL;
 }
 
+/* The full name of the tag that @revision means if there is such a tag; else NULL. Only HEAD and
+ * refs/NAME would come before it, and servers take no ref of the form refs/WORD. */
+static char *
+name_as_tag (const char *revision)
+{
+  if (revision == NULL || g_str_has_prefix (revision, TAGS))
+    return g_strdup (revision);
+  gboolean is_head = strcmp (revision, "HEAD") == 0 || strcmp (revision, "@") == 0;
+  return is_head || strchr (revision, '/') != NULL ? NULL : g_strconcat (TAGS, revision, NULL);
+}
+
+void
+vc_git_set_base (VcGitRepo *repo, const char *revision)
+{
+  VC_GIT_LOCKED (repo);
+  g_free (repo->base);
+  /* It goes into requests, so only what may be the name of a ref is kept. */
+  gboolean is_name
+      = revision != NULL && strlen (revision) <= LONGEST_NAME && strchr (revision, '\n') == NULL;
+  repo->base = is_name ? g_strdup (revision) : NULL;
+}
+
+gboolean
+vc_git_find_base (VcGitRepo *repo, VcCommitId *commit)
+{
+  VC_GIT_LOCKED (repo);
+  if (repo->base == NULL || repo->remote == NULL)
+    return FALSE;
+  g_autofree char *tag = name_as_tag (repo->base);
+  const VcGitRef *ref = tag != NULL ? vc_git_remote_ref (repo->remote, tag) : NULL;
+  if (vc_commit_id_parse (repo->base, commit))
+    return TRUE;
+  if (ref != NULL)
+    *commit = ref->commit;
+  return ref != NULL;
+}
+
 /* The order is that of gitrevisions(7). */
 static VcGitTarget *
 find_name (VcGitRepo *repo, const char *revision, GError **error)
 {
-  g_auto (GStrv) names = g_new0 (char *, 6);
-  names[0] = g_strdup (strcmp (revision, "@") == 0 ? "HEAD" : revision);
-  names[1] = g_strconcat ("refs/", revision, NULL);
-  names[2] = g_strconcat (TAGS, revision, NULL);
-  names[3] = g_strconcat ("refs/heads/", revision, NULL);
-  names[4] = name_on_server (revision);
-  const VcGitOffer *offer = vc_git_remote_offer (repo->remote, (const char *const *) names, error);
-  if (offer == NULL)
+  g_autofree char *tag = name_as_tag (revision);
+  const VcGitRef *shown = tag != NULL ? vc_git_remote_ref (repo->remote, tag) : NULL;
+  if (shown != NULL)
+    return new_target (shown->commit, tag);
+
+  g_autoptr (GPtrArray) names = g_ptr_array_new_null_terminated (1, g_free, TRUE);
+  g_ptr_array_add (names, g_strdup (strcmp (revision, "@") == 0 ? "HEAD" : revision));
+  g_ptr_array_add (names, g_strconcat ("refs/", revision, NULL));
+  g_ptr_array_add (names, g_strconcat (TAGS, revision, NULL));
+  g_ptr_array_add (names, g_strconcat ("refs/heads/", revision, NULL));
+  char *branch = name_on_server (revision);
+  if (branch != NULL)
+    g_ptr_array_add (names, branch);
+  guint meanings = names->len;
+  char *base = name_as_tag (repo->base);
+  if (base != NULL)
+    g_ptr_array_add (names, base);
+  if (vc_git_remote_offer (repo->remote, (const char *const *) names->pdata, error) == NULL)
     return NULL;
-  for (char **name = names; *name != NULL; name++)
+  for (guint i = 0; i < meanings; i++)
     {
-      const VcGitRef *ref = g_hash_table_lookup (offer->refs, *name);
+      const VcGitRef *ref = vc_git_remote_ref (repo->remote, names->pdata[i]);
       if (ref != NULL)
-        return new_target (ref->commit, *name);
+        return new_target (ref->commit, names->pdata[i]);
     }
   /* `git describe` ends its names with the start of an id. */
   const char *described = g_strrstr (revision, "-g");
@@ -320,10 +367,11 @@ list_remote_tags (VcGitRepo *repo, GError **error)
                  ? g_strsplit (record, "\n", -1)
                  : NULL;
     }
-  const VcGitOffer *offer
-      = vc_git_remote_offer (repo->remote, (const char *const[]){ TAGS, NULL }, error);
+  const VcGitOffer *offer = vc_git_remote_offer (
+      repo->remote, (const char *const[]){ repo->has_tags ? NULL : TAGS, NULL }, error);
   if (offer == NULL)
     return NULL;
+  repo->has_tags = TRUE;
   GPtrArray *names = vc_git_offer_names (offer, (const char *const[]){ TAGS, NULL });
   for (guint i = 0; i < names->len; i++)
     names->pdata[i] = g_strdup ((char *) names->pdata[i] + strlen (TAGS));

@@ -231,6 +231,12 @@ vc_git_remote_offer (VcGitRemote *remote, const char *const *prefixes, GError **
   return talk (remote, request, &refs, error) ? &remote->offer : NULL;
 }
 
+const VcGitRef *
+vc_git_remote_ref (const VcGitRemote *remote, const char *name)
+{
+  return remote->offer.refs != NULL ? g_hash_table_lookup (remote->offer.refs, name) : NULL;
+}
+
 gboolean
 vc_git_remote_fetch (VcGitRemote *remote, const VcGitRequest *request, const char *folder,
                      VcGitPack *pack, GError **error)

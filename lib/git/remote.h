@@ -18,6 +18,9 @@ gboolean vc_git_remote_is_known (const VcGitRemote *remote);
 const VcGitOffer *vc_git_remote_offer (VcGitRemote *remote, const char *const *prefixes,
                                        GError **error);
 
+/* The ref with the full @name, if the server has shown it in this run; else NULL. */
+const VcGitRef *vc_git_remote_ref (const VcGitRemote *remote, const char *name);
+
 /* Fetches a pack into @folder. A server that says no gives VC_ERROR_REFUSED. */
 gboolean vc_git_remote_fetch (VcGitRemote *remote, const VcGitRequest *request, const char *folder,
                               VcGitPack *pack, GError **error);

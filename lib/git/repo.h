@@ -23,6 +23,8 @@ struct VcGitRepo
   VcGitRemote *remote;   /* NULL if the origin is local */
   VcGitCache *cache;
   GHashTable *resolved; /* revision to VcGitTarget */
+  char *base;           /* see vc_git_set_base; or NULL */
+  gboolean has_tags;    /* the offer of @remote lists all tags */
   gboolean hushed;      /* for now, its server is not to be asked */
 };
 
@@ -60,6 +62,9 @@ typedef struct
   VcCommitId commit;
   char ref[]; /* the full name of the ref that leads there, or "" */
 } VcGitTarget;
+
+/* Sets *@commit to that of vc_git_set_base, if it is known without asking a server. */
+gboolean vc_git_find_base (VcGitRepo *repo, VcCommitId *commit);
 
 /* vc_git_resolve in full. Borrowed. */
 const VcGitTarget *vc_git_target (VcGitRepo *repo, const char *revision, GError **error);

@@ -156,12 +156,14 @@ locate (GitTree *tree, const char *path, const Mount **mount, VcGitEntry *found,
   return TRUE;
 }
 
-/* Gets the blob @id, and with it all that is wanted. */
+/* Gets the blob @id at @path, and with it all that is wanted, here and in the base. */
 static gboolean
-fetch_wanted (GitTree *tree, const Mount *mount, const git_oid *id, GError **error)
+fetch_wanted (GitTree *tree, const Mount *mount, const char *path, const git_oid *id,
+              GError **error)
 {
   pthread_mutex_lock (&tree->mutex);
   gboolean all = ++tree->fetches > MOST_SMALL_FETCHES;
+  g_ptr_array_add (tree->wanted, vc_glob_escape (path));
   g_ptr_array_add (tree->wanted, NULL);
   g_auto (GStrv) patterns = (GStrv) g_ptr_array_steal (tree->wanted, NULL);
   pthread_mutex_unlock (&tree->mutex);
@@ -169,6 +171,9 @@ fetch_wanted (GitTree *tree, const Mount *mount, const git_oid *id, GError **err
   g_autoptr (GArray) ids = g_array_new (FALSE, FALSE, sizeof (git_oid));
   g_array_append_vals (ids, id, 1);
   VcGitDiff diff = { mount->repo, all ? NULL : patterns, vc_git_collect_blobs, ids };
+  const VcGitNode *base = all ? NULL : vc_git_base_node (mount->repo);
+  if (base != NULL)
+    vc_git_diff (&diff, mount->path, NULL, &base->tree, NULL);
   return vc_git_diff (&diff, mount->path, NULL, &mount->root, error)
          && vc_git_fetch_blobs (mount->repo, ids, &mount->commit, VC_GIT_COMMIT, error);
 }
@@ -187,7 +192,7 @@ git_read (VcTree *base, const char *path, VcFile **file, GError **error)
   if (read_entry (mount->repo, &entry, path, file, &fault))
     return TRUE;
   if (fault->code == VC_ERROR_MISSING)
-    return fetch_wanted (tree, mount, &entry.id, error)
+    return fetch_wanted (tree, mount, path, &entry.id, error)
            && read_entry (mount->repo, &entry, path, file, error);
   g_propagate_error (error, g_steal_pointer (&fault));
   return FALSE;

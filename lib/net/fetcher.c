@@ -24,7 +24,7 @@ struct VcFetcher
   pthread_mutex_t mutex;
   GHashTable *shared;
   GHashTable *failed;   /* a VcDownload for each search that failed, so that it is not run again */
-  GHashTable *checked;  /* the same for each that found a file with the right `integrity` */
+  GHashTable *checked;  /* the same for each that found the right `integrity`, or ran ahead */
   GHashTable *unproven; /* the hashes of the downloads that are */
 };
 
@@ -234,7 +234,7 @@ search_once (VcFetcher *fetcher, VcDownload *download, VcFetchFlags flags)
   pthread_mutex_lock (&fetcher->mutex);
   const VcDownload *earlier = g_hash_table_lookup (fetcher->failed, key);
   /* The caller's SHA-256 will show that it is still the file whose other hashes were checked. */
-  if (earlier == NULL && flags == VC_FETCH_CALLER_VERIFIES)
+  if (earlier == NULL && (flags == VC_FETCH_CALLER_VERIFIES || !vc_download_has_hash (download)))
     earlier = g_hash_table_lookup (fetcher->checked, key);
   if (earlier != NULL)
     copy_outcome (earlier, download);
@@ -249,7 +249,7 @@ search_once (VcFetcher *fetcher, VcDownload *download, VcFetchFlags flags)
   /* With an onlooker, it is a build that asks, and that may well ask again. */
   if (download->error != NULL && download->onlooker == NULL)
     record_outcome (fetcher->failed, key, download);
-  else if (download->error == NULL && download->integrity != NULL)
+  else if (download->error == NULL && (download->integrity != NULL || (flags & VC_FETCH_AHEAD)))
     record_outcome (fetcher->checked, key, download);
   pthread_mutex_unlock (&fetcher->mutex);
 }

@@ -92,6 +92,8 @@ typedef enum
   VC_FETCH_KEEP = 1 << 1,
   /* Ask a git source's server whether its tag has moved, also if the commit is at hand. */
   VC_FETCH_ASK_TAGS = 1 << 2,
+  /* This run will ask for it again. Even with no hash, it is then not downloaded twice. */
+  VC_FETCH_AHEAD = 1 << 3,
 } VcFetchFlags;
 
 struct VcDownload

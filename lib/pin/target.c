@@ -108,6 +108,7 @@ vc_target_open_ref (VcPin *pin, const char *ref, GError **error)
         vc_error_within (error, "there is no folder or archive %s", ref);
       return NULL;
     }
+  vc_git_set_base (pin->repo, pin->upstream_ref);
   g_autofree char *latest = NULL;
   if (strcmp (ref, "latest") == 0)
     {

@@ -28,7 +28,7 @@ def assert_same_answers(ours: Timing, peer: Timing) -> None:
         if verdict == "upstreamed":
             assert answer != "applies"
         else:
-            assert answer == ("applies" if verdict in APPLIES else "fails")
+            assert answer == ("applies" if verdict in APPLIES else "fails"), peer
 
 
 def check(folder: Path, *flags: str, before: Callable[[], object] = lambda: None) -> Runner:

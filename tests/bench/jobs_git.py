@@ -8,6 +8,8 @@ from timing import PROGRAM, Bench, Row, Runner, assert_same_tree, remove, shell
 
 # As TensorFlow Lite 2.13 pins them.
 CLONED = {"eigen": "b0f877f8e01e90a5b0f3a79d46ea234899f8b499", "flatbuffers": "v23.1.21"}
+# What those two download in turn, which the peer does not fetch either.
+SKIPS = ["--skip", "*.tgz", "--skip", "google*"]
 
 
 def commit_archive(archive: Path, repo: Path) -> str:
@@ -54,8 +56,10 @@ def mirror_pin(bench: Bench, name: str, ref: str) -> Row:
         (project / "CMakeLists.txt").write_text(
             f"FetchContent_Declare({name} GIT_REPOSITORY {url}/{name}.git GIT_TAG {commit})\n")
         ours, peer = bench.race(
-            Runner("vendorctl", [PROGRAM, "mirror", "add", mirror, project, "--cache", cache],
-                   lambda: remove(mirror, cache)),
+            Runner("vendorctl", [PROGRAM, "mirror", "add", mirror, project, "--cache", cache,
+                                 "--rewrite", f"https://={url}/", "--rewrite", f"http://={url}/",
+                                 "--rewrite", f"{url}={url}", *SKIPS],
+                   lambda: remove(mirror, cache), exits=(0, 1)),
             Runner("`git fetch`", shell(f"git init -q --bare {theirs}; cd {theirs}; "
                                         f"git fetch -q {url}/{name}.git {commit}"),
                    lambda: remove(theirs)), rounds=min(bench.rounds, 3))

@@ -36,8 +36,11 @@ class Patched:
 
     def copy_patches(self, bench: Bench, folder: Path) -> list[Path]:
         folder.mkdir(parents=True, exist_ok=True)
-        return [Path(shutil.copy(bench.input("tf-tree") / "third_party" / patch, folder))
-                for patch in self.patches]
+        copies = [folder / Path(patch).name for patch in self.patches]
+        for patch, copy in zip(self.patches, copies):
+            text = (bench.input("tf-tree") / "third_party" / patch).read_text()
+            copy.write_text(text.removesuffix("\n") + "\n")  # git insists on the last one
+        return copies
 
 
 ONEDNN = Patched("mkl_dnn_acl_compatible", "oneapi-src/oneDNN", "v2.7.3", [
@@ -71,7 +74,7 @@ def check_latest(bench: Bench, dependency: Patched, newest: str) -> list[Row]:
         "archive": dependency.url(dependency.tag), "sha256": sha256(archive),
         "steps": [{"patch": patch.name} for patch in patches]}}}))
     latest = r"grep -E '^v?[0-9.]+$' | sed 's/^v\?\(.*\)/\1 &/' | sort -V | tail -1 | cut -d' ' -f2"
-    verdicts = each_patch(patches, "git apply --check -R $p", "git apply $p")
+    verdicts = each_patch(patches, "git apply --recount --check -R $p", "git apply --recount $p")
     with serve(www) as url:
         origin = f"{url}/{HOST}/{dependency.project}.git"
         plain = f"""git clone -q --filter=blob:none --no-checkout {origin} clone; cd clone
@@ -141,7 +144,7 @@ def race_update(bench: Bench, job: str, dependency: Patched, newest: str,
         script = f"""mkdir -p {work}/tree; cd {work}/tree; git init -q -b patched
             git config user.name Bench; git config user.email bench@example.org; git config gc.auto 0
             {unpack(dependency.tag)}; git branch new
-            for p in {' '.join(map(str, originals))}; do git apply --index $p; git commit -qm $p; done
+            for p in {' '.join(map(str, originals))}; do git apply --recount --index $p; git commit -qm $p; done
             git checkout -q new; git rm -qr .; {unpack(newest)}
             git rebase -q new patched; git format-patch -q -o .. new"""
         own, peer = bench.race(
@@ -150,7 +153,7 @@ def race_update(bench: Bench, job: str, dependency: Patched, newest: str,
             Runner("download, unpack, `git rebase`", shell(script), lambda: remove(work)))
     assert sha256(new) in run("git diff", project)
     run(f"""mkdir {work}/ours; cd {work}/ours; tar xf {new} --strip-components=1
-            for p in {' '.join(map(str, patches))}; do git --git-dir=. apply $p; done""", project)
+            for p in {' '.join(map(str, patches))}; do git --git-dir=. apply --recount $p; done""", project)
     assert_same_tree(work / "ours", work / "tree")
     remove(www, project, work)
     return Row(f"`update`: {job}", own, peer, 5)

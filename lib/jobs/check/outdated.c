@@ -26,6 +26,7 @@ outdated_free (gpointer data)
   g_free (outdated->version);
   g_free (outdated->unknown);
   g_free (outdated->past);
+  g_clear_pointer (&outdated->pin, vc_pin_unref);
   g_clear_error (&outdated->failure);
   g_ptr_array_unref (outdated->releases);
   g_ptr_array_unref (outdated->targets);
@@ -66,6 +67,8 @@ find_releases (const VcPackage *package, VcOutdated *outdated, GError **error)
   GPtrArray *releases = vc_package_newer (package, &standing, error);
   outdated->unknown = standing.unknown;
   outdated->past = standing.past;
+  if (!vc_package_is_module (package))
+    outdated->pin = vc_pin_ref (package->pin);
   for (guint i = 0; releases != NULL && i < releases->len; i++)
     {
       g_autofree char *target = vc_package_release_target (package, releases->pdata[i]);

@@ -11,6 +11,7 @@ typedef struct
   char *version;    /* the numbers in that, or NULL */
   gboolean has_pin; /* else the build files of the recipe's source pin it */
   gboolean has_steps;
+  VcPin *pin;      /* if its releases are tags; else NULL */
   char *unknown;   /* why nothing can be said; else NULL */
   char *past;      /* the newest release, if the pin is a commit that comes after it; else NULL */
   GError *failure; /* why it is not known, if something has failed that should have worked */

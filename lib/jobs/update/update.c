@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "git/commit.h"
 #include "jobs/check/check.h"
+#include "pin/ahead.h"
 #include "pin/release.h"
 
 enum
@@ -207,6 +208,26 @@ move_pin (Job *job, VcMove *move, GError **error)
   return move->to == NULL || record (job, move, error);
 }
 
+/* Most pins move to the first release that they try. */
+static void
+fetch_ahead (const Job *job)
+{
+  g_autoptr (GArray) moves = g_array_new (FALSE, FALSE, sizeof (VcLikelyMove));
+  for (guint i = 0; i < job->updates->outdated->len; i++)
+    {
+      const VcOutdated *outdated = job->updates->outdated->pdata[i];
+      guint count = outdated->has_pin && outdated->pin != NULL ? outdated->releases->len : 0;
+      while (count > 0 && !is_within (job, outdated, outdated->releases->pdata[count - 1]))
+        count--;
+      if (count > 0)
+        g_array_append_vals (moves,
+                             &(VcLikelyMove){ outdated->pin, outdated->releases->pdata[count - 1],
+                                              outdated->has_steps },
+                             1);
+    }
+  vc_fetch_ahead (job->context, moves);
+}
+
 VcMoves *
 vc_move_pins (const VcContext *context, VcOperand *operand, const VcMoveOptions *options,
               GError **error)
@@ -226,6 +247,7 @@ vc_move_pins (const VcContext *context, VcOperand *operand, const VcMoveOptions 
       = (VcMoves){ outdated, g_ptr_array_new_with_free_func (move_free), options->dry_run, NULL };
   vc_outdated_collect (outdated, &updates->failures);
   Job job = { context, operand, options, committer, updates, NULL };
+  fetch_ahead (&job);
   GError *failure = NULL;
   for (guint i = 0; failure == NULL && i < outdated->len; i++)
     {
