@@ -237,6 +237,6 @@ def test_the_manual_has_every_key():
         if isinstance(schema, (dict, list)):
             for part in schema.values() if isinstance(schema, dict) else schema:
                 yield from keys(part)
-    manual = (ROOT / "man/vendorctl-recipe.5").read_text()
+    manual = "".join((ROOT / f"man/vendorctl-{page}.5").read_text() for page in ("recipe", "steps"))
     documented = {word for words in re.findall(r"Cm (.*)", manual) for word in words.split()}
     assert set(keys(SCHEMA)) <= documented
