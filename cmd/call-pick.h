@@ -9,8 +9,8 @@
 #define VC_FLAGS_PICK                                                                              \
   VC_FLAG_OUTPUT,                                                                                  \
   { "path", 0, "PATTERN", "only edits to these files or folders; repeatable" },                    \
-  { "exclude", 0, "PATTERN", "not edits to these; repeatable" },                                   \
-  { "dependency", 0, "NAME", "only edits in this dependency's checkout" }
+  { "exclude", 0, "PATTERN", "leave out edits to these; repeatable" },                                   \
+  { "dependency", 0, "NAME", "only edits to this dependency" }
 /* clang-format on */
 
 static inline VcPick

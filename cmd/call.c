@@ -60,24 +60,23 @@ refuse_flag (int code, const char *word, const char *const *names, GError **erro
 static gboolean
 read_flags (VcCall *call, int argc, char **argv, GError **error)
 {
-  const VcFlag *lists[] = { call->command != NULL ? call->command->flags : NULL, vc_common_flags };
+  g_autoptr (GPtrArray) flags = vc_command_flags (call->command, VC_USES_ALL);
   struct option options[MAX_FLAGS] = { { 0 } };
   const char *names[MAX_FLAGS] = { NULL };
   char letters[MAX_FLAGS] = { 0 };
   g_autoptr (GString) shorts = g_string_new (call->command != NULL ? ":" : "+:");
-  int count = 0;
-  for (gsize i = 0; i < G_N_ELEMENTS (lists); i++)
-    for (const VcFlag *flag = lists[i]; flag != NULL && flag->name != NULL; flag++, count++)
-      {
-        int takes = flag->value == NULL ? no_argument : required_argument;
-        if (strcmp (flag->name, "color") == 0)
-          takes = optional_argument;
-        options[count] = (struct option){ flag->name, takes, NULL, FIRST_LONG_FLAG + count };
-        names[count] = flag->name;
-        letters[count] = flag->letter;
-        if (flag->letter != 0)
-          g_string_append_printf (shorts, "%c%s", flag->letter, flag->value != NULL ? ":" : "");
-      }
+  for (guint i = 0; i < flags->len; i++)
+    {
+      const VcFlag *flag = flags->pdata[i];
+      int takes = flag->value == NULL ? no_argument : required_argument;
+      if (strcmp (flag->name, "color") == 0)
+        takes = optional_argument;
+      options[i] = (struct option){ flag->name, takes, NULL, FIRST_LONG_FLAG + (int) i };
+      names[i] = flag->name;
+      letters[i] = flag->letter;
+      if (flag->letter != 0)
+        g_string_append_printf (shorts, "%c%s", flag->letter, flag->value != NULL ? ":" : "");
+    }
 
   optind = 0;
   for (int code; (code = getopt_long (argc, argv, shorts->str, options, NULL)) != -1;)

@@ -25,9 +25,12 @@ run (VcCall *call, GError **error)
 const VcCommand vc_command_add = {
   .name = "add",
   .operands = "URL",
-  .summary = "Pin an archive, a file or a git repository in a recipe",
+  .summary = "Add an archive, a file or a git repository to a recipe",
+  .example = "vendorctl add https://example.org/engine-2.4.1.tar.gz --into third_party/engine",
+  .group = VC_GROUP_RECIPE,
+  .uses = VC_USES_DOWNLOADS,
   .flags = (const VcFlag[]){
-      { "recipe", 0, "FILE", "the recipe, made if need be (default: vendor.yaml)" },
+      { "recipe", 0, "FILE", "the recipe to add to or create (default: vendor.yaml)" },
       { "name", 0, "NAME", "the source's name (default: worked out from the download)" },
       { "ref", 0, "REF", "the tag, branch or commit of a git repository (default: HEAD)" },
       { "into", 0, "DIR", "where apply puts the tree (default: the name)" },

@@ -36,9 +36,8 @@ run (VcCall *call, GError **error)
 static const VcFlag flags[] = {
   VC_FLAG_OUTPUT,
   { "in-place", 0, "TREE", "only run the steps, on a tree that another tool unpacked" },
-  { "force", 0, NULL,
-    "replace edits, and a folder that vendorctl did not make; they are set aside" },
-  { "git", 0, NULL, "make each tree a git repository, with the pin and a commit for each step" },
+  { "force", 0, NULL, "replace edited files and unknown folders, keeping a copy" },
+  { "git", 0, NULL, "make each tree a git repository, with a commit for each step" },
   { "dry-run", 'n', NULL, "say what would change, and change no tree" },
   { 0 },
 };
@@ -46,7 +45,10 @@ static const VcFlag flags[] = {
 const VcCommand vc_command_apply = {
   .name = "apply",
   .operands = "[RECIPE]",
-  .summary = "Fetch, verify and unpack the sources, and run their steps",
+  .summary = "Download and unpack a recipe's sources, and run their steps",
+  .example = "vendorctl apply demo -o third_party",
+  .group = VC_GROUP_RECIPE,
+  .uses = VC_USES_PACKAGES,
   .flags = flags,
   .max_operands = 1,
   .run = run,

@@ -31,6 +31,9 @@ const VcCommand vc_command_backport = {
   .name = "backport",
   .operands = "[RECIPE|TREE]",
   .summary = "Add upstream commits, with the earlier ones that they need",
+  .example = "vendorctl backport --commit engine=b565f1012eba",
+  .group = VC_GROUP_PATCH,
+  .uses = VC_USES_PACKAGES,
   .flags = (const VcFlag[]){
       { "commit", 0, "[NAME=]COMMIT", "a commit, a range A..B or a ref; repeatable" },
       { 0 },

@@ -69,7 +69,7 @@ run (VcCall *call, GError **error)
 static const VcFlag flags[] = {
   { "older-than", 0, "AGE", "remove what was not used for this long, such as 30d" },
   { "max-size", 0, "SIZE", "remove what was used longest ago, down to this size, such as 5G" },
-  { "dry-run", 'n', NULL, "only say how much would go" },
+  { "dry-run", 'n', NULL, "only say how much would be removed" },
   { 0 },
 };
 
@@ -77,6 +77,9 @@ const VcCommand vc_command_cache = {
   .name = "cache",
   .operands = "[clean]",
   .summary = "Show the size of the cache, or clean it up",
+  .example = "vendorctl cache clean --older-than 30d",
+  .group = VC_GROUP_OFFLINE,
+  .uses = VC_USES_CACHE | VC_USES_FORMAT | VC_USES_FOLDER,
   .flags = flags,
   .max_operands = 1,
   .run = run,

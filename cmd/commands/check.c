@@ -103,10 +103,13 @@ run (VcCall *call, GError **error)
 const VcCommand vc_command_check = {
   .name = "check",
   .operands = "[RECIPE|TREE|PACKAGE]...",
-  .summary = "Give a verdict for each step against other versions of upstream",
+  .summary = "Say whether each patch applies, now or to another version",
+  .example = "vendorctl check --against latest",
+  .group = VC_GROUP_REBASE,
+  .uses = VC_USES_PACKAGES | VC_USES_COLOR,
   .flags = (const VcFlag[]){
-      { "against", 0, "[NAME=]TARGET", "a ref, `latest`, an archive or a folder; may be repeated" },
-      { "history", 0, NULL, "name the upstream commits at which a verdict turned" },
+      { "against", 0, "[NAME=]TARGET", "try a ref, `latest`, an archive or a folder; repeatable" },
+      { "history", 0, NULL, "name the upstream commits at which a verdict changed" },
       { "fail-on", 0, "VERDICT,...", "the verdicts that give exit 1, or `none`" },
       VC_FLAG_DEFINE,
       VC_FLAG_PRESET,

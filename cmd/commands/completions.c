@@ -35,21 +35,10 @@ flag_choices (const VcCommand *command, const VcFlag *flag)
   return choices_in (strcmp (flag->name, "color") == 0 ? "auto|always|never" : flag->value);
 }
 
-static GPtrArray *
-flags_of (const VcCommand *command)
-{
-  GPtrArray *flags = g_ptr_array_new ();
-  const VcFlag *lists[] = { command->flags, vc_common_flags };
-  for (gsize i = 0; i < G_N_ELEMENTS (lists); i++)
-    for (const VcFlag *flag = lists[i]; flag != NULL && flag->name != NULL; flag++)
-      g_ptr_array_add (flags, (gpointer) flag);
-  return flags;
-}
-
 static void
 bash_command (GString *out, const VcCommand *command)
 {
-  g_autoptr (GPtrArray) flags = flags_of (command);
+  g_autoptr (GPtrArray) flags = vc_command_flags (command, command->uses);
   g_autoptr (GString) names = g_string_new (NULL);
   g_autoptr (GString) others = g_string_new (NULL);
   g_string_append_printf (out, "  %s)\n    case $previous in\n", command->name);
@@ -67,8 +56,9 @@ bash_command (GString *out, const VcCommand *command)
         g_string_append_printf (others, "%s%s", others->len > 0 ? "|" : "", forms);
     }
   g_autofree char *actions = choices_in (command->operands);
-  g_string_append_printf (out, "    %s) return ;;\n    *)\n      flags='%s'\n", others->str,
-                          names->str + 1);
+  if (others->len > 0)
+    g_string_append_printf (out, "    %s) return ;;\n", others->str);
+  g_string_append_printf (out, "    *)\n      flags='%s'\n", names->str + 1);
   if (strstr (command->operands, "RECIPE") != NULL)
     g_string_append (out, "      words=" RECIPES " files=yes\n");
   if (actions != NULL)
@@ -145,7 +135,7 @@ static void
 zsh_command (GString *out, const VcCommand *command)
 {
   g_string_append_printf (out, "  %s)\n    _arguments -s -S", command->name);
-  g_autoptr (GPtrArray) flags = flags_of (command);
+  g_autoptr (GPtrArray) flags = vc_command_flags (command, command->uses);
   for (guint i = 0; i < flags->len; i++)
     zsh_flag (out, command, flags->pdata[i]);
   g_autofree char *actions = choices_in (command->operands);
@@ -215,6 +205,9 @@ const VcCommand vc_command_completions = {
   .name = "completions",
   .operands = "bash|zsh",
   .summary = "Print a shell's completion script",
+  .example = "vendorctl completions bash > vendorctl.bash",
+  .group = VC_GROUP_OTHER_TOOLS,
+  .uses = VC_USES_FORMAT,
   .min_operands = 1,
   .max_operands = 1,
   .run = run,

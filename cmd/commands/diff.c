@@ -21,7 +21,10 @@ run (VcCall *call, GError **error)
 const VcCommand vc_command_diff = {
   .name = "diff",
   .operands = "[RECIPE|TREE]",
-  .summary = "Show the edits made in a tree, as a patch",
+  .summary = "Show your unsaved edits as a patch",
+  .example = "vendorctl diff --path src",
+  .group = VC_GROUP_PATCH,
+  .uses = VC_USES_PACKAGES | VC_USES_COLOR,
   .flags = (const VcFlag[]){ VC_FLAGS_PICK, { 0 } },
   .max_operands = 1,
   .run = run,

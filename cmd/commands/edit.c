@@ -45,12 +45,15 @@ run (VcCall *call, GError **error)
 const VcCommand vc_command_edit = {
   .name = "edit",
   .operands = "[RECIPE|TREE]",
-  .summary = "Check out a dependency that the build downloads, for editing",
+  .summary = "Unpack a dependency into a folder where you can edit it",
+  .example = "vendorctl edit --dependency engine",
+  .group = VC_GROUP_PATCH,
+  .uses = VC_USES_PACKAGES,
   .flags = (const VcFlag[]){
       { "dependency", 0, "NAME", "the dependency, as `deps` lists it" },
       VC_FLAG_OUTPUT,
-      { "force", 0, NULL, "set aside the edits in a checkout that is there" },
-      { "git", 0, NULL, "make it a git repository, with the pin and a commit for each patch" },
+      { "force", 0, NULL, "start again, keeping a copy of the unsaved edits" },
+      { "git", 0, NULL, "make it a git repository, with a commit for each patch" },
       { 0 },
   },
   .max_operands = 1,

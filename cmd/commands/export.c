@@ -58,11 +58,14 @@ run (VcCall *call, GError **error)
 const VcCommand vc_command_export = {
   .name = "export",
   .operands = "[RECIPE]",
-  .summary = "Write the recipe's result for people who do not run vendorctl",
+  .summary = "Write a recipe as plain patches, or as Bazel or CMake files",
+  .example = "vendorctl export --as series --to debian/patches",
+  .group = VC_GROUP_OTHER_TOOLS,
+  .uses = VC_USES_PACKAGES,
   .flags = (const VcFlag[]){
       { "as", 0, "KIND", "series, bazel or cmake" },
       { "to", 0, "DIR", "the folder to write" },
-      { "force", 0, NULL, "replace files there that no export made" },
+      { "force", 0, NULL, "also replace files that an export did not write" },
       { 0 },
   },
   .max_operands = 1,

@@ -46,7 +46,10 @@ run (VcCall *call, GError **error)
 const VcCommand vc_command_fetch = {
   .name = "fetch",
   .operands = "[RECIPE|PACKAGE]...",
-  .summary = "Put everything that `apply` needs in the cache",
+  .summary = "Download everything that `apply` needs into the cache",
+  .example = "vendorctl fetch demo",
+  .group = VC_GROUP_OFFLINE,
+  .uses = VC_USES_PACKAGES | VC_USES_COLOR,
   .max_operands = VC_ANY_OPERANDS,
   .run = run,
 };

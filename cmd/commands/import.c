@@ -26,9 +26,12 @@ run (VcCall *call, GError **error)
 const VcCommand vc_command_import = {
   .name = "import",
   .operands = "PATH",
-  .summary = "Write a recipe from another system's package, a submodule or a fork",
+  .summary = "Write a recipe from a package, a submodule or a fork",
+  .example = "vendorctl import ports/engine --recipe engine.yaml",
+  .group = VC_GROUP_RECIPE,
+  .uses = VC_USES_DOWNLOADS | VC_USES_SET,
   .flags = (const VcFlag[]){
-      { "recipe", 0, "FILE", "the recipe, made if need be (default: vendor.yaml)" },
+      { "recipe", 0, "FILE", "the recipe to add to or create (default: vendor.yaml)" },
       { "ref", 0, "BRANCH", "PATH is a fork: take the commits of this branch" },
       { "base", 0, "TAG", "the tag that the branch is on top of" },
       { "origin", 0, "URL", "the repository that was forked (default: PATH)" },

@@ -28,5 +28,8 @@ const VcCommand vc_command_list = {
   .name = "list",
   .operands = "",
   .summary = "List the recipes that can be found by name",
+  .example = "vendorctl list",
+  .group = VC_GROUP_RECIPE,
+  .uses = VC_USES_FORMAT | VC_USES_FOLDER,
   .run = run,
 };

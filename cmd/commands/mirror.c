@@ -9,9 +9,10 @@
 #include <unistd.h>
 
 static const VcFlag flags[] = {
-  { "skip", 0, "GLOB", "leave out the downloads with such a name; repeatable" },
+  { "skip", 0, "GLOB", "leave out the downloads whose name matches; repeatable" },
   { "dry-run", 'n', NULL, "add, prune, push: only list what would be done" },
-  { "force", 0, NULL, "record: fetch all again; prune: also if unsure; push: replace the index" },
+  { "force", 0, NULL,
+    "record: download again; prune: even if needs are unknown; push: replace the index" },
   { "name", 0, "NAME", "record: what to call the recording; verify: which one to check" },
   { "forget", 0, "NAME", "prune: drop this recording too; repeatable" },
   { "listen", 0, "ADDRESS", "serve: HOST or HOST:PORT (default: 127.0.0.1, and any free port)" },
@@ -245,7 +246,11 @@ run (VcCall *call, GError **error)
 const VcCommand vc_command_mirror = {
   .name = "mirror",
   .operands = "add|record|verify|prune|serve|config|push MIRROR [RECIPE|TREE...|-- COMMAND...]",
-  .summary = "Fill, check and use an offline mirror",
+  .summary = "Store a build's downloads in a folder, and build from it",
+  .example = "vendorctl mirror record mirror -- bazel build //...\n"
+             "vendorctl mirror serve mirror -- bazel build //...",
+  .group = VC_GROUP_OFFLINE,
+  .uses = VC_USES_PACKAGES,
   .flags = flags,
   .min_operands = 1,
   .max_operands = VC_ANY_OPERANDS,

@@ -40,7 +40,10 @@ run (VcCall *call, GError **error)
 const VcCommand vc_command_outdated = {
   .name = "outdated",
   .operands = "[RECIPE|TREE|PACKAGE]...",
-  .summary = "List newer upstream releases, and how the patches would fare",
+  .summary = "List newer releases, and say whether the patches fit them",
+  .example = "vendorctl outdated ./my-project",
+  .group = VC_GROUP_UPDATE,
+  .uses = VC_USES_PACKAGES | VC_USES_COLOR,
   .max_operands = VC_ANY_OPERANDS,
   .run = run,
 };

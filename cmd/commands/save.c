@@ -45,11 +45,14 @@ run (VcCall *call, GError **error)
 const VcCommand vc_command_save = {
   .name = "save",
   .operands = "[RECIPE|TREE]",
-  .summary = "Record the edits made in a tree as a patch step",
+  .summary = "Save your edits as a patch that is applied from now on",
+  .example = "vendorctl save --name quiet-logs.patch",
+  .group = VC_GROUP_PATCH,
+  .uses = VC_USES_PACKAGES,
   .flags = (const VcFlag[]){
       { "name", 0, "PATCH", "the patch's file name" },
       { "why", 0, "TEXT", "the reason, for the step and the top of the patch" },
-      { "amend", 0, NULL, "fold the edits into that patch, or into the last one" },
+      { "amend", 0, NULL, "add the edits to the named patch, or else to the last one" },
       { "commits", 0, NULL, "make the steps match the commits of `apply --git` or `edit --git`" },
       VC_FLAGS_PICK,
       { 0 },

@@ -25,6 +25,9 @@ const VcCommand vc_command_sbom = {
   .name = "sbom",
   .operands = "[RECIPE|TREE]",
   .summary = "Print a bill of materials in CycloneDX JSON",
+  .example = "vendorctl sbom demo > demo.cdx.json",
+  .group = VC_GROUP_OTHER_TOOLS,
+  .uses = VC_USES_PACKAGES & ~VC_USES_FORMAT,
   .flags = (const VcFlag[]){
       { "recursive", 0, NULL, "also list what the declared downloads declare" },
       { "sources-only", 0, NULL, "leave out declared downloads, and fetch nothing" },

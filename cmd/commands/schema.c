@@ -16,5 +16,7 @@ const VcCommand vc_command_schema = {
   .name = "schema",
   .operands = "",
   .summary = "Print the JSON Schema of recipes, for editors",
+  .example = "vendorctl schema > recipe.schema.json",
+  .group = VC_GROUP_OTHER_TOOLS,
   .run = run,
 };

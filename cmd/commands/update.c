@@ -48,11 +48,14 @@ run (VcCall *call, GError **error)
 const VcCommand vc_command_update = {
   .name = "update",
   .operands = "[RECIPE|TREE]",
-  .summary = "Move each pin to the newest release that its patches reach",
+  .summary = "Move each dependency to the newest release that its patches fit",
+  .example = "vendorctl update --only engine",
+  .group = VC_GROUP_UPDATE,
+  .uses = VC_USES_PACKAGES | VC_USES_COLOR,
   .flags = (const VcFlag[]){
-      { "within", 0, "major|minor", "keep the major, or the major and minor, version" },
+      { "within", 0, "major|minor", "stay within the same major or minor version" },
       { "commit", 0, NULL, "make a git commit for each pin that moves" },
-      { "accept-proposals", 0, NULL, "also move where a patch needs a proposal" },
+      { "accept-proposals", 0, NULL, "also accept merges that a person should review" },
       { "dry-run", 0, NULL, "say what would move, and change nothing" },
       { 0 },
   },

@@ -18,6 +18,8 @@ CASES = [
     ("vendorctl apply --offline oned", "onednn-2.7"),
     ("vendorctl apply mi", "mine.yaml"),
     ("vendorctl list --format j", "json"),
+    ("vendorctl patch --r", "--reverse"),  # not --registry or --rewrite, which do nothing there
+    ("vendorctl schema --h", "--help"),
 ]
 
 
