@@ -59,4 +59,5 @@ def publish_archive(repo: Path, tag: str) -> Path:
     path = repo.with_suffix("") / "archive" / f"{tag}.tar.gz"
     path.parent.mkdir(parents=True, exist_ok=True)
     run(f"git archive --prefix={repo.stem}-{tag.removeprefix('v')}/ {tag} | gzip -cn > {path}", repo)
+    run("mkdir -p refs; ln -sfn .. refs/tags", path.parent)
     return path

@@ -81,7 +81,7 @@ def check_latest(bench: Bench, dependency: Patched, newest: str) -> list[Row]:
             git checkout -q $(git tag | {latest}); {verdicts}"""
         tuned = f"""tag=$(git ls-remote --tags --refs {origin} | sed 's|.*/||' | {latest})
             git clone -q --depth 1 --filter=blob:none --no-checkout -b $tag {origin} clone; cd clone
-            sed -n 's|^+++ b\\(/[^\\t]*\\).*|\\1|p' {' '.join(map(str, patches))} |
+            sed -n 's|^[-+]\\{{3\\}} [ab]\\(/[^\\t]*\\).*|\\1|p' {' '.join(map(str, patches))} |
               git sparse-checkout set --no-cone --stdin
             git checkout -q; {verdicts}"""
         own, *peers = bench.race(
@@ -183,8 +183,7 @@ http_archive(
         return [folder / "third_party" / patch for patch in ONEDNN.patches]
 
     return [race_update(bench, "protobuf, 1 patch", PROTOBUF, "v3.21.12", small(PROTOBUF)),
-            race_update(bench, "oneDNN in TensorFlow, 4 patches", ONEDNN, "v2.7.5", tensorflow),
-            race_update(bench, "nsync, a small library", NSYNC, "1.26.0", small(NSYNC))]
+            race_update(bench, "oneDNN in TensorFlow, 4 patches", ONEDNN, "v2.7.5", tensorflow)]
 
 
 JOBS: dict[str, Callable[[Bench], list[Row]]] = {

@@ -13,6 +13,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
+enum
+{
+  CLONES_AT_ONCE = 4,
+};
+
 typedef struct
 {
   VcNeeds needs;
@@ -297,6 +302,34 @@ fetch_new_files (Walk *walk)
                &(Batch){ walk, files }, NULL);
 }
 
+static gboolean
+fetch_clone (gsize index, gpointer data, G_GNUC_UNUSED GError **error)
+{
+  const Walk *walk = data;
+  const VcGitNeed *need = &g_array_index (walk->needs.commits, VcCommitNeed, index).git;
+  VcFetcher *fetcher = walk->needs.context.fetcher;
+  g_auto (VcGitTally) tally = vc_git_tally_new ();
+  if (need->depth != VC_GIT_CLONE
+      || vc_git_mirror_find (fetcher, walk->mirrors[0], need, &tally, NULL))
+    return TRUE;
+  g_autoptr (VcGitRepo) repo
+      = vc_git_open (fetcher, need->origin != NULL ? need->origin : need->location, NULL);
+  VcCommitId commit;
+  if (repo != NULL && vc_git_resolve (repo, need->revision, &commit, NULL))
+    vc_git_fetch (repo, &commit, VC_GIT_CLONE, NULL);
+  return TRUE;
+}
+
+/* Fetches the clones that the mirror is to get. Reading their build files then needs no fetch of
+ * its own. A failure shows when they are stored. */
+static void
+fetch_clones (Walk *walk)
+{
+  if (walk->keep != NULL)
+    vc_parallel (walk->needs.commits->len, MAX (walk->needs.context.jobs, CLONES_AT_ONCE),
+                 fetch_clone, walk, NULL);
+}
+
 static void
 note_blind (Walk *walk, Subject *subject, const GError *error)
 {
@@ -543,6 +576,7 @@ vc_needs_find (VcNeeds *needs, const VcMirrorInputs *inputs)
   /* Following loads fetches one download at a time, so the top ones are fetched before that. */
   fetch_new_files (walk);
   walk->declaring = TRUE;
+  fetch_clones (walk);
   vc_parallel (subjects->len, needs->context.jobs, read_all, &batch, NULL);
   fetch_new_files (walk);
 }
