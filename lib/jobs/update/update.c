@@ -19,7 +19,8 @@ typedef struct
   const VcMoveOptions *options;
   VcCommitter *committer; /* NULL without --commit */
   VcMoves *updates;
-  VcRebase *result; /* of the rebase at hand */
+  VcRebase *result;  /* of the rebase at hand */
+  gboolean is_stale; /* a move has changed the files that @operand was read from */
 } Job;
 
 static void
@@ -136,7 +137,8 @@ record (Job *job, VcMove *move, GError **error)
         return FALSE;
       move->commit = g_strdup (id.text);
     }
-  return job->options->reload (job->operand, job->options->data, error);
+  job->is_stale = TRUE;
+  return TRUE;
 }
 
 static gboolean
@@ -169,6 +171,12 @@ static gboolean
 move_pin (Job *job, VcMove *move, GError **error)
 {
   const VcOutdated *outdated = move->outdated;
+  if (job->is_stale && outdated->releases->len > 0)
+    {
+      if (!job->options->reload (job->operand, job->options->data, error))
+        return FALSE;
+      job->is_stale = FALSE;
+    }
   g_autoptr (GError) unexpected = NULL;
   for (guint i = outdated->releases->len, tried = 0, failures = 0;
        i-- > 0 && failures < MOST_FAILURES && move->to == NULL;)
@@ -246,7 +254,7 @@ vc_move_pins (const VcContext *context, VcOperand *operand, const VcMoveOptions 
   *updates
       = (VcMoves){ outdated, g_ptr_array_new_with_free_func (move_free), options->dry_run, NULL };
   vc_outdated_collect (outdated, &updates->failures);
-  Job job = { context, operand, options, committer, updates, NULL };
+  Job job = { context, operand, options, committer, updates, NULL, FALSE };
   fetch_ahead (&job);
   GError *failure = NULL;
   for (guint i = 0; failure == NULL && i < outdated->len; i++)
