@@ -1,7 +1,7 @@
 #include "git/pack-write.h"
 
 #include "base/error.h"
-#include "git/packed.h"
+#include "git/pack-file.h"
 #include "git/sha1.h"
 
 #include <stdlib.h>
@@ -10,8 +10,6 @@
 
 enum
 {
-  IDS_START = 8 + 256 * 4, /* in an index, after its header and its table of first bytes */
-  BYTES_PER_OBJECT = GIT_OID_RAWSZ + 4 + 4,
   FLUSH_BYTES = 60 << 10,
 };
 
@@ -24,29 +22,17 @@ typedef struct
 /* A pack to copy from. */
 typedef struct
 {
-  GMappedFile *index, *data;
-  VcPackBytes bytes;
-  Place *places; /* in the order of the pack */
-  guint count;
+  VcPackFile *file;
+  Place *places; /* in the order of the pack, and then its end */
 } Source;
 
 static void
 source_free (gpointer data)
 {
   Source *source = data;
-  g_clear_pointer (&source->index, g_mapped_file_unref);
-  g_clear_pointer (&source->data, g_mapped_file_unref);
+  g_clear_pointer (&source->file, vc_pack_file_free);
   g_free (source->places);
   g_free (source);
-}
-
-static guint64
-big_endian (const guint8 *bytes, guint size)
-{
-  guint64 number = 0;
-  while (size-- > 0)
-    number = number << 8 | *bytes++;
-  return number;
 }
 
 static int
@@ -59,29 +45,16 @@ compare_places (const void *a, const void *b)
 static gboolean
 read_places (Source *source)
 {
-  const guint8 *index = (const guint8 *) g_mapped_file_get_contents (source->index);
-  gsize size = g_mapped_file_get_length (source->index);
-  if (size < IDS_START || memcmp (index, VC_PACK_INDEX_HEADER, 8) != 0)
-    return FALSE;
-  gsize count = big_endian (index + IDS_START - 4, 4);
-  gsize large = IDS_START + count * BYTES_PER_OBJECT;
-  if (large > size)
-    return FALSE;
-  source->places = g_new (Place, count + 1);
-  for (gsize i = 0; i < count; i++)
+  const VcPackFile *file = source->file;
+  source->places = g_new (Place, (gsize) file->count + 1);
+  for (guint i = 0; i < file->count; i++)
     {
-      guint64 offset = big_endian (index + large - (count - i) * 4, 4);
-      gsize far = large + (offset & G_MAXINT32) * 8;
-      if (offset > G_MAXINT32)
-        offset = far + 8 <= size ? big_endian (index + far, 8) : G_MAXUINT64;
-      if (offset >= source->bytes.size)
+      source->places[i] = (Place){ vc_pack_file_offset (file, i), vc_pack_file_id (file, i) };
+      if (source->places[i].offset >= file->bytes.size)
         return FALSE;
-      source->places[i]
-          = (Place){ offset, (const git_oid *) (index + IDS_START + i * GIT_OID_RAWSZ) };
     }
-  qsort (source->places, count, sizeof (Place), compare_places);
-  source->places[count].offset = source->bytes.size;
-  source->count = (guint) count;
+  qsort (source->places, file->count, sizeof (Place), compare_places);
+  source->places[file->count].offset = file->bytes.size;
   return TRUE;
 }
 
@@ -89,20 +62,10 @@ read_places (Source *source)
 static Source *
 source_open (const char *index_path)
 {
-  g_autofree char *data_path
-      = g_strdup_printf ("%.*spack", (int) (strlen (index_path) - strlen ("idx")), index_path);
   Source *source = g_new0 (Source, 1);
-  source->index = g_mapped_file_new (index_path, FALSE, NULL);
-  source->data = g_mapped_file_new (data_path, FALSE, NULL);
-  if (source->index != NULL && source->data != NULL
-      && g_mapped_file_get_length (source->data) > VC_SHA1_SIZE)
-    {
-      source->bytes.data = (const guint8 *) g_mapped_file_get_contents (source->data);
-      source->bytes.size = g_mapped_file_get_length (source->data) - VC_SHA1_SIZE;
-      source->bytes.mapped = TRUE;
-      if (read_places (source))
-        return source;
-    }
+  source->file = vc_pack_file_open (index_path);
+  if (source->file != NULL && read_places (source))
+    return source;
   source_free (source);
   return NULL;
 }
@@ -155,8 +118,8 @@ base_of (const Source *source, const VcPacked *entry)
 {
   if (entry->type == GIT_OBJECT_REF_DELTA)
     return (const git_oid *) entry->base_id;
-  const Place *base = bsearch (&(Place){ entry->base_offset, NULL }, source->places, source->count,
-                               sizeof (Place), compare_places);
+  const Place *base = bsearch (&(Place){ entry->base_offset, NULL }, source->places,
+                               source->file->count, sizeof (Place), compare_places);
   return base != NULL ? base->id : NULL;
 }
 
@@ -183,13 +146,13 @@ put_whole (Output *output, VcGitStore *store, const git_oid *id, GError **error)
 static gboolean
 copy_from (Output *output, Source *source, VcGitStore *store, GError **error)
 {
-  for (const Place *place = source->places; place < source->places + source->count; place++)
+  for (const Place *place = source->places; place < source->places + source->file->count; place++)
     {
       if (!g_hash_table_contains (output->ids, place->id)
           || !g_hash_table_add (output->written, (gpointer) place->id))
         continue;
       VcPacked entry;
-      if (!vc_packed_at (&source->bytes, place->offset, &entry)
+      if (!vc_packed_at (&source->file->bytes, place->offset, &entry)
           || entry.data_offset > place[1].offset)
         return vc_pack_fail (error);
       gboolean is_delta = entry.type == GIT_OBJECT_OFS_DELTA || entry.type == GIT_OBJECT_REF_DELTA;
@@ -204,9 +167,9 @@ copy_from (Output *output, Source *source, VcGitStore *store, GError **error)
       if (is_delta)
         g_byte_array_append (output->pending, base->id, GIT_OID_RAWSZ);
       gsize size = place[1].offset - entry.data_offset;
-      if (!put (output, source->bytes.data + entry.data_offset, size, error))
+      if (!put (output, source->file->bytes.data + entry.data_offset, size, error))
         return FALSE;
-      vc_pack_note_read (&source->bytes, size);
+      vc_pack_note_read (&source->file->bytes, size);
     }
   return TRUE;
 }
@@ -242,7 +205,7 @@ vc_git_pack_write (VcGitStore *store, GHashTable *ids, const VcHttpSink *sink, G
         return vc_fail (error, VC_ERROR_MISMATCH, "%s cannot be read", (char *) paths->pdata[i]);
       if (source != NULL)
         g_ptr_array_add (sources, source);
-      for (guint k = 0; ids == NULL && k < source->count; k++)
+      for (guint k = 0; ids == NULL && k < source->file->count; k++)
         g_hash_table_add (all, (gpointer) source->places[k].id);
     }
 

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "git/pack-file.h"
 #include "git/sha1.h"
 
 #include <pthread.h>
@@ -58,7 +59,9 @@ struct VcGitStore
 {
   pthread_mutex_t mutex;
   GPtrArray *paths;
-  GArray *idle; /* Handles */
+  GArray *idle;     /* Handles */
+  GPtrArray *packs; /* a VcPackFile for each .idx among the first @paths_mapped of @paths */
+  guint paths_mapped;
 };
 
 VcGitStore *
@@ -67,6 +70,7 @@ vc_git_store_new (void)
   VcGitStore *store = g_new0 (VcGitStore, 1);
   pthread_mutex_init (&store->mutex, NULL);
   store->paths = g_ptr_array_new_with_free_func (g_free);
+  store->packs = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_pack_file_free);
   store->idle = g_array_new (FALSE, FALSE, sizeof (Handle));
   return store;
 }
@@ -77,6 +81,7 @@ vc_git_store_free (VcGitStore *store)
   for (guint i = 0; i < store->idle->len; i++)
     git_odb_free (g_array_index (store->idle, Handle, i).odb);
   g_array_unref (store->idle);
+  g_ptr_array_unref (store->packs);
   g_ptr_array_unref (store->paths);
   pthread_mutex_destroy (&store->mutex);
   g_free (store);
@@ -187,15 +192,49 @@ has_id (git_object_t type, GBytes *content, const git_oid *id)
   return vc_oid_equal (&actual, id);
 }
 
+/* NULL after the last one. */
+static VcPackFile *
+pack_at (VcGitStore *store, guint index)
+{
+  pthread_mutex_lock (&store->mutex);
+  while (store->paths_mapped < store->paths->len)
+    {
+      const char *path = store->paths->pdata[store->paths_mapped++];
+      VcPackFile *pack = g_str_has_suffix (path, ".idx") ? vc_pack_file_open (path) : NULL;
+      if (pack != NULL)
+        g_ptr_array_add (store->packs, pack);
+    }
+  VcPackFile *pack = index < store->packs->len ? store->packs->pdata[index] : NULL;
+  pthread_mutex_unlock (&store->mutex);
+  return pack;
+}
+
+/* Most objects of a fetched commit are no deltas, and our inflater is faster than the
+ * one in libgit2. Gives NULL for any other object, and for a damaged one. */
+static GBytes *
+read_whole (VcGitStore *store, const git_oid *id, git_object_t *type)
+{
+  vc_libgit2_init ();
+  VcPackFile *pack;
+  for (guint i = 0; (pack = pack_at (store, i)) != NULL; i++)
+    {
+      g_autoptr (GBytes) data = vc_pack_file_read_whole (pack, id, type);
+      if (data != NULL && has_id (*type, data, id))
+        return g_steal_pointer (&data);
+    }
+  return NULL;
+}
+
 gboolean
 vc_git_store_read (VcGitStore *store, const git_oid *id, git_object_t *type, GBytes **data,
                    GError **error)
 {
+  if ((*data = read_whole (store, id, type)) != NULL)
+    return TRUE;
   Handle handle = borrow (store);
   git_odb_object *object;
   int status = git_odb_read (&object, handle.odb, id);
   give_back (store, handle);
-  *data = NULL;
   if (status == GIT_ENOTFOUND)
     return TRUE;
   if (status != 0)

@@ -25,7 +25,7 @@ class GitServer(Server):
 
     def backend(self, handler):
         path, _, query = handler.path.partition("?")
-        if self.root and Path(self.root, path.lstrip("/")).is_file():
+        if self.root and not query and Path(self.root, path.lstrip("/")).is_file():
             return handler.send(200, Path(self.root, path.lstrip("/")).read_bytes())
         env = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1", "GIT_HTTP_EXPORT_ALL": "1",
                "GIT_PROJECT_ROOT": str(self.folder), "PATH_INFO": path, "QUERY_STRING": query,
