@@ -10,7 +10,6 @@ typedef struct
   guint question; /* later questions lie nearer the root; 0 in the two leaves */
   VcWhen no, yes;
   guint distance;
-  VcWhen self;
   guint size; /* nodes from here down, up to just past MAX_SIZE; 0 until asked for */
   VcWhen counted_for;
 } Node;
@@ -20,10 +19,20 @@ typedef struct
   VcWhen test, yes, no, result;
 } Memo;
 
+/* A place in the hash table of the nodes. It is not a GHashTable, since that would need an
+ * allocation for each node, and there may be millions. */
+typedef struct
+{
+  guint hash;
+  VcWhen node; /* VC_NEVER if it is free */
+} Slot;
+
 struct VcLogic
 {
-  GPtrArray *nodes;
-  GHashTable *unique;   /* the set of Nodes */
+  Node *nodes; /* a VcWhen is a position here */
+  guint count, room;
+  Slot *slots;
+  guint slot_count;     /* a power of two */
   GHashTable *answers;  /* subject and answer to VcWhen */
   GHashTable *answered; /* subject to where it has one of the answers asked about so far */
   guint questions, nesting;
@@ -39,34 +48,53 @@ mix (guint a, guint b, guint c)
   return (guint) ((hash * G_GUINT64_CONSTANT (0x9e3779b97f4a7c15)) >> 32);
 }
 
-static guint
-hash_node (gconstpointer data)
-{
-  const Node *node = data;
-  return mix (node->question, node->no, node->yes);
-}
-
-static gboolean
-same_node (gconstpointer left, gconstpointer right)
-{
-  const Node *a = left, *b = right;
-  return a->question == b->question && a->no == b->no && a->yes == b->yes;
-}
-
-static Node *
+/* Pointers to the nodes do not outlive this. */
+static VcWhen
 add_node (VcLogic *logic, Node node)
 {
-  node.self = logic->nodes->len;
-  g_ptr_array_add (logic->nodes, g_memdup2 (&node, sizeof node));
-  return logic->nodes->pdata[node.self];
+  if (logic->count == logic->room)
+    {
+      logic->room = MAX (2 * logic->room, 256);
+      logic->nodes = g_renew (Node, logic->nodes, logic->room);
+    }
+  logic->nodes[logic->count] = node;
+  return logic->count++;
+}
+
+/* The slot that has the node with these parts, or else the free one where it belongs. */
+static Slot *
+find_slot (const VcLogic *logic, guint hash, const Node *parts)
+{
+  for (guint at = hash;; at++)
+    {
+      Slot *slot = &logic->slots[at & (logic->slot_count - 1)];
+      if (slot->node == VC_NEVER)
+        return slot;
+      const Node *node = &logic->nodes[slot->node];
+      if (slot->hash == hash && node->question == parts->question && node->no == parts->no
+          && node->yes == parts->yes)
+        return slot;
+    }
+}
+
+static void
+double_slots (VcLogic *logic)
+{
+  g_autofree Slot *old = logic->slots;
+  guint old_count = logic->slot_count;
+  logic->slot_count *= 2;
+  logic->slots = g_new0 (Slot, logic->slot_count);
+  for (const Slot *slot = old; slot < old + old_count; slot++)
+    if (slot->node != VC_NEVER)
+      *find_slot (logic, slot->hash, &logic->nodes[slot->node]) = *slot;
 }
 
 VcLogic *
 vc_logic_new (gint64 *budget)
 {
   VcLogic *logic = g_new0 (VcLogic, 1);
-  logic->nodes = g_ptr_array_new_with_free_func (g_free);
-  logic->unique = g_hash_table_new (hash_node, same_node);
+  logic->slot_count = 512;
+  logic->slots = g_new0 (Slot, logic->slot_count);
   logic->answers = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   logic->answered = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   logic->budget = budget;
@@ -81,25 +109,25 @@ vc_logic_free (VcLogic *logic)
 {
   g_hash_table_unref (logic->answered);
   g_hash_table_unref (logic->answers);
-  g_hash_table_unref (logic->unique);
-  g_ptr_array_unref (logic->nodes);
+  g_free (logic->slots);
+  g_free (logic->nodes);
   g_free (logic);
 }
 
 guint
 vc_when_distance (const VcLogic *logic, VcWhen when)
 {
-  return ((const Node *) logic->nodes->pdata[when])->distance;
+  return logic->nodes[when].distance;
 }
 
 static void
-count_nodes (const VcLogic *logic, VcWhen when, Node *root)
+count_nodes (const VcLogic *logic, VcWhen when, VcWhen root)
 {
-  Node *node = logic->nodes->pdata[when];
-  if (when <= VC_ALWAYS || node->counted_for == root->self || root->size > MAX_SIZE)
+  Node *node = &logic->nodes[when];
+  if (when <= VC_ALWAYS || node->counted_for == root || logic->nodes[root].size > MAX_SIZE)
     return;
-  node->counted_for = root->self;
-  root->size++;
+  node->counted_for = root;
+  logic->nodes[root].size++;
   count_nodes (logic, node->no, root);
   count_nodes (logic, node->yes, root);
 }
@@ -107,10 +135,10 @@ count_nodes (const VcLogic *logic, VcWhen when, Node *root)
 gboolean
 vc_when_is_intricate (const VcLogic *logic, VcWhen when)
 {
-  Node *node = logic->nodes->pdata[when];
+  const Node *node = &logic->nodes[when];
   if (node->size == 0)
     {
-      count_nodes (logic, when, node);
+      count_nodes (logic, when, when);
       *logic->budget -= node->size / 16;
     }
   /* Where the work drags on, less is remembered. */
@@ -122,21 +150,29 @@ find_node (VcLogic *logic, guint question, VcWhen no, VcWhen yes)
 {
   if (no == yes)
     return no;
-  const Node *a = logic->nodes->pdata[no], *b = logic->nodes->pdata[yes];
-  Node wanted = { question, no, yes, .distance = MIN (a->distance, b->distance + 1) };
-  Node *node = g_hash_table_lookup (logic->unique, &wanted);
-  if (node == NULL)
-    {
-      *logic->budget -= 4;
-      g_hash_table_add (logic->unique, node = add_node (logic, wanted));
-    }
-  return node->self;
+  Node wanted = { .question = question, .no = no, .yes = yes };
+  guint hash = mix (question, no, yes);
+  Slot *slot = find_slot (logic, hash, &wanted);
+  if (slot->node != VC_NEVER)
+    return slot->node;
+
+  *logic->budget -= 4;
+  wanted.distance = MIN (logic->nodes[no].distance, logic->nodes[yes].distance + 1);
+  VcWhen added = add_node (logic, wanted);
+  *slot = (Slot){ hash, added };
+  if (logic->count > logic->slot_count / 4 * 3)
+    double_slots (logic);
+  return added;
 }
 
+/* What is left of @when once @question, which is its latest or later still, has @answer. */
 static VcWhen
-given (const Node *node, guint question, gboolean answer)
+given (const VcLogic *logic, VcWhen when, guint question, gboolean answer)
 {
-  return node->question != question ? node->self : answer ? node->yes : node->no;
+  const Node *node = &logic->nodes[when];
+  if (node->question != question)
+    return when;
+  return answer ? node->yes : node->no;
 }
 
 /* @yes where @test holds, and @no elsewhere. */
@@ -157,15 +193,13 @@ choose (VcLogic *logic, VcWhen test, VcWhen yes, VcWhen no)
   if (--*logic->budget < 0)
     return VC_NEVER;
 
-  const Node *a = logic->nodes->pdata[test];
-  const Node *b = logic->nodes->pdata[yes];
-  const Node *c = logic->nodes->pdata[no];
-  guint question = MAX (a->question, MAX (b->question, c->question));
+  guint question = MAX (logic->nodes[yes].question, logic->nodes[no].question);
+  question = MAX (question, logic->nodes[test].question);
   VcWhen sides[2];
   logic->nesting++;
   for (int side = 0; side < 2; side++)
-    sides[side] = choose (logic, given (a, question, side), given (b, question, side),
-                          given (c, question, side));
+    sides[side] = choose (logic, given (logic, test, question, side),
+                          given (logic, yes, question, side), given (logic, no, question, side));
   logic->nesting--;
   *memo = (Memo){ test, yes, no, find_node (logic, question, sides[0], sides[1]) };
   return memo->result;
@@ -205,8 +239,8 @@ vc_logic_end_aside (VcLogic *logic)
 VcWhen
 vc_when_as_of (VcLogic *logic, VcWhen when, guint questions)
 {
-  const Node *node = logic->nodes->pdata[when];
-  if (node->question <= questions)
+  Node node = logic->nodes[when];
+  if (node.question <= questions)
     return when;
   if (logic->nesting == MAX_NESTING)
     *logic->budget = -1;
@@ -218,8 +252,8 @@ vc_when_as_of (VcLogic *logic, VcWhen when, guint questions)
   if (memo->test == VC_NEVER && memo->yes == when && memo->no == questions)
     return memo->result;
   logic->nesting++;
-  VcWhen no = vc_when_as_of (logic, node->no, questions);
-  VcWhen result = vc_when_or (logic, no, vc_when_as_of (logic, node->yes, questions));
+  VcWhen no = vc_when_as_of (logic, node.no, questions);
+  VcWhen result = vc_when_or (logic, no, vc_when_as_of (logic, node.yes, questions));
   logic->nesting--;
   *memo = (Memo){ VC_NEVER, when, questions, result };
   return result;
@@ -241,15 +275,15 @@ vc_when_given (VcLogic *logic, VcWhen when, VcWhen known)
   if (--*logic->budget < 0)
     return when;
 
-  const Node *a = logic->nodes->pdata[when], *b = logic->nodes->pdata[known];
-  guint question = MAX (a->question, b->question);
+  guint question = MAX (logic->nodes[when].question, logic->nodes[known].question);
   VcWhen sides[2];
   logic->nesting++;
   for (int side = 0; side < 2; side++)
     {
       /* An answer that @known rules out is given the other one's result. */
-      gboolean answer = given (b, question, side) != VC_NEVER ? side : !side;
-      sides[side] = vc_when_given (logic, given (a, question, answer), given (b, question, answer));
+      gboolean answer = given (logic, known, question, side) != VC_NEVER ? side : !side;
+      sides[side] = vc_when_given (logic, given (logic, when, question, answer),
+                                   given (logic, known, question, answer));
     }
   logic->nesting--;
   *memo = (Memo){ VC_ALWAYS, when, known, find_node (logic, question, sides[0], sides[1]) };
