@@ -6,18 +6,57 @@
 
 #define GAP_STARTS "\001\002\003\004"
 
+/* A new value has room for this many bytes at least, which is all that most ever need. */
+#define LEAST_ROOM 16
+#define BYTES_PER_CHARACTER (sizeof (VcCmakeOffset) + 1)
+
+/* The origins and then the text lie in one block. The first block follows the value itself. */
+static void
+use_block (VcCmakeValue *value, gpointer block, gsize room)
+{
+  value->origins = block;
+  value->text = (char *) (value->origins + room);
+  value->room = room;
+}
+
+static void
+free_block (VcCmakeValue *value)
+{
+  if ((gpointer) value->origins != value + 1)
+    g_free (value->origins);
+}
+
+/* An empty value with room for @length bytes. */
+static VcCmakeValue *
+allocate (gsize length)
+{
+  gsize room = MAX (length + 1, LEAST_ROOM);
+  VcCmakeValue *value = g_malloc (sizeof *value + room * BYTES_PER_CHARACTER);
+  use_block (value, value + 1, room);
+  value->length = 0;
+  value->holders = 1;
+  *value->text = '\0';
+  return value;
+}
+
+static void
+grow (VcCmakeValue *value, gsize room)
+{
+  VcCmakeOffset *block = g_malloc (room * BYTES_PER_CHARACTER);
+  memcpy (block, value->origins, value->length * sizeof *block);
+  memcpy (block + room, value->text, value->length);
+  free_block (value);
+  use_block (value, block, room);
+}
+
 /* Makes room for @more bytes, and gives where they start. */
 static gsize
 extend (VcCmakeValue *value, gsize more)
 {
   gsize start = value->length;
+  if (start + more >= value->room)
+    grow (value, MAX (start + more + LEAST_ROOM, value->room * 2));
   value->length += more;
-  if (value->length >= value->room)
-    {
-      value->room = MAX (value->length + 8, value->room * 2);
-      value->text = g_realloc (value->text, value->room);
-      value->origins = g_renew (VcCmakeOffset, value->origins, value->room);
-    }
   value->text[value->length] = '\0';
   return start;
 }
@@ -29,8 +68,9 @@ vc_cmake_value_add_text (VcCmakeValue *value, const char *text, gsize length, Vc
     return;
   gsize start = extend (value, length);
   memcpy (value->text + start, text, length);
+  VcCmakeOffset *origins = value->origins + start;
   for (gsize i = 0; i < length; i++)
-    value->origins[start + i] = origin != 0 ? origin + i : 0;
+    origins[i] = origin != 0 ? origin + i : 0;
 }
 
 void
@@ -59,18 +99,10 @@ vc_cmake_value_add_element (VcCmakeValue *value, const VcCmakeValue *more)
     }
 }
 
-static VcCmakeValue *
-allocate (void)
-{
-  VcCmakeValue *value = g_new0 (VcCmakeValue, 1);
-  value->holders = 1;
-  return value;
-}
-
 VcCmakeValue *
 vc_cmake_value_new (const char *text)
 {
-  VcCmakeValue *value = allocate ();
+  VcCmakeValue *value = allocate (strlen (text));
   vc_cmake_value_add_text (value, text, strlen (text), 0);
   return value;
 }
@@ -97,7 +129,7 @@ vc_cmake_value_new_gap (VcGap gap, const char *name)
 VcCmakeValue *
 vc_cmake_value_slice (const VcCmakeValue *value, gsize start, gsize end)
 {
-  VcCmakeValue *slice = allocate ();
+  VcCmakeValue *slice = allocate (end - start);
   vc_cmake_value_add_slice (slice, value, start, end);
   return slice;
 }
@@ -114,8 +146,7 @@ vc_cmake_value_unref (VcCmakeValue *value)
 {
   if (value == NULL || --value->holders > 0)
     return;
-  g_free (value->text);
-  g_free (value->origins);
+  free_block (value);
   g_free (value);
 }
 
@@ -229,7 +260,7 @@ vc_cmake_list_split (GPtrArray *list, VcCmakeValue *value, gboolean keep_blank)
       return;
     }
 
-  VcCmakeValue *element = allocate ();
+  VcCmakeValue *element = allocate (0);
   gssize brackets = 0;
   for (gsize start = 0, at = 0;; at++)
     {
@@ -246,7 +277,7 @@ vc_cmake_list_split (GPtrArray *list, VcCmakeValue *value, gboolean keep_blank)
       add_element (list, element, keep_blank);
       if (c == '\0')
         return;
-      element = allocate ();
+      element = allocate (0);
     }
 }
 
