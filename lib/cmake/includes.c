@@ -120,8 +120,8 @@ is_downloaded (VcMachine *m, const char *name)
             ? vc_cmake_argument_text (frame->source->file, frame->call->arguments)
             : g_strdup ("");
   g_autofree char *mark = g_strconcat ("downloaded ", vc_path_name (written), NULL);
-  if (g_hash_table_contains (m->place.cache->variables, mark)
-      || g_ascii_strncasecmp (file, "cpm", 3) == 0 || strcasestr (file, "_cpm") != NULL)
+  if (vc_machine_has_own (m, m->place.cache, mark) || g_ascii_strncasecmp (file, "cpm", 3) == 0
+      || strcasestr (file, "_cpm") != NULL)
     return TRUE;
   if (strpbrk (name, "/.") != NULL)
     return strstr (name, VC_CMAKE_BUILD "/_deps/") != NULL

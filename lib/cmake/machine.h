@@ -9,13 +9,15 @@
 #include "cmake/relevance.h"
 #include "cmake/when.h"
 
+typedef struct VcCmakeBinding VcCmakeBinding;
 typedef struct VcCmakeScope VcCmakeScope;
 struct VcCmakeScope
 {
   VcCmakeScope *parent;
-  GHashTable *variables;
-  VcWhen entered;  /* it exists only there */
-  gboolean sealed; /* nothing done in it reaches its parent */
+  VcCmakeBinding *bindings; /* its variables */
+  guint depth;              /* how many scopes are above it */
+  VcWhen entered;           /* it exists only there */
+  gboolean sealed;          /* nothing done in it reaches its parent */
 };
 
 /* A function or a macro. */
@@ -68,7 +70,8 @@ typedef struct
   gboolean hooked;     /* a variable names a file for project() to include */
 
   /* For one top file. */
-  GPtrArray *deferred; /* see deferred.c */
+  GPtrArray *deferred;   /* see deferred.c */
+  GHashTable *variables; /* see variables.c */
   VcLogic *logic;
   gint64 budget;
   GHashTable *definitions; /* name to a GArray of VcDefinitions, the latest last */
@@ -111,6 +114,9 @@ extern const VcCommandRow vc_cmake_include_commands[];
 
 /* variables.c */
 
+/* An empty table for @m->variables. It must outlive the scopes. */
+GHashTable *vc_cmake_variables_new (void);
+
 VcCmakeScope *vc_cmake_scope_new (VcCmakeScope *parent);
 void vc_cmake_scope_free (VcCmakeScope *scope);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcCmakeScope, vc_cmake_scope_free)
@@ -133,6 +139,8 @@ gboolean vc_machine_is_intricate (VcMachine *m, const VcCmakeScope *scope, VcWhe
 VcCmakeValue *vc_machine_get (VcMachine *m, const char *name);
 /* The same from @scope and its parents alone. */
 VcCmakeValue *vc_machine_get_in (VcMachine *m, VcCmakeScope *scope, const char *name);
+/* Has @scope itself ever set or unset it, in any configuration? */
+gboolean vc_machine_has_own (const VcMachine *m, const VcCmakeScope *scope, const char *name);
 /* A variable's elements. */
 GPtrArray *vc_machine_get_list (VcMachine *m, const char *name);
 

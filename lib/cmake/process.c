@@ -86,7 +86,7 @@ set_configuration (VcMachine *m, GHashTable *settings)
   g_hash_table_iter_init (&iter, settings);
   for (gpointer name, value; g_hash_table_iter_next (&iter, &name, &value);)
     {
-      if (g_hash_table_remove (m->place.scope->variables, name))
+      if (vc_machine_has_own (m, m->place.scope, name))
         vc_machine_set_text (m, name, value);
       vc_machine_set_in (m, m->place.cache, name, vc_cmake_value_new (value));
     }
@@ -205,7 +205,7 @@ vc_machine_is_open (const VcMachine *m, const char *name)
   if (m->setup->settings == NULL)
     return TRUE;
   g_autofree char *lower = g_ascii_strdown (name, -1);
-  if (g_hash_table_contains (m->place.cache->variables, name))
+  if (vc_machine_has_own (m, m->place.cache, name))
     return FALSE;
   if (g_str_has_suffix (lower, "_added") || g_str_has_prefix (lower, "cmake_"))
     return TRUE;

@@ -289,6 +289,7 @@ is_start (VcMachine *m, const VcCmakeSource *top)
 static void
 run_top (VcMachine *m, const VcCmakeSource *source, gboolean uncalled)
 {
+  g_autoptr (GHashTable) variables = m->variables = vc_cmake_variables_new ();
   g_autoptr (VcCmakeScope) scope = vc_cmake_scope_new (NULL);
   g_autoptr (VcCmakeScope) cache = vc_cmake_scope_new (NULL);
   gint64 allowed = m->budget = CLAMP (m->tree_budget, LEAST_STEPS, VC_MAX_CMAKE_STEPS);

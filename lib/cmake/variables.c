@@ -4,8 +4,7 @@
 
 #define GIVEN_UP ", which varies too much"
 
-/* A variable is a GArray of these, whose sets do not overlap. Where none holds, the scope's parent
- * decides. */
+/* One value that a scope has for a variable. */
 typedef struct
 {
   VcWhen when;
@@ -14,28 +13,147 @@ typedef struct
   gboolean is_switch;  /* which would be ON or OFF */
 } Case;
 
-static void
-clear_case (gpointer data)
+/* A name, with what all scopes have for it. So one look-up finds it, however deep the calls are. */
+typedef struct
 {
-  vc_cmake_value_unref (((Case *) data)->value);
+  VcCmakeBinding *bindings; /* those of the deepest scopes first */
+  gboolean complete;        /* no call that sets it is skipped */
+  char name[];
+} Variable;
+
+/* What one scope has for a variable. The sets of the cases do not overlap. Where none holds, the
+ * scope's parent decides. */
+struct VcCmakeBinding
+{
+  Variable *variable;
+  const VcCmakeScope *scope;
+  VcCmakeBinding *next_of_variable, *next_of_scope;
+  Case *cases; /* points to @first until there is a second */
+  guint count, room;
+  Case first;
+};
+
+GHashTable *
+vc_cmake_variables_new (void)
+{
+  return g_hash_table_new_full (g_str_hash, g_str_equal, NULL, g_free);
+}
+
+static Variable *
+variable_named (VcMachine *m, const char *name)
+{
+  Variable *variable = g_hash_table_lookup (m->variables, name);
+  if (variable != NULL)
+    return variable;
+  gsize size = strlen (name) + 1;
+  variable = g_malloc0 (sizeof *variable + size);
+  memcpy (variable->name, name, size);
+  g_hash_table_insert (m->variables, variable->name, variable);
+  return variable;
+}
+
+/* The link that leads to the binding of @scope, or else the link where that belongs. */
+static VcCmakeBinding **
+find_link (Variable *variable, const VcCmakeScope *scope)
+{
+  VcCmakeBinding **link = &variable->bindings;
+  while (*link != NULL && (*link)->scope != scope && (*link)->scope->depth >= scope->depth)
+    link = &(*link)->next_of_variable;
+  return link;
+}
+
+static VcCmakeBinding *
+find_binding (Variable *variable, const VcCmakeScope *scope)
+{
+  VcCmakeBinding *binding = *find_link (variable, scope);
+  return binding != NULL && binding->scope == scope ? binding : NULL;
+}
+
+static VcCmakeBinding *
+add_binding (Variable *variable, VcCmakeScope *scope)
+{
+  VcCmakeBinding **link = find_link (variable, scope);
+  VcCmakeBinding *binding = g_new (VcCmakeBinding, 1);
+  *binding = (VcCmakeBinding){ .variable = variable,
+                               .scope = scope,
+                               .next_of_variable = *link,
+                               .next_of_scope = scope->bindings,
+                               .cases = &binding->first,
+                               .room = 1 };
+  *link = scope->bindings = binding;
+  return binding;
+}
+
+static void
+free_cases (VcCmakeBinding *binding)
+{
+  if (binding->cases != &binding->first)
+    g_free (binding->cases);
+}
+
+/* Takes over the value of @new. */
+static void
+insert_case (VcCmakeBinding *binding, guint index, Case new)
+{
+  if (binding->count == binding->room)
+    {
+      binding->room *= 4;
+      Case *larger = g_new (Case, binding->room);
+      memcpy (larger, binding->cases, binding->count * sizeof (Case));
+      free_cases (binding);
+      binding->cases = larger;
+    }
+  for (guint i = binding->count++; i > index; i--)
+    binding->cases[i] = binding->cases[i - 1];
+  binding->cases[index] = new;
+}
+
+static void
+remove_case (VcCmakeBinding *binding, guint index)
+{
+  vc_cmake_value_unref (binding->cases[index].value);
+  binding->count--;
+  for (guint i = index; i < binding->count; i++)
+    binding->cases[i] = binding->cases[i + 1];
+}
+
+static void
+remove_all_cases (VcCmakeBinding *binding)
+{
+  while (binding->count > 0)
+    remove_case (binding, binding->count - 1);
 }
 
 VcCmakeScope *
 vc_cmake_scope_new (VcCmakeScope *parent)
 {
-  VcCmakeScope *scope = g_new0 (VcCmakeScope, 1);
-  scope->parent = parent;
-  scope->entered = parent != NULL ? parent->entered : VC_ALWAYS;
-  scope->variables
-      = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_array_unref);
+  VcCmakeScope *scope = g_new (VcCmakeScope, 1);
+  *scope = (VcCmakeScope){ .entered = VC_ALWAYS };
+  if (parent != NULL)
+    *scope = (VcCmakeScope){ parent, .depth = parent->depth + 1, .entered = parent->entered };
   return scope;
 }
 
 void
 vc_cmake_scope_free (VcCmakeScope *scope)
 {
-  g_hash_table_unref (scope->variables);
+  while (scope->bindings != NULL)
+    {
+      VcCmakeBinding *binding = scope->bindings;
+      scope->bindings = binding->next_of_scope;
+      *find_link (binding->variable, scope) = binding->next_of_variable;
+      remove_all_cases (binding);
+      free_cases (binding);
+      g_free (binding);
+    }
   g_free (scope);
+}
+
+gboolean
+vc_machine_has_own (const VcMachine *m, const VcCmakeScope *scope, const char *name)
+{
+  Variable *variable = g_hash_table_lookup (m->variables, name);
+  return variable != NULL && find_binding (variable, scope) != NULL;
 }
 
 gboolean
@@ -83,16 +201,18 @@ is_too_dear (VcMachine *m, const VcCmakeScope *scope, const char *name, VcWhen w
 
 /* The case that the current pass is about, or NULL. Sets *@blurred if there is no single one. */
 static const Case *
-find_case (VcMachine *m, VcCmakeScope *scope, const char *name, gboolean *blurred)
+find_case (VcMachine *m, const VcCmakeScope *scope, const Variable *variable, gboolean *blurred)
 {
   const Case *found = NULL;
   VcWhen open = m->when, same = VC_NEVER;
-  for (; scope != NULL && open != VC_NEVER; scope = scope->parent)
+  for (const VcCmakeBinding *binding = variable->bindings; binding != NULL && open != VC_NEVER;
+       binding = binding->next_of_variable)
     {
-      const GArray *cases = g_hash_table_lookup (scope->variables, name);
-      for (guint i = 0; cases != NULL && i < cases->len && open != VC_NEVER; i++)
+      while (scope->depth > binding->scope->depth)
+        scope = scope->parent;
+      for (guint i = 0; binding->scope == scope && i < binding->count && open != VC_NEVER; i++)
         {
-          const Case *next = &g_array_index (cases, Case, i);
+          const Case *next = &binding->cases[i];
           VcWhen part = vc_when_and (m->logic, open, next->when);
           if (part == VC_NEVER)
             continue;
@@ -103,7 +223,8 @@ find_case (VcMachine *m, VcCmakeScope *scope, const char *name, gboolean *blurre
         }
     }
   *blurred = found != NULL && same != m->when;
-  if (*blurred && m->pass <= VC_MAX_CMAKE_CASES && g_hash_table_contains (m->patching, name))
+  if (*blurred && m->pass <= VC_MAX_CMAKE_CASES
+      && g_hash_table_contains (m->patching, variable->name))
     *blurred = FALSE;
   else if (*blurred)
     *blurred = m->blurred || vc_machine_is_intricate (m, m->place.scope, same);
@@ -122,49 +243,46 @@ given_up (const char *name)
 /* Makes room by forgetting the values that a variable has where the current file is not read. One
  * file for each platform may well set the same variable. */
 static void
-forget_other_files (VcMachine *m, GArray *cases, const char *name)
+forget_other_files (VcMachine *m, VcCmakeBinding *binding)
 {
   VcWhen others = VC_NEVER;
-  for (guint i = cases->len; i-- > 0;)
+  for (guint i = binding->count; i-- > 0;)
     {
-      VcWhen when = g_array_index (cases, Case, i).when;
+      VcWhen when = binding->cases[i].when;
       if (vc_when_and (m->logic, when, m->place.opened) != VC_NEVER)
         continue;
       others = vc_when_or (m->logic, others, when);
-      g_array_remove_index (cases, i);
+      remove_case (binding, i);
     }
   if (others != VC_NEVER)
-    g_array_prepend_val (cases, ((Case){ others, given_up (name), FALSE, FALSE }));
+    insert_case (binding, 0, (Case){ others, given_up (binding->variable->name), FALSE, FALSE });
 }
 
 static void
 put_case (VcMachine *m, VcCmakeScope *scope, const char *name, Case new)
 {
-  GArray *cases = g_hash_table_lookup (scope->variables, name);
-  if (cases == NULL)
-    {
-      cases = g_array_new (FALSE, FALSE, sizeof (Case));
-      g_array_set_clear_func (cases, clear_case);
-      g_hash_table_insert (scope->variables, g_strdup (name), cases);
-    }
+  Variable *variable = variable_named (m, name);
+  VcCmakeBinding *binding = find_binding (variable, scope);
+  if (binding == NULL)
+    binding = add_binding (variable, scope);
   gboolean too_long = new.value != NULL &&new.value->length > VC_MAX_CMAKE_VALUE_BYTES;
   m->budget -= new.value != NULL ? new.value->length / 16 : 0;
 
-  if (cases->len >= VC_MAX_CMAKE_CASES && m->place.opened != VC_NEVER)
-    forget_other_files (m, cases, name);
+  if (binding->count >= VC_MAX_CMAKE_CASES && m->place.opened != VC_NEVER)
+    forget_other_files (m, binding);
   VcWhen when = new.when;
   /* A list that grows under many conditions is given up for good, not again and again. */
   gboolean too_many
-      = cases->len >= VC_MAX_CMAKE_CASES
-        || (cases->len > 1 && new.value != NULL &&strstr (new.value->text, GIVEN_UP) != NULL);
-  for (guint i = cases->len; !too_many && i-- > 0;)
+      = binding->count >= VC_MAX_CMAKE_CASES
+        || (binding->count > 1 && new.value != NULL &&strstr (new.value->text, GIVEN_UP) != NULL);
+  for (guint i = binding->count; !too_many && i-- > 0;)
     {
-      Case *old = &g_array_index (cases, Case, i);
+      Case *old = &binding->cases[i];
       gboolean merged = same_case (old, &new);
       if (merged)
         new.when = vc_when_or (m->logic, new.when, old->when);
       if (merged || (old->when = vc_when_without (m->logic, old->when, when)) == VC_NEVER)
-        g_array_remove_index (cases, i);
+        remove_case (binding, i);
       else
         too_many = is_too_dear (m, scope, name, old->when);
     }
@@ -172,14 +290,14 @@ put_case (VcMachine *m, VcCmakeScope *scope, const char *name, Case new)
     {
       too_many = TRUE;
       new.when = VC_ALWAYS;
-      g_array_set_size (cases, 0);
+      remove_all_cases (binding);
     }
   if (too_long || too_many)
     {
       vc_cmake_value_unref (new.value);
       new.value = given_up (name);
     }
-  g_array_append_val (cases, new);
+  insert_case (binding, binding->count, new);
 }
 
 /* A condition is about to read a variable that the user may have set. From now on it has a case
@@ -216,22 +334,25 @@ VcCmakeValue *
 vc_machine_get_in (VcMachine *m, VcCmakeScope *scope, const char *name)
 {
   gboolean blurred = FALSE;
-  const Case *found = find_case (m, scope, name, &blurred);
+  const Case *found = find_case (m, scope, variable_named (m, name), &blurred);
   return value_of (found, blurred, name);
 }
 
 VcCmakeValue *
 vc_machine_get (VcMachine *m, const char *name)
 {
-  gboolean blurred = m->script == NULL && vc_relevance_misses (m->relevance, name);
-  const Case *local = blurred ? NULL : find_case (m, m->place.scope, name, &blurred);
+  Variable *variable = variable_named (m, name);
+  if (m->script == NULL && !variable->complete)
+    variable->complete = !vc_relevance_misses (m->relevance, name);
+  gboolean blurred = m->script == NULL && !variable->complete;
+  const Case *local = blurred ? NULL : find_case (m, m->place.scope, variable, &blurred);
   if (blurred || (local != NULL && local->value != NULL))
     return value_of (local, blurred, name);
   /* A name with an unknown part is known only if it was set with the same part. */
   if (vc_cmake_gap (name) != VC_GAP_NONE)
     return vc_cmake_value_new_gap (VC_GAP_UNKNOWN, name);
 
-  const Case *cached = find_case (m, m->place.cache, name, &blurred);
+  const Case *cached = find_case (m, m->place.cache, variable, &blurred);
   gboolean never_set = local == NULL && cached == NULL;
   VcCmakeValue *outside = never_set ? vc_machine_outside_value (m, name) : NULL;
   if (outside != NULL)
@@ -313,8 +434,8 @@ vc_machine_append (VcMachine *m, const char *name, const char *glue, VcCmakeValu
     }
 
   /* Growing a value that nothing else sees in place keeps long lists linear. */
-  const GArray *cases = g_hash_table_lookup (m->place.scope->variables, name);
-  const Case *last = cases != NULL ? &g_array_index (cases, Case, cases->len - 1) : NULL;
+  const VcCmakeBinding *binding = find_binding (variable_named (m, name), m->place.scope);
+  const Case *last = binding != NULL ? &binding->cases[binding->count - 1] : NULL;
   gboolean in_place = last != NULL && last->value == value && last->when == m->when
                       && value->holders == 2
                       && value->length + more->length < VC_MAX_CMAKE_VALUE_BYTES;
