@@ -7,6 +7,9 @@
 
 #define TEXT(index) vc_cmake_list_text (arguments, index)
 
+/* Parsed texts are forgotten once they add up to more than this. */
+#define MAX_KEPT_BYTES (256 << 10)
+
 typedef enum
 {
   ANSWERED,
@@ -14,41 +17,50 @@ typedef enum
   NOT_KNOWN,
 } Result;
 
-/* A value in a text. */
+/* A member of an object, or an element of an array. */
+typedef struct
+{
+  char *name; /* NULL for an element */
+  VcSpan span;
+} Member;
+
+/* A parsed text. A project asks about one text many times, so these are kept. */
+typedef struct
+{
+  GString *plain; /* see make_plain */
+  json_t *json;   /* NULL if it is not JSON */
+  VcSpan span;
+  GHashTable *members; /* from an object or array in @json to its Members, once they are needed */
+} Document;
+
+/* A value in a document. */
 typedef struct
 {
   json_t *json;
   VcSpan span;
 } Part;
 
-static void
-part_clear (Part *part)
-{
-  g_clear_pointer (&part->json, json_decref);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Part, part_clear)
-
 /* Reads the value that follows @at and any punctuation there. */
-static Part
-read_part (const VcCmakeValue *text, gsize at)
+static json_t *
+read_value (const GString *text, gsize at, VcSpan *span)
 {
   json_error_t end;
-  at += strspn (text->text + at, " \t\r\n,:");
-  json_t *json = json_loadb (text->text + at, text->length - at,
-                             JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, &end);
-  return (Part){ json, { at, at + (gsize) end.position } };
+  at += strspn (text->str + at, " \t\r\n,:");
+  json_t *json
+      = json_loadb (text->str + at, text->len - at, JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, &end);
+  *span = (VcSpan){ at, at + (gsize) end.position };
+  return json;
 }
 
-/* A copy of @text in which comments and final commas, which CMake allows, are spaces. */
-static VcCmakeValue *
-plain_json (const VcCmakeValue *text)
+/* Turns comments and final commas, which CMake allows, into spaces. */
+static void
+make_plain (char *text)
 {
-  VcCmakeValue *plain = vc_cmake_value_slice (text, 0, text->length);
   char *comma = NULL;
   gboolean quoted = FALSE;
-  gsize mark = g_str_has_prefix (plain->text, "\xef\xbb\xbf") ? 3 : 0;
-  memset (plain->text, ' ', mark);
-  for (char *at = plain->text; *at != '\0'; at++)
+  gsize mark = g_str_has_prefix (text, "\xef\xbb\xbf") ? 3 : 0;
+  memset (text, ' ', mark);
+  for (char *at = text; *at != '\0'; at++)
     if (quoted && *at == '\\' && at[1] != '\0')
       at++;
     else if (quoted)
@@ -64,7 +76,79 @@ plain_json (const VcCmakeValue *text)
         comma = *at == ',' ? at : NULL;
         quoted = *at == '"';
       }
-  return plain;
+}
+
+static void
+free_document (gpointer data)
+{
+  Document *document = data;
+  g_hash_table_unref (document->members);
+  json_decref (document->json);
+  g_string_free (document->plain, TRUE);
+  g_free (document);
+}
+
+GHashTable *
+vc_cmake_documents_new (void)
+{
+  return g_hash_table_new_full (g_bytes_hash, g_bytes_equal, (GDestroyNotify) g_bytes_unref,
+                                free_document);
+}
+
+/* The result is good until the next call. */
+static Document *
+document_of (VcMachine *m, const VcCmakeValue *text)
+{
+  g_autoptr (GBytes) key = g_bytes_new (text->text, text->length);
+  Document *document = g_hash_table_lookup (m->documents, key);
+  if (document != NULL)
+    return document;
+  if (m->document_bytes > MAX_KEPT_BYTES)
+    {
+      g_hash_table_remove_all (m->documents);
+      m->document_bytes = 0;
+    }
+  m->document_bytes += text->length;
+
+  document = g_new (Document, 1);
+  document->plain = g_string_new_len (text->text, (gssize) text->length);
+  make_plain (document->plain->str);
+  document->json = read_value (document->plain, 0, &document->span);
+  document->members = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_array_unref);
+  g_hash_table_insert (m->documents, g_steal_pointer (&key), document);
+  return document;
+}
+
+static void
+clear_member (gpointer data)
+{
+  g_free (((Member *) data)->name);
+}
+
+/* Those of the object or array @part, in the order in which they are written. */
+static const GArray *
+members_of (Document *document, const Part *part)
+{
+  GArray *members = g_hash_table_lookup (document->members, part->json);
+  if (members != NULL)
+    return members;
+  members = g_array_new (FALSE, FALSE, sizeof (Member));
+  g_array_set_clear_func (members, clear_member);
+  g_hash_table_insert (document->members, part->json, members);
+  for (gsize at = part->span.start + 1;;)
+    {
+      Member member = { 0 };
+      g_autoptr (json_t) first = read_value (document->plain, at, &member.span);
+      if (first == NULL)
+        return members;
+      if (json_is_object (part->json))
+        {
+          member.name = g_strdup (json_string_value (first));
+          json_decref (read_value (document->plain, member.span.end, &member.span));
+        }
+      at = member.span.end;
+      g_array_append_val (members, member);
+    }
 }
 
 static gsize
@@ -82,37 +166,43 @@ read_index (const char *word, const json_t *json, guint64 *index)
 
 /* Moves @part to its member or element @key. Gives FALSE if it has none. */
 static gboolean
-descend (const VcCmakeValue *text, Part *part, const char *key)
+descend (Document *document, Part *part, const char *key)
 {
   gboolean object = json_is_object (part->json);
-  guint64 wanted = 0;
-  if (object ? json_object_get (part->json, key) == NULL : !read_index (key, part->json, &wanted))
+  guint64 index = 0;
+  json_t *inner = json_object_get (part->json, key);
+  if (!object && read_index (key, part->json, &index))
+    inner = json_array_get (part->json, index);
+  if (inner == NULL)
     return FALSE;
 
   /* Of several members with one name, the last counts. */
-  Part found = { 0 };
-  for (gsize at = part->span.start + 1, index = 0;; index++)
+  const GArray *members = members_of (document, part);
+  for (guint i = members->len; i-- > 0;)
     {
-      g_auto (Part) first = read_part (text, at);
-      if (first.json == NULL)
-        break;
-      g_auto (Part) value = object ? read_part (text, first.span.end)
-                                   : (Part){ json_incref (first.json), first.span };
-      at = value.span.end;
-      if (object ? g_strcmp0 (json_string_value (first.json), key) == 0 : index == wanted)
+      const Member *member = &g_array_index (members, Member, i);
+      if (object ? g_strcmp0 (member->name, key) == 0 : i == index)
         {
-          part_clear (&found);
-          found = (Part){ json_incref (value.json), value.span };
+          *part = (Part){ inner, member->span };
+          return TRUE;
         }
     }
-  part_clear (part);
-  *part = found;
-  return found.json != NULL;
+  return FALSE;
+}
+
+/* Equal texts share a document but may be written in different places, so the origins come from
+ * @text. */
+static VcCmakeValue *
+cut_out (const Document *document, const VcCmakeValue *text, gsize start, gsize end)
+{
+  VcCmakeValue *slice = vc_cmake_value_slice (text, start, end);
+  memcpy (slice->text, document->plain->str + start, end - start);
+  return slice;
 }
 
 /* NULL for a fraction, which CMake prints in its own way. */
 static VcCmakeValue *
-content_of (const VcCmakeValue *text, const Part *part)
+content_of (const Document *document, const VcCmakeValue *text, const Part *part)
 {
   VcSpan span = part->span;
   if (json_is_real (part->json))
@@ -122,10 +212,10 @@ content_of (const VcCmakeValue *text, const Part *part)
   if (json_is_boolean (part->json))
     return vc_cmake_value_new (json_is_true (part->json) ? "ON" : "OFF");
   if (!json_is_string (part->json))
-    return vc_cmake_value_slice (text, span.start, span.end);
+    return cut_out (document, text, span.start, span.end);
   if (memchr (text->text + span.start, '\\', span.end - span.start) != NULL)
     return vc_cmake_value_new (json_string_value (part->json));
-  return vc_cmake_value_slice (text, span.start + 1, span.end - 1);
+  return cut_out (document, text, span.start + 1, span.end - 1);
 }
 
 static VcCmakeValue *
@@ -170,14 +260,15 @@ evaluate (VcMachine *m, const GPtrArray *arguments, guint mode, VcCmakeValue **r
       return REFUSED;
     }
 
-  g_autoptr (VcCmakeValue) text = plain_json (arguments->pdata[mode + 1]);
-  g_auto (Part) part = read_part (text, 0);
+  const VcCmakeValue *text = arguments->pdata[mode + 1];
+  Document *document = document_of (m, text);
+  Part part = { document->json, document->span };
   m->budget -= (gint64) (text->length / 16 * (arguments->len - mode));
   if (part.json == NULL)
     return NOT_KNOWN;
   gboolean member = strcmp (TEXT (mode), "MEMBER") == 0;
   guint at = mode + 2, end = arguments->len - member;
-  while (at < end && descend (text, &part, TEXT (at)))
+  while (at < end && descend (document, &part, TEXT (at)))
     at++;
 
   if (at == end && member)
@@ -185,7 +276,7 @@ evaluate (VcMachine *m, const GPtrArray *arguments, guint mode, VcCmakeValue **r
   else if (at == end && strcmp (TEXT (mode), "TYPE") == 0)
     *result = type_of (part.json);
   else if (at == end && strcmp (TEXT (mode), "GET") == 0)
-    return (*result = content_of (text, &part)) != NULL ? ANSWERED : NOT_KNOWN;
+    return (*result = content_of (document, text, &part)) != NULL ? ANSWERED : NOT_KNOWN;
   else if (at == end && (json_is_object (part.json) || json_is_array (part.json)))
     *result = vc_cmake_value_new_number ((gint64) size_of (part.json));
   if (*result != NULL)

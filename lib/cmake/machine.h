@@ -62,6 +62,8 @@ typedef struct
   GHashTable *elsewhere; /* name to the VcDefinition that some file has, or NULL if several do */
   GHashTable *visited;   /* the watched VcCmakeCalls that were reached */
   GHashTable *regexes;
+  GHashTable *documents; /* see json.c */
+  gsize document_bytes;
   GHashTable *patching; /* a variable that may hold a patch step to a VcCmakeSource that sets it */
   GHashTable *foreign;  /* names of packages and of checks' results, in lower case; a project's maps
                            to NULL */
@@ -224,6 +226,8 @@ gboolean vc_cmake_copies_choice (const VcCmakeFile *file, const VcCmakeCall *cal
 
 /* json.c */
 
+/* An empty table for @m->documents. */
+GHashTable *vc_cmake_documents_new (void);
 void vc_machine_json (VcMachine *m, const GPtrArray *arguments);
 
 /* glob.c */

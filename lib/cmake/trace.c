@@ -455,6 +455,7 @@ vc_cmake_trace (VcTree *tree, const VcCmakeWatcher *watcher, const VcCmakeSetup 
   g_autoptr (GHashTable) foreign = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GHashTable) affixes
       = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_array_unref);
+  g_autoptr (GHashTable) documents = vc_cmake_documents_new ();
   g_autoptr (GPtrArray) deferred = vc_cmake_deferred_new ();
   g_autoptr (GArray) frames = g_array_new (FALSE, FALSE, sizeof (VcCmakeFrame));
   g_autoptr (GArray) fatal = g_array_new (FALSE, FALSE, sizeof (VcWhen));
@@ -480,6 +481,7 @@ vc_cmake_trace (VcTree *tree, const VcCmakeWatcher *watcher, const VcCmakeSetup 
                   .elsewhere = elsewhere,
                   .visited = visited,
                   .regexes = regexes,
+                  .documents = documents,
                   .definitions = definitions,
                   .frames = frames,
                   .fatal = fatal };
