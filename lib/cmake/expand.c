@@ -98,6 +98,12 @@ expand_placeholder (Reader *reader, VcCmakeValue *value)
   return TRUE;
 }
 
+static gboolean
+is_plain (char c)
+{
+  return c != '$' && c != '@' && c != '\\' && c != '\r' && c != '}' && c != '\0';
+}
+
 /* Reads to the end; or, inside a reference, past its closing brace. */
 static void
 expand_into (Reader *reader, VcCmakeValue *value, guint depth)
@@ -105,7 +111,7 @@ expand_into (Reader *reader, VcCmakeValue *value, guint depth)
   while (reader->at < reader->end)
     {
       gsize start = reader->at;
-      while (reader->at < reader->end && strchr ("$@\\\r}", reader->text[reader->at]) == NULL)
+      while (reader->at < reader->end && is_plain (reader->text[reader->at]))
         reader->at++;
       add_written (reader, value, start, reader->at);
       if (reader->at == reader->end || (depth > 0 && take (reader, "}")))

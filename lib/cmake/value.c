@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define GAP_STARTS "\001\002\003\004"
+#define MAX_GAP_NAME 200
 
 /* A new value has room for this many bytes at least, which is all that most ever need. */
 #define LEAST_ROOM 16
@@ -118,12 +119,14 @@ vc_cmake_value_new_number (gint64 number)
 VcCmakeValue *
 vc_cmake_value_new_gap (VcGap gap, const char *name)
 {
-  VcCmakeValue *value = vc_cmake_value_new ((char[]){ (char) gap, '\0' });
-  for (const char *c = name; *c != '\0' && c < name + 200; c++)
-    if ((guchar) *c >= ' ' && strchr (";/[]\\", *c) == NULL)
-      vc_cmake_value_add_text (value, c, 1, 0);
-  vc_cmake_value_add_text (value, (char[]){ VC_GAP_END }, 1, 0);
-  return value;
+  char text[MAX_GAP_NAME + 3], *end = text;
+  *end++ = (char) gap;
+  for (const char *c = name; *c != '\0' && c < name + MAX_GAP_NAME; c++)
+    if ((guchar) *c >= ' ' && *c != ';' && *c != '/' && *c != '[' && *c != ']' && *c != '\\')
+      *end++ = *c;
+  *end++ = VC_GAP_END;
+  *end = '\0';
+  return vc_cmake_value_new (text);
 }
 
 VcCmakeValue *
@@ -217,8 +220,11 @@ vc_cmake_value_settle (VcCmakeValue *value)
   if (strchr (value->text, VC_GAP_UNSET) == NULL)
     return vc_cmake_value_ref (value);
   VcCmakeValue *settled = vc_cmake_value_new ("");
-  for (const char *at = value->text; *(at = skip_unset (at)) != '\0'; at++)
-    vc_cmake_value_add_slice (settled, value, at - value->text, at - value->text + 1);
+  for (const char *at = value->text, *end; *(at = skip_unset (at)) != '\0'; at = end)
+    {
+      end = strchrnul (at + 1, VC_GAP_UNSET);
+      vc_cmake_value_add_slice (settled, value, at - value->text, end - value->text);
+    }
   return settled;
 }
 
