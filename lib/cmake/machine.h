@@ -62,6 +62,7 @@ typedef struct
   GHashTable *elsewhere; /* name to the VcDefinition that some file has, or NULL if several do */
   GHashTable *visited;   /* the watched VcCmakeCalls that were reached */
   GHashTable *regexes;
+  GHashTable *pool;      /* the arguments of sightings and effects */
   GHashTable *documents; /* see json.c */
   gsize document_bytes;
   GHashTable *patching; /* a variable that may hold a patch step to a VcCmakeSource that sets it */

@@ -44,7 +44,7 @@ static void
 add_effect (VcMachine *m, const char *command, GPtrArray *arguments, VcWhen when)
 {
   VcCmakeEffect effect = { g_string_chunk_insert_const (m->trace->strings, command),
-                           g_ptr_array_ref (arguments), FALSE, when };
+                           vc_cmake_pool_share (m->pool, arguments), FALSE, when };
   g_ptr_array_add (m->script, g_memdup2 (&effect, sizeof effect));
 }
 

@@ -100,7 +100,7 @@ vc_machine_sight (VcMachine *m, const char *command, GPtrArray *arguments)
   GPtrArray *patchers = vc_machine_find_patchers (m, arguments);
   VcCmakeSighting sighting = {
     .command = g_string_chunk_insert_const (m->trace->strings, command),
-    .arguments = g_ptr_array_ref (arguments),
+    .arguments = vc_cmake_pool_share (m->pool, arguments),
     .scripts = scripts,
     .patchers = patchers,
     .frames = g_memdup2 (m->frames->data, m->frames->len * sizeof (VcCmakeFrame)),
@@ -456,6 +456,7 @@ vc_cmake_trace (VcTree *tree, const VcCmakeWatcher *watcher, const VcCmakeSetup 
   g_autoptr (GHashTable) affixes
       = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_array_unref);
   g_autoptr (GHashTable) documents = vc_cmake_documents_new ();
+  g_autoptr (GHashTable) pool = vc_cmake_pool_new ();
   g_autoptr (GPtrArray) deferred = vc_cmake_deferred_new ();
   g_autoptr (GArray) frames = g_array_new (FALSE, FALSE, sizeof (VcCmakeFrame));
   g_autoptr (GArray) fatal = g_array_new (FALSE, FALSE, sizeof (VcWhen));
@@ -481,6 +482,7 @@ vc_cmake_trace (VcTree *tree, const VcCmakeWatcher *watcher, const VcCmakeSetup 
                   .elsewhere = elsewhere,
                   .visited = visited,
                   .regexes = regexes,
+                  .pool = pool,
                   .documents = documents,
                   .definitions = definitions,
                   .frames = frames,

@@ -314,6 +314,49 @@ vc_cmake_list_find (const GPtrArray *list, guint first, const char *text)
   return MIN (first, list->len);
 }
 
+static guint
+hash_value (gconstpointer data)
+{
+  const VcCmakeValue *value = data;
+  guint hash = g_str_hash (value->text);
+  for (gsize i = 0; i < value->length; i++)
+    hash = hash * 31 + value->origins[i];
+  return hash;
+}
+
+static gboolean
+same_value (gconstpointer left, gconstpointer right)
+{
+  const VcCmakeValue *a = left, *b = right;
+  return a->length == b->length && memcmp (a->text, b->text, a->length) == 0
+         && memcmp (a->origins, b->origins, a->length * sizeof *a->origins) == 0;
+}
+
+GHashTable *
+vc_cmake_pool_new (void)
+{
+  return g_hash_table_new_full (hash_value, same_value, (GDestroyNotify) vc_cmake_value_unref,
+                                NULL);
+}
+
+GPtrArray *
+vc_cmake_pool_share (GHashTable *pool, const GPtrArray *list)
+{
+  GPtrArray *shared = vc_cmake_list_new ();
+  for (guint i = 0; i < list->len; i++)
+    {
+      const VcCmakeValue *value = list->pdata[i];
+      VcCmakeValue *kept = g_hash_table_lookup (pool, value);
+      if (kept == NULL)
+        {
+          kept = vc_cmake_value_slice (value, 0, value->length);
+          g_hash_table_add (pool, kept);
+        }
+      g_ptr_array_add (shared, vc_cmake_value_ref (kept));
+    }
+  return shared;
+}
+
 char *
 vc_cmake_tree_path (const char *path)
 {

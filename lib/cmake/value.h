@@ -83,6 +83,11 @@ const char *vc_cmake_list_text (const GPtrArray *list, guint index);
 /* The first position of @text from @first on, or the list's length. */
 guint vc_cmake_list_find (const GPtrArray *list, guint first, const char *text);
 
+/* A set of values, so that equal ones which are kept for long take room only once. */
+GHashTable *vc_cmake_pool_new (void);
+/* A copy of @list whose elements are those of @pool with the same text and origins. */
+GPtrArray *vc_cmake_pool_share (GHashTable *pool, const GPtrArray *list);
+
 /* The clean path in the tree that the absolute @path stands for, or NULL. */
 char *vc_cmake_tree_path (const char *path);
 
