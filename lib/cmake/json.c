@@ -9,6 +9,7 @@
 
 /* Parsed texts are forgotten once they add up to more than this. */
 #define MAX_KEPT_BYTES (256 << 10)
+#define OVERHEAD_BYTES 64 /* that each counts for besides its length */
 
 typedef enum
 {
@@ -108,7 +109,7 @@ document_of (VcMachine *m, const VcCmakeValue *text)
       g_hash_table_remove_all (m->documents);
       m->document_bytes = 0;
     }
-  m->document_bytes += text->length;
+  m->document_bytes += text->length + OVERHEAD_BYTES;
 
   document = g_new (Document, 1);
   document->plain = g_string_new_len (text->text, (gssize) text->length);
