@@ -1,11 +1,11 @@
-"""`deps` beside `bazel query`, and the growth of the Starlark evaluator."""
+"""`deps` beside `bazel query`, on the slowest projects, and as the Starlark grows."""
 
 import ast
 import json
 import os
 import subprocess
 import xml.etree.ElementTree as xml
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,8 +16,15 @@ from timing import PROGRAM, Bench, Row, Runner
 STAND_IN = "def _nothing(*args, **kwargs):\n    pass\n\n"
 
 
-def ours(tree: Path, name: str = "vendorctl") -> Runner:
-    return Runner(name, [PROGRAM, "deps", tree, "--offline", "--format", "json"])
+def ours(tree: Path, name: str = "vendorctl", flags: Sequence[str | Path] = ()) -> Runner:
+    return Runner(name, [PROGRAM, "deps", tree, "--offline", "--format", "json", *flags])
+
+
+def unpack_tensorflow(bench: Bench) -> Path:
+    archive, tree = bench.input("tf-archive"), bench.tmpfs / "tensorflow"
+    tree.mkdir()
+    subprocess.run(["tar", "xf", archive, "-C", tree, "--strip-components=1"], check=True)
+    return tree
 
 
 def write_stand_ins(tree: Path, folder: Path) -> list[str]:
@@ -56,10 +63,7 @@ def pins_of_query(output: bytes) -> dict[str, tuple[list[str], str]]:
 
 
 def against_query(bench: Bench) -> list[Row]:
-    prefix, tree = bench.input("bazel"), bench.tmpfs / "tensorflow"
-    tree.mkdir()
-    subprocess.run(["tar", "xf", bench.input("tf-archive"), "-C", tree, "--strip-components=1"],
-                   check=True)
+    prefix, tree = bench.input("bazel"), unpack_tensorflow(bench)
     bazel: list[str | Path] = [
         "unshare", "-rn", "env", f"JAVA_HOME={prefix}/lib/jvm", f"LD_LIBRARY_PATH={prefix}/lib",
         f"USER={os.getuid()}", prefix / "bin/bazel-real", "--batch", "--ignore_all_rc_files",
@@ -76,6 +80,38 @@ def against_query(bench: Bench) -> list[Row]:
     assert all(name.startswith(("remote", "android_", "bazel_j2objc", "rules_"))
                for name in queried.keys() - found.keys()), queried.keys() - found.keys()
     return [Row("`deps`", mine, peer, 20)]
+
+
+def against_tensorflow(bench: Bench, jobs: dict[str, Runner], least: int) -> list[Row]:
+    """Each job must find @least downloads, in three times as long as TensorFlow takes."""
+    tensorflow, *timings = bench.race(ours(unpack_tensorflow(bench)), *jobs.values())
+    peer = replace(tensorflow, name="3 x `deps` on TensorFlow", seconds=3 * tensorflow.seconds)
+    assert all(len(json.loads(timing.output)["dependencies"]) >= least for timing in timings)
+    return [Row(job, timing, peer, 1) for job, timing in zip(jobs, timings)]
+
+
+def slicer(bench: Bench) -> list[Row]:
+    return against_tensorflow(bench, {"`deps` on Slicer": ours(bench.input("slicer"))}, 50)
+
+
+def rapids(bench: Bench) -> list[Row]:
+    tree = bench.input("rapids-cmake")
+    return against_tensorflow(bench, {"`deps` on rapids-cmake": ours(tree)}, 10)
+
+
+def rules_python(bench: Bench) -> list[Row]:
+    """The mirror must have the archive of rules_python 2.3.2, so that its extensions are run."""
+    flags: list[str | Path] = ["--registry", bench.input("bazel-registry"),
+                               "--mirror", bench.input("rules-python-mirror")]
+    tree = bench.tmpfs / "app"
+    tree.mkdir()
+    (tree / "MODULE.bazel").write_text(
+        'module(name = "app")\n\nbazel_dep(name = "rules_python", version = "2.3.2")\n')
+    plain, recursive = against_tensorflow(bench, {
+        "`deps` on a user of rules_python": ours(tree, flags=flags),
+        "The same with `--recursive`": ours(tree, flags=[*flags, "--recursive"])}, 30)
+    assert b"python-build-standalone" in recursive.ours.output
+    return [plain, recursive]
 
 
 def write_workspace(folder: Path, count: int) -> Path:
@@ -98,4 +134,6 @@ def growth(bench: Bench) -> list[Row]:
     return [Row("`deps`, 30,000 downloads", large, replace(small, seconds=10 * small.seconds), 0.8)]
 
 
-JOBS: dict[str, Callable[[Bench], list[Row]]] = {"deps": against_query, "deps-growth": growth}
+JOBS: dict[str, Callable[[Bench], list[Row]]] = {
+    "deps": against_query, "deps-slicer": slicer, "deps-rapids": rapids,
+    "deps-rules-python": rules_python, "deps-growth": growth}
