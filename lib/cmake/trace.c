@@ -289,11 +289,12 @@ is_start (VcMachine *m, const VcCmakeSource *top)
 static void
 run_top (VcMachine *m, const VcCmakeSource *source, gboolean uncalled)
 {
-  g_autoptr (GHashTable) variables = m->variables = vc_cmake_variables_new ();
+  g_autoptr (GHashTable) variables = vc_cmake_variables_new ();
   g_autoptr (VcCmakeScope) scope = vc_cmake_scope_new (NULL);
   g_autoptr (VcCmakeScope) cache = vc_cmake_scope_new (NULL);
   gint64 allowed = m->budget = CLAMP (m->tree_budget, LEAST_STEPS, VC_MAX_CMAKE_STEPS);
   m->place = (VcCmakePlace){ .source = source, .scope = scope, .cache = cache };
+  m->variables = variables;
   m->logic = vc_logic_new (&m->budget);
   m->when = VC_ALWAYS;
   m->stopped = FALSE;

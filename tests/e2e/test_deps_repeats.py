@@ -42,7 +42,8 @@ def test_a_tag_moves_in_its_own_call_and_not_in_an_earlier_one_with_that_tag(vc,
 
 
 def test_json_texts_give_their_own_answers_however_many_there_are(vc):
-    texts = {f"{n}.json": json.dumps({"pad": "x" * 100000, "a": {"v": f"a{n}"}, "b": {"v": f"b{n}"}})
+    padding = "x" * 100000
+    texts = {f"{n}.json": json.dumps({"pad": padding, "a": {"v": f"a{n}"}, "b": {"v": f"b{n}"}})
              for n in range(5)}
     found = find(vc, {**texts, "CMakeLists.txt": """foreach(n 0 1 0 2 3 4 0)
           file(READ ${n}.json text)
@@ -98,6 +99,11 @@ def _mend(ctx):
 
 build = repository_rule(_build)
 mend = repository_rule(_mend)
-""", "WORKSPACE": 'load("//:r.bzl", "build", "mend")\n'
-                  'build(name = "a")\nmend(name = "b")\nbuild(name = "c")\nmend(name = "d")\n'})
+""", "WORKSPACE": """
+load("//:r.bzl", "build", "mend")
+build(name = "a")
+mend(name = "b")
+build(name = "c")
+mend(name = "d")
+"""})
     assert [found[name]["patches_known"] for name in "abcd"] == [True, False, True, False]
