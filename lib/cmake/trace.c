@@ -100,7 +100,7 @@ vc_machine_sight (VcMachine *m, const char *command, GPtrArray *arguments)
   GPtrArray *patchers = vc_machine_find_patchers (m, arguments);
   VcCmakeSighting sighting = {
     .command = g_string_chunk_insert_const (m->trace->strings, command),
-    .arguments = g_ptr_array_ref (arguments),
+    .arguments = vc_cmake_pool_share (m->pool, arguments),
     .scripts = scripts,
     .patchers = patchers,
     .frames = g_memdup2 (m->frames->data, m->frames->len * sizeof (VcCmakeFrame)),
@@ -289,10 +289,12 @@ is_start (VcMachine *m, const VcCmakeSource *top)
 static void
 run_top (VcMachine *m, const VcCmakeSource *source, gboolean uncalled)
 {
+  g_autoptr (GHashTable) variables = vc_cmake_variables_new ();
   g_autoptr (VcCmakeScope) scope = vc_cmake_scope_new (NULL);
   g_autoptr (VcCmakeScope) cache = vc_cmake_scope_new (NULL);
   gint64 allowed = m->budget = CLAMP (m->tree_budget, LEAST_STEPS, VC_MAX_CMAKE_STEPS);
   m->place = (VcCmakePlace){ .source = source, .scope = scope, .cache = cache };
+  m->variables = variables;
   m->logic = vc_logic_new (&m->budget);
   m->when = VC_ALWAYS;
   m->stopped = FALSE;
@@ -454,6 +456,8 @@ vc_cmake_trace (VcTree *tree, const VcCmakeWatcher *watcher, const VcCmakeSetup 
   g_autoptr (GHashTable) foreign = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GHashTable) affixes
       = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_array_unref);
+  g_autoptr (GHashTable) documents = vc_cmake_documents_new ();
+  g_autoptr (GHashTable) pool = vc_cmake_pool_new ();
   g_autoptr (GPtrArray) deferred = vc_cmake_deferred_new ();
   g_autoptr (GArray) frames = g_array_new (FALSE, FALSE, sizeof (VcCmakeFrame));
   g_autoptr (GArray) fatal = g_array_new (FALSE, FALSE, sizeof (VcWhen));
@@ -479,6 +483,8 @@ vc_cmake_trace (VcTree *tree, const VcCmakeWatcher *watcher, const VcCmakeSetup 
                   .elsewhere = elsewhere,
                   .visited = visited,
                   .regexes = regexes,
+                  .pool = pool,
+                  .documents = documents,
                   .definitions = definitions,
                   .frames = frames,
                   .fatal = fatal };

@@ -5,19 +5,59 @@
 #include <string.h>
 
 #define GAP_STARTS "\001\002\003\004"
+#define MAX_GAP_NAME 200
+
+/* A new value has room for this many bytes at least, which is all that most ever need. */
+#define LEAST_ROOM 16
+#define BYTES_PER_CHARACTER (sizeof (VcCmakeOffset) + 1)
+
+/* The origins and then the text lie in one block. The first block follows the value itself. */
+static void
+use_block (VcCmakeValue *value, gpointer block, gsize room)
+{
+  value->origins = block;
+  value->text = (char *) (value->origins + room);
+  value->room = room;
+}
+
+static void
+free_block (VcCmakeValue *value)
+{
+  if ((gpointer) value->origins != value + 1)
+    g_free (value->origins);
+}
+
+/* An empty value with room for @length bytes. */
+static VcCmakeValue *
+allocate (gsize length)
+{
+  gsize room = MAX (length + 1, LEAST_ROOM);
+  VcCmakeValue *value = g_malloc (sizeof *value + room * BYTES_PER_CHARACTER);
+  use_block (value, value + 1, room);
+  value->length = 0;
+  value->holders = 1;
+  *value->text = '\0';
+  return value;
+}
+
+static void
+grow (VcCmakeValue *value, gsize room)
+{
+  VcCmakeOffset *block = g_malloc (room * BYTES_PER_CHARACTER);
+  memcpy (block, value->origins, value->length * sizeof *block);
+  memcpy (block + room, value->text, value->length);
+  free_block (value);
+  use_block (value, block, room);
+}
 
 /* Makes room for @more bytes, and gives where they start. */
 static gsize
 extend (VcCmakeValue *value, gsize more)
 {
   gsize start = value->length;
+  if (start + more >= value->room)
+    grow (value, MAX (start + more + LEAST_ROOM, value->room * 2));
   value->length += more;
-  if (value->length >= value->room)
-    {
-      value->room = MAX (value->length + 8, value->room * 2);
-      value->text = g_realloc (value->text, value->room);
-      value->origins = g_renew (VcCmakeOffset, value->origins, value->room);
-    }
   value->text[value->length] = '\0';
   return start;
 }
@@ -29,8 +69,9 @@ vc_cmake_value_add_text (VcCmakeValue *value, const char *text, gsize length, Vc
     return;
   gsize start = extend (value, length);
   memcpy (value->text + start, text, length);
+  VcCmakeOffset *origins = value->origins + start;
   for (gsize i = 0; i < length; i++)
-    value->origins[start + i] = origin != 0 ? origin + i : 0;
+    origins[i] = origin != 0 ? origin + i : 0;
 }
 
 void
@@ -59,18 +100,10 @@ vc_cmake_value_add_element (VcCmakeValue *value, const VcCmakeValue *more)
     }
 }
 
-static VcCmakeValue *
-allocate (void)
-{
-  VcCmakeValue *value = g_new0 (VcCmakeValue, 1);
-  value->holders = 1;
-  return value;
-}
-
 VcCmakeValue *
 vc_cmake_value_new (const char *text)
 {
-  VcCmakeValue *value = allocate ();
+  VcCmakeValue *value = allocate (strlen (text));
   vc_cmake_value_add_text (value, text, strlen (text), 0);
   return value;
 }
@@ -86,18 +119,20 @@ vc_cmake_value_new_number (gint64 number)
 VcCmakeValue *
 vc_cmake_value_new_gap (VcGap gap, const char *name)
 {
-  VcCmakeValue *value = vc_cmake_value_new ((char[]){ (char) gap, '\0' });
-  for (const char *c = name; *c != '\0' && c < name + 200; c++)
-    if ((guchar) *c >= ' ' && strchr (";/[]\\", *c) == NULL)
-      vc_cmake_value_add_text (value, c, 1, 0);
-  vc_cmake_value_add_text (value, (char[]){ VC_GAP_END }, 1, 0);
-  return value;
+  char text[MAX_GAP_NAME + 3], *end = text;
+  *end++ = (char) gap;
+  for (const char *c = name; *c != '\0' && c < name + MAX_GAP_NAME; c++)
+    if ((guchar) *c >= ' ' && *c != ';' && *c != '/' && *c != '[' && *c != ']' && *c != '\\')
+      *end++ = *c;
+  *end++ = VC_GAP_END;
+  *end = '\0';
+  return vc_cmake_value_new (text);
 }
 
 VcCmakeValue *
 vc_cmake_value_slice (const VcCmakeValue *value, gsize start, gsize end)
 {
-  VcCmakeValue *slice = allocate ();
+  VcCmakeValue *slice = allocate (end - start);
   vc_cmake_value_add_slice (slice, value, start, end);
   return slice;
 }
@@ -114,8 +149,7 @@ vc_cmake_value_unref (VcCmakeValue *value)
 {
   if (value == NULL || --value->holders > 0)
     return;
-  g_free (value->text);
-  g_free (value->origins);
+  free_block (value);
   g_free (value);
 }
 
@@ -186,8 +220,11 @@ vc_cmake_value_settle (VcCmakeValue *value)
   if (strchr (value->text, VC_GAP_UNSET) == NULL)
     return vc_cmake_value_ref (value);
   VcCmakeValue *settled = vc_cmake_value_new ("");
-  for (const char *at = value->text; *(at = skip_unset (at)) != '\0'; at++)
-    vc_cmake_value_add_slice (settled, value, at - value->text, at - value->text + 1);
+  for (const char *at = value->text, *end; *(at = skip_unset (at)) != '\0'; at = end)
+    {
+      end = strchrnul (at + 1, VC_GAP_UNSET);
+      vc_cmake_value_add_slice (settled, value, at - value->text, end - value->text);
+    }
   return settled;
 }
 
@@ -229,7 +266,7 @@ vc_cmake_list_split (GPtrArray *list, VcCmakeValue *value, gboolean keep_blank)
       return;
     }
 
-  VcCmakeValue *element = allocate ();
+  VcCmakeValue *element = allocate (0);
   gssize brackets = 0;
   for (gsize start = 0, at = 0;; at++)
     {
@@ -246,7 +283,7 @@ vc_cmake_list_split (GPtrArray *list, VcCmakeValue *value, gboolean keep_blank)
       add_element (list, element, keep_blank);
       if (c == '\0')
         return;
-      element = allocate ();
+      element = allocate (0);
     }
 }
 
@@ -275,6 +312,49 @@ vc_cmake_list_find (const GPtrArray *list, guint first, const char *text)
   while (first < list->len && strcmp (vc_cmake_list_text (list, first), text) != 0)
     first++;
   return MIN (first, list->len);
+}
+
+static guint
+hash_value (gconstpointer data)
+{
+  const VcCmakeValue *value = data;
+  guint hash = g_str_hash (value->text);
+  for (gsize i = 0; i < value->length; i++)
+    hash = hash * 31 + value->origins[i];
+  return hash;
+}
+
+static gboolean
+same_value (gconstpointer left, gconstpointer right)
+{
+  const VcCmakeValue *a = left, *b = right;
+  return a->length == b->length && memcmp (a->text, b->text, a->length) == 0
+         && memcmp (a->origins, b->origins, a->length * sizeof *a->origins) == 0;
+}
+
+GHashTable *
+vc_cmake_pool_new (void)
+{
+  return g_hash_table_new_full (hash_value, same_value, (GDestroyNotify) vc_cmake_value_unref,
+                                NULL);
+}
+
+GPtrArray *
+vc_cmake_pool_share (GHashTable *pool, const GPtrArray *list)
+{
+  GPtrArray *shared = vc_cmake_list_new ();
+  for (guint i = 0; i < list->len; i++)
+    {
+      const VcCmakeValue *value = list->pdata[i];
+      VcCmakeValue *kept = g_hash_table_lookup (pool, value);
+      if (kept == NULL)
+        {
+          kept = vc_cmake_value_slice (value, 0, value->length);
+          g_hash_table_add (pool, kept);
+        }
+      g_ptr_array_add (shared, vc_cmake_value_ref (kept));
+    }
+  return shared;
 }
 
 char *
