@@ -10,9 +10,9 @@ typedef struct
   GTree *rows;                /* by vc_column_key */
   VcResolutions *resolutions; /* NULL without a recipe */
 
-  /* The column at hand, and its VcRows so far. */
-  const VcColumn *column;
-  GPtrArray *own;
+  const VcColumn *column; /* at hand */
+  GPtrArray
+      *own; /* its VcRows, at the positions of their steps; NULL for a step that was not run */
 } Check;
 
 /* A step that one variant still needs is not upstreamed. */
@@ -86,7 +86,7 @@ add_row (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error)
   const Check *check = series->data;
   if (!vc_resolutions_recall (check->resolutions, series, step, outcome, error))
     return FALSE;
-  g_ptr_array_add (check->own, vc_column_row (check->column, step, outcome));
+  check->own->pdata[step->position] = vc_column_row (check->column, step, outcome);
   return vc_series_find_needs (series, step, outcome, error);
 }
 
@@ -102,11 +102,21 @@ is_shown (const VcSeries *series, const VcStep *step, const VcRow *row)
              && (vc_pin_is_target (series->target) || package->parent_moved));
 }
 
+static void
+free_row (gpointer row)
+{
+  g_clear_pointer (&row, vc_row_free);
+}
+
 static gboolean
 run_column (const VcColumn *column, VcSeries *series, gpointer data, GError **error)
 {
   Check *check = data;
-  g_autoptr (GPtrArray) rows = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_row_free);
+  if (!vc_package_load (series->package, error))
+    return FALSE;
+  const GPtrArray *steps = series->package->steps;
+  g_autoptr (GPtrArray) rows = g_ptr_array_new_with_free_func (free_row);
+  g_ptr_array_set_size (rows, (int) steps->len);
   check->column = column;
   check->own = rows;
   series->handler = add_row;
@@ -114,14 +124,10 @@ run_column (const VcColumn *column, VcSeries *series, gpointer data, GError **er
   if (!vc_series_run (series, error)
       || (check->options->history && !vc_history_trace (series, check->resolutions, rows, error)))
     return FALSE;
-  /* A module's new version comes with its own patches of the registry's, so those have no row. */
-  for (guint i = series->steps->len; rows->len > 0;)
-    {
-      const VcStep *step = series->steps->pdata[--i];
-      g_autoptr (VcRow) row = g_ptr_array_steal_index (rows, rows->len - 1);
-      if (is_shown (series, step, row))
-        keep (check, vc_column_key (column, step), g_steal_pointer (&row));
-    }
+
+  for (guint i = 0; i < steps->len; i++)
+    if (rows->pdata[i] != NULL && is_shown (series, steps->pdata[i], rows->pdata[i]))
+      keep (check, vc_column_key (column, steps->pdata[i]), g_steal_pointer (&rows->pdata[i]));
   return TRUE;
 }
 

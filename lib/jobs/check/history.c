@@ -11,9 +11,9 @@
 typedef struct
 {
   const VcSeries *model; /* the series that `check` ran */
-  const GPtrArray *rows;
-  const char *name; /* whose history is followed: the package's own, or that of a fixer */
-  VcPin *tip;       /* where that stands in @model */
+  const GPtrArray *rows; /* see vc_history_trace */
+  const char *name;      /* whose history is followed: the package's own, or that of a fixer */
+  VcPin *tip;            /* where that stands in @model */
   gboolean is_own;
   VcResolutions *resolutions;
 
@@ -147,6 +147,8 @@ follow_group (Trace *trace, VcStep *first, const VcCommitId *since, const VcComm
   gboolean has_bearing = trace->is_own;
   for (VcStep *step = first; step != NULL; step = step->later)
     {
+      if (trace->rows->pdata[step->position] == NULL)
+        continue;
       g_ptr_array_add (steps, step);
       has_bearing
           = has_bearing || g_strcmp0 (fixer_of (trace->model->package, step), trace->name) == 0;
@@ -156,7 +158,7 @@ follow_group (Trace *trace, VcStep *first, const VcCommitId *since, const VcComm
   trace->steps = steps;
   trace->paths = paths;
   trace->watched = watched;
-  return !has_bearing || follow (trace, *since, until, error);
+  return steps->len == 0 || !has_bearing || follow (trace, *since, until, error);
 }
 
 /* Adds the turns on the way from @pin to @tip, which are versions of @name. */
@@ -187,9 +189,9 @@ trace_between (const VcSeries *series, VcResolutions *resolutions, const GPtrArr
                   .is_own = tip == series->target,
                   .resolutions = resolutions,
                   .verdicts = verdicts };
-  for (guint i = 0; i < series->steps->len; i++)
+  for (guint i = 0; i < series->package->steps->len; i++)
     {
-      VcStep *step = series->steps->pdata[i];
+      VcStep *step = series->package->steps->pdata[i];
       if (step->earlier == NULL && !follow_group (&trace, step, &since, &until, error))
         return FALSE;
     }
