@@ -2,6 +2,7 @@
 
 import pytest
 
+from checkout import Library, both_systems
 from upstream import Upstream, change, lines, results
 
 
@@ -17,3 +18,19 @@ def test_history_passes_over_a_step_whose_range_has_ended(vc, tmp_path, ended):
     turns = {row["step"]: [(turn["commit"], turn["verdict"]) for turn in row["history"]]
              for row in results(vc, "--against", "v2.0", "--history", exit=1)}
     assert turns == {"a.patch": [(broke, "conflict")], "b.patch": []}
+
+
+@both_systems
+def test_a_checkout_is_offered_what_was_resolved_in_it_before(vc, tmp_path, project):
+    dep = Library(tmp_path)
+    dep.release("2.0", {"a.c": lines(n5="theirs")})
+    app = project(vc, dep, {"a.patch": change(n5="ours")})
+    [marked] = app.json("rebase", "--to", "dep=v2.0", exit=1)["unresolved"]
+    (app.root / marked).write_text(lines(n5="both"))
+    app("rebase", "--continue")
+    app.git("reset", "--hard")
+
+    [row] = app.json("rebase", "--to", "dep=v2.0", exit=1)["results"]
+    assert row["verdict"] == "review"
+    app("rebase", "--continue")
+    assert app.files_of("dep") == lines(n5="both")

@@ -317,8 +317,8 @@ gboolean
 vc_resolutions_recall (VcResolutions *resolutions, const VcSeries *series, const VcStep *step,
                        VcOutcome *outcome, GError **error)
 {
-  /* On the pin and in a build's own patches, nothing is ever rebased. */
-  if (resolutions == NULL || !series->has_base || step->carried != NULL
+  /* Nothing is rebased on the pin, and nor is a carried patch that is not the user's own. */
+  if (resolutions == NULL || !series->has_base || vc_step_is_fixed (step)
       || vc_outcome_conflicts (outcome)->len == 0)
     return TRUE;
   find_folders (resolutions);
