@@ -50,6 +50,30 @@ by_earlier_run (VcSeries *series, VcStep *step, VcOutcome *outcome, G_GNUC_UNUSE
   return TRUE;
 }
 
+/* Does @step backport all of @commit, or is it a patch that was made from that? */
+static gboolean
+backports (const VcStep *step, const VcCommit *commit)
+{
+  if (step->backport != NULL)
+    return strcmp (step->backport->commit->id.text, commit->id.text) == 0
+           && vc_node_get (step->node, "paths") == NULL;
+  g_autofree char *mark = g_strconcat (VC_BACKPORT_MARK, commit->id.text, NULL);
+  return step->patch != NULL && vc_text_count_words (step->patch->text, mark) > 0;
+}
+
+/* A commit that is about to be added is one of the package's steps already. It conflicts only
+ * because later steps have rewritten its lines. */
+static gboolean
+by_earlier_step (VcSeries *series, VcStep *step, VcOutcome *outcome, G_GNUC_UNUSED GError **error)
+{
+  const GPtrArray *steps = series->package->steps;
+  gboolean is_new_backport = step->backport != NULL && step->written == NULL;
+  for (guint i = 0; is_new_backport && !outcome->complete && i < steps->len; i++)
+    if (backports (steps->pdata[i], step->backport->commit))
+      vc_step_set_taken (step, outcome, NULL);
+  return TRUE;
+}
+
 /* The recipe names the commit that makes it needless. `apply` does not look at that, so while all
  * stands at its pins, the step still runs and still fails if it does not fit. */
 static gboolean
@@ -256,8 +280,9 @@ by_moved_lines (VcSeries *series, VcStep *step, VcOutcome *outcome, G_GNUC_UNUSE
 gboolean
 vc_series_find_taken (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error)
 {
-  static const VcStepHandler proofs[] = { by_earlier_run, by_content, under_later_patches,
-                                          by_fixed_by,    by_history, by_moved_lines };
+  static const VcStepHandler proofs[]
+      = { by_earlier_run, by_earlier_step, by_content,    under_later_patches,
+          by_fixed_by,    by_history,      by_moved_lines };
   for (gsize i = 0; i < G_N_ELEMENTS (proofs) && outcome->verdict != VC_VERDICT_UPSTREAMED; i++)
     if (!proofs[i](series, step, outcome, error))
       return FALSE;

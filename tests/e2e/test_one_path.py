@@ -34,3 +34,11 @@ def test_a_checkout_is_offered_what_was_resolved_in_it_before(vc, tmp_path, proj
     assert row["verdict"] == "review"
     app("rebase", "--continue")
     assert app.files_of("dep") == lines(n5="both")
+
+
+def test_a_commit_of_which_a_step_takes_some_files_is_not_said_to_be_there(vc, tmp_path):
+    up = Upstream(tmp_path, {"a.c": lines(), "b.c": lines()})
+    fix = up.commit({"a.c": lines(n5="fixed"), "b.c": lines(n5="fixed")})
+    up.recipe({"b.patch": change("b.c", n5="ours")},
+              [{"backport": fix, "paths": ["a.c"]}, {"patch": "b.patch"}])
+    assert "b.c:5" in vc("backport", "--commit", fix, exit=1).stderr

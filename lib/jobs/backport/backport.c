@@ -72,29 +72,11 @@ record (const Job *job, const VcStep *step, const VcOutcome *outcome, VcBackport
                                         error);
 }
 
-/* Is @commit one of the package's steps? Later ones may have rewritten its lines since. */
-static gboolean
-is_a_step (const VcPackage *package, const VcCommit *commit)
-{
-  g_autofree char *mark = g_strconcat (VC_BACKPORT_MARK, commit->id.text, NULL);
-  for (guint i = 0; i < package->steps->len; i++)
-    {
-      const VcStep *step = package->steps->pdata[i];
-      if (step->backport != NULL
-              ? strcmp (step->backport->commit->id.text, commit->id.text) == 0
-              : step->patch != NULL && vc_text_count_words (step->patch->text, mark) > 0)
-        return TRUE;
-    }
-  return FALSE;
-}
-
 static gboolean
 handle_commit (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error)
 {
   Job *job = series->data;
   const VcCommit *commit = step->backport->commit;
-  if (vc_verdict_fails (outcome->verdict) && is_a_step (series->package, commit))
-    vc_step_set_taken (step, outcome, NULL);
   if (vc_verdict_fails (outcome->verdict))
     {
       if (job->needs != NULL && !vc_series_find_needs (series, step, outcome, error))
