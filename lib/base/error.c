@@ -254,3 +254,12 @@ vc_error_failure (const GError *error, guint index)
     return error;
   return further != NULL && index <= further->len ? further->pdata[index - 1] : NULL;
 }
+
+char *
+vc_error_all_texts (const GError *error)
+{
+  GString *text = g_string_new (vc_error_text (error));
+  for (guint i = 1; vc_error_failure (error, i) != NULL; i++)
+    g_string_append_printf (text, "\n%s", vc_error_text (vc_error_failure (error, i)));
+  return g_string_free (text, FALSE);
+}

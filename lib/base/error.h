@@ -80,3 +80,6 @@ const char *const *vc_error_hints (const GError *error);
 
 /* The failure at @index among those that were collected, or NULL. The first is @error itself. */
 const GError *vc_error_failure (const GError *error, guint index);
+
+/* The texts of all those failures as one new string. Each starts on a line of its own. */
+char *vc_error_all_texts (const GError *error);

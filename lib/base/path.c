@@ -1,6 +1,7 @@
 #include "base/path.h"
 
 #include "base/error.h"
+#include "base/text.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -211,4 +212,16 @@ vc_glob_escape (const char *path)
       g_string_append_c (pattern, *path);
     }
   return g_string_free (pattern, FALSE);
+}
+
+char *
+vc_path_of_link_target (const char *path, GBytes *target)
+{
+  gsize size;
+  const char *data = vc_text_of (target, &size);
+  g_autofree char *text = g_strndup (data, size);
+  /* The root gets a name that no tree has, so a link that has left it cannot come back. */
+  g_autofree char *folder = g_strconcat ("/.git/", path, "/..", NULL);
+  g_autofree char *place = g_canonicalize_filename (text, folder);
+  return *text != '/' ? g_strdup (vc_path_below (place + 1, ".git")) : NULL;
 }

@@ -42,6 +42,10 @@ char *vc_path_parent (const char *path);
 /* The last part of @path. */
 const char *vc_path_name (const char *path);
 
+/* The path that the symlink at @path points to, if @target is its content. NULL if @target is
+ * absolute or climbs above the root. */
+char *vc_path_of_link_target (const char *path, GBytes *target);
+
 /* Byte order, for g_ptr_array_sort on strings. */
 int vc_path_compare (gconstpointer a, gconstpointer b);
 

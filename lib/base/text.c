@@ -235,3 +235,18 @@ vc_text_intern (const char *text)
   pthread_mutex_unlock (&lock);
   return lasting;
 }
+
+gboolean
+vc_text_contains (GBytes *text, const char *part)
+{
+  gsize size;
+  const char *data = vc_text_of (text, &size);
+  return memmem (data, size, part, strlen (part)) != NULL;
+}
+
+gboolean
+vc_text_gains_words (GBytes *before, GBytes *after, const char *words)
+{
+  guint old_count = before != NULL ? vc_text_count_words (before, words) : 0;
+  return vc_text_count_words (after, words) > old_count;
+}

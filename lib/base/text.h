@@ -53,8 +53,13 @@ void vc_edits_replace (VcEdits *edits, VcSpan span, const char *text);
 /* The same replacement given twice counts once. Other overlaps give VC_ERROR_CONFLICT. */
 GBytes *vc_edits_apply (VcEdits *edits, GBytes *text, GError **error);
 
+/* Does @text have @part anywhere? */
+gboolean vc_text_contains (GBytes *text, const char *part);
+
 /* How often @text has @words, other than as a part of a longer name. 0 if @words is empty. */
 guint vc_text_count_words (GBytes *text, const char *words);
+/* Does @after have @words more often than @before, which may be NULL? */
+gboolean vc_text_gains_words (GBytes *before, GBytes *after, const char *words);
 
 /* A copy of @text that lasts as long as the program, and is the same for equal texts. NULL for
  * NULL. */

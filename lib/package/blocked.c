@@ -12,9 +12,7 @@
 static gboolean
 holds (const VcFile *file, const char *part)
 {
-  gsize size = 0;
-  const char *data = file != NULL ? vc_text_of (file->data, &size) : "";
-  return file != NULL && memmem (data, size, part, strlen (part)) != NULL;
+  return file != NULL && vc_text_contains (file->data, part);
 }
 
 /* Adds the lines that the patch @step has for @path with one of @signs. Does it make that file? */

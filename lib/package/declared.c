@@ -104,12 +104,7 @@ read_declarer (VcTree *declarer, const char *path, guint depth, GError **error)
   if (file->mode != VC_MODE_LINK)
     return g_steal_pointer (&file);
 
-  gsize size;
-  const char *data = g_bytes_get_data (file->data, &size);
-  g_autofree char *target = g_strndup (data, size);
-  g_autofree char *folder = g_strconcat ("/" VC_STAMP_NAME "/", path, "/..", NULL);
-  g_autofree char *absolute = g_canonicalize_filename (target, folder);
-  const char *inside = vc_path_below (absolute + 1, VC_STAMP_NAME);
+  g_autofree char *inside = vc_path_of_link_target (path, file->data);
   if (inside == NULL || depth == VC_MAX_PATH_DEPTH)
     return vc_fail_null (error, VC_ERROR_REFUSED, "the symlink %s leads to no file of the tree",
                          path);

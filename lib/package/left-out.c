@@ -185,17 +185,14 @@ vc_package_notice_left_out (const VcPackage *source, GError **error)
   return notice_submodules (source, error) && notice_git_folders (source, error);
 }
 
-/* Does the symlink at @path, with the relative @target, climb above the root? */
+/* Is @target, the content of the symlink at @path, relative, and does it climb above the root? */
 static gboolean
 leads_out (const char *path, GBytes *target)
 {
   gsize size;
-  const char *data = vc_text_of (target, &size);
-  g_autofree char *text = g_strndup (data, size);
-  g_autofree char *parent = vc_path_parent (path);
-  g_autofree char *folder = g_build_filename ("/.git", parent, NULL); /* a name that no tree has */
-  g_autofree char *place = g_canonicalize_filename (text, folder);
-  return *text != '/' && vc_path_below (place + 1, ".git") == NULL;
+  const char *text = vc_text_of (target, &size);
+  g_autofree char *inside = vc_path_of_link_target (path, target);
+  return inside == NULL && size > 0 && *text != '/';
 }
 
 void

@@ -69,8 +69,7 @@ static gboolean
 has_gained_words (const VcFile *before, const VcFile *now, char *const *words)
 {
   for (; now != NULL && *words != NULL; words++)
-    if (vc_text_count_words (now->data, *words)
-        > (before != NULL ? vc_text_count_words (before->data, *words) : 0))
+    if (vc_text_gains_words (before != NULL ? before->data : NULL, now->data, *words))
       return TRUE;
   return FALSE;
 }

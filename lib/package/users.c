@@ -229,14 +229,6 @@ note_recipe (const VcUsers *users, const char *path, GBytes *text)
   return variants;
 }
 
-static gboolean
-holds (GBytes *text, const char *word)
-{
-  gsize size;
-  const char *data = vc_text_of (text, &size);
-  return memmem (data, size, word, strlen (word)) != NULL;
-}
-
 static void
 note_if_recipe (const VcUsers *users, const char *path)
 {
@@ -245,7 +237,7 @@ note_if_recipe (const VcUsers *users, const char *path)
       || !S_ISREG (status.st_mode) || status.st_size > VC_MAX_YAML_BYTES)
     return;
   g_autoptr (GBytes) text = vc_read_file (path, NULL);
-  if (text != NULL && (holds (text, "sources") || holds (text, "extends")))
+  if (text != NULL && (vc_text_contains (text, "sources") || vc_text_contains (text, "extends")))
     g_ptr_array_unref (note_recipe (users, path, text));
 }
 
@@ -336,7 +328,7 @@ vc_users_file_has_one (const VcUsers *users, const char *path)
         return FALSE;
     }
   for (guint i = 0; i < users->unreadable->len; i++)
-    if (holds (users->unreadable->pdata[i], vc_path_name (path)))
+    if (vc_text_contains (users->unreadable->pdata[i], vc_path_name (path)))
       return FALSE;
   return TRUE;
 }

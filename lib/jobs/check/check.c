@@ -39,20 +39,11 @@ keep (const Check *check, char *key, VcRow *row)
     }
 }
 
-static char *
-all_failures_text (const GError *failure)
-{
-  GString *text = g_string_new (vc_error_text (failure));
-  for (guint i = 1; vc_error_failure (failure, i) != NULL; i++)
-    g_string_append_printf (text, "\n%s", vc_error_text (vc_error_failure (failure, i)));
-  return g_string_free (text, FALSE);
-}
-
 static void
 keep_lost (const VcColumn *column, GError *failure, gpointer data)
 {
   g_autoptr (VcOutcome) outcome = vc_outcome_new ();
-  vc_outcome_set (outcome, VC_VERDICT_ERROR, all_failures_text (failure));
+  vc_outcome_set (outcome, VC_VERDICT_ERROR, vc_error_all_texts (failure));
   VcRow *row = vc_column_row (column, NULL, outcome);
   g_free (row->step);
   row->step = g_strdup (VC_ALL_STEPS);
@@ -66,7 +57,7 @@ keep_failure (const VcColumn *column, const GError *failure, gpointer data)
 {
   g_autoptr (VcOutcome) outcome = vc_outcome_new ();
   vc_outcome_set (outcome, column->unread != NULL ? VC_VERDICT_ERROR : VC_VERDICT_CONFLICT,
-                  all_failures_text (failure));
+                  vc_error_all_texts (failure));
   guint count = column->entry != NULL ? column->entry->steps->len : 0;
   if (count == 0)
     keep (data, vc_column_key (column, NULL), vc_column_row (column, NULL, outcome));

@@ -148,18 +148,13 @@ leaves_no_trace (const VcStep *step, const VcMergedFile *file)
   return has_lost_values (step, file, upstream) && is_spelt_out (step, upstream);
 }
 
-static gboolean
-gains_words (const VcFile *before, const VcFile *after, const char *words)
-{
-  return vc_text_count_words (after->data, words) > vc_text_count_words (before->data, words);
-}
-
 static char *
 find_doubt (const VcStep *step, const VcMergedFile *file, const VcChange *change)
 {
   const char *branch = vc_node_text (step->node, "branch");
-  if (branch != NULL && gains_words (change->before, change->after, branch)
-      && !gains_words (file->versions[VC_MERGE_BASE], file->versions[VC_MERGE_STEP], branch))
+  if (branch != NULL && vc_text_gains_words (change->before->data, change->after->data, branch)
+      && !vc_text_gains_words (file->versions[VC_MERGE_BASE]->data,
+                               file->versions[VC_MERGE_STEP]->data, branch))
     return g_strdup_printf (
         "upstream has renamed or removed the branch %s, which it would make again", branch);
   if (has_lost_values (step, file, change->after) || is_spelt_out (step, change->after))

@@ -95,8 +95,7 @@ vc_edit_texts_are_gone (const VcNode *node, const VcFile *file, const VcFile *mo
   if (node == NULL)
     return TRUE;
   if (node->kind == VC_NODE_TEXT)
-    return vc_text_count_words (file->data, node->text)
-           <= vc_text_count_words (model->data, node->text);
+    return !vc_text_gains_words (model->data, file->data, node->text);
   for (guint i = 0; i < vc_node_count (node); i++)
     if (!vc_edit_texts_are_gone (vc_node_item (node, i), file, model))
       return FALSE;

@@ -266,17 +266,6 @@ is_about_fit (const GError *failure, const VcStep *step, VcTree *tree)
   return vc_error_is_misfit (failure) || (may_be && can_read (tree, step->paths));
 }
 
-/* All failures of @problem, a line or more each. */
-static char *
-describe (const GError *problem)
-{
-  GString *text = g_string_new (NULL);
-  const GError *failure;
-  for (guint i = 0; (failure = vc_error_failure (problem, i)) != NULL; i++)
-    g_string_append_printf (text, "%s%s", i > 0 ? "\n" : "", vc_error_text (failure));
-  return g_string_free (text, FALSE);
-}
-
 /* The files that the step changed, or else those that it names. */
 static void
 list_files (const VcStep *step, VcOutcome *outcome)
@@ -313,7 +302,7 @@ vc_step_try (const VcStep *step, VcTree *tree, GError **error)
   else if (!fits)
     vc_outcome_set (outcome,
                     (*problem)->code == VC_ERROR_PARTLY ? VC_VERDICT_PARTLY : VC_VERDICT_CONFLICT,
-                    describe (*problem));
+                    vc_error_all_texts (*problem));
   else
     {
       g_autoptr (GPtrArray) changes = vc_overlay_changes (overlay);
