@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "git/submodule.h"
+#include "package/worktree/stamp.h"
 #include "pin/subfolder.h"
 
 #include <string.h>
@@ -348,37 +349,14 @@ is_as_downloaded (const VcPin *version)
          && (version->stand_in == NULL || !g_file_test (version->stand_in, G_FILE_TEST_IS_DIR));
 }
 
-static void
-hash_texts (VcHasher *hasher, char *const *texts)
-{
-  for (; texts != NULL && *texts != NULL; texts++)
-    vc_hasher_add_text (hasher, *texts);
-  vc_hasher_add_text (hasher, "");
-}
-
-static VcDigest
-key_of (const VcPin *pin)
-{
-  g_autoptr (VcHasher) hasher = vc_hasher_new ();
-  char *const texts[] = { pin->sha256, pin->integrity, pin->commit, pin->strip_prefix };
-  for (gsize i = 0; i < G_N_ELEMENTS (texts); i++)
-    hash_texts (hasher, (char *const[]){ texts[i], NULL });
-  vc_hasher_add_text (hasher, vc_pin_kind_name (pin->kind));
-  vc_hasher_add_text (hasher, pin->submodules ? "with submodules" : "");
-  hash_texts (hasher, pin->urls);
-  hash_texts (hasher, pin->include);
-  hash_texts (hasher, pin->exclude);
-  return vc_hasher_finish (hasher);
-}
-
 gboolean
 vc_package_check_patterns (const VcPackage *source, const VcPin *version, GError **error)
 {
   if (version->include == NULL && (version->exclude == NULL || *version->exclude == NULL))
     return TRUE;
   VcCache *cache = source->context->cache;
-  VcDigest key = key_of (version);
   gboolean is_pinned = !vc_pin_is_target (version) && version->stand_in == NULL;
+  VcDigest key = vc_stamp_digest_of_pin (source->pin);
   g_autoptr (GBytes) passed = is_pinned ? vc_cache_get_record (cache, PASSED_AREA, &key) : NULL;
   if (passed != NULL)
     return TRUE;

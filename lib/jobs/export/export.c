@@ -81,12 +81,9 @@ static gboolean
 add_filter (const Export *export, GError **error)
 {
   const VcPin *pin = export->package->pin;
-  VcPin unfiltered = *pin;
-  if (unfiltered.include == NULL && unfiltered.exclude == NULL)
+  if (pin->include == NULL && pin->exclude == NULL)
     return TRUE;
-  unfiltered.include = unfiltered.exclude = NULL;
-  g_autoptr (VcPin) whole_pin = vc_pin_open (pin->context, pin->name, &unfiltered);
-  VcTree *whole = whole_pin->tree;
+  VcTree *whole = vc_tree_unfiltered (pin->tree);
   g_autoptr (GPtrArray) all = vc_tree_list (whole, "", error);
   g_autoptr (GPtrArray) kept = all != NULL ? vc_tree_list (pin->tree, "", error) : NULL;
   if (kept == NULL)

@@ -23,8 +23,8 @@ hash_optional (VcHasher *hasher, const char *text)
   hash_texts (hasher, (char *const[]){ (char *) text, NULL }, vc_hasher_add_text);
 }
 
-static VcDigest
-pin_digest (const VcPin *pin)
+VcDigest
+vc_stamp_digest_of_pin (const VcPin *pin)
 {
   g_autoptr (VcHasher) hasher = vc_hasher_new ();
   const guint8 flags[] = { (guint8) pin->kind, pin->submodules != FALSE };
@@ -112,7 +112,7 @@ vc_stamp_for (const VcContext *context, const VcSource *source, GError **error)
   stamp->options = g_hash_table_ref (source->options);
   stamp->chosen = sorted_names (source->chosen);
   stamp->ignore = g_strdupv (source->ignore);
-  stamp->pin = pin_digest (&source->pin);
+  stamp->pin = vc_stamp_digest_of_pin (&source->pin);
   if (vc_context_stand_in (context, source->name) != NULL)
     {
       stamp->from = VC_MADE_FROM_OVERRIDE;

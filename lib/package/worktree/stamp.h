@@ -47,6 +47,9 @@ VcStamp *vc_stamp_new (void);
 /* The stamp that @source gives, but for the tree's digest. */
 VcStamp *vc_stamp_for (const VcContext *context, const VcSource *source, GError **error);
 
+/* What such a stamp has as its `pin`: a digest of all that decides the files of @pin. */
+VcDigest vc_stamp_digest_of_pin (const VcPin *pin);
+
 /* Fails with VC_ERROR_REFUSED if it is damaged, and VC_ERROR_INVALID if it is of a later format. */
 VcStamp *vc_stamp_parse (GBytes *bytes, GError **error);
 GBytes *vc_stamp_format (const VcStamp *stamp);
