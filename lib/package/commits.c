@@ -234,7 +234,7 @@ vc_series_commits (VcSeries *series, VcCommitsForm form, GError **error)
   Commits all = { commits, form };
   series->handler = add_step;
   series->data = &all;
-  gboolean is_source = series->package->declarer == NULL;
+  gboolean is_source = vc_package_is_source (series->package);
   gboolean done
       = vc_series_run (series, error) && (!is_source || add_dependencies (series, &all, error));
   series->data = NULL;

@@ -50,12 +50,11 @@ static void
 blame_carried (const VcSeries *series, const VcStep *step, GError **error)
 {
   const VcDeclaration *declaration = step->declaration;
-  const VcDependency *entry = series->package->entry;
-  gboolean is_repinned = entry != NULL && vc_dependency_repins (entry);
   vc_error_within (error, "%s carries %s, which %s", declaration->name, step->name,
-                   is_repinned ? "no longer applies" : "does not apply");
+                   vc_package_is_repinned (series->package) ? "no longer applies"
+                                                            : "does not apply");
   vc_error_locate (error, declaration->file, declaration->line);
-  if (entry != NULL)
+  if (series->package->entry != NULL)
     vc_error_hint (error, "if it is not needed, add `drop_patches: [%s]`", step->name);
 }
 

@@ -116,6 +116,14 @@ vc_outcome_conflicts (const VcOutcome *outcome)
   return shown ? outcome->merge->conflicts : &none;
 }
 
+const GPtrArray *
+vc_outcome_doubts (const VcOutcome *outcome)
+{
+  static const GPtrArray none = { 0 };
+  return outcome->merge != NULL && vc_verdict_fails (outcome->verdict) ? outcome->merge->doubts
+                                                                       : &none;
+}
+
 void
 vc_outcome_shrink (VcOutcome *outcome)
 {

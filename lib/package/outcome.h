@@ -41,6 +41,8 @@ void vc_outcome_follow_merge (VcOutcome *outcome);
 
 /* The VcMergedFiles that need a person; none unless it fails. Borrowed. */
 const GPtrArray *vc_outcome_conflicts (const VcOutcome *outcome);
+/* The VcDoubts about what it proposes, which may be all of its result or a part. Borrowed. */
+const GPtrArray *vc_outcome_doubts (const VcOutcome *outcome);
 
 /* Lets go of the content of its files, but for the conflicts, so that a report can keep it. */
 void vc_outcome_shrink (VcOutcome *outcome);

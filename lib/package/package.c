@@ -174,7 +174,7 @@ vc_package_want (const VcPackage *package, VcTree *tree)
       for (guint j = 0; j < added->len; j++)
         vc_tree_want (tree, ((const VcAddedFile *) added->pdata[j])->path);
     }
-  if (package->declarer == NULL && package->source->dependencies->len > 0)
+  if (vc_package_is_source (package) && package->source->dependencies->len > 0)
     vc_deps_want (tree);
 }
 
@@ -216,7 +216,7 @@ find_in_the_way (VcTree *tree, const char *folder, char **found, GError **error)
 gboolean
 vc_package_check_room (const VcPackage *package, VcTree *tree, GError **error)
 {
-  const VcSource *outer = package->declarer == NULL ? package->source : NULL;
+  const VcSource *outer = vc_package_is_source (package) ? package->source : NULL;
   for (guint i = 0; outer != NULL && i < outer->inner->len; i++)
     {
       const VcSource *inner = outer->inner->pdata[i];
@@ -272,7 +272,7 @@ vc_package_add_files (const VcPackage *package, gboolean early, VcOverlay *overl
 VcTree *
 vc_package_build (VcPackage *package, GError **error)
 {
-  gboolean is_source = package->declarer == NULL;
+  gboolean is_source = vc_package_is_source (package);
   g_auto (VcSeries) series = { .package = package, .quiet = !is_source };
   if (!vc_series_run (&series, error))
     return NULL;

@@ -60,6 +60,19 @@ VcPackage *vc_package_ref (VcPackage *package);
 void vc_package_unref (VcPackage *package);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcPackage, vc_package_unref)
 
+static inline gboolean
+vc_package_is_source (const VcPackage *package)
+{
+  return package->declarer == NULL;
+}
+
+/* Is it a dependency whose entry in the recipe has a `pin` or `drop_patches`? */
+static inline gboolean
+vc_package_is_repinned (const VcPackage *package)
+{
+  return package->entry != NULL && vc_dependency_repins (package->entry);
+}
+
 /* The declaration that gives a dependency its pin; NULL for a source. */
 const VcDeclaration *vc_package_declaration (const VcPackage *package);
 

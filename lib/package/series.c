@@ -197,10 +197,8 @@ settle_on_pin (const VcSeries *series, const VcStep *step, VcOutcome *outcome)
     vc_outcome_set (outcome, VC_VERDICT_MERGES, NULL);
 
   /* The build's patch tool fails on a patch that the recipe's new pin holds already. */
-  const VcDependency *entry = series->package->entry;
-  gboolean is_repinned = entry != NULL && vc_dependency_repins (entry);
-  if (step->carried != NULL && outcome->verdict == VC_VERDICT_UPSTREAMED && is_repinned
-      && !vc_pin_is_target (series->target))
+  if (step->carried != NULL && outcome->verdict == VC_VERDICT_UPSTREAMED
+      && vc_package_is_repinned (series->package) && !vc_pin_is_target (series->target))
     {
       g_clear_error (&outcome->problem);
       vc_error_set (&outcome->problem, VC_ERROR_CONFLICT, "its change is there already");

@@ -24,7 +24,7 @@ vc_package_current (const VcPackage *package)
     return g_strdup (vc_package_declaration (package)->module_version);
   if (pin->version != NULL)
     return g_strdup (pin->version);
-  if (pin->ref != NULL && package->declarer == NULL)
+  if (pin->ref != NULL && vc_package_is_source (package))
     return g_strdup (pin->ref);
   if (pin->upstream_ref != NULL || package->source != NULL || pin->urls == NULL)
     return g_strdup (pin->upstream_ref);

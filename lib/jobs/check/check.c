@@ -113,7 +113,8 @@ run_column (const VcColumn *column, VcSeries *series, gpointer data, GError **er
   series->handler = add_row;
   series->data = check;
   if (!vc_series_run (series, error)
-      || (check->options->history && !vc_history_trace (series, check->resolutions, rows, error)))
+      || (check->options->history
+          && !vc_find_turning_points (series, check->resolutions, rows, error)))
     return FALSE;
 
   for (guint i = 0; i < steps->len; i++)

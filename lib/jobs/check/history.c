@@ -11,7 +11,7 @@
 typedef struct
 {
   const VcSeries *model; /* the series that `check` ran */
-  const GPtrArray *rows; /* see vc_history_trace */
+  const GPtrArray *rows; /* see vc_find_turning_points */
   const char *name;      /* whose history is followed: the package's own, or that of a fixer */
   VcPin *tip;            /* where that stands in @model */
   gboolean is_own;
@@ -209,8 +209,8 @@ recipe_pin (const VcPackage *package, GError **error)
 }
 
 gboolean
-vc_history_trace (const VcSeries *series, VcResolutions *resolutions, const GPtrArray *rows,
-                  GError **error)
+vc_find_turning_points (const VcSeries *series, VcResolutions *resolutions, const GPtrArray *rows,
+                        GError **error)
 {
   const VcPackage *package = series->package;
   VcPin *pin = recipe_pin (package, error);

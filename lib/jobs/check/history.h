@@ -8,5 +8,5 @@
 /* Fills in the `history` of @rows. That list has a place for each step of the package, which holds
  * the step's VcRow, or NULL if @series has not run it. The
  * turns of a `fixed_by` in another source come after those of the package's own upstream. */
-gboolean vc_history_trace (const VcSeries *series, VcResolutions *resolutions,
-                           const GPtrArray *rows, GError **error);
+gboolean vc_find_turning_points (const VcSeries *series, VcResolutions *resolutions,
+                                 const GPtrArray *rows, GError **error);

@@ -10,14 +10,6 @@ turning_point_free (gpointer data)
   g_free (point);
 }
 
-const GPtrArray *
-vc_outcome_doubts (const VcOutcome *outcome)
-{
-  static const GPtrArray none = { 0 };
-  return outcome->merge != NULL && vc_verdict_fails (outcome->verdict) ? outcome->merge->doubts
-                                                                       : &none;
-}
-
 static void
 doubt_free (gpointer data)
 {

@@ -32,9 +32,6 @@ typedef struct
   GHashTable *causes; /* a VcRegion that clashes to the upstream VcCommit that made it so */
 } VcRow;
 
-/* The VcDoubts of what @outcome proposes, be that all of its result or a part. Borrowed. */
-const GPtrArray *vc_outcome_doubts (const VcOutcome *outcome);
-
 /* A row that has only its @outcome, to which it takes a reference. */
 VcRow *vc_row_new (VcOutcome *outcome);
 void vc_row_free (VcRow *row);

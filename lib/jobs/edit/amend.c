@@ -60,7 +60,7 @@ name_of (const Stage *stage)
 static gboolean
 has_dependencies (const VcPackage *package)
 {
-  return package->declarer == NULL && package->source->dependencies->len > 0;
+  return vc_package_is_source (package) && package->source->dependencies->len > 0;
 }
 
 /* What the `dependencies:` do to the result of @series. */

@@ -209,7 +209,7 @@ prove (Plan *plan, VcStep *step, const VcStepCommit *commit, GError **error)
   g_ptr_array_add (plan->made, step);
   if (!vc_check_spares_copied_patches (plan->package, commit->changes, error))
     return FALSE;
-  if (plan->package->declarer != NULL
+  if (!vc_package_is_source (plan->package)
       && !vc_package_check_patchable (plan->package, commit->changes, error))
     return FALSE;
   return gives (plan, step, commit->changes)
@@ -340,7 +340,7 @@ run_commits (Plan *plan, GError **error)
           && !keep_idle_steps (plan, i + 1, error))
         return FALSE;
     }
-  return plan->package->declarer != NULL || check_dependencies (plan, wiring, error);
+  return !vc_package_is_source (plan->package) || check_dependencies (plan, wiring, error);
 }
 
 static gboolean

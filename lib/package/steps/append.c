@@ -35,7 +35,7 @@ static gboolean
 run (const VcStep *step, VcOverlay *overlay, G_GNUC_UNUSED VcOutcome *outcome, GError **error)
 {
   gsize start, size;
-  g_autoptr (GBytes) content = vc_edit_read (step, overlay, error);
+  g_autoptr (GBytes) content = vc_edit_step_read (step, overlay, error);
   if (content == NULL || !vc_text_start (content, step->subject, &start, error))
     return FALSE;
   const char *data = vc_text_of (content, &size);

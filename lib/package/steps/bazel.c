@@ -114,7 +114,7 @@ run (const VcStep *step, VcOverlay *overlay, G_GNUC_UNUSED VcOutcome *outcome, G
     .set = set,
     .add = add,
   };
-  g_autoptr (GBytes) text = vc_edit_read (step, overlay, error);
+  g_autoptr (GBytes) text = vc_edit_step_read (step, overlay, error);
   GBytes *changed = text != NULL ? vc_bazel_change (text, step->subject, &change, error) : NULL;
   return changed != NULL && vc_overlay_write (overlay, step->subject, changed, error);
 }
@@ -137,8 +137,8 @@ is_spelt_out (const VcStep *step, const VcFile *file)
 static gboolean
 has_lost_values (const VcStep *step, const VcMergedFile *file, const VcFile *version)
 {
-  return vc_edit_texts_are_gone (vc_node_get (step->node, "remove"), version,
-                                 file->versions[VC_MERGE_STEP]);
+  return vc_edit_step_texts_are_gone (vc_node_get (step->node, "remove"), version,
+                                      file->versions[VC_MERGE_STEP]);
 }
 
 static gboolean

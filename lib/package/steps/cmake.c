@@ -418,7 +418,7 @@ run (const VcStep *step, VcOverlay *overlay, G_GNUC_UNUSED VcOutcome *outcome, G
   } actions[] = { { "set", set_values }, { "add", add_values }, { "remove", remove_values } };
 
   g_auto (GStrv) words = vc_node_texts (vc_node_get (step->node, "call"));
-  g_autoptr (GBytes) text = vc_edit_read (step, overlay, error);
+  g_autoptr (GBytes) text = vc_edit_step_read (step, overlay, error);
   if (text == NULL)
     return FALSE;
 
@@ -462,9 +462,9 @@ leaves_no_trace (const VcStep *step, const VcMergedFile *merged)
   for (char **text = texts + g_strv_length (words) - 1; *text != NULL; text++)
     if (strstr (*text, "${") != NULL)
       return FALSE;
-  return vc_edit_texts_are_gone (vc_node_get (step->node, "remove"),
-                                 merged->versions[VC_MERGE_UPSTREAM],
-                                 merged->versions[VC_MERGE_STEP]);
+  return vc_edit_step_texts_are_gone (vc_node_get (step->node, "remove"),
+                                      merged->versions[VC_MERGE_UPSTREAM],
+                                      merged->versions[VC_MERGE_STEP]);
 }
 
 static void
@@ -508,7 +508,7 @@ is_another_call (const VcStep *step, const VcMergedFile *file)
 static char *
 find_doubt (const VcStep *step, const VcMergedFile *file, const VcChange *change)
 {
-  if (vc_edit_hit_its_lines (file, change->after, 0) && !is_another_call (step, file))
+  if (vc_edit_step_hit_its_lines (file, change->after, 0) && !is_another_call (step, file))
     return NULL;
   return g_strdup_printf ("%s has such a call, but not where the step's own was", change->path);
 }

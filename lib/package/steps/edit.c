@@ -7,7 +7,7 @@
 #include <string.h>
 
 GBytes *
-vc_edit_read (const VcStep *step, VcOverlay *overlay, GError **error)
+vc_edit_step_read (const VcStep *step, VcOverlay *overlay, GError **error)
 {
   g_autoptr (VcFile) file = NULL;
   if (!vc_tree_read (vc_overlay_tree (overlay), step->subject, &file, error))
@@ -67,7 +67,7 @@ is_in_step_region (const GArray *regions, VcLineRange lines)
 }
 
 gboolean
-vc_edit_hit_its_lines (const VcMergedFile *file, const VcFile *result, guint context)
+vc_edit_step_hit_its_lines (const VcMergedFile *file, const VcFile *result, guint context)
 {
   const VcFile *upstream = file->versions[VC_MERGE_UPSTREAM];
   if (file->regions == NULL || vc_file_equal (file->result, result))
@@ -90,14 +90,14 @@ vc_edit_hit_its_lines (const VcMergedFile *file, const VcFile *result, guint con
 }
 
 gboolean
-vc_edit_texts_are_gone (const VcNode *node, const VcFile *file, const VcFile *model)
+vc_edit_step_texts_are_gone (const VcNode *node, const VcFile *file, const VcFile *model)
 {
   if (node == NULL)
     return TRUE;
   if (node->kind == VC_NODE_TEXT)
     return !vc_text_gains_words (model->data, file->data, node->text);
   for (guint i = 0; i < vc_node_count (node); i++)
-    if (!vc_edit_texts_are_gone (vc_node_item (node, i), file, model))
+    if (!vc_edit_step_texts_are_gone (vc_node_item (node, i), file, model))
       return FALSE;
   return TRUE;
 }

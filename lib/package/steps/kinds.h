@@ -49,7 +49,7 @@ GPtrArray *vc_copy_files (const VcContext *context, const VcRecipeStep *step, GE
 /* edit.c has these, for the kinds that edit the one file that is their subject. */
 
 /* The content of that regular file; VC_ERROR_CONFLICT if there is none. */
-GBytes *vc_edit_read (const VcStep *step, VcOverlay *overlay, GError **error);
+GBytes *vc_edit_step_read (const VcStep *step, VcOverlay *overlay, GError **error);
 
 /* Runs the step again under its file's new name, if upstream has renamed it. */
 gboolean vc_edit_follow_rename (const VcStep *step, VcTree *tree, VcOutcome *outcome,
@@ -57,7 +57,7 @@ gboolean vc_edit_follow_rename (const VcStep *step, VcTree *tree, VcOutcome *out
 
 /* Did the step change the lines of upstream's @file that it was written for, to give @result? Those
  * are where the merge has them, or have moved along with @context lines around them. */
-gboolean vc_edit_hit_its_lines (const VcMergedFile *file, const VcFile *result, guint context);
+gboolean vc_edit_step_hit_its_lines (const VcMergedFile *file, const VcFile *result, guint context);
 
 /* Has @file none of the texts under @node more often than @model has it? */
-gboolean vc_edit_texts_are_gone (const VcNode *node, const VcFile *file, const VcFile *model);
+gboolean vc_edit_step_texts_are_gone (const VcNode *node, const VcFile *file, const VcFile *model);

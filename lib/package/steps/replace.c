@@ -135,7 +135,7 @@ append_new (GString *result, const Search *search, GBytes *content, gsize offset
 static gboolean
 run (const VcStep *step, VcOverlay *overlay, G_GNUC_UNUSED VcOutcome *outcome, GError **error)
 {
-  g_autoptr (GBytes) content = vc_edit_read (step, overlay, error);
+  g_autoptr (GBytes) content = vc_edit_step_read (step, overlay, error);
   if (content == NULL)
     return FALSE;
   const char *old = vc_node_text (step->node, "old");
@@ -219,7 +219,7 @@ find_doubt (const VcStep *step, const VcMergedFile *file, const VcChange *change
     return g_strdup_printf ("%s has its `new` text in some places, which it would change again",
                             change->path);
   /* With `count: all`, the step is meant for new places too. */
-  if (step->written->count == 0 || vc_edit_hit_its_lines (file, change->after, 1))
+  if (step->written->count == 0 || vc_edit_step_hit_its_lines (file, change->after, 1))
     return NULL;
   return g_strdup_printf ("%s has its `old` text, but not on the lines that it was written for",
                           change->path);
