@@ -60,23 +60,6 @@ admit (VcCall *call, const Member *member)
     vc_call_admit (call, member->recipe.variants, &member->finding->failure);
 }
 
-static GPtrArray *
-load_recipe (const Collection *collection, const char *name, GError **error)
-{
-  GHashTable *settings = collection->call->context.settings;
-  g_autofree char *path = vc_recipe_find (name, error);
-  if (path == NULL)
-    return NULL;
-  if (collection->job->values != VC_RECIPE_AS_SET)
-    return vc_recipe_load_variants (path, settings, error);
-  VcRecipe *recipe = vc_recipe_load (path, settings, error);
-  if (recipe == NULL)
-    return NULL;
-  GPtrArray *alone = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_recipe_free);
-  g_ptr_array_add (alone, recipe);
-  return alone;
-}
-
 static gboolean
 load_member (gsize index, gpointer data, G_GNUC_UNUSED GError **error)
 {
@@ -94,7 +77,9 @@ load_member (gsize index, gpointer data, G_GNUC_UNUSED GError **error)
     member->tree = vc_operand_tree (finding->operand);
   finding->is_checkout = member->tree != NULL;
   if (member->tree == NULL)
-    member->recipe.variants = load_recipe (collection, finding->operand, &finding->failure);
+    member->recipe.variants
+        = vc_load_recipe_values (finding->operand, collection->job->values,
+                                 collection->call->context.settings, &finding->failure);
   return TRUE;
 }
 

@@ -9,7 +9,7 @@
 
 typedef struct
 {
-  VcRecipeValues values;   /* VC_RECIPE_AS_SET or VC_RECIPE_OPEN_VALUES */
+  VcRecipeValues values;
   gboolean takes_packages; /* those of other systems, which `import` reads */
   /* These give the results for one operand, and may run in any thread. @of_tree may be NULL. */
   GPtrArray *(*of_recipe) (const VcCall *call, const VcOperand *recipe, GError **error);

@@ -1,6 +1,7 @@
 #include "operand.h"
 
 #include "base/error.h"
+#include "call-recipe.h"
 
 gboolean
 vc_operand_is_tree (const char *operand)
@@ -25,27 +26,27 @@ vc_operand_tree (const char *operand)
   return NULL;
 }
 
-static GPtrArray *
-load_variants (VcCall *call, VcRecipeValues values, GError **error)
+GPtrArray *
+vc_load_recipe_values (const char *name, VcRecipeValues values, GHashTable *settings,
+                       GError **error)
 {
-  const char *name = call->operands[0];
+  g_autofree char *path = vc_recipe_find (name, error);
+  if (path == NULL)
+    return NULL;
   if (values == VC_RECIPE_AS_SET)
     {
-      VcRecipe *recipe = vc_call_recipe (call, name, error);
+      VcRecipe *recipe = vc_recipe_load (path, settings, error);
       if (recipe == NULL)
         return NULL;
       GPtrArray *alone = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_recipe_free);
       g_ptr_array_add (alone, recipe);
       return alone;
     }
-  g_autoptr (GPtrArray) variants = vc_call_recipe_variants (call, name, error);
-  if (variants == NULL || values == VC_RECIPE_OPEN_VALUES || !vc_call_has (call, "set"))
-    return g_steal_pointer (&variants);
 
-  g_autoptr (GHashTable) none = g_hash_table_new (g_str_hash, g_str_equal);
-  VcCall unset = *call;
-  unset.context.settings = none;
-  GPtrArray *others = vc_call_recipe_variants (&unset, name, error);
+  g_autoptr (GPtrArray) variants = vc_recipe_load_variants (path, settings, error);
+  if (variants == NULL || values == VC_RECIPE_OPEN_VALUES || g_hash_table_size (settings) == 0)
+    return g_steal_pointer (&variants);
+  GPtrArray *others = vc_recipe_load_variants (path, NULL, error);
   if (others == NULL)
     return NULL;
   g_ptr_array_extend_and_steal (variants, others);
@@ -76,10 +77,15 @@ gboolean
 vc_call_operand (VcCall *call, VcRecipeValues values, VcOperand *operand, GError **error)
 {
   const char *tree = vc_operand_tree (call->operands[0]);
-  if (tree == NULL)
-    return (operand->variants = load_variants (call, values, error)) != NULL;
-  return vc_call_check_tree_flags (call, tree, error)
-         && vc_call_open_tree (call, tree, operand, error);
+  if (tree != NULL)
+    return vc_call_check_tree_flags (call, tree, error)
+           && vc_call_open_tree (call, tree, operand, error);
+
+  operand->variants
+      = vc_load_recipe_values (call->operands[0], values, call->context.settings, error);
+  return operand->variants != NULL
+         && vc_call_check_names (call, operand->variants, (VcOtherOperands){ 0 }, error)
+         && vc_call_admit (call, operand->variants, error);
 }
 
 const char *

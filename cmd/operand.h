@@ -27,6 +27,11 @@ typedef enum
   VC_RECIPE_ALL_VALUES,  /* also those that --set rules out */
 } VcRecipeValues;
 
+/* Finds the recipe called @name, and gives a VcRecipe for each mix of those @values. The call's
+ * flags are not yet checked against them. Any thread may call. */
+GPtrArray *vc_load_recipe_values (const char *name, VcRecipeValues values, GHashTable *settings,
+                                  GError **error);
+
 /* Reads the recipe or the build files of a call that takes one operand. */
 gboolean vc_call_operand (VcCall *call, VcRecipeValues values, VcOperand *operand, GError **error);
 
