@@ -254,6 +254,12 @@ vc_series_run (VcSeries *series, GError **error)
       else
         g_ptr_array_add (series->passed, step);
     }
+  /* vc_series_insist holds a failure back for the next carried patch, which may not have run. */
+  if (series->failures != NULL)
+    {
+      g_propagate_error (error, g_steal_pointer (&series->failures));
+      return FALSE;
+    }
   leave_carried_behind (series);
   return series->is_base
          || vc_package_check_room (series->package, vc_overlay_tree (series->result), error);

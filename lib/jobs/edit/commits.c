@@ -9,7 +9,6 @@
 #include "merge/patch-id.h"
 #include "package/dependencies.h"
 #include "package/worktree/repository.h"
-#include "patch/diff.h"
 #include "tree/changes.h"
 
 #include <string.h>
@@ -220,15 +219,10 @@ prove (Plan *plan, VcStep *step, const VcStepCommit *commit, GError **error)
 static gboolean
 add_new (Plan *plan, const VcStepCommit *commit, GError **error)
 {
-  const VcPatchOptions options = { .strip = 1 };
   g_autofree char *preamble = vc_message_mail (commit->message);
   g_autofree char *name = name_for (commit->message);
-  const VcSource *source = plan->package->source;
-  const VcStep blank = { .name = name,
-                         .context = plan->package->context,
-                         .node = source != NULL ? source->node : NULL };
-  g_autoptr (GBytes) text = vc_diff_write (commit->changes, preamble, &options, error);
-  VcStep *step = text != NULL ? vc_step_rewrite (&blank, text, &options, error) : NULL;
+  VcStep *step
+      = vc_step_of_changes (plan->package->context, name, commit->changes, preamble, error);
   if (!prove (plan, step, commit, error))
     return FALSE;
   VcPlacedStep *placed = place (plan, NULL, step);

@@ -3,8 +3,6 @@
 #include "base/error.h"
 #include "deps/upstream.h"
 #include "jobs/edit/edit.h"
-#include "patch/apply.h"
-#include "patch/diff.h"
 #include "patch/prove.h"
 #include "tree/folder.h"
 
@@ -56,53 +54,85 @@ check_later_patches (const VcEdited *edited, const GPtrArray *steps, const VcRec
   return tree != NULL;
 }
 
-/* A handler that runs each patch as it is about to be. */
-static gboolean
-run_rewritten (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error)
+/* The edited package, as it is with other values of the options. */
+typedef struct
 {
-  gpointer rewritten;
-  if (step->written == NULL
-      || !g_hash_table_lookup_extended (series->data, GUINT_TO_POINTER (step->written->order), NULL,
-                                        &rewritten))
-    return vc_series_insist (series, step, outcome, error);
-  if (rewritten == NULL)
-    {
-      vc_outcome_set (outcome, VC_VERDICT_UPSTREAMED, NULL);
-      return TRUE;
-    }
-  g_autoptr (VcOutcome) other = vc_step_try (rewritten, vc_overlay_tree (series->result), error);
-  if (other == NULL)
-    return FALSE;
-  vc_outcome_swap (outcome, other);
-  return vc_series_insist (series, step, outcome, error);
+  VcPackage *source;
+  VcPackage *package; /* @source, or its dependency */
+} Variant;
+
+static void
+variant_clear (Variant *variant)
+{
+  g_clear_pointer (&variant->package, vc_package_unref);
+  g_clear_pointer (&variant->source, vc_package_unref);
 }
 
-/* Why the variant @source would fail with the @rewritten steps, or with the patch @added at its
- * end. NULL if it would not, or fails as the recipe stands. */
-static GError *
-new_failure (const VcEdited *edited, const VcSource *source, GHashTable *rewritten, GBytes *added)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Variant, variant_clear)
+
+/* Loads the edited package as @source has it. FALSE if that fails, so that no edit can break it. */
+static gboolean
+open_variant (const VcEdited *edited, const VcSource *source, Variant *variant)
 {
-  VcWorktree *worktree = edited->worktree;
   const char *dependency = vc_edited_dependency (edited);
-  g_autoptr (VcPackage) parent = vc_package_of_source (worktree->context, source);
-  g_autoptr (VcPackage) package = dependency != NULL ? vc_find_dependency (parent, dependency, NULL)
-                                                     : vc_package_ref (parent);
-  if (package == NULL)
-    return NULL;
+  variant->source = vc_package_of_source (edited->worktree->context, source);
+  if (dependency != NULL)
+    variant->package = vc_find_dependency (variant->source, dependency, NULL);
+  else
+    variant->package = vc_package_ref (variant->source);
+  return variant->package != NULL && vc_package_load (variant->package, NULL);
+}
+
+/* Why @package would fail with @steps in place of its own. NULL if it would not fail, or if it
+ * fails with its own too. */
+static GError *
+new_failure (const VcEdited *edited, VcPackage *package, const GPtrArray *steps)
+{
+  const VcWorktree *worktree = edited->worktree;
   g_auto (VcSeries) before = { package, .quiet = TRUE };
-  if (dependency == NULL && vc_pin_equal (package->pin, worktree->package->pin))
+  if (vc_package_is_source (package) && vc_pin_equal (package->pin, worktree->package->pin))
     before.tree = worktree->origin;
   g_auto (VcSeries) after = before;
-  after.handler = rewritten != NULL ? run_rewritten : NULL;
-  after.data = rewritten;
+  after.steps = steps;
+
   g_autoptr (GError) problem = NULL;
-  g_autoptr (VcPatch) patch = added != NULL ? vc_patch_parse (added, "the edits", NULL) : NULL;
-  VcVerdict verdict;
-  gboolean runs = vc_series_run (&after, &problem)
-                  && (patch == NULL
-                      || vc_patch_apply (patch, &(VcPatchOptions){ .strip = 1 }, after.result,
-                                         &verdict, NULL, &problem));
-  return runs || !vc_series_run (&before, NULL) ? NULL : g_steal_pointer (&problem);
+  if (vc_series_run (&after, &problem) || !vc_series_run (&before, NULL))
+    return NULL;
+  return g_steal_pointer (&problem);
+}
+
+/* new_failure for the variant @source, once its patches are @rewritten. */
+static GError *
+failure_if_rewritten (const VcEdited *edited, const VcSource *source, GHashTable *rewritten)
+{
+  g_auto (Variant) variant = { 0 };
+  if (!open_variant (edited, source, &variant))
+    return NULL;
+  g_autoptr (GPtrArray) steps = g_ptr_array_new ();
+  for (guint i = 0; i < variant.package->steps->len; i++)
+    {
+      gpointer step = variant.package->steps->pdata[i];
+      const VcRecipeStep *written = ((const VcStep *) step)->written;
+      if (written != NULL && g_hash_table_contains (rewritten, GUINT_TO_POINTER (written->order)))
+        step = g_hash_table_lookup (rewritten, GUINT_TO_POINTER (written->order));
+      if (step != NULL)
+        g_ptr_array_add (steps, step);
+    }
+  return new_failure (edited, variant.package, steps);
+}
+
+/* Would the variant @source fail with @added as its last step? */
+static gboolean
+fails_if_added (const VcEdited *edited, const VcSource *source, VcStep *added)
+{
+  g_auto (Variant) variant = { 0 };
+  if (!open_variant (edited, source, &variant))
+    return FALSE;
+  g_autoptr (GPtrArray) steps = g_ptr_array_new ();
+  g_ptr_array_extend (steps, variant.package->steps, NULL, NULL);
+  g_ptr_array_add (steps, added);
+  g_autoptr (GError) problem = new_failure (edited, variant.package, steps);
+  return problem != NULL;
 }
 
 static gboolean
@@ -154,7 +184,7 @@ vc_check_other_variants (const VcEdited *edited, const VcRecipeStep *amended, GH
     {
       if (!check_later_patches (edited, steps_in (edited, others->pdata[i]), amended, error))
         return FALSE;
-      g_autoptr (GError) problem = new_failure (edited, others->pdata[i], rewritten, NULL);
+      g_autoptr (GError) problem = failure_if_rewritten (edited, others->pdata[i], rewritten);
       if (problem == NULL)
         continue;
       vc_error_set (error, VC_ERROR_CONFLICT,
@@ -175,27 +205,26 @@ vc_when_for_new_patch (const VcEdited *edited, const GPtrArray *changes)
                                        ? vc_recipe_load_variants (own->recipe->path, NULL, NULL)
                                        : NULL;
   g_autoptr (GPtrArray) others = variants != NULL ? other_sources (edited, variants, TRUE) : NULL;
-  g_autoptr (GBytes) text
-      = others != NULL ? vc_diff_write (changes, NULL, &(VcPatchOptions){ .strip = 1 }, NULL)
-                       : NULL;
+  g_autoptr (VcStep) added = others != NULL ? vc_step_of_changes (edited->worktree->context,
+                                                                  "the edits", changes, NULL, NULL)
+                                            : NULL;
   g_autoptr (GList) names
       = g_list_sort (g_hash_table_get_keys (own->options), (GCompareFunc) strcmp);
   g_autoptr (VcNode) when = vc_node_new (VC_NODE_MAP);
-  for (guint i = 0; text != NULL && i < others->len; i++)
+  for (guint i = 0; added != NULL && i < others->len; i++)
     {
       const VcSource *other = others->pdata[i];
-      g_autoptr (GError) problem = new_failure (edited, other, NULL, text);
       g_autoptr (GPtrArray) differing = g_ptr_array_new ();
-      gboolean is_left_out = problem == NULL;
+      gboolean is_settled = !fails_if_added (edited, other, added);
       for (const GList *name = names; name != NULL; name = name->next)
         if (g_strcmp0 (g_hash_table_lookup (own->options, name->data),
                        g_hash_table_lookup (other->recipe->options, name->data))
             != 0)
           {
             g_ptr_array_add (differing, name->data);
-            is_left_out = is_left_out || vc_node_get (when, name->data) != NULL;
+            is_settled = is_settled || vc_node_get (when, name->data) != NULL;
           }
-      for (guint j = 0; !is_left_out && j < differing->len; j++)
+      for (guint j = 0; !is_settled && j < differing->len; j++)
         vc_node_set (when, differing->pdata[j],
                      vc_node_new_text (g_hash_table_lookup (own->options, differing->pdata[j])));
     }
@@ -245,40 +274,23 @@ steps_to_come (const VcPackage *package, const VcPackage *variant, const GPtrArr
   return coming;
 }
 
-/* The failures of carried patches wait for their neighbours, which may be gone. */
-static gboolean
-fail_at_once (G_GNUC_UNUSED VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error)
-{
-  return !vc_verdict_fails (outcome->verdict)
-         || vc_fail (error, VC_ERROR_CONFLICT, "%s does not apply", step->name);
-}
-
 gboolean
 vc_check_variants_with (const VcEdited *edited, const GPtrArray *steps, gboolean in_all_versions,
                         GError **error)
 {
-  const VcWorktree *worktree = edited->worktree;
-  const char *dependency = vc_edited_dependency (edited);
   g_autoptr (GPtrArray) variants
       = vc_recipe_load_variants (edited->source->recipe->path, NULL, error);
   g_autoptr (GPtrArray) others
       = variants != NULL ? other_sources (edited, variants, in_all_versions) : NULL;
   for (guint i = 0; others != NULL && i < others->len; i++)
     {
-      g_autoptr (VcPackage) parent = vc_package_of_source (worktree->context, others->pdata[i]);
-      g_autoptr (VcPackage) variant = dependency != NULL
-                                          ? vc_find_dependency (parent, dependency, NULL)
-                                          : vc_package_ref (parent);
-      if (variant == NULL || !vc_package_load (variant, NULL))
+      g_auto (Variant) variant = { 0 };
+      if (!open_variant (edited, others->pdata[i], &variant))
         continue;
-      g_auto (VcSeries) before = { variant, .handler = fail_at_once, .quiet = TRUE };
-      if (dependency == NULL && vc_pin_equal (variant->pin, worktree->package->pin))
-        before.tree = worktree->origin;
-      g_auto (VcSeries) after = before;
-      g_autoptr (GPtrArray) coming = steps_to_come (worktree->package, variant, steps);
-      after.steps = coming;
-      g_autoptr (GError) problem = NULL;
-      if (vc_series_run (&after, &problem) || !vc_series_run (&before, NULL))
+      g_autoptr (GPtrArray) coming
+          = steps_to_come (edited->worktree->package, variant.package, steps);
+      g_autoptr (GError) problem = new_failure (edited, variant.package, coming);
+      if (problem == NULL)
         continue;
       vc_error_set (error, VC_ERROR_CONFLICT,
                     "with these commits, the recipe would fail for other values of its options: %s",

@@ -8,6 +8,7 @@
 #include "base/url.h"
 #include "package/steps/kinds.h"
 #include "patch/appliers.h"
+#include "patch/diff.h"
 #include "patch/select.h"
 
 #include <string.h>
@@ -166,6 +167,18 @@ vc_step_rewrite (const VcStep *step, GBytes *text, const VcPatchOptions *options
   vc_patch_paths (rewritten->patch, options, rewritten->paths);
   index_paths (rewritten);
   return g_steal_pointer (&rewritten);
+}
+
+VcStep *
+vc_step_of_changes (const VcContext *context, const char *name, const GPtrArray *changes,
+                    const char *preamble, GError **error)
+{
+  const VcPatchOptions options = { .strip = 1 };
+  g_autoptr (GBytes) text = vc_diff_write (changes, preamble, &options, error);
+  if (text == NULL)
+    return NULL;
+  const VcStep blank = { .name = (char *) name, .context = context };
+  return vc_step_rewrite (&blank, text, &options, error);
 }
 
 void

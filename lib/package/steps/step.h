@@ -48,6 +48,11 @@ VcStep *vc_step_load_carried (const VcContext *context, const VcDeclaration *dec
 /* The step that backports @commit of @pin's upstream, which no recipe has yet. */
 VcStep *vc_step_of_commit (VcPin *pin, const VcCommitId *commit, GError **error);
 
+/* A new patch step that makes @changes at strip level 1. No recipe has it yet. @preamble, which may
+ * be NULL, is the text above its diff. */
+VcStep *vc_step_of_changes (const VcContext *context, const char *name, const GPtrArray *changes,
+                            const char *preamble, GError **error);
+
 /* A patch step that takes the place of @step, with @text and @options. */
 VcStep *vc_step_rewrite (const VcStep *step, GBytes *text, const VcPatchOptions *options,
                          GError **error);
