@@ -14,24 +14,10 @@ can_propose (const VcStep *step, const VcOutcome *outcome)
          && outcome->verdict != VC_VERDICT_UPSTREAMED && outcome->verdict != VC_VERDICT_BLOCKED;
 }
 
-static VcTree *
-base_of (const VcSeries *series, const VcStep *step)
-{
-  return step->backport != NULL ? step->backport->base : series->base;
-}
-
-static VcMerge *
-merge_again (const VcSeries *series, const VcStep *step, VcMergeRules rules, GError **error)
-{
-  return vc_merge (base_of (series, step),
-                   step->backport != NULL ? step->backport->changes : series->effect,
-                   vc_overlay_tree (series->result), rules, error);
-}
-
 static gboolean
 merge_by_all_rules (const VcSeries *series, const VcStep *step, VcOutcome *outcome, GError **error)
 {
-  VcMerge *merge = merge_again (series, step, VC_RULES_ALL, error);
+  VcMerge *merge = vc_series_merge (series, step, VC_RULES_ALL, error);
   if (merge == NULL)
     return FALSE;
   vc_merge_free (outcome->merge);
@@ -54,7 +40,7 @@ look_for_damage (const VcSeries *series, const VcStep *step, VcMerge *merge, gbo
   VcTree *tree = vc_overlay_tree (series->result);
   VcNameSearch search = { .in_headers = step->backport == NULL && vc_series_reads_headers (series),
                           .is_wary = git_conflicts };
-  return vc_merge_check_names (merge, base_of (series, step), tree, search, error);
+  return vc_merge_check_names (merge, vc_series_base_of (series, step), tree, search, error);
 }
 
 /* The recipe has pinned this backport to this version, and git would take it. So it is made as git
@@ -62,7 +48,7 @@ look_for_damage (const VcSeries *series, const VcStep *step, VcMerge *merge, gbo
 static gboolean
 notice_damage (const VcSeries *series, const VcStep *step, GError **error)
 {
-  g_autoptr (VcMerge) merge = merge_again (series, step, VC_RULES_SAFE, error);
+  g_autoptr (VcMerge) merge = vc_series_merge (series, step, VC_RULES_SAFE, error);
   if (merge == NULL || !look_for_damage (series, step, merge, FALSE, error))
     return FALSE;
   for (guint i = 0; i < merge->doubts->len; i++)
@@ -96,7 +82,7 @@ propose (const VcSeries *series, const VcStep *step, VcMerge *merge, gboolean gi
           g_strdup_printf ("%u%% of it is there, so the step is dropped", share));
       return TRUE;
     }
-  if (!vc_merge_follow_moves (merge, base_of (series, step), tree, error))
+  if (!vc_merge_follow_moves (merge, vc_series_base_of (series, step), tree, error))
     return FALSE;
   vc_merge_check_results (merge);
   return look_for_damage (series, step, merge, git_conflicts, error);

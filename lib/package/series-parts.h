@@ -7,6 +7,9 @@
  * step that fails is compared with as many earlier ones that failed. */
 #define VC_MAX_STACKED_PATCHES 32
 
+/* The tree that the step at hand was written for, or NULL if that is not known. Borrowed. */
+VcTree *vc_series_base_of (const VcSeries *series, const VcStep *step);
+
 /* taken.c: makes @outcome `upstreamed` if there is proof that the tree has the step's change. */
 gboolean vc_series_find_taken (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error);
 

@@ -126,6 +126,20 @@ leave_carried_behind (VcSeries *series)
   series->past_carried = TRUE;
 }
 
+VcTree *
+vc_series_base_of (const VcSeries *series, const VcStep *step)
+{
+  return step->backport != NULL ? step->backport->base : series->base;
+}
+
+VcMerge *
+vc_series_merge (const VcSeries *series, const VcStep *step, VcMergeRules rules, GError **error)
+{
+  const GPtrArray *changes = step->backport != NULL ? step->backport->changes : series->effect;
+  return vc_merge (vc_series_base_of (series, step), changes, vc_overlay_tree (series->result),
+                   rules, error);
+}
+
 /* Merges what @step does to the base, and corrects @outcome by that. If the base is not to be had,
  * *@no_base says why. */
 static gboolean
@@ -156,7 +170,7 @@ merge_from_base (VcSeries *series, const VcStep *step, VcOutcome *outcome, GErro
     }
 
   VcTree *tree = vc_overlay_tree (series->result);
-  outcome->merge = vc_merge (series->base, series->effect, tree, VC_RULES_SAFE, &failure);
+  outcome->merge = vc_series_merge (series, step, VC_RULES_SAFE, &failure);
   if (outcome->merge != NULL)
     return vc_step_reconcile (step, tree, outcome, error);
   /* Where the result may not be written, the step's own failure stands. */

@@ -59,3 +59,8 @@ gboolean vc_series_insist (VcSeries *series, VcStep *step, VcOutcome *outcome, G
 /* For a handler: fills in the outcome's `needs`, if @step is a backport that conflicts. */
 gboolean vc_series_find_needs (VcSeries *series, const VcStep *step, VcOutcome *outcome,
                                GError **error);
+
+/* Merges the step at hand into the tree so far, by @rules. The step must have a base: either it is
+ * a backport, or the series' `effect` is set. */
+VcMerge *vc_series_merge (const VcSeries *series, const VcStep *step, VcMergeRules rules,
+                          GError **error);
