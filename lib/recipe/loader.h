@@ -52,6 +52,7 @@ typedef struct
   GHashTable *dropped;    /* the names (VcNodes) under `drop` that matched a step */
   GHashTable *step_names; /* all that were met, for hints */
   gsize filled_bytes, series_patches;
+  const char *moved, *new_version; /* a source's name, and what its ${version} is to be; or NULL */
 } VcLoader;
 
 /* Gives @recipe its options. */

@@ -155,9 +155,11 @@ fill_text (VcLoader *loader, VcNode *node, const char *version, GError **error)
 static gboolean
 fill (VcLoader *loader, VcNode *node, const VcNode *version, GError **error)
 {
+  const char *text = version != NULL ? version->text : NULL;
+  if (g_strcmp0 (loader->moved, loader->source->name) == 0)
+    text = loader->new_version;
   if (node->kind == VC_NODE_TEXT)
-    return node == version
-           || fill_text (loader, node, version != NULL ? version->text : NULL, error);
+    return node == version || fill_text (loader, node, text, error);
   for (guint i = 0; i < node->items->len; i++)
     if (!fill (loader, node->items->pdata[i], version, error))
       return FALSE;

@@ -129,13 +129,15 @@ recipe_new (const VcChain *chain, GHashTable *settings)
 }
 
 static VcRecipe *
-build (const VcChain *chain, GHashTable *settings, GError **error)
+build_with (VcLoader loader, GHashTable *settings, GError **error)
 {
+  const VcChain *chain = loader.chain;
   g_autoptr (VcRecipe) recipe = recipe_new (chain, settings);
   g_autoptr (GHashTable) dropped = g_hash_table_new (NULL, NULL);
   g_autoptr (GHashTable) step_names = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  VcLoader loader
-      = { .chain = chain, .recipe = recipe, .dropped = dropped, .step_names = step_names };
+  loader.recipe = recipe;
+  loader.dropped = dropped;
+  loader.step_names = step_names;
   const VcNode *sources = vc_node_get (chain->root, "sources");
   for (guint i = 0; i < vc_node_count (sources); i++)
     if (!vc_source_load (&loader, vc_node_key (sources, i), vc_node_item (sources, i), error))
@@ -151,6 +153,21 @@ build (const VcChain *chain, GHashTable *settings, GError **error)
   if (!vc_steps_check_drops (&loader, chain->root, error) || !place_sources (recipe, error))
     return NULL;
   return g_steal_pointer (&recipe);
+}
+
+static VcRecipe *
+build (const VcChain *chain, GHashTable *settings, GError **error)
+{
+  return build_with ((VcLoader){ .chain = chain }, settings, error);
+}
+
+VcRecipe *
+vc_recipe_load_moved (const VcSource *source, const char *version, GError **error)
+{
+  const VcRecipe *recipe = source->recipe;
+  g_autoptr (VcChain) chain = vc_chain_read (recipe->path, recipe->text, error);
+  const VcLoader loader = { .chain = chain, .moved = source->name, .new_version = version };
+  return chain != NULL ? build_with (loader, recipe->options, error) : NULL;
 }
 
 VcRecipe *

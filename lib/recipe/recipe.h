@@ -165,6 +165,10 @@ VcRecipe *vc_recipe_load (const char *path, GHashTable *settings, GError **error
 VcRecipe *vc_recipe_load_text (const char *path, GBytes *text, GHashTable *settings,
                                GError **error);
 
+/* The recipe of @source again, with @version wherever that source has ${version}. Nothing else
+ * changes: its hashes stay, and its `when`s are still decided by its old version. */
+VcRecipe *vc_recipe_load_moved (const VcSource *source, const char *version, GError **error);
+
 /* A VcRecipe for each mix of the `versions` and of the values that a `when` names, for the options
  * that @settings leaves open. The first is what vc_recipe_load gives. */
 GPtrArray *vc_recipe_load_variants (const char *path, GHashTable *settings, GError **error);

@@ -3,7 +3,7 @@
 import pytest
 
 from checkout import Library, both_systems
-from upstream import Upstream, change, lines, results
+from upstream import Upstream, change, diff, lines, results, verdicts
 
 
 @pytest.mark.parametrize("ended", ["a.c", "b.c"])
@@ -42,3 +42,31 @@ def test_a_commit_of_which_a_step_takes_some_files_is_not_said_to_be_there(vc, t
     up.recipe({"b.patch": change("b.c", n5="ours")},
               [{"backport": fix, "paths": ["a.c"]}, {"patch": "b.patch"}])
     assert "b.c:5" in vc("backport", "--commit", fix, exit=1).stderr
+
+
+def test_check_fills_in_the_version_of_its_target_as_rebase_does(vc, tmp_path):
+    up = Upstream(tmp_path, {"a.c": lines(n5="version 1.0")})
+    up.release("2.0", {"a.c": lines(n5="version 2.0")})
+    up.release("3.0", {"a.c": None, "moved.c": lines(n5="version 3.0")})
+    up.release("4.0", {"moved.c": lines(n5="version 1.0")})
+    up.recipe(steps=[{"replace": "a.c", "old": "version ${version}", "new": "ours ${version}"}])
+    assert verdicts(vc, *(f"--against=v{n}.0" for n in (2, 3, 4))) == [
+        "clean", "merges", "conflict"]
+    assert [row["verdict"] for row in vc.json("rebase", "--to", "v2.0")["results"]] == ["clean"]
+
+
+def test_check_tries_the_patch_that_is_named_for_its_target(vc, tmp_path):
+    up = Upstream(tmp_path)
+    up.release("2.0", {"a.c": lines(n5="theirs")})
+    up.release("3.0")
+    up.recipe({"1.0.patch": change(n5="ours"),
+               "2.0.patch": diff(lines(n5="theirs"), lines(n5="both"))},
+              [{"patch": "${version}.patch"}])
+    assert verdicts(vc, "--against", "v2.0", "--against", "v3.0") == ["clean", "conflict"]
+
+
+def test_check_says_when_a_step_has_no_file_for_its_target(vc, tmp_path):
+    up = Upstream(tmp_path)
+    up.release("2.0")
+    up.recipe({"1.0.h": "one\n"}, [{"copy": "${version}.h", "to": "config.h"}])
+    assert "${version} still at 1.0" in vc("check", "--against", "v2.0").stderr

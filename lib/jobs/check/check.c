@@ -3,6 +3,9 @@
 #include "base/error.h"
 #include "jobs/check/history.h"
 #include "jobs/check/matrix.h"
+#include "package/new-version.h"
+
+#include <string.h>
 
 typedef struct
 {
@@ -13,6 +16,7 @@ typedef struct
   const VcColumn *column; /* at hand */
   GPtrArray
       *own; /* its VcRows, at the positions of their steps; NULL for a step that was not run */
+  VcRecipe *moved; /* the recipe with the column's version filled in; NULL until it is needed */
 } Check;
 
 /* A step that one variant still needs is not upstreamed. */
@@ -71,10 +75,35 @@ keep_failure (const VcColumn *column, const GError *failure, gpointer data)
     }
 }
 
+/* Judges a step that uses ${version} with the target's version filled in, as `rebase` does. */
+static void
+retry_with_version (Check *check, const VcSeries *series, const VcStep *step, VcOutcome *outcome)
+{
+  const VcSource *source = series->package->source;
+  const char *version = check->column->version;
+  if (version == NULL || outcome->is_fixed || step->written == NULL || source->pin.version == NULL
+      || strcmp (source->pin.version, version) == 0
+      || !vc_recipe_step_uses (step->written, "version"))
+    return;
+
+  g_autoptr (GError) failure = NULL;
+  if (check->moved == NULL)
+    check->moved = vc_recipe_load_moved (source, version, &failure);
+  gboolean lacks_file;
+  if (check->moved != NULL)
+    vc_series_retry_moved (series, step, vc_recipe_source (check->moved, source->name, NULL),
+                           outcome, &lacks_file, &failure);
+  if (failure != NULL)
+    vc_say (step->context->progress, VC_SAY_NOTICE,
+            "%s is checked with ${version} still at %s, since %s fails: %s", step->name,
+            source->pin.version, version, vc_error_summary (failure));
+}
+
 static gboolean
 add_row (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error)
 {
-  const Check *check = series->data;
+  Check *check = series->data;
+  retry_with_version (check, series, step, outcome);
   if (!vc_resolutions_recall (check->resolutions, series, step, outcome, error))
     return FALSE;
   check->own->pdata[step->position] = vc_column_row (check->column, step, outcome);
@@ -112,7 +141,9 @@ run_column (const VcColumn *column, VcSeries *series, gpointer data, GError **er
   check->own = rows;
   series->handler = add_row;
   series->data = check;
-  if (!vc_series_run (series, error)
+  gboolean has_run = vc_series_run (series, error);
+  g_clear_pointer (&check->moved, vc_recipe_free);
+  if (!has_run
       || (check->options->history
           && !vc_find_turning_points (series, check->resolutions, rows, error)))
     return FALSE;

@@ -11,16 +11,24 @@
 #include "package/prefetch.h"
 #include "pin/target.h"
 
-/* The steps of the loaded @package that their ranges leave for the version at which its source
- * stands in the column at hand. Borrowed. */
+/* The version of the source's target in the column at hand. NULL if there is no target, or if its
+ * name shows no version. */
+static char *
+version_of_source (const VcPosition *at)
+{
+  const char *name = at->head->source->name;
+  if (vc_position_count_targets (at, name) == 0)
+    return NULL;
+  const VcPin *target = vc_position_version_of (at, name, NULL);
+  return target != NULL ? vc_target_version (target) : NULL;
+}
+
+/* The steps of the loaded @package whose `when` allows the source's @version, which may be NULL.
+ * The steps are borrowed. */
 static GPtrArray *
-steps_in_range (const VcPosition *at, const VcPackage *package)
+steps_in_range (const VcPosition *at, const VcPackage *package, const char *version)
 {
   const VcSource *source = at->head->source->source;
-  const VcPin *target = vc_position_count_targets (at, source->name) > 0
-                            ? vc_position_version_of (at, source->name, NULL)
-                            : NULL;
-  g_autofree char *version = target != NULL ? vc_target_version (target) : NULL;
   const VcNode *gained = package->parent == NULL ? vc_source_step_gained (source, version) : NULL;
   if (gained != NULL && at->head->options == NULL)
     vc_say (package->context->progress, VC_SAY_NOTICE,
@@ -50,12 +58,14 @@ run_series (VcSeries *series, gpointer data, GError **error)
   g_autoptr (GHashTable) fixers = label != NULL ? vc_position_fixers (at, error) : NULL;
   if (fixers == NULL || !vc_package_load (series->package, error))
     return FALSE;
-  g_autoptr (GPtrArray) steps = steps_in_range (at, series->package);
+  g_autofree char *version = version_of_source (at);
+  g_autoptr (GPtrArray) steps = steps_in_range (at, series->package, version);
   series->steps = steps;
   if (vc_position_has_targets (at, at->head))
     series->target = vc_position_version_of (at, vc_column_name (at->head), NULL);
   series->fixers = fixers;
-  const VcColumn column = vc_position_column (at, label);
+  VcColumn column = vc_position_column (at, label);
+  column.version = version;
   at->run_failed = !at->matrix->run (&column, series, at->matrix->data, error);
   series->fixers = NULL;
   series->steps = series->package->steps;

@@ -19,6 +19,8 @@ typedef struct
   gboolean follows;            /* in a checkout: it moves along with an earlier declaration */
   guint number;                /* which of its targets this is */
   const char *label;           /* of that target */
+  const char
+      *version; /* that the recipe's source has in this column, if it has a target; or NULL */
 } VcColumn;
 
 typedef struct

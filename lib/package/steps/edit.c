@@ -27,31 +27,6 @@ vc_edit_step_read (const VcStep *step, VcOverlay *overlay, GError **error)
   return g_bytes_ref (file->data);
 }
 
-gboolean
-vc_edit_follow_rename (const VcStep *step, VcTree *tree, VcOutcome *outcome, GError **error)
-{
-  const VcMergedFile *file = outcome->merge->files->pdata[0];
-  if (strcmp (file->path, step->subject) == 0)
-    return TRUE;
-
-  VcStep followed = *step;
-  followed.subject = file->path;
-  g_autoptr (VcOutcome) again = vc_step_try (&followed, tree, error);
-  if (again == NULL)
-    return FALSE;
-  again->merge = g_steal_pointer (&outcome->merge);
-  vc_outcome_swap (outcome, again);
-  g_ptr_array_set_size (outcome->files, 0);
-  g_ptr_array_add (outcome->files, g_strdup (file->path));
-  if (vc_verdict_applies (outcome->verdict))
-    {
-      outcome->renamed = g_strdup (file->path);
-      vc_outcome_set (outcome, VC_VERDICT_MERGES,
-                      g_strdup_printf ("%s is now %s", step->subject, file->path));
-    }
-  return TRUE;
-}
-
 static gboolean
 is_in_step_region (const GArray *regions, VcLineRange lines)
 {

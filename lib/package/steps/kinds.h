@@ -51,10 +51,6 @@ GPtrArray *vc_copy_files (const VcContext *context, const VcRecipeStep *step, GE
 /* The content of that regular file; VC_ERROR_CONFLICT if there is none. */
 GBytes *vc_edit_step_read (const VcStep *step, VcOverlay *overlay, GError **error);
 
-/* Runs the step again under its file's new name, if upstream has renamed it. */
-gboolean vc_edit_follow_rename (const VcStep *step, VcTree *tree, VcOutcome *outcome,
-                                GError **error);
-
 /* Did the step change the lines of upstream's @file that it was written for, to give @result? Those
  * are where the merge has them, or have moved along with @context lines around them. */
 gboolean vc_edit_step_hit_its_lines (const VcMergedFile *file, const VcFile *result, guint context);

@@ -340,12 +340,38 @@ vc_step_set_taken (const VcStep *step, VcOutcome *outcome, char *how)
 }
 
 gboolean
+vc_step_follow_rename (const VcStep *step, const VcMerge *merge, VcTree *tree, VcOutcome *outcome,
+                       GError **error)
+{
+  const VcMergedFile *file = merge->files->pdata[0];
+  if (kinds[step->kind]->find_doubt == NULL || strcmp (file->path, step->subject) == 0)
+    return TRUE;
+
+  VcStep followed = *step;
+  followed.subject = file->path;
+  g_autoptr (VcOutcome) again = vc_step_try (&followed, tree, error);
+  if (again == NULL)
+    return FALSE;
+  again->merge = g_steal_pointer (&outcome->merge);
+  vc_outcome_swap (outcome, again);
+  g_ptr_array_set_size (outcome->files, 0);
+  g_ptr_array_add (outcome->files, g_strdup (file->path));
+  if (vc_verdict_applies (outcome->verdict))
+    {
+      outcome->renamed = g_strdup (file->path);
+      vc_outcome_set (outcome, VC_VERDICT_MERGES,
+                      g_strdup_printf ("%s is now %s", step->subject, file->path));
+    }
+  return TRUE;
+}
+
+gboolean
 vc_step_reconcile (const VcStep *step, VcTree *tree, VcOutcome *outcome, GError **error)
 {
   const VcStepClass *class = kinds[step->kind];
   if (class->find_doubt == NULL)
     return class->reconcile (step, tree, outcome, error);
-  if (!vc_edit_follow_rename (step, tree, outcome, error))
+  if (!vc_step_follow_rename (step, outcome->merge, tree, outcome, error))
     return FALSE;
   char *doubt
       = vc_verdict_applies (outcome->verdict)

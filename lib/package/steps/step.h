@@ -93,6 +93,11 @@ void vc_step_set_taken (const VcStep *step, VcOutcome *outcome, char *how);
  */
 gboolean vc_step_reconcile (const VcStep *step, VcTree *tree, VcOutcome *outcome, GError **error);
 
+/* For a step that edits one file. If @merge shows that upstream has renamed that file, tries the
+ * step on the new name, and makes that its @outcome. Does nothing for other steps. */
+gboolean vc_step_follow_rename (const VcStep *step, const VcMerge *merge, VcTree *tree,
+                                VcOutcome *outcome, GError **error);
+
 /* For an edit that looks done, and whose change upstream has made to the @file that it edits: is
  * what it takes out really gone, and not just written somewhere else? */
 gboolean vc_step_leaves_no_trace (const VcStep *step, const VcMergedFile *file);
