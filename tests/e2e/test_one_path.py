@@ -2,7 +2,7 @@
 
 import pytest
 
-from checkout import Library, both_systems
+from checkout import Checkout, Library, both_systems
 from upstream import Upstream, change, diff, lines, results, verdicts
 
 
@@ -70,3 +70,25 @@ def test_check_says_when_a_step_has_no_file_for_its_target(vc, tmp_path):
     up.release("2.0")
     up.recipe({"1.0.h": "one\n"}, [{"copy": "${version}.h", "to": "config.h"}])
     assert "${version} still at 1.0" in vc("check", "--against", "v2.0").stderr
+
+
+def test_check_takes_a_modules_version_from_its_registry_as_rebase_does(vc, tmp_path):
+    dep = Library(tmp_path)
+    dep.release("2.0")
+    dep.publish(tmp_path / "registry", "1.0", {"theirs.patch": change(n20="theirs")})
+    dep.publish(tmp_path / "registry", "2.0", {"theirs.patch": change(n10="theirs")})
+    module = ('bazel_dep(name = "dep", version = "1.0")\n'
+              'single_version_override(module_name = "dep", patches = ["//:a.patch"], '
+              'patch_strip = 1)\n')
+    app = Checkout(vc, {"MODULE.bazel": module, "BUILD": "", "a.patch": change(n10="ours")},
+                   "--registry", f"file://{tmp_path}/registry")
+
+    def rows(*arguments, exit):
+        return [(row["step"], row["verdict"]) for row in app.json(*arguments, exit=exit)["results"]]
+
+    clone = ("--upstream", f"dep={dep.repo}")
+    for target in (["dep=2.0"], ["dep=latest"], ["dep=v2.0", *clone]):
+        assert rows("check", "--against", *target, exit=1) == [("a.patch", "conflict")]
+    assert rows("check", "--against", "dep=main", *clone, exit=0) == [
+        ("theirs.patch", "clean"), ("a.patch", "clean")]
+    assert rows("rebase", "--to", "dep=2.0", exit=1) == [("a.patch", "conflict")]

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/url.h"
 #include "package/declared.h"
+#include "package/versions.h"
 #include "pin/target.h"
 
 /* Takes over @failure, and makes it the row of @declaration. */
@@ -41,14 +42,39 @@ report_unread (const VcMatrix *matrix, VcColumn column, const VcDeclaration *dec
   return report_unchecked (matrix, column, declaration, failure, error);
 }
 
+/* Opens the TARGET @text, or the pin if that is NULL. If the project patches a module, a version
+ * means the registry's, which has other patches of its own; that is what `rebase` moves to. */
+static VcPin *
+open_target (VcPackage *package, const char *text, GError **error)
+{
+  if (text == NULL)
+    return vc_pin_ref (package->pin);
+  if (!vc_package_takes_from_registry (package, text) || g_file_test (text, G_FILE_TEST_IS_DIR)
+      || !vc_declaration_has_own_patch (vc_package_declaration (package)))
+    return vc_target_open (package->pin, text, error);
+
+  g_autoptr (GError) failure = NULL;
+  VcPin *target = vc_package_open_module (package, text, &failure);
+  if (target != NULL)
+    return target;
+  if (package->pin->upstream_git == NULL)
+    {
+      g_propagate_error (error, g_steal_pointer (&failure));
+      return NULL;
+    }
+  vc_say (package->context->progress, VC_SAY_NOTICE,
+          "%s is taken as a ref of the upstream of %s: %s", text, package->name,
+          vc_error_summary (failure));
+  return vc_target_open (package->pin, text, error);
+}
+
 /* @text is the TARGET, or NULL for the pin. */
 static gboolean
 run_column (const VcMatrix *matrix, VcColumn column, VcPackage *package, const char *text,
             GError **error)
 {
   const VcDeclaration *declaration = vc_package_declaration (package);
-  g_autoptr (VcPin) target
-      = text != NULL ? vc_target_open (package->pin, text, error) : vc_pin_ref (package->pin);
+  g_autoptr (VcPin) target = open_target (package, text, error);
   if (target == NULL)
     return FALSE;
   column.label = target->label;
