@@ -41,6 +41,8 @@ outlasts_version (const VcStep *step, const VcOutcome *outcome, const VcStep *ag
 {
   if (outcome->verdict == VC_VERDICT_UPSTREAMED)
     return g_error_matches (other->problem, VC_ERROR, VC_ERROR_LOOKS_DONE);
+  if (outcome->verdict == VC_VERDICT_BLOCKED && vc_verdict_fails (other->verdict))
+    return TRUE;
   /* The old step fitted, but perhaps in the wrong place. The new one has the same risk. */
   return vc_step_is_edit (step) && vc_verdict_fails (outcome->verdict) && outcome->problem == NULL
          && vc_steps_overlap (step, again);

@@ -92,3 +92,11 @@ def test_check_takes_a_modules_version_from_its_registry_as_rebase_does(vc, tmp_
     assert rows("check", "--against", "dep=main", *clone, exit=0) == [
         ("theirs.patch", "clean"), ("a.patch", "clean")]
     assert rows("rebase", "--to", "dep=2.0", exit=1) == [("a.patch", "conflict")]
+
+
+def test_a_step_with_the_version_is_still_blocked_by_an_earlier_one(vc, tmp_path):
+    up = Upstream(tmp_path)
+    up.release("2.0", {"a.c": lines(n5="theirs")})
+    up.recipe({"a.patch": change(n5="ours")},
+              [{"patch": "a.patch"}, {"replace": "a.c", "old": "ours", "new": "ours ${version}"}])
+    assert verdicts(vc, "--against", "v2.0") == ["conflict", "blocked"]
