@@ -11,7 +11,7 @@ struct VcBase
   VcSeries series;
   VcPin *commit;       /* that the series ran on, if it is not the pin itself */
   GHashTable *effects; /* each VcStep that changes something, to its VcChanges */
-  GError *absent;      /* why its tree is not to be had */
+  GError *absent;      /* why its tree cannot be fetched, or NULL */
 };
 
 void
@@ -56,7 +56,8 @@ get_base (VcPackage *package, VcBaseKind kind, GError **error)
   base->series
       = (VcSeries){ package, base->commit, .handler = note_effect, .data = base, .is_base = TRUE };
 
-  /* With no steps, nothing would show that the tree is missing. */
+  /* With no steps, the series reads nothing. So one read is made here, to see that the tree is
+   * there. */
   g_autoptr (VcFile) probe = NULL;
   if (base->absent == NULL
       && !(vc_series_run (&base->series, &base->absent)
@@ -95,8 +96,9 @@ vc_base_series (VcPackage *package, GError **error)
   return base != NULL ? &base->series : NULL;
 }
 
-/* The dependency @package as its parent's pin declares it, which is what the recipe's steps were
- * written for. *@original stays NULL if the recipe does not get that far on its pins. */
+/* Finds the dependency @package as the parent's own pin declares it. The recipe's steps were
+ * written for that one. *@original stays NULL if the recipe fails on its pins before it gets
+ * there. */
 static gboolean
 find_original (const VcPackage *package, VcPackage **original, GError **error)
 {
@@ -135,8 +137,8 @@ vc_base_find_effect (VcSeries *series, const VcStep *step, GError **error)
       step = package->steps->pdata[package->carried_count + index];
     }
 
-  /* A commit is merged from the pin's commit, which spares unpacking. But a step may be for a file
-   * that only the archive has, such as a generated one. */
+  /* If the target is a commit, the pin's commit is the cheaper base, since nothing is unpacked. But
+   * a step may change a file that only the archive has, such as a generated one. */
   const VcBase *base
       = get_either (package, series->target->sparse ? VC_BASE_COMMIT : VC_BASE_PINNED, error);
   if (base != NULL && !g_hash_table_contains (base->effects, step))

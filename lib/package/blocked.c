@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* Of the files that failed. Each costs a walk through both steps. */
+/* How many of a step's failing files are looked at. Each costs a walk through both steps. */
 #define FILES_LOOKED_AT 16
 
 static gboolean
@@ -15,7 +15,8 @@ holds (const VcFile *file, const char *part)
   return file != NULL && vc_text_contains (file->data, part);
 }
 
-/* Adds the lines that the patch @step has for @path with one of @signs. Does it make that file? */
+/* Adds to @lines those lines of the patch @step that are for @path and start with one of @signs.
+ * Returns whether the patch creates that file, or renames or copies one to it. */
 static gboolean
 add_patch_lines (const VcStep *step, const char *path, const char *signs, GPtrArray *lines)
 {
@@ -127,7 +128,7 @@ brings (const VcStep *earlier, const char *path, const GPtrArray *texts)
   return FALSE;
 }
 
-/* Did @step fail for want of text that @earlier would have put there? */
+/* Did @step fail because it needs text that @earlier would have added? */
 static gboolean
 misses_text_of (const VcSeries *series, const VcStep *step, const VcOutcome *outcome,
                 const VcStep *earlier, gboolean *answer, GError **error)
@@ -147,7 +148,8 @@ misses_text_of (const VcSeries *series, const VcStep *step, const VcOutcome *out
   return TRUE;
 }
 
-/* The handler of the `spared` series. Its data is the step in question, which is only tried. */
+/* The handler of the `spared` series. Its data is the step that is asked about, whose changes are
+ * not kept. */
 static gboolean
 try_without_keeping (VcSeries *spared, VcStep *step, VcOutcome *outcome,
                      G_GNUC_UNUSED GError **error)
@@ -203,7 +205,8 @@ vc_series_find_blocker (VcSeries *series, VcStep *step, VcOutcome *outcome, GErr
   if (nearest == NULL)
     return TRUE;
 
-  /* The text is only a sign. The base gives the answer, if the step applies to it. */
+  /* Missing text is only a hint. If the step applies to the base, a run there gives the real
+   * answer. */
   gboolean blocked = blocker != NULL;
   if (series->has_base && !series->package->parent_moved)
     {

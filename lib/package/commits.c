@@ -49,7 +49,8 @@ message_of (const VcStep *step, const VcPatch *mail, VcCommitsForm form)
   const char *text = mail != NULL ? vc_text_of (mail->text, NULL) : "";
   g_autofree char *head = g_strndup (text + span.start, span.end - span.start);
   VcMessage *message = vc_message_parse (head);
-  /* `save` puts the `why` at the top of a new patch. A mail says all that its author wanted. */
+  /* The header may have the `why` already, since `save` puts it there. A mail keeps its author's
+   * message as it is, except in an export. */
   gboolean has_why = why != NULL && strstr (head, why) != NULL;
   if (!has_why && (form == VC_COMMITS_FOR_EXPORT || message->author == NULL))
     vc_message_add (message, why);
@@ -103,7 +104,7 @@ add_step (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error)
   return TRUE;
 }
 
-/* The source's tree on its way through `dependencies:`. */
+/* The state of a source's tree while its `dependencies:` are turned into commits. */
 typedef struct
 {
   const VcSeries *series;
@@ -115,7 +116,8 @@ typedef struct
   VcMessage *message; /* of the last of those */
 } Wiring;
 
-/* Adds the commit that leads to @state, which lies on the series' result. Takes over @message. */
+/* Adds a commit from what is committed so far to @state, an overlay on the series' result. Takes
+ * over @message. */
 static gboolean
 commit_state (const Wiring *wiring, VcOverlay *state, const char *name, VcMessage *message,
               GError **error)

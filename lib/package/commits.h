@@ -7,23 +7,25 @@
 
 typedef struct
 {
-  VcMessage *message; /* complete */
+  VcMessage *message; /* with all of its fields filled in */
   GPtrArray *changes; /* VcChanges; never empty for a step */
   VcStep *step;       /* NULL if no step of the package makes it */
-  char *name;         /* of that step, or else words that say what it is */
+  char *name;         /* the name of that step; with no step, a few words on what the commit is */
 } VcStepCommit;
 
-/* Takes over @message and completes it, and takes a reference to @changes. */
+/* Takes over @message and fills in what it lacks. Takes a reference to @changes. */
 VcStepCommit *vc_step_commit_new (const char *name, VcMessage *message, GPtrArray *changes);
 void vc_step_commit_free (VcStepCommit *commit);
 
 typedef enum
 {
   VC_COMMITS_PLAIN,
-  /* Each step of a dependency is a commit, and a step's `why` is added even to a mail's message. */
+  /* Gives each step of a dependency its own commit. Adds a step's `why` to the message even if the
+   * patch is a mail with a message of its own. */
   VC_COMMITS_FOR_EXPORT,
 } VcCommitsForm;
 
-/* Runs @series, which has no handler yet. Gives a VcStepCommit for each step that changes
- * something, or for each mail of it; and then what a source's `dependencies:` changes. */
+/* Runs @series, which must have no handler yet. Returns a VcStepCommit for each step that changes
+ * something; a patch of several mails gets one for each mail. For a source, the changes that its
+ * `dependencies:` make come last. */
 GPtrArray *vc_series_commits (VcSeries *series, VcCommitsForm form, GError **error);

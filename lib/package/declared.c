@@ -11,7 +11,7 @@
 
 #include <string.h>
 
-/* What the build sees of a download. */
+/* The files of a download as the build gets them, with its patches and added files. */
 static VcTree *
 open_for_finder (const VcDeclaration *declaration, VcTree *declarer, gpointer context,
                  GError **error)
@@ -111,7 +111,8 @@ read_declarer (VcTree *declarer, const char *path, guint depth, GError **error)
   return read_declarer (declarer, inside, depth + 1, error);
 }
 
-/* An archive is read from a path, so one that the tree holds gets a copy in the cache. */
+/* Archives can only be read from disk. So one that lies inside @declarer is copied to the cache
+ * first. */
 static char *
 copy_bundled (const VcContext *context, const char *path, VcTree *declarer, GError **error)
 {

@@ -4,48 +4,53 @@
 
 #include "deps/upstream.h"
 
-/* This run's fetcher and registries. With @recursive, downloads are fetched to read what they
- * declare. */
+/* The options for reading build files in this run. With @recursive, each download is fetched too,
+ * to read what it declares in turn. */
 VcDepsOptions vc_declared_options (const VcContext *context, gboolean recursive);
 
-/* vc_deps_find with those. */
+/* Calls vc_deps_find with those options. */
 VcDeps *vc_declared_find (const VcContext *context, VcTree *tree, gboolean recursive,
                           GError **error);
 
-/* Opens its pin under @name. @upstream, unless NULL, holds an upstream that takes the place of the
- * one that its URLs suggest. */
+/* Opens the pin of @declaration under @name. If @upstream is not NULL, its repository and ref are
+ * used in place of those that the declaration's URLs suggest. */
 VcPin *vc_declared_open (const VcContext *context, const VcDeclaration *declaration,
                          VcTree *declarer, const char *name, const VcPin *upstream, GError **error);
 
-/* The download of an archive or a file; NULL for git, and for one that is bundled. */
+/* The download of an archive or a file. NULL for a git commit, and for an archive that lies in the
+ * declaring tree itself. */
 VcDownload *vc_declared_download (const VcDeclaration *declaration);
 
 /* Adds the VcDownloads of its remote patches and added files to @downloads. */
 void vc_declared_extra_downloads (const VcDeclaration *declaration, GPtrArray *downloads);
 
-/* The label of one of its patches that is in a repository that cannot be read; else NULL. */
+/* If a patch of @declaration lies in a repository that cannot be read, returns that patch's label;
+ * else NULL. */
 const char *vc_declared_lost_patch (const VcDeclaration *declaration);
 
-/* For a patch in another download, this fetches that one and applies its patches first. */
+/* Reads the text of @patch. If it lies in another download, that download is fetched and patched
+ * first. */
 GBytes *vc_carried_read (const VcContext *context, const VcCarriedPatch *patch, VcTree *declarer,
                          GError **error);
 
 VcFile *vc_added_read (const VcContext *context, const VcAddedFile *added, VcTree *declarer,
                        GError **error);
 
-/* Fails if the build changes it in a way that is not understood, so that it may lack patches. */
+/* Fails if the build changes the download in a way that we do not understand, since we may then
+ * have missed some of its patches. */
 gboolean vc_declared_check_understood (const VcDeclaration *declaration, GError **error);
 
-/* Downloads @moved, which has the URLs of another version of @declaration, and fills in all that
- * the build file must say about it. @old is the declaration's pin, opened. */
+/* @moved has the URLs of another version of @declaration. Downloads it, and fills in the rest of
+ * what the build file must say, such as the hash. @old is the declaration's pin, opened. */
 gboolean vc_declared_complete (const VcPin *old, const VcDeclaration *declaration, VcPin *moved,
                                GError **error);
 
-/* Says what may keep a new patch of @declaration from having its effect. */
+/* Warns of anything that could keep a new patch of @declaration from working, such as a pin that
+ * can move. */
 void vc_declared_notice_patched (VcProgress *progress, const VcDeclaration *declaration);
 
-/* The build files of a recipe's source can name any local file too. Fails for one outside the
- * project, unless it is an archive whose hash they know. A checkout is not held to this: it is code
- * that its user runs anyway. */
+/* Fails if @declaration names a local file outside the project, unless that is an archive with a
+ * hash. The build files of a recipe's source may be a stranger's, and could name any file. A
+ * project's own checkout is exempt, since its user runs that code anyway. */
 gboolean vc_declared_check_readable (const VcContext *context, const VcDeclaration *declaration,
                                      GError **error);

@@ -56,8 +56,9 @@ is_in_commit (const VcBackport *fix, const VcCommitId *commit, gboolean *answer,
       return vc_change_landed (&change, merge, commit, answer, error);
     }
 
-  /* A fix that applies is not there, whatever the history says. And one that undoes something also
-   * seems to be in the versions from before that. */
+  /* If the fix would still apply, the version lacks it, whatever history says. If it looks applied,
+   * one case remains: a fix that reverts something also looks applied in versions from before
+   * that. */
   if (merge->verdict != VC_VERDICT_UPSTREAMED)
     return TRUE;
   gboolean is_earlier;

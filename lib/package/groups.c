@@ -1,6 +1,7 @@
 #include "package/groups.h"
 
-/* @leaders has for each step another one of its group, or itself if it leads the group. */
+/* Union-find: @leaders maps each step to another one in its group, or to itself if it leads the
+ * group. */
 static guint
 leader_of (guint *leaders, guint index)
 {
@@ -37,7 +38,7 @@ vc_steps_group (const GPtrArray *steps)
             join (leaders, i, user->position);
           g_hash_table_insert (last_user, step->paths->pdata[j], step);
         }
-      /* Patterns cannot be looked up. */
+      /* A `delete` has patterns in place of paths, so it is compared with every step. */
       for (guint j = 0; step->kind == VC_STEP_DELETE && j < steps->len; j++)
         if (vc_steps_overlap (step, steps->pdata[j]))
           join (leaders, i, j);

@@ -4,5 +4,5 @@
 
 #include "package/steps/step.h"
 
-/* Sets the `earlier` and `later` of each of @steps, which are VcSteps. */
+/* Links each of @steps (VcSteps) to its neighbours in its group, through `earlier` and `later`. */
 void vc_steps_group (const GPtrArray *steps);

@@ -103,7 +103,8 @@ vc_series_insist (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **e
   else if (!series->quiet && step->carried == NULL)
     say_what_happened (series, step, outcome);
 
-  /* One run names all the carried patches that have to be dropped. */
+  /* Go on through the carried patches, so that one run names all of those that have to be
+   * dropped. */
   gboolean next_is_carried = step->position + 1 < series->package->carried_count;
   if (series->failures == NULL || next_is_carried)
     return TRUE;

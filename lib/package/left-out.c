@@ -11,8 +11,9 @@
 #define PASSED_AREA "patterns-1"
 #define WILDCARDS "*?[\\"
 
-/* An archive has only .gitmodules to tell which of its folders were submodules. This reads the one
- * at the root of @repository, whose @folder is @whole. */
+/* In an archive, only .gitmodules tells which folders were submodules. This reads the one at the
+ * root of @repository, and adds the submodules that have no files to @paths. @whole is the tree,
+ * which is the @folder of @repository. */
 static gboolean
 add_unfilled_submodules (VcTree *repository, const char *folder, VcTree *whole, GPtrArray *paths,
                          GError **error)
@@ -44,8 +45,9 @@ add_unfilled_submodules (VcTree *repository, const char *folder, VcTree *whole, 
   return TRUE;
 }
 
-/* The same by the .gitmodules files above the `strip_prefix` of an archive. That takes another
- * pass, so it is only done if there is an empty folder, as git leaves for each submodule. */
+/* The same for the .gitmodules files that an archive has above its `strip_prefix`. Reading them
+ * takes another pass. So it is only done if there is an empty folder, which git leaves for each
+ * submodule. */
 static gboolean
 add_submodules_from_above (const VcPin *pin, VcTree *whole, GPtrArray *paths, GError **error)
 {
@@ -161,7 +163,8 @@ notice_submodules (const VcPackage *source, GError **error)
   return TRUE;
 }
 
-/* The one at the root is upstream's own repository. Others may be data, such as that of tests. */
+/* A `.git` at the root is upstream's own repository, and nobody misses it. One further down may be
+ * data, for example for tests. */
 static gboolean
 notice_git_folders (const VcPackage *source, GError **error)
 {
@@ -253,7 +256,8 @@ matches_anything (const Names *names, const char *pattern)
          || first_match (names->submodules, vc_glob_match_folder, pattern) != NULL;
 }
 
-/* @pattern with its first part that names nothing put right, or NULL. */
+/* Guesses what @pattern should be, by correcting its first part that names no file or folder. NULL
+ * if there is no good guess. */
 static char *
 respell (const Names *names, const char *pattern)
 {

@@ -63,7 +63,8 @@ vc_outcome_set_changes (VcOutcome *outcome, GPtrArray *changes)
   outcome->changes = changes;
 }
 
-/* What the conflicting lines, which a report shows, do not say. NULL if there is nothing. */
+/* The message for @merge. A report shows the conflicting lines itself, so this has only the rest.
+ * NULL if there is nothing more to say. */
 static char *
 explain (const VcMerge *merge)
 {

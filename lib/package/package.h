@@ -23,36 +23,38 @@ struct VcPackage
   char *name;
   VcPin *pin;
 
-  /* Where a recipe has it. For a dependency, @source is its parent's. Each may be NULL. */
+  /* Where a recipe has the package; each may be NULL. For a dependency, @source is its parent. */
   const VcSource *source;
   const VcDependency *entry;
-  const GPtrArray *written; /* the VcRecipeSteps there; never NULL */
+  const GPtrArray *written; /* the VcRecipeSteps that the recipe has for it; never NULL */
 
-  /* Where build files have it. A source has no declarations, and the rest is NULL. */
+  /* Where build files declare the package. For a source, the list is empty and the rest is NULL. */
   GPtrArray *declarations; /* VcDeclarations: one, or all that share one `vendor` folder */
   VcTree *declarer;        /* the tree that holds those build files */
   VcPackage *parent;       /* NULL without a recipe; it must outlive this package */
-  gboolean parent_moved;   /* @declarer is another version of the parent than the pinned one */
-  gboolean is_owned; /* they are the user's own, so a job may change the patches that they carry */
+  /* the parent is not at its pin, so @declarer may declare another version */
+  gboolean parent_moved;
+  gboolean is_owned; /* the build files are the user's own, so a job may change their patches */
 
   /* Set by vc_package_load. */
   GPtrArray *steps; /* VcSteps: the patches that its declarations carry, then @written */
   guint carried_count;
 
-  /* What package/base.c and package/dependencies.c have worked out so far. */
+  /* What base.c and children.c have worked out so far. */
   VcBase *bases[VC_BASE_KINDS];
   GHashTable *children;  /* a name to its VcPackages */
-  GPtrArray *child_pins; /* whose trees a child with the same pin shares */
+  GPtrArray *child_pins; /* the pins of its children so far; equal pins share one tree */
 };
 
-/* --source takes the place of the pin's files. */
+/* The package for a recipe's @source. If --source names it, those files are read in place of the
+ * pin's. */
 VcPackage *vc_package_of_source (const VcContext *context, const VcSource *source);
 
 /* A VcPackage for each of @sources (VcSources). */
 GPtrArray *vc_packages_of_sources (const VcContext *context, const GPtrArray *sources);
 
-/* For a @declaration in the build files of @declarer, with no recipe. It takes over @pin, which
- * is from vc_declared_open. */
+/* The package for a @declaration in the build files of @declarer, outside any recipe. Takes over
+ * @pin, which comes from vc_declared_open. */
 VcPackage *vc_package_of_declaration (const VcDeclaration *declaration, VcTree *declarer,
                                       VcPin *pin);
 
@@ -76,8 +78,8 @@ vc_package_is_repinned (const VcPackage *package)
 /* The declaration that gives a dependency its pin; NULL for a source. */
 const VcDeclaration *vc_package_declaration (const VcPackage *package);
 
-/* Reads and fetches its steps, unless that is done. The failure of each step is collected in
- * @error. */
+/* Reads and fetches the package's steps, unless that is done already. If several steps fail, @error
+ * has all of their failures. */
 gboolean vc_package_load (VcPackage *package, GError **error);
 
 /* Tells @tree which files a series of the loaded @package will read. */
@@ -86,19 +88,19 @@ void vc_package_want (const VcPackage *package, VcTree *tree);
 /* Fails if the pin's tree, which has @file_count files, is empty because of `include`. */
 gboolean vc_package_check_include (const VcPackage *package, guint file_count, GError **error);
 
-/* Fails if @tree, which is a source's after its steps, has a file where another source is to lie.
- */
+/* Fails if a source has a file in the folder that another source goes `into`. @tree is the first
+ * source after its steps. */
 gboolean vc_package_check_room (const VcPackage *package, VcTree *tree, GError **error);
 
 /* For a dependency: fails if its build could not apply a patch that makes @changes. */
 gboolean vc_package_check_patchable (const VcPackage *package, const GPtrArray *changes,
                                      GError **error);
 
-/* Puts the files that the build adds to a dependency into @overlay: those that come before the
- * patches (@early), or those that come after. */
+/* Puts the files that the build adds to a dependency into @overlay. With @early, those that it adds
+ * before the patches; otherwise those that it adds after them. */
 gboolean vc_package_add_files (const VcPackage *package, gboolean early, VcOverlay *overlay,
                                GError **error);
 
-/* The finished tree: the pin with all steps, and with a source's `dependencies:` or the files that
- * the build adds to a dependency. */
+/* Runs all steps on the pin, and returns the finished tree. For a source, that includes what its
+ * `dependencies:` change. For a dependency, it includes the files that the build adds. */
 VcTree *vc_package_build (VcPackage *package, GError **error);

@@ -32,7 +32,7 @@ vc_series_reads_headers (const VcSeries *series)
   return vc_pin_is_target (series->target) && !series->target->sparse;
 }
 
-/* Asks whether @merge, conflicts aside, is broken. */
+/* Looks for signs that the merged code is broken, such as a name that upstream has removed. */
 static gboolean
 look_for_damage (const VcSeries *series, const VcStep *step, VcMerge *merge, gboolean git_conflicts,
                  GError **error)
@@ -43,8 +43,8 @@ look_for_damage (const VcSeries *series, const VcStep *step, VcMerge *merge, gbo
   return vc_merge_check_names (merge, vc_series_base_of (series, step), tree, search, error);
 }
 
-/* The recipe has pinned this backport to this version, and git would take it. So it is made as git
- * makes it, and a doubt is only said. */
+/* For a backport that git would merge into the pin. The recipe asks for just that, so the result
+ * stands, and a doubt is only a notice. */
 static gboolean
 notice_damage (const VcSeries *series, const VcStep *step, GError **error)
 {
@@ -72,7 +72,8 @@ propose (const VcSeries *series, const VcStep *step, VcMerge *merge, gboolean gi
   VcTree *tree = vc_overlay_tree (series->result);
   if (!vc_merge_avoid_repeats (merge, tree, error))
     return FALSE;
-  /* If what upstream has not taken merges for sure, that may be just what is still needed. */
+  /* Propose a drop only if the merge is in doubt. Otherwise the part that upstream lacks may be
+   * just what is still needed. */
   gboolean is_sure = merge->conflicts->len + merge->doubts->len == 0;
   guint share = !is_sure ? vc_merge_share_made (merge) : 0;
   if (share > 0)
@@ -88,8 +89,8 @@ propose (const VcSeries *series, const VcStep *step, VcMerge *merge, gboolean gi
   return look_for_damage (series, step, merge, git_conflicts, error);
 }
 
-/* The rules have left nothing to change. That is no proof, or package/taken.c would have found it.
- */
+/* The merge has left nothing to change. That is no proof that upstream has the step, or taken.c
+ * would have found it. So dropping the step is only proposed. */
 static gboolean
 doubt_the_drop (const VcSeries *series, const VcStep *step, VcOutcome *outcome, GError **error)
 {

@@ -45,7 +45,8 @@ unformatted (GBytes *text)
   return vc_file_new (VC_MODE_FILE, g_string_free_to_bytes (out));
 }
 
-/* Has @now one of @runs more often than @before has, however it is indented? */
+/* Does @now have one of @runs more often than @before does? Indentation and the kind of quotes are
+ * ignored. */
 static gboolean
 has_gained (const VcFile *before, const VcFile *now, const GPtrArray *runs)
 {
@@ -95,7 +96,8 @@ words_new (void)
   return g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 }
 
-/* Has upstream's @file a word that only the @runs had? Then it has them in other words. */
+/* Does upstream's @file still have a word that occurred only in the removed @runs? If so, upstream
+ * has probably reworded those lines and not removed them. */
 static gboolean
 keeps_a_word (const VcMergedFile *file, const GPtrArray *runs)
 {
@@ -130,8 +132,8 @@ is_defined_in (const char *path, const GPtrArray *runs, const char *name)
   return FALSE;
 }
 
-/* The names that the @runs of @file define, and that only they had. They show where those went,
- * even if they were rewritten on the way. */
+/* The names that the removed @runs define, and that the rest of @file does not use. Another file
+ * that gains such a name has probably gained that code, even if it was rewritten. */
 static GStrv
 names_only_in (const VcMergedFile *file, const GPtrArray *runs)
 {
@@ -148,9 +150,9 @@ names_only_in (const VcMergedFile *file, const GPtrArray *runs)
   return g_strv_builder_end (names);
 }
 
-/* Sets *@found to a file that has gained what the step takes out of @file: the search's words, or
- * else one of @runs. Reading all files would cost too much, so it looks at new ones, and at those
- * in the same folder. */
+/* Sets *@found to a file that has gained what the step removes from @file. That is the search's
+ * `words` if it has any, and else one of @runs. Reading every file would be too slow, so only new
+ * files and those in the same folder are read. */
 static gboolean
 find_moved_lines (const Search *search, const VcMergedFile *file, const GPtrArray *runs,
                   char **found, GError **error)
@@ -249,7 +251,8 @@ vc_series_check_removal (const VcSeries *series, const VcStep *step, VcOutcome *
       const VcMergedFile *file = merge->files->pdata[i];
       if (file->versions[VC_MERGE_STEP] == NULL)
         {
-          /* It may have moved, and changed too much to be told by its content. */
+          /* The step deletes this file. Upstream may have moved it and changed it so much that no
+           * rename was detected. */
           const char *namesake = g_hash_table_lookup (new_names, vc_path_name (file->source));
           if (namesake != NULL)
             set_conflict (

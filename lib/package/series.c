@@ -14,8 +14,8 @@ is_target (G_GNUC_UNUSED gpointer name, gpointer pin, G_GNUC_UNUSED gpointer dat
   return pin != NULL && vc_pin_is_target (pin);
 }
 
-/* A fixer that moves takes steps out, and later ones then meet other lines than they were written
- * for. */
+/* Must the steps be merged? A new version of a `fixed_by` source counts too: it can make a step
+ * needless, and later steps then meet other lines than they were written for. */
 static gboolean
 has_anything_moved (const VcSeries *series)
 {
@@ -23,7 +23,8 @@ has_anything_moved (const VcSeries *series)
          || (series->fixers != NULL && g_hash_table_find (series->fixers, is_target, NULL) != NULL);
 }
 
-/* Reading any path makes an archive unpack all that is wanted of it. */
+/* Unpacks the target (@index 0) or the pin (1). Reading any path, even one that is not there, makes
+ * an archive unpack all the files that were asked for. */
 static gboolean
 unpack_ahead (gsize index, gpointer data, GError **error)
 {
@@ -140,15 +141,16 @@ vc_series_merge (const VcSeries *series, const VcStep *step, VcMergeRules rules,
                    rules, error);
 }
 
-/* Merges what @step does to the base, and corrects @outcome by that. If the base is not to be had,
- * *@no_base says why. */
+/* Merges the change that @step makes to the base, and corrects @outcome by the result. If the base
+ * cannot be fetched, that is no error here, and *@no_base says why. */
 static gboolean
 merge_from_base (VcSeries *series, const VcStep *step, VcOutcome *outcome, GError **no_base,
                  GError **error)
 {
   series->effect = NULL;
   series->base = NULL;
-  /* A backport brings its own base, and a carried patch was written for the pin beside it. */
+  /* A backport has its own base. A carried patch was written for the pin that is declared with it,
+   * so it needs a merge only on a target. */
   if (!series->has_base || step->kind == VC_STEP_BACKPORT
       || (step->carried != NULL && !vc_pin_is_target (series->target)))
     return TRUE;
@@ -173,15 +175,17 @@ merge_from_base (VcSeries *series, const VcStep *step, VcOutcome *outcome, GErro
   outcome->merge = vc_series_merge (series, step, VC_RULES_SAFE, &failure);
   if (outcome->merge != NULL)
     return vc_step_reconcile (step, tree, outcome, error);
-  /* Where the result may not be written, the step's own failure stands. */
+  /* The merge was refused because its result would be unsafe. The step's own error says that
+   * better. */
   if (outcome->problem != NULL && g_error_matches (failure, VC_ERROR, VC_ERROR_REFUSED))
     return TRUE;
   g_propagate_error (error, g_steal_pointer (&failure));
   return FALSE;
 }
 
-/* A step can do without the base if its text leaves no doubt. No build merges the patches that it
- * carries, so those always can. */
+/* Decides what to do when the base cannot be fetched. If the step fits in just one place, its text
+ * is enough. So it is for a patch that the build applies, since the build would not merge either.
+ * For any other step, @no_base is an error. */
 static gboolean
 do_without_base (VcSeries *series, const VcStep *step, const VcOutcome *outcome,
                  const GError *no_base, GError **error)
@@ -202,11 +206,12 @@ do_without_base (VcSeries *series, const VcStep *step, const VcOutcome *outcome,
   return TRUE;
 }
 
-/* The rules for a tree that is the step's own base. */
+/* Two corrections for a step that runs on the pin that it was written for. */
 static void
 settle_on_pin (const VcSeries *series, const VcStep *step, VcOutcome *outcome)
 {
-  /* `apply` takes what is left of a backport, and there is nothing to rewrite. */
+  /* If the pin has part of a backport, `apply` adds the rest. No patch file needs a refresh, so
+   * this is no failure. */
   if (outcome->verdict == VC_VERDICT_PARTLY && outcome->complete && !series->has_base)
     vc_outcome_set (outcome, VC_VERDICT_MERGES, NULL);
 
@@ -228,7 +233,8 @@ judge (VcSeries *series, VcStep *step, GError **error)
   if (outcome == NULL || !merge_from_base (series, step, outcome, &no_base, error))
     return NULL;
 
-  /* If an edit runs on the base, it is upstream's file that cannot be read, and not the step. */
+  /* A build file that cannot be parsed is an error. But if the edit worked on the base, upstream
+   * has changed the file, and that is only a conflict. */
   if (g_error_matches (outcome->problem, VC_ERROR, VC_ERROR_INVALID) && series->effect == NULL
       && !series->is_base)
     {

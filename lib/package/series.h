@@ -9,8 +9,9 @@
 
 typedef struct VcSeries VcSeries;
 
-/* Is called with each outcome, and may change it. The series then goes on, with the outcome's
- * changes if it is `kept`. To stop the series, it gives FALSE, with or without an error. */
+/* The series calls this with each outcome, which it may change. If the outcome is then `kept`,
+ * later steps run on top of its changes. Returning FALSE stops the series, with or without an
+ * error. */
 typedef gboolean (*VcStepHandler) (VcSeries *series, VcStep *step, VcOutcome *outcome,
                                    GError **error);
 
@@ -23,37 +24,40 @@ struct VcSeries
   const GPtrArray *steps; /* some of the package's VcSteps, in order; NULL for all */
   VcStepHandler handler;  /* NULL for vc_series_insist */
   gpointer data;          /* for the handler */
-  /* A name to the VcPin at which that source or dependency stands, for `fixed_by: {in: NAME}`.
-   * With no table, `fixed_by` is not looked at. */
+  /* For `fixed_by: {in: NAME}`: maps each NAME to the VcPin of the version that it is at. If there
+   * is no table, `fixed_by` is ignored. */
   GHashTable *fixers;
   gboolean in_place; /* another tool may have applied the first patches */
-  gboolean quiet;    /* it says nothing about steps that it applies or skips */
-  gboolean is_base;  /* the tree is the pin's in some form, so nothing is merged */
+  gboolean quiet;    /* gives no notices about the steps that it applies or skips */
+  gboolean is_base;  /* this run is on the base itself, so nothing is merged */
 
   /* The series sets these. */
   gboolean has_base;  /* something has moved since the steps were written, so they are merged */
   VcTree *start;      /* what the first step runs on */
-  VcOverlay *result;  /* the tree so far; at the end, its changes are those of the recipe's steps */
+  VcOverlay *result;  /* the tree so far; at the end, its changes leave out the carried patches */
   GHashTable *failed; /* the VcSteps that failed and were left out */
 
-  const GPtrArray *effect; /* the VcChanges of the step at hand to @base, if it has any there */
+  /* The VcChanges that the current step makes to @base. Both are NULL if it makes none there. */
+  const GPtrArray *effect;
   VcTree *base;
 
-  /* The rest is for the files that make up the series. */
+  /* The rest is private to series.c and the files in series-parts.h. */
   gboolean past_carried, said_no_base;
   GHashTable *applied; /* the VcSteps that another tool has applied */
-  GError *failures;    /* of carried patches, so far */
-  GPtrArray *passed;   /* the VcSteps that did not fail, and that @spared has yet to run */
-  VcSeries *spared;    /* on @base, without the steps that failed here */
+  GError *failures;    /* of carried patches; held back so that one error names them all */
+  GPtrArray *passed;   /* the VcSteps that did not fail, until @spared has run them too */
+  VcSeries *spared;    /* for blocked.c: a run on @base without the steps that failed here */
 };
 
-/* Runs the steps. It may be called again with other `steps`, and then goes on where it was. */
+/* Runs the steps. The caller may then set other `steps` and call it again; they run on the result
+ * so far. */
 gboolean vc_series_run (VcSeries *series, GError **error);
 
 void vc_series_clear (VcSeries *series);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (VcSeries, vc_series_clear)
 
-/* The handler of `apply`: a step that fails is an error. Other handlers may call it first. */
+/* The handler that `apply` uses: any step that fails is an error. Other handlers may call it
+ * first. */
 gboolean vc_series_insist (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error);
 
 /* For a handler: fills in the outcome's `needs`, if @step is a backport that conflicts. */

@@ -74,8 +74,8 @@ by_earlier_step (VcSeries *series, VcStep *step, VcOutcome *outcome, G_GNUC_UNUS
   return TRUE;
 }
 
-/* The recipe names the commit that makes it needless. `apply` does not look at that, so while all
- * stands at its pins, the step still runs and still fails if it does not fit. */
+/* The step's `fixed_by` names a commit that makes it needless. `apply` ignores that key. So on the
+ * pins, the step still runs, and still fails if it does not fit. */
 static gboolean
 by_fixed_by (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error)
 {
@@ -216,8 +216,8 @@ under_later_patches (VcSeries *series, VcStep *step, VcOutcome *outcome, GError 
   return TRUE;
 }
 
-/* Is a file still there that the step deletes? A commit that moved it looks like one that deleted
- * it, to a search for the old path. */
+/* Does the step delete a file that upstream still has, perhaps under a new name? History would
+ * mislead then: a commit that moved the file looks like one that deleted it. */
 static gboolean
 keeps_deleted_file (const VcMerge *merge)
 {

@@ -12,16 +12,20 @@
 struct VcUsers
 {
   const VcRecipe *recipe;
-  GHashTable *readers; /* the real path of a file to the one step that reads it, or to "" */
-  GHashTable
-      *kept; /* a package, a step or its name to an heir that has it, with a pin of its own */
+  /* Maps the real path of a file to the key of the step that reads it, or to "" if there are
+   * several readers. */
+  GHashTable *readers;
+  /* Maps a key to the path of an heir that has its own pin. The key is that of a package, of a
+   * step that the heir inherits, or of a name that it drops or replaces. */
+  GHashTable *kept;
   GPtrArray *patterns;   /* of the patches that other recipes could choose by an option */
   GPtrArray *own;        /* the recipe's variants; the first has the default options */
   GPtrArray *heirs;      /* paths */
-  GPtrArray *unreadable; /* the GBytes of what looks like a recipe, and does not load */
+  GPtrArray *unreadable; /* the GBytes of files that look like recipes, but do not load */
 };
 
-/* A step is told apart by its package and by where it is written. @step may be NULL. */
+/* A key for @step, made from its package and the place where it is written. With @step NULL, a key
+ * for the package. */
 static char *
 step_key (const char *source, const char *dependency, const VcRecipeStep *step)
 {
@@ -96,7 +100,8 @@ is_in_outer_file (const VcRecipe *recipe, guint count, const VcNode *node)
   return FALSE;
 }
 
-/* Steps answer to their file with or without its folders. */
+/* `drop` and `replaces` may name a step by its file, with or without the folders. So the key has
+ * none. */
 static char *
 name_key (const char *source, const char *dependency, const char *name)
 {
@@ -126,7 +131,7 @@ note_names (const VcUsers *users, const VcRecipe *recipe, guint count, const cha
     }
 }
 
-/* Is a key of @map that makes a pin written in one of the first @count files of @recipe? */
+/* Does one of the first @count files of @recipe set a part of the pin in @map? */
 static gboolean
 pins_in_outer_file (const VcRecipe *recipe, guint count, const VcNode *map)
 {
@@ -138,7 +143,8 @@ pins_in_outer_file (const VcRecipe *recipe, guint count, const VcNode *map)
   return FALSE;
 }
 
-/* How many files of @recipe's chain lie outside ours; 0 if it does not extend ours. */
+/* How many files of the `extends` chain of @recipe come before our recipe; 0 if it does not extend
+ * ours. */
 static guint
 count_outer_files (const VcUsers *users, const VcRecipe *recipe)
 {
@@ -165,8 +171,8 @@ has_other_pin (const VcUsers *users, const VcSource *source)
   return TRUE;
 }
 
-/* A series is in use even where `drop` and `replaces` have left none of its steps, since they name
- * its lines. */
+/* Notes the series files that @recipe reads. One counts as used even if `drop` and `replaces` have
+ * removed all of its steps, since those keys name its lines. */
 static void
 note_series (const VcUsers *users, const VcRecipe *recipe, gboolean is_ours)
 {
@@ -210,8 +216,8 @@ note_variant (const VcUsers *users, const VcRecipe *recipe)
     }
 }
 
-/* Steps that --set leaves out read their files too, so every variant of the recipe counts. Gives
- * those that load. */
+/* Notes the recipe at @path, and returns its variants that load. Every variant counts, since a step
+ * that --set leaves out still needs its file. */
 static GPtrArray *
 note_recipe (const VcUsers *users, const char *path, GBytes *text)
 {

@@ -10,18 +10,20 @@ typedef struct VcUsers VcUsers;
 VcUsers *vc_users_find (const VcRecipe *recipe);
 void vc_users_free (VcUsers *users);
 
-/* Is it proved that just one step of the recipe reads the patch or series file at @path? A file
- * outside the project may have users that cannot be seen. */
+/* Is it certain that only one step, in all of the project, reads the patch or series file at @path?
+ * It never is for a file outside the project, whose other users we cannot see. */
 gboolean vc_users_file_has_one (const VcUsers *users, const char *path);
-/* The same for no step at all, as with a series file that is still empty. */
+/* Is it certain that no step reads it? That is so for a series file that is still empty. */
 gboolean vc_users_file_has_none (const VcUsers *users, const char *path);
 
-/* The path of a recipe that extends this one, has a pin of its own for the package, and inherits
- * @step of it; or NULL. With @step NULL, any step counts. @dependency is NULL for a source. */
+/* An heir is a recipe that extends this one. Returns the path of an heir that pins the package
+ * itself and still inherits @step, or NULL. If @step is NULL, any heir with its own pin counts.
+ * @dependency is NULL for a source. */
 const char *vc_users_heir_with_own_pin (const VcUsers *users, const char *source,
                                         const char *dependency, const VcRecipeStep *step);
 
-/* The same for such a recipe that names @step under `drop` or `replaces`. */
+/* Returns the path of an heir that pins the package itself and names @step under `drop` or
+ * `replaces`, or NULL. */
 const char *vc_users_heir_that_names (const VcUsers *users, const char *source,
                                       const char *dependency, const VcRecipeStep *step);
 

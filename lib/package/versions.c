@@ -68,7 +68,8 @@ find_version (const VcPackage *package, const char *text, GError **error)
   return newer->len > 0 ? g_strdup (newer->pdata[newer->len - 1]) : vc_package_current (package);
 }
 
-/* Gives @target the files of @module as the project's own patches find them. */
+/* Gives @target the files of @module with the registry's patches applied. The project's own patches
+ * run on top of those. */
 static gboolean
 add_registry_changes (const VcPackage *package, const VcDeclaration *module, VcPin *target,
                       GError **error)

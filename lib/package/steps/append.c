@@ -59,7 +59,7 @@ run (const VcStep *step, VcOverlay *overlay, G_GNUC_UNUSED VcOutcome *outcome, G
   return vc_overlay_write (overlay, step->subject, g_string_free_to_bytes (result), error);
 }
 
-/* Are all of @lines that are not blank among @own, and is there one at least? */
+/* Is every line of @lines either blank or one of @own? At least one must not be blank. */
 static gboolean
 are_among (const GPtrArray *lines, char *const *own)
 {
@@ -74,8 +74,8 @@ are_among (const GPtrArray *lines, char *const *own)
   return any;
 }
 
-/* Has upstream added to @file a run of lines that are all in @text, or all of @text near the end?
- */
+/* Has upstream added some of @text to @file? It has if it added a block of lines that are all in
+ * @text, or if all of @text is now near the end. */
 static gboolean
 has_added_its_lines (const VcMergedFile *file, const char *text)
 {

@@ -7,7 +7,8 @@
 
 #include <string.h>
 
-/* Times and the commit's parents rule out most pins at next to no cost. */
+/* Could the pin at @revision have @commit? Comparing their times and parents rules out most pins,
+ * and needs no history. */
 static gboolean
 may_have (VcGitRepo *upstream, const char *revision, const VcCommit *commit, VcCommitId *id)
 {
@@ -17,7 +18,8 @@ may_have (VcGitRepo *upstream, const char *revision, const VcCommit *commit, VcC
          && (commit->parent_count == 0 || strcmp (commit->parents->text, id->text) != 0);
 }
 
-/* How much more often than before a commit a line occurs after it, and in the pin. */
+/* For one line: how many more copies the files have after the commit, and in the pin, than before
+ * the commit. */
 typedef struct
 {
   gint64 after, pinned;
@@ -55,8 +57,9 @@ is_lost (gpointer line, gpointer gain, gpointer data)
   return is_added (line, gain, data) && ((const Gain *) gain)->pinned <= 0;
 }
 
-/* Has @tree every line that @backport adds? @touched is what merging it there changes, which may
- * be files under other names. A commit can be undone in passing, where history does not show it. */
+/* Does @tree have every line that @backport adds? Upstream may have undone the commit as a part of
+ * other work, which history does not show. @touched are the changes from merging the backport into
+ * @tree; their files may have new names. */
 static gboolean
 keeps_added_lines (const VcBackport *backport, VcTree *tree, const GPtrArray *touched,
                    GError **error)
@@ -83,8 +86,8 @@ keeps_added_lines (const VcBackport *backport, VcTree *tree, const GPtrArray *to
   return g_hash_table_find (gains, is_added, NULL) && !g_hash_table_find (gains, is_lost, NULL);
 }
 
-/* Would @backport put its lines into @commit a second time? If it does not merge there with
- * changes, the tree where it does is not the pin as upstream has it. */
+/* Would merging @backport into @commit add lines that are there already? This is asked of
+ * upstream's own commit, since the tree that the step runs on may differ from that. */
 static gboolean
 would_repeat (const VcBackport *backport, const VcHistory *history, const VcCommitId *commit,
               GError **error)
@@ -106,7 +109,8 @@ vc_backport_is_moved_in (const VcBackport *backport, VcPin *pin)
       || !may_have (pin->repo, pin->upstream_ref, backport->commit, &commit))
     return FALSE;
 
-  /* Content costs far less than history; but a mirror gives the pin's files only with that. */
+  /* Comparing files is far cheaper than fetching history, so it comes first. If it fails, go on: a
+   * mirror gives the pin's files only together with their history. */
   g_autoptr (GError) fault = NULL;
   if (!would_repeat (backport, &change.history, &commit, &fault) && fault == NULL)
     return FALSE;

@@ -1,8 +1,9 @@
 /* The earlier commits that a backport needs.
  *
  * A set of commits is tried by merging them in order, and then the backport. If one of them
- * conflicts in a file, every larger set that works has another earlier commit that changed those
- * lines. So sets grow by such commits only, and breadth first, which meets the smallest first. */
+ * conflicts, the set needs an earlier commit that changed the same lines; such a commit is a
+ * "suspect". So the search adds one suspect at a time. It goes breadth first, and so finds the
+ * smallest set first. */
 #include "package/steps/backport.h"
 
 #include "tree/rename.h"
@@ -20,7 +21,7 @@ typedef struct
   const VcCommit *commit;
   VcTree *base;         /* these two are NULL until they are needed */
   GPtrArray *changes;   /* VcChanges */
-  GHashTable *suspects; /* path to the earlier Links that it may need there */
+  GHashTable *suspects; /* maps a path to the earlier Links that it may need for that file */
 } Link;
 
 typedef struct
@@ -58,7 +59,8 @@ touch (VcLineRange a, VcLineRange b)
   return a.start <= b.end && b.start <= a.end;
 }
 
-/* Where the lines of @range are after @drift. It grows to cover the changes that it touches. */
+/* Where the lines of @range end up after the VcLineChanges in @drift. The range grows to cover any
+ * change that it touches. */
 static VcLineRange
 carry (VcLineRange range, const GArray *drift)
 {
@@ -162,7 +164,8 @@ suspects_of (Search *search, Link *link, const VcMergedFile *conflict, GError **
   return add_suspects (search, link, conflict->source, conflict, suspects, error) ? suspects : NULL;
 }
 
-/* Each conflict needs a cure, so the one with the fewest narrows the search most. */
+/* The suspects that are not yet in @set, for one of @conflicts. Every conflict has to be cured, so
+ * the one with the fewest suspects is chosen, which keeps the search narrow. */
 static GPtrArray *
 fewest_cures (Search *search, Link *link, const GPtrArray *conflicts, GPtrArray *set,
               GError **error)
@@ -186,7 +189,8 @@ fewest_cures (Search *search, Link *link, const GPtrArray *conflicts, GPtrArray 
   return g_steal_pointer (&best);
 }
 
-/* Sets *@cures to NULL if @set works; else to Links of which it needs at least one more. */
+/* Tries @set. If it works, *@cures becomes NULL. Otherwise *@cures lists Links, and the set needs
+ * at least one of them. */
 static gboolean
 try_set (Search *search, GPtrArray *set, GPtrArray **cures, GError **error)
 {

@@ -186,7 +186,8 @@ describe_conflicts (const VcBackport *backport, const GPtrArray *conflicts, GErr
 static gboolean
 check_none_moved_out (const VcBackport *backport, VcTree *tree, GError **error)
 {
-  /* The search for renames takes them as files of the base that @tree lacks. */
+  /* To reuse the search for renames, the outside files are put into the base under this folder.
+   * They then look like files that @tree has lost. */
   static const char aside[] = "(outside)";
   g_autoptr (VcOverlay) base = vc_overlay_new (backport->base);
   g_autoptr (GPtrArray) paths = g_ptr_array_new_with_free_func (g_free);

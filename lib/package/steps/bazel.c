@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-/* Only the one way to write each number, so that 007 and 1_000 stay text. */
+/* Is @text a number in its usual form? 007 and 1_000 are not, and so stay text. */
 static gboolean
 is_integer (const char *text)
 {
@@ -133,7 +133,8 @@ is_spelt_out (const VcStep *step, const VcFile *file)
   return remove == NULL || vc_bazel_is_spelt_out (file->data, step->subject, &change);
 }
 
-/* Has @version of @file no more of what the step removes than the step left on the base? */
+/* Is what the step removes gone from @version of @file? It is if each value occurs no more often
+ * there than in the step's result on the base. */
 static gboolean
 has_lost_values (const VcStep *step, const VcMergedFile *file, const VcFile *version)
 {

@@ -11,7 +11,7 @@ typedef struct
   const VcCmakeFile *file;
   const VcCmakeCall *syntax;
   gboolean is_unchanged; /* by the earlier actions of the step */
-  guint leading;         /* the arguments that name it */
+  guint leading;         /* how many of its arguments the step's `call` names */
   GStrv texts;           /* of all its arguments */
   VcEdits *edits;
 } Call;
@@ -115,7 +115,8 @@ is_visibility (const char *text)
   return g_strv_contains (VC_WORDS ("PUBLIC", "PRIVATE", "INTERFACE"), text);
 }
 
-/* Where the call's list of values ends, or the section that its leading arguments open. */
+/* The index at which new values go. If the step's `call` names a section, such as PUBLIC, that is
+ * the end of the section. Otherwise it is the end of the call's values. */
 static guint
 end_of_values (const Call *self)
 {
@@ -156,7 +157,8 @@ section_has (const Call *self, const VcNode *values, const VcNode *value)
   return FALSE;
 }
 
-/* Values that start with a keyword mean something only together. */
+/* The code to add for @values that start with a keyword, such as PRIVATE; they mean something only
+ * together. NULL if the call has them already. */
 static char *
 spell_group (const Call *self, const VcNode *values, gboolean quoted)
 {
@@ -491,7 +493,7 @@ describe_call (const VcStep *step, const VcFile *version, GString *call, GString
       append_call (blocks, file, &file->calls[i]);
 }
 
-/* Has upstream's call both other arguments and other conditions than the base's? */
+/* Does upstream's call differ from the base's both in its arguments and in the blocks around it? */
 static gboolean
 is_another_call (const VcStep *step, const VcMergedFile *file)
 {

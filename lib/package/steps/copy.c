@@ -110,9 +110,9 @@ run (const VcStep *step, VcOverlay *overlay, G_GNUC_UNUSED VcOutcome *outcome, G
   return vc_changes_replay (step->copied, FALSE, overlay, error);
 }
 
-/* A copy takes the place of upstream's file, whatever that holds. But if the file or its folder is
- * no longer there, the copy would lie where nothing reads it. And a file that upstream has added
- * since is not one that it was meant to replace. */
+/* A copy replaces upstream's file whatever it holds, so changed content is no conflict. Two other
+ * things are. If upstream has moved or deleted the file or its folder, nothing would read the copy.
+ * If upstream has added a file of that name, the copy was not meant to replace it. */
 static gboolean
 reconcile (const VcStep *step, G_GNUC_UNUSED VcTree *tree, VcOutcome *outcome,
            G_GNUC_UNUSED GError **error)

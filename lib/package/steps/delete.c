@@ -75,8 +75,9 @@ run (const VcStep *step, VcOverlay *overlay, G_GNUC_UNUSED VcOutcome *outcome, G
   return TRUE;
 }
 
-/* The patterns delete a file whatever upstream has done to it, unless that took it out of their
- * reach. So only such files stay among the merge's conflicts. */
+/* The step deletes a matching file even if upstream has changed it. The only real conflict is a
+ * file that upstream has moved to where no pattern matches. So only those stay in the merge's
+ * conflicts. */
 static gboolean
 reconcile (const VcStep *step, G_GNUC_UNUSED VcTree *tree, VcOutcome *outcome,
            G_GNUC_UNUSED GError **error)

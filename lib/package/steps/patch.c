@@ -57,8 +57,9 @@ match_series (const VcStep *step, char *const *patterns, GHashTable *matched, GE
   return TRUE;
 }
 
-/* A misspelt pattern would leave a part of the patch out without a word. Those of a series are
- * checked once, against all its patches. */
+/* Keeps only the files of the patch that match @patterns. A pattern that matches nothing is an
+ * error, since a typo would silently leave out part of the patch. For a series, the patterns are
+ * checked once, against all of its patches. */
 static gboolean
 select_files (const VcStep *step, char *const *patterns, GError **error)
 {

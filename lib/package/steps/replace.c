@@ -33,8 +33,8 @@ is_inside_new (const Search *search, const char *at)
   return FALSE;
 }
 
-/* The content of @file as @old is looked for in it: with LF for every CRLF, unless @old has
- * carriage returns of its own. */
+/* The text in which @old is looked for: the content of @file with each CRLF as LF. If @old has
+ * carriage returns itself, the content is unchanged. */
 static GBytes *
 searched_text (const VcFile *file, const char *old)
 {
@@ -46,7 +46,8 @@ searched_text (const VcFile *file, const char *old)
   return g_bytes_ref (plain->data);
 }
 
-/* Where the @length bytes of searched text at @plain end in @data, in which they start at @from. */
+/* Maps a position in the searched text back to the file. The @length bytes at @plain start at the
+ * offset @from of @data; returns the offset at which they end there. */
 static gsize
 end_in_file (const char *data, gsize from, const char *plain, gsize length)
 {
@@ -87,8 +88,8 @@ match_lines (const char *old, const char *new)
   return models;
 }
 
-/* Appends the `new` text for the `old` at @offset of @content. Each line ends as the one that it
- * keeps or takes the place of. */
+/* Appends the `new` text for the `old` at @offset of @content. Each new line gets the line end of
+ * the old line that it keeps or replaces. */
 static void
 append_new (GString *result, const Search *search, GBytes *content, gsize offset)
 {

@@ -268,8 +268,9 @@ can_read (VcTree *tree, const GPtrArray *paths)
   return TRUE;
 }
 
-/* Does @failure say that @step does not fit, rather than that @tree cannot be read? A path that
- * leads through a symlink is refused, and a build file that cannot be parsed is invalid. */
+/* Does @failure mean that @step does not fit, rather than that @tree cannot be read? Two codes can
+ * mean either: REFUSED for a path through a symlink, and INVALID for a build file that cannot be
+ * parsed. Reading the step's files tells which it is. */
 static gboolean
 is_about_fit (const GError *failure, const VcStep *step, VcTree *tree)
 {

@@ -16,14 +16,14 @@ struct VcStep
   VcStep *earlier, *later; /* its neighbours in its group, or NULL: see package/groups.h */
   const VcContext *context;
 
-  /* For a recipe's step; NULL for a carried patch. The last two are those of the first. */
+  /* For a recipe's step; NULL for a carried patch. @node and @subject are copied from @written. */
   const VcRecipeStep *written;
   const VcNode *node;
   const char *subject;
   /* For a carried patch. */
   const VcCarriedPatch *carried;
   const VcDeclaration *declaration;
-  gboolean is_owned; /* a job may write it again, so it is merged like a recipe's */
+  gboolean is_owned; /* the patch is the user's own, so it is merged and may be rewritten */
 
   GPtrArray *paths;  /* that it may read or write; for `delete`, patterns */
   GHashTable *named; /* the same as a set */
@@ -34,7 +34,8 @@ struct VcStep
   VcBackport *backport;
   GPtrArray *copied; /* VcChanges */
 
-  /* Its `fixed_by` commit once it was needed, in the whole repository and in the tree's folder. */
+  /* Its `fixed_by` commit, loaded when it is first needed. The first has all of the commit's
+   * changes, and the second only those in the tree's folder. */
   VcBackport *fix, *fix_in_folder;
 };
 
@@ -60,7 +61,8 @@ VcStep *vc_step_rewrite (const VcStep *step, GBytes *text, const VcPatchOptions 
 void vc_step_free (VcStep *step);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcStep, vc_step_free)
 
-/* Is it a carried patch that must apply as it is written? No build merges one. */
+/* Is it a carried patch that we may not rewrite? It must apply as it is written, since no build
+ * tool merges. */
 static inline gboolean
 vc_step_is_fixed (const VcStep *step)
 {
@@ -76,21 +78,21 @@ gboolean vc_step_hash (const VcStep *step, VcHasher *hasher, GError **error);
 
 /* Is it neither a patch nor a backport? */
 gboolean vc_step_is_edit (const VcStep *step);
-/* Is it a patch with nothing to apply, as a series or a build file may list? */
+/* Is it a patch with no diff? A series file or a build file may list one as a placeholder. */
 gboolean vc_step_is_empty (const VcStep *step);
 gboolean vc_step_touches (const VcStep *step, const char *path);
 /* Do they have a file in common? */
 gboolean vc_steps_overlap (const VcStep *a, const VcStep *b);
 
-/* Tries @step on @tree as it is written, knowing nothing else. That it does not fit is no error,
- * but an outcome with a `problem`. */
+/* Tries @step on @tree as it is written, with no base and no merge. If it does not fit, that is not
+ * an error: the outcome has a `problem`. */
 VcOutcome *vc_step_try (const VcStep *step, VcTree *tree, GError **error);
 
-/* Changes that @outcome to `upstreamed`. It takes over @how, which may be NULL. */
+/* Makes the @outcome of @step `upstreamed`. Takes over @how, the message, which may be NULL. */
 void vc_step_set_taken (const VcStep *step, VcOutcome *outcome, char *how);
 
-/* Corrects that @outcome on @tree by its `merge`, which is that of the step's change to its base.
- */
+/* @outcome is from trying @step on @tree, and its `merge` is the step's change to its base, merged
+ * into @tree. Where the two disagree, this corrects the outcome by the merge. */
 gboolean vc_step_reconcile (const VcStep *step, VcTree *tree, VcOutcome *outcome, GError **error);
 
 /* For a step that edits one file. If @merge shows that upstream has renamed that file, tries the
@@ -98,14 +100,14 @@ gboolean vc_step_reconcile (const VcStep *step, VcTree *tree, VcOutcome *outcome
 gboolean vc_step_follow_rename (const VcStep *step, const VcMerge *merge, VcTree *tree,
                                 VcOutcome *outcome, GError **error);
 
-/* For an edit that looks done, and whose change upstream has made to the @file that it edits: is
- * what it takes out really gone, and not just written somewhere else? */
+/* For an edit that upstream seems to have made to @file: is the text that the step removes really
+ * gone? It could also have moved, for example into a variable. */
 gboolean vc_step_leaves_no_trace (const VcStep *step, const VcMergedFile *file);
 
-/* These two need no loading. */
+/* These two work on a step that is not loaded. */
 
 /* The download of a step whose file is remote; else NULL. */
 VcDownload *vc_recipe_step_download (const VcRecipeStep *step);
 
-/* Adds all that decides the step's result to @hasher, and nothing about this machine. */
+/* Adds all that decides the step's result to @hasher. The digest is the same on every machine. */
 gboolean vc_recipe_step_hash (const VcRecipeStep *step, VcHasher *hasher, GError **error);

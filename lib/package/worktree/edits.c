@@ -12,8 +12,9 @@ is_as_asked (const VcWorktree *worktree)
   return worktree->stamp != NULL && vc_stamp_same_inputs (worktree->stamp, worktree->wanted);
 }
 
-/* What the recipe gives for a path that has drifted. With @few such paths, the steps need not run
- * for one that they did not change. */
+/* Sets *@file to what the recipe gives at the path of @join, where the disk differs from the stamp.
+ * If only a @few paths differ, it first looks for the original file, which saves running the
+ * steps. */
 static gboolean
 read_wanted (VcWorktree *worktree, const VcJoin *join, gboolean few, VcFile **file, GError **error)
 {
@@ -114,7 +115,7 @@ vc_worktree_edits (VcWorktree *worktree, GError **error)
   return g_steal_pointer (&edits);
 }
 
-/* Has the recipe changed files that are still as they were made? */
+/* Has the recipe changed a file that the user has not edited? The folder then needs an `apply`. */
 static gboolean
 is_behind (const VcWorktree *worktree)
 {
@@ -126,7 +127,7 @@ is_behind (const VcWorktree *worktree)
   return FALSE;
 }
 
-/* The stamp that is wanted for @package, which has the origin that the folder was made from. */
+/* The stamp for the new steps of @package. It keeps the origin that the folder was made from. */
 static VcStamp *
 stamp_for_other_steps (const VcWorktree *worktree, const VcPackage *package, GError **error)
 {

@@ -16,7 +16,8 @@
 #define ASIDE_PREFIX "vendorctl-discarded-"
 #define SHORT_ID 12
 
-/* The record has a line for each of these, after its format. They are zero until it is complete. */
+/* The record file has its format number, and then a line for each of these. They are zero until the
+ * repository is complete. */
 typedef struct
 {
   VcCommitId head;
@@ -114,7 +115,7 @@ vc_repository_check_room (const char *root, GError **error)
   return FALSE;
 }
 
-/* A checkout's stamp knows it only by its result, which stands in for its pin here. */
+/* A checkout's stamp has no digest of its pin, so the digest of its result is used. */
 static VcDigest
 origin_digest (const VcWorktree *worktree)
 {

@@ -1,6 +1,9 @@
-/* A worktree may hold a git repository of ours, with the pin as its first commit and then the
- * commits of package/commits.h. A record in `.git` says which commit has just what the steps give.
- * Any other HEAD has work of the user's, which only `save --commits` or --force moves past. */
+/* With --git, a worktree holds a git repository that we made. Its first commit is the pin, and the
+ * commits of package/commits.h follow. A record in `.git` names the commit that equals the result
+ * of the steps.
+ *
+ * If HEAD is any other commit, the repository is "unsaved": it has the user's work. Only `save
+ * --commits` or --force goes on from there. */
 #pragma once
 
 #include "package/commits.h"
@@ -9,23 +12,26 @@
 /* Does the folder @root hold a repository that vendorctl made? */
 gboolean vc_repository_is_ours (const char *root);
 
-/* Is it ours, with a HEAD that is not the commit that the steps were last known to give? */
+/* Is it ours, and has its HEAD moved from the recorded commit? */
 gboolean vc_repository_is_unsaved (const char *root);
 
-/* For a job that is about to change the files or the steps of @root. Fails with VC_ERROR_REFUSED if
- * git is in the middle of something there or, without @force, if it is unsaved. */
+/* Call this before changing the files or the steps of @root. It fails with VC_ERROR_REFUSED if git
+ * is in the middle of something there, such as a rebase. Without @force, it also fails if the
+ * repository is unsaved. */
 gboolean vc_repository_check_saved (const char *root, gboolean force, GError **error);
 
 /* Fails if @root has a `.git` that is not ours. */
 gboolean vc_repository_check_room (const char *root, GError **error);
 
-/* The rest need the lock, and a folder that has what the steps give, perhaps with edits. */
+/* The calls below need the worktree's lock. The folder must hold the result of the steps, though it
+ * may have edits. */
 
 /* Makes the repository, or brings it up to date. An unsaved one is left alone with a notice; with
  * @force its commits are set aside in a branch. */
 gboolean vc_repository_update (VcWorktree *worktree, gboolean force, GError **error);
 
-/* Is the record of this very stamp? It then takes no steps to tell that there is nothing to do. */
+/* Was the record written for the stamp that the recipe gives now? If so, the repository is up to
+ * date, and no step has to run to show that. */
 gboolean vc_repository_fits_stamp (const VcWorktree *worktree);
 
 /* The VcStepCommits that the worktree's steps give. */
@@ -39,6 +45,6 @@ gboolean vc_repository_was_made_of (const VcWorktree *worktree, const GPtrArray 
  * submodule, or work that is not committed. */
 GPtrArray *vc_repository_read (const VcWorktree *worktree, GError **error);
 
-/* Records that the steps now give HEAD. If the folder @lags behind them, HEAD counts as saved, and
- * the next `apply` writes the history again. */
+/* Records that the steps now give HEAD. @lags says that the folder still lacks other changes to the
+ * recipe. HEAD then counts as saved too, but the next `apply` writes the history again. */
 gboolean vc_repository_mark_saved (VcWorktree *worktree, gboolean lags, GError **error);

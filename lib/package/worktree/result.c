@@ -28,7 +28,7 @@ list_pin (const VcWorktree *worktree, GError **error)
   return files;
 }
 
-/* For a folder that was not made from its pin, only its stamp can say. */
+/* The origin's files for a folder that was not made from its pin. Only its stamp lists them. */
 static VcManifest *
 recall_origin (const VcWorktree *worktree, GError **error)
 {
@@ -107,7 +107,7 @@ is_unproven (const VcWorktree *worktree, VcDownload *download)
   return owned != NULL && vc_fetcher_is_unproven (worktree->context->fetcher, owned);
 }
 
-/* Has this run taken one of the source's downloads by its hash alone? */
+/* Did this run find one of the source's downloads by its hash alone, without trying its URL? */
 static gboolean
 has_unproven_download (const VcWorktree *worktree)
 {
@@ -125,8 +125,8 @@ has_unproven_download (const VcWorktree *worktree)
   return found;
 }
 
-/* What it takes to undo @changes: each file as it was and, to tell later edits from the steps' own,
- * as they left it. */
+/* The contents that are needed to undo @changes. That is each file as it was before the steps, and
+ * also as they left it, so that later edits can be told from the steps' own changes. */
 static GHashTable *
 contents_to_undo (const GPtrArray *changes)
 {
@@ -160,7 +160,7 @@ describe_result (const VcWorktree *worktree)
     wanted->origin = vc_manifest_ref (worktree->origin_files);
   if (wanted->from == VC_MADE_IN_PLACE)
     wanted->contents = contents_to_undo (worktree->changes);
-  /* A checkout comes from all its source's inputs, so it is only known by its result. */
+  /* A checkout depends on all of its source's inputs. The digest of its result stands for those. */
   if (worktree->kind == VC_WORKTREE_CHECKOUT)
     wanted->steps = wanted->tree;
   else if (has_unproven_download (worktree))

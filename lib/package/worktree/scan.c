@@ -44,7 +44,8 @@ vc_worktree_save_index (const VcWorktree *worktree, const VcStamp *stamp, VcMani
       &(VcScan){ .files = files, .folders = same_folders ? worktree->disk.folders : none });
 }
 
-/* The paths of all three, any of which may be NULL. Only @indexed says how files were seen. */
+/* All paths in the three lists, any of which may be NULL. Only the entries from @indexed keep their
+ * times and inodes. */
 static VcManifest *
 paths_to_look_for (VcManifest *indexed, const VcManifest *more, const VcManifest *yet_more)
 {

@@ -7,8 +7,8 @@
 
 #include <string.h>
 
-/* The settings that made the tree. A stamp of format 1 does not
- * say which were set, so there it is those that differ from @recipe's. */
+/* The options that --set gave when the tree was made. A stamp of format 1 does not say which those
+ * were, so every option that differs from @recipe's counts. */
 static GHashTable *
 stamped_settings (const VcRecipe *recipe, const VcStamp *stamp)
 {
@@ -46,7 +46,8 @@ was_loaded_with (const VcRecipe *recipe, GHashTable *settings)
   return TRUE;
 }
 
-/* @first with @settings: itself, one of @loaded, or a new one that is added to @loaded. */
+/* The recipe @first, loaded with @settings. It reuses @first or one of @loaded if it can, and adds
+ * any new one to @loaded. */
 static const VcRecipe *
 reload (const VcRecipe *first, GHashTable *settings, GPtrArray *loaded, GError **error)
 {
@@ -106,7 +107,8 @@ typedef struct
   GPtrArray *roots;
 } Abandoned;
 
-/* An `into` may use an option, so the recipe is asked with the options that made the tree. */
+/* Has @recipe made the tree at @root, and does it no longer name it? An `into` may use an option,
+ * so the recipe is loaded with the options that made the tree. */
 static gboolean
 is_abandoned (const VcRecipe *recipe, const char *root, const char *into)
 {

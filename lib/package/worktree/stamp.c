@@ -94,7 +94,7 @@ set_inputs (json_t *json, const VcStamp *stamp)
     json_object_set_new (json, "unfinished", json_true ());
 }
 
-/* What the call has said about those inputs. */
+/* The flags that chose those inputs: --set and --source. */
 static void
 set_flags (json_t *json, const VcStamp *stamp)
 {

@@ -4,8 +4,8 @@
 #include "package/steps/step.h"
 #include "tree/manifest.h"
 
-/* In a path, what is not one of these, a letter or a digit is written as %XX, so that any name is
- * valid in a JSON string. */
+/* In a path, any byte other than these, a letter or a digit is written as %XX. That makes every
+ * file name a valid JSON string. */
 #define VC_STAMP_PLAIN " !#$&'()*+,/:;<=>?@[]^`{|}"
 
 typedef enum
@@ -18,7 +18,7 @@ typedef enum
 typedef struct
 {
   guint format;
-  char *recipe, *into; /* whose tree it is; NULL in format 1, and @into also for a checkout */
+  char *recipe, *into; /* whose tree it is; NULL in format 1, and a checkout has no @into */
   VcMadeFrom from;
   VcDigest pin;        /* of the source's keys */
   VcDigest stand_in;   /* of the archive or folder that was used in the pin's place, if one was */
@@ -27,24 +27,27 @@ typedef struct
   GHashTable *options;
   GStrv chosen; /* the names of the options that --set gave, sorted; NULL in format 1 */
   GStrv ignore;
-  gboolean unverified; /* something was taken by its hash alone, and its URL has yet to be asked */
-  GStrv folders;       /* the empty ones that the pin has */
+  gboolean unverified; /* a download was found by its hash, and its URL was never tried */
+  GStrv folders;       /* the pin's empty folders */
   VcDigest tree;       /* of the files that @ignore does not match */
 
-  /* The lists, which are long. In a stamp that was read, vc_stamp_read_lists sets them. */
+  /* These lists are long, so a stamp is read without them. vc_stamp_read_lists then parses them
+   * from @unread. */
   VcManifest *files;
-  VcManifest *origin;   /* the files before the steps; NULL if they are the pin's */
-  GHashTable *contents; /* for --in-place: hex digest to the GBytes that an undo needs; or NULL */
+  VcManifest *origin; /* the files before the steps; NULL if they are the pin's */
+  /* For --in-place: the GBytes that are needed to undo the steps, by hex digest; or NULL. */
+  GHashTable *contents;
   GBytes *unread;
 
-  /* Set while the tree is being changed: its files before, and those that are on their way. */
+  /* Only set while the tree is being changed: the files that it had before, and those that are
+   * being put in. */
   VcManifest *leaving, *coming;
 } VcStamp;
 
 /* A stamp of the current format that says nothing yet. */
 VcStamp *vc_stamp_new (void);
 
-/* The stamp that @source gives, but for the tree's digest. */
+/* The stamp that a tree of @source should have. The digest of the tree itself is not yet set. */
 VcStamp *vc_stamp_for (const VcContext *context, const VcSource *source, GError **error);
 
 /* What such a stamp has as its `pin`: a digest of all that decides the files of @pin. */
@@ -60,7 +63,7 @@ gboolean vc_stamp_read (const char *root, VcStamp **stamp, GError **error);
 /* The lists stay NULL in format 1, and if they are damaged. */
 void vc_stamp_read_lists (VcStamp *stamp);
 
-/* Are @files those that the tree's digest in @stamp is of? */
+/* Do @files have the digest that @stamp gives for the tree? */
 gboolean vc_stamp_describes (const VcStamp *stamp, const VcManifest *files);
 
 /* For vc_stamp_format: appends the lists, as further members of a JSON object. */
@@ -74,12 +77,12 @@ GBytes *vc_contents_find (GHashTable *contents, const VcDigest *digest);
 void vc_stamp_free (VcStamp *stamp);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcStamp, vc_stamp_free)
 
-/* One digest of all that decides the files before any step. */
+/* A digest of all that decides the tree's origin: its files before any step. */
 VcDigest vc_stamp_origin (const VcStamp *stamp);
 
 gboolean vc_stamp_same_origin (const VcStamp *a, const VcStamp *b);
 /* The same origin and steps, and so the same files? */
 gboolean vc_stamp_same_inputs (const VcStamp *a, const VcStamp *b);
-/* Does @stamp, which a tree has, say all that @wanted does? If so, it is not written again. So a
- * later format, or another name of the recipe, is no reason to touch a tree. */
+/* Does a tree's @stamp record the same inputs and result as @wanted? If so, it need not be written
+ * again. An older format or another name of the recipe does not count as a difference. */
 gboolean vc_stamp_will_do (const VcStamp *stamp, const VcStamp *wanted);

@@ -12,7 +12,8 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Files cannot be moved into a mount point from beside it. */
+/* Must the staging folder lie inside the tree? It must for --in-place, and if the tree is a mount
+ * point, since files cannot be renamed across that. */
 static gboolean
 keeps_all_inside (const VcWorktree *worktree)
 {
@@ -27,7 +28,7 @@ staging_path (const VcWorktree *worktree)
 {
   if (keeps_all_inside (worktree))
     return g_build_filename (worktree->root, VC_STAGING_NAME, NULL);
-  /* The path of a tree that lies inside another has several parts. */
+  /* The path of a nested tree has slashes, so its digest is used in the folder's name. */
   const char *below = vc_path_below (worktree->root, worktree->home);
   const char *path = below != NULL ? below : worktree->root;
   VcDigest digest = vc_digest_of (path, strlen (path));
@@ -121,7 +122,7 @@ lock_one (VcTurn *turn, const char *folder, VcProgress *progress, GError **error
           g_ptr_array_add (turn->locks, lock);
           return TRUE;
         }
-      /* A run that failed meanwhile has taken away the folders that it made. */
+      /* Another run may have failed meanwhile and removed the folder, so try again. */
       if (tries == 3)
         {
           g_propagate_error (error, g_steal_pointer (&failure));

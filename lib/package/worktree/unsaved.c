@@ -17,7 +17,7 @@ typedef struct
   GError *failure;
 } Search;
 
-/* Was @stamp written for a recipe that is still there, and that does not move with ours? */
+/* Does @stamp belong to another recipe, one that still exists and does not extend ours? */
 static gboolean
 is_another_recipes (const Search *search, const VcStamp *stamp)
 {
@@ -30,7 +30,8 @@ is_another_recipes (const Search *search, const VcStamp *stamp)
                                                NULL);
 }
 
-/* An added file can still be saved, unless the new version has one of that name. */
+/* The first edit that could not be saved after the move, or NULL. An added file still can be,
+ * unless the new version has a file of that name. */
 static const char *
 first_stranded (const Search *search, const VcWorktree *worktree, gboolean is_tree)
 {
@@ -99,13 +100,14 @@ check_if_ours (const char *folder, const GPtrArray *children, gpointer data)
   gboolean is_checkout = has_ending (parent, checkouts);
   if (is_checkout || has_ending (folder, source->into))
     check_saved (search, folder, !is_checkout, &search->failure);
-  /* A tree may hold the source's tree, or be the project itself, changed in place. */
+  /* Look inside a stamped folder only if the source is nested in it, or if it holds the recipe. The
+   * project itself may have been changed in place. */
   return (has_ending (folder, source->outermost) && source->outermost != source->into)
          || vc_path_below (source->recipe->path, folder) != NULL;
 }
 
-/* Every difference in a folder with no stamp counts as an edit, and would then take in upstream's.
- */
+/* In a folder with no stamp, every difference from the recipe counts as an edit. After the move,
+ * that would include all of upstream's changes. */
 static void
 notice_unstamped (const Search *search, const char *output)
 {

@@ -107,8 +107,7 @@ vc_worktree_at (const VcContext *context, const char *root, GError **error)
   return g_steal_pointer (&worktree);
 }
 
-/* The stamp holds the path of a stand-in from the tree's root, so that the two can move together.
- */
+/* The stamp has the stand-in's path relative to the tree, so that the two can be moved together. */
 static void
 note_stand_in (const VcWorktree *worktree, const char *path)
 {
@@ -131,7 +130,8 @@ vc_worktree_of_source (const VcContext *context, const VcSource *source, const c
   if (in_place && !worktree->exists)
     return vc_fail_null (error, VC_ERROR_INVALID, "--in-place: there is no folder %s", output);
 
-  /* A tree that lies inside another keeps nothing in that one. */
+  /* A nested tree has its lock and staging folder beside the outermost tree, and not inside
+   * that. */
   g_autofree char *outermost = below_output (output, source->outermost);
   worktree->kind = in_place ? VC_WORKTREE_IN_PLACE : VC_WORKTREE_SOURCE;
   worktree->home = in_place ? g_strdup (root) : g_path_get_dirname (outermost);

@@ -28,12 +28,12 @@ typedef struct
 {
   const VcContext *context;
   VcWorktreeKind kind;
-  VcPackage *package; /* NULL from vc_worktree_at */
+  VcPackage *package; /* NULL if the worktree comes from vc_worktree_at */
   VcPackage *parent;  /* of a checkout's package */
 
   /* The folder. */
   char *root;
-  char *home; /* holds its lock, its staging folder and what --force has discarded */
+  char *home; /* the folder for its lock, its staging folder and what --force discards */
   GStrv ignore;
   gboolean exists;
   VcStamp *stamp; /* NULL if there is none, or a damaged one */
@@ -41,7 +41,7 @@ typedef struct
 
   /* What the recipe gives. */
   VcStamp *wanted;
-  VcPin *pin; /* the package's; NULL if the folder counts as made from something else */
+  VcPin *pin; /* the package's pin; NULL if the folder was made from --source or in place */
   VcManifest *origin_files; /* before the steps */
   VcTree *origin;
   VcOverlay *result;
@@ -49,11 +49,11 @@ typedef struct
   VcManifest *result_files;
 
   /* What is there. */
-  VcManifest *made; /* the files as the stamp says; NULL if they cannot be named */
+  VcManifest *made; /* the files that the stamp lists; NULL if they are not known */
   VcScan disk;
 } VcWorktree;
 
-/* Finding one. None of these needs the folder to exist, or looks at its files. */
+/* Opening a worktree. These calls read only its stamp, and the folder need not exist. */
 
 /* @source's tree under @output, or with @in_place that folder itself. Refuses a path that leads
  * through a symlink below @output. */
@@ -76,8 +76,8 @@ char *vc_checkout_folder (const VcSource *source, const char *name, const char *
 /* The names of @source's dependencies that are checked out under @output. */
 GStrv vc_checkout_names (const VcSource *source, const char *output);
 
-/* Has a tree that was made with --source or --in-place count as what was asked for, unless the call
- * names another --source. */
+/* If the tree was made with --source or --in-place, accepts that as its origin, so that it does not
+ * count as out of date. Does nothing if this call has a --source of its own. */
 void vc_worktree_accept_origin (VcWorktree *worktree);
 
 /* Reads the stamp again, as after waiting for the lock. */
@@ -85,27 +85,27 @@ gboolean vc_worktree_refresh (VcWorktree *worktree, GError **error);
 
 /* What the recipe gives (result.c). */
 
-/* The source's files before the steps. They are read from the folder and the cache where those can
- * vouch for a file, which is much faster than the archive. Borrowed. */
+/* The origin: the source's files before the steps. A file is read from the folder or the cache if
+ * the copy there has the right digest, which is much faster than the archive. Borrowed. */
 VcTree *vc_worktree_origin (VcWorktree *worktree, GError **error);
 
 /* Sets up @series to run the package's steps on that origin. */
 gboolean vc_worktree_series (VcWorktree *worktree, VcSeries *series, GError **error);
 
-/* Sets the result, unless that is done. */
+/* Runs the steps and sets the result, unless that is done already. */
 gboolean vc_worktree_build (VcWorktree *worktree, GError **error);
 
-/* Sets the result anew, by running the steps on @origin, whose files are @origin_files. */
+/* Runs the steps again, on @origin. The worktree's `origin_files` must list that tree. */
 gboolean vc_worktree_build_on (VcWorktree *worktree, VcTree *origin, GError **error);
 
 /* What is there (scan.c). */
 
-/* Sets @disk and @made. It also looks for the result's files, if they are known. Added files get a
- * digest only with @hash_all. */
+/* Reads the folder, and sets `disk` and `made`. If the result is known, its files are looked for
+ * too. Files that the user has added get a digest only with @hash_all. */
 gboolean vc_worktree_scan (VcWorktree *worktree, gboolean hash_all, GError **error);
 
-/* Saves the index for a tree that is, or is about to be, @stamp's with @files. They keep how they
- * were seen by the scan or, for a new folder, by the writer. */
+/* Saves the index for a tree that has @stamp and @files, or is about to. The times and inodes come
+ * from the last scan or, for a new folder, from the writer. */
 void vc_worktree_save_index (const VcWorktree *worktree, const VcStamp *stamp, VcManifest *files,
                              gboolean same_folders);
 
@@ -121,26 +121,28 @@ typedef enum
 VcDrift vc_worktree_drift (const VcWorktree *worktree, const char *path, const VcEntry *wanted,
                            const VcEntry *disk);
 
-/* The first path that was made and has been edited or removed since, or NULL. With @added, a new
- * file counts too. Needs @made. */
+/* The first file that we made and that has been edited or removed since, or NULL. With @added, a
+ * new file counts too. Needs `made`. */
 const char *vc_worktree_first_edit (const VcWorktree *worktree, gboolean added);
 
 /* Its edits (edits.c). */
 
-/* VcChanges from what the recipe gives to what is in the folder, less added files that are
- * ignored. Fails if the recipe has changed a file that was edited. */
+/* The edits, as VcChanges from what the recipe gives to what is in the folder. Files under `ignore`
+ * are left out. Fails if a file was both edited and changed by the recipe. */
 GPtrArray *vc_worktree_edits (VcWorktree *worktree, GError **error);
 
-/* Stamps the folder as made from @package, which has the same pin and other steps, and writes no
- * other file. What still differs from its result stays an edit. A folder that has yet to get other
- * changes of the recipe keeps its stamp, and sets *@lags. Needs the lock. */
+/* Writes a new stamp after edits were saved, and no other file. @package has the same pin and the
+ * new steps. Whatever still differs from its result remains an edit. Needs the lock.
+ *
+ * If the folder still lacks other changes to the recipe, it keeps its old stamp, and *@lags is
+ * set. */
 gboolean vc_worktree_restamp (VcWorktree *worktree, VcPackage *package, gboolean *lags,
                               GError **error);
 
 /* Changing it (turn.c). */
 
-/* Locks the VcWorktrees in @worktrees, so that other runs wait. Their homes are made, and go again
- * if they are left empty. */
+/* Locks the VcWorktrees in @worktrees, so that other runs wait. It makes their homes if need be,
+ * and removes those again at the end if they are empty. */
 VcTurn *vc_turn_take (const GPtrArray *worktrees, VcProgress *progress, GError **error);
 void vc_turn_end (VcTurn *turn);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcTurn, vc_turn_end)
@@ -148,17 +150,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcTurn, vc_turn_end)
 /* Locks just @worktree until it is freed, and reads its stamp again. */
 gboolean vc_worktree_lock (VcWorktree *worktree, GError **error);
 
-/* Has a run that is under way, or was killed, put anything beside the tree? */
+/* Is there a lock or a staging folder, from a run that is under way or was killed? */
 gboolean vc_worktree_has_litter (const VcWorktree *worktree);
 
 /* A staging folder, which needs the lock. */
 VcStage *vc_worktree_stage (const VcWorktree *worktree, GError **error);
 
-/* Has @stage set aside the files that are not ours, in place of stopping at them. */
+/* Tells @stage to set aside files that are not ours. By default it stops at them. */
 void vc_worktree_set_aside (const VcWorktree *worktree, VcStage *stage);
 
-/* Makes the empty folders that @stamp lists, and removes those that only the worktree's own stamp
- * lists, if they are still empty. A file in the way of one stays. */
+/* Makes the empty folders that the new @stamp lists, unless a file is in the way. Removes those
+ * that only the old stamp lists, if they are still empty. */
 void vc_worktree_keep_folders (const VcWorktree *worktree, const VcStamp *stamp);
 
 /* Writes @stamp to @stage as a new file called @name. */
