@@ -31,7 +31,8 @@ member_clear (gpointer data)
   g_clear_pointer (&member->import, vc_import_free);
 }
 
-/* The recipe is never written. Its name tells that a line number is not one of the package's. */
+/* Converts another system's package to a recipe in memory. The recipe's name shows that line
+ * numbers in messages are not those of the package's own file. */
 static GPtrArray *
 load_package (const VcContext *context, Member *member, GError **error)
 {
@@ -83,8 +84,8 @@ load_member (gsize index, gpointer data, G_GNUC_UNUSED GError **error)
   return TRUE;
 }
 
-/* A name that a flag gives must be in one of the recipes, unless it may be in an operand that has
- * failed to load. That failure then fails the call. */
+/* A name in a flag must be in one of the recipes. This is not checked if an operand has failed to
+ * load, since the name may be in that one; the call then fails anyway. */
 static gboolean
 check_flags (const Collection *collection, GError **error)
 {

@@ -4,8 +4,8 @@
 #include "call.h"
 #include "package/build-files.h"
 
-/* Is it a folder? An applied tree often has the name of its recipe, which then comes first: the
- * tree is ./NAME. @operand may be NULL. */
+/* Does @operand, which may be NULL, mean a folder? An applied tree often has the name of its
+ * recipe. The bare name then means the recipe, and the folder must be written ./NAME. */
 gboolean vc_operand_is_tree (const char *operand);
 
 /* The TREE that @operand stands for, or NULL if that is a recipe. With no operand and no
@@ -19,7 +19,7 @@ gboolean vc_call_check_tree_flags (const VcCall *call, const char *tree, GError 
 gboolean vc_call_open_tree (const VcCall *call, const char *tree, VcOperand *operand,
                             GError **error);
 
-/* For which values of its options a recipe is loaded. */
+/* A recipe is loaded once for each mix of these values of its options. */
 typedef enum
 {
   VC_RECIPE_AS_SET,      /* the defaults and --set */

@@ -99,7 +99,8 @@ record (const VcContext *context, const char *path, const char *name, const VcNo
 VcRecipe *
 vc_add (const VcContext *context, const VcAddition *addition, GError **error)
 {
-  /* A bad recipe is better found before the download. It is read again when it is our turn. */
+  /* Read the recipe now, so that a bad one fails before the download. It is read again under the
+   * lock. */
   g_autofree char *path = vc_recipe_absolute (addition->recipe);
   g_autoptr (VcRecipe) before = NULL;
   if (!open_recipe (context, path, addition->name, &before, error))

@@ -13,5 +13,6 @@ gboolean vc_gnu_is_open (const char *id);
  * Gives FALSE, and adds none, if @text has an exception or a second licence. */
 gboolean vc_gnu_read_notices (const char *text, GPtrArray *ids);
 
-/* The open @id with the ending that @notices agree on. NULL if they are silent or disagree. */
+/* Adds "-only" or "-or-later" to the open @id, if all @notices agree on which. NULL if they
+ * disagree or do not say. */
 char *vc_gnu_settle (const char *id, const GPtrArray *notices);

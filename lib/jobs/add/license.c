@@ -105,8 +105,8 @@ recognise (const char *text)
   return g_strdup (id);
 }
 
-/* The licence of @bytes by its own words. It stays open if they do not settle it. Sets
- * *@qualified if a GNU licence comes with an exception or a second licence there. */
+/* The licence that the text @bytes states. A GNU licence stays open unless the text says whether
+ * later versions apply. Sets *@qualified if it comes with an exception or a second licence. */
 static char *
 license_in (GBytes *bytes, gboolean *qualified)
 {

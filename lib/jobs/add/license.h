@@ -1,4 +1,4 @@
-/* Tells the common licences by their texts. */
+/* Recognises the common licences by their texts. */
 #pragma once
 
 #include "tree/tree.h"
@@ -10,7 +10,8 @@ void vc_license_want (VcTree *tree);
  * licence is left open (see license-gnu.h) unless the notices in the tree settle it. */
 GPtrArray *vc_license_of_tree (VcTree *tree, GError **error);
 
-/* The licence that the start of @text declares or recites, or NULL. It is never open. */
+/* The licence that the start of @text names or spells out. NULL if there is none, or if it is a GNU
+ * licence that is left open. */
 char *vc_license_of_text (GBytes *text);
 
 /* Is @id an SPDX identifier that these functions know? */

@@ -141,7 +141,8 @@ read_download (const VcContext *context, VcProbe *probe, const VcDownload *downl
   const char *prefix = vc_archive_tree_prefix (tree, error);
   if (prefix == NULL)
     return FALSE;
-  /* A file such as download.tar.gz says less than its top folder. */
+  /* If the file name has no digits, as in download.tar.gz, the top folder is more likely to show
+   * the name and version. */
   read_label (probe,
               strpbrk (name, G_CSET_DIGITS) || !strpbrk (prefix, G_CSET_DIGITS) ? name : prefix);
   read_label (probe, prefix);

@@ -3,8 +3,9 @@
 
 #include "recipe/node.h"
 
-/* @text, with ${version} wherever @version stands from @from on. @version may be NULL. */
+/* A node for @text, written with ${version} in place of each @version. @from points into @text, and
+ * nothing before it is replaced. @version may be NULL. */
 VcNode *vc_versioned_text (const char *text, const char *from, const char *version);
 
-/* The same for a URL's path, or for the file name of a local path. */
+/* The same for a location. Only the path of a URL is changed, or the file name of a local path. */
 VcNode *vc_versioned_location (const char *location, const char *version);

@@ -102,7 +102,8 @@ handle_commit (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **erro
   return result->is_there || record (job, step, outcome, result, error);
 }
 
-/* With @needs, a commit that conflicts is no failure if earlier ones would help; they go there. */
+/* Runs the commit @id as a step. If it conflicts and @needs is not NULL, the earlier commits that
+ * would help are added to @needs, and that is no failure. */
 static gboolean
 run_commit (Job *job, const VcCommitId *id, gboolean is_needed, GPtrArray *needs, GError **error)
 {

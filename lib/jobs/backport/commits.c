@@ -32,8 +32,8 @@ add_range (const VcHistory *history, const VcCommitId *since, const VcCommitId *
   return TRUE;
 }
 
-/* Sets *@fork to where the branch at @tip left the default branch. If it has been merged since,
- * that is asked of the default branch as it was just before. */
+/* Sets *@fork to the commit at which the branch at @tip left the default branch. If the branch has
+ * been merged since, it is compared with the default branch from just before that merge. */
 static gboolean
 find_fork (VcGitRepo *repo, const VcCommitId *tip, VcCommitId *fork, GError **error)
 {
@@ -45,7 +45,7 @@ find_fork (VcGitRepo *repo, const VcCommitId *tip, VcCommitId *fork, GError **er
     return TRUE;
   g_autoptr (GPtrArray) since
       = vc_git_search (repo, tip, &line, VC_WALK_FIRST_PARENTS, NULL, NULL, error);
-  /* Those that have the branch come last, so the first of them is found by halving. */
+  /* The commits that contain the branch come last, so a binary search finds the first of them. */
   guint low = 0, high = since != NULL ? since->len : 0;
   while (low < high)
     {

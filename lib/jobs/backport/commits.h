@@ -1,4 +1,4 @@
-/* Which commits a word after --commit stands for. */
+/* Which commits a value of --commit stands for. */
 #pragma once
 
 #include "pin/upstream.h"

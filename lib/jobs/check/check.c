@@ -19,7 +19,8 @@ typedef struct
   VcRecipe *moved; /* the recipe with the column's version filled in; NULL until it is needed */
 } Check;
 
-/* A step that one variant still needs is not upstreamed. */
+/* Orders verdicts for `keep`. `upstreamed` is the lowest, since a step that any variant still needs
+ * must not be reported as that. */
 static int
 badness (const VcRow *row)
 {
@@ -55,7 +56,8 @@ keep_lost (const VcColumn *column, GError *failure, gpointer data)
   keep (data, vc_column_key (column, NULL), row);
 }
 
-/* Each step of an entry that does not fit is a conflict; with no steps, the entry itself is. */
+/* For a dependency's entry that does not fit: each of its steps gets a row that fails. If it has no
+ * steps, the entry itself gets one. */
 static void
 keep_failure (const VcColumn *column, const GError *failure, gpointer data)
 {
@@ -110,8 +112,9 @@ add_row (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error)
   return vc_series_find_needs (series, step, outcome, error);
 }
 
-/* A carried patch is no step of a recipe's. It is shown there when it is in the way, or when it is
- * all that a target can be about. */
+/* Does @step get a row? With a recipe, a patch that the build carries gets one in just two cases.
+ * One is that it does not apply. The other is that the dependency has moved and has no steps in the
+ * recipe, so there is nothing else to report. */
 static gboolean
 is_shown (const VcSeries *series, const VcStep *step, const VcRow *row)
 {

@@ -101,7 +101,8 @@ vc_columns_names (const GPtrArray *columns)
   return names;
 }
 
-/* The names in @against that are not even near one of @recipe's. */
+/* The names in @against that @recipe does not have. One that looks like a typo of a known name is
+ * left out, so that it gets an error with a hint. */
 static GPtrArray *
 unlisted_names (const VcRecipe *recipe, char *const *against)
 {
@@ -120,7 +121,8 @@ unlisted_names (const VcRecipe *recipe, char *const *against)
   return names;
 }
 
-/* @pins are those of the earlier variants. */
+/* Lets @pin share its files with an equal one among @pins, which are from earlier variants. If
+ * there is none, adds it there. */
 static void
 share_files (VcPin *pin, GPtrArray *pins)
 {

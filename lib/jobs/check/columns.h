@@ -3,19 +3,21 @@
 
 #include "jobs/check/matrix.h"
 
-/* The names (borrowed) of the sources that a TARGET without a name may be for: the only source, or
- * else those that change anything. */
+/* The names of the sources that a TARGET without a name could be for. Those are the sources with
+ * steps or dependencies, or the only source. The names are borrowed. */
 GPtrArray *vc_changed_sources (const GPtrArray *variants);
 /* The one such name; NULL if there are none or several. */
 const char *vc_sole_source (const GPtrArray *variants);
 
-/* Those of @variants that the matrix runs, borrowed. A source that has a stand-in, or a matrix that
- * has targets, starts from just one of the `versions`: that of the first variant. */
+/* The @variants that the matrix runs, borrowed. If there are targets, or if a source has a
+ * stand-in, only one of that source's `versions` is run: the one that the first variant has. */
 GPtrArray *vc_variants_in_play (const VcMatrix *matrix, const GPtrArray *variants);
 
-/* For each of @variants, a list of VcColumns: each source, followed by its dependencies. Those are
- * the recipe's entries, and the names in `against` that may be other dependencies of the sole
- * source. Sources with the same pin share their files. */
+/* For each of @variants, a list of VcColumns in which each source is followed by its dependencies.
+ * Sources with the same pin share their files.
+ *
+ * The dependencies are the recipe's entries. If `against` has a name that the recipe does not know,
+ * that counts as a dependency of the sole source. */
 GPtrArray *vc_columns_list (const VcMatrix *matrix, const GPtrArray *variants);
 
 /* The names in one such list, borrowed. */

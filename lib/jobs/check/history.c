@@ -7,18 +7,19 @@
 
 #include <string.h>
 
-/* One group of steps (see package/groups.h), on its way through one repository's history. */
+/* The state while one group of steps (see package/groups.h) is run at each commit of one
+ * repository. */
 typedef struct
 {
   const VcSeries *model; /* the series that `check` ran */
   const GPtrArray *rows; /* see vc_find_turning_points */
   const char *name;      /* whose history is followed: the package's own, or that of a fixer */
-  VcPin *tip;            /* where that stands in @model */
+  VcPin *tip;            /* the version that @name has in @model */
   gboolean is_own;
   VcResolutions *resolutions;
 
   GPtrArray *steps;
-  GPtrArray *paths; /* in the repository: a commit that changes none cannot turn a verdict */
+  GPtrArray *paths; /* the repository's paths that matter; other commits are skipped */
   GHashTable *watched;
 
   VcVerdict *verdicts;    /* by the position of each step, at the last commit */
@@ -51,8 +52,8 @@ fixer_of (const VcPackage *package, const VcStep *step)
   return step->written->fixed_by_in != NULL ? step->written->fixed_by_in : package->name;
 }
 
-/* Is it a turn from @before to @now? Verdicts that all apply count as one, and so do those that
- * fail with no proposal. */
+/* Is the change from @before to @now worth reporting? All verdicts that apply count as the same,
+ * and so do all that fail with no proposal. */
 static gboolean
 has_turned (VcVerdict before, VcVerdict now)
 {
@@ -119,7 +120,7 @@ follow (Trace *trace, VcCommitId since, const VcCommitId *until, GError **error)
   trace->commit = NULL;
   if (!visit (trace, &since, error))
     return FALSE;
-  /* A rename gives a new file to watch, and the rest of the way is then listed again. */
+  /* A rename adds a path to watch. The remaining commits are then listed again. */
   for (guint watched = 0; watched < trace->paths->len;)
     {
       watched = trace->paths->len;

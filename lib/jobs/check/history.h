@@ -5,8 +5,10 @@
 #include "jobs/check/row.h"
 #include "package/series.h"
 
-/* Fills in the `history` of @rows. That list has a place for each step of the package, which holds
- * the step's VcRow, or NULL if @series has not run it. The
- * turns of a `fixed_by` in another source come after those of the package's own upstream. */
+/* Fills in the `history` of @rows, after @series has run. @rows has an item for each step of the
+ * package: its VcRow, or NULL if the step was not run.
+ *
+ * The turns in the package's own upstream come first, and then those of a `fixed_by` in another
+ * source. */
 gboolean vc_find_turning_points (const VcSeries *series, VcResolutions *resolutions,
                                  const GPtrArray *rows, GError **error);

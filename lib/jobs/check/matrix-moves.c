@@ -55,7 +55,8 @@ run_group (const VcMatrix *matrix, const VcBuildFiles *files, VcColumn *column, 
           = package != NULL ? open_target (matrix, column, package, wanted, error) : NULL;
       if (target == NULL)
         return FALSE;
-      /* The others know nothing of a registry's versions, and follow to the module's download. */
+      /* The other declarations are not modules, so a registry's version means nothing to them. They
+       * move to what the module downloads. */
       if (target->is_from_registry)
         {
           g_free (wanted);

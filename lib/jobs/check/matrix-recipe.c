@@ -86,8 +86,8 @@ run_pinned_children (VcPosition *at, GError **error)
   return children != NULL;
 }
 
-/* Is @failure one of an entry that does not fit its source's tree? A name that the tree does not
- * declare is a mistake in the recipe, unless that tree is a target. */
+/* Does @failure mean that a dependency's entry does not fit the source's tree? If the tree does not
+ * declare the name, that counts only on a target. On the pin it is a mistake in the recipe. */
 static gboolean
 is_entry_misfit (const VcPosition *at, const GError *failure)
 {
@@ -133,7 +133,7 @@ run_entry (VcPosition *at, VcDependencies *dependencies, gboolean *fits, GError 
 typedef struct
 {
   const VcColumn *source;
-  const VcSeries *series; /* the source's; NULL until it is needed, if that was not run */
+  const VcSeries *series; /* the source's; if that was not run, NULL until its base is needed */
   VcOverlay *overlay;
   VcDependencies *dependencies;
 } Parent;
@@ -165,8 +165,8 @@ run_dependency (VcPosition *at, Parent *parent, GError **error)
   return answered;
 }
 
-/* Runs those dependencies of @source that have a column of this number. @series is the source's,
- * or NULL if that was not run. */
+/* Runs the dependencies of @source that have a column with the current number. @series is the
+ * source's, or NULL if that was not run. */
 static gboolean
 run_dependencies (VcPosition *at, const VcColumn *source, const VcSeries *series, GError **error)
 {
@@ -187,8 +187,8 @@ run_dependencies (VcPosition *at, const VcColumn *source, const VcSeries *series
   return goes_on;
 }
 
-/* Once the source at hand is pinned to its target, `apply` would refuse a pattern that matches
- * nothing there. */
+/* Checks the source's patterns against its target. After a move to that target, `apply` would
+ * refuse a pattern that matches nothing. */
 static gboolean
 check_target (const VcPosition *at, GError **error)
 {
@@ -253,7 +253,7 @@ run_source (VcPosition *at, const VcColumn *source, GError **error)
   return TRUE;
 }
 
-/* A source that is to be run on one pin. */
+/* One pin of a source, with all the variants that have that pin. They are fetched together. */
 typedef struct
 {
   GPtrArray *sources; /* its head in each variant that it is run for */
@@ -271,8 +271,8 @@ due_free (gpointer data)
   g_free (due);
 }
 
-/* The Dues: each source once for each mix of the options that it uses. @lists has the heads of each
- * of @variants. */
+/* Lists the Dues. A source is run once for each mix of the options that it uses. @lists has the
+ * heads of each of @variants. */
 static GPtrArray *
 list_due (VcPosition *at, const GPtrArray *variants, const GPtrArray *lists)
 {
@@ -314,7 +314,7 @@ prepare_targets (const VcPosition *at, const VcColumn *source, GError **error)
     if (g_array_index (targets, VcOpenTarget, i).pin != NULL)
       vc_package_want (source->source, g_array_index (targets, VcOpenTarget, i).pin->tree);
 
-  /* Fetching does this for the pins that have no target. */
+  /* Warn if the pin's tag has moved. A pin with no target gets this warning when it is fetched. */
   const VcPin *pin = source->source->pin;
   VcCommitId commit;
   if (targets != NULL && source->options == NULL && pin->repo != NULL && pin->kind == VC_PIN_GIT
@@ -329,8 +329,8 @@ typedef struct
   const GPtrArray *all; /* Dues */
 } Fetching;
 
-/* Fetches one Due, and loads it in all its variants. So its archive knows all that is wanted of it
- * before it is first read. */
+/* Fetches one Due, and loads the steps of all its variants. Its archive then knows every file that
+ * will be read, and needs only one pass. */
 static gboolean
 fetch_due (gsize index, gpointer data, G_GNUC_UNUSED GError **error)
 {
@@ -351,7 +351,8 @@ fetch_due (gsize index, gpointer data, G_GNUC_UNUSED GError **error)
   return TRUE;
 }
 
-/* Fetches side by side, and opens the targets. A Due that is lost has no sources left. */
+/* Fetches all Dues in parallel, and opens the targets. A Due that fails is reported, and its list
+ * of sources is emptied. */
 static gboolean
 prepare (VcPosition *at, GPtrArray *all, GError **error)
 {

@@ -23,7 +23,8 @@ report_unchecked (const VcMatrix *matrix, VcColumn column, const VcDeclaration *
   return TRUE;
 }
 
-/* Patches that cannot be seen must not pass for none. */
+/* Reports a declaration whose patches we cannot read. With no row, it would look as if it had
+ * none. */
 static gboolean
 report_unread (const VcMatrix *matrix, VcColumn column, const VcDeclaration *declaration,
                GError **error)
@@ -97,7 +98,8 @@ lose (const VcMatrix *matrix, VcColumn column, const VcDeclaration *declaration,
   return vc_matrix_lose (matrix, &column, failure, error);
 }
 
-/* @column lacks its target, and @texts are the TARGETs, or NULL for the pin. */
+/* Runs @declaration on each of the TARGETs in @texts, or on its pin if that is NULL. @column has no
+ * target yet. */
 static gboolean
 run_declaration (const VcMatrix *matrix, VcColumn column, const VcDeclaration *declaration,
                  VcTree *tree, const GPtrArray *texts, GError **error)
@@ -216,7 +218,8 @@ vc_matrix_of_tree (const VcMatrix *matrix, const char *folder, char *const *only
                        : declaration->patches->len > 0 || declaration->unread)
         g_ptr_array_add (chosen, declaration);
     }
-  /* A name may also pick one of several declarations. */
+  /* A target may also use a name that picks one of several declarations. check_names has checked
+   * those. */
   g_autoptr (GPtrArray) picks = g_ptr_array_new_with_free_func (g_free);
   for (char *const *pair = matrix->against; pair != NULL && *pair != NULL; pair++)
     {

@@ -43,7 +43,8 @@ written_steps (const VcColumn *head)
   return head->entry != NULL ? head->entry->steps : NULL;
 }
 
-/* The name that holds a `fixed_by` of @head's and has the most targets; NULL if none has any. */
+/* Among the sources and dependencies that the steps of @head name under `fixed_by`, the one with
+ * the most targets. NULL if none of them has a target. */
 static const char *
 moving_fixer (const VcPosition *at, const VcColumn *head)
 {
@@ -103,7 +104,7 @@ pinned_package (const VcColumn *head, GError **error)
 const GArray *
 vc_position_targets (const VcPosition *at, const VcColumn *head, GError **error)
 {
-  /* What a dependency is can turn on any of its parent's steps. */
+  /* Any of the parent's steps can change what a dependency is. So its key includes the options. */
   const VcPin *pin = head->source->pin;
   g_autofree char *key
       = g_strdup_printf ("%u %s %s %s", head->position, pin->git != NULL ? pin->git : pin->urls[0],

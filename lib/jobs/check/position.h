@@ -1,5 +1,5 @@
-/* Where the matrix of a recipe stands, and which version each package has there. A "head" is the
- * VcColumn of a package, with no target yet. */
+/* The place that the matrix of a recipe has reached, and the version that each package has there. A
+ * "head" is a package's VcColumn before it is given a target. */
 #pragma once
 
 #include "jobs/check/matrix.h"
@@ -7,8 +7,8 @@
 typedef struct
 {
   const VcMatrix *matrix;
-  GHashTable *texts;   /* a name to its TARGETs */
-  GHashTable *targets; /* a pin's key to those, as VcOpenTargets; variants share them */
+  GHashTable *texts;   /* maps a name to its TARGETs, as the user wrote them */
+  GHashTable *targets; /* the same as VcOpenTargets, by pin; the variants share them */
   GPtrArray *heads;    /* of the variant at hand */
 
   /* The column at hand. */
@@ -36,14 +36,15 @@ guint vc_position_count_columns (const VcPosition *at, const VcColumn *head);
 /* The VcOpenTargets for the TARGETs of @head, which has some. */
 const GArray *vc_position_targets (const VcPosition *at, const VcColumn *head, GError **error);
 
-/* Where @name stands in the column at hand. With fewer targets than there are columns it stays at
- * its last, and with none at its pin. Borrowed. */
+/* The pin or target that @name has in the current column. If it has fewer targets than there are
+ * columns, it stays at its last one. Borrowed. */
 VcPin *vc_position_version_of (const VcPosition *at, const char *name, GError **error);
 
 /* The `fixers` for a series of the column at hand. */
 GHashTable *vc_position_fixers (const VcPosition *at, GError **error);
 
-/* The label of the column at hand. Columns that differ only in a fixer's target name that too. */
+/* The label of the current column. If columns differ only in the target of a `fixed_by` source, the
+ * label names that target too. */
 char *vc_position_label (const VcPosition *at, GError **error);
 
 VcColumn vc_position_column (const VcPosition *at, const char *label);

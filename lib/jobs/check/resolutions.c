@@ -30,9 +30,9 @@ struct VcResolutions
 {
   const VcBuildFiles *files; /* NULL for a recipe */
   char *project;
-  GPtrArray *near;   /* folders of resolutions that all count; NULL until they are needed */
-  GPtrArray *beside; /* those of the projects beside ours, which count for the same upstream */
-  GHashTable *noted; /* a file's name to its GBytes, or to NULL if it is to go */
+  GPtrArray *near;   /* folders whose resolutions all count; NULL until they are needed */
+  GPtrArray *beside; /* folders of neighbouring projects; these count only for the same upstream */
+  GHashTable *noted; /* maps a file's name to its new GBytes, or to NULL to delete it */
 };
 
 VcResolutions *
@@ -72,7 +72,7 @@ add_folder (GPtrArray *folders, const char *project, gboolean is_ours)
     g_ptr_array_add (folders, g_steal_pointer (&path));
 }
 
-/* An applied tree is upstream's. */
+/* An applied tree holds upstream's files, so resolutions in it are not the user's. */
 static gboolean
 visit (const char *folder, const GPtrArray *children, gpointer data)
 {
@@ -136,7 +136,7 @@ is_clash (const VcRegion *region)
   return region->text == NULL || region->rule == rule;
 }
 
-/* The file's name for each clash of @file, in order. */
+/* For each clash of @file in order, the name of the file that would hold its resolution. */
 static GPtrArray *
 name_clashes (const VcMergedFile *file)
 {
@@ -162,7 +162,8 @@ name_clashes (const VcMergedFile *file)
   return names;
 }
 
-/* The file's name for all that was made of @step, given the conflicts of @merge. */
+/* The name of the file that would hold the whole resolved patch of @step, with the conflicts of
+ * @merge. */
 static char *
 name_step (const VcStep *step, const VcMerge *merge)
 {
@@ -214,8 +215,8 @@ is_later (struct timespec a, struct timespec b)
   return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
 }
 
-/* Keeps the latest file called @name in @found. With @origin, only one that has that line. A file
- * that is damaged is passed over, which leaves the conflict. */
+/* Puts the newest file called @name in @folders into @found. If @origin is not NULL, the file must
+ * have that line. A damaged file is ignored, so the conflict stays. */
 static void
 look_in (const GPtrArray *folders, const char *name, const char *origin, Found *found)
 {
@@ -357,7 +358,8 @@ vc_resolutions_recall (VcResolutions *resolutions, const VcSeries *series, const
   return TRUE;
 }
 
-/* The merged file with one line for each clash, which no resolved file has. */
+/* The merged file with a marker line, a "gap", in place of each clash. Comparing it with the
+ * resolved file shows what the person put in each gap. */
 static VcFile *
 with_gaps (const VcMergedFile *file)
 {
@@ -399,7 +401,8 @@ choice_clear (gpointer data)
   g_bytes_unref (((Choice *) data)->text);
 }
 
-/* Is @other an edit of its own so near to @hunk that the lines between may belong to either? */
+/* Is @other a separate edit that is so close to @hunk that the lines between them could belong to
+ * either? */
 static gboolean
 blurs (const VcLines *lines, const VcLineChange *hunk, const VcLineChange *other)
 {
@@ -408,7 +411,7 @@ blurs (const VcLines *lines, const VcLineChange *hunk, const VcLineChange *other
          && below->before.start - above->before.end < VC_USUAL_CONTEXT;
 }
 
-/* Adds a Choice for each clash of @file. Does @resolved have other edits too? */
+/* Adds a Choice for each clash of @file. Returns whether @resolved has other edits too. */
 static gboolean
 add_choices (GArray *choices, const VcMergedFile *file, const GPtrArray *names,
              const VcFile *resolved)
@@ -500,7 +503,8 @@ vc_resolutions_note (VcResolutions *resolutions, const VcSeries *series, const V
   for (guint i = 0; i < choices->len; i++)
     {
       const Choice *choice = &g_array_index (choices, Choice, i);
-      /* The person may have moved our change. To take upstream's lines alone would then lose it. */
+      /* If the person took upstream's lines and also edited elsewhere, they may have moved our
+       * change there. Repeating just this choice would lose it. */
       gboolean stands = choice->text != NULL && !(in_part && choice->is_upstreams);
       g_hash_table_insert (resolutions->noted, g_strdup (choice->name),
                            stands ? write_choice (choice, origin, in_part) : NULL);
@@ -525,7 +529,8 @@ is_absent_or (const char *path, mode_t type)
 void
 vc_resolutions_save (const VcResolutions *resolutions, VcBatch *batch, VcProgress *progress)
 {
-  /* Outside git, a checkout has no place for them but among its own files. */
+  /* A checkout that is not in git could keep them only among the project's own files, so it keeps
+   * none. */
   if (resolutions->files != NULL && !resolutions->files->is_in_git)
     return;
   g_autofree char *folder = g_build_filename (resolutions->project, FOLDER_NAME, NULL);

@@ -1,6 +1,8 @@
-/* How people have resolved clashes before. Each is a file in the project's folder
- * `.vendorctl-resolutions`, named for the three texts of the clash, and comes back as a proposal.
- * Where the clashes alone cannot tell what a person did, the whole patch is kept for that step. */
+/* How people have resolved clashes before. A clash is one conflicting region of a merge. Each
+ * resolution is a file in the project's folder `.vendorctl-resolutions`, named by a digest of the
+ * clash's three texts. When the same clash comes up again, the resolution is proposed.
+ *
+ * If a person's edits cannot be divided among the clashes, the step's whole new patch is kept. */
 #pragma once
 
 #include "package/build-files.h"
@@ -9,18 +11,18 @@
 
 typedef struct VcResolutions VcResolutions;
 
-/* Those that @operand can use; a checkout keeps them in its home. Nothing is read until there is a
- * conflict. */
+/* The resolutions that @operand can use. A checkout keeps them in its home. Nothing is read until
+ * there is a conflict. */
 VcResolutions *vc_resolutions_new (const VcOperand *operand);
 void vc_resolutions_free (VcResolutions *resolutions);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcResolutions, vc_resolutions_free)
 
-/* Settles the clashes of @outcome that were resolved before, each with a doubt. If none is left, it
- * is a proposal. @resolutions may be NULL. */
+/* Settles each clash of @outcome that was resolved before, and adds a doubt for it. If no clash is
+ * left, the verdict becomes `review`. @resolutions may be NULL. */
 gboolean vc_resolutions_recall (VcResolutions *resolutions, const VcSeries *series,
                                 const VcStep *step, VcOutcome *outcome, GError **error);
 
-/* Notes what a person has made of the clashes of @merge, now that @step is to make @changes. */
+/* Notes how a person has resolved the clashes of @merge. @changes are what @step does now. */
 void vc_resolutions_note (VcResolutions *resolutions, const VcSeries *series, const VcStep *step,
                           const VcMerge *merge, const GPtrArray *changes);
 

@@ -4,7 +4,7 @@
 #include "git/history.h"
 #include "package/outcome.h"
 
-/* An upstream commit from which on a step has had another verdict. */
+/* An upstream commit at which a step's verdict changed, with the new verdict. */
 typedef struct
 {
   VcCommitId commit;
@@ -22,14 +22,14 @@ typedef struct
   char *dependency;    /* NULL for a source's own step */
   char *against;
   char *step;
-  char *options; /* the settings that give this outcome, unless the defaults do; else NULL */
+  char *options; /* the options that give this outcome; NULL if the defaults do */
   char *file;    /* an absolute path: the patch, or else the recipe */
   guint line;
   VcOutcome *outcome;
   GError *failure;    /* why its package has no answer on this target, or NULL */
   GPtrArray *history; /* VcTurningPoints */
-  GPtrArray *doubts;  /* those of the outcome, which may let go of its merge */
-  GHashTable *causes; /* a VcRegion that clashes to the upstream VcCommit that made it so */
+  GPtrArray *doubts;  /* a copy of the outcome's VcDoubts, which outlasts its merge */
+  GHashTable *causes; /* maps a VcRegion that clashes to the upstream VcCommit that caused it */
 } VcRow;
 
 /* A row that has only its @outcome, to which it takes a reference. */

@@ -1,4 +1,5 @@
-/* `apply` reads the whole pin, so a bad one must fail `check` too, even if no step reads it. */
+/* Reads the whole pin and checks its patterns, as `apply` does. A bad pin must fail `check` too,
+ * even if no step reads from it. */
 #pragma once
 
 #include "package/package.h"

@@ -1,5 +1,6 @@
-/* The edits are first carried back through the later steps, which gives the tree that each of them
- * must now make. Then each is run again, and rewritten if it does not make that. */
+/* The edits were made after the last step. They are merged backwards through each later step, down
+ * to the chosen one. That gives the tree that each of those steps must now produce. Then the steps
+ * run again, and one that does not produce its tree is rewritten. */
 #include "jobs/edit/amend.h"
 
 #include "base/error.h"
@@ -99,7 +100,7 @@ list_stages (const Amendment *amendment, VcSeries *series, GError **error)
   return TRUE;
 }
 
-/* Takes @stage out of @tree, and gives its edits as they look without it. */
+/* Undoes @stage in @tree, and returns its edits as changes to that earlier tree. */
 static GPtrArray *
 carry_back (const Stage *stage, VcOverlay *tree, GError **error)
 {

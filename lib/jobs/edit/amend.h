@@ -3,7 +3,7 @@
 
 #include "package/series.h"
 
-/* What a patch must do from now on; nothing, if the edits undo it. */
+/* A patch's old and new changes. The new ones are empty if the edits undo the patch. */
 typedef struct
 {
   const VcStep *step; /* NULL for the new step */
@@ -11,11 +11,11 @@ typedef struct
   GPtrArray *changes; /* those that it is to make */
 } VcRewrite;
 
-/* @start is a series that has not run, and @edits are VcChanges to its result. They go into the
- * recipe's step, or the checkout's patch, at @index, or into a new one if that is one past the
- * last.
+/* Folds @edits into the step at @index. That counts the recipe's steps, or a checkout's patches;
+ * one past the last means a new step. @start is a series that has not run, and @edits are VcChanges
+ * to its result.
  *
- * Gives the VcRewrites after which the steps give the edited tree: the chosen step's first, then
- * those of later patches that would no longer fit. Fails with VC_ERROR_CONFLICT if a later step is
- * in the way. */
+ * Returns the VcRewrites that make the steps give the edited tree. The first is for the chosen
+ * step, and the others are for later patches that would no longer fit. Fails with VC_ERROR_CONFLICT
+ * if the edits change what a later step writes. */
 GPtrArray *vc_amend (const VcSeries *start, guint index, const GPtrArray *edits, GError **error);

@@ -1,5 +1,6 @@
-/* One series runs through the commits. For each it first tries the step that the commit came from,
- * and keeps that if it gives the commit's files. Otherwise it runs a patch that is made of it. */
+/* One series runs through the commits. For each commit, it first tries the step that the commit
+ * came from, and keeps that step if it gives the commit's files. Otherwise it writes the commit as
+ * a patch, and runs that. */
 #include "jobs/edit/commits.h"
 
 #include "base/error.h"
@@ -68,7 +69,8 @@ keep_if_goal (VcSeries *series, G_GNUC_UNUSED VcStep *step, VcOutcome *outcome,
   return plan->fits;
 }
 
-/* Runs @step if it makes just @changes. One that cannot be tried does not. */
+/* Does @step make exactly @changes? If so, it becomes part of the series. A step that cannot be
+ * tried counts as not making them. */
 static gboolean
 gives (Plan *plan, VcStep *step, const GPtrArray *changes)
 {
@@ -91,7 +93,8 @@ refuse (const VcStepCommit *commit, const char *fault, const char *hint, GError 
   return FALSE;
 }
 
-/* The steps that have no commit, since they change nothing, stay behind the step before them. */
+/* A step that changes nothing has no commit, and stays behind the step before it. This places such
+ * steps, from @position up to the next one that has a commit. */
 static gboolean
 keep_idle_steps (Plan *plan, guint position, GError **error)
 {
@@ -115,7 +118,8 @@ keep_idle_steps (Plan *plan, guint position, GError **error)
   return TRUE;
 }
 
-/* How many commits from @index on are all those of their step, with the same messages; or 0. */
+/* If the commits from @index on are all the commits of one step, with their messages unchanged,
+ * returns how many they are; else 0. */
 static guint
 count_unchanged (const Plan *plan, guint index)
 {
@@ -136,7 +140,8 @@ count_unchanged (const Plan *plan, guint index)
   return count;
 }
 
-/* Do the mails of a step still divide its change as the @count commits from @index do? */
+/* For a step of several mails: does each of the @count commits from @index still make the change of
+ * its mail? */
 static gboolean
 has_same_parts (const Plan *plan, guint index, guint count)
 {
@@ -151,8 +156,8 @@ has_same_parts (const Plan *plan, guint index, guint count)
   return TRUE;
 }
 
-/* What the @count commits from @index change together. Fails unless the steps so far have left each
- * file as those commits find it. */
+/* The combined changes of the @count commits from @index. Fails if a commit starts from a file
+ * other than the one that the steps so far give. */
 static GPtrArray *
 changes_of (const Plan *plan, guint index, guint count, GError **error)
 {
@@ -196,7 +201,8 @@ name_for (const VcMessage *message)
   return g_string_free (name->len > 0 ? name : g_string_append (name, "change"), FALSE);
 }
 
-/* Takes over @step, which may be NULL after an error, and runs it. */
+/* Runs the new @step, and fails unless it gives the files of @commit. Takes over @step, which is
+ * NULL after an error. */
 static gboolean
 prove (Plan *plan, VcStep *step, const VcStepCommit *commit, GError **error)
 {
@@ -286,7 +292,8 @@ take_commits (Plan *plan, guint *index, GError **error)
          && keep_idle_steps (plan, step->position + 1, error);
 }
 
-/* What `dependencies:` makes of the new steps' result must be @commit, which may be NULL. */
+/* Fails unless `dependencies:`, run after the new steps, makes exactly the changes of @commit. If
+ * that is NULL, it must make none. */
 static gboolean
 check_dependencies (const Plan *plan, const VcStepCommit *commit, GError **error)
 {
@@ -354,8 +361,8 @@ drop (const Plan *plan, const VcStep *step, GError **error)
                   step->name);
 }
 
-/* Notes whether steps have changed places. The build applies its own patches first, in its order.
- */
+/* Notes whether the order of the steps has changed. Fails if that moves one of the build's own
+ * patches, which always come first and in the build's order. */
 static gboolean
 check_moves (const Plan *plan, GError **error)
 {
@@ -422,7 +429,8 @@ are_equal (const GPtrArray *commits, const GPtrArray *expected)
   return commits->len == expected->len;
 }
 
-/* The commits know nothing of steps that came later, and saving them would undo those. */
+/* Fails if the steps have changed since the commits were made from them. Saving the commits would
+ * undo those changes. */
 static gboolean
 check_steps_unchanged (const VcEdited *edited, const GPtrArray *commits, const GPtrArray *expected,
                        GError **error)

@@ -7,6 +7,6 @@
 /* The one folder among @all (VcEditeds) whose commits are to be saved. Borrowed. */
 VcEdited *vc_commits_choose (const GPtrArray *all, GError **error);
 
-/* Proves that the new steps give each commit's files, then has @owner write them and fills in
- * @saved. Writes nothing if the steps match already. */
+/* Works out steps that match the commits, and checks that they give each commit's files. Then it
+ * writes them through @owner, and fills in @saved. It writes nothing if the steps match already. */
 gboolean vc_commits_record (const VcEdited *edited, VcOwner *owner, VcSaved *saved, GError **error);

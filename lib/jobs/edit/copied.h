@@ -6,7 +6,7 @@
 
 gboolean vc_copies_own_patches (const VcSource *source);
 
-/* Fails if one of @changes is to such a copy of a patch or a series file. A patch for that would
- * stop fitting once it was saved. */
+/* Fails if @changes touch such a copy of a patch or a series file. Saving them would change the
+ * original, and so the new patch would no longer fit. */
 gboolean vc_check_spares_copied_patches (const VcPackage *package, const GPtrArray *changes,
                                          GError **error);

@@ -52,7 +52,8 @@ vc_find_dependency_among (const GPtrArray *sources, const char *name, GError **e
   return g_steal_pointer (&found);
 }
 
-/* Sets *@is_left if the checkout is of what the recipe gives, and so can stay with its edits. */
+/* Sets *@is_left if the checkout was made from what the recipe gives now. It is then left alone,
+ * with its edits. */
 static gboolean
 leave_if_current (VcWorktree *checkout, gboolean force, gboolean *is_left, GError **error)
 {

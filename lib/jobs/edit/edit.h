@@ -4,9 +4,10 @@
 #include "jobs/apply/apply.h"
 #include "package/build-files.h"
 
-/* Checks out the dependency @name of a checkout, or of whichever source declares it, and gives the
- * folder. Of @options, `output`, `force` and `git` count. Edits in a checkout that is there stay,
- * unless it says `force`. */
+/* Puts the files of the dependency @name in a folder, and returns its path. The dependency is
+ * declared by a project's build files, or by one of a recipe's sources. If the folder is there
+ * already, its edits stay unless `force` is set. The only other @options that count are `output`
+ * and `git`. */
 char *vc_edit (const VcContext *context, const VcOperand *operand, const char *name,
                const VcApplyOptions *options, GError **error);
 

@@ -88,7 +88,8 @@ add_edited (GPtrArray *list, VcWorktree *worktree, const VcPick *pick, gboolean 
   return read_edits (edited, pick, error);
 }
 
-/* The dependencies of the package @source, or else of @files, that are checked out. */
+/* Adds a VcEdited for each dependency that is checked out. They are those of @source or, if that is
+ * NULL, of @files. */
 static gboolean
 find_checkouts (VcPackage *source, const VcBuildFiles *files, const VcPick *pick, GPtrArray *list,
                 GError **error)
@@ -132,7 +133,8 @@ static gboolean
 find_in_recipe (const VcContext *context, const VcRecipe *recipe, const VcPick *pick,
                 gboolean to_change, GPtrArray *list, GError **error)
 {
-  /* Trees side by side share a lock, so of several only the chosen one is locked, later. */
+  /* Trees in one folder share a lock, which cannot be taken twice. So if there are several, the
+   * chosen one is locked later. */
   gboolean lock = to_change && recipe->sources->len == 1;
   g_autoptr (GPtrArray) sources = g_ptr_array_new ();
   g_autoptr (GPtrArray) recipes

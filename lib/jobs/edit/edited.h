@@ -4,8 +4,8 @@
 #include "package/build-files.h"
 #include "package/worktree/worktree.h"
 
-/* Which edits count. A pattern starts at the current folder if it leads into the tree from there,
- * and else at the tree's root. */
+/* Which edits count. A pattern may be written from the current folder, if it leads into the tree
+ * from there. Any other pattern starts at the tree's root. */
 typedef struct
 {
   const char *output;
@@ -17,14 +17,14 @@ typedef struct
 typedef struct
 {
   const VcSource *source; /* with the options that its tree was made with; NULL without a recipe */
-  GPtrArray *recipes;     /* which keep it alive */
+  GPtrArray *recipes;     /* the VcRecipes that @source may belong to */
   VcWorktree *worktree;
   GPtrArray *changes; /* the VcChanges that were picked */
   guint unpicked;
 } VcEdited;
 
-/* A VcEdited for each folder that exists; it is an error if none does. @to_change says that one
- * of them will be locked. */
+/* A VcEdited for each folder that exists; it is an error if none does. Set @to_change if one of
+ * them is to be locked. The only tree of a recipe is then locked at once. */
 GPtrArray *vc_edited_find (const VcContext *context, const VcOperand *operand, const VcPick *pick,
                            gboolean to_change, GError **error);
 

@@ -1,5 +1,6 @@
-/* Which of the user's commits came from which step. Nothing in a commit says so, and nothing rests
- * on the answer but which files and keys are kept: a step only stays if it gives its commit. */
+/* Guesses which of the user's commits came from which step, since nothing in a commit says so. A
+ * wrong guess cannot give a wrong tree, because a step is only kept if it still gives its commit.
+ * The guess only decides which patch files and recipe keys are reused. */
 #pragma once
 
 #include "package/commits.h"

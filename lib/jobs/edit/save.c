@@ -42,7 +42,7 @@ steps_of (const VcEdited *edited)
   return package->is_owned ? vc_package_declaration (package)->patches : package->written;
 }
 
-/* What one of those is known by. */
+/* The name and place of one such step. */
 typedef struct
 {
   const char *name;
@@ -87,7 +87,8 @@ is_named (const Save *save, Known step)
          && g_regex_match_simple (pattern, step.name, G_REGEX_RAW, 0);
 }
 
-/* The position of the last step with the name, or with none of the last patch. -1 if not there. */
+/* The position of the last step that --name means or, with no --name, of the last patch. -1 if
+ * there is none. */
 static int
 find_step (const Save *save, const VcEdited *edited)
 {
@@ -100,7 +101,8 @@ find_step (const Save *save, const VcEdited *edited)
   return -1;
 }
 
-/* The one folder with edits. With none, the one that has the step: an earlier run saved them. */
+/* The one folder that has edits. If none has, it is the one that has the named step, since an
+ * earlier run must have saved its edits. */
 static VcEdited *
 choose_folder (const Save *save, const GPtrArray *all, GError **error)
 {
@@ -183,7 +185,7 @@ add_patch (const Save *save, const GPtrArray *changes, GError **error)
     }
   gboolean has_recipe = save->operand->files == NULL;
   g_autoptr (VcNode) when = has_recipe ? vc_when_for_new_patch (save->edited, changes) : NULL;
-  /* A checkout's habits complete a bare name. */
+  /* In a checkout, a bare name gets the prefix and ending that the project's other patches have. */
   g_autofree char *name
       = has_recipe ? g_strdup (save->name) : vc_path_clean (save->options->name, NULL);
   char *path = vc_owner_add_patch (save->owner, saved->source, saved->dependency, name,
@@ -207,7 +209,8 @@ add_patch (const Save *save, const GPtrArray *changes, GError **error)
   return FALSE;
 }
 
-/* Adds the step that takes the patch's place to @steps, under its `order`. */
+/* Writes the patch again, or drops it if the edits undo it. Adds the new step, or NULL, to @steps
+ * under its `order`. */
 static gboolean
 rewrite_patch (const Save *save, const VcRewrite *rewrite, GHashTable *steps, GError **error)
 {
@@ -285,8 +288,8 @@ record (const Save *save, guint index, GError **error)
   return vc_owner_commit (save->owner, error);
 }
 
-/* For a source whose tree holds what was saved: a dependency's patch that the build applies, or a
- * copy of its own patches. */
+/* Applies @source again, because its tree includes what was just saved. That is the patch for a
+ * dependency, or a copy of the source's own patches. */
 static gboolean
 apply_again (const Save *save, VcRecipe *recipe, const VcSource *source, GError **error)
 {
@@ -330,7 +333,7 @@ restamp_declared (const Save *save, gboolean *lags, GError **error)
   return package != NULL && vc_worktree_restamp (save->edited->worktree, package, lags, error);
 }
 
-/* Brings the folder's repository, if it has one, into step with the stamp that it has just got. */
+/* Updates the folder's repository, if it has one, to match the new stamp. */
 static gboolean
 update_repository (const Save *save, gboolean lags, GError **error)
 {
@@ -354,8 +357,8 @@ update_repository (const Save *save, gboolean lags, GError **error)
   return TRUE;
 }
 
-/* Makes the folders agree with the saved recipe. A later run can do this alone. Takes over
- * @folders, whose locks `apply` would wait for. */
+/* Updates the folders to match the saved recipe. If this fails, running `save` again repeats just
+ * this part. Takes over @folders, since `apply` would wait for their locks. */
 static gboolean
 finish (const Save *save, GPtrArray *folders, GError **error)
 {

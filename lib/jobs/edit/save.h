@@ -1,5 +1,5 @@
-/* `save`: records edits as a patch step, changing the recipe or the build files, and the patches,
- * all or not at all. */
+/* `save`: records edits as a patch step. The patches and the recipe or build files change together,
+ * or not at all. */
 #pragma once
 
 #include "jobs/edit/edited.h"
@@ -10,14 +10,14 @@ typedef struct
   const char *name; /* of the patch; with @amend it may be NULL for the last one */
   const char *why;  /* or NULL */
   gboolean amend;
-  gboolean commits; /* in place of the three above: make the steps match the commits */
+  gboolean commits; /* make the steps match the commits; the three above are then unused */
 } VcSaveOptions;
 
 typedef struct
 {
   char *source;       /* NULL without a recipe */
   char *dependency;   /* or NULL */
-  GPtrArray *patches; /* the paths of those that were written; none if all was saved before */
+  GPtrArray *patches; /* the paths that were written; empty if all was saved already */
   GPtrArray *changes; /* VcChanges */
 
   /* For `commits`. */

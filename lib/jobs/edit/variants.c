@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-/* Is the patch @written one that would have to choose between look-alikes in an edited file? */
+/* Does the patch @written touch an edited file, and fit in more than one place there? */
 static gboolean
 is_at_risk (const VcEdited *edited, VcPackage *package, const VcRecipeStep *written, VcTree *tree)
 {
@@ -30,8 +30,8 @@ has_step_like (const GPtrArray *steps, const VcRecipeStep *other)
   return FALSE;
 }
 
-/* The patches that other options choose are not in this tree, so they cannot be refreshed. Edits
- * before them move their lines, which is safe only if they fit in one place. */
+/* Patches that only other options choose are not in this tree, so they cannot be refreshed. Edits
+ * to an earlier step shift their line numbers. That is safe only if each fits in just one place. */
 static gboolean
 check_later_patches (const VcEdited *edited, const GPtrArray *steps, const VcRecipeStep *amended,
                      GError **error)
@@ -155,8 +155,8 @@ steps_in (const VcEdited *edited, const VcSource *source)
   return package->entry != NULL && entry != NULL ? entry->steps : package->written;
 }
 
-/* The edited source in each of @variants that gives another tree. Other `versions` count only if
- * the change @reaches_them. */
+/* The edited source, from each of @variants in which it has other steps or another pin. Its other
+ * `versions` count only if the change @reaches_them. */
 static GPtrArray *
 other_sources (const VcEdited *edited, const GPtrArray *variants, gboolean reaches_them)
 {
@@ -247,7 +247,7 @@ find_like (const GPtrArray *steps, const VcStep *other)
   return -1;
 }
 
-/* The steps of @variant, once those of @package have become @steps. */
+/* The steps that @variant will have, once those of @package have become @steps. */
 static GPtrArray *
 steps_to_come (const VcPackage *package, const VcPackage *variant, const GPtrArray *steps)
 {

@@ -82,7 +82,7 @@ repository_name (const VcSource *source)
   return g_strdup (g_strcanon (name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-.", '_'));
 }
 
-/* Bazel takes just one. */
+/* Bazel takes only one hash. */
 static void
 add_hash (GPtrArray *arguments, const VcPin *pin)
 {

@@ -36,7 +36,8 @@ hash_patches (VcBill *bill, const GPtrArray *steps, GError **error)
   return TRUE;
 }
 
-/* Stops short of the recipe's full result, in which a vendored download is no longer declared. */
+/* What the source's build files declare after its steps, `pin` and `drop_patches`. The full result
+ * would not do, since a vendored download is no longer declared there. */
 static VcDeps *
 find_declared (VcPackage *package, gboolean recursive, GError **error)
 {

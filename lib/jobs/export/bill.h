@@ -16,11 +16,12 @@ typedef struct
   char *name;
   const char *description; /* or NULL */
   GArray *sources;         /* VcBillSources */
-  GHashTable
-      *digests; /* each patch step, or VcCarriedPatch, to the hash of its file, as "sha256:<hex>" */
-  GHashTable *entries; /* a VcDeclaration to the VcDependency that covers it, if one does */
-  GHashTable
-      *pins; /* for a checkout: a VcDeclaration to its open VcPin, with its commit if known */
+  /* Maps each patch step or VcCarriedPatch to the hash of its file, as "sha256:<hex>". */
+  GHashTable *digests;
+  GHashTable *entries; /* maps a VcDeclaration to its VcDependency, if it has one */
+  /* For a checkout: maps a VcDeclaration to its open VcPin, which has its commit if that is
+   * known. */
+  GHashTable *pins;
 } VcBill;
 
 typedef enum

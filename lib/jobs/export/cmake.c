@@ -20,7 +20,8 @@ static const char start[]
       "  endif()\n"
       "endforeach()\n";
 
-/* FetchContent writes its arguments into code again, where no quoting of ours would last. */
+/* FetchContent writes its arguments into generated code, where our quoting would be lost. So a name
+ * has only safe characters. */
 static char *
 plain_name (const char *name)
 {

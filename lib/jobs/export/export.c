@@ -35,7 +35,8 @@ patch_free (gpointer data)
 static char *
 numbered_name (const Export *export, const char *title)
 {
-  /* A file's folders say nothing, but those in "delete docs/old" do. */
+  /* A title that is a path is cut to its file name. One with words, such as "delete docs/old",
+   * stays whole. */
   g_autofree char *stem
       = g_str_to_ascii (strchr (title, ' ') != NULL ? title : vc_path_name (title), "C");
   stem[strlen (stem) - vc_compressed_ending (stem)] = '\0';
@@ -197,7 +198,8 @@ add_to_record (GString *record, const VcChange *made)
   g_string_append_printf (record, "%s  %s\n", vc_digest_hex (&digest).text, made->path);
 }
 
-/* A folder with no record may have one in the cache: a digest, a path and a NUL for each file. */
+/* An export folder with no record file may have its record in the cache. That form has a digest, a
+ * path and a NUL for each file. */
 static char *
 record_from_cache (const VcContext *context, const char *to)
 {

@@ -9,9 +9,11 @@ typedef struct
   GBytes *text; /* for strip level 1 */
 } VcExportPatch;
 
-/* VcExportPatches that lead from the pin of the source @package, less its top folder, to what
- * `apply` gives: a mail for `include` and `exclude`, and one for each commit of package/commits.h.
- * Fails with VC_ERROR_REFUSED, naming the step, on what @applier cannot do. */
+/* The VcExportPatches that turn the pin of the source @package, without its top folder, into what
+ * `apply` gives. The first deletes what `include` and `exclude` leave out. Then there is one for
+ * each commit of package/commits.h.
+ *
+ * Fails with VC_ERROR_REFUSED, naming the step, if @applier cannot make one of the changes. */
 GPtrArray *vc_export_patches (VcPackage *package, VcApplier applier, GError **error);
 
 /* The kinds of export. Each puts its files in @files, which starts empty and becomes the folder. */
@@ -22,11 +24,11 @@ gboolean vc_export_bazel (const VcContext *context, const VcRecipe *recipe, VcOv
 gboolean vc_export_cmake (const VcContext *context, const VcRecipe *recipe, VcOverlay *files,
                           GError **error);
 
-/* Puts @files (VcChanges that add them) in the folder @to, in place of the last export there. Any
- * other file in their way is an error; with @force it is set aside. */
+/* Writes @files (VcChanges) to the folder @to, and removes those of the last export there. Any
+ * other file in their way is an error, or is set aside with @force. */
 gboolean vc_export_write (const VcContext *context, const GPtrArray *files, const char *to,
                           gboolean force, GError **error);
 
-/* Fails if another source of this export lies inside @source. A build fetches each into a folder of
- * its own. */
+/* Fails if another source of this export lies inside @source. Bazel and CMake fetch each source
+ * into a folder of its own, and cannot nest them. */
 gboolean vc_export_check_alone (const VcSource *source, GError **error);

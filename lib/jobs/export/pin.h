@@ -1,9 +1,9 @@
-/* A source's pin as another tool must be told it. */
+/* A source's pin, in the form that Bazel or CMake needs. */
 #pragma once
 
 #include "pin/pin.h"
 
-/* What an archive's content shows. Both are NULL if it was not looked at. */
+/* Facts about an archive. @top and @type are NULL if it was not read. */
 typedef struct
 {
   char *top;           /* its single top folder, or "" */
@@ -14,7 +14,7 @@ typedef struct
 void vc_archive_facts_clear (VcArchiveFacts *facts);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (VcArchiveFacts, vc_archive_facts_clear)
 
-/* Sets *@shared to the values of @pin, with no credentials, local paths as file:// URLs, and an
- * archive's `strip_prefix` spelt out. Gives a notice for what other machines will lack: local
- * files, credentials and --source. */
+/* Sets *@shared to a copy of @pin that can be published. It has no credentials, local paths are
+ * file:// URLs, and an archive's `strip_prefix` is spelt out. Gives a notice of each thing that
+ * other machines will lack: local files, credentials and --source. */
 gboolean vc_export_pin (const VcPin *pin, VcPin *shared, VcArchiveFacts *facts, GError **error);
