@@ -1,4 +1,4 @@
-/* The way from one place to another. */
+/* Relative paths. */
 #pragma once
 
 #include <glib.h>

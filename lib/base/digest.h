@@ -20,7 +20,7 @@ VcHasher *vc_hasher_new (void);
 void vc_hasher_add (VcHasher *hasher, const void *data, gsize size);
 /* Adds @text with its NUL, so that fields cannot run together. NULL counts as "". */
 void vc_hasher_add_text (VcHasher *hasher, const char *text);
-/* Gives the digest and starts again. */
+/* Returns the digest, and resets @hasher for new input. */
 VcDigest vc_hasher_finish (VcHasher *hasher);
 void vc_hasher_free (VcHasher *hasher);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcHasher, vc_hasher_free)

@@ -1,9 +1,9 @@
-/* Errors. Each is a GError that also holds a place, hints and further failures. They stay apart
- * until `cmd` prints them.
+/* Errors. Each is a GError that also holds a place, hints and further failures. These parts are
+ * kept separate until `cmd` prints them.
  *
- * The first line of a message says what is wrong, and any others give details. It does not hold
- * the place, so show an error with vc_error_text or vc_error_summary, and add to one with the
- * functions here, never with g_prefix_error. */
+ * The first line of a message says what is wrong, and any others give details. The message does not
+ * include the place. So show an error with vc_error_text or vc_error_summary, and add to one with
+ * the functions here, never with g_prefix_error. */
 #pragma once
 
 #include <glib.h>
@@ -18,7 +18,7 @@ typedef enum
   VC_ERROR_MISMATCH,   /* content is not what its pin says */
   VC_ERROR_REFUSED,    /* unsafe, past a limit, or would lose somebody's work */
   VC_ERROR_INVALID,    /* a wrong call, or input that cannot be read */
-  VC_ERROR_MISSING,    /* not to be had: offline, or at none of its URLs */
+  VC_ERROR_MISSING,    /* cannot be fetched: we are offline, or none of its URLs has it */
   VC_ERROR_SYSTEM,     /* the disk or the network failed */
 } VcError;
 
@@ -51,8 +51,8 @@ void vc_error_hint (GError **error, const char *format, ...) G_GNUC_PRINTF (2, 3
 /* Says what was being worked on, such as "dependency zlib". It is shown before the rest. */
 void vc_error_within (GError **error, const char *format, ...) G_GNUC_PRINTF (2, 3);
 
-/* Gives the error a place. If it has one, the new place is shown before that, as the step that
- * edits a file comes before the line of the file. */
+/* Gives the error a place. If it has one already, the new place is shown first. For example, the
+ * line of a step comes before the line of the file that it edits. */
 void vc_error_locate (GError **error, const char *file, guint line);
 
 /* Moves @more, which may be NULL, to the end of @all, so that one run can name every failure. The
@@ -61,7 +61,8 @@ void vc_error_collect (GError **all, GError *more);
 
 /* Reading an error. All that these give is borrowed from it. */
 
-/* Is its code one that says that a change does not fit? @error may be NULL. */
+/* Is its code CONFLICT, PARTLY or LOOKS_DONE, which all mean that a change does not fit? @error may
+ * be NULL. */
 gboolean vc_error_is_misfit (const GError *error);
 
 /* The place that it was first given, or NULL. @line may be NULL. */

@@ -7,18 +7,18 @@
 void vc_close (int *fd);
 #define VC_AUTO_FD __attribute__ ((cleanup (vc_close)))
 
-/* read(2) and write(2) past interruptions. Both leave the cause of a failure in errno. */
+/* Like read(2) and write(2), but they try again after a signal. On failure, errno has the cause. */
 gssize vc_read_some (int fd, void *buffer, gsize size);
 gboolean vc_write_all (int fd, const void *data, gsize size);
-/* The same for a socket. If the other end has gone, that is a failure and no signal. */
+/* The same for a socket. If the other end has closed it, this fails and raises no SIGPIPE. */
 gboolean vc_send_all (int socket, const void *data, gsize size);
 
-/* For what is read into memory, as the files that steps touch are. The second is for input whose
- * size is not known beforehand. */
+/* Limits on a file that is read into memory, such as one that a step changes. The second is for
+ * input whose size is not known beforehand. */
 #define VC_MAX_READ_BYTES (G_GUINT64_CONSTANT (2) << 30)
 #define VC_MAX_STREAM_BYTES (256 << 20)
 
-/* Fails with VC_ERROR_REFUSED if @size is past the first. */
+/* Fails with VC_ERROR_REFUSED if @size is above VC_MAX_READ_BYTES. */
 gboolean vc_check_read_size (const char *path, guint64 size, GError **error);
 
 /* Reads to the end, within those limits. A NUL follows the data. @name is for the message. */
@@ -27,8 +27,8 @@ GBytes *vc_read_fd (int fd, const char *name, GError **error);
 /* The same by path. A file that is not there, or is a folder, gives VC_ERROR_INVALID. */
 GBytes *vc_read_file (const char *path, GError **error);
 
-/* Writes under a temporary name and renames, making folders as needed. A file that is there keeps
- * its permissions, and a symlink is written through. */
+/* Writes under a temporary name and renames, making folders as needed. An existing file keeps its
+ * permissions. If @path is a symlink, the file that it points to is written. */
 gboolean vc_write_file (const char *path, const void *data, gsize size, GError **error);
 
 gboolean vc_make_folders (const char *path, GError **error);

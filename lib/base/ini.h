@@ -5,5 +5,5 @@
 #include <glib.h>
 
 /* The last value of @key under [@section] in the file at @path; NULL if there is none, or no such
- * file. Indented lines go on with a value. `-` and `_` in a key are the same. */
+ * file. An indented line continues the value above it. `-` and `_` in a key count as the same. */
 char *vc_ini_get (const char *path, const char *section, const char *key);

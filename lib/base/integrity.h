@@ -5,7 +5,8 @@
 
 #include "base/digest.h"
 
-/* From a kind in any letter case and hex digits; NULL if they are not a hash of that kind. */
+/* Makes an integrity from a @kind, in any letter case, and @hex digits. NULL if those are not a
+ * hash of that kind. */
 char *vc_integrity_from_hex (const char *kind, const char *hex);
 
 /* The hex digits of the first hash of a valid @integrity. Sets *@kind to its kind, unless NULL. */
@@ -16,5 +17,6 @@ gboolean vc_integrity_is_valid (const char *integrity);
 /* Gives FALSE unless @integrity is a valid SHA-256. */
 gboolean vc_integrity_to_digest (const char *integrity, VcDigest *digest);
 
-/* The hashes of the file at @path, of the kinds that @like has. A kind's name will do. */
+/* Hashes the file at @path with each kind that the integrity @like has. @like may also be just the
+ * name of a kind. */
 char *vc_integrity_of_file (const char *like, const char *path, GError **error);

@@ -3,8 +3,8 @@
 
 #include "base/text.h"
 
-/* An order for all @count items, as guints that count from 0. Those in @listed come in that order.
- * Each of the others stays behind the item that was before it. */
+/* Returns an order for all @count items, as their old positions (guints, from 0). The items in
+ * @listed come in that order. Each of the others stays behind the item that was before it. */
 GArray *vc_order_complete (const GArray *listed, guint count);
 
 /* Adds the @edits that put the VcSpans in @spans of @text in @order. FALSE if none has to move. */

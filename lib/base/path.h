@@ -24,7 +24,7 @@ char *vc_path_clean (const char *path, GError **error);
 /* Is a part of @path ".git", in any letter case? No tree holds such a path. */
 gboolean vc_path_has_git (const char *path);
 
-/* The same, or is it one of our own names at the root? */
+/* Does @path have a ".git" part, or is it one of our own names at the root? */
 gboolean vc_path_is_reserved (const char *path);
 
 /* Is @path clean, not "" and not reserved? */
@@ -56,7 +56,7 @@ char *vc_paths_summary (const GPtrArray *paths);
  * stay within one part, and a part that is two stars stands for any number of parts. */
 gboolean vc_glob_match (const char *pattern, const char *path);
 
-/* The same for a folder, which also matches if all that it could hold would. */
+/* The same for a folder. It also matches if @pattern would match everything in it. */
 gboolean vc_glob_match_folder (const char *pattern, const char *folder);
 
 /* vc_glob_match for any pattern of a NULL-terminated list, which may be NULL. */

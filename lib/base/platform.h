@@ -13,11 +13,11 @@ gboolean vc_swap_files (int folder, const char *name, int other_folder, const ch
 /* Renames a file, but fails with EEXIST if the new name is taken. */
 gboolean vc_rename_to_new (int folder, const char *name, int new_folder, const char *new_name);
 
-/* Lets go of the pages of a read-only mapping of a file. They are read again when needed. */
+/* Releases the memory of a file that is mapped read-only. Its pages are read again when needed. */
 void vc_release_pages (const void *data, gsize size);
 
-/* A text that is equal for processes whose ids can be compared: those of one boot and one
- * namespace. It ends with a space. NULL if it is not known. */
+/* A name for this boot and process namespace. Two processes can compare their ids only if it is the
+ * same for both. It ends with a space. NULL if it is not known. */
 char *vc_machine_name (void);
 
 /* When the process @pid started, which tells it from an earlier one with the same id. NULL if it

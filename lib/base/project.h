@@ -1,16 +1,17 @@
-/* A recipe may come from a stranger, so what it can have shown or exported is limited to its own
- * project and the folders that the caller allows. */
+/* A recipe may come from a stranger, and could copy any local file into a tree or an export. So it
+ * may read only from its own project, and from the folders that the caller allows. */
 #pragma once
 
 #include <glib.h>
 
-/* The project that holds the file at @path: its git work tree, or else its folder. A folder
- * `recipes` belongs to the current folder if that holds it. The home folder is never taken
- * for the project of a file that lies deeper. The result has no symlinks. */
+/* The project that holds the file at @path: its git work tree, or else its folder. For a file in
+ * ./recipes, it is the current folder. The home folder is the project only for a file that lies
+ * directly in it. The result has no symlinks. */
 char *vc_project_folder (const char *path);
 
-/* git's own folder for the work tree that holds @folder, which goes into *@work_tree. NULL if there
- * is none, or if that is the home folder and @folder lies deeper. @folder has no symlinks. */
+/* Finds the git work tree that holds @folder, which has no symlinks. Sets *@work_tree to it, and
+ * returns its `.git` folder. NULL if there is none. If the home folder is itself a work tree, that
+ * counts only for the home folder, and not for those below it. */
 char *vc_git_folder_of (const char *folder, char **work_tree);
 
 /* The wider folder in which other recipes may use the files of @project: its git work tree, or else
@@ -24,6 +25,6 @@ gboolean vc_folder_holds (const char *folder, const char *path);
 /* The same for any of @folders. */
 gboolean vc_folders_hold (const GPtrArray *folders, const char *path);
 
-/* Fails with VC_ERROR_REFUSED if @location, a URL or a path, is a local file that they do not hold.
- */
+/* Fails with VC_ERROR_REFUSED if @location, a URL or a path, is a local file outside all of
+ * @folders. */
 gboolean vc_check_readable (const GPtrArray *folders, const char *location, GError **error);

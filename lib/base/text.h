@@ -20,24 +20,26 @@ gboolean vc_text_start (GBytes *bytes, const char *name, gsize *start, GError **
 /* "\r\n" if the first line of @bytes ends so, else "\n". */
 const char *vc_text_line_end (GBytes *bytes);
 
-/* The same for the line that holds @offset, or for the one before if that has no end. */
+/* The same for the line that holds @offset. If that line has no line end, the one before it
+ * counts. */
 const char *vc_text_line_end_at (GBytes *bytes, gsize offset);
 
-/* @text with the line end that @bytes has at @offset, unless it has carriage returns of its own. */
+/* A copy of @text to insert at @offset of @bytes, with the line ends that are used there. If @text
+ * has carriage returns itself, it is not changed. */
 char *vc_text_for (GBytes *bytes, gsize offset, const char *text);
 
 /* The line, from 1, that holds @offset. Takes time in proportion to @offset. */
 guint vc_text_line_at (GBytes *bytes, gsize offset);
 
-/* @text with its control characters, but those in @kept, written as \xNN, so that other people's
- * files cannot steer a terminal. */
+/* A copy of @text with control characters written as \xNN, so that other people's files cannot
+ * control a terminal. The characters in @kept stay as they are. */
 char *vc_text_printable (const char *text, const char *kept);
 
 /* Is @text exactly @length hex digits? */
 gboolean vc_text_is_hex (const char *text, gsize length);
 
-/* The word of a NULL-terminated list that @word is most likely a misspelling or a part of, or
- * NULL. */
+/* Guesses which of @words, a NULL-terminated list, was meant by @word. That may be misspelt, or
+ * only a part. NULL if none is close. */
 const char *vc_text_nearest (const char *word, const char *const *words);
 
 /* Replacements in one text. Spans refer to the text as it was; every other byte is kept. */
@@ -56,7 +58,8 @@ GBytes *vc_edits_apply (VcEdits *edits, GBytes *text, GError **error);
 /* Does @text have @part anywhere? */
 gboolean vc_text_contains (GBytes *text, const char *part);
 
-/* How often @text has @words, other than as a part of a longer name. 0 if @words is empty. */
+/* How often @words occurs in @text, not counting where it is part of a longer name. 0 if @words is
+ * empty. */
 guint vc_text_count_words (GBytes *text, const char *words);
 /* Does @after have @words more often than @before, which may be NULL? */
 gboolean vc_text_gains_words (GBytes *before, GBytes *after, const char *words);

@@ -19,6 +19,6 @@ char *vc_url_host (const char *url);
 /* The last part of the path, without query or fragment. */
 char *vc_url_file_name (const char *location);
 
-/* Adds what is the same about @location on every machine: a URL less its secrets, or the file name
- * of a path. */
+/* Adds @location to @hasher in a form that is the same on every machine. That is a URL without its
+ * secrets, or just the file name of a path. */
 void vc_hash_location (VcHasher *hasher, const char *location);

@@ -3,7 +3,7 @@
 
 #include "patch/patch.h"
 
-/* Which hunks belong at the start or the end of their file. */
+/* Which hunks a program takes only at the very start or end of the file. */
 typedef enum
 {
   VC_ANCHOR_NONE,
@@ -15,8 +15,9 @@ typedef struct
 {
   const char *name;
   VcAnchor anchor;
-  gboolean careful;    /* it looks for the change before it applies, and never picks among equals */
-  gboolean fuzzy;      /* it has fuzz */
+  /* it notices a patch that is applied already, and refuses an ambiguous one */
+  gboolean careful;
+  gboolean fuzzy;      /* it can ignore lines of context */
   gboolean loose;      /* a hunk fits whichever line ends the file has */
   gboolean normalises; /* each line of a patched file ends in LF */
   guint usual_fuzz;    /* what it allows unless told otherwise */

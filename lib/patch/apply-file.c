@@ -195,7 +195,7 @@ new_content (VcPatchRun *run, const Job *job, GBytes *data)
   if (job->kind != VC_DIFF_CREATE && job->kind != VC_DIFF_DELETE)
     return vc_run_hunks (run, job->diff, job->target, data);
 
-  /* A whole file counts once, so its hunks are tried on the side. */
+  /* A new or deleted file counts as one part, so its hunks are tried in a separate run. */
   g_autoptr (GPtrArray) unheard = vc_placements_new ();
   VcPatchRun aside
       = { run->patch, run->options, run->rules, .from = run->from, .placements = unheard };
@@ -263,13 +263,16 @@ change_file (VcPatchRun *run, Job *job)
     count (run, job, VC_VERDICT_CLEAN);
   else if (run->undo && job->diff->hunks->len == 0)
     count (run, job, VC_VERDICT_UPSTREAMED);
-  else /* Archives often have the mode already, which does not make the patch partly there. */
+  /* The file may have the new mode already, as it often does in an archive. That is no sign that
+   * the patch is partly applied. */
+  else
     vc_run_note (run, job->diff, NULL, job->target, VC_VERDICT_UPSTREAMED);
   job->after = vc_file_new (mode, data);
   job->vacates = job->kind == VC_DIFF_RENAME;
 }
 
-/* Backwards, a copy goes. Whether it was one shows once its original is as it was, too. */
+/* In reverse, the copy is deleted. Whether it really was a copy can only be checked once its
+ * original has been restored too. */
 static void
 remove_copy (VcPatchRun *run, Job *job)
 {
@@ -356,7 +359,8 @@ do_job (VcPatchRun *run, Job *job, GError **error)
   return TRUE;
 }
 
-/* One commit changes a path once. A diff that goes further builds on those before it. */
+/* One commit changes each path only once. So a second diff for a path must build on the earlier
+ * ones. */
 static gboolean
 builds_on (const Group *group, const Job *job)
 {

@@ -25,7 +25,8 @@ copy_up_to (Splice *splice, gsize offset)
   splice->copied = offset;
 }
 
-/* Does the line at @place end in CRLF, or at the file's end the one before? -1 if neither ends. */
+/* Does the line at @place end in CRLF? At the end of the file, the line before it counts. -1 if
+ * that line has no line end. */
 static int
 crlf_near (const VcHaystack *haystack, VcLinePlace place)
 {
@@ -36,7 +37,8 @@ crlf_near (const VcHaystack *haystack, VcLinePlace place)
   return end == NULL ? -1 : end > haystack->text && end[-1] == '\r';
 }
 
-/* Do the hunk's lines have the very line ends of the file? Then its new ones stand as written. */
+/* Do the hunk's lines have exactly the line ends of the file? If so, its added lines are used as
+ * they are written. */
 static gboolean
 ends_agree (const Splice *splice, const VcHunk *hunk, const VcSpot *spot)
 {
@@ -71,7 +73,8 @@ add_line (Splice *splice, const VcHunkLine *line, int crlf)
     g_string_append (out, end);
 }
 
-/* Context comes from the file, so nothing but the changed lines changes. */
+/* Context lines are copied from the file and not from the hunk, so that only the changed lines
+ * change. */
 static void
 put_hunk (Splice *splice, const VcHunk *hunk, const VcSpot *spot)
 {

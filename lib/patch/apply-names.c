@@ -12,7 +12,8 @@ vc_run_paths (VcPatchRun *run, const VcFileDiff *diff, char **source, char **tar
   char **new = run->from == VC_OLD ? target : source;
   g_autoptr (GError) unsafe = NULL;
   *new = vc_file_diff_path (diff, VC_NEW, run->options, &unsafe);
-  /* A plain diff may name its author's other copy, wherever that was; but not write to "..". */
+  /* One name in a plain diff may be the author's other copy of the file, wherever that was. That is
+   * harmless, but nothing may be written through "..". */
   gboolean escapes = unsafe != NULL && *diff->name[VC_NEW] != '/';
   *old = vc_file_diff_path (diff, VC_OLD, run->options, unsafe == NULL ? &unsafe : NULL);
   if (diff->kind != VC_DIFF_RENAME && diff->kind != VC_DIFF_COPY && !escapes)

@@ -110,9 +110,9 @@ better_strip (const VcPatchRun *failed, VcOverlay *base)
   return -1;
 }
 
-/* Fails a try whose success rests on nothing: files that are "deleted already" because the strip
- * level is wrong, or lines that may be the look-alikes which an earlier run left. Gives TRUE for
- * the first, which no earlier run explains. */
+/* Fails a try that succeeded for no good reason. One case is files that look deleted already only
+ * because the strip level is wrong. The other is hunks that may have matched similar lines, left by
+ * an earlier run. Returns TRUE in the first case. */
 static gboolean
 reject_guesses (VcPatchRun *run, VcOverlay *base)
 {
@@ -221,7 +221,7 @@ typedef struct
 } Stack;
 
 /* Applies the patches from @first on. Sets *@sure if all fit so well that they cannot have been
- * there before. A patch that does not fit sets @misfit, and is no failure of this function. */
+ * applied before. If a patch does not fit, @misfit is set, and the function still succeeds. */
 static gboolean
 push (const Stack *stack, guint first, VcOverlay *overlay, gboolean *sure, GError **misfit,
       GError **error)
@@ -252,8 +252,9 @@ push (const Stack *stack, guint first, VcOverlay *overlay, gboolean *sure, GErro
   return TRUE;
 }
 
-/* A later patch may hide an earlier one's lines. So to count how many of the first patches are
- * there, take them out again from the top, starting afresh below any that is not. */
+/* Counts how many of the first patches are applied already. A later patch may hide an earlier one's
+ * lines, so they are undone from the last to the first. If one cannot be undone, the count starts
+ * again with the patch before it. */
 static gboolean
 count_present (const Stack *stack, VcTree *base, guint *present, GError **error)
 {

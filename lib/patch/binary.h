@@ -6,7 +6,7 @@
 /* git's SHA-1 id for a file that holds @data. */
 char *vc_blob_id (GBytes *data);
 
-/* Is @id, or the start of one that it is, the id of @data? FALSE if @id is NULL. */
+/* Is @id the blob id of @data? It may be shortened. FALSE if @id is NULL. */
 gboolean vc_blob_is (GBytes *data, const char *id);
 
 /* What @binary makes of @base; NULL if it is a delta for something else. */

@@ -44,7 +44,8 @@ has_number (const Numbering *numbering, Line line, guint number)
   return known.size == line.size && memcmp (known.text, line.text, line.size) == 0;
 }
 
-/* @previous is the number of the line before. In the second file, most lines have the next one. */
+/* @previous is the number of the line before. In the second file, most lines have the number after
+ * that, so it is tried first. */
 static guint
 number_of (Numbering *numbering, Line line, guint previous)
 {
@@ -156,8 +157,9 @@ go_to_previous (Run *run)
   grow_up (run);
 }
 
-/* A run that ends with the line that comes before it can be one line higher, and mean the same. It
- * joins a run that it then touches. @other is kept at the same place in the other file. */
+/* If a run ends with the same line that comes just before it, the run can move up one line and mean
+ * the same. It joins any run that it then touches. @other is kept at the matching place in the
+ * other file. */
 static gboolean
 slide_up (Run *run, Run *other)
 {

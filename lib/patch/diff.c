@@ -193,7 +193,8 @@ put_step (const Writer *writer, const char *path, const VcFile *old, const VcFil
   put_diff (writer, &(Pair){ { path, path }, { old, new } });
 }
 
-/* Bazel skips a diff with no hunk, so an empty file comes and goes by way of one with a line. */
+/* Bazel skips a diff with no hunk. So an empty file is created or deleted in two diffs, by way of a
+ * file with one line. */
 static void
 put_for_bazel (const Writer *writer, const char *path, const VcFile *old, const VcFile *new)
 {
@@ -269,7 +270,7 @@ put_pair (const Writer *writer, const Pair *pair, GError **error)
   return TRUE;
 }
 
-/* Only git takes a file away in time for a folder to have its name, or the other way round. */
+/* Only git can replace a file by a folder of the same name in one patch, or the other way round. */
 static gboolean
 check_places (const Writer *writer, const GPtrArray *changes, GError **error)
 {

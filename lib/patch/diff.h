@@ -1,6 +1,6 @@
-/* The one place where patches are written. Each is proved before it is given out: the applier that
- * it is for gets the intended files from it. Each hunk has enough context to fit in one place only,
- * both forwards and backwards. */
+/* The one place where patches are written. Each new patch is tested first: it is applied by the
+ * rules of the program that it is for, and must give the intended files. Each hunk has enough
+ * context to fit in one place only, both forwards and backwards. */
 #pragma once
 
 #include "patch/patch.h"
@@ -12,8 +12,8 @@
 GBytes *vc_diff_write (const GPtrArray *changes, const char *preamble,
                        const VcPatchOptions *options, GError **error);
 
-/* The same, to take the place of @patch, which has a diff. It keeps the text before the first one;
- * merge/mails.h does this for a patch of several mails. */
+/* The same, for a patch that replaces @patch, which must have a diff. The text above its first diff
+ * is kept. For a patch of several mails, use merge/mails.h. */
 GBytes *vc_diff_refresh (const GPtrArray *changes, const VcPatch *patch,
                          const VcPatchOptions *options, GError **error);
 

@@ -4,12 +4,14 @@
 
 #include <string.h>
 
-/* The likeness is looked for this many lines either way, by so many of the hunk's first lines. */
+/* Limits on the search for a similar place: how many lines to look up and down, and how many of the
+ * hunk's first lines to compare. */
 #define REACH 4000
 #define SAMPLE 64
 #define SHOWN_WIDTH 100
 
-/* Each line of the file that the hunk has too votes, by its length, for where the hunk starts. */
+/* Each line that the file and the hunk share is a vote for where the hunk starts. Longer lines have
+ * more weight. */
 static VcLinePlace
 find_likeness (const VcLocator *locator, const GArray *wanted, gint64 expected)
 {

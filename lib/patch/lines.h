@@ -7,10 +7,10 @@
 /* How many unchanged lines a patch usually shows on each side of a change. */
 #define VC_USUAL_CONTEXT 3
 
-/* Has it lines? A symlink or a binary file has not. */
+/* Is @file text? A symlink or a binary file is not. */
 gboolean vc_file_has_lines (const VcFile *file);
 
-/* "\n" or "\r\n" if all its lines that end do so in that way; else NULL. */
+/* The line end that all lines of @file use, "\n" or "\r\n". NULL if there is no one such end. */
 const char *vc_file_line_end (const VcFile *file);
 
 /* A copy of @file with @end as the end of each line. */
@@ -61,5 +61,5 @@ void vc_lines_append (const VcLines *lines, VcLineRange range, GString *out);
 /* The same as new strings, one for each line, without their line ends. */
 GPtrArray *vc_lines_texts (const VcLines *lines, VcLineRange range);
 
-/* At how many places @lines has the run of whole lines @run. It stops counting at @most. */
+/* How often the whole lines in @run occur together in @lines. It stops counting at @most. */
 guint vc_lines_occurrences (VcLines *lines, GBytes *run, guint most);

@@ -34,7 +34,7 @@ vc_hunk_side (const VcHunk *hunk, VcSide side)
   return lines;
 }
 
-/* A hunk with both kinds of line end is about them, and so must match them. */
+/* A hunk that has both LF and CRLF is probably changing line ends, so they must match exactly. */
 static gboolean
 has_one_line_end (const VcHunk *hunk)
 {
@@ -98,7 +98,7 @@ probe_for (const Search *search, VcSide side, guint fuzz)
   return probe;
 }
 
-/* The patched side. The less there is of it, the less a likeness elsewhere proves. */
+/* The patched side. The shorter it is, the less a match far from the expected line proves. */
 static Probe
 done_probe_for (const Search *search, guint fuzz)
 {
@@ -115,7 +115,7 @@ done_probe_for (const Search *search, guint fuzz)
     probe.reach = -1;
   else if (inserts || (fuzz > 0 && least < (added > 0 ? 1 : 2)))
     probe.reach = 0;
-  /* Added lines speak for themselves, also when the file has since grown past them. */
+  /* Added lines are evidence on their own, even if more lines follow them in the file by now. */
   if (added > 0 && search->sides[side]->len > search->sides[search->locator->from]->len)
     probe.needle.at_start = probe.needle.at_end = FALSE;
   return probe;
@@ -163,7 +163,7 @@ weigh (const Probe *todo, const Probe *done)
     return covers (done, todo) ? VC_SPOT_EITHER : VC_SPOT_TODO;
   if (covers (done, todo) || todo->needle.count == 0)
     return VC_SPOT_DONE;
-  /* The nearer of the two may as well be the look-alike. */
+  /* The nearer match could just as well be the wrong one. */
   return VC_SPOT_BOTH_WAYS;
 }
 
@@ -236,7 +236,8 @@ find_exactly (Search *search, Probe *probes)
   const VcLocator *locator = search->locator;
   probes[0] = probe_for (search, locator->from, 0);
   probes[1] = done_probe_for (search, 0);
-  /* A side that is just where the hunk says decides. If neither is, the whole file counts. */
+  /* If one side is exactly at the hunk's line number, that decides. Otherwise the whole file is
+   * searched. */
   look_for (search, &probes[0], locator->rules->careful ? 0 : G_MAXINT64);
   if (locator->rules->careful || !probes[0].match.found)
     look_for (search, &probes[1], 0);
@@ -244,7 +245,7 @@ find_exactly (Search *search, Probe *probes)
     {
       look_for (search, &probes[0], G_MAXINT64);
       look_for (search, &probes[1], G_MAXINT64);
-      /* A search that was cut short may have missed the side that would be a doubt. */
+      /* A search that hit its limit may have missed a match that would make this one doubtful. */
       if (locator->rules->careful && vc_haystack_is_spent (locator->haystack))
         return;
     }
@@ -326,8 +327,9 @@ ends_file (const Search *search, VcSide shown)
   return vc_haystack_seek (haystack, search->spot.change, end).offset == haystack->size;
 }
 
-/* A hunk with less context after it than before was made at the end of a file, or trimmed by hand.
- * GNU patch takes it for the first and git for the second. The spot so far is GNU patch's. */
+/* A hunk with less context after it than before was either made at the end of a file or trimmed by
+ * hand. GNU patch assumes the former, and git the latter. So far, the spot is the one that GNU
+ * patch would choose. */
 static void
 weigh_uneven (Search *search)
 {
@@ -388,8 +390,9 @@ heading_at (const Search *search, VcLinePlace place, gint64 limit)
   return HEADING_UNKNOWN;
 }
 
-/* A hunk that has moved was written for another version, in which the nearest place may have been a
- * look-alike. Its heading shows that, if it names the function of another place where it fits. */
+/* A hunk that has moved was written for another version, so the nearest match may only look like
+ * the right place. That shows if the hunk also fits elsewhere, in the function that its heading
+ * names. */
 static void
 doubt_by_heading (Search *search, const Probe *todo)
 {

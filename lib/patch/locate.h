@@ -12,7 +12,7 @@ typedef struct
   VcSide from; /* the side that an unpatched file shows */
   guint fuzz;
   VcLinePlace floor; /* the end of the last change */
-  gint64 shift;      /* how far lines here are from where the patch has them on side @from */
+  gint64 shift;      /* the offset between the file's line numbers and the patch's */
 } VcLocator;
 
 typedef enum
@@ -21,10 +21,10 @@ typedef enum
   VC_SPOT_TODO,      /* the file shows the hunk unpatched */
   VC_SPOT_DONE,      /* it shows it patched */
   VC_SPOT_EITHER,    /* the two sides of the hunk are the same */
-  VC_SPOT_AMBIGUOUS, /* two places have an equal claim */
+  VC_SPOT_AMBIGUOUS, /* it fits two places equally well */
   VC_SPOT_BOTH_WAYS, /* one place shows it unpatched, and another patched */
   VC_SPOT_ELSEWHERE, /* the nearest place is in another function than the one that it names */
-  VC_SPOT_ENDLESS,   /* it would look unpatched afterwards too */
+  VC_SPOT_ENDLESS,   /* it would still fit after it was applied */
 } VcSpotKind;
 
 typedef struct
@@ -51,7 +51,7 @@ VcSpot vc_locator_find (const VcLocator *locator, const VcHunk *hunk);
 /* Moves past @hunk, whose side @shown is at @spot. */
 void vc_locator_pass (VcLocator *locator, const VcHunk *hunk, const VcSpot *spot, VcSide shown);
 
-/* Why @hunk has no place: lines to follow a message. Sets *@line (from 1) to where the nearest
- * likeness differs, if there is one. */
+/* Explains why @hunk does not fit, as lines to put below a message. If the file has a similar
+ * place, sets *@line (from 1) to where that first differs. */
 char *vc_locator_explain (const VcLocator *locator, const VcHunk *hunk, const VcSpot *spot,
                           const char *path, guint *line);

@@ -291,7 +291,8 @@ is_end (const char *line)
   return matches ("^(---$|Index: |diff -)", line);
 }
 
-/* dpatch and its habits write the whole header as comments, such as "# DP: Fix the build". */
+/* Patches in the style of dpatch have their whole header in comments, such as "# DP: Fix the
+ * build". */
 static void
 uncomment (char **lines)
 {

@@ -24,7 +24,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcMessage, vc_message_free)
 /* Adds @words, which may be NULL, as a last paragraph unless the text has them. */
 void vc_message_add (VcMessage *message, const char *words);
 
-/* Gives what is not known a fixed value. The text becomes @title. */
+/* Fills in each missing member, which makes the message complete. The author and date get fixed
+ * values, and the text becomes @title. */
 void vc_message_complete (VcMessage *message, const char *title);
 
 /* The rest is for complete messages. */

@@ -4,7 +4,7 @@ enum
 {
   MIN_COST_LIMIT = 256,    /* a search may take this many steps, and more in a huge file */
   ALWAYS_COMMON = 1024,    /* an item that occurs this often is common in a file of any size */
-  NEIGHBOURHOOD = 100,     /* how far to look for the company that a common item is in */
+  NEIGHBOURHOOD = 100,     /* how far to look at the items around a common one */
   MAX_PATIENCE_DEPTH = 64, /* patience is quadratic in this */
 };
 

@@ -317,7 +317,8 @@ may_end_message (const Walk *walk)
          && (vc_reader_starts (reader, "diff --git ") || vc_reader_starts (reader, "diff -r "));
 }
 
-/* Does @file start from the very content that the diff before it gives? Then that is no quote. */
+/* Does @file start from exactly the content that the diff before it produces? If so, that diff was
+ * not just quoted. */
 static gboolean
 builds_on_last (const VcPatch *patch, const VcFileDiff *file)
 {

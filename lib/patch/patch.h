@@ -7,7 +7,7 @@
 #define VC_MAX_PATCH_BYTES (G_GUINT64_CONSTANT (1) << 30) /* also of a binary change, unpacked */
 #define VC_MAX_FUZZ 100
 
-/* The program whose way with patches is meant. */
+/* The program by whose rules a patch is applied. */
 typedef enum
 {
   VC_APPLIER_OWN,
@@ -34,7 +34,7 @@ typedef struct
   VcApplier applier;
 } VcPatchOptions;
 
-/* Indexes what has two sides. */
+/* An index into the pairs below, such as a diff's old and new name. */
 typedef enum
 {
   VC_OLD,
@@ -58,7 +58,7 @@ typedef struct
   guint line;     /* in the patch, from 1 */
   guint start[2]; /* how many lines of the file come before it */
   guint count[2];
-  guint padded;       /* how many blank lines of context its header counts past the patch's end */
+  guint padded;       /* blank context lines that its header counts, but that were cut off */
   GArray *lines;      /* VcHunkLines */
   VcHunkLine heading; /* what follows its `@@`: the start of its function's first line, or empty */
 } VcHunk;
@@ -111,7 +111,7 @@ typedef struct
   char *name[2];      /* not yet stripped; NULL for /dev/null */
   VcMode mode[2];     /* 0 where none is given */
   char *blob[2];      /* git's ids, perhaps shortened; or NULL */
-  VcBinary binary[2]; /* what gives that side from the other */
+  VcBinary binary[2]; /* the data that makes this side from the other one */
   GPtrArray *hunks;   /* VcHunks */
 } VcFileDiff;
 
@@ -121,8 +121,8 @@ typedef struct
   GBytes *text;
   VcSpan last_words;  /* the mails with no diff that follow the last diff */
   GPtrArray *files;   /* VcFileDiffs; empty if the text is blank, or has only headers */
-  GPtrArray *notices; /* texts that say what it seems to lack */
-  gboolean looks_cut; /* it stops short of what its diffstat lists, with no signature */
+  GPtrArray *notices; /* warnings that a part of the patch seems to be missing */
+  gboolean looks_cut; /* it has less than its diffstat lists, and no signature at its end */
 } VcPatch;
 
 /* Fails with VC_ERROR_INVALID, naming the line, if @text holds a broken diff, or is not blank and

@@ -23,19 +23,20 @@ typedef struct
   const VcPatch *patch;
   const VcPatchOptions *options;
   const VcApplierRules *rules;
-  /* Takes the patch out again, to learn whether it is there. Every part must be found in its
-   * patched form; the try stops at the first that is not. */
+  /* This try applies the patch in reverse, to learn whether it is there already. Every part must be
+   * found in its patched form, and the try stops at the first that is not. */
   gboolean undo;
   VcSide from;        /* the side that is replaced */
   VcOverlay *overlay; /* the try's own */
   GPtrArray *placements;
 
-  guint tally[VC_VERDICT_COUNT]; /* parts, by fit; those that say nothing are left out */
-  guint doubtful;                /* of those, how many a patched tree could show as well */
-  guint guessed;                 /* of those, hunks with no context that were found elsewhere */
-  guint traded;                  /* and renames, with no hunks, onto a name that is taken */
-  guint missing;                 /* diffs whose file is not there */
-  gboolean layered;              /* a diff may build on an earlier one */
+  /* how many parts have each fit; those that prove nothing are left out */
+  guint tally[VC_VERDICT_COUNT];
+  guint doubtful;   /* of those, how many a patched tree could show as well */
+  guint guessed;    /* of those, hunks with no context that were found elsewhere */
+  guint traded;     /* of those, renames with no hunks whose new name is taken */
+  guint missing;    /* diffs whose file is not there */
+  gboolean layered; /* a diff may build on an earlier one */
   gboolean unsafe;
 } VcPatchRun;
 
@@ -54,12 +55,14 @@ gboolean vc_run_is_over (const VcPatchRun *run);
  * touched. */
 gboolean vc_run_paths (VcPatchRun *run, const VcFileDiff *diff, char **source, char **target);
 
-/* Where a diff has two names for one file, makes both paths that of the file. */
+/* For a diff whose old and new names differ although it is no rename: decides which file is meant,
+ * and sets both paths to that. */
 gboolean vc_run_choose (VcPatchRun *run, const VcFileDiff *diff, char **source, char **target,
                         GError **error);
 
-/* Tries every diff. An error is one of the tree's, and says nothing about the fit. */
+/* Tries every diff. An error means that the tree could not be read; a diff that does not fit is
+ * only recorded. */
 gboolean vc_run_files (VcPatchRun *run, GError **error);
 
-/* @data with those hunks of @file that fit. */
+/* Returns @data with those hunks of @file applied that fit. */
 GBytes *vc_run_hunks (VcPatchRun *run, const VcFileDiff *file, const char *path, GBytes *data);

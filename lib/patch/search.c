@@ -96,8 +96,9 @@ note_if_wanted (VcHaystack *haystack, GHashTable *wanted, gpointer key)
   return TRUE;
 }
 
-/* One pass that notes which lines, and pairs of lines, of all hunks the file has. Then each of
- * thousands of hunks that are not in it costs no pass of its own. */
+/* Notes in one pass which lines of the hunks the file has, and which pairs of lines. A hunk that is
+ * not in the file can then be ruled out without a search, which matters when there are
+ * thousands. */
 static void
 survey (VcHaystack *haystack)
 {

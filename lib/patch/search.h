@@ -4,7 +4,8 @@
 
 #include "patch/patch.h"
 
-/* All searches in one file may read it this many times over, and VC_SEARCH_ALLOWANCE bytes more. */
+/* A limit on all searches in one file together. They may read the file this many times, plus
+ * VC_SEARCH_ALLOWANCE bytes. */
 #define VC_MAX_SEARCH_PASSES 64
 #define VC_SEARCH_ALLOWANCE (G_GUINT64_CONSTANT (1) << 30)
 
@@ -22,7 +23,7 @@ typedef struct
   const GPtrArray *hunks; /* all that will be looked for */
   guint64 scanned;
   guint headings_sought; /* see locate.c */
-  GHashTable *present;   /* made once searches go far: which of the hunks' lines the file has */
+  GHashTable *present;   /* which of the hunks' lines the file has; built only for long searches */
 } VcHaystack;
 
 /* It borrows @data. */
@@ -36,7 +37,8 @@ gboolean vc_haystack_is_spent (const VcHaystack *haystack);
 /* Goes from @from to @line, or as near as the file allows. */
 VcLinePlace vc_haystack_seek (const VcHaystack *haystack, VcLinePlace from, gint64 line);
 
-/* Gives the line at *@place, which is not the end, and moves on. */
+/* Returns the line at *@place, which must not be the end of the file, and moves *@place to the
+ * next. */
 VcHunkLine vc_haystack_read (const VcHaystack *haystack, VcLinePlace *place);
 
 gboolean vc_line_has_cr (const VcHunkLine *line);

@@ -15,7 +15,7 @@ typedef struct
 /* The VcSeriesEntries of @text, which may be none. @name is for messages. */
 GPtrArray *vc_series_parse (GBytes *text, const char *name, GError **error);
 
-/* The @text of the series file at @path, with the patches at the absolute @paths in that order. One
- * that it lacks gets a line. Comments move with the line below them, and other lines stay behind
- * the one before them. */
+/* Returns @text, the series file at @path, with the patches at the absolute @paths in that order. A
+ * patch that is not listed yet gets a new line. Comments move with the line below them, and other
+ * lines stay behind the one before them. */
 GBytes *vc_series_arrange (GBytes *text, const char *path, const GPtrArray *paths, GError **error);

@@ -29,7 +29,7 @@ typedef guint VcVerdicts;
    | 1U << VC_VERDICT_CONFLICT | 1U << VC_VERDICT_ERROR)
 
 const char *vc_verdict_name (VcVerdict verdict);
-/* A phrase that follows a step's name. */
+/* What @verdict means, as words to put after a step's name. */
 const char *vc_verdict_meaning (VcVerdict verdict);
 
 gboolean vc_verdict_in (VcVerdict verdict, VcVerdicts verdicts);

@@ -7,7 +7,7 @@ enum
   MAX_HEADING_BYTES = 80, /* as in git */
 };
 
-/* An empty range is given by the line before it, and a length of one goes without saying. */
+/* An empty range is written as the line before it. A length of one is left out. */
 static void
 put_range (GString *out, char sign, VcLineRange range)
 {

@@ -33,8 +33,8 @@ forget_hashes (VcNode *inner)
       vc_node_set (inner, key->name, NULL);
 }
 
-/* These take over both values, and give the result. With @by_name the keys are the user's names,
- * and their values stand in @places. */
+/* These merge two values. They take over both, and return the result. With @by_name, the keys are
+ * names that the user chose, and each value is a map of the kind @places. */
 static VcNode *
 merge_maps (VcKeyPlace places, gboolean by_name, VcNode *inner, VcNode *outer)
 {
@@ -151,7 +151,8 @@ parse_layer (const char *path, GBytes *text, GError **error)
 static gboolean
 check_own_keys (VcNode *root, GError **error)
 {
-  /* Checking would take out the nulls by which this file removes inherited sources. */
+  /* Checking removes keys whose value is null, but this file needs those to remove inherited
+   * sources. */
   int index = vc_node_find (root, "sources");
   g_autoptr (VcNode) key = index >= 0 ? g_ptr_array_steal_index (root->keys, (guint) index) : NULL;
   g_autoptr (VcNode) sources
@@ -166,8 +167,8 @@ check_own_keys (VcNode *root, GError **error)
   return TRUE;
 }
 
-/* An error about a file that is no recipe may quote it, and a stranger's recipe can name any file.
- */
+/* A stranger's recipe can extend any file, and an error about that file could reveal its
+ * content. */
 static void
 hide_content (const char *path, GError **error)
 {

@@ -67,7 +67,7 @@ change_begin (VcDocument *document)
   splicer.text = vc_text_of (document->text, &splicer.size);
   vc_text_start (document->text, root->file, &splicer.start, NULL);
 
-  /* The first map that is indented shows by how much. */
+  /* The first indented map shows how wide one level of indentation is. */
   const VcNode *sample = root->flow ? root : vc_node_get (root, "sources");
   gboolean keyed = sample != NULL && sample->kind == VC_NODE_MAP && sample->keys->len > 0;
   gsize first = keyed ? vc_node_key (sample, 0)->span.start : splicer.start;

@@ -34,6 +34,6 @@ gboolean vc_document_rename (VcDocument *document, const char *const *keys, cons
 gboolean vc_document_reorder (VcDocument *document, const char *const *keys, const GArray *order,
                               GError **error);
 
-/* Changes many texts at once. @texts maps text VcNodes of the document to what they become. It may
- * also map any item of a list but its last to NULL, which takes that item out. */
+/* Makes many changes with one parse. @texts maps text VcNodes of the document to their new texts.
+ * Mapping an item of a list to NULL removes it, but that is not allowed for the last item. */
 gboolean vc_document_retext (VcDocument *document, GHashTable *texts, GError **error);

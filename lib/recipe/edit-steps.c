@@ -36,7 +36,8 @@ vc_recipe_edit_append_step (VcRecipeEdit *edit, const char *source, const char *
                              node, error);
 }
 
-/* *@written becomes the entry that has @step or its series. */
+/* The position of @step, or of its series, in the file's own list; -1 if it is not written there.
+ * Sets *@written to that entry. */
 static int
 find_entry (const VcRecipeEdit *edit, const char *source, const char *dependency,
             const VcRecipeStep *step, const VcNode **written)
@@ -134,7 +135,8 @@ step_in_document (const VcRecipeEdit *edit, const char *source, const char *depe
   return NULL;
 }
 
-/* own_position, but NULL too if a change to @step must leave it as it is for other versions. */
+/* Like own_position, but also NULL if other versions share @step, so that it must not be changed
+ * where it stands. */
 static char *
 position_to_change (const VcRecipeEdit *edit, const char *source, const char *dependency,
                     const VcRecipeStep *step, const VcNode **written)
@@ -145,8 +147,8 @@ position_to_change (const VcRecipeEdit *edit, const char *source, const char *de
              : own_position (edit, source, dependency, step, written);
 }
 
-/* `drop` and `replaces` go by name, and must not take a second step with them. Only `replaces` has
- * a `when`, so for @drops the other values of the options count too. */
+/* Fails if another step has the name of @step, since `drop` or `replaces` would remove both. A
+ * `drop` has no `when`, so with @drops the other values of the options are checked too. */
 static gboolean
 check_unique (VcRecipeEdit *edit, const char *source_name, const char *dependency,
               const VcRecipeStep *step, gboolean drops, GError **error)
@@ -172,8 +174,8 @@ check_unique (VcRecipeEdit *edit, const char *source_name, const char *dependenc
   return FALSE;
 }
 
-/* What `drop` and `replaces` call @step. A name that changes with the version is kept as written.
- */
+/* The name to write for @step under `drop` or `replaces`. If it has ${version} in it, that is
+ * kept. */
 static VcNode *
 name_of (const VcRecipeEdit *edit, const char *source, const VcRecipeStep *step)
 {
@@ -252,7 +254,8 @@ append_replacement (VcRecipeEdit *edit, const char *source, const char *dependen
          && vc_recipe_edit_append_step (edit, source, dependency, node, error);
 }
 
-/* Does @key still hold for a step once that reads a new patch, which has just its changes? */
+/* Does @key still make sense once the step reads a new patch file, which has exactly the step's
+ * changes? */
 static gboolean
 outlasts_file (const VcKey *key)
 {

@@ -124,7 +124,8 @@ vc_recipe_edit_take_steps_along (VcRecipeEdit *edit, const VcSource *source, con
          && vc_steps_take_along (source, version, edit->document, error);
 }
 
-/* Turns the texts below @node into what must be written for them. */
+/* Changes the texts below @node to the form that is written in the file: with their `${...}` put
+ * back, or escaped. */
 static void
 unfill (const VcRecipeEdit *edit, VcNode *node)
 {

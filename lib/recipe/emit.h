@@ -10,16 +10,17 @@ typedef struct
   gboolean json;
 } VcYamlStyle;
 
-/* Is @node written on its key's line even outside brackets? */
+/* Does @node go on the same line as its key, even in block style? */
 gboolean vc_emit_is_inline (const VcNode *node);
 
-/* @node in brackets, or as a text that stands inside them if @in_flow. With @indent, that of the
- * line that it starts on, each item gets a line of its own. */
+/* Writes @node in flow style, with brackets. @in_flow says that it stands inside brackets already,
+ * which changes how a text is quoted. If @indent is not NULL, it is the indentation of the current
+ * line, and each item gets a line of its own. */
 void vc_emit_inline (GString *out, const VcYamlStyle *style, const VcNode *node, gboolean in_flow,
                      const char *indent);
 
-/* One item of a map (@key is a text), or of a list (@key is NULL), in the same two forms. A block
- * item starts at the cursor, whose column is @indent, and does not end its last line. */
+/* Write one item in flow or block style. @key is a text for a map, and NULL for a list. A block
+ * item starts where @out ends, in the column of @indent, and has no final line end. */
 void vc_emit_flow_item (GString *out, const VcYamlStyle *style, const VcNode *key,
                         const VcNode *value, const char *indent);
 void vc_emit_block_item (GString *out, const VcYamlStyle *style, const VcNode *key,

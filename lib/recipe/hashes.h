@@ -11,6 +11,6 @@ gboolean vc_hashes_are_given (const VcNode *map);
  * there is none. Fails if two contradict each other, or if all are weak. */
 gboolean vc_hashes_read (const VcNode *map, char **sha256, char **integrity, GError **error);
 
-/* A map with the hashes of the file at @path, under the keys and of the kinds that @like has. With
- * none there, it has `sha256`. */
+/* A map with the hashes of the file at @path. It has the same keys and kinds of hash as @like, or
+ * `sha256` if @like has none. */
 VcNode *vc_hashes_of_file (const VcNode *like, const char *path, GError **error);

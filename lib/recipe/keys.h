@@ -102,8 +102,9 @@ const VcKey *vc_key_find (VcKeyPlace places, const char *name);
 /* The key that says which of @places @map is; NULL if it has none. */
 const VcKey *vc_key_kind (VcKeyPlace places, const VcNode *map);
 
-/* Checks @map, which stands in one of @places, and takes out the keys that have no value. The maps
- * under a VC_SHAPE_MAP_BY_NAME of the recipe itself, its sources, are left for later. */
+/* Checks the keys of @map, which is one of the kinds in @places, and removes those that have no
+ * value. The recipe's sources are skipped here, and are checked once their `${...}` are filled
+ * in. */
 gboolean vc_keys_check (VcKeyPlace places, VcNode *map, GError **error);
 
 /* The value of a VC_TEXT_BOOLEAN; FALSE for NULL. */

@@ -11,7 +11,7 @@ typedef struct
   const char *path;
   char *folder;
   char *patch_dir;
-  gboolean is_private; /* it lies outside the project, and does not say that it is a recipe */
+  gboolean is_private; /* it is outside the project and may not be a recipe at all */
 } VcLayer;
 
 typedef struct
@@ -19,7 +19,7 @@ typedef struct
   GArray *layers; /* VcLayers, outermost first */
   char *project;  /* the folder of the outermost's project */
   GBytes *text;   /* of the outermost */
-  VcNode *root;   /* all of them merged; checked but for the sources */
+  VcNode *root;   /* all layers merged; the sources are not yet checked */
 } VcChain;
 
 /* @text, unless NULL, stands in for the file at @path. */
@@ -27,13 +27,14 @@ VcChain *vc_chain_read (const char *path, GBytes *text, GError **error);
 void vc_chain_free (VcChain *chain);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcChain, vc_chain_free)
 
-/* If *@error could quote a private layer, puts one that does not in its place. */
+/* If *@error could quote text from a private layer, replaces it with an error that does not. */
 void vc_chain_hide_private (const VcChain *chain, GError **error);
 
-/* The file that @node was written in. A later layer is further inside. */
+/* The file that @node was written in. Layers lie in one array, so a file that is extended has a
+ * higher address than the one that extends it. */
 const VcLayer *vc_chain_layer (const VcChain *chain, const VcNode *node);
 
-/* Lays the map @outer, which it takes over, over the map @source, as `extends` does. */
+/* Merges the map @outer into the map @source, as `extends` does. Takes over @outer. */
 void vc_chain_merge_source (VcNode *source, VcNode *outer);
 
 /* The recipe that `extends: @name` means in the file at @from. */
@@ -61,11 +62,12 @@ void vc_options_settle (VcRecipe *recipe, const VcChain *chain, GHashTable *sett
 const char *vc_options_use (VcLoader *loader, const char *name);
 /* Fills in `${...}` below @node, the source in hand. */
 gboolean vc_options_fill (VcLoader *loader, VcNode *node, GError **error);
-/* What must be written in @recipe (NULL for a new one) for @text to stay as it is. */
+/* Escapes each `${...}` in @text that @recipe would fill in. @recipe is NULL for a new one. */
 char *vc_options_escape (const VcRecipe *recipe, const char *text);
 /* Does the `when` of @step hold? */
 gboolean vc_options_decide (VcLoader *loader, const VcNode *step, gboolean *holds, GError **error);
-/* Tables of settings: @settings first, then one for each other mix of values that `when`s name. */
+/* A table of settings for each variant. The first is @settings, and the others add each mix of the
+ * values that a `when` names. */
 GPtrArray *vc_options_mixes (const VcRecipe *recipe, GHashTable *settings, GError **error);
 
 /* The option that chooses among the `versions` of @source, one of @sources; NULL if it has none. */
@@ -76,8 +78,8 @@ const VcNode *vc_step_ranges (const VcSource *source, const VcNode *step);
 gboolean vc_gives_pin (const VcNode *map);
 /* Gives @node, the source in hand, the keys of its chosen version. */
 gboolean vc_versions_choose (VcLoader *loader, VcNode *node, GError **error);
-/* If the source @outer names one version or gives its own pin, the source @inner, which it extends,
- * becomes one that has no other versions. */
+/* @outer is a source that extends @inner. If it names one version or has its own pin, this removes
+ * the other `versions` from @inner. */
 void vc_versions_inherit (VcNode *inner, const VcNode *outer);
 
 /* The VcRecipeSteps of @owner, a source or a dependency. */
@@ -85,15 +87,16 @@ GPtrArray *vc_steps_load (VcLoader *loader, const VcNode *owner, GError **error)
 /* Fails if a name under @owner's `drop` has matched no step. */
 gboolean vc_steps_check_drops (const VcLoader *loader, const VcNode *owner, GError **error);
 
-/* The text under @key as vc_recipe_locate gives it, as a clean path, or in lower case. NULL if
- * there is none. */
+/* The text under @key, as a location (see vc_recipe_locate), as a clean path, or as a commit in
+ * lower case. NULL if there is no such key. */
 char *vc_loader_location (const VcLoader *loader, const VcNode *map, const char *key);
 char *vc_loader_path (const VcNode *map, const char *key);
 char *vc_loader_commit (const VcNode *map, const char *key);
 
 /* Adds the source called @name to the recipe. */
 gboolean vc_source_load (VcLoader *loader, const VcNode *name, const VcNode *node, GError **error);
-/* Has @source, or its @dependency unless that is NULL, another step with the name of @step? */
+/* Does another step have the same name as @step? It looks among the steps of @dependency, or of
+ * @source itself if that is NULL. */
 gboolean vc_source_has_namesake (const VcSource *source, const char *dependency,
                                  const VcRecipeStep *step);
 void vc_source_free (VcSource *source);

@@ -72,9 +72,10 @@ gboolean vc_node_fail (const VcNode *node, GError **error, const char *format, .
 gboolean vc_node_is_blank (const VcNode *node);
 gboolean vc_node_is_null (const VcNode *node);
 
-/* For many look-ups: the keys of @map (borrowed), each to its position plus one. */
+/* A table for fast look-ups, which maps each key of @map (borrowed) to its position plus one. */
 GHashTable *vc_node_index (const VcNode *map);
 
-/* Adds a hint with the one of @words (or of @table's keys) that @word misspells, or else all. */
+/* Adds a hint that names the one of @words, or of the keys of @table, that @word probably means. If
+ * none is close, the hint lists them all. */
 void vc_hint_nearest (GError **error, const char *word, const char *const *words);
 void vc_hint_nearest_key (GError **error, const char *word, GHashTable *table);

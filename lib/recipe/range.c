@@ -21,8 +21,8 @@ static const Comparison comparisons[] = {
   { ">", FALSE, FALSE, TRUE }, { ">=", FALSE, TRUE, TRUE },
 };
 
-/* @version from its first number on, if at most a v comes before that. NULL for any other, and for
- * the start of a commit's id, which `rebase` gives a source as its version. */
+/* @version without a leading v. NULL if it does not then start with a number, or if it is a short
+ * commit id, which `rebase` writes as the version of a commit. */
 static const char *
 numbers_of (const char *version)
 {
@@ -59,7 +59,8 @@ refuse_range (const VcNode *range, GError **error)
   return FALSE;
 }
 
-/* Other tools give "2.x", "~2.4" and "a || b" a meaning. Here they would just never hold. */
+/* Other tools understand "2.x", "~2.4" and "a || b". Here they would silently never match, so they
+ * are refused. */
 static gboolean
 is_bound (const char *bound)
 {

@@ -42,7 +42,7 @@ typedef struct
   char *dir;         /* patch: a clean path, or "" */
   char *series;      /* patch: the series file that lists it, or NULL */
   guint series_line;
-  gboolean leads_series; /* the step before it is not of the same series */
+  gboolean leads_series; /* it is the first step of its series */
   gboolean reverse;      /* patch: its series says -R */
   char *from;            /* backport: a fork's location, or NULL */
   char *to;              /* copy: a clean path in the tree */
@@ -69,7 +69,8 @@ typedef struct
   const VcNode *node;
   GStrv also;
   GPtrArray *steps; /* VcRecipeSteps; never NULL */
-  /* What `pin` and `upstream` say: URLs with their hash, or a commit; the rest is worked out. */
+  /* Only what `pin` and `upstream` say: URLs with their hash, or a commit. The rest comes from the
+   * declaration. */
   VcPin pin;
   GStrv drop_patches;
   char *vendor;
@@ -97,28 +98,30 @@ typedef struct
   char *license;
   GPtrArray *steps;        /* VcRecipeSteps; never NULL */
   GPtrArray *dependencies; /* VcDependencies; never NULL */
-  GHashTable *options;     /* name to value, of those that it uses, `os` and `arch` too */
-  GHashTable *chosen;      /* the same, of those that the call has set */
+  /* the options that it uses, with their values; may include `os` and `arch` */
+  GHashTable *options;
+  GHashTable *chosen; /* the same, of those that the call has set */
   const VcRecipe *recipe;
 
   /* For a source with `versions`; else NULL and zeros. */
   char *version_option; /* "version", or "NAME.version" if several sources have them */
-  guint version_index;  /* of the one that it has, in that map */
+  guint version_index;  /* the position of its current version under `versions` */
   gboolean has_default_version;
 } VcSource;
 
-/* Does @source's @step go along to @version, which may be NULL? It does unless its range ends
- * before that. One that names the source's version itself goes along. */
+/* Would @step still run if @source moved to @version, which may be NULL? It would unless its range
+ * excludes that version. A range that names the source's current version moves with it. */
 gboolean vc_recipe_step_suits (const VcSource *source, const VcRecipeStep *step,
                                const char *version);
 
-/* A step whose range gives @version a step that the version of @source lacks; or NULL. */
+/* A step that @version would have by its range, and that the current version of @source lacks; or
+ * NULL. */
 const VcNode *vc_source_step_gained (const VcSource *source, const char *version);
 
 /* Its own VcRecipeSteps and those of its dependencies, borrowed. */
 GPtrArray *vc_source_all_steps (const VcSource *source);
 
-/* The entry that has @name as its own or under `also`, or NULL. */
+/* The entry under `dependencies:` that is called @name, or lists it under `also`; or NULL. */
 const VcDependency *vc_source_dependency (const VcSource *source, const char *name);
 
 struct VcRecipe
@@ -130,14 +133,14 @@ struct VcRecipe
   GBytes *text;  /* of that file */
   gboolean shipped;
   char *description;
-  char *patch_dir;        /* of the outermost file */
-  VcNode *drop;           /* the list at the top, or NULL */
-  GPtrArray *sources;     /* VcSources, in order */
-  GPtrArray *all_sources; /* the same before vc_recipe_narrow */
-  GHashTable *options;    /* name to value, of every option, `os` and `arch` */
-  GHashTable *chosen;     /* the same, of those that the call has set */
-  GHashTable *heeded;     /* the options that are at their default, or whose value has an effect */
-  gboolean has_version_option; /* under `options`; `when` then compares that, as any other */
+  char *patch_dir;             /* of the outermost file */
+  VcNode *drop;                /* the list at the top, or NULL */
+  GPtrArray *sources;          /* VcSources, in order */
+  GPtrArray *all_sources;      /* the same before vc_recipe_narrow */
+  GHashTable *options;         /* name to value, of every option, `os` and `arch` */
+  GHashTable *chosen;          /* the same, of those that the call has set */
+  GHashTable *heeded;          /* the options whose value has an effect, or is the default */
+  gboolean has_version_option; /* `version` is a plain option here, so `when` takes no ranges */
   GPtrArray *files; /* the paths that it was read from: recipes, outermost first, then series */
   GPtrArray *empty_series; /* those of the series files that list no patch; borrowed */
 };
@@ -169,8 +172,9 @@ VcRecipe *vc_recipe_load_text (const char *path, GBytes *text, GHashTable *setti
  * changes: its hashes stay, and its `when`s are still decided by its old version. */
 VcRecipe *vc_recipe_load_moved (const VcSource *source, const char *version, GError **error);
 
-/* A VcRecipe for each mix of the `versions` and of the values that a `when` names, for the options
- * that @settings leaves open. The first is what vc_recipe_load gives. */
+/* Loads a VcRecipe for each variant: each mix of the `versions` and of the values that a `when`
+ * names. Options in @settings keep their one value. The first variant is what vc_recipe_load
+ * gives. */
 GPtrArray *vc_recipe_load_variants (const char *path, GHashTable *settings, GError **error);
 /* The same, as if the file at @path held @text. */
 GPtrArray *vc_recipe_load_variants_text (const char *path, GBytes *text, GHashTable *settings,
@@ -179,8 +183,8 @@ GPtrArray *vc_recipe_load_variants_text (const char *path, GBytes *text, GHashTa
 void vc_recipe_free (VcRecipe *recipe);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcRecipe, vc_recipe_free)
 
-/* Adds the folders that @recipe may read without leave to @folders: its project, the shipped
- * recipes' folder, and those in VENDORCTL_RECIPES. */
+/* Adds to @folders those that @recipe may read without --allow-read: its project, the folder of the
+ * shipped recipes, and those in VENDORCTL_RECIPES. */
 void vc_recipe_add_own_folders (const VcRecipe *recipe, GPtrArray *folders);
 
 /* Fails if a `copy` or a `file` of @recipe takes a local file from outside @folders. */

@@ -3,6 +3,6 @@
 
 #include "base/json.h"
 
-/* It allows what the loader allows in one file; what needs the whole recipe is left to the loader.
- */
+/* The schema checks one file on its own. Rules that need the whole recipe, with what it extends,
+ * are only checked by the loader. */
 json_t *vc_recipe_schema (void);

@@ -112,8 +112,8 @@ vc_scope_open (const VcScope *scope, VcDocument *document, GError **error)
                                  : list_first_version (source, document, error);
   if (entry == NULL)
     return FALSE;
-  /* The default version may have its hash beside `versions`, where the next default would take it
-   * for its own. */
+  /* The default version may have its hash outside `versions`. If it stayed there, the next default
+   * would inherit it. */
   if (entry->kind != VC_NODE_MAP || !vc_gives_pin (entry))
     return vc_node_fail (vc_node_get (source->node, "versions"), error,
                          "move the hash or commit of %s into its entry here first",
@@ -184,8 +184,8 @@ has_same_steps (const VcSource *a, const VcSource *b)
   return is_same;
 }
 
-/* Is the source of @scope in the variant @before as it was, once the recipe is @document? @after is
- * one variant of that. */
+/* Does the scope's source, as the variant @before has it, stay the same once the recipe is
+ * @document? @after is one variant of that new recipe. */
 static gboolean
 check_variant (const VcScope *scope, const VcRecipe *before, const VcRecipe *after,
                const VcDocument *document, GError **error)

@@ -1,4 +1,5 @@
-/* For edit.c: a scope says where the changes go that are for just one of a source's `versions`. */
+/* For the recipe editor. A scope limits changes to one of a source's `versions`, and says where in
+ * the file they go. */
 #pragma once
 
 #include "recipe/document.h"
@@ -23,14 +24,14 @@ gboolean vc_scope_holds (const char *const *keys);
 gboolean vc_scope_set (const VcScope *scope, VcDocument *document, const char *const *keys,
                        const VcNode *value, GError **error);
 
-/* Is @step, which the scope's source has, a step of no other version? */
+/* Does only the scope's version have @step? */
 gboolean vc_scope_is_alone_in (const VcScope *scope, const VcRecipeStep *step);
 
 /* A copy of @when, which may be NULL, that holds for the scope's version alone. */
 VcNode *vc_scope_when (const VcScope *scope, const VcNode *when);
 
-/* Fails unless each other version has the pin and the steps in @document that it had in @variants.
- * @after is what @document loads as. */
+/* Fails if the edit has changed the pin or the steps of any other version. @variants are the recipe
+ * before the edit, and @after is what the edited @document loads as. */
 gboolean vc_scope_check (const VcScope *scope, const GPtrArray *variants, const VcRecipe *after,
                          const VcDocument *document, GError **error);
 

@@ -185,7 +185,7 @@ append_block (const VcSplicer *splicer, const VcNode *parent, const VcNode *key,
   g_autoptr (GString) out = g_string_new (NULL);
   if (parent->items->len == 0)
     {
-      /* Only a document with nothing in it is empty without brackets. */
+      /* An empty map has brackets, unless it is a whole document with nothing in it. */
       g_string_append (out, starts_line (splicer, splicer->size) ? "" : splicer->style.eol);
       vc_emit_block_item (out, &splicer->style, key, value, "");
       put (splicer, splicer->size, splicer->size, g_string_append (out, splicer->style.eol)->str);

@@ -22,5 +22,5 @@ void vc_splice_remove (const VcSplicer *splicer, const VcNode *parent, guint ind
 /* Puts the items of the list @parent in @order, as base/order.h has it, with their comments. */
 void vc_splice_reorder (const VcSplicer *splicer, const VcNode *parent, const GArray *order);
 
-/* The blanks that start the line which holds @offset. */
+/* The indentation of the line that holds @offset. */
 char *vc_splice_indent (const VcSplicer *splicer, gsize offset);

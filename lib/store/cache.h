@@ -21,21 +21,23 @@ const char *vc_cache_path (const VcCache *cache);
 GBytes *vc_cache_get_record (VcCache *cache, const char *area, const VcDigest *key);
 void vc_cache_put_record (VcCache *cache, const char *area, const VcDigest *key, GBytes *data);
 
-/* Reads a record only if this user wrote it. It is for those that cannot be checked. */
+/* Reads a record only if this user wrote it. Use it for records whose content cannot be
+ * verified. */
 GBytes *vc_cache_get_own_record (VcCache *cache, const char *area, const VcDigest *key);
 
-/* Lets all who may write in the cache's folder use @path, a file or folder that was made in it. */
+/* Sets the permissions of @path, a new file or folder in the cache, so that everyone who may write
+ * to the cache can use it. */
 void vc_cache_share (const VcCache *cache, const char *path);
 
 /* The path of an entry, which may not exist. No clean-up removes it before @cache is freed. */
 char *vc_cache_entry (VcCache *cache, const char *area, const VcDigest *key);
 
-/* Makes the area's folder, and waits for the turn to create or change that entry. */
+/* Locks an entry, so that it can be created or changed. Makes the area's folder if need be. */
 VcLock *vc_cache_lock (VcCache *cache, const char *area, const VcDigest *key, VcProgress *progress,
                        GError **error);
 
-/* An unused path for a file or folder. What is there goes when @cache is freed or, after a kill,
- * when the next run uses the cache. */
+/* An unused path for a temporary file or folder. It is deleted when @cache is freed or, after a
+ * kill, by the next run that uses the cache. */
 char *vc_cache_scratch (VcCache *cache, GError **error);
 gboolean vc_cache_is_scratch (const VcCache *cache, const char *path);
 
@@ -43,7 +45,7 @@ gboolean vc_cache_is_scratch (const VcCache *cache, const char *path);
 char *vc_cache_publish (VcCache *cache, const char *draft, const char *area, const VcDigest *key,
                         GError **error);
 
-/* What a clean-up may leave. */
+/* A clean-up removes entries until the cache is within these limits. */
 typedef struct
 {
   guint64 max_idle_seconds; /* since an entry was last used */

@@ -9,8 +9,8 @@
 
 typedef struct VcLock VcLock;
 
-/* Waits for its turn, saying so if that takes a while. The lock is a file at @path that exists
- * only while it is held; one that a dead process left is taken over. Its folder must exist. */
+/* Waits for the lock, with a notice if that takes a while. The lock is a file at @path that exists
+ * only while it is held. One that a dead process left is taken over. Its folder must exist. */
 VcLock *vc_lock_take (const char *path, VcProgress *progress, GError **error);
 void vc_lock_release (VcLock *lock);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcLock, vc_lock_release)

@@ -15,7 +15,7 @@
 
 #define VC_MAX_MIRROR_INDEX_BYTES (256 << 20)
 
-/* Who asks for it. */
+/* The tool that asks for a download. */
 typedef enum
 {
   VC_FOR_RECIPE,
@@ -37,7 +37,7 @@ typedef struct
   VcDigest sha256;
   gboolean pinned;      /* its declaration has a hash; if not, @sha256 is what was first seen */
   char *integrity;      /* that hash, if it is no SHA-256 */
-  gboolean is_recorded; /* a build has asked for it, and may or may not know its hash */
+  gboolean is_recorded; /* `mirror record` saw a build ask for it */
   guint64 size;
   char *path;     /* ends with the file name of the first URL */
   char *registry; /* the registry that it is a file of, or NULL */
@@ -45,8 +45,9 @@ typedef struct
 
 typedef struct
 {
-  GPtrArray *files;      /* VcMirrorFiles, in the order that they were added; read only */
-  GPtrArray *clonable;   /* the URLs that real git can clone from the mirror; free to change */
+  GPtrArray *files; /* VcMirrorFiles, in the order that they were added; read only */
+  /* the URLs that git can clone from the mirror; the caller may change these */
+  GPtrArray *clonable;
   GPtrArray *registries; /* the Bazel registries that projects name, in order */
   GPtrArray *recordings; /* VcRecordings */
   GHashTable *lookup;
@@ -69,11 +70,12 @@ const VcMirrorFile *vc_mirror_index_find (const VcMirrorIndex *index, const VcMi
 /* The VcMirrorFiles that have @text as a URL, an integrity or their SHA-256 in hex; or NULL. */
 const GPtrArray *vc_mirror_index_files_with (const VcMirrorIndex *index, const char *text);
 
-/* The entry for a tool that asks by @url alone: a recorded one, or else the last; or NULL. */
+/* The entry to serve when a tool asks for @url with no hash. A recorded entry wins, and else the
+ * last one that was added. NULL if there is none. */
 const VcMirrorFile *vc_mirror_index_latest (const VcMirrorIndex *index, const char *url);
 
-/* The registries whose files it has for @user, in order; borrowed. Those of recipes count as
- * Bazel's. */
+/* The registries from which the mirror has files for @user, in order; borrowed. Files that a recipe
+ * needs count as Bazel's. */
 GPtrArray *vc_mirror_index_registries (const VcMirrorIndex *index, VcMirrorUser user);
 
 /* Adds those of @more that @registries lacks, as new strings with no credentials. */
@@ -81,9 +83,9 @@ void vc_mirror_merge_registries (GPtrArray *registries, const GPtrArray *more);
 
 /* The recording called @name, or NULL. */
 const VcRecording *vc_mirror_index_recording (const VcMirrorIndex *index, const char *name);
-/* Takes over @recording, in place of one of its name. */
+/* Adds @recording and takes it over. It replaces any recording of the same name. */
 void vc_mirror_index_put_recording (VcMirrorIndex *index, VcRecording *recording);
-/* Adds a copy of @recording in that way. */
+/* The same with a copy of @recording. */
 void vc_mirror_index_copy_recording (VcMirrorIndex *index, const VcRecording *recording);
 
 /* A path in the mirror, and an entry whose content belongs there. */
@@ -96,7 +98,8 @@ typedef struct
 /* The VcMirrorPlaces of all entries, each path once. */
 GPtrArray *vc_mirror_index_places (const VcMirrorIndex *index);
 
-/* Was a part of its query left out as secret, so that other URLs may look the same? */
+/* Was a secret removed from the query of its URL? If so, different URLs may be stored as the same
+ * text. */
 gboolean vc_mirror_file_is_vague (const VcMirrorFile *file);
 
 /* The path that an entry gets. */

@@ -7,9 +7,11 @@
 typedef struct
 {
   char *name;
-  GHashTable *files;  /* URL to SHA-256 in hex; to "" for a list that is meant to change */
-  GHashTable *clones; /* location to the set of its revisions */
-  GHashTable *gaps;   /* what could not be recorded, to the reason. With any, it is incomplete */
+  GHashTable *files;  /* maps a URL to its SHA-256 in hex, or to "" for a listing that changes */
+  GHashTable *clones; /* maps a repository's location to the set of its revisions */
+  /* Maps each thing that could not be recorded to the reason. A recording with gaps is
+   * incomplete. */
+  GHashTable *gaps;
 } VcRecording;
 
 VcRecording *vc_recording_new (const char *name);
@@ -25,6 +27,6 @@ void vc_recording_add_all (VcRecording *recording, const VcRecording *more);
 /* The keys of one of its tables, in order. Borrowed. */
 GPtrArray *vc_recording_keys (GHashTable *table);
 
-/* NULL if @json is none. */
+/* NULL if @json is not a recording. */
 VcRecording *vc_recording_parse (json_t *json);
 json_t *vc_recording_print (const VcRecording *recording);
