@@ -11,7 +11,7 @@
 
 #include <string.h>
 
-/* What the build sees of a download. */
+/* The files of a download as the build gets them, with its patches and added files. */
 static VcTree *
 open_for_finder (const VcDeclaration *declaration, VcTree *declarer, gpointer context,
                  GError **error)
@@ -104,19 +104,15 @@ read_declarer (VcTree *declarer, const char *path, guint depth, GError **error)
   if (file->mode != VC_MODE_LINK)
     return g_steal_pointer (&file);
 
-  gsize size;
-  const char *data = g_bytes_get_data (file->data, &size);
-  g_autofree char *target = g_strndup (data, size);
-  g_autofree char *folder = g_strconcat ("/" VC_STAMP_NAME "/", path, "/..", NULL);
-  g_autofree char *absolute = g_canonicalize_filename (target, folder);
-  const char *inside = vc_path_below (absolute + 1, VC_STAMP_NAME);
+  g_autofree char *inside = vc_path_of_link_target (path, file->data);
   if (inside == NULL || depth == VC_MAX_PATH_DEPTH)
     return vc_fail_null (error, VC_ERROR_REFUSED, "the symlink %s leads to no file of the tree",
                          path);
   return read_declarer (declarer, inside, depth + 1, error);
 }
 
-/* An archive is read from a path, so one that the tree holds gets a copy in the cache. */
+/* Archives can only be read from disk. So one that lies inside @declarer is copied to the cache
+ * first. */
 static char *
 copy_bundled (const VcContext *context, const char *path, VcTree *declarer, GError **error)
 {

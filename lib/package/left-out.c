@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "git/submodule.h"
+#include "package/worktree/stamp.h"
 #include "pin/subfolder.h"
 
 #include <string.h>
@@ -10,8 +11,9 @@
 #define PASSED_AREA "patterns-1"
 #define WILDCARDS "*?[\\"
 
-/* An archive has only .gitmodules to tell which of its folders were submodules. This reads the one
- * at the root of @repository, whose @folder is @whole. */
+/* In an archive, only .gitmodules tells which folders were submodules. This reads the one at the
+ * root of @repository, and adds the submodules that have no files to @paths. @whole is the tree,
+ * which is the @folder of @repository. */
 static gboolean
 add_unfilled_submodules (VcTree *repository, const char *folder, VcTree *whole, GPtrArray *paths,
                          GError **error)
@@ -43,8 +45,9 @@ add_unfilled_submodules (VcTree *repository, const char *folder, VcTree *whole, 
   return TRUE;
 }
 
-/* The same by the .gitmodules files above the `strip_prefix` of an archive. That takes another
- * pass, so it is only done if there is an empty folder, as git leaves for each submodule. */
+/* The same for the .gitmodules files that an archive has above its `strip_prefix`. Reading them
+ * takes another pass. So it is only done if there is an empty folder, which git leaves for each
+ * submodule. */
 static gboolean
 add_submodules_from_above (const VcPin *pin, VcTree *whole, GPtrArray *paths, GError **error)
 {
@@ -160,7 +163,8 @@ notice_submodules (const VcPackage *source, GError **error)
   return TRUE;
 }
 
-/* The one at the root is upstream's own repository. Others may be data, such as that of tests. */
+/* A `.git` at the root is upstream's own repository, and nobody misses it. One further down may be
+ * data, for example for tests. */
 static gboolean
 notice_git_folders (const VcPackage *source, GError **error)
 {
@@ -185,17 +189,14 @@ vc_package_notice_left_out (const VcPackage *source, GError **error)
   return notice_submodules (source, error) && notice_git_folders (source, error);
 }
 
-/* Does the symlink at @path, with the relative @target, climb above the root? */
+/* Is @target, the content of the symlink at @path, relative, and does it climb above the root? */
 static gboolean
 leads_out (const char *path, GBytes *target)
 {
   gsize size;
-  const char *data = vc_text_of (target, &size);
-  g_autofree char *text = g_strndup (data, size);
-  g_autofree char *parent = vc_path_parent (path);
-  g_autofree char *folder = g_build_filename ("/.git", parent, NULL); /* a name that no tree has */
-  g_autofree char *place = g_canonicalize_filename (text, folder);
-  return *text != '/' && vc_path_below (place + 1, ".git") == NULL;
+  const char *text = vc_text_of (target, &size);
+  g_autofree char *inside = vc_path_of_link_target (path, target);
+  return inside == NULL && size > 0 && *text != '/';
 }
 
 void
@@ -255,7 +256,8 @@ matches_anything (const Names *names, const char *pattern)
          || first_match (names->submodules, vc_glob_match_folder, pattern) != NULL;
 }
 
-/* @pattern with its first part that names nothing put right, or NULL. */
+/* Guesses what @pattern should be, by correcting its first part that names no file or folder. NULL
+ * if there is no good guess. */
 static char *
 respell (const Names *names, const char *pattern)
 {
@@ -351,37 +353,14 @@ is_as_downloaded (const VcPin *version)
          && (version->stand_in == NULL || !g_file_test (version->stand_in, G_FILE_TEST_IS_DIR));
 }
 
-static void
-hash_texts (VcHasher *hasher, char *const *texts)
-{
-  for (; texts != NULL && *texts != NULL; texts++)
-    vc_hasher_add_text (hasher, *texts);
-  vc_hasher_add_text (hasher, "");
-}
-
-static VcDigest
-key_of (const VcPin *pin)
-{
-  g_autoptr (VcHasher) hasher = vc_hasher_new ();
-  char *const texts[] = { pin->sha256, pin->integrity, pin->commit, pin->strip_prefix };
-  for (gsize i = 0; i < G_N_ELEMENTS (texts); i++)
-    hash_texts (hasher, (char *const[]){ texts[i], NULL });
-  vc_hasher_add_text (hasher, vc_pin_kind_name (pin->kind));
-  vc_hasher_add_text (hasher, pin->submodules ? "with submodules" : "");
-  hash_texts (hasher, pin->urls);
-  hash_texts (hasher, pin->include);
-  hash_texts (hasher, pin->exclude);
-  return vc_hasher_finish (hasher);
-}
-
 gboolean
 vc_package_check_patterns (const VcPackage *source, const VcPin *version, GError **error)
 {
   if (version->include == NULL && (version->exclude == NULL || *version->exclude == NULL))
     return TRUE;
   VcCache *cache = source->context->cache;
-  VcDigest key = key_of (version);
   gboolean is_pinned = !vc_pin_is_target (version) && version->stand_in == NULL;
+  VcDigest key = vc_stamp_digest_of_pin (source->pin);
   g_autoptr (GBytes) passed = is_pinned ? vc_cache_get_record (cache, PASSED_AREA, &key) : NULL;
   if (passed != NULL)
     return TRUE;

@@ -63,7 +63,8 @@ vc_outcome_set_changes (VcOutcome *outcome, GPtrArray *changes)
   outcome->changes = changes;
 }
 
-/* What the conflicting lines, which a report shows, do not say. NULL if there is nothing. */
+/* The message for @merge. A report shows the conflicting lines itself, so this has only the rest.
+ * NULL if there is nothing more to say. */
 static char *
 explain (const VcMerge *merge)
 {
@@ -114,6 +115,14 @@ vc_outcome_conflicts (const VcOutcome *outcome)
   gboolean shown = outcome->merge != NULL && vc_verdict_fails (outcome->verdict)
                    && outcome->verdict != VC_VERDICT_BLOCKED;
   return shown ? outcome->merge->conflicts : &none;
+}
+
+const GPtrArray *
+vc_outcome_doubts (const VcOutcome *outcome)
+{
+  static const GPtrArray none = { 0 };
+  return outcome->merge != NULL && vc_verdict_fails (outcome->verdict) ? outcome->merge->doubts
+                                                                       : &none;
 }
 
 void

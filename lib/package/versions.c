@@ -24,7 +24,7 @@ vc_package_current (const VcPackage *package)
     return g_strdup (vc_package_declaration (package)->module_version);
   if (pin->version != NULL)
     return g_strdup (pin->version);
-  if (pin->ref != NULL && package->declarer == NULL)
+  if (pin->ref != NULL && vc_package_is_source (package))
     return g_strdup (pin->ref);
   if (pin->upstream_ref != NULL || package->source != NULL || pin->urls == NULL)
     return g_strdup (pin->upstream_ref);
@@ -68,7 +68,8 @@ find_version (const VcPackage *package, const char *text, GError **error)
   return newer->len > 0 ? g_strdup (newer->pdata[newer->len - 1]) : vc_package_current (package);
 }
 
-/* Gives @target the files of @module as the project's own patches find them. */
+/* Gives @target the files of @module with the registry's patches applied. The project's own patches
+ * run on top of those. */
 static gboolean
 add_registry_changes (const VcPackage *package, const VcDeclaration *module, VcPin *target,
                       GError **error)

@@ -3,6 +3,9 @@
 #include "base/error.h"
 #include "jobs/check/history.h"
 #include "jobs/check/matrix.h"
+#include "package/new-version.h"
+
+#include <string.h>
 
 typedef struct
 {
@@ -10,12 +13,14 @@ typedef struct
   GTree *rows;                /* by vc_column_key */
   VcResolutions *resolutions; /* NULL without a recipe */
 
-  /* The column at hand, and its VcRows so far. */
-  const VcColumn *column;
-  GPtrArray *own;
+  const VcColumn *column; /* at hand */
+  GPtrArray
+      *own; /* its VcRows, at the positions of their steps; NULL for a step that was not run */
+  VcRecipe *moved; /* the recipe with the column's version filled in; NULL until it is needed */
 } Check;
 
-/* A step that one variant still needs is not upstreamed. */
+/* Orders verdicts for `keep`. `upstreamed` is the lowest, since a step that any variant still needs
+ * must not be reported as that. */
 static int
 badness (const VcRow *row)
 {
@@ -39,20 +44,11 @@ keep (const Check *check, char *key, VcRow *row)
     }
 }
 
-static char *
-all_failures_text (const GError *failure)
-{
-  GString *text = g_string_new (vc_error_text (failure));
-  for (guint i = 1; vc_error_failure (failure, i) != NULL; i++)
-    g_string_append_printf (text, "\n%s", vc_error_text (vc_error_failure (failure, i)));
-  return g_string_free (text, FALSE);
-}
-
 static void
 keep_lost (const VcColumn *column, GError *failure, gpointer data)
 {
   g_autoptr (VcOutcome) outcome = vc_outcome_new ();
-  vc_outcome_set (outcome, VC_VERDICT_ERROR, all_failures_text (failure));
+  vc_outcome_set (outcome, VC_VERDICT_ERROR, vc_error_all_texts (failure));
   VcRow *row = vc_column_row (column, NULL, outcome);
   g_free (row->step);
   row->step = g_strdup (VC_ALL_STEPS);
@@ -60,13 +56,14 @@ keep_lost (const VcColumn *column, GError *failure, gpointer data)
   keep (data, vc_column_key (column, NULL), row);
 }
 
-/* Each step of an entry that does not fit is a conflict; with no steps, the entry itself is. */
+/* For a dependency's entry that does not fit: each of its steps gets a row that fails. If it has no
+ * steps, the entry itself gets one. */
 static void
 keep_failure (const VcColumn *column, const GError *failure, gpointer data)
 {
   g_autoptr (VcOutcome) outcome = vc_outcome_new ();
   vc_outcome_set (outcome, column->unread != NULL ? VC_VERDICT_ERROR : VC_VERDICT_CONFLICT,
-                  all_failures_text (failure));
+                  vc_error_all_texts (failure));
   guint count = column->entry != NULL ? column->entry->steps->len : 0;
   if (count == 0)
     keep (data, vc_column_key (column, NULL), vc_column_row (column, NULL, outcome));
@@ -80,18 +77,44 @@ keep_failure (const VcColumn *column, const GError *failure, gpointer data)
     }
 }
 
+/* Judges a step that uses ${version} with the target's version filled in, as `rebase` does. */
+static void
+retry_with_version (Check *check, const VcSeries *series, const VcStep *step, VcOutcome *outcome)
+{
+  const VcSource *source = series->package->source;
+  const char *version = check->column->version;
+  if (version == NULL || outcome->is_fixed || step->written == NULL || source->pin.version == NULL
+      || strcmp (source->pin.version, version) == 0
+      || !vc_recipe_step_uses (step->written, "version"))
+    return;
+
+  g_autoptr (GError) failure = NULL;
+  if (check->moved == NULL)
+    check->moved = vc_recipe_load_moved (source, version, &failure);
+  gboolean lacks_file;
+  if (check->moved != NULL)
+    vc_series_retry_moved (series, step, vc_recipe_source (check->moved, source->name, NULL),
+                           outcome, &lacks_file, &failure);
+  if (failure != NULL)
+    vc_say (step->context->progress, VC_SAY_NOTICE,
+            "%s is checked with ${version} still at %s, since %s fails: %s", step->name,
+            source->pin.version, version, vc_error_summary (failure));
+}
+
 static gboolean
 add_row (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error)
 {
-  const Check *check = series->data;
+  Check *check = series->data;
+  retry_with_version (check, series, step, outcome);
   if (!vc_resolutions_recall (check->resolutions, series, step, outcome, error))
     return FALSE;
-  g_ptr_array_add (check->own, vc_column_row (check->column, step, outcome));
+  check->own->pdata[step->position] = vc_column_row (check->column, step, outcome);
   return vc_series_find_needs (series, step, outcome, error);
 }
 
-/* A carried patch is no step of a recipe's. It is shown there when it is in the way, or when it is
- * all that a target can be about. */
+/* Does @step get a row? With a recipe, a patch that the build carries gets one in just two cases.
+ * One is that it does not apply. The other is that the dependency has moved and has no steps in the
+ * recipe, so there is nothing else to report. */
 static gboolean
 is_shown (const VcSeries *series, const VcStep *step, const VcRow *row)
 {
@@ -102,26 +125,35 @@ is_shown (const VcSeries *series, const VcStep *step, const VcRow *row)
              && (vc_pin_is_target (series->target) || package->parent_moved));
 }
 
+static void
+free_row (gpointer row)
+{
+  g_clear_pointer (&row, vc_row_free);
+}
+
 static gboolean
 run_column (const VcColumn *column, VcSeries *series, gpointer data, GError **error)
 {
   Check *check = data;
-  g_autoptr (GPtrArray) rows = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_row_free);
+  if (!vc_package_load (series->package, error))
+    return FALSE;
+  const GPtrArray *steps = series->package->steps;
+  g_autoptr (GPtrArray) rows = g_ptr_array_new_with_free_func (free_row);
+  g_ptr_array_set_size (rows, (int) steps->len);
   check->column = column;
   check->own = rows;
   series->handler = add_row;
   series->data = check;
-  if (!vc_series_run (series, error)
-      || (check->options->history && !vc_history_trace (series, check->resolutions, rows, error)))
+  gboolean has_run = vc_series_run (series, error);
+  g_clear_pointer (&check->moved, vc_recipe_free);
+  if (!has_run
+      || (check->options->history
+          && !vc_find_turning_points (series, check->resolutions, rows, error)))
     return FALSE;
-  /* A module's new version comes with its own patches of the registry's, so those have no row. */
-  for (guint i = series->steps->len; rows->len > 0;)
-    {
-      const VcStep *step = series->steps->pdata[--i];
-      g_autoptr (VcRow) row = g_ptr_array_steal_index (rows, rows->len - 1);
-      if (is_shown (series, step, row))
-        keep (check, vc_column_key (column, step), g_steal_pointer (&row));
-    }
+
+  for (guint i = 0; i < steps->len; i++)
+    if (rows->pdata[i] != NULL && is_shown (series, steps->pdata[i], rows->pdata[i]))
+      keep (check, vc_column_key (column, steps->pdata[i]), g_steal_pointer (&rows->pdata[i]));
   return TRUE;
 }
 

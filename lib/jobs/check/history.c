@@ -7,18 +7,19 @@
 
 #include <string.h>
 
-/* One group of steps (see package/groups.h), on its way through one repository's history. */
+/* The state while one group of steps (see package/groups.h) is run at each commit of one
+ * repository. */
 typedef struct
 {
   const VcSeries *model; /* the series that `check` ran */
-  const GPtrArray *rows;
-  const char *name; /* whose history is followed: the package's own, or that of a fixer */
-  VcPin *tip;       /* where that stands in @model */
+  const GPtrArray *rows; /* see vc_find_turning_points */
+  const char *name;      /* whose history is followed: the package's own, or that of a fixer */
+  VcPin *tip;            /* the version that @name has in @model */
   gboolean is_own;
   VcResolutions *resolutions;
 
   GPtrArray *steps;
-  GPtrArray *paths; /* in the repository: a commit that changes none cannot turn a verdict */
+  GPtrArray *paths; /* the repository's paths that matter; other commits are skipped */
   GHashTable *watched;
 
   VcVerdict *verdicts;    /* by the position of each step, at the last commit */
@@ -51,8 +52,8 @@ fixer_of (const VcPackage *package, const VcStep *step)
   return step->written->fixed_by_in != NULL ? step->written->fixed_by_in : package->name;
 }
 
-/* Is it a turn from @before to @now? Verdicts that all apply count as one, and so do those that
- * fail with no proposal. */
+/* Is the change from @before to @now worth reporting? All verdicts that apply count as the same,
+ * and so do all that fail with no proposal. */
 static gboolean
 has_turned (VcVerdict before, VcVerdict now)
 {
@@ -119,7 +120,7 @@ follow (Trace *trace, VcCommitId since, const VcCommitId *until, GError **error)
   trace->commit = NULL;
   if (!visit (trace, &since, error))
     return FALSE;
-  /* A rename gives a new file to watch, and the rest of the way is then listed again. */
+  /* A rename adds a path to watch. The remaining commits are then listed again. */
   for (guint watched = 0; watched < trace->paths->len;)
     {
       watched = trace->paths->len;
@@ -147,6 +148,8 @@ follow_group (Trace *trace, VcStep *first, const VcCommitId *since, const VcComm
   gboolean has_bearing = trace->is_own;
   for (VcStep *step = first; step != NULL; step = step->later)
     {
+      if (trace->rows->pdata[step->position] == NULL)
+        continue;
       g_ptr_array_add (steps, step);
       has_bearing
           = has_bearing || g_strcmp0 (fixer_of (trace->model->package, step), trace->name) == 0;
@@ -156,7 +159,7 @@ follow_group (Trace *trace, VcStep *first, const VcCommitId *since, const VcComm
   trace->steps = steps;
   trace->paths = paths;
   trace->watched = watched;
-  return !has_bearing || follow (trace, *since, until, error);
+  return steps->len == 0 || !has_bearing || follow (trace, *since, until, error);
 }
 
 /* Adds the turns on the way from @pin to @tip, which are versions of @name. */
@@ -187,9 +190,9 @@ trace_between (const VcSeries *series, VcResolutions *resolutions, const GPtrArr
                   .is_own = tip == series->target,
                   .resolutions = resolutions,
                   .verdicts = verdicts };
-  for (guint i = 0; i < series->steps->len; i++)
+  for (guint i = 0; i < series->package->steps->len; i++)
     {
-      VcStep *step = series->steps->pdata[i];
+      VcStep *step = series->package->steps->pdata[i];
       if (step->earlier == NULL && !follow_group (&trace, step, &since, &until, error))
         return FALSE;
     }
@@ -207,8 +210,8 @@ recipe_pin (const VcPackage *package, GError **error)
 }
 
 gboolean
-vc_history_trace (const VcSeries *series, VcResolutions *resolutions, const GPtrArray *rows,
-                  GError **error)
+vc_find_turning_points (const VcSeries *series, VcResolutions *resolutions, const GPtrArray *rows,
+                        GError **error)
 {
   const VcPackage *package = series->package;
   VcPin *pin = recipe_pin (package, error);

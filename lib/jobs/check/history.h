@@ -5,7 +5,10 @@
 #include "jobs/check/row.h"
 #include "package/series.h"
 
-/* Fills in the `history` of @rows, which has a VcRow for each step of the @series that has run. The
- * turns of a `fixed_by` in another source come after those of the package's own upstream. */
-gboolean vc_history_trace (const VcSeries *series, VcResolutions *resolutions,
-                           const GPtrArray *rows, GError **error);
+/* Fills in the `history` of @rows, after @series has run. @rows has an item for each step of the
+ * package: its VcRow, or NULL if the step was not run.
+ *
+ * The turns in the package's own upstream come first, and then those of a `fixed_by` in another
+ * source. */
+gboolean vc_find_turning_points (const VcSeries *series, VcResolutions *resolutions,
+                                 const GPtrArray *rows, GError **error);

@@ -11,16 +11,24 @@
 #include "package/prefetch.h"
 #include "pin/target.h"
 
-/* The steps of the loaded @package that their ranges leave for the version at which its source
- * stands in the column at hand. Borrowed. */
+/* The version of the source's target in the column at hand. NULL if there is no target, or if its
+ * name shows no version. */
+static char *
+version_of_source (const VcPosition *at)
+{
+  const char *name = at->head->source->name;
+  if (vc_position_count_targets (at, name) == 0)
+    return NULL;
+  const VcPin *target = vc_position_version_of (at, name, NULL);
+  return target != NULL ? vc_target_version (target) : NULL;
+}
+
+/* The steps of the loaded @package whose `when` allows the source's @version, which may be NULL.
+ * The steps are borrowed. */
 static GPtrArray *
-steps_in_range (const VcPosition *at, const VcPackage *package)
+steps_in_range (const VcPosition *at, const VcPackage *package, const char *version)
 {
   const VcSource *source = at->head->source->source;
-  const VcPin *target = vc_position_count_targets (at, source->name) > 0
-                            ? vc_position_version_of (at, source->name, NULL)
-                            : NULL;
-  g_autofree char *version = target != NULL ? vc_target_version (target) : NULL;
   const VcNode *gained = package->parent == NULL ? vc_source_step_gained (source, version) : NULL;
   if (gained != NULL && at->head->options == NULL)
     vc_say (package->context->progress, VC_SAY_NOTICE,
@@ -50,12 +58,14 @@ run_series (VcSeries *series, gpointer data, GError **error)
   g_autoptr (GHashTable) fixers = label != NULL ? vc_position_fixers (at, error) : NULL;
   if (fixers == NULL || !vc_package_load (series->package, error))
     return FALSE;
-  g_autoptr (GPtrArray) steps = steps_in_range (at, series->package);
+  g_autofree char *version = version_of_source (at);
+  g_autoptr (GPtrArray) steps = steps_in_range (at, series->package, version);
   series->steps = steps;
   if (vc_position_has_targets (at, at->head))
     series->target = vc_position_version_of (at, vc_column_name (at->head), NULL);
   series->fixers = fixers;
-  const VcColumn column = vc_position_column (at, label);
+  VcColumn column = vc_position_column (at, label);
+  column.version = version;
   at->run_failed = !at->matrix->run (&column, series, at->matrix->data, error);
   series->fixers = NULL;
   series->steps = series->package->steps;
@@ -76,8 +86,8 @@ run_pinned_children (VcPosition *at, GError **error)
   return children != NULL;
 }
 
-/* Is @failure one of an entry that does not fit its source's tree? A name that the tree does not
- * declare is a mistake in the recipe, unless that tree is a target. */
+/* Does @failure mean that a dependency's entry does not fit the source's tree? If the tree does not
+ * declare the name, that counts only on a target. On the pin it is a mistake in the recipe. */
 static gboolean
 is_entry_misfit (const VcPosition *at, const GError *failure)
 {
@@ -123,7 +133,7 @@ run_entry (VcPosition *at, VcDependencies *dependencies, gboolean *fits, GError 
 typedef struct
 {
   const VcColumn *source;
-  const VcSeries *series; /* the source's; NULL until it is needed, if that was not run */
+  const VcSeries *series; /* the source's; if that was not run, NULL until its base is needed */
   VcOverlay *overlay;
   VcDependencies *dependencies;
 } Parent;
@@ -158,8 +168,8 @@ run_dependency (VcPosition *at, Parent *parent, GError **error)
   return answered;
 }
 
-/* Runs those dependencies of @source that have a column of this number. @series is the source's,
- * or NULL if that was not run. */
+/* Runs the dependencies of @source that have a column with the current number. @series is the
+ * source's, or NULL if that was not run. */
 static gboolean
 run_dependencies (VcPosition *at, const VcColumn *source, const VcSeries *series, GError **error)
 {
@@ -180,8 +190,8 @@ run_dependencies (VcPosition *at, const VcColumn *source, const VcSeries *series
   return goes_on;
 }
 
-/* Once the source at hand is pinned to its target, `apply` would refuse a pattern that matches
- * nothing there. */
+/* Checks the source's patterns against its target. After a move to that target, `apply` would
+ * refuse a pattern that matches nothing. */
 static gboolean
 check_target (const VcPosition *at, GError **error)
 {
@@ -246,7 +256,7 @@ run_source (VcPosition *at, const VcColumn *source, GError **error)
   return TRUE;
 }
 
-/* A source that is to be run on one pin. */
+/* One pin of a source, with all the variants that have that pin. They are fetched together. */
 typedef struct
 {
   GPtrArray *sources; /* its head in each variant that it is run for */
@@ -264,8 +274,8 @@ due_free (gpointer data)
   g_free (due);
 }
 
-/* The Dues: each source once for each mix of the options that it uses. @lists has the heads of each
- * of @variants. */
+/* Lists the Dues. A source is run once for each mix of the options that it uses. @lists has the
+ * heads of each of @variants. */
 static GPtrArray *
 list_due (VcPosition *at, const GPtrArray *variants, const GPtrArray *lists)
 {
@@ -307,7 +317,7 @@ prepare_targets (const VcPosition *at, const VcColumn *source, GError **error)
     if (g_array_index (targets, VcOpenTarget, i).pin != NULL)
       vc_package_want (source->source, g_array_index (targets, VcOpenTarget, i).pin->tree);
 
-  /* Fetching does this for the pins that have no target. */
+  /* Warn if the pin's tag has moved. A pin with no target gets this warning when it is fetched. */
   const VcPin *pin = source->source->pin;
   VcCommitId commit;
   if (targets != NULL && source->options == NULL && pin->repo != NULL && pin->kind == VC_PIN_GIT
@@ -322,8 +332,8 @@ typedef struct
   const GPtrArray *all; /* Dues */
 } Fetching;
 
-/* Fetches one Due, and loads it in all its variants. So its archive knows all that is wanted of it
- * before it is first read. */
+/* Fetches one Due, and loads the steps of all its variants. Its archive then knows every file that
+ * will be read, and needs only one pass. */
 static gboolean
 fetch_due (gsize index, gpointer data, G_GNUC_UNUSED GError **error)
 {
@@ -344,7 +354,8 @@ fetch_due (gsize index, gpointer data, G_GNUC_UNUSED GError **error)
   return TRUE;
 }
 
-/* Fetches side by side, and opens the targets. A Due that is lost has no sources left. */
+/* Fetches all Dues in parallel, and opens the targets. A Due that fails is reported, and its list
+ * of sources is emptied. */
 static gboolean
 prepare (VcPosition *at, GPtrArray *all, GError **error)
 {

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/url.h"
 #include "package/declared.h"
+#include "package/versions.h"
 #include "pin/target.h"
 
 /* Takes over @failure, and makes it the row of @declaration. */
@@ -22,7 +23,8 @@ report_unchecked (const VcMatrix *matrix, VcColumn column, const VcDeclaration *
   return TRUE;
 }
 
-/* Patches that cannot be seen must not pass for none. */
+/* Reports a declaration whose patches we cannot read. With no row, it would look as if it had
+ * none. */
 static gboolean
 report_unread (const VcMatrix *matrix, VcColumn column, const VcDeclaration *declaration,
                GError **error)
@@ -41,14 +43,39 @@ report_unread (const VcMatrix *matrix, VcColumn column, const VcDeclaration *dec
   return report_unchecked (matrix, column, declaration, failure, error);
 }
 
+/* Opens the TARGET @text, or the pin if that is NULL. If the project patches a module, a version
+ * means the registry's, which has other patches of its own; that is what `rebase` moves to. */
+static VcPin *
+open_target (VcPackage *package, const char *text, GError **error)
+{
+  if (text == NULL)
+    return vc_pin_ref (package->pin);
+  if (!vc_package_takes_from_registry (package, text) || g_file_test (text, G_FILE_TEST_IS_DIR)
+      || !vc_declaration_has_own_patch (vc_package_declaration (package)))
+    return vc_target_open (package->pin, text, error);
+
+  g_autoptr (GError) failure = NULL;
+  VcPin *target = vc_package_open_module (package, text, &failure);
+  if (target != NULL)
+    return target;
+  if (package->pin->upstream_git == NULL)
+    {
+      g_propagate_error (error, g_steal_pointer (&failure));
+      return NULL;
+    }
+  vc_say (package->context->progress, VC_SAY_NOTICE,
+          "%s is taken as a ref of the upstream of %s: %s", text, package->name,
+          vc_error_summary (failure));
+  return vc_target_open (package->pin, text, error);
+}
+
 /* @text is the TARGET, or NULL for the pin. */
 static gboolean
 run_column (const VcMatrix *matrix, VcColumn column, VcPackage *package, const char *text,
             GError **error)
 {
   const VcDeclaration *declaration = vc_package_declaration (package);
-  g_autoptr (VcPin) target
-      = text != NULL ? vc_target_open (package->pin, text, error) : vc_pin_ref (package->pin);
+  g_autoptr (VcPin) target = open_target (package, text, error);
   if (target == NULL)
     return FALSE;
   column.label = target->label;
@@ -71,7 +98,8 @@ lose (const VcMatrix *matrix, VcColumn column, const VcDeclaration *declaration,
   return vc_matrix_lose (matrix, &column, failure, error);
 }
 
-/* @column lacks its target, and @texts are the TARGETs, or NULL for the pin. */
+/* Runs @declaration on each of the TARGETs in @texts, or on its pin if that is NULL. @column has no
+ * target yet. */
 static gboolean
 run_declaration (const VcMatrix *matrix, VcColumn column, const VcDeclaration *declaration,
                  VcTree *tree, const GPtrArray *texts, GError **error)
@@ -190,7 +218,8 @@ vc_matrix_of_tree (const VcMatrix *matrix, const char *folder, char *const *only
                        : declaration->patches->len > 0 || declaration->unread)
         g_ptr_array_add (chosen, declaration);
     }
-  /* A name may also pick one of several declarations. */
+  /* A target may also use a name that picks one of several declarations. check_names has checked
+   * those. */
   g_autoptr (GPtrArray) picks = g_ptr_array_new_with_free_func (g_free);
   for (char *const *pair = matrix->against; pair != NULL && *pair != NULL; pair++)
     {

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-/* Only the one way to write each number, so that 007 and 1_000 stay text. */
+/* Is @text a number in its usual form? 007 and 1_000 are not, and so stay text. */
 static gboolean
 is_integer (const char *text)
 {
@@ -114,7 +114,7 @@ run (const VcStep *step, VcOverlay *overlay, G_GNUC_UNUSED VcOutcome *outcome, G
     .set = set,
     .add = add,
   };
-  g_autoptr (GBytes) text = vc_edit_read (step, overlay, error);
+  g_autoptr (GBytes) text = vc_edit_step_read (step, overlay, error);
   GBytes *changed = text != NULL ? vc_bazel_change (text, step->subject, &change, error) : NULL;
   return changed != NULL && vc_overlay_write (overlay, step->subject, changed, error);
 }
@@ -133,12 +133,13 @@ is_spelt_out (const VcStep *step, const VcFile *file)
   return remove == NULL || vc_bazel_is_spelt_out (file->data, step->subject, &change);
 }
 
-/* Has @version of @file no more of what the step removes than the step left on the base? */
+/* Is what the step removes gone from @version of @file? It is if each value occurs no more often
+ * there than in the step's result on the base. */
 static gboolean
 has_lost_values (const VcStep *step, const VcMergedFile *file, const VcFile *version)
 {
-  return vc_edit_texts_are_gone (vc_node_get (step->node, "remove"), version,
-                                 file->versions[VC_MERGE_STEP]);
+  return vc_edit_step_texts_are_gone (vc_node_get (step->node, "remove"), version,
+                                      file->versions[VC_MERGE_STEP]);
 }
 
 static gboolean
@@ -148,18 +149,13 @@ leaves_no_trace (const VcStep *step, const VcMergedFile *file)
   return has_lost_values (step, file, upstream) && is_spelt_out (step, upstream);
 }
 
-static gboolean
-gains_words (const VcFile *before, const VcFile *after, const char *words)
-{
-  return vc_text_count_words (after->data, words) > vc_text_count_words (before->data, words);
-}
-
 static char *
 find_doubt (const VcStep *step, const VcMergedFile *file, const VcChange *change)
 {
   const char *branch = vc_node_text (step->node, "branch");
-  if (branch != NULL && gains_words (change->before, change->after, branch)
-      && !gains_words (file->versions[VC_MERGE_BASE], file->versions[VC_MERGE_STEP], branch))
+  if (branch != NULL && vc_text_gains_words (change->before->data, change->after->data, branch)
+      && !vc_text_gains_words (file->versions[VC_MERGE_BASE]->data,
+                               file->versions[VC_MERGE_STEP]->data, branch))
     return g_strdup_printf (
         "upstream has renamed or removed the branch %s, which it would make again", branch);
   if (has_lost_values (step, file, change->after) || is_spelt_out (step, change->after))

@@ -11,7 +11,7 @@ typedef struct
   const VcCmakeFile *file;
   const VcCmakeCall *syntax;
   gboolean is_unchanged; /* by the earlier actions of the step */
-  guint leading;         /* the arguments that name it */
+  guint leading;         /* how many of its arguments the step's `call` names */
   GStrv texts;           /* of all its arguments */
   VcEdits *edits;
 } Call;
@@ -115,7 +115,8 @@ is_visibility (const char *text)
   return g_strv_contains (VC_WORDS ("PUBLIC", "PRIVATE", "INTERFACE"), text);
 }
 
-/* Where the call's list of values ends, or the section that its leading arguments open. */
+/* The index at which new values go. If the step's `call` names a section, such as PUBLIC, that is
+ * the end of the section. Otherwise it is the end of the call's values. */
 static guint
 end_of_values (const Call *self)
 {
@@ -156,7 +157,8 @@ section_has (const Call *self, const VcNode *values, const VcNode *value)
   return FALSE;
 }
 
-/* Values that start with a keyword mean something only together. */
+/* The code to add for @values that start with a keyword, such as PRIVATE; they mean something only
+ * together. NULL if the call has them already. */
 static char *
 spell_group (const Call *self, const VcNode *values, gboolean quoted)
 {
@@ -418,7 +420,7 @@ run (const VcStep *step, VcOverlay *overlay, G_GNUC_UNUSED VcOutcome *outcome, G
   } actions[] = { { "set", set_values }, { "add", add_values }, { "remove", remove_values } };
 
   g_auto (GStrv) words = vc_node_texts (vc_node_get (step->node, "call"));
-  g_autoptr (GBytes) text = vc_edit_read (step, overlay, error);
+  g_autoptr (GBytes) text = vc_edit_step_read (step, overlay, error);
   if (text == NULL)
     return FALSE;
 
@@ -462,9 +464,9 @@ leaves_no_trace (const VcStep *step, const VcMergedFile *merged)
   for (char **text = texts + g_strv_length (words) - 1; *text != NULL; text++)
     if (strstr (*text, "${") != NULL)
       return FALSE;
-  return vc_edit_texts_are_gone (vc_node_get (step->node, "remove"),
-                                 merged->versions[VC_MERGE_UPSTREAM],
-                                 merged->versions[VC_MERGE_STEP]);
+  return vc_edit_step_texts_are_gone (vc_node_get (step->node, "remove"),
+                                      merged->versions[VC_MERGE_UPSTREAM],
+                                      merged->versions[VC_MERGE_STEP]);
 }
 
 static void
@@ -491,7 +493,7 @@ describe_call (const VcStep *step, const VcFile *version, GString *call, GString
       append_call (blocks, file, &file->calls[i]);
 }
 
-/* Has upstream's call both other arguments and other conditions than the base's? */
+/* Does upstream's call differ from the base's both in its arguments and in the blocks around it? */
 static gboolean
 is_another_call (const VcStep *step, const VcMergedFile *file)
 {
@@ -508,7 +510,7 @@ is_another_call (const VcStep *step, const VcMergedFile *file)
 static char *
 find_doubt (const VcStep *step, const VcMergedFile *file, const VcChange *change)
 {
-  if (vc_edit_hit_its_lines (file, change->after, 0) && !is_another_call (step, file))
+  if (vc_edit_step_hit_its_lines (file, change->after, 0) && !is_another_call (step, file))
     return NULL;
   return g_strdup_printf ("%s has such a call, but not where the step's own was", change->path);
 }

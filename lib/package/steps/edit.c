@@ -7,7 +7,7 @@
 #include <string.h>
 
 GBytes *
-vc_edit_read (const VcStep *step, VcOverlay *overlay, GError **error)
+vc_edit_step_read (const VcStep *step, VcOverlay *overlay, GError **error)
 {
   g_autoptr (VcFile) file = NULL;
   if (!vc_tree_read (vc_overlay_tree (overlay), step->subject, &file, error))
@@ -27,31 +27,6 @@ vc_edit_read (const VcStep *step, VcOverlay *overlay, GError **error)
   return g_bytes_ref (file->data);
 }
 
-gboolean
-vc_edit_follow_rename (const VcStep *step, VcTree *tree, VcOutcome *outcome, GError **error)
-{
-  const VcMergedFile *file = outcome->merge->files->pdata[0];
-  if (strcmp (file->path, step->subject) == 0)
-    return TRUE;
-
-  VcStep followed = *step;
-  followed.subject = file->path;
-  g_autoptr (VcOutcome) again = vc_step_try (&followed, tree, error);
-  if (again == NULL)
-    return FALSE;
-  again->merge = g_steal_pointer (&outcome->merge);
-  vc_outcome_swap (outcome, again);
-  g_ptr_array_set_size (outcome->files, 0);
-  g_ptr_array_add (outcome->files, g_strdup (file->path));
-  if (vc_verdict_applies (outcome->verdict))
-    {
-      outcome->renamed = g_strdup (file->path);
-      vc_outcome_set (outcome, VC_VERDICT_MERGES,
-                      g_strdup_printf ("%s is now %s", step->subject, file->path));
-    }
-  return TRUE;
-}
-
 static gboolean
 is_in_step_region (const GArray *regions, VcLineRange lines)
 {
@@ -67,7 +42,7 @@ is_in_step_region (const GArray *regions, VcLineRange lines)
 }
 
 gboolean
-vc_edit_hit_its_lines (const VcMergedFile *file, const VcFile *result, guint context)
+vc_edit_step_hit_its_lines (const VcMergedFile *file, const VcFile *result, guint context)
 {
   const VcFile *upstream = file->versions[VC_MERGE_UPSTREAM];
   if (file->regions == NULL || vc_file_equal (file->result, result))
@@ -90,15 +65,14 @@ vc_edit_hit_its_lines (const VcMergedFile *file, const VcFile *result, guint con
 }
 
 gboolean
-vc_edit_texts_are_gone (const VcNode *node, const VcFile *file, const VcFile *model)
+vc_edit_step_texts_are_gone (const VcNode *node, const VcFile *file, const VcFile *model)
 {
   if (node == NULL)
     return TRUE;
   if (node->kind == VC_NODE_TEXT)
-    return vc_text_count_words (file->data, node->text)
-           <= vc_text_count_words (model->data, node->text);
+    return !vc_text_gains_words (model->data, file->data, node->text);
   for (guint i = 0; i < vc_node_count (node); i++)
-    if (!vc_edit_texts_are_gone (vc_node_item (node, i), file, model))
+    if (!vc_edit_step_texts_are_gone (vc_node_item (node, i), file, model))
       return FALSE;
   return TRUE;
 }

@@ -8,6 +8,7 @@
 #include "base/url.h"
 #include "package/steps/kinds.h"
 #include "patch/appliers.h"
+#include "patch/diff.h"
 #include "patch/select.h"
 
 #include <string.h>
@@ -168,6 +169,18 @@ vc_step_rewrite (const VcStep *step, GBytes *text, const VcPatchOptions *options
   return g_steal_pointer (&rewritten);
 }
 
+VcStep *
+vc_step_of_changes (const VcContext *context, const char *name, const GPtrArray *changes,
+                    const char *preamble, GError **error)
+{
+  const VcPatchOptions options = { .strip = 1 };
+  g_autoptr (GBytes) text = vc_diff_write (changes, preamble, &options, error);
+  if (text == NULL)
+    return NULL;
+  const VcStep blank = { .name = (char *) name, .context = context };
+  return vc_step_rewrite (&blank, text, &options, error);
+}
+
 void
 vc_step_free (VcStep *step)
 {
@@ -255,8 +268,9 @@ can_read (VcTree *tree, const GPtrArray *paths)
   return TRUE;
 }
 
-/* Does @failure say that @step does not fit, rather than that @tree cannot be read? A path that
- * leads through a symlink is refused, and a build file that cannot be parsed is invalid. */
+/* Does @failure mean that @step does not fit, rather than that @tree cannot be read? Two codes can
+ * mean either: REFUSED for a path through a symlink, and INVALID for a build file that cannot be
+ * parsed. Reading the step's files tells which it is. */
 static gboolean
 is_about_fit (const GError *failure, const VcStep *step, VcTree *tree)
 {
@@ -264,17 +278,6 @@ is_about_fit (const GError *failure, const VcStep *step, VcTree *tree)
       = g_error_matches (failure, VC_ERROR, VC_ERROR_REFUSED)
         || (g_error_matches (failure, VC_ERROR, VC_ERROR_INVALID) && vc_step_is_edit (step));
   return vc_error_is_misfit (failure) || (may_be && can_read (tree, step->paths));
-}
-
-/* All failures of @problem, a line or more each. */
-static char *
-describe (const GError *problem)
-{
-  GString *text = g_string_new (NULL);
-  const GError *failure;
-  for (guint i = 0; (failure = vc_error_failure (problem, i)) != NULL; i++)
-    g_string_append_printf (text, "%s%s", i > 0 ? "\n" : "", vc_error_text (failure));
-  return g_string_free (text, FALSE);
 }
 
 /* The files that the step changed, or else those that it names. */
@@ -313,7 +316,7 @@ vc_step_try (const VcStep *step, VcTree *tree, GError **error)
   else if (!fits)
     vc_outcome_set (outcome,
                     (*problem)->code == VC_ERROR_PARTLY ? VC_VERDICT_PARTLY : VC_VERDICT_CONFLICT,
-                    describe (*problem));
+                    vc_error_all_texts (*problem));
   else
     {
       g_autoptr (GPtrArray) changes = vc_overlay_changes (overlay);
@@ -338,12 +341,38 @@ vc_step_set_taken (const VcStep *step, VcOutcome *outcome, char *how)
 }
 
 gboolean
+vc_step_follow_rename (const VcStep *step, const VcMerge *merge, VcTree *tree, VcOutcome *outcome,
+                       GError **error)
+{
+  const VcMergedFile *file = merge->files->pdata[0];
+  if (kinds[step->kind]->find_doubt == NULL || strcmp (file->path, step->subject) == 0)
+    return TRUE;
+
+  VcStep followed = *step;
+  followed.subject = file->path;
+  g_autoptr (VcOutcome) again = vc_step_try (&followed, tree, error);
+  if (again == NULL)
+    return FALSE;
+  again->merge = g_steal_pointer (&outcome->merge);
+  vc_outcome_swap (outcome, again);
+  g_ptr_array_set_size (outcome->files, 0);
+  g_ptr_array_add (outcome->files, g_strdup (file->path));
+  if (vc_verdict_applies (outcome->verdict))
+    {
+      outcome->renamed = g_strdup (file->path);
+      vc_outcome_set (outcome, VC_VERDICT_MERGES,
+                      g_strdup_printf ("%s is now %s", step->subject, file->path));
+    }
+  return TRUE;
+}
+
+gboolean
 vc_step_reconcile (const VcStep *step, VcTree *tree, VcOutcome *outcome, GError **error)
 {
   const VcStepClass *class = kinds[step->kind];
   if (class->find_doubt == NULL)
     return class->reconcile (step, tree, outcome, error);
-  if (!vc_edit_follow_rename (step, tree, outcome, error))
+  if (!vc_step_follow_rename (step, outcome->merge, tree, outcome, error))
     return FALSE;
   char *doubt
       = vc_verdict_applies (outcome->verdict)
