@@ -1,6 +1,7 @@
 #include "archive/format.h"
 
 #include "archive/libarchive.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -69,7 +70,7 @@ vc_bare_file_name (const char *name)
 {
   g_autoptr (GRegex) bare
       = g_regex_new ("^(.+)(?<!\\.tar|\\.cpio)\\.(gz|xz|bz2|zst|lz|lzma|lz4|z)$",
-                     G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+                     G_REGEX_CASELESS | VC_REGEX_BYTES, 0, NULL);
   g_autoptr (GMatchInfo) found = NULL;
   return g_regex_match (bare, name, 0, &found) ? g_match_info_fetch (found, 1) : NULL;
 }

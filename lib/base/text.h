@@ -3,6 +3,10 @@
 
 #include <glib.h>
 
+/* For a GRegex whose `.` may meet any letter. With G_REGEX_RAW alone, a line also ends at the byte
+ * 0x85, which is a part of many letters in UTF-8. */
+#define VC_REGEX_BYTES (G_REGEX_RAW | G_REGEX_NEWLINE_LF)
+
 /* Bytes [start, end) of a text. */
 typedef struct
 {

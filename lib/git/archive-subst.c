@@ -1,6 +1,8 @@
 /* The attribute `export-subst`, with the placeholders of git-log(1) that projects use in it. */
 #include "git/archive-formats.h"
 
+#include "base/text.h"
+
 #include <string.h>
 
 typedef struct
@@ -30,7 +32,7 @@ static char *
 about_person (const Filling *filling, const char *role, char part)
 {
   g_autofree char *pattern = g_strconcat ("\n", role, " (.*?) ?<(.*)> (\\d+) (\\S+)\n", NULL);
-  g_autoptr (GRegex) line = g_regex_new (pattern, G_REGEX_RAW, 0, NULL);
+  g_autoptr (GRegex) line = g_regex_new (pattern, VC_REGEX_BYTES, 0, NULL);
   g_autoptr (GMatchInfo) found = NULL;
   if (!g_regex_match (line, filling->commit, 0, &found))
     return NULL;

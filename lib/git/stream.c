@@ -54,7 +54,7 @@ parse_address (const char *url, Address *address, GError **error)
   g_autoptr (GRegex) form = g_regex_new (
       has_scheme ? "^[^:]+://([^/]*@|)(?|\\[([^]/]+)\\]|([^:/]+))(?::(\\d*))?(?|/(~.*)|(/.*))$"
                  : "^([^/:]*@|)(?|\\[([^]/]+)\\]|([^:/]+))():(.+)$",
-      G_REGEX_RAW, 0, NULL);
+      VC_REGEX_BYTES, 0, NULL);
   g_autoptr (GMatchInfo) found = NULL;
   if (!g_regex_match (form, plain != NULL ? plain : url, 0, &found))
     return vc_fail (error, VC_ERROR_INVALID, "it needs a host and a path");

@@ -1,5 +1,6 @@
 #include "patch/mail-message.h"
 
+#include "base/text.h"
 #include "patch/diff.h"
 #include "patch/mail.h"
 
@@ -18,14 +19,14 @@ static const char months[] = "JanFebMarAprMayJunJulAugSepOctNovDec";
 static gboolean
 matches (const char *pattern, const char *text)
 {
-  return g_regex_match_simple (pattern, text, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+  return g_regex_match_simple (pattern, text, VC_REGEX_BYTES | G_REGEX_CASELESS, 0);
 }
 
 /* The groups of the first match, from 1; NULL if there is none. */
 static GStrv
 groups (const char *pattern, const char *text)
 {
-  g_autoptr (GRegex) regex = g_regex_new (pattern, G_REGEX_RAW, 0, NULL);
+  g_autoptr (GRegex) regex = g_regex_new (pattern, VC_REGEX_BYTES, 0, NULL);
   g_autoptr (GMatchInfo) match = NULL;
   return g_regex_match (regex, text, 0, &match) ? g_match_info_fetch_all (match) : NULL;
 }

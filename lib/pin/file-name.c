@@ -1,5 +1,7 @@
 #include "pin/file-name.h"
 
+#include "base/text.h"
+
 #define NUMBERS "\\d+(?:[._]\\d+)+(?:[-.~+]?(?:rc|alpha|beta|dev|pre|post|pl)\\d*|[a-z]\\d*\\b)?"
 
 /* Group 1 is the name and group 2 the version. A separator between them is the best sign, since a
@@ -13,7 +15,7 @@ label_part (const char *label, int group)
   g_autoptr (GRegex) parts
       = g_regex_new ("^(?|(.*?)(?:^|[-_])(?:[0-9a-f]{40}|v?(" NUMBERS "|\\d+[a-z]?$))"
                      "|(\\D+)(\\d+(?:\\.\\d+)+)|(.*))",
-                     G_REGEX_RAW, 0, NULL);
+                     VC_REGEX_BYTES, 0, NULL);
   g_autoptr (GMatchInfo) found = NULL;
   g_regex_match (parts, stem, 0, &found);
   g_autofree char *part = g_match_info_fetch (found, group);

@@ -36,7 +36,7 @@ def clone(tmp_path):
     repo = tmp_path / "forge/acme/lib.git"
     commit(repo, FILES)
     git(repo, "update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},sub")
-    git(repo, "commit", "-qm", "Add a submodule")
+    git(repo, "commit", "-qm", "Add a submodule", "--author=Åsa <asa@example.org>")
     git(repo, "tag", "-am", "One", "v1.0")
     return repo
 
