@@ -63,7 +63,8 @@ GBytes *
 vc_landmarks_peek (VcCache *cache, const VcArchiveFile *archive, const char *path, guint64 size)
 {
   VcDigest key = key_of (archive);
-  g_autoptr (GBytes) record = vc_cache_get_record (cache, LANDMARK_AREA, &key);
+  /* A mark is the inflater's own state, which cannot be checked. */
+  g_autoptr (GBytes) record = vc_cache_get_own_record (cache, LANDMARK_AREA, &key);
   gsize length = 0;
   const guint64 *count = record != NULL ? g_bytes_get_data (record, &length) : NULL;
   if (length < sizeof *count || *count > (length - sizeof *count) / sizeof (Landmark))
