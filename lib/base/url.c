@@ -34,9 +34,9 @@ is_secret (const char *name, gsize length)
   return FALSE;
 }
 
-/* The `@` that ends the user and password, or NULL. */
+/* The first `@` that may end the user and password, or NULL. */
 static const char *
-find_at_sign (const char *authority)
+next_at_sign (const char *authority)
 {
   gsize length = strcspn (authority, "/?#");
   const char *at = g_strrstr_len (authority, (gssize) length, "@");
@@ -46,6 +46,16 @@ find_at_sign (const char *authority)
       && colon + 1 + strspn (colon + 1, G_CSET_DIGITS) != authority + length)
     return strchr (authority, '@');
   return at;
+}
+
+/* The last such `@`, since a password may hold a bare one too. */
+static const char *
+find_at_sign (const char *authority)
+{
+  const char *last = NULL;
+  for (const char *at = next_at_sign (authority); at != NULL; at = next_at_sign (at + 1))
+    last = at;
+  return last;
 }
 
 char *

@@ -11,6 +11,7 @@ test_urls_are_shown_without_secrets (void)
     { "https://[::1]/@scope/a", "https://[::1]/@scope/a" },
     { "ssh://git:secret@host/a", "ssh://git@host/a" },
     { "https://host/a?v=1&private_token=x", "https://host/a?v=1&private_token=REDACTED" },
+    { "https://user:a/b@c@host/a", "https://host/a" },
     { "git@host:a", "git@host:a" },
   };
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
