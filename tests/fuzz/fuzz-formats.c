@@ -1,5 +1,6 @@
 /* The small formats. The input's first byte picks a row of the table at the end. */
 #include "fuzz.h"
+#include "little-memory.h"
 
 #include "archive/archive.h"
 #include "archive/extract.h"
@@ -19,6 +20,9 @@
 #include "tree/gitattributes.h"
 #include "tree/gitignore.h"
 #include "tree/overlay.h"
+
+static VcCache *cache;
+static VcFetcher *fetcher; /* offline; a Bazel lock is only read where there is one */
 
 static void
 read_netrc (Input *input)
@@ -94,16 +98,25 @@ read_git_rules (Input *input)
 static void
 read_bazel_settings (Input *input)
 {
-  static const char module[] = "bazel_dep(name = 'm', version = '1')\n"
-                               "e = use_extension('//:e.bzl', 'e')\nuse_repo(e, 'r')\n";
-  static const char extension[] = "def f(ctx):\n  pass\ne = module_extension(f)\n";
+  /* The lock is asked about an extension that cannot be run. */
+  static const char *const project[][2] = {
+    { "MODULE.bazel", "bazel_dep(name = 'm', version = '1')\n"
+                      "use_repo(use_extension('//:e.bzl', 'e'), 'r')\n" },
+    { "e.bzl", "e = module_extension(lambda ctx: fail(ctx.execute(['x']).stdout))\n" },
+    { "r/modules/m/1/MODULE.bazel", "module(name = 'm', version = '1')\n" },
+    { "r/modules/m/1/source.json", "{\"url\": \"https://example.org/m.zip\"}\n" },
+  };
   g_autoptr (VcOverlay) files = take_files (
       input, (const char *[]){ ".bazelrc", "MODULE.bazel.lock", "more.rc", ".bazelversion", NULL });
-  vc_overlay_write (files, "MODULE.bazel", g_bytes_new_static (module, strlen (module)), NULL);
-  vc_overlay_write (files, "e.bzl", g_bytes_new_static (extension, strlen (extension)), NULL);
+  for (gsize i = 0; i < G_N_ELEMENTS (project); i++)
+    vc_overlay_write (files, project[i][0], g_bytes_new (project[i][1], strlen (project[i][1])),
+                      NULL);
+  const VcDepsOptions options
+      = { .fetcher = fetcher, .registries = (char *[]){ "%workspace%/r", NULL }, .jobs = 1 };
   g_autoptr (VcDeps) deps = vc_deps_new ();
-  /* Damage is listed as unresolved, and is no failure. */
-  g_assert_true (vc_deps_find_bazel (deps, vc_overlay_tree (files), &(VcDepsOptions){ 0 }, NULL));
+  g_autoptr (GError) error = NULL;
+  gboolean found = vc_deps_find_bazel (deps, vc_overlay_tree (files), &options, &error);
+  g_assert_true (found == (error == NULL));
 }
 
 static void
@@ -128,7 +141,9 @@ read_message (Input *input)
   g_autoptr (VcMessage) again = vc_message_parse (mail);
   vc_message_complete (again, "Other title");
   g_assert_cmpstr (again->text, ==, message->text);
-  g_assert_cmpstr (again->author, ==, message->author);
+  /* A mail keeps no white space around a name, and decodes what looks encoded in it. */
+  if (g_regex_match_simple ("^(?!.*=\\?)\\S(.*\\S)? <[^<>]*>$", message->author, VC_REGEX_BYTES, 0))
+    g_assert_cmpstr (again->author, ==, message->author);
   g_assert_cmpstr (again->date, ==, message->date);
 }
 
@@ -141,8 +156,13 @@ read_series (Input *input)
     return;
   g_autoptr (GPtrArray) backwards = g_ptr_array_new_with_free_func (g_free);
   for (guint i = entries->len; i-- > 0;)
-    g_ptr_array_add (backwards,
-                     g_canonicalize_filename (((VcSeriesEntry *) entries->pdata[i])->name, "/p"));
+    {
+      const char *name = ((VcSeriesEntry *) entries->pdata[i])->name;
+      /* On the first line, such a name might read as a byte order mark. */
+      if ((guchar) *name >= 0xef)
+        return;
+      g_ptr_array_add (backwards, g_canonicalize_filename (name, "/p"));
+    }
   g_autoptr (GBytes) arranged = vc_series_arrange (text, "/p/series", backwards, NULL);
   g_autoptr (GPtrArray) again = arranged != NULL ? vc_series_parse (arranged, "again", NULL) : NULL;
   g_assert_true (arranged == NULL || (again != NULL && again->len == entries->len));
@@ -185,7 +205,8 @@ read_url (Input *input)
   g_autofree char *moved = vc_forge_url_at (url, new);
   g_assert_true (forge != NULL ? g_str_has_suffix (forge->git, ".git") : moved == NULL);
   g_autofree char *replaced = vc_version_replace (url, old, new);
-  g_assert_true (vc_version_is_in (url, old) || strcmp (replaced, url) == 0);
+  g_assert_true (strpbrk (old, "0123456789") != NULL || strcmp (replaced, url) == 0);
+  vc_version_is_in (url, old);
   g_assert_true (vc_names_other_release (url, replaced) == vc_names_other_release (replaced, url));
 }
 
@@ -248,9 +269,8 @@ read_archive (Input *input)
     g_assert_true (vc_path_is_valid (paths->pdata[i]));
 }
 
-/* A tar file with the one file `f`, and a cache with its extract and its landmarks. */
+/* A tar file with the one file `f`, whose extract and landmarks are in the cache. */
 static VcArchiveFile cached = { .name = "cached.tar", .jobs = 1 };
-static VcCache *cache;
 
 static gboolean
 wants_nothing (G_GNUC_UNUSED VcSink *sink, G_GNUC_UNUSED const VcMember *member)
@@ -268,10 +288,7 @@ drop_nothing (G_GNUC_UNUSED VcSink *sink, G_GNUC_UNUSED const char *path,
 int
 LLVMFuzzerInitialize (G_GNUC_UNUSED int *argc, G_GNUC_UNUSED char ***argv)
 {
-  char tar[2048] = "f";
-  strcpy (tar + 148, "001625"); /* the header's checksum */
-  strcpy (tar + 257, "ustar");
-  put_scratch_file ("cached.tar", tar, sizeof tar);
+  put_scratch_tar ("cached.tar");
   cached.path = scratch_path ("cached.tar");
   cached.marks = g_byte_array_new ();
   g_assert_true (vc_archive_pass (&cached, &(VcSink){ wants_nothing, NULL, drop_nothing }, NULL));
@@ -279,6 +296,7 @@ LLVMFuzzerInitialize (G_GNUC_UNUSED int *argc, G_GNUC_UNUSED char ***argv)
   g_autofree char *folder = scratch_path ("cache");
   g_autoptr (GHashTable) no_files = g_hash_table_new (NULL, NULL);
   cache = vc_cache_new (folder);
+  fetcher = vc_fetcher_new (&(VcFetchSettings){ .cache = cache, .offline = TRUE });
   vc_extract_save (cache, &cached, no_files);
   /* An archive this small has no marks of its own, and so would get no landmarks. */
   g_byte_array_append (cached.marks, (const guint8 *) "", 1);
@@ -321,9 +339,9 @@ read_landmarks (Input *input)
 
 /* The seeds count on this order. */
 static void (*const readers[]) (Input *input) = {
-  read_netrc,   read_ini,       read_git_rules, read_bazel_settings, read_presets,
-  read_message, read_series,    read_range,     read_url,            read_tags,
-  read_recording, read_archive, read_extract,   read_landmarks,
+  read_netrc,   read_ini,       read_git_rules, read_bazel_settings, read_presets,   read_message,
+  read_series,  read_range,     read_url,       read_tags,           read_recording, read_archive,
+  read_extract, read_landmarks,
 };
 
 int

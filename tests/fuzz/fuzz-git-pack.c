@@ -1,15 +1,8 @@
 /* Whatever a server sends as a pack. */
 #include "fuzz.h"
+#include "little-memory.h"
 
 #include "git/pack-index.h"
-
-/* A pack of a few bytes may claim objects of up to the limit. */
-const char *__asan_default_options (void); /* NOLINT(bugprone-reserved-identifier) */
-const char *
-__asan_default_options (void) /* NOLINT(bugprone-reserved-identifier) */
-{
-  return "allocator_may_return_null=1:max_allocation_size_mb=64";
-}
 
 int
 LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)

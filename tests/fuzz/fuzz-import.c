@@ -33,10 +33,9 @@ static VcContext context = { .jobs = 1 };
 int
 LLVMFuzzerInitialize (G_GNUC_UNUSED int *argc, G_GNUC_UNUSED char ***argv)
 {
-  static const char empty_tar[1024];
-  put_scratch_file ("debian/e_2.4.orig.tar.gz", empty_tar, sizeof empty_tar);
-  put_scratch_file ("debian/e_2.4.orig-part.tar.gz", empty_tar, sizeof empty_tar);
-  put_scratch_file ("debian/e_2.5.orig.tar.gz", empty_tar, sizeof empty_tar);
+  put_scratch_tar ("debian/e_2.4.orig.tar.gz");
+  put_scratch_tar ("debian/e_2.4.orig-part.tar.gz");
+  put_scratch_tar ("debian/e_2.5.orig.tar.gz");
   put_scratch_file ("registry/modules/e/1.0/MODULE.bazel", "", 0);
   put_scratch_file ("registry/modules/e/1.0/patches/e.patch", "", 0);
   put_scratch_file ("registry/modules/e/1.0/overlay/BUILD", "", 0);

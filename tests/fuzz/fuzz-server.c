@@ -1,9 +1,10 @@
 /* The servers of `mirror serve`, `mirror serve -- COMMAND` and `mirror record`. They run in this
  * process, offline, and ORIGIN is rewritten to a folder.
  *
- * The input's first byte picks the server. Its parts are then a request's first lines, its body, and
- * the page that the origin has for the Python project `p`. These stand in for what changes from run
- * to run: $T for the session's token, $L for the proxy's login, and $C for the origin's commit. */
+ * The input's first byte picks the server. Its parts are then a request's first lines, its body,
+ * and the page that the origin has for the Python project `p`. These stand in for what changes from
+ * run to run: $T for the session's token, $L for the proxy's login, and $C for the origin's commit.
+ */
 #include "fuzz.h"
 
 #include "base/process.h"

@@ -20,7 +20,8 @@ typedef struct
   size_t size;
 } Input;
 
-/* For an input that starts with one of @count letters from `a` on. Any other byte also picks one. */
+/* For an input that starts with one of @count letters from `a` on. Any other byte also picks one.
+ */
 static inline size_t
 take_choice (Input *input, size_t count)
 {
@@ -87,4 +88,14 @@ put_scratch_file (const char *name, const void *data, size_t size)
   /* To replace a file by a rename makes ext4 write it to the disk at once. */
   vc_remove_all (path, NULL);
   g_assert_true (vc_write_file (path, data, size, NULL));
+}
+
+/* A tar archive with one empty file, `f`. */
+static inline void
+put_scratch_tar (const char *name)
+{
+  char tar[2048] = "f";
+  strcpy (tar + 148, "001625"); /* the header's checksum */
+  strcpy (tar + 257, "ustar");
+  put_scratch_file (name, tar, sizeof tar);
 }
