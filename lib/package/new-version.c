@@ -12,7 +12,10 @@ find_successor (const VcPackage *package, const VcSource *source, const VcRecipe
                 GError **error)
 {
   const VcDependency *entry = package->entry;
-  const GPtrArray *before = entry != NULL ? entry->steps : package->source->steps;
+  g_autoptr (GPtrArray) before = g_ptr_array_new ();
+  for (guint i = 0; i < package->written->len; i++)
+    if (vc_recipe_step_suits (package->source, package->written->pdata[i], source->pin.version))
+      g_ptr_array_add (before, package->written->pdata[i]);
   const GPtrArray *after
       = entry != NULL ? vc_source_dependency (source, package->name)->steps : source->steps;
   const VcRecipeStep *successor = NULL;

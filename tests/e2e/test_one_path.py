@@ -100,3 +100,25 @@ def test_a_step_with_the_version_is_still_blocked_by_an_earlier_one(vc, tmp_path
     up.recipe({"a.patch": change(n5="ours")},
               [{"patch": "a.patch"}, {"replace": "a.c", "old": "ours", "new": "ours ${version}"}])
     assert verdicts(vc, "--against", "v2.0") == ["conflict", "blocked"]
+
+
+def test_rebase_follows_the_renamed_file_of_a_step_that_uses_the_version(vc, tmp_path):
+    up = Upstream(tmp_path)
+    up.release("2.0", {"a.c": None, "moved.c": lines()})
+    up.recipe(steps=[{"append": "a.c", "text": "built from ${version}\n"}])
+    assert verdicts(vc, "--against", "v2.0") == ["merges"]
+    [row] = vc.json("rebase", "--to", "v2.0")["results"]
+    assert (row["verdict"], row["action"]) == ("merges", "followed")
+    vc("apply")
+    assert (tmp_path / "engine/moved.c").read_text() == lines() + "built from 2.0\n"
+
+
+def test_a_step_that_uses_the_version_moves_past_one_whose_range_ends(vc, tmp_path):
+    up = Upstream(tmp_path)
+    up.release("2.0")
+    up.recipe({"old.patch": change(n5="old")},
+              [{"patch": "old.patch", "when": {"version": "<2"}},
+               {"append": "a.c", "text": "built from ${version}\n"}])
+    vc("rebase", "--to", "v2.0")
+    vc("apply")
+    assert (tmp_path / "engine/a.c").read_text() == lines() + "built from 2.0\n"

@@ -134,11 +134,8 @@ vc_answers_keeps (const VcAnswers *answers, const char *id)
 static VcOutcome *
 merge_plainly (const VcSeries *series, const VcStep *step, GError **error)
 {
-  const VcBackport *backport = step->backport;
   g_autoptr (VcOutcome) plain = vc_outcome_new ();
-  plain->merge = vc_merge (backport != NULL ? backport->base : series->base,
-                           backport != NULL ? backport->changes : series->effect,
-                           vc_overlay_tree (series->result), VC_RULES_SAFE, error);
+  plain->merge = vc_series_merge (series, step, VC_RULES_SAFE, error);
   if (plain->merge == NULL)
     return NULL;
   vc_outcome_follow_merge (plain);

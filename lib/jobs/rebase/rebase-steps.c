@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "jobs/rebase/rebase-causes.h"
 #include "jobs/rebase/rebase-folder.h"
+#include "package/new-version.h"
 #include "patch/prove.h"
 #include "tree/changes.h"
 
@@ -89,47 +90,6 @@ uses_new_version (const VcRebaser *rebaser, const VcPackage *package, const VcSt
          && vc_recipe_step_uses (step->written, "version");
 }
 
-/* What @step of @package has become in @source, which has the new version. A series that is named
- * for the version may list other patches there. */
-static const VcRecipeStep *
-find_successor (const VcPackage *package, const VcSource *source, const VcRecipeStep *step,
-                GError **error)
-{
-  const VcDependency *entry = package->entry;
-  const GPtrArray *before = entry != NULL ? entry->steps : package->source->steps;
-  const GPtrArray *after
-      = entry != NULL ? vc_source_dependency (source, package->name)->steps : source->steps;
-  const VcRecipeStep *successor = NULL;
-  gboolean pairs_up = before->len == after->len;
-  for (guint i = 0; pairs_up && i < before->len; i++)
-    {
-      const VcRecipeStep *old = before->pdata[i], *now = after->pdata[i];
-      pairs_up = old->series == NULL
-                 || (now->series != NULL
-                     && strcmp (vc_path_name (old->subject), vc_path_name (now->subject)) == 0);
-      successor = old == step ? now : successor;
-    }
-  if (pairs_up && successor != NULL)
-    return successor;
-  vc_error_set_at (error, VC_ERROR_CONFLICT, step->node->file, step->node->line,
-                   "with the new ${version}, %s has other steps, so there are none to rebase",
-                   package->name);
-  vc_error_hint (error, "change the pin by hand; `vendorctl check` then tries the new steps");
-  return NULL;
-}
-
-/* Does what is known of @step stand, although @again, with the new version, gives @other? */
-static gboolean
-outlasts_version (const VcStep *step, const VcOutcome *outcome, const VcStep *again,
-                  const VcOutcome *other)
-{
-  if (outcome->verdict == VC_VERDICT_UPSTREAMED)
-    return g_error_matches (other->problem, VC_ERROR, VC_ERROR_LOOKS_DONE);
-  /* It fitted, but the merge left a doubt about its place. */
-  return vc_step_is_edit (step) && vc_verdict_fails (outcome->verdict) && outcome->problem == NULL
-         && vc_steps_overlap (step, again);
-}
-
 /* Tries @step again as the new recipe has it, with the new ${version}. A patch is only tried if
  * somebody has written one for that version. If not, *@must_write is set. */
 static gboolean
@@ -142,32 +102,7 @@ retry_with_version (const VcRebaser *rebaser, const VcSeries *series, const VcSt
       = vc_recipe_edit_load_with (owner->edit, package->source->options, error);
   const VcSource *source
       = recipe != NULL ? vc_recipe_source (recipe, package->source->name, error) : NULL;
-  const VcRecipeStep *written
-      = source != NULL ? find_successor (package, source, step->written, error) : NULL;
-  if (written == NULL)
-    return FALSE;
-  *must_write = step->patch != NULL
-                && (written->pinned || !g_file_test (written->subject, G_FILE_TEST_EXISTS));
-  if (*must_write)
-    return TRUE;
-
-  g_autoptr (VcStep) again = vc_step_load (written, package->pin, error);
-  g_autoptr (VcOutcome) other
-      = again != NULL ? vc_step_try (again, vc_overlay_tree (series->result), error) : NULL;
-  if (other == NULL)
-    return FALSE;
-  /* A mere copy of the old patch was written for the old version, so the merge decides. */
-  gboolean is_copy = step->patch != NULL && g_bytes_equal (step->patch->text, again->patch->text);
-  if ((is_copy && outcome->verdict != VC_VERDICT_MOVED)
-      || outlasts_version (step, outcome, again, other))
-    return TRUE;
-  /* A person who has to resolve it starts from the merge. */
-  if (vc_verdict_fails (other->verdict))
-    other->merge = g_steal_pointer (&outcome->merge);
-  else if (other->verdict == VC_VERDICT_MOVED)
-    other->verdict = VC_VERDICT_CLEAN; /* the old patch is not the one to refresh */
-  vc_outcome_swap (outcome, other);
-  return TRUE;
+  return source != NULL && vc_series_retry_moved (series, step, source, outcome, must_write, error);
 }
 
 /* Must this patch, which applies, be written again all the same? One whose file cannot be written
