@@ -31,7 +31,7 @@ typedef struct
 {
   Side *from, *to;
   guint score;
-  gboolean same_name;
+  guint same_parts; /* at the end of the two paths; 1 if only the file's name is the same */
 } Match;
 
 static int
@@ -91,12 +91,21 @@ score (Side *from, Side *to)
   return (guint) MIN (shared * FULL_SCORE / larger, FULL_SCORE - 1);
 }
 
+static guint
+count_same_parts (const char *a, const char *b)
+{
+  const char *left = a + strlen (a), *right = b + strlen (b);
+  guint count = 0;
+  while (left > a && right > b && *--left == *--right)
+    count += (left == a || left[-1] == '/') && (right == b || right[-1] == '/');
+  return count;
+}
+
 static void
 consider (GArray *matches, Side *from, Side *to)
 {
   Match match
-      = { from, to, score (from, to),
-          strcmp (vc_path_name (from->change->path), vc_path_name (to->change->path)) == 0 };
+      = { from, to, score (from, to), count_same_parts (from->change->path, to->change->path) };
   if (match.score >= LEAST_SCORE)
     g_array_append_val (matches, match);
 }
@@ -107,7 +116,7 @@ best_first (gconstpointer a, gconstpointer b)
   const Match *left = a;
   const Match *right = b;
   return left->score != right->score ? (int) right->score - (int) left->score
-                                     : right->same_name - left->same_name;
+                                     : (int) right->same_parts - (int) left->same_parts;
 }
 
 /* Where two places are equally good for a file, taking either would be a guess. */

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import git, read_files, write_files, write_recipe
+from support import Exec, git, read_files, write_files, write_recipe
 from test_rebase import applied, own_files, pinned, stop
 from upstream import Upstream, change, diff, lines, results, verdicts
 
@@ -322,3 +322,34 @@ def test_history_and_outdated_know_proposals(vc, tmp_path):
         ("Release 2.0", "review"), ("Release 3.0", "conflict")]
     [doubt] = results(vc, "--against", "v2.0")[0]["proposals"]
     assert f"a.patch (review): a.c:5: {doubt['rule']}; {doubt['why']}\n" in vc("outdated").stdout
+
+
+def test_continue_names_a_marker_that_is_left(vc, up):
+    up.release("2.0", {"a.c": lines(n5="theirs")})
+    up.recipe({"a.patch": change(n5="ours")})
+    file = stop(vc, "--to", "v2.0")
+    file.write_text(lines(n5="both\n" + file.read_text().splitlines()[-26]))
+    assert "a.c:6: your edits are kept" in vc("rebase", "--continue", exit=1).stderr
+
+
+def test_of_equal_files_in_a_renamed_folder_each_is_followed_to_its_own(vc, tmp_path):
+    up = Upstream(tmp_path, {f"v1/{system}/run": lines() for system in ("bsd", "linux", "sun")})
+    up.git("mv", "v1", "v2")
+    up.release("2.0")
+    up.recipe({"a.patch": change("v1/linux/run", n5="ours")})
+    vc("rebase", "--to", "v2.0")
+    assert applied(vc) == {"v2/bsd/run": lines(), "v2/linux/run": lines(n5="ours"),
+                           "v2/sun/run": lines()}
+
+
+def test_a_file_put_at_its_new_path_keeps_upstreams_mode(vc, tmp_path):
+    up = Upstream(tmp_path, {"old.sh": Exec(lines())})
+    up.git("rm", "-q", "old.sh")
+    up.release("2.0", {"new.sh": Exec(lines(word="row"))})
+    up.recipe({"a.patch": change("old.sh", n5="ours")})
+    file = stop(vc, "--to", "v2.0")
+    assert "the step will create it" in file.read_text()
+    file.unlink()
+    file.with_name("new.sh").write_text(lines(word="row", n5="ours"))
+    vc("rebase", "--continue")
+    assert applied(vc) == {"new.sh": Exec(lines(word="row", n5="ours"))}

@@ -55,7 +55,13 @@ add_conflict (GPtrArray *tasks, VcHasher *hasher, const VcMergedFile *conflict)
       add_task (tasks, hasher, conflict->path, marked, NULL);
       return;
     }
-  g_autofree char *note = g_strconcat (conflict->path, " ", conflict->problem, NULL);
+  gboolean is_gone = upstream == NULL && conflict->versions[VC_MERGE_BASE] != NULL;
+  g_autofree char *note = g_strconcat (
+      conflict->path, " ", conflict->problem,
+      is_gone ? ". If this file stays here, the step will create it. If upstream has moved it, "
+                "delete this one, and put the changed file at its new path in this folder."
+              : "",
+      NULL);
   VcFile *ours = conflict->versions[VC_MERGE_STEP];
   add_task (tasks, hasher, conflict->path, ours != NULL ? ours : upstream, note);
 }
@@ -81,16 +87,20 @@ list_tasks (const VcStep *step, const VcOutcome *outcome, VcTree *tree, GPtrArra
   return TRUE;
 }
 
-static gboolean
-has_markers (const VcFile *file)
+/* The first line of @file that has a conflict marker; 0 if there is none. */
+static guint
+find_marker (const VcFile *file)
 {
   static const char *const markers[] = { VC_MARKER_UPSTREAM, VC_MARKER_BASE, VC_MARKER_STEP };
   gsize size = 0;
-  const char *data = file != NULL ? vc_text_of (file->data, &size) : "";
+  const char *data = file != NULL ? vc_text_of (file->data, &size) : "", *first = NULL;
   for (gsize i = 0; i < G_N_ELEMENTS (markers); i++)
-    if (memmem (data, size, markers[i], strlen (markers[i])) != NULL)
-      return TRUE;
-  return FALSE;
+    {
+      const char *found = memmem (data, size, markers[i], strlen (markers[i]));
+      if (found != NULL && (first == NULL || found < first))
+        first = found;
+    }
+  return first != NULL ? vc_text_line_at (file->data, (gsize) (first - data)) : 0;
 }
 
 static gboolean
@@ -174,6 +184,7 @@ vc_question_new (const char *folder, const VcSeries *series, const VcStep *step,
   gboolean is_whole = vc_verdict_proposes (outcome->verdict);
   g_autoptr (VcQuestion) question = g_new (VcQuestion, 1);
   *question = (VcQuestion){
+    .progress = series->package->context->progress,
     .proposes = is_whole || vc_outcome_doubts (outcome)->len > 0,
     .marked = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_change_free),
     .offered = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_change_free),
@@ -225,6 +236,18 @@ vc_question_is_begun (const VcQuestion *question)
   return FALSE;
 }
 
+/* A file that the person @added was not handed out with its mode, so it keeps upstream's. */
+static gboolean
+take_file (VcQuestion *question, const char *path, VcFile *file, gboolean added, GError **error)
+{
+  g_autoptr (VcFile) old = NULL;
+  if (added && !vc_tree_read (vc_overlay_tree (question->result), path, &old, error))
+    return FALSE;
+  if (old != NULL && old->mode == VC_MODE_EXEC && file != NULL && file->mode == VC_MODE_FILE)
+    return vc_overlay_write (question->result, path, g_bytes_ref (file->data), error);
+  return vc_overlay_set (question->result, path, file, error);
+}
+
 /* Takes the @written files from the folder, and any others that the person put there. */
 static gboolean
 take_answer (VcQuestion *question, const GPtrArray *written, GPtrArray *open, GError **error)
@@ -244,10 +267,17 @@ take_answer (VcQuestion *question, const GPtrArray *written, GPtrArray *open, GE
         return FALSE;
       if (task != NULL && i >= question->marked->len && vc_file_equal (file, task->after))
         continue;
-      if (!has_markers (file) && !vc_overlay_set (question->result, name, file, error))
+      guint marker = find_marker (file);
+      if (marker == 0 && !take_file (question, name, file, task == NULL, error))
         return FALSE;
-      if (has_markers (file) && task != NULL)
-        g_ptr_array_add (open, g_build_filename (question->path, name, NULL));
+      if (marker == 0 || task == NULL)
+        continue;
+      char *path = g_build_filename (question->path, name, NULL);
+      g_ptr_array_add (open, path);
+      if (!vc_file_equal (file, task->after))
+        vc_say (question->progress, VC_SAY_NOTICE,
+                "%s:%u: your edits are kept, but this conflict marker is still there", path,
+                marker);
     }
   return TRUE;
 }

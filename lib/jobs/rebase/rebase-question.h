@@ -13,6 +13,7 @@ typedef struct
   GPtrArray *marked;  /* VcChanges: the files with markers */
   GPtrArray *offered; /* VcChanges: the files of the proposal */
   VcOverlay *result;  /* the tree after the step, as far as that is known */
+  VcProgress *progress;
 } VcQuestion;
 
 /* For a @step of @series whose @outcome is not complete. Nothing is written yet. */
