@@ -80,6 +80,15 @@ vc_build_files_check (const VcBuildFiles *files, GError **error)
     has_any |= ((const VcUnresolved *) files->deps->unresolved->pdata[i])->patched != NULL;
   if (has_any)
     return TRUE;
+  for (guint i = 0; i < files->deps->unresolved->len; i++)
+    {
+      const VcUnresolved *entry = files->deps->unresolved->pdata[i];
+      if (entry->module == NULL)
+        continue;
+      vc_error_set_at (error, VC_ERROR_MISSING, entry->file, entry->line, "%s", entry->reason);
+      vc_error_hint (error, "--registry names a copy of the registry");
+      return FALSE;
+    }
   vc_error_set (error, VC_ERROR_INVALID, "%s declares no downloads", files->root);
   vc_error_hint (error, "for the steps of a recipe, name its file; `vendorctl deps` shows what "
                         "could not be worked out");

@@ -207,7 +207,11 @@ put_held (const Page *page, const VcMoves *updates)
       g_autofree char *more = newest != move->held_at
                                   ? g_strdup_printf (" (the newest is %s)", newest)
                                   : g_strdup ("");
-      put_item (page, "%s, from %s%s: %s", name, move->held_at, more, why);
+      g_auto (GStrv) lines = g_strsplit (why, "\n", -1);
+      put_item (page, "%s does not reach %s%s: %s", name, move->held_at, more,
+                page->is_markdown ? why : lines[0]);
+      for (guint j = 1; !page->is_markdown && lines[j] != NULL; j++)
+        put_item (page, "%s", lines[j]);
       if (move->obstacle != NULL && !page->is_markdown)
         put_item (page, "  to resolve it: vendorctl rebase --to %s=%s", name, move->held_at);
     }

@@ -1,6 +1,5 @@
 """A code host on loopback that takes 50 ms for each request, and the clones that it serves."""
 
-import os
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -31,10 +30,8 @@ def serve(root: Path, delay: float = 0.05) -> Iterator[str]:
 
 
 def run(script: str, folder: Path) -> str:
-    identity = {f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER")
-                for key, value in (("NAME", "Bench"), ("EMAIL", "bench@example.org"))}
-    return subprocess.run(shell(script), cwd=folder, check=True, stdout=subprocess.PIPE, text=True,
-                          env={**os.environ, **identity}).stdout.strip()
+    return subprocess.run(shell(script), cwd=folder, check=True, stdout=subprocess.PIPE,
+                          text=True).stdout.strip()
 
 
 def clone(bench: Bench, name: str) -> Path:
@@ -58,6 +55,7 @@ def publish_archive(repo: Path, tag: str) -> Path:
     """The archive of a tag, beside its repository, where and as GitHub has it."""
     path = repo.with_suffix("") / "archive" / f"{tag}.tar.gz"
     path.parent.mkdir(parents=True, exist_ok=True)
-    run(f"git archive --prefix={repo.stem}-{tag.removeprefix('v')}/ {tag} | gzip -cn > {path}", repo)
+    top = f"{repo.stem}-{tag.removeprefix('v')}"
+    run(f"git archive --prefix={top}/ {tag} | gzip -cn > {path}", repo)
     run("mkdir -p refs; ln -sfn .. refs/tags", path.parent)
     return path

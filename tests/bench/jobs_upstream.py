@@ -127,44 +127,16 @@ def outdated(bench: Bench) -> list[Row]:
     return [Row("`outdated`: 100 dependencies", own, peer, 2)]
 
 
-def race_update(bench: Bench, job: str, dependency: Patched, newest: str,
-                make_project: Callable[[Path, Path], list[Path]]) -> Row:
-    """`make_project` fills a folder, given the pinned archive, and gives the patches in it."""
-    www, project, work = (bench.tmpfs / name for name in ("www", "project", "work"))
-    publish(clone(bench, dependency.library), dependency.repo(www), newest)
-    old, new = (publish_archive(dependency.repo(www), tag) for tag in (dependency.tag, newest))
-    patches = make_project(project, old)
-    run("git init -q; git add -Af; git -c gc.auto=0 commit -qm Start", project)
-    originals = dependency.copy_patches(bench, bench.tmpfs / "patches")
-    with serve(www) as url:
-        def unpack(tag: str) -> str:
-            return (f"curl -fsS -o ../{tag}.tgz {dependency.url(tag).replace('https:/', url)}; "
-                    f"sha256sum ../{tag}.tgz; tar xf ../{tag}.tgz --strip-components=1; "
-                    f"git add -Af; git commit -qm {tag}")
-        script = f"""mkdir -p {work}/tree; cd {work}/tree; git init -q -b patched
-            git config user.name Bench; git config user.email bench@example.org; git config gc.auto 0
-            {unpack(dependency.tag)}; git branch new
-            for p in {' '.join(map(str, originals))}; do git apply --recount --index $p; git commit -qm $p; done
-            git checkout -q new; git rm -qr .; {unpack(newest)}
-            git rebase -q new patched; git format-patch -q -o .. new"""
-        own, peer = bench.race(
-            ours(bench, url, project, "update", "--only", dependency.name,
-                 before=lambda: run("git checkout -q .", project)),
-            Runner("download, unpack, `git rebase`", shell(script), lambda: remove(work)))
-    assert sha256(new) in run("git diff", project)
-    run(f"""mkdir {work}/ours; cd {work}/ours; tar xf {new} --strip-components=1
-            for p in {' '.join(map(str, patches))}; do git --git-dir=. apply --recount $p; done""", project)
-    assert_same_tree(work / "ours", work / "tree")
-    remove(www, project, work)
-    return Row(f"`update`: {job}", own, peer, 5)
-
-
-def update(bench: Bench) -> list[Row]:
-    def small(dependency: Patched) -> Callable[[Path, Path], list[Path]]:
-        def make(folder: Path, archive: Path) -> list[Path]:
-            patches = dependency.copy_patches(bench, folder)
-            (folder / "BUILD").touch()
-            (folder / "WORKSPACE").write_text(f"""\
+def write_checkout(bench: Bench, dependency: Patched, folder: Path, archive: Path) -> list[Path]:
+    """A git checkout that pins `archive`: TensorFlow's for oneDNN, and else a small one. Gives the
+    dependency's patches in it."""
+    if dependency is ONEDNN:
+        shutil.copytree(bench.input("tf-tree"), folder, symlinks=True)
+        patches = [folder / "third_party" / patch for patch in dependency.patches]
+    else:
+        patches = dependency.copy_patches(bench, folder)
+        (folder / "BUILD").touch()
+        (folder / "WORKSPACE").write_text(f"""\
 load("@bazel_tools//tools/build_defs/repo:http.bzl", "http_archive")
 http_archive(
     name = "{dependency.name}",
@@ -175,15 +147,45 @@ http_archive(
     patch_args = ["-p1"],
 )
 """)
-            return patches
-        return make
+    run("git init -q; git add -Af; git -c gc.auto=0 commit -qm Start", folder)
+    return patches
 
-    def tensorflow(folder: Path, _: Path) -> list[Path]:
-        shutil.copytree(bench.input("tf-tree"), folder, symlinks=True)
-        return [folder / "third_party" / patch for patch in ONEDNN.patches]
 
-    return [race_update(bench, "protobuf, 1 patch", PROTOBUF, "v3.21.12", small(PROTOBUF)),
-            race_update(bench, "oneDNN in TensorFlow, 4 patches", ONEDNN, "v2.7.5", tensorflow)]
+def race_update(bench: Bench, job: str, dependency: Patched, newest: str) -> Row:
+    www, project, work = (bench.tmpfs / name for name in ("www", "project", "work"))
+    publish(clone(bench, dependency.library), dependency.repo(www), newest)
+    old, new = (publish_archive(dependency.repo(www), tag) for tag in (dependency.tag, newest))
+    patches = write_checkout(bench, dependency, project, old)
+    originals = dependency.copy_patches(bench, bench.tmpfs / "patches")
+    with serve(www) as url:
+        def unpack(tag: str) -> str:
+            return (f"curl -fsS -o ../{tag}.tgz {dependency.url(tag).replace('https:/', url)}; "
+                    f"sha256sum ../{tag}.tgz; tar xf ../{tag}.tgz --strip-components=1; "
+                    f"git add -Af; git commit -qm {tag}")
+        script = f"""mkdir -p {work}/tree; cd {work}/tree; git init -q -b patched
+            git config gc.auto 0
+            {unpack(dependency.tag)}; git branch new
+            for p in {' '.join(map(str, originals))}; do
+              git apply --recount --index $p; git commit -qm $p
+            done
+            git checkout -q new; git rm -qr .; {unpack(newest)}
+            git rebase -q new patched; git format-patch -q -o .. new"""
+        own, peer = bench.race(
+            ours(bench, url, project, "update", "--only", dependency.name,
+                 before=lambda: run("git checkout -q .", project)),
+            Runner("download, unpack, `git rebase`", shell(script), lambda: remove(work)))
+    assert sha256(new) in run("git diff", project)
+    run(f"""mkdir {work}/ours; cd {work}/ours; tar xf {new} --strip-components=1
+            for p in {' '.join(map(str, patches))}; do patch -s -p1 -i $p; done
+            find . -name '*.orig' -delete""", project)
+    assert_same_tree(work / "ours", work / "tree")
+    remove(www, project, work)
+    return Row(f"`update`: {job}", own, peer, 5)
+
+
+def update(bench: Bench) -> list[Row]:
+    return [race_update(bench, "protobuf, 1 patch", PROTOBUF, "v3.21.12"),
+            race_update(bench, "oneDNN in TensorFlow, 4 patches", ONEDNN, "v2.7.5")]
 
 
 JOBS: dict[str, Callable[[Bench], list[Row]]] = {

@@ -36,6 +36,8 @@ def main() -> None:
     inputs = {name: Path(path).resolve()
               for name, _, path in (pair.partition("=") for pair in options.input)}
 
+    for role in ("AUTHOR", "COMMITTER"):
+        os.environ |= {f"GIT_{role}_NAME": "Bench", f"GIT_{role}_EMAIL": "bench@example.org"}
     print("| Job | vendorctl, s | MB | Peer | Peer, s | Ratio | Goal | |\n" + "|---" * 8 + "|")
     for name in options.jobs or jobs:
         with (TemporaryDirectory(dir=options.tmpfs) as tmpfs,

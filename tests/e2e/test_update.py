@@ -199,3 +199,21 @@ def test_a_module_that_another_has_raised_gets_that_version_written(vc, tmp_path
     app = Checkout(vc, {"MODULE.bazel": text}, "--registry", tmp_path / "registry")
     app("update")
     assert app.read("MODULE.bazel") == text.replace("1.0", "2.0")
+
+
+def test_a_module_that_no_registry_gives_is_listed_as_not_known(vc):
+    app = workspace(vc, Library(vc.folder).bazel(),
+                    files={"MODULE.bazel": 'bazel_dep(name = "absent", version = "1.2")\n',
+                           ".bazelversion": "7.1.0\n"})
+    row = by_name(app.json("outdated", "--offline")["sources"])["absent"]
+    assert row["current"] == "1.2" and "--registry" in row["unknown"]
+    assert by_name(app.json("update", "--offline")["updates"])["absent"]["state"] == "not-known"
+
+
+def test_a_missing_archive_is_named_for_the_newest_release(vc):
+    library = Library(vc.folder)
+    for version in ("1.1", "1.2"):
+        library.release(version)
+        library.archive(version).unlink()
+    said = workspace(vc, library.bazel())("update", "--offline").stdout
+    assert "dep does not reach v1.2: " in said and "1.2.tar.gz" in said and "1.1" not in said

@@ -220,6 +220,34 @@ look_at_declared (gsize index, gpointer data, G_GNUC_UNUSED GError **error)
   return TRUE;
 }
 
+/* A module that no registry gave still has a name, so it gets a row. The rest is only counted. */
+static void
+add_unresolved (const Job *job)
+{
+  const GPtrArray *entries = job->operand->files->deps->unresolved;
+  guint others = 0;
+  for (guint i = 0; i < entries->len; i++)
+    {
+      const VcUnresolved *entry = entries->pdata[i];
+      if (entry->module == NULL)
+        {
+          others += vc_unresolved_may_download (entry);
+          continue;
+        }
+      VcOutdated *outdated = add_outdated (job, NULL, entry->module);
+      outdated->current = g_strdup (entry->module_version);
+      GError *failure = NULL;
+      vc_error_set (&failure, VC_ERROR_MISSING,
+                    "no registry gave this version; --registry names a copy of one\n%s",
+                    entry->reason);
+      give_up (job, outdated, failure);
+    }
+  if (others > 0)
+    vc_say (job->context->progress, VC_SAY_NOTICE,
+            "%u place%s in the build files could not be worked out; see `vendorctl deps`", others,
+            others > 1 ? "s" : "");
+}
+
 GPtrArray *
 vc_outdated (const VcContext *context, const VcOperand *operand, char *const *only,
              gboolean with_results, GError **error)
@@ -238,13 +266,8 @@ vc_outdated (const VcContext *context, const VcOperand *operand, char *const *on
   for (guint i = 0; i < names->len; i++)
     add_outdated (&job, NULL, names->pdata[i]);
   vc_parallel (all->len, vc_fetcher_jobs (context->fetcher), look_at_declared, &job, NULL);
-  guint unresolved = 0;
-  for (guint i = 0; only == NULL && i < operand->files->deps->unresolved->len; i++)
-    unresolved += vc_unresolved_may_download (operand->files->deps->unresolved->pdata[i]);
-  if (unresolved > 0)
-    vc_say (context->progress, VC_SAY_NOTICE,
-            "%u places in the build files could not be worked out; `vendorctl deps` lists them",
-            unresolved);
+  if (only == NULL)
+    add_unresolved (&job);
   return g_steal_pointer (&all);
 }
 

@@ -166,6 +166,16 @@ should_have_worked (const Job *job, const GError *failure)
   return failure->code == VC_ERROR_SYSTEM || (failure->code == VC_ERROR_MISSING && !offline);
 }
 
+/* The text of @failure with its hints. */
+static char *
+explain (const GError *failure)
+{
+  GString *text = g_string_new (vc_error_text (failure));
+  for (const char *const *hint = vc_error_hints (failure); *hint != NULL; hint++)
+    g_string_append_printf (text, "\n  hint: %s", *hint);
+  return g_string_free (text, FALSE);
+}
+
 /* Tries the newer releases of @move, the newest first. */
 static gboolean
 move_pin (Job *job, VcMove *move, GError **error)
@@ -195,8 +205,9 @@ move_pin (Job *job, VcMove *move, GError **error)
         hold (move, release, obstacle, NULL);
       else if (rebase == NULL)
         {
-          failures++;
-          hold (move, release, NULL, g_strdup (vc_error_text (failure)));
+          /* The newest release is the one to name, since the others tend to fail like it. */
+          if (failures++ == 0 || move->obstacle != NULL)
+            hold (move, release, NULL, explain (failure));
           if (unexpected == NULL && should_have_worked (job, failure))
             unexpected = g_steal_pointer (&failure);
         }
