@@ -23,7 +23,7 @@ vc_machine_define (VcMachine *m, const VcCmakeCall *call)
                              known = g_array_new (FALSE, FALSE, sizeof (VcDefinition)));
       else if (m->place.aside)
         continue;
-      VcDefinition definition = { m->place.source, call, m->when };
+      VcDefinition definition = { m->place.source, call, m->when, TRUE, m->place.policies };
       g_array_append_val (known, definition);
     }
 }
@@ -112,6 +112,7 @@ vc_machine_run_definition (VcMachine *m, const VcDefinition *definition, GPtrArr
   m->place.source = definition->source;
   m->place.entered = m->when;
   m->place.parameters = NULL;
+  vc_machine_start_policies (m, definition->met ? &definition->policies : &outer.policies);
   m->place.wrapped = (outer.wrapped || (arguments->len > 0 && definition->source->parses_options))
                      && !spells_url (m, definition);
 
@@ -132,7 +133,9 @@ vc_machine_run_definition (VcMachine *m, const VcDefinition *definition, GPtrArr
       vc_machine_set_folder (m, "CMAKE_CURRENT_FUNCTION_LIST_DIR", definition->source);
       vc_machine_run_body (m, first, definition->call->partner);
     }
+  VcPolicies inner = m->place.policies;
   m->place = outer;
+  vc_machine_keep_policies (m, &inner);
 }
 
 void

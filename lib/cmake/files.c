@@ -50,7 +50,9 @@ run_source (VcMachine *m, const VcCmakeSource *source)
   m->place.parameters = NULL;
   m->place.wrapped = FALSE;
   m->place.opened = m->when;
+  vc_machine_start_policies (m, &outer.policies);
   vc_machine_run_body (m, 0, source->file->count);
+  m->last_policies = m->place.policies;
   m->place = outer;
 }
 
@@ -77,6 +79,7 @@ vc_machine_run_file (VcMachine *m, const VcCmakeSource *source)
 void
 vc_machine_include (VcMachine *m, VcCmakeSource *source)
 {
+  m->last_policies = (VcPolicies){ 0 };
   if (source == NULL || !can_enter (m, source))
     return;
   source->reached |= m->script == NULL;
@@ -105,6 +108,7 @@ vc_machine_run_top (VcMachine *m, const VcCmakeSource *source)
     run_source (m, source);
   else
     vc_machine_run_file (m, source);
+  vc_machine_keep_policies (m, &m->last_policies);
   vc_machine_run_deferred (m, NULL);
 }
 
@@ -172,8 +176,11 @@ vc_machine_add_folder (VcMachine *m, const char *folder)
   m->place.scope = scope;
   enter_folder (m, source);
   vc_machine_include (m, source);
+  VcPolicies outer = m->place.policies;
+  vc_machine_keep_policies (m, &m->last_policies);
   if (!m->place.aside)
     vc_machine_run_deferred (m, folder_of (m, source));
+  m->place.policies = outer;
   m->place.scope = scope->parent;
 }
 

@@ -218,12 +218,17 @@ run_block (VcMachine *m, guint index)
   for (VcPasses passes = vc_passes_begin (m); vc_passes_next (m, &passes);)
     {
       g_autoptr (GPtrArray) words = vc_machine_expand (m, call, NULL);
-      gboolean scoped = vc_cmake_list_find (words, 0, "SCOPE_FOR") == words->len
-                        || vc_cmake_list_find (words, 0, "VARIABLES") < words->len;
+      gboolean for_all = vc_cmake_list_find (words, 0, "SCOPE_FOR") == words->len;
+      gboolean scoped = for_all || vc_cmake_list_find (words, 0, "VARIABLES") < words->len;
+      gboolean own_policies = for_all || vc_cmake_list_find (words, 0, "POLICIES") < words->len;
       VcCmakeScope *outer = m->place.scope;
       g_autoptr (VcCmakeScope) scope = vc_cmake_scope_new (outer);
       m->place.scope = scoped ? scope : outer;
+      if (own_policies)
+        vc_machine_push_policies (m);
       vc_machine_run (m, index + 1, call->partner);
+      if (own_policies)
+        vc_machine_pop_policies (m);
       for (guint i = vc_cmake_list_find (words, 0, "PROPAGATE") + 1; i < words->len; i++)
         vc_machine_propagate (m, vc_cmake_list_text (words, i));
       m->place.scope = outer;

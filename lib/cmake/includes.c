@@ -231,8 +231,11 @@ vc_machine_include_hook (VcMachine *m, const char *variable)
 static void
 run_include (VcMachine *m, GPtrArray *arguments)
 {
+  m->last_policies = (VcPolicies){ 0 };
   vc_machine_include_named (m, TEXT (0),
                             vc_cmake_list_find (arguments, 1, "OPTIONAL") < arguments->len);
+  if (vc_cmake_list_find (arguments, 1, "NO_POLICY_SCOPE") < arguments->len)
+    vc_machine_keep_policies (m, &m->last_policies);
 }
 
 static void

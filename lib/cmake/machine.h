@@ -6,6 +6,7 @@
  * @when to its set; the call is then run again for the rest. So commands see plain strings. */
 #pragma once
 
+#include "cmake/policies.h"
 #include "cmake/relevance.h"
 #include "cmake/when.h"
 
@@ -25,7 +26,9 @@ typedef struct
 {
   const VcCmakeSource *source;
   const VcCmakeCall *call;
-  VcWhen when; /* where it is defined so */
+  VcWhen when;  /* where it is defined so */
+  gboolean met; /* the reading came by the definition, and noted its @policies */
+  VcPolicies policies;
 } VcDefinition;
 
 /* What holds for the calls of one file or body. It is saved and put back around those inside. */
@@ -43,6 +46,8 @@ typedef struct
   gboolean wrapped; /* inside a general wrapper, whose pins are its callers' */
   gboolean looping;
   gboolean aside, uncalled; /* as in a VcCmakeSighting */
+  VcPolicies policies;
+  VcPolicies pushed[VC_MAX_POLICY_PUSHES]; /* the latest first */
 } VcCmakePlace;
 
 typedef struct
@@ -87,6 +92,7 @@ typedef struct
   gboolean adrift; /* the top file is a part of a project, and nothing was found to lead to it */
   gboolean stopped;
   VcCmakePlace place;
+  VcPolicies last_policies; /* at the end of the file that ended last */
   VcWhen when;
   VcWhen returned, broken, continued; /* these skip what follows */
   guint pass;                         /* of the innermost VcPasses */
@@ -114,6 +120,7 @@ extern const VcCommandRow vc_cmake_file_commands[];
 extern const VcCommandRow vc_cmake_content_commands[];
 extern const VcCommandRow vc_cmake_superbuild_commands[];
 extern const VcCommandRow vc_cmake_include_commands[];
+extern const VcCommandRow vc_cmake_policy_commands[];
 
 /* variables.c */
 
@@ -144,6 +151,8 @@ VcCmakeValue *vc_machine_get (VcMachine *m, const char *name);
 VcCmakeValue *vc_machine_get_in (VcMachine *m, VcCmakeScope *scope, const char *name);
 /* Has @scope itself ever set or unset it, in any configuration? */
 gboolean vc_machine_has_own (const VcMachine *m, const VcCmakeScope *scope, const char *name);
+/* The part of @m->when in which a normal variable called @name is defined. */
+VcWhen vc_machine_where_defined (VcMachine *m, const char *name);
 /* A variable's elements. */
 GPtrArray *vc_machine_get_list (VcMachine *m, const char *name);
 
@@ -299,8 +308,17 @@ VcWhen vc_machine_test (VcMachine *m, const VcCmakeCall *call);
 
 /* policies.c */
 
-/* Where @policy, which came with CMake @major.@minor, is NEW for the current call. */
-VcWhen vc_machine_policy (VcMachine *m, const char *policy, guint major, guint minor);
+/* The part of @m->when in which @policy is NEW. */
+VcWhen vc_machine_policy (VcMachine *m, VcPolicy policy);
+/* Sets the policies that a CMake process starts with. */
+void vc_machine_reset_policies (VcMachine *m);
+/* Starts a file or a body with the settings of @from. */
+void vc_machine_start_policies (VcMachine *m, const VcPolicies *from);
+/* Takes over what a file or a body has changed, which ended with @inner. */
+void vc_machine_keep_policies (VcMachine *m, const VcPolicies *inner);
+/* cmake_policy(PUSH) and cmake_policy(POP). */
+void vc_machine_push_policies (VcMachine *m);
+void vc_machine_pop_policies (VcMachine *m);
 
 /* regex.c */
 

@@ -196,11 +196,28 @@ inherit (Presets *presets, const char *name, GHashTable *done, GError **error)
   return TRUE;
 }
 
+char *
+vc_cmake_untyped_mark (const char *name)
+{
+  return g_strconcat ("untyped ", name, NULL);
+}
+
+static void
+note_type (GHashTable *settings, const char *name, gboolean typed)
+{
+  g_autofree char *mark = vc_cmake_untyped_mark (name);
+  if (typed)
+    g_hash_table_remove (settings, mark);
+  else
+    g_hash_table_insert (settings, g_steal_pointer (&mark), g_strdup ("1"));
+}
+
 /* A value is a string, a boolean, an object with one of those as its `value`, or null. */
 static gboolean
 add_setting (Presets *presets, GHashTable *settings, const char *name, const json_t *value,
              GError **error)
 {
+  gboolean typed = json_is_boolean (value) || json_object_get (value, "type") != NULL;
   if (json_is_object (value))
     value = json_object_get (value, "value");
   else if (value == NULL || json_is_null (value))
@@ -211,6 +228,7 @@ add_setting (Presets *presets, GHashTable *settings, const char *name, const jso
   const char *text = json_is_true (value) ? "TRUE" : "FALSE";
   if (json_is_string (value))
     text = json_string_value (value);
+  note_type (settings, name, typed);
   g_hash_table_insert (settings, g_strdup (name),
                        expanded (presets, text, vc_json_get_text (presets->fields, "fileDir")));
   return TRUE;
@@ -291,6 +309,7 @@ add_definition (VcTree *tree, GHashTable *settings, const char *definition)
       g_autofree char *given = *item;
       *item = path_in_tree (tree, given);
     }
+  note_type (settings, name, definition[strlen (name)] == ':');
   g_hash_table_insert (settings, name, g_strjoinv (";", items));
 }
 

@@ -95,6 +95,7 @@ set_configuration (VcMachine *m, GHashTable *settings)
 void
 vc_machine_start_process (VcMachine *m)
 {
+  vc_machine_reset_policies (m);
   VcWhen windows = vc_when_is (m->logic, "platform", "WIN32");
   set_where (m, "WIN32", windows);
   set_where (m, "APPLE", vc_when_is (m->logic, "platform", "APPLE"));

@@ -158,7 +158,7 @@ vc_machine_regex (VcMachine *m, const GPtrArray *arguments)
   if (new == NULL || (old != NULL && strcmp (old->text, new->text) == 0))
     return g_steal_pointer (&new);
 
-  VcWhen is_new = vc_machine_policy (m, "CMP0186", 4, 1);
+  VcWhen is_new = vc_machine_policy (m, VC_POLICY_CARET_MATCHES_ONCE);
   VcWhen is_old = vc_when_without (m->logic, m->when, is_new);
   if (is_old == VC_NEVER)
     return g_steal_pointer (&new);

@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "cmake/includes.h"
+#include "cmake/policies.h"
 
 #include <string.h>
 
@@ -415,7 +416,8 @@ classify (VcRelevance *relevance, Node *node)
   note_results (relevance, node);
   note_entry (relevance, node);
   node->waiting |= g_strv_contains (VC_WORDS ("return", "break", "continue", "include_guard",
-                                              "cmake_parse_arguments", "cmake_language", "project"),
+                                              "cmake_parse_arguments", "cmake_language", "project",
+                                              "cmake_minimum_required", "cmake_policy"),
                                     name)
                    || (node->source->watched && refuses_other_values (node));
 }
@@ -481,9 +483,10 @@ table_new (GDestroyNotify free_value)
   return g_hash_table_new_full (g_str_hash, g_str_equal, g_free, free_value);
 }
 
-/* Code that is in none of @sources may hold anything, so the calls that lead to it are needed. */
+/* Code that is in none of @sources may hold anything, so the calls that lead to it are needed. So
+ * are those that set a policy, which bears on calls that do not mention it. */
 static void
-want_other_code (VcRelevance *relevance, const GPtrArray *sources, gboolean hooked)
+want_unseen_effects (VcRelevance *relevance, const GPtrArray *sources, gboolean hooked)
 {
   g_autoptr (GHashTable) known = g_hash_table_new (g_str_hash, g_str_equal);
   for (guint i = 0; i < sources->len; i++)
@@ -492,6 +495,7 @@ want_other_code (VcRelevance *relevance, const GPtrArray *sources, gboolean hook
   for (guint i = 0; i < sources->len; i++)
     for (Node *node = relevance->files->pdata[i]; node->call != NULL; node++)
       if (vc_cmake_includes_other_code (node->source->file, node->call, known)
+          || vc_cmake_sets_policy (node->source, node->call)
           || (hooked && strcmp (node->call->name, "project") == 0))
         {
           node->local = FALSE;
@@ -539,7 +543,7 @@ vc_relevance_new (const GPtrArray *sources, const VcCmakeWatcher *watcher, gbool
         if (source->needed[n])
           g_ptr_array_add (relevance->queue, &nodes[n]);
     }
-  want_other_code (relevance, sources, hooked);
+  want_unseen_effects (relevance, sources, hooked);
   relevance->by_words = TRUE;
   spread (relevance);
   return relevance;

@@ -35,9 +35,7 @@ is_harmless (VcMachine *m, const char *command, const GPtrArray *arguments)
     return FALSE;
   return g_hash_table_contains (m->commands, command)
          || g_hash_table_contains (m->definitions, command)
-         || g_strv_contains (
-             VC_WORDS ("message", "cmake_minimum_required", "cmake_policy", "mark_as_advanced"),
-             command);
+         || g_strv_contains (VC_WORDS ("message", "mark_as_advanced"), command);
 }
 
 static void

@@ -1,19 +1,59 @@
 /* Commands that set variables and properties, and those that leave a block. */
 #include "base/path.h"
 #include "cmake/machine.h"
+#include "cmake/presets.h"
 
 #include <string.h>
 
 #define TEXT(index) vc_cmake_list_text (arguments, index)
 
-static void
-set_cached (VcMachine *m, const char *name, VcCmakeValue *value, gboolean is_switch)
+typedef enum
+{
+  ENTRY_MISSING,
+  ENTRY_UNTYPED, /* from -DNAME=VALUE, and not yet declared by the project */
+  ENTRY_DECLARED,
+} EntryState;
+
+/* Gives the cache entry @name a type, and tells what it was before. Narrows @m->when. */
+static EntryState
+declare_entry (VcMachine *m, const char *name)
 {
   g_autoptr (VcCmakeValue) old = vc_machine_get_in (m, m->place.cache, name);
+  if (m->setup->settings == NULL)
+    return old == NULL ? ENTRY_MISSING : ENTRY_DECLARED;
+  g_autofree char *mark = vc_cmake_untyped_mark (name);
+  g_autoptr (VcCmakeValue) untyped = vc_machine_get_in (m, m->place.cache, mark);
+  if (untyped != NULL)
+    vc_machine_set_in (m, m->place.cache, mark, NULL);
   if (old == NULL)
-    vc_machine_set_default (m, name, value, is_switch);
-  else
-    vc_cmake_value_unref (value);
+    return ENTRY_MISSING;
+  return untyped != NULL ? ENTRY_UNTYPED : ENTRY_DECLARED;
+}
+
+/* Removes the normal variable that hides the cache entry @name, except where @policy is NEW. */
+static void
+uncover_entry (VcMachine *m, const char *name, VcPolicy policy)
+{
+  VcWhen whole = m->when;
+  m->when = vc_when_without (m->logic, whole, vc_machine_policy (m, policy));
+  m->when = vc_machine_where_defined (m, name);
+  if (m->when != VC_NEVER)
+    vc_machine_set (m, name, NULL);
+  m->when = whole;
+}
+
+static void
+set_cached (VcMachine *m, const char *name, VcCmakeValue *value, const char *type, gboolean forced)
+{
+  gboolean internal = strcmp (type, "INTERNAL") == 0;
+  EntryState before = declare_entry (m, name);
+  /* The manual says that INTERNAL implies FORCE, but an entry with no type keeps its value. */
+  if (forced || (internal && before != ENTRY_UNTYPED))
+    vc_machine_set_in (m, m->place.cache, name, vc_cmake_value_ref (value));
+  else if (before == ENTRY_MISSING)
+    vc_machine_set_default (m, name, vc_cmake_value_ref (value), strcmp (type, "BOOL") == 0);
+  if (forced || internal || before != ENTRY_DECLARED)
+    uncover_entry (m, name, VC_POLICY_CACHE_KEEPS_VARIABLE);
 }
 
 static void
@@ -28,11 +68,8 @@ run_set (VcMachine *m, GPtrArray *arguments)
     vc_machine_problem (m, "it is known only when CMake runs which variable is set here");
   if (count > 3 && strcmp (TEXT (cache), "CACHE") == 0)
     {
-      VcCmakeValue *value = vc_cmake_list_join (arguments, 1, cache, ";");
-      if (forced || strcmp (TEXT (cache + 1), "INTERNAL") == 0)
-        vc_machine_set_in (m, m->place.cache, name, value);
-      else
-        set_cached (m, name, value, strcmp (TEXT (cache + 1), "BOOL") == 0);
+      g_autoptr (VcCmakeValue) value = vc_cmake_list_join (arguments, 1, cache, ";");
+      set_cached (m, name, value, TEXT (cache + 1), forced);
     }
   else if (count > 1 && strcmp (TEXT (count - 1), "PARENT_SCOPE") == 0)
     vc_machine_set_parent (m, name,
@@ -51,14 +88,31 @@ run_unset (VcMachine *m, GPtrArray *arguments)
     run_set (m, arguments);
 }
 
-static void
-run_option (VcMachine *m, GPtrArray *arguments)
+static VcCmakeValue *
+option_default (const VcMachine *m, const GPtrArray *arguments)
 {
   gboolean off = vc_cmake_constant (TEXT (2)) == 0 || vc_cmake_is_blank (TEXT (2));
   if (!off && m->setup->settings != NULL && vc_cmake_gap (TEXT (2)) != VC_GAP_NONE)
-    set_cached (m, TEXT (0), vc_cmake_value_new_gap (VC_GAP_UNKNOWN, TEXT (0)), TRUE);
-  else
-    set_cached (m, TEXT (0), vc_cmake_value_new (off ? "OFF" : "ON"), TRUE);
+    return vc_cmake_value_new_gap (VC_GAP_UNKNOWN, TEXT (0));
+  return vc_cmake_value_new (off ? "OFF" : "ON");
+}
+
+static void
+run_option (VcMachine *m, GPtrArray *arguments)
+{
+  VcWhen whole = m->when;
+  m->when = vc_machine_policy (m, VC_POLICY_OPTION_KEEPS_VARIABLE);
+  VcWhen ignored = vc_machine_where_defined (m, TEXT (0));
+  m->when = vc_when_without (m->logic, whole, ignored);
+  for (VcPasses passes = vc_passes_begin (m); vc_passes_next (m, &passes);)
+    {
+      EntryState before = declare_entry (m, TEXT (0));
+      if (before == ENTRY_MISSING)
+        vc_machine_set_default (m, TEXT (0), option_default (m, arguments), TRUE);
+      if (before != ENTRY_DECLARED)
+        uncover_entry (m, TEXT (0), VC_POLICY_OPTION_KEEPS_VARIABLE);
+    }
+  m->when = whole;
 }
 
 /* Its conditions matter only in one configuration. Otherwise it is followed both ways anyway. */

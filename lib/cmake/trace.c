@@ -111,7 +111,7 @@ vc_machine_sight (VcMachine *m, const char *command, GPtrArray *arguments)
     .doomed = vc_machine_is_doomed (m, m->when),
     .empty_means_all = strcmp (command, "externalproject_add") == 0
                        && vc_cmake_list_find (arguments, 0, "GIT_SUBMODULES") < arguments->len
-                       && vc_machine_policy (m, "CMP0097", 3, 16) == VC_NEVER,
+                       && vc_machine_policy (m, VC_POLICY_EMPTY_SUBMODULES) == VC_NEVER,
   };
   VcCmakeSighting *kept = g_memdup2 (&sighting, sizeof sighting);
   if (m->budget < 0)
@@ -164,7 +164,7 @@ index_calls (VcMachine *m, VcCmakeSource *source)
         continue;
       g_autofree char *name = vc_cmake_defined_name (file, call);
       source->library |= m->watcher->call (NULL, &(VcCmakeCall){ .name = name }) == VC_WATCH_YES;
-      VcDefinition definition = { source, call, VC_ALWAYS };
+      VcDefinition definition = { source, call, .when = VC_ALWAYS };
       gboolean first = !g_hash_table_contains (m->elsewhere, name);
       index_unique (m->elsewhere, name, first ? g_memdup2 (&definition, sizeof definition) : NULL);
     }
@@ -254,7 +254,7 @@ run_uncalled (VcMachine *m, const VcCmakeSource *source)
         g_ptr_array_add (arguments, vc_cmake_value_new_gap (VC_GAP_PARAMETER, "ARGV"));
       g_array_append_val (m->frames, ((VcCmakeFrame){ .source = source, .call = call }));
       m->place.aside = m->place.uncalled = TRUE;
-      vc_machine_run_definition (m, &(VcDefinition){ source, call, VC_ALWAYS }, arguments);
+      vc_machine_run_definition (m, &(VcDefinition){ source, call, .when = VC_ALWAYS }, arguments);
       g_array_set_size (m->frames, 0);
     }
 }
@@ -428,9 +428,9 @@ vc_cmake_trace (VcTree *tree, const VcCmakeWatcher *watcher, const VcCmakeSetup 
                 GError **error)
 {
   static const VcCommandRow *const tables[]
-      = { vc_cmake_variable_commands,   vc_cmake_text_commands,   vc_cmake_list_commands,
-          vc_cmake_path_commands,       vc_cmake_file_commands,   vc_cmake_content_commands,
-          vc_cmake_superbuild_commands, vc_cmake_include_commands };
+      = { vc_cmake_variable_commands,   vc_cmake_text_commands,    vc_cmake_list_commands,
+          vc_cmake_path_commands,       vc_cmake_file_commands,    vc_cmake_content_commands,
+          vc_cmake_superbuild_commands, vc_cmake_include_commands, vc_cmake_policy_commands };
   g_autoptr (GPtrArray) paths = vc_cmake_list_paths (tree, setup, error);
   if (paths == NULL)
     return NULL;

@@ -371,6 +371,19 @@ vc_machine_get (VcMachine *m, const char *name)
   return value_of (cached, blurred, name);
 }
 
+VcWhen
+vc_machine_where_defined (VcMachine *m, const char *name)
+{
+  VcWhen defined = VC_NEVER;
+  for (VcPasses passes = vc_passes_begin (m); vc_passes_next (m, &passes);)
+    {
+      g_autoptr (VcCmakeValue) value = vc_machine_get_in (m, m->place.scope, name);
+      if (value != NULL)
+        defined = vc_when_or (m->logic, defined, m->when);
+    }
+  return defined;
+}
+
 GPtrArray *
 vc_machine_get_list (VcMachine *m, const char *name)
 {
