@@ -138,6 +138,9 @@ run_find_program (VcMachine *m, GPtrArray *arguments)
     return;
   const char *program = TEXT (g_strv_contains (VC_WORDS ("NAMES", "NAME"), TEXT (1)) ? 2 : 1);
   g_autofree char *label = g_strconcat (VC_GAP_PROGRAM, vc_path_name (program), NULL);
+  g_autoptr (VcCmakeValue) normal = vc_machine_get_in (m, m->place.scope, TEXT (0));
+  if (normal != NULL && g_str_has_suffix (normal->text, "NOTFOUND"))
+    vc_machine_set (m, TEXT (0), NULL);
   vc_machine_set_in (m, m->place.cache, TEXT (0), vc_cmake_value_new_gap (VC_GAP_UNKNOWN, label));
 }
 
@@ -165,7 +168,11 @@ set_project_variable (VcMachine *m, const char *project, const char *ending, VcC
   g_autofree char *general = g_strconcat ("PROJECT_", ending, NULL);
   g_autofree char *named = g_strconcat (project, "_", ending, NULL);
   vc_machine_set (m, general, value != NULL ? vc_cmake_value_ref (value) : NULL);
-  vc_machine_set_in (m, m->place.cache, named, value);
+  /* Versions are normal variables, and replace any that were set before. */
+  if (g_str_has_prefix (ending, "VERSION"))
+    vc_machine_set (m, named, value);
+  else
+    vc_machine_set_in (m, m->place.cache, named, value);
 }
 
 static void

@@ -75,6 +75,24 @@ def test_an_entry_of_a_preset_may_have_a_type(vc, value):
             "--preset", "p")
 
 
+@needs_cmake
+@pytest.mark.parametrize("code", [
+    "set(q_VERSION 1)\nproject(q VERSION 2 LANGUAGES NONE)\nset(V ${q_VERSION})",
+    'include(CMakeDependentOption)\nset(V old)\ncmake_dependent_option(V "" ON TRUE OFF)',
+    'set(V old)\nset(V new CACHE STRING "")\nunset(V CACHE)\nset(V last CACHE STRING "")',
+])
+def test_other_commands_replace_a_normal_variable(vc, code):
+    compare(vc, "system", f"{START}{code}\n" + show("x", "${V}"))
+
+
+def test_a_program_is_looked_for_despite_a_normal_variable_that_says_not_found(vc):
+    code = ("set(GIT GIT-NOTFOUND)\nfind_program(GIT git)\n"
+            "FetchContent_Declare(x URL U/1\n"
+            "  PATCH_COMMAND ${GIT} apply ${CMAKE_SOURCE_DIR}/a.patch)")
+    found = find(vc, {"CMakeLists.txt": START + code, "a.patch": ""})
+    assert found["dependencies"][0]["patches"] == ["a.patch"] and found["unresolved"] == []
+
+
 # In each, ! stands for a variable and an entry of one name, and a download that shows the winner.
 @needs_cmake
 @pytest.mark.parametrize("code, files", [
