@@ -177,6 +177,36 @@ compare_edits (gconstpointer a, gconstpointer b)
 }
 
 void
+vc_edits_list_spans (const VcEdits *edits, GArray *spans)
+{
+  for (guint i = 0; i < edits->list->len; i++)
+    g_array_append_val (spans, g_array_index (edits->list, Edit, i).span);
+}
+
+VcSpan
+vc_edits_follow (const VcEdits *edits, VcSpan span)
+{
+  VcSpan whole = span;
+  gssize before = 0, within = 0; /* the growth of the text */
+  for (guint i = 0; i < edits->list->len; i++)
+    {
+      const Edit *edit = &g_array_index (edits->list, Edit, i);
+      if (edit->span.start > span.end)
+        continue;
+      gssize growth = (gssize) strlen (edit->text) - (gssize) (edit->span.end - edit->span.start);
+      if (edit->span.end < span.start)
+        before += growth;
+      else
+        {
+          within += growth;
+          whole = (VcSpan){ MIN (whole.start, edit->span.start), MAX (whole.end, edit->span.end) };
+        }
+    }
+  return (VcSpan){ (gsize) ((gssize) whole.start + before),
+                   (gsize) ((gssize) whole.end + before + within) };
+}
+
+void
 vc_edits_merge (VcEdits *edits, const VcEdits *more)
 {
   guint count = edits->list->len;

@@ -56,6 +56,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcEdits, vc_edits_free)
 /* An empty span inserts; insertions at one place keep their order. */
 void vc_edits_replace (VcEdits *edits, VcSpan span, const char *text);
 
+/* Appends the VcSpan of each edit to @spans. */
+void vc_edits_list_spans (const VcEdits *edits, GArray *spans);
+
+/* Where the text at @span is after the edits. That includes the new text of any edit that touches
+ * it.
+ */
+VcSpan vc_edits_follow (const VcEdits *edits, VcSpan span);
+
 /* Adds those of @more that @edits does not have yet. */
 void vc_edits_merge (VcEdits *edits, const VcEdits *more);
 

@@ -97,4 +97,4 @@ def series(bench: Bench, package: str) -> Row:
 
 
 JOBS: dict[str, Callable[[Bench], list[Row]]] = {
-    "checkout": checkout, "series": lambda bench: [series(bench, name) for name in ("procps", "grub2")]}
+    "checkout": checkout, "series": lambda bench: [series(bench, name) for name in ("sysstat", "grub2")]}

@@ -138,3 +138,14 @@ def test_a_line_that_many_entries_need_is_added_once(project):
     project.apply(files, entries)
     assert (project.out / "ext.bzl").read_text().count("local.bzl") == 1
     assert list(project.declared()) == names[:7]
+
+
+def test_each_of_many_moves_renews_its_own_comment(project):
+    names = [f"lib{number}" for number in range(COUNT)]
+    old, new = project.publish("lib-1.0", V1), project.publish("lib-1.1", V2)
+    text = "".join(project.bazel(name=name, pin=old, prefix="lib-1.0") for name in names)
+    project.apply({"WORKSPACE": LOAD + text.replace('"lib-1.0",', '"lib-1.0",  # 1.0')},
+                  {name: {"pin": new} for name in names[1:]})
+    comments = [line.partition("# ")[2]
+                for line in (project.out / "WORKSPACE").read_text().splitlines() if "#" in line]
+    assert comments == ["1.0"] + ["1.1"] * (COUNT - 1)
