@@ -183,12 +183,6 @@ load_variants (VcCall *call, const char *const *names, guint count, GError **err
 }
 
 GPtrArray *
-vc_call_recipe_variants (VcCall *call, const char *name, GError **error)
-{
-  return load_variants (call, &name, 1, error);
-}
-
-GPtrArray *
 vc_call_recipes (VcCall *call, char *const *names, GError **error)
 {
   return load_variants (call, (const char *const *) names, g_strv_length ((char **) names), error);

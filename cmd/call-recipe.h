@@ -14,8 +14,8 @@ typedef struct
   gboolean packages; /* of other systems */
 } VcOtherOperands;
 
-/* For a caller that loads its VcRecipes itself, that call in two parts. The first is for all of
- * them together, and the second for any of them. */
+/* The two checks that vc_call_recipes makes, for a caller that loads recipes itself. Call the first
+ * once with all recipes, and the second for each operand. */
 gboolean vc_call_check_names (const VcCall *call, const GPtrArray *recipes, VcOtherOperands others,
                               GError **error);
 gboolean vc_call_admit (VcCall *call, const GPtrArray *recipes, GError **error);

@@ -40,6 +40,3 @@ void vc_call_tell (VcCall *call, const char *operand, const GError *failure);
 
 /* Finds and loads the recipe called @name (NULL for ./vendor.yaml), with --set and --only. */
 VcRecipe *vc_call_recipe (VcCall *call, const char *name, GError **error);
-
-/* The same for each value that a `when` names and --set leaves open: a list of VcRecipes. */
-GPtrArray *vc_call_recipe_variants (VcCall *call, const char *name, GError **error);

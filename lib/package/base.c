@@ -58,10 +58,9 @@ get_base (VcPackage *package, VcBaseKind kind, GError **error)
 
   /* With no steps, the series reads nothing. So one read is made here, to see that the tree is
    * there. */
-  g_autoptr (VcFile) probe = NULL;
   if (base->absent == NULL
       && !(vc_series_run (&base->series, &base->absent)
-           && vc_tree_read (base->series.start, "-", &probe, &base->absent))
+           && vc_tree_open_now (base->series.start, &base->absent))
       && !g_error_matches (base->absent, VC_ERROR, VC_ERROR_MISSING))
     {
       g_propagate_error (error, g_steal_pointer (&base->absent));

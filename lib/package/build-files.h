@@ -33,8 +33,8 @@ GPtrArray *vc_build_files_named (const VcBuildFiles *files, const char *name, GE
  * library that have the same pin. Fails if @name means several versions. */
 GPtrArray *vc_build_files_group (const VcBuildFiles *files, const char *name, GError **error);
 
-/* A name for each group that the project itself pins, in the order of the build. With @only, for
- * the groups that those names mean. */
+/* A group is the declarations that move together. Returns one name for each group that the project
+ * itself pins, in the build's order. @only limits it to the groups with those names. */
 GPtrArray *vc_build_files_names (const VcBuildFiles *files, char *const *only, GError **error);
 
 /* The package for the declaration at @index of the @group called @name. The project's own patches

@@ -25,8 +25,7 @@ static gboolean
 check_commit (const VcDependencies *dependencies, const VcPackage *package, GError **error)
 {
   g_autoptr (GError) failure = NULL;
-  g_autoptr (VcFile) probe = NULL;
-  if (vc_tree_read (package->pin->tree, "-", &probe, &failure))
+  if (vc_tree_open_now (package->pin->tree, &failure))
     return TRUE;
   if (g_error_matches (failure, VC_ERROR, VC_ERROR_INVALID))
     {
@@ -66,9 +65,8 @@ load (VcPackage *package, GError **error)
   g_autoptr (GError) failure = NULL;
   if (vc_package_load (package, &failure))
     return TRUE;
-  g_autoptr (VcFile) probe = NULL;
   if (g_error_matches (failure, VC_ERROR, VC_ERROR_MISSING))
-    vc_tree_read (package->pin->tree, "-", &probe, error);
+    vc_tree_open_now (package->pin->tree, error);
   vc_error_collect (error, g_steal_pointer (&failure));
   return FALSE;
 }

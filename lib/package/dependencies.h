@@ -5,9 +5,9 @@
 #include "deps/rewire.h"
 #include "package/series.h"
 
-/* Runs the series of one dependency, whose `package` is set. It may set its target and its handler
- * first. Only a series that ran on its own pin, with no step that failed, is wired into the build.
- */
+/* Runs the series of one dependency. `package` is set, and it may set the target and handler first.
+ * The result is written into the build files only if it ran on the dependency's own pin and no step
+ * failed. */
 typedef gboolean (*VcSeriesRunner) (VcSeries *series, gpointer data, GError **error);
 
 /* The dependencies of one source, while their entries are carried out. */

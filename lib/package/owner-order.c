@@ -66,7 +66,9 @@ typedef struct
 
   GHashTable *leaving; /* the VcPlacedSteps that go from a series file to the recipe's own list */
   GArray *positions;   /* in the recipe's own list, of the steps so far */
-  GPtrArray *tokens; /* for each of those steps, or each run of them in a series that is arranged */
+  /* The expected order, as one name for each step. The patches of a series file that is being
+   * rearranged count as one. */
+  GPtrArray *tokens;
 } Arrangement;
 
 static VcPlacedStep *

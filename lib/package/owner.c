@@ -68,7 +68,7 @@ users_of (VcOwner *owner)
   return owner->users;
 }
 
-/* Only then can other recipes be affected. */
+/* Is the recipe itself being changed, and not a copy? Only then can other recipes be affected. */
 static gboolean
 changes_recipe (const VcOwner *owner)
 {
@@ -385,6 +385,27 @@ vc_owner_add_patch (VcOwner *owner, const char *source, const char *dependency, 
   return vc_recipe_edit_append_step (owner->edit, source, dependency, step, error)
              ? g_steal_pointer (&path)
              : NULL;
+}
+
+gboolean
+vc_owner_add_step (VcOwner *owner, const char *source, const char *dependency, const VcNode *node,
+                   GError **error)
+{
+  return vc_recipe_edit_append_step (owner->edit, source, dependency, node, error);
+}
+
+gboolean
+vc_owner_follow_rename (VcOwner *owner, const char *source, const char *dependency,
+                        const VcRecipeStep *step, const char *path, GError **error)
+{
+  return vc_owner_check_heirs (owner, source, dependency, step, error)
+         && vc_recipe_edit_retarget_step (owner->edit, source, dependency, step, path, error);
+}
+
+VcRecipe *
+vc_owner_load_changed (const VcOwner *owner, const VcSource *source, GError **error)
+{
+  return vc_recipe_edit_load_with (owner->edit, source->options, error);
 }
 
 gboolean

@@ -17,10 +17,10 @@ typedef struct
 {
   const VcRecipe *recipe; /* NULL for build files */
   const VcBuildFiles *files;
-  char *path; /* of the recipe that is written, or of the checkout */
-  VcRecipeEdit *edit;
+  char *path;     /* of the recipe that is written, or of the checkout */
   VcBatch *batch; /* takes the changes; the caller sets and frees it */
-  /* Set by the caller: build files that download a commit's archive get the commit of a new tag. */
+  /* Set by the caller. If build files download the archive of a commit, they then get the new tag's
+   * commit, and not the tag. */
   gboolean keeps_commits;
   /* Set by the caller: a source that moves keeps its old version too. One with `versions` does. */
   gboolean adds_version;
@@ -28,6 +28,7 @@ typedef struct
   GHashTable *new_versions; /* the names of the sources whose `version` it has changed */
 
   /* The rest is the owner's own. */
+  VcRecipeEdit *edit;
   VcFileEdits *file_edits;
   VcUsers *users;       /* NULL until they are needed */
   GHashTable *loaded;   /* the path of a patch that is rewritten, to the text that was read */
@@ -50,8 +51,8 @@ gboolean vc_owner_choose (VcOwner *owner, const char *dependency, gboolean moves
  * one that it has. */
 gboolean vc_owner_keep_to_version (VcOwner *owner, const VcSource *source, GError **error);
 
-/* Fails if a recipe that extends this one has its own pin, and still needs @step as it is. The
- * calls below ask this themselves. With @step NULL, it asks about the package's `drop_patches`. */
+/* Fails if changing @step would break a recipe that extends this one and has its own pin. The calls
+ * below check this themselves. If @step is NULL, the change is to the package's `drop_patches`. */
 gboolean vc_owner_check_heirs (VcOwner *owner, const char *source, const char *dependency,
                                const VcRecipeStep *step, GError **error);
 
@@ -75,6 +76,18 @@ char *vc_owner_replace_step (VcOwner *owner, const char *source, const char *dep
 char *vc_owner_add_patch (VcOwner *owner, const char *source, const char *dependency,
                           const char *name, const char *why, const VcNode *when,
                           const GPtrArray *changes, GError **error);
+
+/* Adds @node, a step as a recipe writes it, as the last one. */
+gboolean vc_owner_add_step (VcOwner *owner, const char *source, const char *dependency,
+                            const VcNode *node, GError **error);
+
+/* Makes @step edit the file at @path, which is upstream's new name for its file. */
+gboolean vc_owner_follow_rename (VcOwner *owner, const char *source, const char *dependency,
+                                 const VcRecipeStep *step, const char *path, GError **error);
+
+/* Loads the recipe as the changes so far leave it, with the values that @source has for its
+ * options. */
+VcRecipe *vc_owner_load_changed (const VcOwner *owner, const VcSource *source, GError **error);
 
 /* A step in the new order of a package. */
 typedef struct
@@ -112,9 +125,9 @@ gboolean vc_owner_commit (VcOwner *owner, GError **error);
 /* After the commit: the lock file that it has left out of date, or NULL. *@command refreshes it. */
 const char *vc_owner_stale_lock (const VcOwner *owner, const char **command);
 
-/* An option that @step uses, or NULL. @step may be NULL. Such a step stands for a change for each
- * value of the option, of which a job sees only some. So the owner neither takes it out nor makes
- * it a plain patch. */
+/* The name of an option that @step uses, or NULL; @step may be NULL. Such a step is a different
+ * change for each value, and a job sees only some values. So the owner will not drop it or turn it
+ * into a plain patch. */
 const char *vc_owner_option_of (const VcOwner *owner, const VcRecipeStep *step);
 
 /* At most @length bytes of @text, fit to be a file's name. */

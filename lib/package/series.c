@@ -29,11 +29,10 @@ static gboolean
 unpack_ahead (gsize index, gpointer data, GError **error)
 {
   const VcSeries *series = data;
-  g_autoptr (VcFile) file = NULL;
   if (index == 0)
-    return vc_tree_read (series->target->tree, "-", &file, error);
+    return vc_tree_open_now (series->target->tree, error);
   /* If the pin cannot be read, its commit may stand in for it. */
-  vc_tree_read (series->package->pin->tree, "-", &file, NULL);
+  vc_tree_open_now (series->package->pin->tree, NULL);
   return TRUE;
 }
 

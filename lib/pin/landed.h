@@ -14,8 +14,8 @@ typedef struct
   const VcCommitId *since;
 } VcSoughtChange;
 
-/* Did @change land before @target, with no revert since? @merge, unless NULL, is its merge into
- * @target. The files that conflict there are then followed back, in case a commit undid the change
- * along with other work. */
+/* Did @change land before @target, and stay? @merge, which may be NULL, is its merge into @target.
+ * A commit may have undone the change as a part of other work, so the history of the files that
+ * conflict there is searched too. */
 gboolean vc_change_landed (const VcSoughtChange *change, const VcMerge *merge,
                            const VcCommitId *target, gboolean *answer, GError **error);

@@ -8,10 +8,10 @@
  * for a pin with no upstream. Fails with VC_ERROR_INVALID on what @pin cannot be moved to. */
 VcPin *vc_pin_find_version (VcPin *pin, const char *text, GError **error);
 
-/* The URLs of @pin, changed to those of the version @to: by their forge's rules, or where they
- * spell out the old version, ref or commit. @guesses, unless NULL, has one for each URL, and is
- * taken where it differs and no forge says otherwise. URLs that show nothing, or would still
- * name the old version, are left out, and NULL is given if all are. */
+/* The URLs for the version @to. A code host's URL is changed by that host's rules; in any other,
+ * the old version, ref or commit is replaced. @guesses may have a suggestion for each URL, which
+ * wins unless a code host's rules apply. A URL that cannot be changed is left out. NULL if none is
+ * left. */
 GStrv vc_pin_moved_urls (const VcPin *pin, const VcPin *to, char *const *guesses);
 
 /* The same, or the URLs of @version itself if the user named an archive. Fails with

@@ -45,8 +45,8 @@ is_among (char *const *tags, const char *name)
   return name != NULL && g_strv_contains ((const char *const *) tags, name);
 }
 
-/* What @pin is called upstream, or NULL. The tag that its file is only shelved at does not count.
- */
+/* The pin's ref, or NULL. Some projects upload every release under one fixed tag; such a tag does
+ * not count. */
 static const char *
 ref_of (const VcPin *pin)
 {

@@ -106,9 +106,12 @@ vc_pin_equal (const VcPin *a, const VcPin *b)
   return a->kind == b->kind && same_list (a->urls, b->urls) && same_text (a->sha256, b->sha256)
          && same_text (a->integrity, b->integrity) && same_text (a->git, b->git)
          && same_text (a->commit, b->commit) && same_text (a->ref, b->ref)
-         && a->submodules == b->submodules && same_text (a->strip_prefix, b->strip_prefix)
-         && same_text (a->add_prefix, b->add_prefix) && same_list (a->include, b->include)
-         && same_list (a->exclude, b->exclude);
+         && a->submodules == b->submodules
+         && same_list (a->submodule_choice.paths, b->submodule_choice.paths)
+         && a->submodule_choice.top_only == b->submodule_choice.top_only
+         && same_text (a->file_name, b->file_name) && a->executable == b->executable
+         && same_text (a->strip_prefix, b->strip_prefix) && same_text (a->add_prefix, b->add_prefix)
+         && same_list (a->include, b->include) && same_list (a->exclude, b->exclude);
 }
 
 VcDownload *

@@ -72,7 +72,7 @@ VcPin vc_pin_copy (const VcPin *pin);
 void vc_pin_clear (VcPin *pin);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (VcPin, vc_pin_clear)
 
-/* Fills in what it lacks of @upstream_git and @upstream_ref, from its repository or its URLs. */
+/* If `upstream_git` or `upstream_ref` is not set, guesses it from the pin's repository or URLs. */
 void vc_pin_guess_upstream (VcPin *pin);
 
 /* Sets *@digest, if it has a well-formed SHA-256. */
@@ -94,7 +94,7 @@ vc_pin_submodules (const VcPin *pin)
 /* Its commit, or else its ref; NULL if it has neither. */
 const char *vc_pin_revision (const VcPin *pin);
 
-/* Are the two written the same, as far as their download goes? */
+/* Do the two pins name the same download, and the same part of it? */
 gboolean vc_pin_equal (const VcPin *a, const VcPin *b);
 
 /* The download of an archive or a file, with @label for messages. NULL for a commit, and where
@@ -114,7 +114,7 @@ VcPin *vc_pin_ref (VcPin *pin);
 void vc_pin_unref (VcPin *pin);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcPin, vc_pin_unref)
 
-/* Has @pin read the tree of @other, which is known to hold the same files. */
+/* Makes @pin use the tree of @other. The caller must know that they hold the same files. */
 void vc_pin_share_files (VcPin *pin, const VcPin *other);
 
 /* Lets go of what its tree holds in memory. The files are read again if they are needed. */

@@ -7,8 +7,7 @@
  * of it. */
 char *vc_pin_below_top (const VcPin *pin);
 
-/* The folder of the repository, often "". Usually it is vc_pin_below_top. But an archive may have
- * no top folder, or several above the repository's root, so that is checked against @layout, the
- * whole tree of any commit near the pin. The first answer is kept. @layout may be NULL. Borrowed.
- */
+/* The folder of the repository that the pin's tree is; often "". That is usually vc_pin_below_top,
+ * but archives differ in how many top folders they have. So the guess is checked against @layout,
+ * the whole tree of any nearby commit, unless that is NULL. The first answer is kept. Borrowed. */
 const char *vc_pin_folder (VcPin *pin, VcTree *layout);

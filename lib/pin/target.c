@@ -17,7 +17,8 @@ static VcPin
 outline_of (const VcPin *pin)
 {
   return (VcPin){ .executable = pin->executable,
-                  .auth_patterns = g_strdupv (pin->auth_patterns),
+                  .auth_patterns = pin->auth_patterns,
+                  .submodule_choice = pin->submodule_choice,
                   .submodules = pin->submodules,
                   .include = pin->include,
                   .exclude = pin->exclude,

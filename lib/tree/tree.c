@@ -73,6 +73,13 @@ vc_tree_read (VcTree *tree, const char *path, VcFile **file, GError **error)
   return *path == '\0' || tree->class->read (tree, path, file, error);
 }
 
+gboolean
+vc_tree_open_now (VcTree *tree, GError **error)
+{
+  g_autoptr (VcFile) any = NULL;
+  return vc_tree_read (tree, "-", &any, error);
+}
+
 GPtrArray *
 vc_tree_list (VcTree *tree, const char *folder, GError **error)
 {

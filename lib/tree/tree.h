@@ -41,6 +41,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcTree, vc_tree_unref)
 /* Sets *@file to NULL if no file or symlink is at @path. Any thread may read. */
 gboolean vc_tree_read (VcTree *tree, const char *path, VcFile **file, GError **error);
 
+/* A tree is fetched and opened when it is first read. This makes that happen now. */
+gboolean vc_tree_open_now (VcTree *tree, GError **error);
+
 /* The full paths of all files below @folder ("" for the whole tree), in byte order. */
 GPtrArray *vc_tree_list (VcTree *tree, const char *folder, GError **error);
 

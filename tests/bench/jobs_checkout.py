@@ -47,7 +47,8 @@ def edit_and_save(bench: Bench, job: str, dependency: Patched) -> list[Row]:
     saves = bench.race(app.ours("save", "--name", "more", before=change.format(opened)),
                        Runner("`git diff`, which wires nothing in", ["git", "diff"], cwd=app.work))
     assert b"+Changed" in saves[1].output and "more.patch" in run("git diff", app.folder)
-    return [Row(f"`edit`: {job}", edits[0], edits[1], 2), Row(f"`save`: {job}", saves[0], saves[1], 1)]
+    return [Row(f"`edit`: {job}", edits[0], edits[1], 2),
+            Row(f"`save`: {job}", saves[0], saves[1], 1)]
 
 
 def backport(bench: Bench) -> Row:
@@ -72,7 +73,8 @@ def sbom(bench: Bench, job: str, dependency: Patched) -> Row:
 def checkout(bench: Bench) -> list[Row]:
     small, large = "nsync in a small project", "oneDNN in TensorFlow"
     return [*edit_and_save(bench, small, NSYNC), *edit_and_save(bench, large, ONEDNN),
-            backport(bench), sbom(bench, "a small project", NSYNC), sbom(bench, "TensorFlow", ONEDNN)]
+            backport(bench), sbom(bench, "a small project", NSYNC),
+            sbom(bench, "TensorFlow", ONEDNN)]
 
 
 def series(bench: Bench, package: str) -> Row:
@@ -97,4 +99,5 @@ def series(bench: Bench, package: str) -> Row:
 
 
 JOBS: dict[str, Callable[[Bench], list[Row]]] = {
-    "checkout": checkout, "series": lambda bench: [series(bench, name) for name in ("sysstat", "grub2")]}
+    "checkout": checkout,
+    "series": lambda bench: [series(bench, name) for name in ("sysstat", "grub2")]}

@@ -21,7 +21,7 @@ def pack(folder: Path, name: str, files: dict[str, str]) -> str:
 
 
 def runner(folder: Path, files: dict[str, str], keys: dict[str, object], *words: str) -> Runner:
-    source = {"archive": "app.tgz", "sha256": pack(folder, "app", files), **keys}
+    source: dict[str, object] = {"archive": "app.tgz", "sha256": pack(folder, "app", files), **keys}
     (folder / "start.yaml").write_text(
         json.dumps({"format": 1, "sources": {"app": source}}, indent=1))
 

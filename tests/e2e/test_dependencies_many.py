@@ -128,11 +128,10 @@ def test_clones_that_move_side_by_side_each_get_their_own_commit(project):
 def test_a_line_that_many_entries_need_is_added_once(project):
     names = [f"lib{number}" for number in range(COUNT)]
     calls = "".join(project.bazel(name=name) for name in names)
+    body = "".join(f"    {line}\n" for line in calls.splitlines())
     files = {"MODULE.bazel": 'ext = use_extension("//:ext.bzl", "ext")\n'
                              f'use_repo(ext, {", ".join(map(repr, names))})\n',
-             "ext.bzl": LOAD + "def _impl(ctx):\n"
-                        + "".join(f"    {line}\n" for line in calls.splitlines())
-                        + "ext = module_extension(implementation = _impl)\n"}
+             "ext.bzl": f"{LOAD}def _impl(ctx):\n{body}ext = module_extension(_impl)\n"}
     entries = {name: {"steps": [mark(name)]} for name in names[:7]}
     entries.update({name: {"vendor": f"third_party/{name}"} for name in names[7:]})
     project.apply(files, entries)

@@ -329,3 +329,16 @@ def test_a_server_of_plain_files_is_told_from_a_cut(vc, repo, pin):
     with Server(root=repo) as plain:
         said = apply(vc, f"{plain.url}/.git", pin, exit=3).stderr
     assert "smart protocol" in said and "hint:" in said
+
+
+def test_two_clones_of_one_commit_each_get_the_submodules_that_they_choose(vc, repo, pin):
+    top = with_submodule(repo.parent / "top", "sub", "../lib", pin)
+    text = "cmake_minimum_required(VERSION 3.24)\n" + "".join(
+        f"FetchContent_Declare({name} GIT_REPOSITORY {repo.parent}/top GIT_TAG {top}"
+        f" GIT_SUBMODULES {chosen})\n" for name, chosen in (("one", "other"), ("two", "sub")))
+    write_recipe(vc.folder / "vendor.yaml", {"app": archive_source(
+        vc.folder / "app.tar.gz", {"CMakeLists.txt": text},
+        dependencies={name: {"vendor": name} for name in ("one", "two")})})
+    vc("apply")
+    assert [(vc.folder / "app" / name / "sub/README").exists() for name in ("one", "two")] == [
+        False, True]

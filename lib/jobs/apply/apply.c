@@ -79,8 +79,8 @@ is_inner (const Job *job)
   return source->outermost != source->into;
 }
 
-/* A source may take the place of a folder of the tree around it. If that tree's plan removes all
- * that is in the folder, the folder is as good as gone. */
+/* Will the outer tree's plan remove every file in the folder of @inner? The folder then counts as
+ * not existing. */
 static gboolean
 is_cleared_away (const Run *run, VcWorktree *inner)
 {

@@ -3,7 +3,8 @@
 
 #include "jobs/apply/plan.h"
 
-/* Sets the work's result, and plans the moves. With @force, the folder is the origin as it is. */
+/* Sets the worktree's result, and plans the moves. With @force, the folder is the origin as it is.
+ */
 gboolean vc_in_place_plan (VcWorktree *worktree, gboolean force, VcPlan *plan, GError **error);
 
 /* The contents for an unfinished stamp. The next run also needs the originals of the files whose

@@ -27,7 +27,8 @@ object (Objections *objections, const char *what, const char *path)
     g_string_append_printf (objections->lines, "\n  %-10s %s", what, path);
 }
 
-/* The stamp of such a folder lists all that was in it, and so proves nothing about who made it. */
+/* Was the folder changed with --in-place? Its stamp then lists every file that was there, and so
+ * does not prove that we made them. */
 static gboolean
 was_changed_in_place (const VcWorktree *worktree)
 {

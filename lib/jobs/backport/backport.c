@@ -68,8 +68,7 @@ record (const Job *job, const VcStep *step, const VcOutcome *outcome, VcBackport
       = vc_node_new_map ("backport", commit->id.text, "why", commit->subject, NULL);
   const char *dependency = package->parent != NULL ? package->name : NULL;
   return (dependency == NULL || vc_package_check_patchable (package, outcome->changes, error))
-         && vc_recipe_edit_append_step (job->owner->edit, package->source->name, dependency, node,
-                                        error);
+         && vc_owner_add_step (job->owner, package->source->name, dependency, node, error);
 }
 
 static gboolean

@@ -140,9 +140,9 @@ check_releases (const Job *job, const VcPackage *package, VcOutdated *outdated, 
   return FALSE;
 }
 
-/* Takes over @failure, which must not hide the other answers. Offline, few dependencies have an
- * upstream at hand, and a checkout may declare what cannot be followed; those are only not known.
- */
+/* Records @failure for this pin, so that the other pins still get answers. Two kinds are expected,
+ * and only make the answer "not known": a dependency's upstream is missing offline, or a checkout
+ * declares something that we cannot follow. */
 static void
 give_up (const Job *job, VcOutdated *outdated, GError *failure)
 {

@@ -27,8 +27,8 @@ gboolean vc_answers_have_person (const VcAnswers *answers);
 gboolean vc_answers_skips (const VcAnswers *answers, const char *id);
 gboolean vc_answers_keeps (const VcAnswers *answers, const char *id);
 
-/* Makes @outcome the one to ask about. That is the conflict that a person has begun on or has asked
- * for. Otherwise it gains the resolutions that are remembered. */
+/* Decides which outcome the person is asked about. If they have begun to resolve a conflict, or
+ * gave --keep, it is that conflict. Otherwise remembered resolutions are applied to @outcome. */
 gboolean vc_answers_prepare (VcAnswers *answers, const char *id, const VcSeries *series,
                              const VcStep *step, VcOutcome *outcome, GError **error);
 

@@ -33,7 +33,7 @@ gboolean vc_rebase_folder_add (const char *folder, const char *path, const GPtrA
 /* Writes the file @path in it, which is only to be read. */
 gboolean vc_rebase_folder_show (const char *path, GBytes *text, GError **error);
 
-/* Is the file or folder at @path other than one of those two wrote it? */
+/* Has someone changed @path since vc_rebase_folder_add or vc_rebase_folder_show wrote it? */
 gboolean vc_rebase_file_is_edited (const char *path);
 
 /* Puts @request, which was read from there and changed, in the place of the old one. */

@@ -97,17 +97,15 @@ retry_with_version (const VcRebaser *rebaser, const VcSeries *series, const VcSt
                     VcOutcome *outcome, gboolean *must_write, GError **error)
 {
   const VcPackage *package = series->package;
-  const VcOwner *owner = rebaser->owner;
-  g_autoptr (VcRecipe) recipe
-      = vc_recipe_edit_load_with (owner->edit, package->source->options, error);
+  g_autoptr (VcRecipe) recipe = vc_owner_load_changed (rebaser->owner, package->source, error);
   const VcSource *source
       = recipe != NULL ? vc_recipe_source (recipe, package->source->name, error) : NULL;
   return source != NULL && vc_series_retry_moved (series, step, source, outcome, must_write, error);
 }
 
-/* Must this patch, which applies, be written again all the same? One whose file cannot be written
- * over is not copied only for its line numbers, and nor is one that an option chooses.
- * A checkout's patch that its build still takes stays as it is. */
+/* Does this patch need a refresh, although it applies? It does if it needed a merge. If it has only
+ * moved, it does if it is a whole local file that no option chooses. A checkout's patch that its
+ * build still takes stays as it is. */
 static gboolean
 is_stale (const VcRebaser *rebaser, const VcSeries *series, const VcStep *step, VcVerdict verdict)
 {
@@ -254,7 +252,8 @@ ask_about_variant (const VcRebaser *rebaser, const VcSeries *series, const VcSte
   return TRUE;
 }
 
-/* A later variant, or a later declaration, must be content with that decision. */
+/* The first variant has decided what becomes of the step. This checks that the decision also works
+ * for a later variant or declaration. */
 static gboolean
 confirm (const VcRebaser *rebaser, const VcSeries *series, const VcStep *step, VcOutcome *outcome,
          const Decision *decision, GError **error)
@@ -475,9 +474,8 @@ carry_out (VcOwner *owner, const Decision *decision, GError **error)
                                             decision->rewritten, row->against, error);
       return shown->patch != NULL;
     case VC_REBASE_FOLLOWED:
-      return vc_owner_check_heirs (owner, row->source, row->dependency, step, error)
-             && vc_recipe_edit_retarget_step (owner->edit, row->source, row->dependency,
-                                              decision->written, row->outcome->renamed, error);
+      return vc_owner_follow_rename (owner, row->source, row->dependency, decision->written,
+                                     row->outcome->renamed, error);
     case VC_REBASE_DROPPED:
     case VC_REBASE_SKIPPED:
       return vc_owner_drop_step (owner, row->source, row->dependency, decision->written,
