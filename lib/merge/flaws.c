@@ -4,6 +4,8 @@
 #include "merge/source.h"
 #include "merge/words.h"
 
+#include <string.h>
+
 /* How many more blocks @file opens than it closes: with braces, and with #if or CMake's if(). */
 typedef struct
 {
@@ -121,14 +123,68 @@ mixes_encodings (const VcMergedFile *file)
          && is_utf8 (file->versions[VC_MERGE_UPSTREAM]);
 }
 
+/* Is @region right whatever becomes of the lines next to it? That is known only of a line that one
+ * side has edited. Any other may be a piece of a larger change. */
+static gboolean
+stands_alone (const VcRegion *region)
+{
+  gboolean is_one_line = TRUE;
+  for (VcMergeSide side = 0; side < VC_MERGE_SIDES; side++)
+    is_one_line &= vc_range_length (region->lines[side]) == 1;
+  return is_one_line && region->text != NULL && region->doubt == NULL
+         && !(region->by_step && region->by_upstream);
+}
+
+static void
+drop_doubts_within (VcMerge *merge, const VcMergedFile *file, VcLineRange lines)
+{
+  for (guint i = merge->doubts->len; i-- > 0;)
+    {
+      const VcDoubt *doubt = merge->doubts->pdata[i];
+      if (strcmp (doubt->path, file->path) == 0 && doubt->line > lines.start
+          && doubt->line <= lines.end + 1)
+        g_ptr_array_remove_index (merge->doubts, i);
+    }
+}
+
+/* The rules work line by line, so a conflict may hold just one line of a block that a side has
+ * rewritten. A person who then takes the other side would keep the rest of that block too. */
+static void
+widen_conflicts (VcMerge *merge, const VcMergedFile *file)
+{
+  GArray *regions = file->regions;
+  for (guint i = 0; i < regions->len; i++)
+    {
+      const VcRegion *all = &g_array_index (regions, VcRegion, 0);
+      if (all[i].text != NULL)
+        continue;
+      guint last = i;
+      while (i > 0 && vc_regions_touch (&all[i - 1], &all[i]) && !stands_alone (&all[i - 1]))
+        i--;
+      while (last + 1 < regions->len && vc_regions_touch (&all[last], &all[last + 1])
+             && !stands_alone (&all[last + 1]))
+        last++;
+      if (last == i)
+        continue;
+      VcRegion whole = vc_regions_span (&all[i], &all[last]);
+      drop_doubts_within (merge, file, whole.lines[VC_MERGE_UPSTREAM]);
+      g_array_remove_range (regions, i, last - i + 1);
+      g_array_insert_val (regions, i, whole);
+    }
+}
+
 void
 vc_merge_check_results (VcMerge *merge)
 {
   for (guint i = 0; i < merge->files->len; i++)
     {
       const VcMergedFile *file = merge->files->pdata[i];
-      if (file->regions == NULL || file->result == NULL
-          || vc_regions_conflict (file->regions) != NULL)
+      if (file->regions == NULL)
+        continue;
+      gboolean has_conflict = vc_regions_conflict (file->regions) != NULL;
+      if (has_conflict && file->result == NULL)
+        widen_conflicts (merge, file);
+      if (has_conflict || file->result == NULL)
         continue;
       if (merge->partly)
         check_rest (merge, file);

@@ -91,6 +91,15 @@ vc_regions_touch (const VcRegion *above, const VcRegion *below)
   return above->lines[VC_MERGE_BASE].end == below->lines[VC_MERGE_BASE].start;
 }
 
+VcRegion
+vc_regions_span (const VcRegion *first, const VcRegion *last)
+{
+  VcRegion all = { .by_upstream = TRUE, .by_step = TRUE };
+  for (VcMergeSide side = 0; side < VC_MERGE_SIDES; side++)
+    all.lines[side] = (VcLineRange){ first->lines[side].start, last->lines[side].end };
+  return all;
+}
+
 static GArray *
 changes_by (VcFile *const versions[VC_MERGE_SIDES], VcMergeSide side, VcMergeRules rules)
 {

@@ -39,6 +39,9 @@ GArray *vc_regions_group (const GArray *upstream, const GArray *step, gboolean t
 /* Is there nothing of the base between the two? */
 gboolean vc_regions_touch (const VcRegion *above, const VcRegion *below);
 
+/* One region, with no text, for all the lines from those of @first to those of @last. */
+VcRegion vc_regions_span (const VcRegion *first, const VcRegion *last);
+
 /* The VcRegions, in order, each settled by merge/rules.c if a rule can. The base may be NULL. */
 GArray *vc_regions_find (VcFile *const versions[VC_MERGE_SIDES], VcMergeRules rules);
 

@@ -412,17 +412,6 @@ settle (const VcMerging *merging, VcRegion *region, guint upstream_neighbours)
     g_bytes_unref (c.text[side]);
 }
 
-/* One region for those from @first to @last. */
-static VcRegion
-joined (const VcMerging *merging, guint first, guint last)
-{
-  VcRegion all = { .by_upstream = TRUE, .by_step = TRUE };
-  for (VcMergeSide side = 0; side < VC_MERGE_SIDES; side++)
-    all.lines[side] = (VcLineRange){ region_at (merging, first)->lines[side].start,
-                                     region_at (merging, last)->lines[side].end };
-  return all;
-}
-
 /* Words that upstream has wrapped anew lie in the regions around a conflict. So that is tried again
  * together with ever more of those that touch it. Gives the index of the region that holds it then.
  */
@@ -443,7 +432,7 @@ settle_with_neighbours (VcMerging *merging, guint index)
       if (last + 1 < merging->regions->len
           && vc_regions_touch (region_at (merging, last), region_at (merging, last + 1)))
         last++;
-      VcRegion all = joined (merging, first, last);
+      VcRegion all = vc_regions_span (region_at (merging, first), region_at (merging, last));
       if (last - first > before)
         settle (merging, &all, 0);
       if (all.text == NULL)
