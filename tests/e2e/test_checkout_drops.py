@@ -1,0 +1,56 @@
+"""What is left of a checkout's patch step when a patch has nothing more to do."""
+
+import pytest
+
+from checkout import CMAKE, Checkout, Library
+from cmake import CMake
+from support import sha256
+from upstream import change, lines
+
+GLOB = "file(GLOB patches ${CMAKE_CURRENT_LIST_DIR}/patches/*.patch)\n"
+PATCHES = {"patches/a.patch": change(n5="five"), "patches/b.patch": change(n20="twenty")}
+
+
+def globbing(vc, dep, calls, patches):
+    pin = f"URL file://{dep.archive('1.0')} URL_HASH SHA256={sha256(dep.archive('1.0'))}"
+    text = CMAKE + GLOB + calls.replace("<pin>", pin) + "\nFetchContent_MakeAvailable(dep)\n"
+    return Checkout(vc, {"CMakeLists.txt": text, **patches})
+
+
+def configured(app):
+    """The dependency's file, as real CMake leaves it."""
+    folder = app.root.parent / "build"
+    CMake()("-S", app.root, "-B", folder, input="")
+    return (folder / "_deps/dep-src/a.c").read_text()
+
+
+@pytest.mark.parametrize("command, count", [
+    ("git apply ${patches}", 1), ("git apply ${patches}", 2), ("patch -p1 -i ${patches}", 1)])
+def test_a_command_goes_with_the_last_patch_that_its_glob_finds(vc, tmp_path, command, count):
+    dep = Library(tmp_path)
+    dep.release("2.0", {"a.c": lines(n5="five", n20="twenty")})
+    app = globbing(vc, dep, f"FetchContent_Declare(dep <pin> PATCH_COMMAND {command})",
+                   dict(list(PATCHES.items())[:count]))
+    app("rebase", "--to", f"dep=file://{dep.archive('2.0')}")
+    assert "PATCH_COMMAND" not in app.read("CMakeLists.txt")
+    assert configured(app) == lines(n5="five", n20="twenty")
+
+
+def test_a_command_stays_while_its_glob_finds_another_patch(vc, tmp_path):
+    dep = Library(tmp_path)
+    dep.release("2.0", {"a.c": lines(n5="five")})
+    app = globbing(vc, dep, "FetchContent_Declare(dep <pin> PATCH_COMMAND git apply ${patches})",
+                   PATCHES)
+    app("rebase", "--to", f"dep=file://{dep.archive('2.0')}")
+    assert app.changed() == ["CMakeLists.txt", "patches/a.patch"]
+    assert configured(app) == lines(n5="five", n20="twenty")
+
+
+def test_a_wrapper_that_needs_a_patch_is_never_left_without_one(vc, tmp_path):
+    dep = Library(tmp_path)
+    dep.release("2.0", {"a.c": lines(n5="five")})
+    app = globbing(vc, dep, "set(step PATCH_COMMAND git apply ${patches})\n"
+                   "FetchContent_Declare(dep <pin> ${step})",
+                   {"patches/a.patch": change(n5="five")})
+    run = app("rebase", "--to", f"dep=file://{dep.archive('2.0')}", exit=1)
+    assert "cannot be edited safely to drop a patch" in run.stderr and app.changed() == []
