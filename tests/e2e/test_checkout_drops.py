@@ -2,10 +2,10 @@
 
 import pytest
 
-from checkout import CMAKE, Checkout, Library
+from checkout import CMAKE, Checkout, Library, cmake_project
 from cmake import CMake
 from support import sha256
-from upstream import change, lines
+from upstream import change, diff, lines
 
 GLOB = "file(GLOB patches ${CMAKE_CURRENT_LIST_DIR}/patches/*.patch)\n"
 PATCHES = {"patches/a.patch": change(n5="five"), "patches/b.patch": change(n20="twenty")}
@@ -54,3 +54,44 @@ def test_a_wrapper_that_needs_a_patch_is_never_left_without_one(vc, tmp_path):
                    {"patches/a.patch": change(n5="five")})
     run = app("rebase", "--to", f"dep=file://{dep.archive('2.0')}", exit=1)
     assert "cannot be edited safely to drop a patch" in run.stderr and app.changed() == []
+
+
+def applying(name):
+    return f"  COMMAND git apply\n    ${{CMAKE_CURRENT_LIST_DIR}}/patches/{name}.patch\n"
+
+
+@pytest.mark.parametrize("next_comment, left", [
+    ("  # For B.\n", "  # For B.\n"), ("", "  # For A,\n  # which is old.\n")])
+def test_a_comment_goes_with_its_command_unless_it_may_cover_the_next(
+        vc, tmp_path, next_comment, left):
+    dep = Library(tmp_path)
+    dep.release("2.0", {"a.c": lines(n5="five")})
+    start = "  # Start.\n  PATCH_COMMAND git init -q\n"
+    step = start + "  # For A,\n  # which is old.\n" + applying("a") + next_comment + applying("b")
+    app = cmake_project(vc, dep.cmake().replace(")\n", f"\n{step})\n"), files=PATCHES)
+    app("rebase", "--to", "dep=v2.0")
+    assert app.read("CMakeLists.txt").endswith(start + left + applying("b") + ")\n")
+
+
+def carrying_what_the_pin_has(vc, tmp_path, new):
+    without = '#include "a.h"\n#include <limits>\n// one\n// two\n// three\n'
+    pinned = without.replace("// one", "#include <cassert>\n// one")
+    dep = Library(tmp_path, files={"a.c": pinned})
+    dep.release("2.0", {"a.c": without.replace("#include <limits>", new)})
+    declaration = dep.cmake("a.patch").replace("git apply", "patch -N -p1 -i")
+    return cmake_project(vc, declaration.replace("a.patch", "a.patch || true"),
+                         files={"a.patch": diff(without, pinned)})
+
+
+def test_a_patch_that_the_pin_has_is_not_fitted_in_again_by_fuzz(vc, tmp_path):
+    app = carrying_what_the_pin_has(vc, tmp_path, "#include <cassert>\n#include <limits>")
+    [result] = app.json("rebase", "--to", "dep=v2.0", exit=1)["results"]
+    assert "has its change already" in result["message"] and app.changed() == []
+    app("rebase", "--skip")
+    assert "a.patch" not in app.read("CMakeLists.txt")
+
+
+def test_a_patch_that_the_pin_has_stays_if_upstream_has_undone_it(vc, tmp_path):
+    app = carrying_what_the_pin_has(vc, tmp_path, "#include <limits>")
+    app("rebase", "--to", "dep=v2.0")
+    assert app.files_of("dep").count("<cassert>") == 1

@@ -4,6 +4,8 @@
 #include "base/path.h"
 #include "jobs/rebase/rebase-causes.h"
 #include "jobs/rebase/rebase-folder.h"
+#include "package/base.h"
+#include "patch/apply.h"
 #include "patch/prove.h"
 #include "tree/changes.h"
 
@@ -447,6 +449,29 @@ doubt_if_steps_changed (const VcRebaser *rebaser, const VcSeries *series, const 
   return TRUE;
 }
 
+/* A build may put up with a patch that its pin has already. No merge can place such a patch, and
+ * fuzz may fit it in beside its own lines. */
+static void
+doubt_if_pin_has_it (const VcSeries *series, const VcStep *step, VcOutcome *outcome)
+{
+  if (!series->has_base || series->effect != NULL || step->patch == NULL
+      || !vc_verdict_applies (outcome->verdict))
+    return;
+  VcPatchOptions exact = step->options;
+  exact.fuzz = 0;
+  VcVerdict verdict;
+  g_autoptr (VcOverlay) trial = vc_overlay_new (vc_overlay_tree (series->result));
+  if (vc_patch_apply (step->patch, &exact, trial, &verdict, NULL, NULL))
+    return;
+  const VcSeries *base = vc_base_series (series->package, NULL);
+  g_autoptr (VcOutcome) on_pin = base != NULL ? vc_step_try (step, base->start, NULL) : NULL;
+  if (on_pin != NULL && on_pin->verdict == VC_VERDICT_UPSTREAMED)
+    vc_outcome_set (
+        outcome, VC_VERDICT_CONFLICT,
+        g_strdup ("the old version has its change already, and it fits the new one only "
+                  "with fuzz, which may add its lines twice; it may no longer be needed"));
+}
+
 /* Several declarations may name one file, which can have only one fate. */
 static char *
 key_of_file (const VcCarriedPatch *patch)
@@ -462,6 +487,7 @@ handle_step (VcSeries *series, VcStep *step, VcOutcome *outcome, GError **error)
     return pass_carried (rebaser, series, step, outcome, error);
   if (!vc_series_find_needs (series, step, outcome, error))
     return FALSE;
+  doubt_if_pin_has_it (series, step, outcome);
   gboolean must_write = FALSE;
   if (!doubt_if_steps_changed (rebaser, series, step, outcome, error)
       || (!outcome->is_fixed && uses_new_version (rebaser, series->package, step)
