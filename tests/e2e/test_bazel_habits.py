@@ -49,6 +49,13 @@ def test_a_pin_changes_the_version_and_no_more(project, text):
     check(project, text, pin_to(project, "lib-1.2.1.tar.gz"))
 
 
+@pytest.mark.parametrize("version, file", [("«3.12→3.13»", "313"), ("«1.2.9→1.3.0»", "130")])
+def test_a_version_that_the_url_has_without_dots_changes_where_it_is_written(
+        project, version, file):
+    text = f'V = "{version}"\n' + archive('"https://h/lib-%s.tar.gz" % V.replace(".", "")')
+    check(project, text, pin_to(project, f"lib-{file}.tar.gz"))
+
+
 @pytest.mark.parametrize("rows, text", [
     ('json.decode(TEXT)', '[["other", "1.2", ""],\n ["lib", "«1.2→1.3»", "«<1>→<new>»"]]\n'),
     ('[line.split(";") for line in TEXT.splitlines()]', "other;1.2;\nlib;«1.2→1.3»;«<1>→<new>»\n"),
