@@ -5,6 +5,7 @@
 #include "merge/names.h"
 #include "merge/source.h"
 #include "package/base.h"
+#include "patch/apply.h"
 #include "patch/prove.h"
 #include "tree/preload.h"
 
@@ -140,6 +141,28 @@ vc_series_merge (const VcSeries *series, const VcStep *step, VcMergeRules rules,
                    rules, error);
 }
 
+/* A build may put up with a patch that its pin has already. No merge can place such a patch, and
+ * fuzz may fit it in beside its own lines. */
+static void
+doubt_if_pin_has_it (const VcSeries *series, const VcStep *step, VcOutcome *outcome)
+{
+  if (step->patch == NULL || !vc_verdict_applies (outcome->verdict))
+    return;
+  VcPatchOptions exact = step->options;
+  exact.fuzz = 0;
+  VcVerdict verdict;
+  g_autoptr (VcOverlay) trial = vc_overlay_new (vc_overlay_tree (series->result));
+  if (vc_patch_apply (step->patch, &exact, trial, &verdict, NULL, NULL))
+    return;
+  const VcSeries *base = vc_base_series (series->package, NULL);
+  g_autoptr (VcOutcome) on_pin = base != NULL ? vc_step_try (step, base->start, NULL) : NULL;
+  if (on_pin != NULL && on_pin->verdict == VC_VERDICT_UPSTREAMED)
+    vc_outcome_set (
+        outcome, VC_VERDICT_CONFLICT,
+        g_strdup ("the old version has its change already, and it fits the new one only "
+                  "with fuzz, which may add its lines twice; it may no longer be needed"));
+}
+
 /* Merges the change that @step makes to the base, and corrects @outcome by the result. If the base
  * cannot be fetched, that is no error here, and *@no_base says why. */
 static gboolean
@@ -167,6 +190,7 @@ merge_from_base (VcSeries *series, const VcStep *step, VcOutcome *outcome, GErro
         vc_outcome_set (outcome, VC_VERDICT_CONFLICT,
                         g_strdup ("it fits in several places, and does not apply to the pin, which "
                                   "would show the right one"));
+      doubt_if_pin_has_it (series, step, outcome);
       return TRUE;
     }
 

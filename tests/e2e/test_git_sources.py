@@ -10,7 +10,7 @@ import pytest
 
 from gitserver import GitServer, make_key, sshd
 from server import Server, certificate, redirect, status
-from support import Exec, Link, commit, git, read_files, write_recipe
+from support import Exec, Link, archive_source, commit, git, read_files, write_recipe
 
 FILES = {"README": "hello\n", "src/run.sh": Exec("#!/bin/sh\n"), "src/link": Link("../README"),
          "src.c": "sorts before the folder in git\n", "empty": ""}
