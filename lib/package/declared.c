@@ -267,11 +267,14 @@ vc_declared_check_understood (const VcDeclaration *declaration, GError **error)
     return vc_fail_at (error, VC_ERROR_CONFLICT, declaration->file, declaration->line,
                        "the patch %s of %s is in a repository that cannot be read", lost,
                        declaration->name);
-  return !declaration->unread
-         || vc_fail_at (error, VC_ERROR_CONFLICT, declaration->file, declaration->line,
-                        "the build changes %s with %s, which is not understood, so it is not known "
-                        "whether that fits another version",
-                        declaration->name, declaration->opaque);
+  if (!declaration->unread)
+    return TRUE;
+  vc_error_set_at (error, VC_ERROR_CONFLICT, declaration->file, declaration->line,
+                   "the build changes %s with %s, which is not understood, so it is not known "
+                   "whether that fits another version",
+                   declaration->name, declaration->opaque);
+  vc_error_hint (error, "`vendorctl deps -v` shows the command, and the forms that are understood");
+  return FALSE;
 }
 
 static gboolean

@@ -5,7 +5,6 @@
 #include "merge/names.h"
 #include "merge/source.h"
 #include "package/base.h"
-#include "patch/apply.h"
 #include "patch/prove.h"
 #include "tree/preload.h"
 
@@ -146,13 +145,8 @@ vc_series_merge (const VcSeries *series, const VcStep *step, VcMergeRules rules,
 static void
 doubt_if_pin_has_it (const VcSeries *series, const VcStep *step, VcOutcome *outcome)
 {
-  if (step->patch == NULL || !vc_verdict_applies (outcome->verdict))
-    return;
-  VcPatchOptions exact = step->options;
-  exact.fuzz = 0;
-  VcVerdict verdict;
-  g_autoptr (VcOverlay) trial = vc_overlay_new (vc_overlay_tree (series->result));
-  if (vc_patch_apply (step->patch, &exact, trial, &verdict, NULL, NULL))
+  if (!vc_verdict_applies (outcome->verdict)
+      || !vc_step_needs_fuzz (step, vc_overlay_tree (series->result)))
     return;
   const VcSeries *base = vc_base_series (series->package, NULL);
   g_autoptr (VcOutcome) on_pin = base != NULL ? vc_step_try (step, base->start, NULL) : NULL;

@@ -96,3 +96,12 @@ def test_a_patch_that_the_pin_has_stays_if_upstream_has_undone_it(vc, tmp_path):
     app = carrying_what_the_pin_has(vc, tmp_path, "#include <limits>")
     app("rebase", "--to", "dep=v2.0")
     assert app.files_of("dep").count("<cassert>") == 1
+
+
+def test_a_patch_that_stays_but_now_needs_fuzz_is_named(vc, tmp_path):
+    dep = Library(tmp_path)
+    dep.release("2.0", {"a.c": lines(n2="theirs")})
+    app = cmake_project(vc, dep.cmake("a.patch").replace("git apply", "patch -p1 -i"),
+                        files={"a.patch": diff(lines(), lines(n5="ours"))})
+    assert "only with fuzz" in app("rebase", "--to", "dep=v2.0").stderr
+    assert app.changed() == ["CMakeLists.txt"]

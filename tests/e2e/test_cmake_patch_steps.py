@@ -25,6 +25,7 @@ def append(tree, text):
 
 
 ONCE = [
+    f"vendorctl patch {A}",
     f"{APPLY} COMMAND {CMAKE} -E touch stamp",
     f"{APPLY} COMMAND {CMAKE} -E touch <SOURCE_DIR>/.patched",
     f"{APPLY} COMMAND {CMAKE} -E make_directory gen",

@@ -203,6 +203,11 @@ decide (const VcRebaser *rebaser, const VcSeries *series, const VcStep *step, Vc
     }
   else if (outcome->renamed != NULL)
     *action = VC_REBASE_FOLLOWED;
+  else if (outcome->verdict == VC_VERDICT_MOVED && step->carried != NULL
+           && vc_step_needs_fuzz (step, vc_overlay_tree (series->result)))
+    vc_say (series->package->context->progress, VC_SAY_NOTICE,
+            "%s fits %s only with fuzz. The build's patch tool allows that, so it stays as it is",
+            step->name, row->against);
   return TRUE;
 }
 

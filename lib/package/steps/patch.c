@@ -171,3 +171,15 @@ reconcile (const VcStep *step, G_GNUC_UNUSED VcTree *tree, VcOutcome *outcome,
 }
 
 const VcStepClass vc_patch_step = { .load = load, .run = run, .reconcile = reconcile };
+
+gboolean
+vc_step_needs_fuzz (const VcStep *step, VcTree *tree)
+{
+  if (step->patch == NULL || step->options.fuzz == 0)
+    return FALSE;
+  VcPatchOptions exact = step->options;
+  exact.fuzz = 0;
+  VcVerdict verdict;
+  g_autoptr (VcOverlay) trial = vc_overlay_new (tree);
+  return !vc_patch_apply (step->patch, &exact, trial, &verdict, NULL, NULL);
+}

@@ -88,6 +88,9 @@ gboolean vc_steps_overlap (const VcStep *a, const VcStep *b);
  * an error: the outcome has a `problem`. */
 VcOutcome *vc_step_try (const VcStep *step, VcTree *tree, GError **error);
 
+/* Given that @step applies to @tree: is it a patch that would not do so without fuzz? */
+gboolean vc_step_needs_fuzz (const VcStep *step, VcTree *tree);
+
 /* Makes the @outcome of @step `upstreamed`. Takes over @how, the message, which may be NULL. */
 void vc_step_set_taken (const VcStep *step, VcOutcome *outcome, char *how);
 
