@@ -6,6 +6,7 @@
 #include "git/sha1.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 
 gboolean
@@ -133,26 +134,50 @@ give_back (VcGitStore *store, Handle handle)
   pthread_mutex_unlock (&store->mutex);
 }
 
-static void
-add_packs_below (GPtrArray *packs, const char *objects)
+/* The `objects` folders from which @objects borrows, as after `git clone --shared`. */
+static GPtrArray *
+read_alternates (const char *objects)
 {
+  GPtrArray *folders = g_ptr_array_new_with_free_func (g_free);
+  g_autofree char *path = g_build_filename (objects, "info", "alternates", NULL);
+  g_autofree char *text = NULL;
+  if (!g_file_get_contents (path, &text, NULL, NULL))
+    return folders;
+  g_auto (GStrv) lines = g_strsplit_set (text, "\r\n", -1);
+  for (char **line = lines; *line != NULL; line++)
+    if (**line != '\0' && **line != '#')
+      g_ptr_array_add (folders, g_canonicalize_filename (*line, objects));
+  return folders;
+}
+
+/* Alternates may have alternates, even in a circle, so the set @visited has the folders so far. */
+static void
+add_packs_below (GPtrArray *packs, const char *given, GHashTable *visited)
+{
+  g_autofree char *objects = realpath (given, NULL);
+  if (objects == NULL || !g_hash_table_add (visited, g_strdup (objects)))
+    return;
   g_autofree char *folder = g_build_filename (objects, "pack", NULL);
   g_autoptr (GDir) names = g_dir_open (folder, 0, NULL);
   for (const char *name; names != NULL && (name = g_dir_read_name (names)) != NULL;)
     if (g_str_has_suffix (name, ".idx"))
       g_ptr_array_add (packs, g_build_filename (folder, name, NULL));
+  g_autoptr (GPtrArray) alternates = read_alternates (objects);
+  for (guint i = 0; i < alternates->len; i++)
+    add_packs_below (packs, alternates->pdata[i], visited);
 }
 
 GPtrArray *
 vc_git_store_packs (VcGitStore *store)
 {
   GPtrArray *packs = g_ptr_array_new_with_free_func (g_free);
+  g_autoptr (GHashTable) visited = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   pthread_mutex_lock (&store->mutex);
   for (guint i = 0; i < store->paths->len; i++)
     if (g_str_has_suffix (store->paths->pdata[i], ".idx"))
       g_ptr_array_add (packs, g_strdup (store->paths->pdata[i]));
     else
-      add_packs_below (packs, store->paths->pdata[i]);
+      add_packs_below (packs, store->paths->pdata[i], visited);
   pthread_mutex_unlock (&store->mutex);
   return packs;
 }

@@ -30,5 +30,5 @@ gboolean vc_git_store_complete (VcGitStore *store, const char *prefix, git_oid *
 gboolean vc_git_store_read (VcGitStore *store, const git_oid *id, git_object_t *type, GBytes **data,
                             GError **error);
 
-/* The paths of the .idx files of all its packs, as new strings. */
+/* The paths of the .idx files of all its packs and those of its alternates, as new strings. */
 GPtrArray *vc_git_store_packs (VcGitStore *store);
