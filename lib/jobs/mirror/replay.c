@@ -20,8 +20,13 @@ typedef struct
 static void
 note_miss (Replay *replay, const char *what)
 {
+  char *shown = vc_url_redact (what);
   pthread_mutex_lock (&replay->mutex);
-  g_ptr_array_add (replay->misses, vc_url_redact (what));
+  /* Tools try again. Each URL is listed once, in the place of its last try. */
+  guint earlier;
+  if (g_ptr_array_find_with_equal_func (replay->misses, shown, g_str_equal, &earlier))
+    g_ptr_array_remove_index (replay->misses, earlier);
+  g_ptr_array_add (replay->misses, shown);
   pthread_mutex_unlock (&replay->mutex);
 }
 

@@ -88,7 +88,10 @@ prepare_cmake (VcSession *session, GError **error)
 {
   g_autoptr (VcMirrorIndex) nothing = vc_mirror_index_new ();
   g_autofree char *hook = vc_config_cmake (nothing, session->folder, NULL, NULL, NULL);
-  g_autofree char *path = write_file (session, "hook.cmake", hook, error);
+  /* A build folder keeps its copy of the hook after the server is gone. */
+  g_autofree char *marked
+      = g_strconcat ("set_property(GLOBAL PROPERTY vendorctl_needs_server TRUE)\n", hook, NULL);
+  g_autofree char *path = write_file (session, "hook.cmake", marked, error);
   g_autofree char *url = vc_session_url (session, VC_ROUTE_CMAKE, "");
   vc_session_set (session, "VENDORCTL_SERVER", url);
   vc_session_set (session, "VENDORCTL_RECORDING", session->is_recording ? session->folder : NULL);
