@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "base/url.h"
+#include "git/mirror-recorded.h"
 #include "git/mirror.h"
 #include "store/mirror.h"
 
@@ -40,9 +41,11 @@ vc_git_mirror_entry_holds (const VcGitMirrorEntry *entry, const VcCommitId *comm
                            VcGitDepth depth)
 {
   VcGitDepth held = depth == VC_GIT_CLONE ? entry->depth : vc_git_mirror_entry_depth (entry);
-  return (strcmp (entry->commit.text, commit->text) == 0
-          || strcmp (entry->tag.text, commit->text) == 0)
-         && vc_git_depth_covers (held, depth);
+  if (!vc_git_depth_covers (held, depth))
+    return FALSE;
+  return strcmp (entry->commit.text, commit->text) == 0
+         || strcmp (entry->tag.text, commit->text) == 0
+         || (entry->is_recorded && vc_git_recorded_has (entry, commit));
 }
 
 /* The path follows the URL's, so that a submodule's relative URL also works in the mirror. It has
@@ -105,15 +108,20 @@ vc_git_mirror_entry_verify (const VcGitMirrorEntry *entry, const char *folder, G
 VcGitMirrorIndex *
 vc_git_mirror_index_new (const char *mirror)
 {
-  VcGitMirrorIndex *index = g_new (VcGitMirrorIndex, 1);
+  VcGitMirrorIndex *index = g_new0 (VcGitMirrorIndex, 1);
   index->mirror = g_strdup (mirror);
   index->list = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_git_mirror_entry_free);
+  pthread_mutex_init (&index->mutex, NULL);
+  index->pack_indexes
+      = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_bytes_unref);
   return index;
 }
 
 void
 vc_git_mirror_index_free (VcGitMirrorIndex *index)
 {
+  g_hash_table_unref (index->pack_indexes);
+  pthread_mutex_destroy (&index->mutex);
   g_ptr_array_unref (index->list);
   g_free (index->mirror);
   g_free (index);
@@ -175,8 +183,10 @@ vc_git_mirror_index_parse (VcGitMirrorIndex *index, GBytes *text, GError **error
   for (gsize i = 0; valid && i < json_array_size (list); i++)
     {
       VcGitMirrorEntry *entry = parse_pin (json_array_get (list, i));
-      if ((valid = entry != NULL))
-        g_ptr_array_add (index->list, entry);
+      if (!(valid = entry != NULL))
+        break;
+      entry->index = index;
+      g_ptr_array_add (index->list, entry);
     }
   return valid
          || vc_fail (error, VC_ERROR_MISMATCH,
@@ -233,6 +243,7 @@ vc_git_mirror_index_read (VcFetcher *fetcher, const char *mirror, GError **error
 {
   g_autofree char *local = vc_url_local_path (mirror);
   g_autoptr (VcGitMirrorIndex) index = vc_git_mirror_index_new (local != NULL ? local : mirror);
+  index->fetcher = fetcher;
   g_autoptr (GBytes) text = NULL;
   return vc_git_mirror_index_get (index, fetcher, VC_GIT_MIRROR_FOLDER "/" VC_GIT_MIRROR_INDEX,
                                   &text, error)
@@ -256,6 +267,29 @@ free_shared (gpointer data)
   g_free (shared);
 }
 
+/* To ask a recorded entry for a commit may take a download, which a declared one can spare. */
+static int
+compare_recorded (gconstpointer a, gconstpointer b)
+{
+  return (*(VcGitMirrorEntry *const *) a)->is_recorded
+         - (*(VcGitMirrorEntry *const *) b)->is_recorded;
+}
+
+static VcGitMirrorIndex *
+read_shared (VcFetcher *fetcher, const char *mirror)
+{
+  g_autofree char *location = vc_fetcher_rewrite (fetcher, mirror);
+  g_autoptr (GError) fault = NULL;
+  VcGitMirrorIndex *index = vc_git_mirror_index_read (fetcher, location, &fault);
+  if (index == NULL)
+    {
+      vc_say (vc_fetcher_settings (fetcher)->progress, VC_SAY_NOTICE, "%s", vc_error_text (fault));
+      return vc_git_mirror_index_new (location);
+    }
+  g_ptr_array_sort (index->list, compare_recorded);
+  return index;
+}
+
 const VcGitMirrorIndex *
 vc_git_mirror_index_of (VcFetcher *fetcher, const char *mirror)
 {
@@ -265,14 +299,8 @@ vc_git_mirror_index_of (VcFetcher *fetcher, const char *mirror)
   shared = vc_fetcher_share (fetcher, key, shared, free_shared);
 
   pthread_mutex_lock (&shared->mutex);
-  g_autofree char *location = vc_fetcher_rewrite (fetcher, mirror);
-  g_autoptr (GError) fault = NULL;
-  if (shared->index == NULL
-      && (shared->index = vc_git_mirror_index_read (fetcher, location, &fault)) == NULL)
-    {
-      vc_say (vc_fetcher_settings (fetcher)->progress, VC_SAY_NOTICE, "%s", vc_error_text (fault));
-      shared->index = vc_git_mirror_index_new (location);
-    }
+  if (shared->index == NULL)
+    shared->index = read_shared (fetcher, mirror);
   pthread_mutex_unlock (&shared->mutex);
   return shared->index;
 }

@@ -3,10 +3,15 @@
 
 #include "git/pack.h"
 
+#include <pthread.h>
+
+typedef struct VcGitMirrorIndex VcGitMirrorIndex;
+
 /* One commit as it was asked for. */
 typedef struct
 {
-  char *location; /* with no credentials */
+  VcGitMirrorIndex *index; /* from which it was read; NULL for a new one */
+  char *location;          /* with no credentials */
   char *revision;
   char *ref; /* the full name of the ref that @revision named, or "" */
   VcCommitId commit;
@@ -26,7 +31,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcGitMirrorEntry, vc_git_mirror_entry_free)
 /* What its pack is sure to hold, which for a shallow clone is less than was asked for. */
 VcGitDepth vc_git_mirror_entry_depth (const VcGitMirrorEntry *entry);
 
-/* Can its pack give @commit to @depth? */
+/* Can its pack give @commit to @depth? A recorded clone gives its ancestors too. */
 gboolean vc_git_mirror_entry_holds (const VcGitMirrorEntry *entry, const VcCommitId *commit,
                                     VcGitDepth depth);
 
@@ -46,11 +51,16 @@ gboolean vc_git_mirror_entry_verify (const VcGitMirrorEntry *entry, const char *
 /* Names an entry, or the need for one, in messages. */
 char *vc_git_describe (const char *location, const char *revision, VcGitDepth depth);
 
-typedef struct
+struct VcGitMirrorIndex
 {
   char *mirror;    /* a folder or a URL */
   GPtrArray *list; /* VcGitMirrorEntries, in the order in which they were added */
-} VcGitMirrorIndex;
+
+  /* For mirror-recorded.c. */
+  VcFetcher *fetcher;       /* may be NULL for a folder */
+  pthread_mutex_t mutex;    /* guards the table below */
+  GHashTable *pack_indexes; /* maps a pack's name to the GBytes of its .idx file */
+};
 
 VcGitMirrorIndex *vc_git_mirror_index_new (const char *mirror);
 void vc_git_mirror_index_free (VcGitMirrorIndex *index);
@@ -69,10 +79,10 @@ gboolean vc_git_mirror_index_get (const VcGitMirrorIndex *index, VcFetcher *fetc
 /* A mirror with no index has no entries. @fetcher may be NULL for a folder. */
 VcGitMirrorIndex *vc_git_mirror_index_read (VcFetcher *fetcher, const char *mirror, GError **error);
 
-/* The same for a --mirror, read once in a run. A failure is said, and gives no entries. Borrowed.
- */
+/* The same for a --mirror, read once in a run. A failure is said, and gives no entries. The
+ * recorded entries come last. Borrowed. */
 const VcGitMirrorIndex *vc_git_mirror_index_of (VcFetcher *fetcher, const char *mirror);
 
-/* An entry that says what @revision of @location is, or NULL. */
+/* An entry that was asked for as @revision of @location, or NULL. */
 const VcGitMirrorEntry *vc_git_mirror_index_resolve (const VcGitMirrorIndex *index,
                                                      const char *location, const char *revision);

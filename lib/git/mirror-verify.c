@@ -31,20 +31,26 @@ verify_anywhere (VcFetcher *fetcher, const VcGitMirrorIndex *index, const VcGitM
 }
 
 gboolean
-vc_git_mirror_verify (VcFetcher *fetcher, const char *mirror, GPtrArray *faults, VcGitTally *tally,
+vc_git_mirror_verify (VcFetcher *fetcher, const char *mirror, GPtrArray *faults, GHashTable *sizes,
                       GError **error)
 {
   GError *fault = NULL;
   g_autoptr (VcGitMirrorIndex) index = vc_git_mirror_index_read (fetcher, mirror, &fault);
   if (index == NULL)
     return note_fault ("the list of commits", fault, faults, error);
+  g_auto (VcGitTally) tally = vc_git_tally_new ();
   for (guint i = 0; i < index->list->len; i++)
     {
       const VcGitMirrorEntry *entry = index->list->pdata[i];
       g_autofree char *what = vc_git_describe (entry->location, entry->revision, entry->depth);
-      if (vc_git_tally_add (tally, index, entry) && !verify_anywhere (fetcher, index, entry, &fault)
+      tally.bytes = 0;
+      if (vc_git_tally_add (&tally, index, entry)
+          && !verify_anywhere (fetcher, index, entry, &fault)
           && !note_fault (what, g_steal_pointer (&fault), faults, error))
         return FALSE;
+      if (!g_hash_table_contains (sizes, entry->location))
+        g_hash_table_insert (sizes, g_strdup (entry->location), g_new0 (guint64, 1));
+      *(guint64 *) g_hash_table_lookup (sizes, entry->location) += tally.bytes;
     }
   g_autoptr (GHashTable) files = vc_git_bare_files (index, NULL);
   GHashTableIter each;

@@ -261,21 +261,20 @@ store (VcGitRepo *repo, const char *folder, GPtrArray *entries, const GArray *wa
 
 static gboolean
 store_commit (VcGitRepo *repo, const char *folder, const VcGitNeed *need, const VcCommitId *commit,
-              const char *ref, char *const *submodules, GError **error)
+              const char *ref, char *const *submodules, gboolean *stored, GError **error)
 {
   g_autoptr (GPtrArray) entries = new_entries ();
   g_autoptr (GArray) wants = g_array_new (FALSE, FALSE, sizeof (VcCommitId));
   g_array_append_vals (wants, commit, 1);
   add_entry (entries, need, ref, (VcGitRef){ *commit, *commit })->submodules
       = g_strdupv ((char **) submodules);
-  gboolean stored = FALSE;
-  return store (repo, folder, entries, wants, &stored, error);
+  return store (repo, folder, entries, wants, stored, error);
 }
 
 /* Gives the lines for the entry. */
 static GStrv
 store_submodules (VcGitRepo *repo, const char *folder, const VcGitNeed *need,
-                  const VcCommitId *commit, GError **error)
+                  const VcCommitId *commit, gboolean *stored, GError **error)
 {
   g_autoptr (GPtrArray) found
       = vc_git_submodules (repo, need->location, commit, &need->choice, need->depth, error);
@@ -287,7 +286,8 @@ store_submodules (VcGitRepo *repo, const char *folder, const VcGitNeed *need,
       VcGitNeed inner = { .location = submodule->location,
                           .revision = submodule->commit.text,
                           .depth = need->depth };
-      if (!store_commit (submodule->repo, folder, &inner, &submodule->commit, "", NULL, error))
+      if (!store_commit (submodule->repo, folder, &inner, &submodule->commit, "", NULL, stored,
+                         error))
         return NULL;
       lines[i] = g_strconcat (submodule->commit.text, " ", shown, NULL);
     }
@@ -303,18 +303,30 @@ vc_git_mirror_add (VcFetcher *fetcher, const char *folder, const VcGitNeed *need
     return FALSE;
   g_autoptr (VcGitMirrorIndex) index = g_steal_pointer (&turn.index);
   turn_end (&turn);
-  *stored = !vc_git_mirror_has_sound (index, need);
-  if (!*stored)
+  *stored = FALSE;
+  if (vc_git_mirror_has_sound (index, need))
     return TRUE;
 
   g_autoptr (VcGitRepo) repo
       = vc_git_open (fetcher, need->origin != NULL ? need->origin : need->location, error);
-  const VcGitTarget *target = repo != NULL ? vc_git_target (repo, need->revision, error) : NULL;
+  if (repo == NULL)
+    return FALSE;
+  /* A build is served a recorded branch as it was recorded, wherever the origin has moved it. */
+  VcCommitId commit;
+  const char *ref;
+  if (vc_git_mirror_find_holder (index, need, &commit, &ref) == NULL)
+    {
+      const VcGitTarget *target = vc_git_target (repo, need->revision, error);
+      if (target == NULL)
+        return FALSE;
+      commit = target->commit;
+      ref = target->ref;
+      *stored = TRUE;
+    }
   g_auto (GStrv) submodules = NULL;
-  return target != NULL
-         && (!need->submodules
-             || (submodules = store_submodules (repo, folder, need, &target->commit, error)))
-         && store_commit (repo, folder, need, &target->commit, target->ref, submodules, error);
+  return (!need->submodules
+          || (submodules = store_submodules (repo, folder, need, &commit, stored, error)))
+         && store_commit (repo, folder, need, &commit, ref, submodules, stored, error);
 }
 
 /* An entry for each name that @wants have in @offer, and one for each that has none. */

@@ -22,7 +22,7 @@ typedef struct
 } VcGitNeed;
 
 /* Stores @need in the mirror at @folder, unless it is there and sound. Sets *@stored to whether
- * anything was written. */
+ * it was lacking. What was recorded gets an entry of its own, which outlasts the recording. */
 gboolean vc_git_mirror_add (VcFetcher *fetcher, const char *folder, const VcGitNeed *need,
                             gboolean *stored, GError **error);
 
@@ -46,7 +46,10 @@ VcGitTally vc_git_tally_new (void);
 void vc_git_tally_clear (VcGitTally *tally);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (VcGitTally, vc_git_tally_clear)
 
-/* Does @mirror (a folder or a URL) list @need? VC_ERROR_MISSING names what it lacks. */
+/* Does @mirror (a folder or a URL) hold @need? VC_ERROR_MISSING names what it lacks, and after
+ * VC_ERROR_REFUSED @tally may lack entries that are needed. Recorded clones count too, and are read
+ * with
+ * @fetcher, which must look in @mirror. If that is NULL, only what was added counts. */
 gboolean vc_git_mirror_find (VcFetcher *fetcher, const char *mirror, const VcGitNeed *need,
                              VcGitTally *tally, GError **error);
 
@@ -57,10 +60,10 @@ gboolean vc_git_mirror_find_recorded (VcFetcher *fetcher, const char *mirror, co
 /* Adds all the entries that no recording has made to @tally. */
 gboolean vc_git_mirror_find_declared (const char *folder, VcGitTally *tally, GError **error);
 
-/* Hashes everything again, and adds a new string to @faults for each fault, and each entry to
- * @tally. */
+/* Hashes everything again, and adds a new string to @faults for each fault, and maps each location
+ * to the size of its packs in @sizes, as a new string and a new guint64. */
 gboolean vc_git_mirror_verify (VcFetcher *fetcher, const char *mirror, GPtrArray *faults,
-                               VcGitTally *tally, GError **error);
+                               GHashTable *sizes, GError **error);
 
 /* Drops what is not in @used, or with @dry_run only finds it. Adds a new string that describes each
  * to @dropped, and its size to *@bytes. */

@@ -1,8 +1,10 @@
 /* Names of commits. What a server said is kept in the cache, but used only when offline. */
+#include "git/refs.h"
+
 #include "base/error.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "git/mirror-index.h"
+#include "git/mirror-recorded.h"
 #include "git/object.h"
 #include "git/repo.h"
 
@@ -14,7 +16,6 @@
 enum
 {
   SHORTEST_ID = 4,
-  USUAL_ID = 7,
   LONGEST_NAME = 1000,
 };
 
@@ -92,7 +93,7 @@ find_short_id (VcGitRepo *repo, const char *digits, const char *revision, GError
   git_oid id;
   g_array_unref (vc_git_cache_tips (repo->cache));
   /* A very short one may fit another object in a part of the history. */
-  if ((length < USUAL_ID || !vc_git_store_complete (repo->store, digits, &id))
+  if ((length < VC_GIT_USUAL_ID || !vc_git_store_complete (repo->store, digits, &id))
       && !vc_git_fetch_all_history (repo, error))
     return NULL;
   const VcGitNode *node = NULL;
@@ -155,7 +156,20 @@ vc_git_find_base (VcGitRepo *repo, VcCommitId *commit)
   return ref != NULL;
 }
 
-/* The order is that of gitrevisions(7). */
+GPtrArray *
+vc_git_ref_meanings (const char *revision)
+{
+  GPtrArray *names = g_ptr_array_new_null_terminated (1, g_free, TRUE);
+  g_ptr_array_add (names, g_strdup (strcmp (revision, "@") == 0 ? "HEAD" : revision));
+  g_ptr_array_add (names, g_strconcat ("refs/", revision, NULL));
+  g_ptr_array_add (names, g_strconcat (TAGS, revision, NULL));
+  g_ptr_array_add (names, g_strconcat ("refs/heads/", revision, NULL));
+  char *branch = name_on_server (revision);
+  if (branch != NULL)
+    g_ptr_array_add (names, branch);
+  return names;
+}
+
 static VcGitTarget *
 find_name (VcGitRepo *repo, const char *revision, GError **error)
 {
@@ -164,14 +178,7 @@ find_name (VcGitRepo *repo, const char *revision, GError **error)
   if (shown != NULL)
     return new_target (shown->commit, tag);
 
-  g_autoptr (GPtrArray) names = g_ptr_array_new_null_terminated (1, g_free, TRUE);
-  g_ptr_array_add (names, g_strdup (strcmp (revision, "@") == 0 ? "HEAD" : revision));
-  g_ptr_array_add (names, g_strconcat ("refs/", revision, NULL));
-  g_ptr_array_add (names, g_strconcat (TAGS, revision, NULL));
-  g_ptr_array_add (names, g_strconcat ("refs/heads/", revision, NULL));
-  char *branch = name_on_server (revision);
-  if (branch != NULL)
-    g_ptr_array_add (names, branch);
+  g_autoptr (GPtrArray) names = vc_git_ref_meanings (revision);
   guint meanings = names->len;
   char *base = name_as_tag (repo->base);
   if (base != NULL)
@@ -261,24 +268,41 @@ find_at_origin (VcGitRepo *repo, const char *revision, GError **error)
   return target;
 }
 
+static VcGitTarget *
+find_in_mirror (const VcGitMirrorIndex *index, const char *location, const char *revision)
+{
+  const VcGitMirrorEntry *entry = vc_git_mirror_index_resolve (index, location, revision);
+  if (entry != NULL)
+    return new_target (entry->commit, entry->ref);
+  VcCommitId commit;
+  const char *ref = vc_git_recorded_resolve (index, location, revision, &commit);
+  if (ref != NULL)
+    return new_target (commit, ref);
+  /* A build file may name a branch as a clone has it, and its pin is read without that prefix. */
+  g_autofree char *tracking = g_strconcat ("origin/", revision, NULL);
+  entry = vc_git_mirror_index_resolve (index, location, tracking);
+  return entry != NULL ? new_target (entry->commit, entry->ref) : NULL;
+}
+
 /* With @twins, a location also counts if it gave a commit that this repository has: a mirror that
  * was filled under --upstream knows the repository by another name. */
-static const VcGitMirrorEntry *
+static VcGitTarget *
 find_in_mirrors (VcGitRepo *repo, const char *revision, gboolean twins)
 {
   for (char *const *name = repo->settings->mirrors; name != NULL && *name != NULL; name++)
     {
       const VcGitMirrorIndex *index = vc_git_mirror_index_of (repo->fetcher, *name);
-      const VcGitMirrorEntry *entry = vc_git_mirror_index_resolve (index, repo->location, revision);
-      for (guint i = 0; entry == NULL && twins && i < index->list->len; i++)
+      VcGitTarget *target = find_in_mirror (index, repo->location, revision);
+      g_autoptr (GHashTable) tried = g_hash_table_new (g_str_hash, g_str_equal);
+      for (guint i = 0; target == NULL && twins && i < index->list->len; i++)
         {
           const VcGitMirrorEntry *other = index->list->pdata[i];
           git_oid id = vc_oid_of (&other->commit);
-          if (vc_git_store_has (repo->store, &id))
-            entry = vc_git_mirror_index_resolve (index, other->location, revision);
+          if (vc_git_store_has (repo->store, &id) && g_hash_table_add (tried, other->location))
+            target = find_in_mirror (index, other->location, revision);
         }
-      if (entry != NULL)
-        return entry;
+      if (target != NULL)
+        return target;
     }
   return NULL;
 }
@@ -294,17 +318,20 @@ find (VcGitRepo *repo, const char *revision, GError **error)
     return vc_fail_null (error, VC_ERROR_INVALID, "\"%.80s\" cannot be the name of a commit",
                          revision);
 
-  const VcGitMirrorEntry *entry = find_in_mirrors (repo, revision, FALSE);
-  if (entry != NULL && repo->remote != NULL
-      && (vc_git_is_offline (repo) || *entry->ref == '\0' || g_str_has_prefix (entry->ref, TAGS)))
-    return new_target (entry->commit, entry->ref);
+  g_autofree VcGitTarget *mirrored = find_in_mirrors (repo, revision, FALSE);
+  if (mirrored != NULL && repo->remote != NULL
+      && (vc_git_is_offline (repo) || *mirrored->ref == '\0'
+          || g_str_has_prefix (mirrored->ref, TAGS)))
+    return g_steal_pointer (&mirrored);
   g_autoptr (GError) fault = NULL;
   VcGitTarget *target = find_at_origin (repo, revision, &fault);
-  if (target == NULL && entry == NULL && fault->code == VC_ERROR_MISSING)
-    entry = find_in_mirrors (repo, revision, TRUE);
-  if (target == NULL && entry == NULL)
+  if (target != NULL)
+    return target;
+  if (mirrored == NULL && fault->code == VC_ERROR_MISSING)
+    mirrored = find_in_mirrors (repo, revision, TRUE);
+  if (mirrored == NULL)
     g_propagate_error (error, g_steal_pointer (&fault));
-  return target != NULL || entry == NULL ? target : new_target (entry->commit, entry->ref);
+  return g_steal_pointer (&mirrored);
 }
 
 const VcGitTarget *

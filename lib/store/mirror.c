@@ -66,6 +66,15 @@ vc_mirror_index_files_with (const VcMirrorIndex *index, const char *text)
   return files != NULL && files->len > 0 ? files : NULL;
 }
 
+void
+vc_mirror_index_collect_recorded (const VcMirrorIndex *index, const char *text, GHashTable *set)
+{
+  const GPtrArray *files = vc_mirror_index_files_with (index, text);
+  for (guint i = 0; files != NULL && i < files->len; i++)
+    if (((const VcMirrorFile *) files->pdata[i])->is_recorded)
+      g_hash_table_add (set, files->pdata[i]);
+}
+
 /* What tells one declaration from another. With no hash of its own, its content may change. */
 static char *
 identity (const VcMirrorFile *file)

@@ -70,6 +70,10 @@ const VcMirrorFile *vc_mirror_index_find (const VcMirrorIndex *index, const VcMi
 /* The VcMirrorFiles that have @text as a URL, an integrity or their SHA-256 in hex; or NULL. */
 const GPtrArray *vc_mirror_index_files_with (const VcMirrorIndex *index, const char *text);
 
+/* Adds those of them that were recorded to @set. */
+void vc_mirror_index_collect_recorded (const VcMirrorIndex *index, const char *text,
+                                       GHashTable *set);
+
 /* The entry to serve when a tool asks for @url with no hash. A recorded entry wins, and else the
  * last one that was added. NULL if there is none. */
 const VcMirrorFile *vc_mirror_index_latest (const VcMirrorIndex *index, const char *url);

@@ -36,6 +36,67 @@ vc_need_entry (const VcFileNeed *need, VcMirrorUser user, VcMirrorFile *entry)
   return TRUE;
 }
 
+/* The entry that `mirror add` has made for @entry, or NULL. */
+static const VcMirrorFile *
+find_declared (const VcFileNeed *need, const VcMirrorIndex *index, const VcMirrorFile *entry)
+{
+  const VcMirrorFile *found = vc_mirror_index_find (index, entry);
+  /* Bazel and CMake go by URL, but vendorctl takes the content under any name. */
+  gboolean by_integrity = !need->download->pinned && entry->integrity != NULL;
+  const GPtrArray *same = vc_mirror_index_files_with (
+      index, by_integrity ? entry->integrity : vc_digest_hex (&entry->sha256).text);
+  for (guint i = 0; entry->user == VC_FOR_RECIPE && same != NULL && i < same->len; i++)
+    if (found == NULL && !((const VcMirrorFile *) same->pdata[i])->is_recorded)
+      found = same->pdata[i];
+  return found;
+}
+
+/* Do the settings of `mirror config` lead the tool that asks for @entry to @recorded? */
+static gboolean
+is_in_reach (const VcMirrorFile *recorded, const VcMirrorFile *entry)
+{
+  if (entry->user == VC_FOR_RECIPE)
+    return TRUE;
+  if (recorded->user == VC_FOR_PIP || g_strcmp0 (recorded->registry, entry->registry) != 0)
+    return FALSE;
+  /* In a folder, Bazel looks for a file with a hash by the name in its first URL. */
+  g_autofree char *path = vc_mirror_content_path (entry);
+  return entry->user != VC_FOR_BAZEL || !entry->pinned || strcmp (path, recorded->path) == 0;
+}
+
+/* Would the tool that asks for @entry get it from a recording? It tries the URLs in order, so the
+ * first that the mirror knows decides. That one must stand for the right content and no other. */
+static gboolean
+is_recorded (const VcMirrorIndex *index, const VcMirrorFile *entry)
+{
+  char **url = entry->urls;
+  while (*url != NULL && vc_mirror_index_files_with (index, *url) == NULL)
+    url++;
+  const VcMirrorFile *served = *url != NULL ? vc_mirror_index_latest (index, *url) : NULL;
+  if (served == NULL || !served->is_recorded || !is_in_reach (served, entry))
+    return FALSE;
+  if (!entry->pinned && vc_mirror_file_is_vague (served))
+    return FALSE;
+  const VcDigest *wanted = entry->pinned ? &entry->sha256 : &served->sha256;
+  const GPtrArray *files = vc_mirror_index_files_with (index, *url);
+  for (guint i = 0; i < files->len; i++)
+    if (!vc_digest_equal (&((const VcMirrorFile *) files->pdata[i])->sha256, wanted))
+      return FALSE;
+  return TRUE;
+}
+
+/* This is more lenient than is_recorded, since `mirror add` can still list such a file with no
+ * network. */
+static void
+use_recorded (const VcMirrorIndex *index, const VcMirrorFile *entry, GHashTable *used)
+{
+  if (entry->pinned)
+    vc_mirror_index_collect_recorded (index, vc_digest_hex (&entry->sha256).text, used);
+  else
+    for (char **url = entry->urls; *url != NULL; url++)
+      vc_mirror_index_collect_recorded (index, *url, used);
+}
+
 gboolean
 vc_need_is_listed (const VcFileNeed *need, const VcMirrorIndex *index, GHashTable *used)
 {
@@ -44,18 +105,13 @@ vc_need_is_listed (const VcFileNeed *need, const VcMirrorIndex *index, GHashTabl
   for (VcMirrorUser user = 0; user < VC_MIRROR_USERS; user++)
     if (vc_need_entry (need, user, &entry))
       {
-        const VcMirrorFile *found = vc_mirror_index_find (index, &entry);
+        const VcMirrorFile *declared = find_declared (need, index, &entry);
+        if (used != NULL && declared != NULL)
+          g_hash_table_add (used, (gpointer) declared);
+        else if (used != NULL)
+          use_recorded (index, &entry, used);
+        listed &= declared != NULL || is_recorded (index, &entry);
         g_strfreev (entry.urls);
-        /* Bazel and CMake go by URL, but vendorctl takes the content under any name. */
-        gboolean by_integrity = !need->download->pinned && entry.integrity != NULL;
-        const GPtrArray *same = vc_mirror_index_files_with (
-            index, by_integrity ? entry.integrity : vc_digest_hex (&entry.sha256).text);
-        for (guint i = 0; user == VC_FOR_RECIPE && same != NULL && i < same->len; i++)
-          if (found == NULL && !((const VcMirrorFile *) same->pdata[i])->is_recorded)
-            found = same->pdata[i];
-        if (found != NULL && used != NULL)
-          g_hash_table_add (used, (gpointer) found);
-        listed &= found != NULL;
       }
   return listed;
 }

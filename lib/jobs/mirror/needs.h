@@ -54,7 +54,8 @@ void vc_needs_add_listed (VcNeeds *needs, const VcMirrorIndex *index, const VcGi
  * borrowed. Gives FALSE if @user does not ask for it. */
 gboolean vc_need_entry (const VcFileNeed *need, VcMirrorUser user, VcMirrorFile *entry);
 
-/* Adds the entries of @index that serve @need to the set @used. Gives FALSE if one is lacking. */
+/* Does @index serve @need, by what was added or by what was recorded? Adds the entries that must be
+ * kept for it to the set @used, unless that is NULL. */
 gboolean vc_need_is_listed (const VcFileNeed *need, const VcMirrorIndex *index, GHashTable *used);
 
 void vc_need_report (const VcFileNeed *need, VcItemState state, const char *reason,

@@ -63,6 +63,23 @@ keep_recordings (const VcMirrorFolder *folder, const VcMirrorInputs *inputs, Kep
     }
 }
 
+/* Gives the error of the first commit that is there but does not tell all that it needs; or NULL.
+ */
+static GError *
+keep_commits (const VcNeeds *needs, const VcMirrorFolder *folder, Kept *kept)
+{
+  GError *unread = NULL;
+  for (guint i = 0; i < needs->commits->len; i++)
+    {
+      const VcGitNeed *need = &g_array_index (needs->commits, VcCommitNeed, i).git;
+      g_autoptr (GError) fault = NULL;
+      if (!vc_git_mirror_find (needs->context.fetcher, folder->path, need, &kept->commits, &fault)
+          && fault->code == VC_ERROR_REFUSED && unread == NULL)
+        unread = g_steal_pointer (&fault);
+    }
+  return unread;
+}
+
 /* What cannot be read may hide needs, whose files would then be dropped. */
 static gboolean
 choose (const VcContext *context, const VcMirrorFolder *folder, const VcMirrorInputs *inputs,
@@ -80,6 +97,9 @@ choose (const VcContext *context, const VcMirrorFolder *folder, const VcMirrorIn
       if (vc_need_is_listed (need, folder->index, used) && blind == NULL)
         blind = need->download->error;
     }
+  g_autoptr (GError) unread = keep_commits (needs, folder, kept);
+  if (blind == NULL)
+    blind = unread;
   if (blind != NULL && !force)
     {
       vc_error_set (error, VC_ERROR_REFUSED,
@@ -89,9 +109,6 @@ choose (const VcContext *context, const VcMirrorFolder *folder, const VcMirrorIn
       return FALSE;
     }
 
-  for (guint i = 0; i < needs->commits->len; i++)
-    vc_git_mirror_find (needs->context.fetcher, folder->path,
-                        &g_array_index (needs->commits, VcCommitNeed, i).git, &kept->commits, NULL);
   keep_recordings (folder, inputs, kept, used, report);
   vc_mirror_merge_registries (kept->index->registries, folder->index->registries);
   gboolean keeps_declared = inputs->recipes->len + inputs->trees->len == 0;

@@ -78,11 +78,8 @@ store (const Clone *clone, const GArray *wants, GError **error)
                              &stored, error))
     return FALSE;
   pthread_mutex_lock (&recorder->mutex);
-  vc_git_mirror_find_recorded (NULL, mirror, shown, revisions, &recorder->tally, NULL);
-  if (recorder->tally.bytes > 0)
-    vc_mirror_report_add (
-        recorder->report, stored ? VC_ITEM_STORED : VC_ITEM_PRESENT,
-        (VcMirrorItem){ shown, (char *[]){ shown, NULL }, NULL, recorder->tally.bytes });
+  if (stored)
+    g_hash_table_add (recorder->grown, g_strdup (shown));
   vc_recording_add_all (recorder->recording, part);
   pthread_mutex_unlock (&recorder->mutex);
   return TRUE;
@@ -129,8 +126,8 @@ vc_record_git (VcRecorder *recorder, VcServerCall *call, const char *asked)
 }
 
 /* A build that has only looked at the refs, or had a clone that was up to date, needs them too. */
-void
-vc_record_git_finish (VcRecorder *recorder)
+static void
+store_unfetched (VcRecorder *recorder)
 {
   g_autoptr (GPtrArray) locations = vc_recording_keys (recorder->offers);
   for (guint i = 0; i < locations->len; i++)
@@ -149,4 +146,30 @@ vc_record_git_finish (VcRecorder *recorder)
       if (wants->len > 0 && !store (&clone, wants, &error))
         vc_recorder_note_gap (recorder, shown, vc_error_summary (error));
     }
+}
+
+/* One item for each repository, however often it was fetched from. */
+static void
+report_clones (VcRecorder *recorder)
+{
+  GHashTable *clones = recorder->recording->clones;
+  g_autoptr (GPtrArray) locations = vc_recording_keys (clones);
+  g_auto (VcGitTally) tally = vc_git_tally_new ();
+  for (guint i = 0; i < locations->len; i++)
+    {
+      char *location = locations->pdata[i];
+      vc_git_mirror_find_recorded (NULL, recorder->folder->path, location,
+                                   g_hash_table_lookup (clones, location), &tally, NULL);
+      gboolean has_grown = g_hash_table_contains (recorder->grown, location);
+      vc_mirror_report_add (
+          recorder->report, has_grown ? VC_ITEM_STORED : VC_ITEM_PRESENT,
+          (VcMirrorItem){ location, (char *[]){ location, NULL }, NULL, tally.bytes });
+    }
+}
+
+void
+vc_record_git_finish (VcRecorder *recorder)
+{
+  store_unfetched (recorder);
+  report_clones (recorder);
 }

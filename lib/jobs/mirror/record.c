@@ -310,7 +310,7 @@ open_recorder (VcRecorder *recorder)
   settings.mirrors = recorder->mirrors = vc_mirror_put_first (recorder->folder->path, &settings);
   recorder->kept = vc_fetcher_new (&settings);
   recorder->bazel = vc_bazel_recorder_new ();
-  recorder->tally = vc_git_tally_new ();
+  recorder->grown = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   recorder->offers = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, free_offer);
 }
 
@@ -326,7 +326,7 @@ close_recorder (VcRecorder *recorder)
   g_clear_pointer (&recorder->recording, vc_recording_free);
   g_clear_pointer (&recorder->earlier, vc_recording_free);
   g_clear_pointer (&recorder->folder, vc_mirror_folder_close);
-  vc_git_tally_clear (&recorder->tally);
+  g_clear_pointer (&recorder->grown, g_hash_table_unref);
   g_strfreev (recorder->mirrors);
   g_strfreev (recorder->go_proxies);
 }

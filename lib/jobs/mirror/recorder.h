@@ -26,7 +26,7 @@ typedef struct
   VcRecording *recording;
   VcRecording *earlier; /* of the same name, or NULL */
   VcMirrorReport *report;
-  VcGitTally tally; /* of the packs that are in @report */
+  GHashTable *grown; /* the set of the repositories for which a pack was stored */
   gint64 saved_at;
 } VcRecorder;
 

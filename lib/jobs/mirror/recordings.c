@@ -33,10 +33,7 @@ vc_recording_report_gaps (const VcRecording *recording, char *const *skip, VcMir
 static const char *
 find_file (const VcMirrorIndex *index, const char *url, const char *hash, GHashTable *used)
 {
-  const GPtrArray *files = vc_mirror_index_files_with (index, url);
-  for (guint i = 0; files != NULL && i < files->len; i++)
-    if (((const VcMirrorFile *) files->pdata[i])->is_recorded)
-      g_hash_table_add (used, files->pdata[i]);
+  vc_mirror_index_collect_recorded (index, url, used);
   const VcMirrorFile *file = vc_mirror_index_latest (index, url);
   if (file == NULL)
     return "it is not in the mirror";

@@ -71,6 +71,25 @@ compare_sizes (gconstpointer a, gconstpointer b)
   return (left < right) - (left > right);
 }
 
+/* One item for each URL and content, as `record` counts them, in however many places it lies.
+ * @damaged is the set of the paths that have been reported as that. */
+static void
+report_sound_files (const VcMirrorIndex *index, GHashTable *damaged, VcMirrorReport *report)
+{
+  g_autoptr (GHashTable) seen = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  for (guint i = 0; i < index->files->len; i++)
+    {
+      const VcMirrorFile *file = index->files->pdata[i];
+      g_autofree char *in_registry = vc_mirror_registry_file_path (file);
+      if (g_hash_table_contains (damaged, file->path)
+          || (in_registry != NULL && g_hash_table_contains (damaged, in_registry)))
+        continue;
+      if (g_hash_table_add (seen, g_strjoin ("\n", file->path, file->urls[0], NULL)))
+        vc_mirror_report_add (report, VC_ITEM_PRESENT,
+                              (VcMirrorItem){ file->name, file->urls, NULL, file->size });
+    }
+}
+
 static gboolean
 check_files (const VcContext *context, const char *location, const VcMirrorIndex *index,
              VcMirrorReport *report, GError **error)
@@ -81,13 +100,19 @@ check_files (const VcContext *context, const char *location, const VcMirrorIndex
   guint jobs = vc_url_has_scheme (location) ? vc_fetcher_jobs (context->fetcher) : context->jobs;
   gboolean fine = vc_parallel (places->len, jobs, check_place,
                                &(Check){ context->fetcher, location, places, faults }, error);
+  g_autoptr (GHashTable) damaged = g_hash_table_new (g_str_hash, g_str_equal);
   for (guint i = 0; i < places->len; i++)
     {
-      const VcMirrorFile *file = ((VcMirrorPlace *) places->pdata[i])->file;
+      const VcMirrorPlace *place = places->pdata[i];
+      const VcMirrorFile *file = place->file;
       g_autofree char *fault = faults[i];
-      vc_mirror_report_add (report, fault != NULL ? VC_ITEM_DAMAGED : VC_ITEM_PRESENT,
+      if (fault == NULL)
+        continue;
+      g_hash_table_add (damaged, place->path);
+      vc_mirror_report_add (report, VC_ITEM_DAMAGED,
                             (VcMirrorItem){ file->name, file->urls, fault, file->size });
     }
+  report_sound_files (index, damaged, report);
   return fine;
 }
 
@@ -96,16 +121,21 @@ check_repositories (const VcContext *context, const char *location, VcMirrorRepo
                     GError **error)
 {
   g_autoptr (GPtrArray) faults = g_ptr_array_new_with_free_func (g_free);
-  g_auto (VcGitTally) tally = vc_git_tally_new ();
-  if (!vc_git_mirror_verify (context->fetcher, location, faults, &tally, error))
+  g_autoptr (GHashTable) sizes = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+  if (!vc_git_mirror_verify (context->fetcher, location, faults, sizes, error))
     return FALSE;
   for (guint i = 0; i < faults->len; i++)
     vc_mirror_report_add (
         report, VC_ITEM_DAMAGED,
         (VcMirrorItem){ .name = VC_GIT_MIRROR_FOLDER, .reason = faults->pdata[i] });
-  if (g_hash_table_size (tally.used) > 0 && faults->len == 0)
-    vc_mirror_report_add (report, VC_ITEM_PRESENT,
-                          (VcMirrorItem){ .name = VC_GIT_MIRROR_FOLDER, .size = tally.bytes });
+  g_autoptr (GPtrArray) origins = vc_recording_keys (sizes);
+  for (guint i = 0; faults->len == 0 && i < origins->len; i++)
+    {
+      char *origin = origins->pdata[i];
+      const guint64 *size = g_hash_table_lookup (sizes, origin);
+      vc_mirror_report_add (report, VC_ITEM_PRESENT,
+                            (VcMirrorItem){ origin, (char *[]){ origin, NULL }, NULL, *size });
+    }
   return TRUE;
 }
 
