@@ -7,11 +7,6 @@
 
 #include <string.h>
 
-enum
-{
-  IDS_START = 8 + 256 * 4, /* see gitformat-pack(5) */
-};
-
 /* The sorted ids of a pack's objects. */
 typedef struct
 {
@@ -46,12 +41,9 @@ ids_of (const VcGitMirrorEntry *entry)
 {
   gsize size;
   const guint8 *data = g_bytes_get_data (pack_index_of (entry), &size);
-  if (size < IDS_START || memcmp (data, VC_PACK_INDEX_HEADER, 8) != 0)
-    return (Ids){ 0 };
-  guint32 count;
-  memcpy (&count, data + IDS_START - sizeof count, sizeof count);
-  return (Ids){ (const git_oid *) (data + IDS_START),
-                MIN (GUINT32_FROM_BE (count), (size - IDS_START) / GIT_OID_RAWSZ) };
+  guint count;
+  const git_oid *ids = vc_pack_index_ids (data, size, &count);
+  return (Ids){ ids, count };
 }
 
 /* Those of @all that start with @digits, which are in lower case. */

@@ -33,18 +33,30 @@ large_offsets (const VcPackFile *pack)
   return IDS_START + (gsize) pack->count * BYTES_PER_OBJECT;
 }
 
+const git_oid *
+vc_pack_index_ids (const guint8 *index, gsize size, guint *count)
+{
+  *count = 0;
+  if (size < IDS_START || memcmp (index, VC_PACK_INDEX_HEADER, 8) != 0)
+    return NULL;
+  guint claimed = (guint) big_endian (index + IDS_START - 4, 4);
+  if (IDS_START + (gsize) claimed * BYTES_PER_OBJECT > size)
+    return NULL;
+  *count = claimed;
+  return (const git_oid *) (index + IDS_START);
+}
+
 static gboolean
 read_heads (VcPackFile *pack)
 {
-  gsize size = g_mapped_file_get_length (pack->index);
-  if (size < IDS_START || memcmp (index_of (pack), VC_PACK_INDEX_HEADER, 8) != 0
+  if (vc_pack_index_ids (index_of (pack), g_mapped_file_get_length (pack->index), &pack->count)
+          == NULL
       || g_mapped_file_get_length (pack->data) <= VC_SHA1_SIZE)
     return FALSE;
-  pack->count = (guint) big_endian (index_of (pack) + IDS_START - 4, 4);
   pack->bytes.data = (const guint8 *) g_mapped_file_get_contents (pack->data);
   pack->bytes.size = g_mapped_file_get_length (pack->data) - VC_SHA1_SIZE;
   pack->bytes.mapped = TRUE;
-  return large_offsets (pack) <= size;
+  return TRUE;
 }
 
 VcPackFile *

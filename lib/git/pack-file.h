@@ -10,6 +10,9 @@ typedef struct
   guint count; /* of its objects, which are numbered in the order of their ids */
 } VcPackFile;
 
+/* The sorted ids in the .idx file @index, and their *@count. NULL if it is no such file. */
+const git_oid *vc_pack_index_ids (const guint8 *index, gsize size, guint *count);
+
 /* NULL if it cannot be read. */
 VcPackFile *vc_pack_file_open (const char *index_path);
 void vc_pack_file_free (VcPackFile *pack);
