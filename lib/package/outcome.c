@@ -96,7 +96,7 @@ vc_outcome_follow_merge (VcOutcome *outcome)
   VcVerdict verdict = merge->verdict;
   if (verdict == VC_VERDICT_REVIEW && merge->changes->len == 0)
     verdict = VC_VERDICT_PROBABLY;
-  else if (verdict != VC_VERDICT_REVIEW && merge->partly)
+  else if (verdict != VC_VERDICT_REVIEW && merge->partly && merge->conflicts->len == 0)
     verdict = VC_VERDICT_PARTLY;
   vc_outcome_set (outcome, verdict, explain (merge));
   vc_outcome_set_changes (outcome, merge->changes);

@@ -225,6 +225,19 @@ settle_on_pin (const VcSeries *series, const VcStep *step, VcOutcome *outcome)
     }
 }
 
+/* A `copy` step may change nothing because an earlier step has made the same file. That is not
+ * upstream's doing. */
+static gboolean
+settle_idle_copy (const VcSeries *series, const VcStep *step, VcOutcome *outcome, GError **error)
+{
+  if (step->kind != VC_STEP_COPY || outcome->verdict != VC_VERDICT_UPSTREAMED || outcome->is_fixed)
+    return TRUE;
+  g_autoptr (VcOutcome) alone = vc_step_try (step, series->start, error);
+  if (alone != NULL && alone->verdict != VC_VERDICT_UPSTREAMED)
+    vc_outcome_set (outcome, VC_VERDICT_CLEAN, NULL);
+  return alone != NULL;
+}
+
 static VcOutcome *
 judge (VcSeries *series, VcStep *step, GError **error)
 {
@@ -244,8 +257,13 @@ judge (VcSeries *series, VcStep *step, GError **error)
   if (!vc_series_find_taken (series, step, outcome, error)
       || (no_base != NULL && !do_without_base (series, step, outcome, no_base, error)))
     return NULL;
+  /* No rebase can cut an edit down to the part that upstream lacks. It stops, as at any clash. */
+  if (outcome->verdict == VC_VERDICT_PARTLY && vc_step_is_edit (step) && outcome->merge != NULL
+      && !outcome->complete)
+    outcome->verdict = VC_VERDICT_CONFLICT;
   if (!vc_series_find_blocker (series, step, outcome, error)
-      || !vc_series_propose (series, step, outcome, error))
+      || !vc_series_propose (series, step, outcome, error)
+      || !settle_idle_copy (series, step, outcome, error))
     return NULL;
   settle_on_pin (series, step, outcome);
   return g_steal_pointer (&outcome);

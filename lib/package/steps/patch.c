@@ -155,7 +155,8 @@ reconcile (const VcStep *step, G_GNUC_UNUSED VcTree *tree, VcOutcome *outcome,
 
   g_autofree char *message = g_steal_pointer (&outcome->message);
   vc_outcome_follow_merge (outcome);
-  gboolean looked_applied = as_written == VC_VERDICT_UPSTREAMED || as_written == VC_VERDICT_PARTLY;
+  gboolean looked_applied = as_written == VC_VERDICT_UPSTREAMED
+                            || g_error_matches (outcome->problem, VC_ERROR, VC_ERROR_PARTLY);
   if (outcome->complete && looked_applied && vc_merge_repeats (merge))
     vc_outcome_set (
         outcome, VC_VERDICT_CONFLICT,

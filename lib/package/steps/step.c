@@ -314,9 +314,12 @@ vc_step_try (const VcStep *step, VcTree *tree, GError **error)
   if (outcome->merge != NULL)
     vc_outcome_follow_merge (outcome);
   else if (!fits)
-    vc_outcome_set (outcome,
-                    (*problem)->code == VC_ERROR_PARTLY ? VC_VERDICT_PARTLY : VC_VERDICT_CONFLICT,
-                    vc_error_all_texts (*problem));
+    {
+      /* A patch names the files in which a hunk fits neither forwards nor backwards. */
+      gboolean clashes = (*problem)->code != VC_ERROR_PARTLY || outcome->files->len > 0;
+      vc_outcome_set (outcome, clashes ? VC_VERDICT_CONFLICT : VC_VERDICT_PARTLY,
+                      vc_error_all_texts (*problem));
+    }
   else
     {
       g_autoptr (GPtrArray) changes = vc_overlay_changes (overlay);
