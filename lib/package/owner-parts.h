@@ -25,3 +25,7 @@ void vc_owner_list_patch (VcOwner *owner, const char *series, const char *path);
  * one would lose a change by that, and names the steps of other sources that turn on it. */
 gboolean vc_owner_check_version_users (VcOwner *owner, const VcPackage *package,
                                        const char *version, GError **error);
+
+/* @target in at most @length bytes, for the name of a folder. In a recipe with several versions, an
+ * archive goes by its version. */
+char *vc_owner_name_target (const VcOwner *owner, const char *target, gsize length);

@@ -3,6 +3,9 @@
 #include "package/owner-parts.h"
 
 #include "base/error.h"
+#include "base/path.h"
+#include "package/steps/copy-series.h"
+#include "pin/file-name.h"
 #include "recipe/range.h"
 
 #include <string.h>
@@ -84,14 +87,60 @@ notice_other_sources (const VcSource *source, const char *version, VcProgress *p
     }
 }
 
+/* All versions share a folder that is copied. Fails if the steps of @copier copy a patch of @source
+ * in such a way that the new version's tree would get the old version's patch. */
+static gboolean
+check_copies (const VcSource *source, const VcSource *copier, GError **error)
+{
+  for (guint i = 0; i < copier->steps->len; i++)
+    {
+      const VcRecipeStep *copy = copier->steps->pdata[i];
+      if (copy->kind != VC_STEP_COPY || vc_recipe_step_uses (copy, "version"))
+        continue;
+      for (guint j = 0; j < source->steps->len; j++)
+        {
+          const VcRecipeStep *step = source->steps->pdata[j];
+          g_autofree char *path
+              = step->kind == VC_STEP_PATCH ? vc_recipe_step_copy_of (copy, step->subject) : NULL;
+          if (path == NULL || (copier == source && vc_copy_can_follow (step)))
+            continue;
+          vc_error_set_at (error, VC_ERROR_REFUSED, copy->node->file, copy->node->line,
+                           "this copies the patch %s into the tree, so a new version would get the "
+                           "old version's patch there",
+                           path);
+          vc_error_hint (error,
+                         "keep a recipe for each version: copy the package, and run `rebase` "
+                         "on the copy without --add-version");
+          return FALSE;
+        }
+    }
+  return TRUE;
+}
+
 gboolean
 vc_owner_check_version_users (VcOwner *owner, const VcPackage *package, const char *version,
                               GError **error)
 {
   const VcSource *source = package->source;
+  const GPtrArray *sources = source->recipe->all_sources;
+  gboolean keeps_old = owner->adds_version || source->version_option != NULL;
+  for (guint i = 0; keeps_old && i < sources->len; i++)
+    if (!check_copies (source, sources->pdata[i], error))
+      return FALSE;
   notice_other_sources (source, version, package->context->progress);
   gboolean moves_default = source->version_option == NULL || source->has_default_version;
   return source->pin.version == NULL || !moves_default
          || strcmp (owner->path, owner->recipe->path) != 0
          || check_heirs (owner, source, version, error);
+}
+
+char *
+vc_owner_name_target (const VcOwner *owner, const char *target, gsize length)
+{
+  const char *name = vc_path_name (target);
+  g_autofree char *version = NULL;
+  if (vc_recipe_edit_keeps_to_version (owner->edit, NULL)
+      && g_regex_match_simple (VC_ARCHIVE_ENDING, name, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+    version = vc_file_name_version (name);
+  return vc_plain_name (version != NULL ? version : name, length);
 }

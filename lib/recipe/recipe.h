@@ -26,7 +26,7 @@ typedef enum
 } VcStepKind;
 
 /* A step as the recipe writes it. package/steps/step.h loads it. */
-typedef struct
+typedef struct VcRecipeStep
 {
   VcStepKind kind;
   char *name;         /* in reports */
@@ -50,7 +50,16 @@ typedef struct
 
   char *fixed_by;    /* a commit, or NULL */
   char *fixed_by_in; /* the source or dependency whose upstream has it; NULL for the step's own */
+
+  /* copy: the patches of its list that `drop` or `replaces` have taken out by their own names, as
+   * VcRecipeSteps. The folder that it copies may hold their files. */
+  GPtrArray *taken_out;
+  const struct VcRecipeStep *successor; /* of such a patch: the step that runs instead, or NULL */
 } VcRecipeStep;
+
+/* The path in the tree to which the step @copy puts the absolute @file; or NULL if it does not, or
+ * is of another kind. */
+char *vc_recipe_step_copy_of (const VcRecipeStep *copy, const char *file);
 
 /* Does what @step does depend on `${@name}`, which is an option or `version`? */
 gboolean vc_recipe_step_uses (const VcRecipeStep *step, const char *name);

@@ -17,6 +17,7 @@ typedef struct
   VcLoader *loader;
   GQueue steps;
   GHashTable *by_name; /* a name to the links of @steps that answer to it; a gone one has no data */
+  GPtrArray *taken_out; /* as in a VcRecipeStep */
 } List;
 
 static void
@@ -34,6 +35,7 @@ step_free (VcRecipeStep *step)
   g_free (step->to);
   g_free (step->fixed_by);
   g_free (step->fixed_by_in);
+  g_clear_pointer (&step->taken_out, g_ptr_array_unref);
   g_free (step);
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcRecipeStep, step_free)
@@ -227,11 +229,43 @@ insert_series (List *list, GList *place, const VcNode *node, GError **error)
   return TRUE;
 }
 
+/* Lets @next, which may be NULL, run instead of the patches that @step ran instead of. */
+static void
+hand_on (const List *list, const VcRecipeStep *step, const VcRecipeStep *next)
+{
+  for (guint i = 0; i < list->taken_out->len; i++)
+    {
+      VcRecipeStep *old = list->taken_out->pdata[i];
+      if (old->successor == step)
+        old->successor = next;
+    }
+}
+
+/* Takes over @step, which goes because of @name. @next takes its place, unless that is NULL. */
+static void
+retire (const List *list, VcRecipeStep *step, const VcNode *name, const VcRecipeStep *next)
+{
+  if (vc_node_get (step->node, "replaces") != NULL)
+    hand_on (list, step, next);
+  gboolean names_series = step->series != NULL
+                          && (g_strcmp0 (name->text, vc_node_text (step->node, "series")) == 0
+                              || g_strcmp0 (name->text, vc_node_text (step->node, "name")) == 0);
+  gboolean holds;
+  if (step->kind != VC_STEP_PATCH || names_series
+      || !vc_options_decide (list->loader, step->node, &holds, NULL) || !holds)
+    {
+      step_free (step);
+      return;
+    }
+  step->successor = next;
+  g_ptr_array_add (list->taken_out, step);
+}
+
 /* Takes out the steps that answer to @name; gives the place of the first, or NULL. A `drop` does
  * not reach the steps that its own file lists, so that it can list another of the same name;
- * but that of a version does. */
+ * but that of a version does. @next, which may be NULL, is the step for that place. */
 static GList *
-take_out (List *list, const VcNode *name, gboolean own_too)
+take_out (List *list, const VcNode *name, gboolean own_too, const VcRecipeStep *next)
 {
   const VcChain *chain = list->loader->chain;
   const GPtrArray *links = g_hash_table_lookup (list->by_name, name->text);
@@ -245,7 +279,7 @@ take_out (List *list, const VcNode *name, gboolean own_too)
       gssize inside = vc_chain_layer (chain, step->node) - vc_chain_layer (chain, name);
       if (own_too || name->of_version || inside > 0 || (inside == 0 && step->series != NULL))
         {
-          g_clear_pointer (&link->data, step_free);
+          retire (list, g_steal_pointer (&link->data), name, first == NULL ? next : NULL);
           first = first != NULL ? first : link;
         }
     }
@@ -271,10 +305,12 @@ add_step (List *list, const VcNode *node, GError **error)
   gboolean holds;
   if (!check_step (node, key, error) || !vc_options_decide (list->loader, node, &holds, error))
     return FALSE;
+  g_autoptr (VcRecipeStep) step
+      = key->places != VC_IN_SERIES ? read_step (list->loader, node, key) : NULL;
   /* It takes that place even if it does not hold, so that `order` is the same in all variants. */
   GList *place = NULL;
   if (replaces != NULL)
-    place = holds ? take_out (list, replaces, TRUE) : place_of (list, replaces);
+    place = holds ? take_out (list, replaces, TRUE, step) : place_of (list, replaces);
   if (replaces != NULL && holds && place == NULL)
     {
       vc_node_fail (replaces, error, "`replaces` names \"%s\", which is no earlier step",
@@ -285,9 +321,9 @@ add_step (List *list, const VcNode *node, GError **error)
   /* A step that does not hold is listed all the same, so that `drop` can name it. */
   if (key->places == VC_IN_SERIES)
     return insert_series (list, place, node, holds ? error : NULL) || !holds;
-  VcRecipeStep *step = read_step (list->loader, node, key);
-  insert (list, place, step, vc_node_text (node, key->name));
-  return vc_hashes_read (node, &step->sha256, &step->integrity, error);
+  gboolean is_read = vc_hashes_read (node, &step->sha256, &step->integrity, error);
+  insert (list, place, g_steal_pointer (&step), vc_node_text (node, key->name));
+  return is_read;
 }
 
 static void
@@ -295,7 +331,7 @@ drop (List *list, const VcNode *owner)
 {
   const VcNode *names = vc_node_get (owner, "drop");
   for (guint i = 0; i < vc_node_count (names); i++)
-    if (take_out (list, vc_node_item (names, i), FALSE) != NULL)
+    if (take_out (list, vc_node_item (names, i), FALSE, NULL) != NULL)
       g_hash_table_add (list->loader->dropped, (gpointer) vc_node_item (names, i));
 }
 
@@ -304,7 +340,8 @@ vc_steps_load (VcLoader *loader, const VcNode *owner, GError **error)
 {
   g_autoptr (GHashTable) by_name
       = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_ptr_array_unref);
-  List list = { loader, G_QUEUE_INIT, by_name };
+  g_autoptr (GPtrArray) taken_out = g_ptr_array_new_with_free_func ((GDestroyNotify) step_free);
+  List list = { loader, G_QUEUE_INIT, by_name, taken_out };
   const VcNode *nodes = vc_node_get (owner, "steps");
   gboolean fine = TRUE;
   for (guint i = 0; fine && i < vc_node_count (nodes); i++)
@@ -320,6 +357,8 @@ vc_steps_load (VcLoader *loader, const VcNode *owner, GError **error)
       if (step == NULL || !vc_options_decide (loader, step->node, &holds, NULL) || !holds)
         continue;
       step->order = order;
+      if (step->kind == VC_STEP_COPY)
+        step->taken_out = g_ptr_array_ref (taken_out);
       const VcRecipeStep *before = steps->len > 0 ? steps->pdata[steps->len - 1] : NULL;
       step->leads_series = step->series != NULL && (before == NULL || before->node != step->node);
       g_ptr_array_add (steps, g_steal_pointer (&step));
@@ -368,6 +407,13 @@ vc_recipe_step_uses (const VcRecipeStep *step, const char *name)
         && mentions (vc_node_item (step->node, i), variable))
       return TRUE;
   return FALSE;
+}
+
+char *
+vc_recipe_step_copy_of (const VcRecipeStep *copy, const char *file)
+{
+  const char *below = copy->kind == VC_STEP_COPY ? vc_path_below (file, copy->subject) : NULL;
+  return below != NULL ? vc_path_join (copy->to, below) : NULL;
 }
 
 gsize

@@ -1,14 +1,18 @@
 #include "jobs/edit/copied.h"
 
 #include "base/error.h"
-#include "base/path.h"
 
+#include <string.h>
+
+/* Notes that the copy of @file, which may be NULL, has the text of @origin. */
 static void
-note_copy (GHashTable *copies, const VcRecipeStep *copy, const char *file)
+note_copy (GHashTable *copies, const VcRecipeStep *copy, const char *file, const char *origin)
 {
-  const char *below = file != NULL ? vc_path_below (file, copy->subject) : NULL;
-  if (below != NULL && *below != '\0')
-    g_hash_table_insert (copies, vc_path_join (copy->to, below), (char *) file);
+  char *path = file != NULL && strcmp (file, copy->subject) != 0
+                   ? vc_recipe_step_copy_of (copy, file)
+                   : NULL;
+  if (path != NULL)
+    g_hash_table_insert (copies, path, (char *) origin);
 }
 
 /* The path in the tree of each such copy, to the file that it is made from. */
@@ -22,8 +26,16 @@ find_copies (const VcSource *source)
       for (guint j = 0; copy->kind == VC_STEP_COPY && j < source->steps->len; j++)
         {
           const VcRecipeStep *step = source->steps->pdata[j];
-          note_copy (copies, copy, step->kind == VC_STEP_PATCH ? step->subject : NULL);
-          note_copy (copies, copy, step->series);
+          note_copy (copies, copy, step->kind == VC_STEP_PATCH ? step->subject : NULL,
+                     step->subject);
+          note_copy (copies, copy, step->series, step->series);
+        }
+      for (guint j = 0; copy->taken_out != NULL && j < copy->taken_out->len; j++)
+        {
+          const VcRecipeStep *old = copy->taken_out->pdata[j];
+          if (old->successor != NULL && old->successor->kind == VC_STEP_PATCH)
+            note_copy (copies, copy, old->subject, old->successor->subject);
+          note_copy (copies, copy, old->series, old->series);
         }
     }
   return copies;

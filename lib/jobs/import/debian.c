@@ -298,6 +298,12 @@ add_series (const Package *package, const char *debian, GError **error)
       return TRUE;
     }
   /* Each component is a source with steps of its own. */
+  if (package->draft->is_lasting)
+    vc_say (
+        package->draft->context->progress, VC_SAY_NOTICE,
+        "%s has several tarballs, so each patch is a step of its own; if `rebase` or `save` adds, "
+        "drops or moves a patch, make the same change in debian/patches",
+        package->name);
   g_autoptr (GBytes) text = vc_read_file (path, error);
   g_autoptr (GPtrArray) entries = text != NULL ? vc_series_parse (text, path, error) : NULL;
   for (guint i = 0; entries != NULL && i < entries->len; i++)

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/path.h"
+#include "package/steps/copy-series.h"
 #include "tree/changes.h"
 #include "tree/folder.h"
 
@@ -32,7 +33,11 @@ vc_copy_files (const VcContext *context, const VcRecipeStep *step, GError **erro
   g_autoptr (GPtrArray) files = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_change_free);
   struct stat status = { .st_mode = S_IFREG };
   if (!step->pinned && stat (step->subject, &status) == 0 && S_ISDIR (status.st_mode))
-    return add_folder (step, files, error) ? g_steal_pointer (&files) : NULL;
+    {
+      gboolean is_read
+          = add_folder (step, files, error) && vc_copy_follow_series (step, files, error);
+      return is_read ? g_steal_pointer (&files) : NULL;
+    }
 
   GBytes *data = vc_recipe_step_read (context, step, error);
   if (data == NULL)
@@ -99,9 +104,11 @@ load (VcStep *step, G_GNUC_UNUSED VcPin *pin, GError **error)
   step->copied = vc_copy_files (step->context, step->written, error);
   for (guint i = 0; step->copied != NULL && i < step->copied->len; i++)
     g_ptr_array_add (step->paths, g_strdup (((const VcChange *) step->copied->pdata[i])->path));
-  if (step->copied != NULL)
-    notice_empty_folders (step);
-  return step->copied != NULL;
+  if (step->copied == NULL)
+    return FALSE;
+  notice_empty_folders (step);
+  vc_copy_notice_stale (step->written, step->context->progress);
+  return TRUE;
 }
 
 static gboolean
