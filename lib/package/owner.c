@@ -283,7 +283,7 @@ candidate_path (const VcOwner *owner, const char *name, const char *version, gui
   if (version != NULL)
     {
       /* A folder with just the name of the tag would be taken for the TARGET of later commands. */
-      g_autofree char *plain = vc_plain_name (vc_path_name (version), LONGEST_NAME);
+      g_autofree char *plain = vc_owner_name_target (owner, version, LONGEST_NAME);
       return g_strdup_printf ("%s/for-%s%s/%s", patch_dir, plain, suffix, name);
     }
   const char *ending = strrchr (name, '.') != NULL ? strrchr (name, '.') : name + strlen (name);
