@@ -23,19 +23,32 @@ home_in_git (const char *root)
   return g_build_filename (git, "vendorctl-projects", name, NULL);
 }
 
+static char *
+anchor_in (const char *folder)
+{
+  g_autofree char *root = g_canonicalize_filename (folder, NULL);
+  return g_build_filename (root, "build-files", NULL);
+}
+
+VcTree *
+vc_checkout_tree_new (const char *folder, GError **error)
+{
+  g_autofree char *anchor = anchor_in (folder);
+  return vc_batch_recover (anchor, error) ? vc_folder_tree_new (folder, error) : NULL;
+}
+
 VcBuildFiles *
 vc_build_files_open (const VcContext *context, const char *folder, GError **error)
 {
   g_autoptr (VcBuildFiles) files = g_new0 (VcBuildFiles, 1);
   files->context = context;
   files->root = g_canonicalize_filename (folder, NULL);
-  files->anchor = g_build_filename (files->root, "build-files", NULL);
+  files->anchor = anchor_in (folder);
   files->home = home_in_git (files->root);
   files->is_in_git = files->home != NULL;
   if (!files->is_in_git)
     files->home = g_build_filename (files->root, VC_WORK_NAME, NULL);
-  if (!vc_batch_recover (files->anchor, error)
-      || (files->tree = vc_folder_tree_new (files->root, error)) == NULL
+  if ((files->tree = vc_checkout_tree_new (files->root, error)) == NULL
       || (files->deps = vc_declared_find (context, files->tree, FALSE, error)) == NULL)
     return NULL;
   return g_steal_pointer (&files);

@@ -18,7 +18,10 @@ typedef struct
   char *anchor; /* for a batch that changes them: see store/batch.h */
 } VcBuildFiles;
 
-/* Reads them. A change to them that was cut short is finished first. */
+/* The files of the checkout at @folder. A change to them that was cut short is finished first. */
+VcTree *vc_checkout_tree_new (const char *folder, GError **error);
+
+/* Reads the build files in that tree. */
 VcBuildFiles *vc_build_files_open (const VcContext *context, const char *folder, GError **error);
 void vc_build_files_free (VcBuildFiles *files);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcBuildFiles, vc_build_files_free)

@@ -4,9 +4,9 @@
 #include "base/parallel.h"
 #include "base/url.h"
 #include "jobs/mirror/folder.h"
+#include "package/build-files.h"
 #include "package/declared.h"
 #include "package/package.h"
-#include "tree/folder.h"
 
 #include <pthread.h>
 #include <stddef.h>
@@ -412,7 +412,7 @@ open_subject (Walk *walk, Subject *subject)
 
   g_autoptr (GError) error = NULL;
   subject->tree = subject->package != NULL ? build_source (subject->package, &error)
-                                           : vc_folder_tree_new (subject->name, &error);
+                                           : vc_checkout_tree_new (subject->name, &error);
   /* Trees are lazy, and one with no steps has asked for nothing yet. */
   g_autoptr (GPtrArray) paths = NULL;
   if (error == NULL && subject->package != NULL)
