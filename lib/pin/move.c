@@ -13,6 +13,8 @@
 
 #include <string.h>
 
+#define GIVE_THE_FILE "download the new release, and give that file as the target: `--to FILE`"
+
 enum
 {
   COMMIT_DIGITS = 40,
@@ -119,6 +121,8 @@ open_ref_or_version (VcPin *pin, const char *text, GError **error)
   g_autofree char *tag = g_ascii_isdigit (*version) ? find_tag (pin, version) : NULL;
   if (tag != NULL)
     return vc_target_open_ref (pin, tag, error);
+  if (pin->urls != NULL && g_path_is_absolute (*pin->urls))
+    vc_error_hint (&failure, GIVE_THE_FILE);
   g_propagate_error (error, g_steal_pointer (&failure));
   return NULL;
 }
@@ -378,6 +382,18 @@ find_first_prefix (const VcPin *pin, const char *path, GError **error)
   return g_strdup (*old_top == '\0' && files->len == 0 ? top : "");
 }
 
+static void
+hint_at_missing (const VcContext *context, const char *url, GError **error)
+{
+  if (error == NULL || !g_error_matches (*error, VC_ERROR, VC_ERROR_MISSING))
+    return;
+  g_autofree char *shown = vc_url_redact (url);
+  if (g_path_is_absolute (url))
+    vc_error_hint (error, GIVE_THE_FILE);
+  else if (vc_fetcher_settings (context->fetcher)->offline)
+    vc_error_hint (error, "if you have the new archive, give `--rewrite %s=FILE`", shown);
+}
+
 gboolean
 vc_pin_complete (const VcPin *pin, VcPin *moved, GError **error)
 {
@@ -385,7 +401,10 @@ vc_pin_complete (const VcPin *pin, VcPin *moved, GError **error)
   g_autoptr (VcDownload) download = vc_pin_download (moved, pin->name);
   download->immutable = moved->commit != NULL;
   if (!vc_fetch_all (pin->context->fetcher, &download, 1, VC_FETCH_DEFAULT, error))
-    return FALSE;
+    {
+      hint_at_missing (pin->context, *moved->urls, error);
+      return FALSE;
+    }
   moved->stand_in = g_strdup (download->path);
   if (moved->sha256 == NULL)
     moved->sha256 = g_strdup (vc_digest_hex (&download->sha256).text);
