@@ -123,7 +123,7 @@ vc_call_check_names (const VcCall *call, const GPtrArray *recipes, VcOtherOperan
 }
 
 gboolean
-vc_call_admit (VcCall *call, const GPtrArray *recipes, GError **error)
+vc_call_admit (VcCall *call, const GPtrArray *recipes, VcProgress *progress, GError **error)
 {
   for (guint i = 0; i < recipes->len; i++)
     {
@@ -135,7 +135,7 @@ vc_call_admit (VcCall *call, const GPtrArray *recipes, GError **error)
           return FALSE;
         }
       for (guint k = 0; k < recipe->empty_series->len; k++)
-        vc_say (call->context.progress, VC_SAY_NOTICE, "%s: this series lists no patch",
+        vc_say (progress, VC_SAY_NOTICE, "%s: this series lists no patch",
                 (char *) recipe->empty_series->pdata[k]);
       vc_recipe_narrow (recipe, vc_call_values (call, "only"));
       call->context.has_recipe = TRUE;
@@ -150,7 +150,16 @@ static gboolean
 apply_flags (VcCall *call, const GPtrArray *recipes, GError **error)
 {
   return vc_call_check_names (call, recipes, (VcOtherOperands){ 0 }, error)
-         && vc_call_admit (call, recipes, error);
+         && vc_call_admit (call, recipes, call->context.progress, error);
+}
+
+void
+vc_hint_import (const char *operand, GError **error)
+{
+  if (operand != NULL && vc_import_knows (operand))
+    vc_error_hint (error,
+                   "this is another system's package; `vendorctl import %s` writes a recipe for it",
+                   operand);
 }
 
 VcRecipe *
@@ -160,7 +169,10 @@ vc_call_recipe (VcCall *call, const char *name, GError **error)
   g_autoptr (VcRecipe) recipe
       = path != NULL ? vc_recipe_load (path, call->context.settings, error) : NULL;
   if (recipe == NULL)
-    return NULL;
+    {
+      vc_hint_import (name, error);
+      return NULL;
+    }
   g_autoptr (GPtrArray) recipes = g_ptr_array_new ();
   g_ptr_array_add (recipes, recipe);
   return apply_flags (call, recipes, error) ? g_steal_pointer (&recipe) : NULL;

@@ -291,6 +291,7 @@ void
 vc_call_free (VcCall *call)
 {
   g_clear_error (&call->told);
+  g_slist_free_full (call->shares, g_free);
   g_clear_pointer (&call->context.fetcher, vc_fetcher_free);
   g_clear_pointer (&call->context.cache, vc_cache_free);
   g_clear_pointer (&call->context.progress, vc_terminal_free);

@@ -16,7 +16,8 @@ struct VcCall
   char *const *environment; /* as the program was given it */
   VcContext context;
   GHashTable *flags;
-  GError *told; /* the first failure that is printed already; it gives the exit status */
+  GError *told;   /* the first failure that is printed already; it gives the exit status */
+  GSList *shares; /* what collection.c has allocated for each operand */
 };
 
 /* Reads the command line. */

@@ -4,13 +4,24 @@
 #include "base/parallel.h"
 #include "call-recipe.h"
 #include "jobs/import/import.h"
+#include "terminal.h"
 
 /* Online, an operand mostly waits for its host. */
 #define LEAST_ONLINE_JOBS 8
 
+/* The call as one of several operands sees it: what is said there names that operand. */
+typedef struct
+{
+  VcProgress progress;
+  VcProgress *shared;
+  const char *operand;
+  VcCall call; /* it borrows all that it holds */
+} Share;
+
 typedef struct
 {
   VcFinding *finding;
+  Share *share;     /* NULL if it is the only operand */
   const char *tree; /* NULL for a recipe */
   VcOperand recipe;
   VcImport *import; /* what the recipe was made from, or NULL */
@@ -29,6 +40,44 @@ member_clear (gpointer data)
   Member *member = data;
   vc_operand_clear (&member->recipe);
   g_clear_pointer (&member->import, vc_import_free);
+}
+
+static void
+say_with_operand (VcProgress *progress, VcSay level, const char *text)
+{
+  const Share *share = (const Share *) progress;
+  vc_say (share->shared, level, "%s: %s", share->operand, text);
+}
+
+static void
+pass_transfer_on (VcProgress *progress, const char *label, guint64 done, guint64 total,
+                  gboolean ended)
+{
+  vc_transfer (((const Share *) progress)->shared, label, done, total, ended);
+}
+
+/* @call keeps the result, since a job's results may point to its context. */
+static Share *
+share_new (VcCall *call, const char *operand)
+{
+  Share *share = g_new (Share, 1);
+  *share = (Share){ .progress = { say_with_operand, pass_transfer_on },
+                    .shared = call->context.progress,
+                    .operand = operand };
+  call->shares = g_slist_prepend (call->shares, share);
+  return share;
+}
+
+/* The call to give to a job for @member. */
+static const VcCall *
+call_for (const VcCall *call, const Member *member)
+{
+  Share *share = member->share;
+  if (share == NULL)
+    return call;
+  share->call = *call;
+  share->call.context.progress = &share->progress;
+  return &share->call;
 }
 
 /* Converts another system's package to a recipe in memory. The recipe's name shows that line
@@ -51,14 +100,20 @@ static void
 admit (VcCall *call, const Member *member)
 {
   const VcImport *import = member->import;
+  VcProgress *progress = member->share != NULL ? &member->share->progress : call->context.progress;
+  if (import != NULL && import->scratch != NULL)
+    {
+      /* Its files are known to the user by their paths in the package. */
+      member->finding->scratch = g_strconcat (import->scratch, "/", NULL);
+      vc_terminal_hide (call->context.progress, member->finding->scratch);
+    }
   if (import != NULL && import->root != NULL)
     g_ptr_array_add (call->context.readable, g_strdup (import->root));
   for (guint i = 0; import != NULL && i < import->left_out->len; i++)
-    vc_say (call->context.progress, VC_SAY_NOTICE, "left out: %s",
-            (const char *) import->left_out->pdata[i]);
+    vc_say (progress, VC_SAY_NOTICE, "left out: %s", (const char *) import->left_out->pdata[i]);
   member->finding->left_out = import != NULL ? import->left_out->len : 0;
   if (member->recipe.variants != NULL)
-    vc_call_admit (call, member->recipe.variants, &member->finding->failure);
+    vc_call_admit (call, member->recipe.variants, progress, &member->finding->failure);
 }
 
 static gboolean
@@ -71,7 +126,7 @@ load_member (gsize index, gpointer data, G_GNUC_UNUSED GError **error)
       && vc_import_knows (finding->operand))
     {
       member->recipe.variants
-          = load_package (&collection->call->context, member, &finding->failure);
+          = load_package (&call_for (collection->call, member)->context, member, &finding->failure);
       return TRUE;
     }
   if (collection->job->of_tree != NULL)
@@ -115,10 +170,11 @@ run_member (gsize index, gpointer data, G_GNUC_UNUSED GError **error)
   const VcCollectionJob *job = collection->job;
   Member *member = &g_array_index (collection->members, Member, index);
   VcFinding *finding = member->finding;
+  const VcCall *call = call_for (collection->call, member);
   if (finding->failure == NULL)
     finding->results = member->tree != NULL
-                           ? job->of_tree (collection->call, member->tree, &finding->failure)
-                           : job->of_recipe (collection->call, &member->recipe, &finding->failure);
+                           ? job->of_tree (call, member->tree, &finding->failure)
+                           : job->of_recipe (call, &member->recipe, &finding->failure);
   return TRUE;
 }
 
@@ -133,6 +189,8 @@ vc_call_collection (VcCall *call, const VcCollectionJob *job, GError **error)
     {
       Member member = { .finding = g_new0 (VcFinding, 1) };
       member.finding->operand = call->operands[i];
+      if (call->operand_count > 1)
+        member.share = share_new (call, call->operands[i]);
       g_ptr_array_add (findings, member.finding);
       g_array_append_val (members, member);
     }

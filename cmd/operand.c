@@ -66,11 +66,25 @@ vc_call_check_tree_flags (const VcCall *call, const char *tree, GError **error)
                      call->command->name);
 }
 
+void
+vc_call_notice_recipe_flags (const VcCall *call, const char *tree)
+{
+  static const char *const flags[] = { "set", "source", "only" };
+  for (gsize i = 0; i < G_N_ELEMENTS (flags); i++)
+    if (vc_call_has (call, flags[i]))
+      vc_say (call->context.progress, VC_SAY_NOTICE,
+              "--%s is ignored: `%s` takes it only for a recipe, and %s is a folder", flags[i],
+              call->command->name, tree);
+}
+
 gboolean
 vc_call_open_tree (const VcCall *call, const char *tree, VcOperand *operand, GError **error)
 {
   operand->files = vc_build_files_open (&call->context, tree, error);
-  return operand->files != NULL && vc_build_files_check (operand->files, error);
+  if (operand->files != NULL && vc_build_files_check (operand->files, error))
+    return TRUE;
+  vc_hint_import (tree, error);
+  return FALSE;
 }
 
 gboolean
@@ -83,9 +97,13 @@ vc_call_operand (VcCall *call, VcRecipeValues values, VcOperand *operand, GError
 
   operand->variants
       = vc_load_recipe_values (call->operands[0], values, call->context.settings, error);
-  return operand->variants != NULL
-         && vc_call_check_names (call, operand->variants, (VcOtherOperands){ 0 }, error)
-         && vc_call_admit (call, operand->variants, error);
+  if (operand->variants == NULL)
+    {
+      vc_hint_import (call->operands[0], error);
+      return FALSE;
+    }
+  return vc_call_check_names (call, operand->variants, (VcOtherOperands){ 0 }, error)
+         && vc_call_admit (call, operand->variants, call->context.progress, error);
 }
 
 const char *

@@ -15,6 +15,10 @@ const char *vc_operand_tree (const char *operand);
 /* Fails if the call has a flag that is not for a checkout such as @tree. */
 gboolean vc_call_check_tree_flags (const VcCall *call, const char *tree, GError **error);
 
+/* For the commands that have always accepted those flags with a checkout: says that they do
+ * nothing. */
+void vc_call_notice_recipe_flags (const VcCall *call, const char *tree);
+
 /* Reads the build files of @tree into @operand. */
 gboolean vc_call_open_tree (const VcCall *call, const char *tree, VcOperand *operand,
                             GError **error);

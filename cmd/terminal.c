@@ -28,8 +28,9 @@ typedef struct
   VcSay least;
   gboolean color, live;
   pthread_mutex_t lock;
-  GTree *transfers; /* label to Transfer */
-  GHashTable *said; /* a job may run the same steps twice */
+  GTree *transfers;  /* label to Transfer */
+  GHashTable *said;  /* a job may run the same steps twice */
+  GPtrArray *hidden; /* the texts that are left out of messages */
   guint lines_drawn;
   gint64 drawn_at;
 } Terminal;
@@ -56,7 +57,10 @@ shorten_places (const char *text)
 static void
 print_line (const Terminal *terminal, const char *style, const char *word, const char *text)
 {
-  g_autofree char *shorter = shorten_places (text);
+  g_autoptr (GString) rest = g_string_new (text);
+  for (guint i = 0; terminal != NULL && i < terminal->hidden->len; i++)
+    g_string_replace (rest, terminal->hidden->pdata[i], "", 0);
+  g_autofree char *shorter = shorten_places (rest->str);
   g_autofree char *shown = vc_text_printable (shorter, "\n\t");
   if (word == NULL)
     fprintf (stderr, "%s\n", shown);
@@ -157,6 +161,7 @@ vc_terminal_new (VcSay least, gboolean color)
   terminal->live = least < VC_SAY_NOTICE && vc_terminal_is_live (STDERR_FILENO);
   terminal->transfers = g_tree_new_full (compare_labels, NULL, g_free, g_free);
   terminal->said = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  terminal->hidden = g_ptr_array_new_with_free_func (g_free);
   pthread_mutex_init (&terminal->lock, NULL);
   return &terminal->progress;
 }
@@ -168,8 +173,15 @@ vc_terminal_free (VcProgress *progress)
   erase_bars (terminal);
   g_tree_unref (terminal->transfers);
   g_hash_table_unref (terminal->said);
+  g_ptr_array_unref (terminal->hidden);
   pthread_mutex_destroy (&terminal->lock);
   g_free (terminal);
+}
+
+void
+vc_terminal_hide (VcProgress *progress, const char *prefix)
+{
+  g_ptr_array_add (((Terminal *) progress)->hidden, g_strdup (prefix));
 }
 
 void

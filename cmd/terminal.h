@@ -13,5 +13,8 @@ guint vc_terminal_width (int fd);
 VcProgress *vc_terminal_new (VcSay least, gboolean color);
 void vc_terminal_free (VcProgress *progress);
 
+/* From now on, leaves @prefix out of all messages. No other thread may be saying anything. */
+void vc_terminal_hide (VcProgress *progress, const char *prefix);
+
 /* Prints @error. @progress may be NULL. */
 void vc_terminal_error (VcProgress *progress, const GError *error);

@@ -1,10 +1,12 @@
 #include "jobs/check/check.h"
 #include "base/error.h"
 #include "collection.h"
+#include "jobs/import/import.h"
 #include "pin/target.h"
 #include "report/verdicts.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static VcCheckOptions
 options_for (const VcCall *call, char *const *against)
@@ -35,6 +37,20 @@ own_targets (const VcCall *call, const VcRecipe *recipe)
   return own;
 }
 
+/* A registry must have a MODULE.bazel for each module, even if upstream has the same one. */
+static void
+keep_module_file (const GPtrArray *rows)
+{
+  for (guint i = 0; i < rows->len; i++)
+    {
+      const VcRow *row = rows->pdata[i];
+      if (row->outcome->verdict == VC_VERDICT_UPSTREAMED
+          && strcmp (row->step, VC_MODULE_FILE_STEP) == 0
+          && g_str_has_suffix (row->file, VC_AS_A_RECIPE))
+        vc_outcome_set (row->outcome, VC_VERDICT_CLEAN, NULL);
+    }
+}
+
 static GPtrArray *
 check_recipe (const VcCall *call, const VcOperand *recipe, GError **error)
 {
@@ -44,7 +60,32 @@ check_recipe (const VcCall *call, const VcOperand *recipe, GError **error)
                          "for every configuration");
   g_autoptr (GPtrArray) against = own_targets (call, vc_operand_recipe (recipe));
   VcCheckOptions options = options_for (call, against->len > 0 ? (char **) against->pdata : NULL);
-  return vc_check (&call->context, recipe, &options, error);
+  GPtrArray *rows = vc_check (&call->context, recipe, &options, error);
+  if (rows != NULL)
+    keep_module_file (rows);
+  return rows;
+}
+
+/* The recipe that a package was turned into is no file, and its scratch folder is gone. So a row
+ * that lies in either points to the package. */
+static void
+point_to_package (VcRow *row, const VcFinding *finding)
+{
+  const char *scratch = finding->scratch;
+  if (g_str_has_suffix (row->file, VC_AS_A_RECIPE)
+      || (scratch != NULL && g_str_has_prefix (row->file, scratch)))
+    {
+      g_free (row->file);
+      row->file = g_canonicalize_filename (finding->operand, NULL);
+      row->line = 1;
+    }
+  if (scratch != NULL && row->outcome->message != NULL)
+    {
+      GString *message = g_string_new (row->outcome->message);
+      g_string_replace (message, scratch, "", 0);
+      g_free (row->outcome->message);
+      row->outcome->message = g_string_free (message, FALSE);
+    }
 }
 
 /* The VcRows of all @findings, borrowed. It tells the failures that those have. */
@@ -65,12 +106,7 @@ gather_rows (VcCall *call, const GPtrArray *findings)
         {
           VcRow *row = finding->results->pdata[j];
           row->operand = findings->len > 1 ? finding->operand : NULL;
-          if (g_str_has_suffix (row->file, VC_AS_A_RECIPE))
-            {
-              g_free (row->file);
-              row->file = g_canonicalize_filename (finding->operand, NULL);
-              row->line = 1;
-            }
+          point_to_package (row, finding);
           if (row->failure != NULL && finding->failure == NULL)
             vc_call_tell (call, row->operand, row->failure);
           g_ptr_array_add (rows, row);

@@ -4,7 +4,6 @@
 #include "package/declared.h"
 #include "package/package.h"
 #include "terminal.h"
-#include "tree/folder.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -47,9 +46,11 @@ run (VcCall *call, GError **error)
   g_autoptr (GArray) listings = g_array_new (FALSE, FALSE, sizeof (VcDepsListing));
   g_array_set_clear_func (listings, clear_listing);
   g_autoptr (VcRecipe) recipe = NULL;
-  if (vc_operand_tree (call->operands[0]) != NULL)
+  const char *folder = vc_operand_tree (name);
+  if (folder != NULL)
     {
-      g_autoptr (VcTree) tree = vc_folder_tree_new (vc_operand_tree (call->operands[0]), error);
+      vc_call_notice_recipe_flags (call, folder);
+      g_autoptr (VcTree) tree = vc_checkout_tree_new (folder, error);
       if (tree == NULL || !list_tree (call, tree, NULL, listings, error))
         return FALSE;
     }

@@ -1,3 +1,4 @@
+#include "store/mirror.h"
 #include "base/error.h"
 #include "base/json.h"
 #include "call-recipe.h"
@@ -220,6 +221,24 @@ choose_job (const VcCall *call, GError **error)
                               job->usage);
 }
 
+/* `add` with no operand takes vendor.yaml, or else the checkout. But with no vendor.yaml, it only
+ * repairs a mirror that is there. */
+static void
+choose_default (const VcCall *call, GPtrArray *names, GPtrArray *trees)
+{
+  const char *mirror = call->operands[1];
+  const char *tree = vc_operand_tree (NULL);
+  g_autofree char *index = g_build_filename (mirror, VC_MIRROR_INDEX, NULL);
+  if (tree != NULL && access (index, F_OK) == 0)
+    vc_say (call->context.progress, VC_SAY_NOTICE,
+            "this only repairs %s; `vendorctl mirror add %s .` adds what this checkout needs",
+            mirror, mirror);
+  else if (tree != NULL)
+    g_ptr_array_add (trees, (char *) tree);
+  else if (access (VC_DEFAULT_RECIPE, F_OK) == 0 || access (mirror, F_OK) != 0)
+    g_ptr_array_add (names, VC_DEFAULT_RECIPE);
+}
+
 static gboolean
 run (VcCall *call, GError **error)
 {
@@ -230,10 +249,10 @@ run (VcCall *call, GError **error)
   g_autoptr (GPtrArray) trees = g_ptr_array_new ();
   for (guint i = 2; strstr (job->usage, "RECIPE") != NULL && i < call->operand_count; i++)
     g_ptr_array_add (vc_operand_is_tree (call->operands[i]) ? trees : names, call->operands[i]);
-  /* With no recipe, `add` repairs a mirror that is there. */
-  if (job->run == add && call->operand_count == 2
-      && (access (VC_DEFAULT_RECIPE, F_OK) == 0 || access (call->operands[1], F_OK) != 0))
-    g_ptr_array_add (names, VC_DEFAULT_RECIPE);
+  if (job->run == add && call->operand_count == 2)
+    choose_default (call, names, trees);
+  if (names->len == 0 && trees->len > 0)
+    vc_call_notice_recipe_flags (call, trees->pdata[0]);
 
   g_autoptr (GPtrArray) recipes
       = names->len > 0 ? vc_call_recipes (call, (char **) names->pdata, error) : g_ptr_array_new ();

@@ -240,9 +240,10 @@ refuse_key (const VcNode *name, VcKeyPlace places, const VcKey *kind, GError **e
   if (kind != NULL && vc_key_find (places, name->text) != NULL)
     {
       vc_node_fail (name, error, "`%s` does not go with `%s`", name->text, kind->name);
-      vc_error_hint (error, "%s",
-                     places == VC_IN_STEP ? "start each step with its own \"- \""
-                                          : "`man vendorctl-recipe` lists each kind's keys");
+      if (places == VC_IN_STEP)
+        vc_error_hint (error, "start each step with its own \"- \"");
+      vc_error_hint (error, "`man vendorctl-%s` lists each kind's keys",
+                     places == VC_IN_STEP ? "steps" : "recipe");
       return FALSE;
     }
   g_autofree const char **names = names_in (kind != NULL ? kind->places : places, 0);

@@ -10,6 +10,7 @@ vc_finding_free (VcFinding *finding)
 {
   g_clear_pointer (&finding->results, g_ptr_array_unref);
   g_clear_error (&finding->failure);
+  g_free (finding->scratch);
   g_free (finding->details);
   g_free (finding);
 }
@@ -45,7 +46,10 @@ vc_overview_prepare (GPtrArray *findings, VcSumUp sum_up)
         }
       finding->rank = G_MAXUINT;
       finding->word = vc_verdict_name (VC_VERDICT_ERROR);
-      finding->details = g_strdup (vc_error_summary (finding->failure));
+      GString *summary = g_string_new (vc_error_summary (finding->failure));
+      if (finding->scratch != NULL)
+        g_string_replace (summary, finding->scratch, "", 0);
+      finding->details = g_string_free (summary, FALSE);
     }
   g_ptr_array_sort (findings, worst_first);
 }

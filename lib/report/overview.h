@@ -11,6 +11,7 @@ typedef struct
   GError *failure;
   gboolean is_checkout;
   guint left_out; /* how many things of another system's package the job has not seen */
+  char *scratch; /* the temporary folder that held that package's files, with a last "/"; or NULL */
 
   /* Its line in the table. */
   guint rank; /* higher is worse */

@@ -1,8 +1,8 @@
 #include "report/recipes.h"
 
 #include "base/json.h"
-#include "base/path.h"
 #include "recipe/emit.h"
+#include "report/verdicts.h"
 
 #include <string.h>
 
@@ -66,9 +66,24 @@ vc_report_addition (const VcRecipe *recipe, gboolean json)
       return vc_json_dump (root);
     }
   GString *text = g_string_new (NULL);
-  g_string_printf (text, "added %s to %s", source->name, vc_path_name (recipe->path));
+  g_autofree char *path = vc_shown_path (recipe->path);
+  g_string_printf (text, "added %s to %s", source->name, path);
   vc_emit_block (text, &(VcYamlStyle){ "\n", "  ", FALSE }, source->node, "  ");
   return g_string_free (g_string_append_c (text, '\n'), FALSE);
+}
+
+/* The steps that @source has, as `check` counts them: one for each patch of a series. Those that
+ * are only for other options count too. */
+static guint
+count_steps (const VcSource *source)
+{
+  guint count = vc_node_count (vc_node_get (source->node, "steps"));
+  for (guint i = 0; i < source->steps->len; i++)
+    {
+      const VcRecipeStep *step = source->steps->pdata[i];
+      count += step->series != NULL && !step->leads_series;
+    }
+  return count;
 }
 
 char *
@@ -78,16 +93,17 @@ vc_report_import (const VcRecipe *recipe, const GPtrArray *left_out, gboolean js
       = json_pack ("{so s[] so}", "recipe", vc_json_text (recipe->path), "sources", "left_out",
                    vc_json_texts ((char **) left_out->pdata, left_out->len));
   g_autoptr (GString) text = g_string_new (NULL);
+  g_autofree char *path = vc_shown_path (recipe->path);
   for (guint i = 0; i < recipe->sources->len; i++)
     {
       const VcSource *source = recipe->sources->pdata[i];
-      guint steps = vc_node_count (vc_node_get (source->node, "steps"));
+      guint steps = count_steps (source);
       json_array_append_new (json_object_get (root, "sources"),
                              json_pack ("{so so si}", "name", vc_json_text (source->name),
                                         "version", vc_json_text (source->pin.version), "steps",
                                         (int) steps));
-      g_string_append_printf (text, "added %s to %s, with %u step%s\n", source->name,
-                              vc_path_name (recipe->path), steps, steps == 1 ? "" : "s");
+      g_string_append_printf (text, "added %s to %s, with %u step%s\n", source->name, path, steps,
+                              steps == 1 ? "" : "s");
     }
   return json ? vc_json_dump (root) : g_strdup (text->str);
 }

@@ -122,8 +122,9 @@ vc_report_cache (const char *path, const VcCacheUsage *usage, gboolean cleaned, 
                                       "bytes", (json_int_t) rows[i].size.bytes));
       g_autofree char *size = vc_size_text (rows[i].size.bytes);
       if (rows[i].shown)
-        g_string_append_printf (text, "  %-14s %10s in %" G_GUINT64_FORMAT " entries\n",
-                                rows[i].title, size, rows[i].size.entries);
+        g_string_append_printf (text, "  %-14s %10s in %" G_GUINT64_FORMAT " %s\n", rows[i].title,
+                                size, rows[i].size.entries,
+                                rows[i].size.entries == 1 ? "entry" : "entries");
     }
   return json ? vc_json_dump (root) : g_strdup (text->str);
 }

@@ -190,17 +190,19 @@ put_steps (const Page *page, const VcMoves *updates)
     }
 }
 
+/* The pins that have not reached their newest release: those that have moved part of the way if
+ * @has_moved, else those that have stayed. */
 static void
-put_held (const Page *page, const VcMoves *updates)
+put_held (const Page *page, const VcMoves *updates, gboolean has_moved)
 {
   gboolean any = FALSE;
   for (guint i = 0; i < updates->moves->len; i++)
     {
       const VcMove *move = updates->moves->pdata[i];
-      if (move->held_at == NULL)
+      if (move->held_at == NULL || (move->to != NULL) != has_moved)
         continue;
       if (!any)
-        put_heading (page, "Held back");
+        put_heading (page, has_moved ? "Not updated to the newest" : "Held back");
       any = TRUE;
       const char *name = vc_outdated_name (move->outdated), *newest = newest_of (move);
       g_autofree char *why = why_held (move);
@@ -240,7 +242,8 @@ vc_report_updates (const VcMoves *updates, const char *format, gboolean color, g
   const Page page = { g_string_new (NULL), strcmp (format, "markdown") == 0, color };
   put_moved (&page, updates);
   put_steps (&page, updates);
-  put_held (&page, updates);
+  put_held (&page, updates, TRUE);
+  put_held (&page, updates, FALSE);
   put_unknown (&page, updates, verbose || page.is_markdown);
   g_string_append_printf (page.out, "%s%u %s, %u held back, %u up to date, %u not known\n",
                           page.out->len > 0 ? "\n" : "", count_state (updates, "updated"),

@@ -92,7 +92,8 @@ put_side (const Page *page, const char *who, const VcClash *clash, VcMergeSide w
       done = old.end;
     }
   if (shown < changes->len)
-    put_line (page, PLAIN, "  (%u more changes)", changes->len - shown);
+    put_line (page, PLAIN, "  (%u more change%s)", changes->len - shown,
+              changes->len - shown == 1 ? "" : "s");
   else
     put_context (page, base + done, clash->sides[VC_MERGE_BASE]->len - done, TRUE, FALSE);
 }

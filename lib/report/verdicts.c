@@ -45,9 +45,13 @@ vc_result_title (const VcRow *result)
 {
   g_autofree char *owner = vc_result_owner (result);
   gboolean set = result->options != NULL;
-  g_autofree char *title = g_strdup_printf (
-      "%s: %s against %s %s%s%s", vc_verdict_name (result->outcome->verdict), result->step, owner,
-      result->against, set ? " with " : "", set ? result->options : "");
+  /* The row of a dependency that has no steps is named after it. */
+  g_autofree char *subject = g_strcmp0 (result->step, result->dependency) == 0
+                                 ? g_strconcat (owner, " against", NULL)
+                                 : g_strconcat (result->step, " against ", owner, NULL);
+  g_autofree char *title
+      = g_strdup_printf ("%s: %s %s%s%s", vc_verdict_name (result->outcome->verdict), subject,
+                         result->against, set ? " with " : "", set ? result->options : "");
   return vc_printable (title, "");
 }
 

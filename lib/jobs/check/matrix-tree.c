@@ -260,7 +260,7 @@ vc_matrix_of_tree (const VcMatrix *matrix, const char *folder, char *const *only
     }
   if (!has_targets && deps->unresolved->len > 0)
     vc_say (matrix->context->progress, VC_SAY_NOTICE,
-            "%u places in the build files could not be worked out; `vendorctl deps` lists them",
-            deps->unresolved->len);
+            "%u place%s in the build files could not be worked out; see `vendorctl deps`",
+            deps->unresolved->len, deps->unresolved->len == 1 ? "" : "s");
   return TRUE;
 }

@@ -243,8 +243,8 @@ vc_outdated (const VcContext *context, const VcOperand *operand, char *const *on
     unresolved += vc_unresolved_may_download (operand->files->deps->unresolved->pdata[i]);
   if (unresolved > 0)
     vc_say (context->progress, VC_SAY_NOTICE,
-            "%u places in the build files could not be worked out; `vendorctl deps` lists them",
-            unresolved);
+            "%u place%s in the build files could not be worked out; see `vendorctl deps`",
+            unresolved, unresolved == 1 ? "" : "s");
   return g_steal_pointer (&all);
 }
 

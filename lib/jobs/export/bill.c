@@ -185,8 +185,8 @@ add_checkout (VcBill *bill, const VcBuildFiles *files, VcBillDepth depth, GError
   for (guint i = 0; i < pins->len; i++)
     unknown += ((const VcPin *) pins->pdata[i])->commit == NULL;
   if (unknown > 0)
-    vc_say (context->progress, VC_SAY_NOTICE, "the commit of %u of the %u downloads is not known",
-            unknown, pins->len);
+    vc_say (context->progress, VC_SAY_NOTICE, "the commit of %u of the %u download%s is not known",
+            unknown, pins->len, pins->len == 1 ? "" : "s");
   notice_incomplete (context, bill->name, part.deps);
   return TRUE;
 }

@@ -12,6 +12,9 @@ typedef struct
   char *scratch;       /* a temporary folder with files of its steps, which goes with it; or NULL */
 } VcImport;
 
+/* The name of the step that gives a registry's module its MODULE.bazel. */
+#define VC_MODULE_FILE_STEP "the registry's MODULE.bazel"
+
 /* The names that --set may give for a package, beside its recipe's options. It ends with NULL. */
 extern const char *const vc_import_settings[];
 

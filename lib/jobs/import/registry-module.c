@@ -8,6 +8,7 @@
 #include "base/project.h"
 #include "base/url.h"
 #include "deps/bazel/module.h"
+#include "jobs/import/import.h"
 #include "net/forge.h"
 
 #include <string.h>
@@ -211,7 +212,7 @@ add_module_file (const Module *module, VcNode *source, GError **error)
   if (path == NULL)
     return FALSE;
   VcNode *step = vc_draft_add_step (source, vc_draft_copy (module->draft, path, "MODULE.bazel"));
-  vc_draft_set (step, "name", "the registry's MODULE.bazel");
+  vc_draft_set (step, "name", VC_MODULE_FILE_STEP);
   return TRUE;
 }
 

@@ -176,7 +176,7 @@ describe_conflicts (const VcBackport *backport, const GPtrArray *conflicts, GErr
       g_string_append_printf (text, " %s", conflict->problem);
     }
   if (conflicts->len > LISTED_CONFLICTS)
-    g_string_append_printf (text, "\n  and %u more files", conflicts->len - LISTED_CONFLICTS);
+    g_string_append_printf (text, "\n  and %u more", conflicts->len - LISTED_CONFLICTS);
   vc_error_set (error, VC_ERROR_CONFLICT, "commit %.12s (%s) conflicts:%s",
                 backport->commit->id.text, backport->commit->subject, text->str);
 }
