@@ -171,16 +171,18 @@ count_all (const VcMerging *merging, const VcRegion *first, guint count)
   return tally;
 }
 
-/* Would a byte order mark, which has to be first in its file, come after other lines? */
+/* Would a byte order mark, which has to be first in its file, come after other lines? Where both
+ * sides have it there already, that is not the merge's doing. */
 static gboolean
 buries_mark (const VcRegion *first, guint count)
 {
-  gboolean has_text = FALSE;
+  gboolean has_text = FALSE, is_by_both = TRUE;
   for (const VcRegion *region = first; region < first + count; region++)
     {
       gsize size;
       const char *text = vc_text_of (region->text, &size);
-      if (has_text && size >= 3 && memcmp (text, "\xEF\xBB\xBF", 3) == 0)
+      is_by_both &= region->by_step && region->by_upstream;
+      if (has_text && !is_by_both && size >= 3 && memcmp (text, "\xEF\xBB\xBF", 3) == 0)
         return TRUE;
       has_text |= size > 0;
     }

@@ -229,3 +229,9 @@ def test_a_file_of_the_users_in_the_work_folder_is_set_aside(vc, tmp_path):
     assert "set aside" in vc("rebase", "--continue").stderr
     [kept] = tmp_path.glob(".vendorctl-discarded/*/notes.txt")
     assert kept.read_text() == "mine\n"
+
+
+def test_a_byte_order_mark_that_both_sides_have_inside_the_file_is_no_conflict(vc):
+    base, both = "first\n  one(1);\n" + GAP, "first\n  one(2);\n\ufeff  two(3);\n" + GAP
+    ours, theirs = "top\n" + both, both + "end\n"
+    assert rebase(vc, {"a.c": base}, {"a.c": ours}, {"a.c": theirs})[1] == {"a.c": ours + "end\n"}

@@ -259,6 +259,9 @@ renew_recorder (void)
 int
 LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
 {
+  /* An answer may quote the request, and the fuzzer learns the secret from our search for it. */
+  if (memmem (data, size, SECRET, strlen (SECRET) / 2) != NULL)
+    return -1;
   Input input = { data, size };
   const Server *server = &servers[take_choice (&input, KINDS)];
   g_autofree char *head = take_text (&input);
