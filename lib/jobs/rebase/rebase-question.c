@@ -92,8 +92,10 @@ static guint
 find_marker (const VcFile *file)
 {
   static const char *const markers[] = { VC_MARKER_UPSTREAM, VC_MARKER_BASE, VC_MARKER_STEP };
-  gsize size = 0;
-  const char *data = file != NULL ? vc_text_of (file->data, &size) : "", *first = NULL;
+  if (file == NULL)
+    return 0;
+  gsize size;
+  const char *data = vc_text_of (file->data, &size), *first = NULL;
   for (gsize i = 0; i < G_N_ELEMENTS (markers); i++)
     {
       const char *found = memmem (data, size, markers[i], strlen (markers[i]));
