@@ -251,6 +251,8 @@ renew_recorder (void)
   if (++count % INPUTS_PER_RECORDING != 0)
     return;
   g_autofree char *mirror = scratch_path ("recorded");
+  /* libmicrohttpd 0.9.75 can leak a connection that is just closing when its server stops. */
+  g_usleep (100 * G_TIME_SPAN_MILLISECOND);
   stop (&servers[RECORD]);
   vc_remove_all (mirror, NULL);
   start (RECORD, "recorded");
