@@ -1,14 +1,16 @@
 /* Each task has a thread, but only to have a stack of its own. */
 #include "base/together.h"
 
+#include <pthread.h>
+
 typedef struct Task Task;
 
 typedef struct
 {
   VcTurnTaker run;
   gpointer data;
-  GMutex lock;
-  GCond turn_ended;
+  pthread_mutex_t lock;
+  pthread_cond_t turn_ended;
   Task *running; /* NULL while it is the turn of vc_together itself */
   gboolean giving_up;
 } Group;
@@ -17,33 +19,34 @@ struct Task
 {
   Group *group;
   gsize index;
-  GThread *thread; /* NULL until its first turn */
-  GCond turn_came;
+  pthread_t thread;
+  gboolean has_thread; /* from its first turn on */
+  pthread_cond_t turn_came;
   const VcService *service; /* the one that it waits for */
   VcRequest *request;
   gboolean ended;
 };
 
 /* The Task of this thread, or NULL. */
-static GPrivate own_task;
+static _Thread_local Task *own_task;
 
 static void
 wait_for_turn (Task *task)
 {
   Group *group = task->group;
-  g_mutex_lock (&group->lock);
+  pthread_mutex_lock (&group->lock);
   while (group->running != task)
-    g_cond_wait (&task->turn_came, &group->lock);
-  g_mutex_unlock (&group->lock);
+    pthread_cond_wait (&task->turn_came, &group->lock);
+  pthread_mutex_unlock (&group->lock);
 }
 
 static void
 end_turn (Group *group)
 {
-  g_mutex_lock (&group->lock);
+  pthread_mutex_lock (&group->lock);
   group->running = NULL;
-  g_cond_signal (&group->turn_ended);
-  g_mutex_unlock (&group->lock);
+  pthread_cond_signal (&group->turn_ended);
+  pthread_mutex_unlock (&group->lock);
 }
 
 static gpointer
@@ -51,7 +54,7 @@ run_task (gpointer data)
 {
   Task *task = data;
   Group *group = task->group;
-  g_private_set (&own_task, task);
+  own_task = task;
   wait_for_turn (task);
   if (!group->run (task->index, group->data))
     group->giving_up = TRUE;
@@ -65,19 +68,19 @@ static void
 give_turn (Task *task)
 {
   Group *group = task->group;
-  if (task->thread == NULL && !group->giving_up)
-    task->thread = g_thread_try_new ("together", run_task, task, NULL);
-  if (task->thread == NULL)
+  if (!task->has_thread && !group->giving_up)
+    task->has_thread = pthread_create (&task->thread, NULL, run_task, task) == 0;
+  if (!task->has_thread)
     {
       group->giving_up = task->ended = TRUE;
       return;
     }
-  g_mutex_lock (&group->lock);
+  pthread_mutex_lock (&group->lock);
   group->running = task;
-  g_cond_signal (&task->turn_came);
+  pthread_cond_signal (&task->turn_came);
   while (group->running != NULL)
-    g_cond_wait (&group->turn_ended, &group->lock);
-  g_mutex_unlock (&group->lock);
+    pthread_cond_wait (&group->turn_ended, &group->lock);
+  pthread_mutex_unlock (&group->lock);
 }
 
 /* The most urgent service that a task waits for; NULL if all have ended. */
@@ -105,13 +108,13 @@ gboolean
 vc_together (gsize count, VcTurnTaker run, gpointer data)
 {
   Group group = { .run = run, .data = data };
-  g_mutex_init (&group.lock);
-  g_cond_init (&group.turn_ended);
+  pthread_mutex_init (&group.lock, NULL);
+  pthread_cond_init (&group.turn_ended, NULL);
   g_autofree Task *tasks = g_new (Task, count);
   for (gsize i = 0; i < count; i++)
     {
       tasks[i] = (Task){ .group = &group, .index = i };
-      g_cond_init (&tasks[i].turn_came);
+      pthread_cond_init (&tasks[i].turn_came, NULL);
       give_turn (&tasks[i]);
     }
 
@@ -126,19 +129,19 @@ vc_together (gsize count, VcTurnTaker run, gpointer data)
 
   for (Task *task = tasks; task < tasks + count; task++)
     {
-      if (task->thread != NULL)
-        g_thread_join (task->thread);
-      g_cond_clear (&task->turn_came);
+      if (task->has_thread)
+        pthread_join (task->thread, NULL);
+      pthread_cond_destroy (&task->turn_came);
     }
-  g_cond_clear (&group.turn_ended);
-  g_mutex_clear (&group.lock);
+  pthread_cond_destroy (&group.turn_ended);
+  pthread_mutex_destroy (&group.lock);
   return !group.giving_up;
 }
 
 gboolean
 vc_together_ask (const VcService *service, VcRequest *request)
 {
-  Task *task = g_private_get (&own_task);
+  Task *task = own_task;
   if (task == NULL)
     {
       g_autoptr (GPtrArray) requests = g_ptr_array_new ();

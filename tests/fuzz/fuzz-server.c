@@ -17,6 +17,7 @@
 #include <net/if.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 #define ORIGIN "https://origin.example"
@@ -40,6 +41,7 @@ typedef struct
   Kind kind;
   char *mirror;
   pthread_t thread;
+  atomic_bool has_ended;
   int hold; /* a session's command ends when this is closed */
   struct sockaddr_in address;
   char *token;
@@ -72,7 +74,7 @@ announce (const char *url, gpointer fifo)
 static void *
 run_job (void *data)
 {
-  const Server *server = data;
+  Server *server = data;
   g_autofree char *cache_path = scratch_path ("cache");
   g_autofree char *rewrite = g_strconcat (ORIGIN "/=", scratch_folder (), "/origin/", NULL);
   VcCache *cache = vc_cache_new (cache_path);
@@ -97,6 +99,7 @@ run_job (void *data)
   g_assert_no_error (error);
   vc_fetcher_free (context.fetcher);
   vc_cache_free (cache);
+  server->has_ended = TRUE;
   return NULL;
 }
 
@@ -126,11 +129,13 @@ stop (Server *server)
 {
   close (server->hold);
   /* The signal that its command has ended may go to another thread. */
-  while (pthread_tryjoin_np (server->thread, NULL) != 0)
+  while (!server->has_ended)
     {
       pthread_kill (server->thread, SIGCHLD);
       g_usleep (G_USEC_PER_SEC / 100);
     }
+  /* LeakSanitizer does not see pthread_tryjoin_np, and would skip a later thread with this id. */
+  pthread_join (server->thread, NULL);
   g_free (server->mirror);
   g_free (server->token);
 }
@@ -251,8 +256,6 @@ renew_recorder (void)
   if (++count % INPUTS_PER_RECORDING != 0)
     return;
   g_autofree char *mirror = scratch_path ("recorded");
-  /* libmicrohttpd 0.9.75 can leak a connection that is just closing when its server stops. */
-  g_usleep (100 * G_TIME_SPAN_MILLISECOND);
   stop (&servers[RECORD]);
   vc_remove_all (mirror, NULL);
   start (RECORD, "recorded");
