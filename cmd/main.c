@@ -59,6 +59,7 @@ main (int argc, char **argv)
   /* These store their values on first use, in ways that TSan takes for a race. */
   vc_error_quark ();
   g_get_home_dir ();
+  g_get_tmp_dir ();
   /* Each source that is being changed holds a few descriptors. Programs that we start inherit the
    * limit, and some take very long if it is huge. */
   struct rlimit files;

@@ -1,6 +1,15 @@
 #include "base/url.h"
 
+#include "base/text.h"
+
 #include <string.h>
+
+const char *
+vc_url_scheme (const char *url)
+{
+  g_autofree char *scheme = g_uri_parse_scheme (url);
+  return vc_text_intern (scheme);
+}
 
 gboolean
 vc_url_has_scheme (const char *location)

@@ -6,6 +6,9 @@
 /* Does @location start with `scheme://`? */
 gboolean vc_url_has_scheme (const char *location);
 
+/* The scheme of @url in lower case, or NULL. It lasts as long as the program. */
+const char *vc_url_scheme (const char *url);
+
 /* The path that @location stands for if it is a path or a file:// URL; else NULL. */
 char *vc_url_local_path (const char *location);
 

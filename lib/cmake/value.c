@@ -37,6 +37,7 @@ allocate (gsize length)
   value->length = 0;
   value->holders = 1;
   *value->text = '\0';
+  *value->origins = 0;
   return value;
 }
 

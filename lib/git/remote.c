@@ -49,7 +49,7 @@ vc_git_remote_is_known (const VcGitRemote *remote)
 static gboolean
 is_http (const VcGitRemote *remote)
 {
-  const char *scheme = g_uri_peek_scheme (remote->url);
+  const char *scheme = vc_url_scheme (remote->url);
   return g_strcmp0 (scheme, "http") == 0 || g_strcmp0 (scheme, "https") == 0;
 }
 
@@ -185,7 +185,7 @@ static gboolean
 check_scheme (const VcGitRemote *remote, GError **error)
 {
   static const char *const known[] = { "http", "https", "ssh", "git+ssh", "ssh+git", "git", NULL };
-  const char *scheme = vc_url_has_scheme (remote->url) ? g_uri_peek_scheme (remote->url) : "ssh";
+  const char *scheme = vc_url_has_scheme (remote->url) ? vc_url_scheme (remote->url) : "ssh";
   return (scheme != NULL && g_strv_contains (known, scheme))
          || vc_fail (error, VC_ERROR_INVALID,
                      "a git repository needs a path, or a file, http, https, ssh or git URL");

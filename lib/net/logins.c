@@ -101,7 +101,7 @@ static void
 prepare_proxy (VcLogins *logins, const char *url, const VcHttpAccess *access, CURL *handle,
                VcLogin *login)
 {
-  const char *proxy = vc_proxy_for (g_uri_peek_scheme (url));
+  const char *proxy = vc_proxy_for (vc_url_scheme (url));
   if (access->proxy != NULL)
     curl_easy_setopt (handle, CURLOPT_PROXY, proxy = access->proxy);
   gboolean has_password = proxy != NULL && strchr (proxy, '@') != NULL;

@@ -255,9 +255,12 @@ vc_cache_scratch (VcCache *cache, GError **error)
 }
 
 gboolean
-vc_cache_is_scratch (const VcCache *cache, const char *path)
+vc_cache_is_scratch (VcCache *cache, const char *path)
 {
-  return cache->run_path != NULL && g_str_has_prefix (path, cache->run_path);
+  pthread_mutex_lock (&cache->mutex);
+  gboolean is_scratch = cache->run_path != NULL && g_str_has_prefix (path, cache->run_path);
+  pthread_mutex_unlock (&cache->mutex);
+  return is_scratch;
 }
 
 static char *

@@ -39,7 +39,7 @@ VcLock *vc_cache_lock (VcCache *cache, const char *area, const VcDigest *key, Vc
 /* An unused path for a temporary file or folder. It is deleted when @cache is freed or, after a
  * kill, by the next run that uses the cache. */
 char *vc_cache_scratch (VcCache *cache, GError **error);
-gboolean vc_cache_is_scratch (const VcCache *cache, const char *path);
+gboolean vc_cache_is_scratch (VcCache *cache, const char *path);
 
 /* Renames the file at @draft, a path in the cache, to an entry. Gives the entry's path. */
 char *vc_cache_publish (VcCache *cache, const char *draft, const char *area, const VcDigest *key,

@@ -1,5 +1,6 @@
 #include "jobs/import/port.h"
 
+#include "base/text.h"
 #include "base/url.h"
 #include "cmake/trace.h"
 #include "tree/folder.h"
@@ -289,7 +290,7 @@ take_sighting (Port *port, const VcCmakeSighting *sighting)
   guint depth = sighting->depth - 1;
   while (depth > 0 && strcmp (sighting->frames[depth].source->path, TOP_FILE) == 0)
     depth--;
-  port->file = g_intern_string (sighting->frames[depth].source->path);
+  port->file = vc_text_intern (sighting->frames[depth].source->path);
   port->line = sighting->frames[depth].call->line;
   port->command = sighting->frames[depth].call->name;
   port->arguments = sighting->arguments;
@@ -320,7 +321,7 @@ vc_port_read (VcTree *tree, const char *folder, GHashTable *variables, GError **
   for (guint i = 0; i < trace->problems->len; i++)
     {
       const VcCmakeProblem *problem = trace->problems->pdata[i];
-      port.file = g_intern_string (problem->source->path);
+      port.file = vc_text_intern (problem->source->path);
       port.line = problem->line;
       if (strcmp (port.file, TOP_FILE) != 0)
         lose (&port, "%s", problem->reason);

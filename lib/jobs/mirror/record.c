@@ -232,6 +232,9 @@ static void
 answer (VcServerCall *call, VcRoute route, const char *asked, gpointer data)
 {
   VcRecorder *recorder = data;
+  /* This waits until the recorder is ready. */
+  pthread_mutex_lock (&recorder->mutex);
+  pthread_mutex_unlock (&recorder->mutex);
   if (route == VC_ROUTE_GIT)
     vc_record_git (recorder, call, asked);
   else if (route == VC_ROUTE_PROXY && strcmp (call->method, "CONNECT") == 0)
@@ -359,6 +362,19 @@ finish (VcRecorder *recorder, int status, GError **error)
   return TRUE;
 }
 
+static gboolean
+begin (VcRecorder *recorder, GError **error)
+{
+  VcSession *session = &recorder->session;
+  if (!vc_session_begin (session, recorder->build, error) || !save_unfinished (recorder, error))
+    return FALSE;
+  vc_session_be_proxy (session, "http");
+  vc_session_be_proxy (session, "https");
+  recorder->pip = vc_pip_recorder_new (session);
+  recorder->go_proxies = vc_record_go_prepare (session);
+  return TRUE;
+}
+
 gboolean
 vc_mirror_record (const VcContext *context, const char *mirror, const VcBuild *build,
                   VcMirrorReport *report, GError **error)
@@ -378,12 +394,11 @@ vc_mirror_record (const VcContext *context, const char *mirror, const VcBuild *b
   *session = (VcSession){
     .context = context, .answer = answer, .data = &recorder, .is_recording = TRUE
   };
-  if (!vc_session_begin (session, build, error) || !save_unfinished (&recorder, error))
-    return FALSE;
-  vc_session_be_proxy (session, "http");
-  vc_session_be_proxy (session, "https");
-  recorder.pip = vc_pip_recorder_new (session);
-  recorder.go_proxies = vc_record_go_prepare (session);
+  /* The server runs from here on, so its threads must wait until the recorder is ready. */
+  pthread_mutex_lock (&recorder.mutex);
+  gboolean is_ready = begin (&recorder, error);
+  pthread_mutex_unlock (&recorder.mutex);
   int status = 0;
-  return vc_session_run (session, build, &status, error) && finish (&recorder, status, error);
+  return is_ready && vc_session_run (session, build, &status, error)
+         && finish (&recorder, status, error);
 }
