@@ -8,7 +8,7 @@ from forge import clone, run
 from jobs_apply import Contest, tensorflow
 from timing import PROGRAM, Bench, Row, Runner, Timing, remove, shell
 
-APPLIES = ("clean", "moved", "merges")
+APPLIES = ("clean", "moved")
 
 # oneDNN's fix for stack unwinding, and the commit that it needs on v2.7.3.
 BACKPORTS = ("54c3d053175c3fa02ad02aad7dc504baf4f859db", "2ae24507835242a8d217b40fde629ef671b904de")
@@ -22,13 +22,14 @@ def each_patch(patches: list[Path], there: str, apply: str) -> str:
 
 
 def assert_same_answers(ours: Timing, peer: Timing) -> None:
-    """The peers have no base, so a patch that upstream took between other changes fails there."""
+    """The peers have no base, so a patch that upstream took between other changes fails there.
+    Nor do they merge, so either answer goes with `merges` and `review`."""
     verdicts = [result["verdict"] for result in json.loads(ours.output)["results"]]
     for verdict, answer in zip(verdicts, peer.output.decode().split(), strict=True):
         if verdict == "upstreamed":
-            assert answer != "applies"
-        else:
-            assert answer == ("applies" if verdict in APPLIES else "fails"), peer
+            assert answer != "applies", (verdicts, peer)
+        elif verdict not in ("merges", "review"):
+            assert answer == ("applies" if verdict in APPLIES else "fails"), (verdicts, peer)
 
 
 def check(folder: Path, *flags: str, before: Callable[[], object] = lambda: None) -> Runner:

@@ -4,6 +4,7 @@ import argparse
 import importlib
 import os
 import sys
+import traceback
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -39,6 +40,7 @@ def main() -> None:
     for role in ("AUTHOR", "COMMITTER"):
         os.environ |= {f"GIT_{role}_NAME": "Bench", f"GIT_{role}_EMAIL": "bench@example.org"}
     print("| Job | vendorctl, s | MB | Peer | Peer, s | Ratio | Goal | |\n" + "|---" * 8 + "|")
+    failed = []
     for name in options.jobs or jobs:
         with (TemporaryDirectory(dir=options.tmpfs) as tmpfs,
               TemporaryDirectory(dir=options.disk) as disk):
@@ -48,6 +50,11 @@ def main() -> None:
                     print(line(row), flush=True)
             except Skip as reason:
                 print(f"skipped {name}: {reason}", file=sys.stderr)
+            except Exception:
+                traceback.print_exc()
+                failed.append(name)
+    if failed:
+        sys.exit(f"failed: {', '.join(failed)}")
 
 
 if __name__ == "__main__":
