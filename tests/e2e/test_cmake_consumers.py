@@ -1,6 +1,5 @@
 """Real CMake on what vendorctl hands it: a mirror, an export and the package."""
 
-import os
 import shutil
 import subprocess
 
@@ -8,8 +7,8 @@ import pytest
 
 from cmake import PROJECT, CMake, each_cmake
 from server import Server
-from support import (PROGRAM, ROOT, Exec, Link, archive_source, commit, git, read_files, sha256,
-                     write_files, write_recipe, write_tar)
+from support import (ROOT, Exec, Link, archive_source, commit, git, read_files, sha256, write_files,
+                     write_recipe, write_tar)
 
 HOST = "https://downloads.invalid"
 QUIET = 'CONFIGURE_COMMAND "" BUILD_COMMAND "" INSTALL_COMMAND ""'
@@ -150,10 +149,9 @@ def test_the_package_applies_again_and_rebuilds_only_what_changed(vc, call):
     write_files(app, {"a.patch": patch(1), "CMakeLists.txt": PROJECT.replace("NONE", "C")
                       + f"find_package(Vendorctl REQUIRED)\nvendorctl_apply({call})\n"
                       "add_subdirectory(${lib_SOURCE_DIR})"})
-    env = {**vc.env, "PATH": f"{PROGRAM.parent}:{os.environ['PATH']}"}
-    cmake.build(app, build, f"-DVendorctl_DIR={ROOT}/cmake", env=env)
-    assert "no work" in cmake("--build", build, env=env)
+    cmake.build(app, build, f"-DVendorctl_DIR={ROOT}/cmake", env=vc.env)
+    assert "no work" in cmake("--build", build, env=vc.env)
     write_files(app, {"a.patch": patch(2)})
-    said = cmake("--build", build, env=env)
+    said = cmake("--build", build, env=vc.env)
     assert "a.c.o" in said and "main.c.o" not in said
     assert subprocess.run([build / "lib/p"]).returncode == 2

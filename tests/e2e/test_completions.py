@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from support import PROGRAM, write_files
+from support import write_files
 
 CASES = [
     ("vendorctl comp", "completions"),
@@ -28,7 +28,7 @@ def env(vc, tmp_path):
     write_files(tmp_path, {"mine.yaml": "", "recipes/$(touch${IFS}ran).yaml": "",
                            "bash": vc("completions", "bash").stdout,
                            "zsh/_vendorctl": vc("completions", "zsh").stdout})
-    yield {**vc.env, "PATH": f"{PROGRAM.parent}:{os.environ['PATH']}", "TERM": "dumb"}
+    yield {**vc.env, "TERM": "dumb"}
     assert not (tmp_path / "ran").exists()
 
 

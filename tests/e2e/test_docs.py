@@ -28,8 +28,7 @@ def test_the_commands_of_a_page_work(vc, tmp_path, page):
     folder.mkdir()
     identity = {f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER")
                 for key, value in (("NAME", "Test"), ("EMAIL", "test@example.org"))}
-    env = {**vc.env, **identity, "PATH": f"{PROGRAM.parent}:{vc.env['PATH']}",
-           "VENDORCTL_OFFLINE": "1"}
+    env = {**vc.env, **identity, "VENDORCTL_OFFLINE": "1"}
     run = subprocess.run(["bash", "-exo", "pipefail", "-c", script_of(page)], cwd=folder, env=env,
                          stdin=subprocess.DEVNULL, capture_output=True, errors="replace")
     assert run.returncode == 0, run.stdout[-2000:] + run.stderr[-4000:]
