@@ -25,7 +25,6 @@
 
 enum
 {
-  INPUTS_WITH_LEAK_CHECKS = 5000,
   INPUTS_PER_RECORDING = 2000, /* since a recorder keeps all that it is asked for */
 };
 
@@ -50,18 +49,6 @@ typedef struct
 
 static Server servers[KINDS];
 static char *commit;
-static guint input_count;
-
-/* Each request takes a thread. After some 14,000 of them, LeakSanitizer reports memory that a
- * running thread still has on its stack. So leaks are looked for only at the start of a run. */
-int
-__lsan_is_turned_off (void); /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
-
-int
-__lsan_is_turned_off (void) /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
-{
-  return input_count > INPUTS_WITH_LEAK_CHECKS;
-}
 
 /* Prints the id of the origin's commit. */
 static const char make_files[]
@@ -279,7 +266,6 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
   /* An answer may quote the request, and the fuzzer learns the secret from our search for it. */
   if (memmem (data, size, SECRET, strlen (SECRET) / 2) != NULL)
     return -1;
-  input_count++;
   Input input = { data, size };
   const Server *server = &servers[take_choice (&input, KINDS)];
   g_autofree char *head = take_text (&input);
