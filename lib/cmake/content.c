@@ -142,9 +142,18 @@ run_cpm (VcMachine *m, GPtrArray *arguments)
   vc_machine_populate (m, name, vc_cmake_constant (TEXT (only)) == 0);
 }
 
+/* Some projects have a copy of CMake's module ExternalData. This function of it looks at the data
+ * files of each test, which is much work and downloads nothing. */
+static void
+run_expand_data (VcMachine *m, GPtrArray *arguments)
+{
+  vc_machine_forget (m, vc_cmake_list_text (arguments, 1));
+}
+
 const VcCommandRow vc_cmake_content_commands[] = {
   { "cpmaddpackage", run_cpm, 1 },
   { "cpmfindpackage", run_cpm, 1 },
+  { "externaldata_expand_arguments", run_expand_data, 2 },
   { "fetchcontent_getproperties", run_get_properties, 1 },
   { "fetchcontent_makeavailable", run_make_available, 1 },
   { "fetchcontent_populate", run_populate, 1 },

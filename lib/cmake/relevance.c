@@ -450,7 +450,7 @@ classify_call (VcRelevance *relevance, Node *node)
 }
 
 static Node *
-build_nodes (VcRelevance *relevance, VcCmakeSource *source)
+build_nodes (VcRelevance *relevance, VcCmakeSource *source, GHashTable *built_in)
 {
   const VcCmakeFile *file = source->file;
   Node *nodes = g_new0 (Node, file->count + 1), *block = NULL, *matcher = NULL;
@@ -470,7 +470,7 @@ build_nodes (VcRelevance *relevance, VcCmakeSource *source)
       matcher = has_word (node, VC_WORDS ("REGEX", "MATCHES")) ? node : matcher;
       g_autofree char *name
           = vc_cmake_is_definition (node->call) ? vc_cmake_defined_name (file, node->call) : NULL;
-      if (name != NULL)
+      if (name != NULL && !g_hash_table_contains (built_in, name))
         file_under (relevance->definitions, name, node);
       classify (relevance, node);
     }
@@ -504,7 +504,8 @@ want_unseen_effects (VcRelevance *relevance, const GPtrArray *sources, gboolean 
 }
 
 VcRelevance *
-vc_relevance_new (const GPtrArray *sources, const VcCmakeWatcher *watcher, gboolean hooked)
+vc_relevance_new (const GPtrArray *sources, const VcCmakeWatcher *watcher, GHashTable *built_in,
+                  gboolean hooked)
 {
   GDestroyNotify free_list = (GDestroyNotify) g_ptr_array_unref;
   VcRelevance *relevance = g_new (VcRelevance, 1);
@@ -520,7 +521,7 @@ vc_relevance_new (const GPtrArray *sources, const VcCmakeWatcher *watcher, gbool
                               g_ptr_array_new (),
                               FALSE };
   for (guint i = 0; i < sources->len; i++)
-    g_ptr_array_add (relevance->files, build_nodes (relevance, sources->pdata[i]));
+    g_ptr_array_add (relevance->files, build_nodes (relevance, sources->pdata[i], built_in));
   for (guint i = 0; i < sources->len; i++)
     for (Node *node = relevance->files->pdata[i]; node->call != NULL; node++)
       {

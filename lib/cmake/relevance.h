@@ -6,9 +6,10 @@
 
 typedef struct VcRelevance VcRelevance;
 
-/* Sets `needed` in each of @sources. With @hooked, project() may include files. */
+/* Sets `needed` in each of @sources. @built_in has the names of the commands whose definitions are
+ * never run. With @hooked, project() may include files. */
 VcRelevance *vc_relevance_new (const GPtrArray *sources, const VcCmakeWatcher *watcher,
-                               gboolean hooked);
+                               GHashTable *built_in, gboolean hooked);
 void vc_relevance_free (VcRelevance *relevance);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcRelevance, vc_relevance_free)
 

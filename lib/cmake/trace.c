@@ -400,7 +400,8 @@ run_all (VcMachine *m)
 {
   g_autoptr (GPtrArray) tops = load_all (m);
   m->hooked |= m->setup->settings != NULL && has_hook (m->setup->settings);
-  g_autoptr (VcRelevance) relevance = m->relevance = vc_relevance_new (tops, m->watcher, m->hooked);
+  g_autoptr (VcRelevance) relevance = m->relevance
+      = vc_relevance_new (tops, m->watcher, m->commands, m->hooked);
   guint unreadable = m->trace->problems->len, loaded = m->trace->sources->len;
   gint64 before = m->tree_budget;
   run_tops (m, tops);

@@ -521,3 +521,22 @@ def test_a_mirror_takes_one_configuration_and_does_not_mind_a_patch_command(vc):
                    "if(MORE)\nFetchContent_Declare(y URL file:///nowhere/y.tgz)\nendif()")
     vc("mirror", "add", "m", tree, exit=1)
     assert "1 stored" in vc("mirror", "add", "n", tree, "-DMORE=OFF").stdout
+
+
+def test_test_data_of_externaldata_is_named_as_unresolved(vc):
+    found = find(vc, {"CMakeLists.txt":
+                      f"{START}include(ExternalData)\nExternalData_Add_Target(data)"})
+    assert [(entry["line"], entry["cause"]) for entry in found["unresolved"]] == [(4, "program")]
+
+
+def test_a_copy_of_externaldata_is_not_run_for_each_test(vc):
+    found = find(vc, {"CMakeLists.txt": f"""{START}
+        function(ExternalData_Expand_Arguments target out)
+          while(1)
+            set_property(GLOBAL APPEND PROPERTY files x)
+          endwhile()
+        endfunction()
+        ExternalData_Expand_Arguments(data words DATA{{a.png}})
+        get_property(more GLOBAL PROPERTY more)
+        FetchContent_Declare(x URL U/x ${{more}})"""})
+    assert [d["name"] for d in found["dependencies"]] == ["x"] and found["unresolved"] == []
