@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "patch/appliers.h"
 #include "patch/binary.h"
+#include "patch/diffstat.h"
 #include "patch/prove.h"
 #include "patch/reader.h"
 #include "patch/write-hunks.h"
@@ -406,12 +407,32 @@ vc_diff_write (const GPtrArray *changes, const char *preamble, const VcPatchOpti
   return finish (out, changes, options, error);
 }
 
+/* If @head, which is that of @old, has a diffstat, makes it tell of @changes. One that tells of
+ * the same numbers of lines stays as it was written. */
+static void
+renew_diffstat (GString *head, const VcPatch *old, const GPtrArray *changes,
+                const VcPatchOptions *options)
+{
+  VcSpan place = vc_diffstat_find (head->str, head->len);
+  g_autoptr (GBytes) text = place.end > 0 ? vc_diff_write (changes, NULL, options, NULL) : NULL;
+  g_autoptr (VcPatch) new = text != NULL ? vc_patch_parse (text, "", NULL) : NULL;
+  if (new == NULL)
+    return;
+  g_autofree char *before = vc_diffstat_of (old, options->strip);
+  g_autofree char *after = vc_diffstat_of (new, options->strip);
+  if (strcmp (before, after) == 0)
+    return;
+  g_string_erase (head, (gssize) place.start, (gssize) (place.end - place.start));
+  g_string_insert (head, (gssize) place.start, after);
+}
+
 GBytes *
 vc_diff_refresh (const GPtrArray *changes, const VcPatch *patch, const VcPatchOptions *options,
                  GError **error)
 {
   const char *text = g_bytes_get_data (patch->text, NULL);
-  VcSpan head = ((const VcFileDiff *) patch->files->pdata[0])->head;
-  return finish (g_string_new_len (text + head.start, (gssize) (head.end - head.start)), changes,
-                 options, error);
+  VcSpan span = ((const VcFileDiff *) patch->files->pdata[0])->head;
+  GString *head = g_string_new_len (text + span.start, (gssize) (span.end - span.start));
+  renew_diffstat (head, patch, changes, options);
+  return finish (head, changes, options, error);
 }

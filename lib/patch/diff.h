@@ -13,7 +13,8 @@ GBytes *vc_diff_write (const GPtrArray *changes, const char *preamble,
                        const VcPatchOptions *options, GError **error);
 
 /* The same, for a patch that replaces @patch, which must have a diff. The text above its first diff
- * is kept. For a patch of several mails, use merge/mails.h. */
+ * is kept, and a diffstat in it is brought up to date. For a patch of several mails, use
+ * merge/mails.h. */
 GBytes *vc_diff_refresh (const GPtrArray *changes, const VcPatch *patch,
                          const VcPatchOptions *options, GError **error);
 

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "patch/binary.h"
+#include "patch/diffstat.h"
 #include "patch/mail.h"
 #include "patch/mime.h"
 #include "patch/stray.h"

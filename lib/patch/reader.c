@@ -68,6 +68,12 @@ vc_reader_ends (const VcReader *reader, const char *suffix)
 }
 
 gboolean
+vc_reader_holds (const VcReader *reader, const char *words)
+{
+  return memmem (reader->text, reader->size, words, strlen (words)) != NULL;
+}
+
+gboolean
 vc_reader_matches (const VcReader *reader, const char *pattern)
 {
   g_autofree char *line = g_strndup (reader->text, MIN (reader->width, 1000));

@@ -25,6 +25,7 @@ void vc_reader_skip_context (VcReader *reader);
 gboolean vc_reader_done (const VcReader *reader);
 gboolean vc_reader_starts (const VcReader *reader, const char *prefix);
 gboolean vc_reader_ends (const VcReader *reader, const char *suffix);
+gboolean vc_reader_holds (const VcReader *reader, const char *words);
 
 /* Does the start of the line match the regular expression @pattern? */
 gboolean vc_reader_matches (const VcReader *reader, const char *pattern);

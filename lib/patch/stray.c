@@ -45,18 +45,13 @@ check_headless_hunk (const VcReader *reader, GError **error)
   return TRUE;
 }
 
-static gboolean
-holds (const VcReader *reader, const char *words)
-{
-  return memmem (reader->text, reader->size, words, strlen (words)) != NULL;
-}
-
 gboolean
 vc_reader_at_indented_diff (const VcReader *reader)
 {
   /* GNU patch takes an X for indentation too. */
   return reader->width > 0 && strchr (" \tX", *reader->text) != NULL
-         && (holds (reader, "@@ -") || holds (reader, "diff --git ") || holds (reader, " ****"))
+         && (vc_reader_holds (reader, "@@ -") || vc_reader_holds (reader, "diff --git ")
+             || vc_reader_holds (reader, " ****"))
          && vc_reader_matches (reader, "^[ \tX]+(@@ -[\\d,]+ \\+[\\d,]+ @@|diff --git \\S+ \\S"
                                        "|\\*\\*\\* \\d+,\\d+ \\*\\*\\*\\*$)");
 }
@@ -100,9 +95,10 @@ vc_check_stray_line (const VcReader *reader, gboolean in_message, GError **error
     return refuse (reader, "this part of the patch is not text, and may hold a diff",
                    "if it is UTF-16, save it as UTF-8; if it is compressed, unpack it first",
                    error);
-  if (vc_reader_starts (reader, "\033[") && (holds (reader, "mdiff -") || holds (reader, "m@@ -")))
+  if (vc_reader_starts (reader, "\033[")
+      && (vc_reader_holds (reader, "mdiff -") || vc_reader_holds (reader, "m@@ -")))
     return refuse (reader, "this diff holds colour codes", "make it again with --no-color", error);
-  if (holds (reader, "\r@@ -"))
+  if (vc_reader_holds (reader, "\r@@ -"))
     return refuse (reader, "the lines of this diff end in CR alone", "save it with LF line ends",
                    error);
   if (in_message)
@@ -114,66 +110,4 @@ vc_check_stray_line (const VcReader *reader, gboolean in_message, GError **error
     return refuse (reader, "this line names a change that the patch does not hold",
                    "make the patch with `git diff --binary`, or delete the line", error);
   return TRUE;
-}
-
-static guint
-count_changed_lines (const VcFileDiff *file)
-{
-  guint count = 0;
-  for (guint i = 0; i < file->hunks->len; i++)
-    {
-      const GArray *lines = ((const VcHunk *) file->hunks->pdata[i])->lines;
-      for (guint k = 0; k < lines->len; k++)
-        count += g_array_index (lines, VcHunkLine, k).sign != ' ';
-    }
-  return count;
-}
-
-/* Do the diffs of @commit change @lines lines of a file whose name ends with @ending? */
-static gboolean
-has_change (const VcPatch *patch, guint commit, const char *ending, guint64 lines)
-{
-  gboolean found = FALSE;
-  guint64 count = 0;
-  for (guint i = 0; i < patch->files->len; i++)
-    {
-      const VcFileDiff *file = patch->files->pdata[i];
-      const char *name = file->name[file->name[VC_NEW] != NULL ? VC_NEW : VC_OLD];
-      if (file->commit != commit || name == NULL || !g_str_has_suffix (name, ending))
-        continue;
-      found = TRUE;
-      count += count_changed_lines (file);
-    }
-  return found && count >= lines;
-}
-
-char *
-vc_diffstat_unmet (const VcPatch *patch, guint *line)
-{
-  const VcFileDiff *last = patch->files->pdata[patch->files->len - 1];
-  VcReader row = { 0 };
-  for (VcReader at = vc_reader_start ("", g_bytes_get_data (patch->text, NULL), last->head.end);
-       !vc_reader_done (&at); vc_reader_advance (&at))
-    if (at.text >= at.start + last->head.start && holds (&at, " | ")
-        && vc_reader_matches (&at, VC_DIFFSTAT_ROW))
-      row = at;
-  /* A name in quotes is not written as it is. */
-  if (row.line == 0 || holds (&row, "\""))
-    return NULL;
-
-  g_autofree char *name = vc_reader_after (&row, " ");
-  char *bar = g_strrstr (name, " | ");
-  guint64 lines = g_ascii_strtoull (bar + strlen (" | "), NULL, 10);
-  *bar = '\0';
-  g_strchomp (name);
-  /* Long names lose their start, and a rename is written as "{old => new}". */
-  g_autofree char *ending = g_strdup (name);
-  const char *start = ending + strspn (ending, ".");
-  if (g_str_has_suffix (ending, "}"))
-    *strrchr (ending, '}') = '\0';
-  for (const char *at = start; *at != '\0'; at++)
-    if (*at == '/' || *at == ' ')
-      start = at + 1;
-  *line = row.line;
-  return has_change (patch, last->commit, start, lines) ? NULL : g_steal_pointer (&name);
 }

@@ -9,7 +9,3 @@ gboolean vc_check_stray_line (const VcReader *reader, gboolean in_message, GErro
 
 /* Would this line start a diff or a hunk, if it were not indented? */
 gboolean vc_reader_at_indented_diff (const VcReader *reader);
-
-/* Looks for a patch that was cut off. The last file of its last diffstat would then have fewer
- * changed lines than that says. Returns that file's name if so; else NULL. */
-char *vc_diffstat_unmet (const VcPatch *patch, guint *line);

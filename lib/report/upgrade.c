@@ -107,13 +107,6 @@ rebase_json (const VcRebase *rebase)
 static void
 append_checkout (GString *out, const VcRebase *rebase)
 {
-  for (guint i = 0; rebase->files->len > 0 && i < rebase->pins->len; i++)
-    {
-      const VcMovedPin *pin = rebase->pins->pdata[i];
-      g_string_append_printf (out, "moved %s%s%s to %s\n", pin->name,
-                              pin->from != NULL ? " from " : "", pin->from != NULL ? pin->from : "",
-                              pin->to);
-    }
   for (guint i = 0; i < rebase->files->len; i++)
     {
       g_autofree char *path = vc_shown_path (rebase->files->pdata[i]);
@@ -146,6 +139,13 @@ finished_text (const VcRebase *rebase)
                               owner, patch != NULL ? patch : step->row->step,
                               vc_verdict_name (step->row->outcome->verdict),
                               step->action != VC_REBASE_SKIPPED ? doubts : "");
+    }
+  for (guint i = 0; rebase->files->len > 0 && i < rebase->pins->len; i++)
+    {
+      const VcMovedPin *pin = rebase->pins->pdata[i];
+      g_string_append_printf (out, "moved %s%s%s to %s\n", pin->name,
+                              pin->from != NULL ? " from " : "", pin->from != NULL ? pin->from : "",
+                              pin->to);
     }
   g_autofree char *recipe = rebase->recipe != NULL ? vc_shown_path (rebase->recipe) : NULL;
   if (recipe != NULL)
