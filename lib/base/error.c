@@ -256,6 +256,15 @@ vc_error_failure (const GError *error, guint index)
 }
 
 char *
+vc_error_explain (const GError *error)
+{
+  GString *text = g_string_new (vc_error_text (error));
+  for (const char *const *hint = vc_error_hints (error); *hint != NULL; hint++)
+    g_string_append_printf (text, "\n  hint: %s", *hint);
+  return g_string_free (text, FALSE);
+}
+
+char *
 vc_error_all_texts (const GError *error)
 {
   GString *text = g_string_new (vc_error_text (error));

@@ -82,5 +82,8 @@ const char *const *vc_error_hints (const GError *error);
 /* The failure at @index among those that were collected, or NULL. The first is @error itself. */
 const GError *vc_error_failure (const GError *error, guint index);
 
+/* Its text and its hints as one new string, for a row of a report. */
+char *vc_error_explain (const GError *error);
+
 /* The texts of all those failures as one new string. Each starts on a line of its own. */
 char *vc_error_all_texts (const GError *error);

@@ -233,7 +233,8 @@ search_once (VcFetcher *fetcher, VcDownload *download, VcFetchFlags flags)
   g_autofree char *key = g_strjoin ("\n", download->label, content, NULL);
   pthread_mutex_lock (&fetcher->mutex);
   const VcDownload *earlier = g_hash_table_lookup (fetcher->failed, key);
-  /* The caller's SHA-256 will show that it is still the file whose other hashes were checked. */
+  /* The caller's SHA-256 will show that it is still the file whose other hashes were checked. A
+   * file with no hash is fetched once in a run, so that all its users see the same content. */
   if (earlier == NULL && (flags == VC_FETCH_CALLER_VERIFIES || !vc_download_has_hash (download)))
     earlier = g_hash_table_lookup (fetcher->checked, key);
   if (earlier != NULL)

@@ -19,7 +19,6 @@
 
 enum
 {
-  COMMIT_DIGITS = 40,
   HEAD_BYTES = 400, /* in which a file says that it is generated */
 };
 
@@ -165,8 +164,7 @@ find_new_pin (const VcPackage *package, const VcPin *version, gboolean keeps_com
       return TRUE;
     }
   VcPin named = *version;
-  const char *old = package->pin->upstream_ref;
-  if (keeps_commit && version->by_ref && old != NULL && vc_text_is_hex (old, COMMIT_DIGITS))
+  if (keeps_commit && version->by_ref && vc_pin_is_commit_archive (package->pin))
     named.upstream_ref = version->commit;
   moved->urls = vc_pin_urls_for (package->pin, &named, NULL, error);
   return moved->urls != NULL

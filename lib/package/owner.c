@@ -459,7 +459,7 @@ vc_owner_drop_carried (VcOwner *owner, const VcPackage *package, const VcStep *s
 static GBytes *
 shorten_series (GBytes *text, const char *path, GHashTable *lines, GError **error)
 {
-  g_autoptr (GPtrArray) entries = vc_series_parse (text, path, error);
+  g_autoptr (GPtrArray) entries = vc_series_file_parse (text, path, error);
   if (entries == NULL)
     return NULL;
   g_autoptr (VcEdits) edits = vc_edits_new ();
@@ -467,7 +467,7 @@ shorten_series (GBytes *text, const char *path, GHashTable *lines, GError **erro
   guint found = 0;
   for (guint i = 0; i < entries->len; i++)
     {
-      const VcSeriesEntry *entry = entries->pdata[i];
+      const VcSeriesLine *entry = entries->pdata[i];
       g_autofree char *patch = g_canonicalize_filename (entry->name, folder);
       if (g_strcmp0 (g_hash_table_lookup (lines, GUINT_TO_POINTER (entry->line)), patch) != 0)
         continue;
@@ -492,8 +492,9 @@ write_series (const VcOwner *owner, const char *path, GError **error)
       = lines != NULL ? shorten_series (text, path, lines, error) : g_bytes_ref (text);
   if (shorter == NULL)
     return FALSE;
-  g_autoptr (GBytes) arranged
-      = patches != NULL ? vc_series_arrange (shorter, path, patches, error) : g_bytes_ref (shorter);
+  g_autoptr (GBytes) arranged = patches != NULL
+                                    ? vc_series_file_arrange (shorter, path, patches, error)
+                                    : g_bytes_ref (shorter);
   if (arranged != NULL && !g_bytes_equal (arranged, text))
     vc_batch_put (owner->batch, path, arranged);
   return arranged != NULL;

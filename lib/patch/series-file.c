@@ -9,12 +9,12 @@
 static void
 free_entry (gpointer entry)
 {
-  g_free (((VcSeriesEntry *) entry)->name);
+  g_free (((VcSeriesLine *) entry)->name);
   g_free (entry);
 }
 
 static gboolean
-read_option (VcSeriesEntry *entry, const char *word)
+read_option (VcSeriesLine *entry, const char *word)
 {
   guint64 strip;
   if (strcmp (word, "-R") == 0)
@@ -30,11 +30,11 @@ read_option (VcSeriesEntry *entry, const char *word)
 }
 
 static gboolean
-read_line (GPtrArray *entries, VcSeriesEntry blank, const char *line, const char *name,
+read_line (GPtrArray *entries, VcSeriesLine blank, const char *line, const char *name,
            GError **error)
 {
   g_auto (GStrv) words = g_strsplit_set (line, " \t\r\n", -1);
-  VcSeriesEntry *entry = NULL;
+  VcSeriesLine *entry = NULL;
   for (char **word = words; *word != NULL && **word != '#'; word++)
     {
       if (**word == '\0')
@@ -57,11 +57,11 @@ read_line (GPtrArray *entries, VcSeriesEntry blank, const char *line, const char
 }
 
 GPtrArray *
-vc_series_parse (GBytes *text, const char *name, GError **error)
+vc_series_file_parse (GBytes *text, const char *name, GError **error)
 {
   gsize size;
   const char *data = vc_text_of (text, &size);
-  VcSeriesEntry blank = { .strip = -1 };
+  VcSeriesLine blank = { .strip = -1 };
   if (!vc_text_start (text, name, &blank.span.end, error))
     return NULL;
   if (memchr (data, '\0', size) != NULL)
@@ -109,8 +109,8 @@ spans_of (const GPtrArray *entries, const char *data)
   gboolean has_comments = FALSE;
   for (guint i = entries->len; i-- > 0;)
     {
-      VcSpan span = ((const VcSeriesEntry *) entries->pdata[i])->span;
-      gsize floor = i > 0 ? ((const VcSeriesEntry *) entries->pdata[i - 1])->span.end : 0;
+      VcSpan span = ((const VcSeriesLine *) entries->pdata[i])->span;
+      gsize floor = i > 0 ? ((const VcSeriesLine *) entries->pdata[i - 1])->span.end : 0;
       gsize start = comments_start (data, floor, span.start);
       if (start > 0 || has_comments)
         {
@@ -128,7 +128,7 @@ find_entry (const GPtrArray *entries, const char *folder, const char *patch, GHa
 {
   for (guint i = 0; i < entries->len; i++)
     {
-      const VcSeriesEntry *entry = entries->pdata[i];
+      const VcSeriesLine *entry = entries->pdata[i];
       g_autofree char *path = g_canonicalize_filename (entry->name, folder);
       if (strcmp (path, patch) == 0 && g_hash_table_add (taken, (gpointer) entry))
         return i;
@@ -137,9 +137,9 @@ find_entry (const GPtrArray *entries, const char *folder, const char *patch, GHa
 }
 
 GBytes *
-vc_series_arrange (GBytes *text, const char *path, const GPtrArray *paths, GError **error)
+vc_series_file_arrange (GBytes *text, const char *path, const GPtrArray *paths, GError **error)
 {
-  g_autoptr (GPtrArray) old = vc_series_parse (text, path, error);
+  g_autoptr (GPtrArray) old = vc_series_file_parse (text, path, error);
   if (old == NULL)
     return NULL;
   gsize size;
@@ -166,13 +166,13 @@ vc_series_arrange (GBytes *text, const char *path, const GPtrArray *paths, GErro
     }
 
   g_autoptr (GBytes) whole = g_bytes_new_static (longer->str, longer->len);
-  g_autoptr (GPtrArray) entries = vc_series_parse (whole, path, error);
+  g_autoptr (GPtrArray) entries = vc_series_file_parse (whole, path, error);
   if (entries == NULL)
     return NULL;
   g_autoptr (GArray) spans = spans_of (entries, longer->str);
   /* Comments at the end of the file are not about a line that is added after them. */
   for (guint i = old->len; i < entries->len; i++)
-    g_array_index (spans, VcSpan, i) = ((const VcSeriesEntry *) entries->pdata[i])->span;
+    g_array_index (spans, VcSpan, i) = ((const VcSeriesLine *) entries->pdata[i])->span;
   g_autoptr (GArray) order = vc_order_complete (listed, count);
   g_autoptr (VcEdits) edits = vc_edits_new ();
   if (!vc_order_spans (longer->str, spans, order, edits) && count == old->len)

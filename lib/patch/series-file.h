@@ -10,12 +10,13 @@ typedef struct
   gboolean reverse;
   guint line;
   VcSpan span; /* the whole line, with its end */
-} VcSeriesEntry;
+} VcSeriesLine;
 
-/* The VcSeriesEntries of @text, which may be none. @name is for messages. */
-GPtrArray *vc_series_parse (GBytes *text, const char *name, GError **error);
+/* The VcSeriesLines of @text, which may be none. @name is for messages. */
+GPtrArray *vc_series_file_parse (GBytes *text, const char *name, GError **error);
 
 /* Returns @text, the series file at @path, with the patches at the absolute @paths in that order. A
  * patch that is not listed yet gets a new line. Comments move with the line below them, and other
  * lines stay behind the one before them. */
-GBytes *vc_series_arrange (GBytes *text, const char *path, const GPtrArray *paths, GError **error);
+GBytes *vc_series_file_arrange (GBytes *text, const char *path, const GPtrArray *paths,
+                                GError **error);

@@ -36,9 +36,8 @@ fetch_new_archive (const VcLikelyMove *move)
   const VcPin *pin = move->pin;
   VcPin release
       = { .upstream_ref = (char *) move->tag, .version = (char *) vc_forge_version (move->tag) };
-  /* An archive of a commit goes on naming a commit. */
   VcCommitId commit;
-  if (pin->upstream_ref != NULL && vc_commit_id_parse (pin->upstream_ref, &commit))
+  if (move->keeps_commit && vc_pin_is_commit_archive (pin))
     release.upstream_ref = resolve_tag (move, &commit) ? commit.text : NULL;
   g_auto (GStrv) urls = vc_pin_moved_urls (pin, &release, NULL);
   if (urls != NULL)

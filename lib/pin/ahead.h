@@ -9,6 +9,7 @@ typedef struct
   const VcPin *pin; /* open, and its releases have been listed */
   const char *tag;  /* of the release that it is likely to move to */
   gboolean has_steps;
+  gboolean keeps_commit; /* an archive of a commit is to go on naming a commit */
 } VcLikelyMove;
 
 /* @moves holds VcLikelyMoves. A failure is left for the move itself to report. */

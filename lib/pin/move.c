@@ -302,6 +302,13 @@ names_old_version (const VcPin *pin, const VcPin *to, const char *url)
          && (to->upstream_ref == NULL || !vc_version_is_in (to->upstream_ref, old));
 }
 
+gboolean
+vc_pin_is_commit_archive (const VcPin *pin)
+{
+  return pin->kind != VC_PIN_GIT && pin->upstream_ref != NULL
+         && vc_commit_id_parse (pin->upstream_ref, &(VcCommitId){ 0 });
+}
+
 GStrv
 vc_pin_moved_urls (const VcPin *pin, const VcPin *to, char *const *guesses)
 {

@@ -8,6 +8,9 @@
  * for a pin with no upstream. Fails with VC_ERROR_INVALID on what @pin cannot be moved to. */
 VcPin *vc_pin_find_version (VcPin *pin, const char *text, GError **error);
 
+/* Is @pin an archive whose URL names a commit, and not a tag? */
+gboolean vc_pin_is_commit_archive (const VcPin *pin);
+
 /* The URLs for the version @to. A code host's URL is changed by that host's rules; in any other,
  * the old version, ref or commit is replaced. @guesses may have a suggestion for each URL, which
  * wins unless a code host's rules apply. A URL that cannot be changed is left out. NULL if none is

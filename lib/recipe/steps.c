@@ -171,16 +171,16 @@ static GPtrArray *
 parse_series (const VcLoader *loader, GBytes *text, const char *path, GError **error)
 {
   if (vc_folder_holds (loader->chain->project, path))
-    return vc_series_parse (text, path, error);
+    return vc_series_file_parse (text, path, error);
   g_autoptr (GError) problem = NULL;
-  g_autoptr (GPtrArray) entries = vc_series_parse (text, path, &problem);
+  g_autoptr (GPtrArray) entries = vc_series_file_parse (text, path, &problem);
   g_autofree char *folder = g_path_get_dirname (path);
   guint line = 0;
   if (problem != NULL)
     vc_error_place (problem, &line);
   for (guint i = 0; entries != NULL && line == 0 && i < entries->len; i++)
     {
-      const VcSeriesEntry *entry = entries->pdata[i];
+      const VcSeriesLine *entry = entries->pdata[i];
       g_autofree char *patch = g_canonicalize_filename (entry->name, folder);
       if (!g_file_test (patch, G_FILE_TEST_IS_REGULAR))
         line = entry->line;
@@ -216,7 +216,7 @@ insert_series (List *list, GList *place, const VcNode *node, GError **error)
   g_autofree char *folder = g_path_get_dirname (path);
   for (guint i = 0; i < entries->len; i++)
     {
-      const VcSeriesEntry *entry = entries->pdata[i];
+      const VcSeriesLine *entry = entries->pdata[i];
       VcRecipeStep *step = step_new (list->loader, node, VC_STEP_PATCH);
       step->subject = g_canonicalize_filename (entry->name, folder);
       step->name = g_strdup (vc_path_name (step->subject));

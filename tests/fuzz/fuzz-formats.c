@@ -151,25 +151,26 @@ static void
 read_series (Input *input)
 {
   g_autoptr (GBytes) text = take_part (input);
-  g_autoptr (GPtrArray) entries = vc_series_parse (text, "series", NULL);
+  g_autoptr (GPtrArray) entries = vc_series_file_parse (text, "series", NULL);
   if (entries == NULL)
     return;
   g_autoptr (GPtrArray) backwards = g_ptr_array_new_with_free_func (g_free);
   for (guint i = entries->len; i-- > 0;)
     {
-      const char *name = ((VcSeriesEntry *) entries->pdata[i])->name;
+      const char *name = ((VcSeriesLine *) entries->pdata[i])->name;
       /* On the first line, such a name might read as a byte order mark. */
       if ((guchar) *name >= 0xef)
         return;
       g_ptr_array_add (backwards, g_canonicalize_filename (name, "/p"));
     }
-  g_autoptr (GBytes) arranged = vc_series_arrange (text, "/p/series", backwards, NULL);
-  g_autoptr (GPtrArray) again = arranged != NULL ? vc_series_parse (arranged, "again", NULL) : NULL;
+  g_autoptr (GBytes) arranged = vc_series_file_arrange (text, "/p/series", backwards, NULL);
+  g_autoptr (GPtrArray) again
+      = arranged != NULL ? vc_series_file_parse (arranged, "again", NULL) : NULL;
   g_assert_true (arranged == NULL || (again != NULL && again->len == entries->len));
   for (guint i = 0; again != NULL && i < again->len; i++)
     {
       g_autofree char *path
-          = g_canonicalize_filename (((VcSeriesEntry *) again->pdata[i])->name, "/p");
+          = g_canonicalize_filename (((VcSeriesLine *) again->pdata[i])->name, "/p");
       g_assert_cmpstr (path, ==, backwards->pdata[i]);
     }
 }

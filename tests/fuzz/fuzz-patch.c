@@ -40,7 +40,7 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
   const uint8_t *divide = memchr (data, '\f', size);
   size_t length = divide != NULL ? (size_t) (divide - data) : size;
   g_autoptr (GBytes) text = g_bytes_new (data, length);
-  g_autoptr (GPtrArray) series = vc_series_parse (text, "series", NULL);
+  g_autoptr (GPtrArray) series = vc_series_file_parse (text, "series", NULL);
   g_assert_true (series == NULL || series->len <= length);
   g_autoptr (VcPatch) patch = vc_patch_parse (text, "fuzz", NULL);
   g_autoptr (VcTree) nothing = vc_empty_tree_new ();

@@ -4,8 +4,8 @@
 #include "base/parallel.h"
 #include "base/path.h"
 #include "base/setting.h"
+#include "jobs/apply/renewal.h"
 #include "jobs/apply/status.h"
-#include "jobs/apply/update.h"
 #include "package/prefetch.h"
 #include "package/worktree/repository.h"
 #include "package/worktree/sources.h"
@@ -15,7 +15,7 @@
 
 typedef struct
 {
-  VcUpdate update;
+  VcRenewal renewal;
   gboolean current;
   GError *error;
 } Job;
@@ -52,30 +52,30 @@ open_job (gsize index, gpointer data, GError **error)
   Job *job = &run->jobs[index];
   const VcSource *source = run->recipe->sources->pdata[index];
   const VcApplyOptions *options = run->options;
-  job->update = (VcUpdate){ .options = options, .time = run->time };
-  job->update.worktree
+  job->renewal = (VcRenewal){ .options = options, .time = run->time };
+  job->renewal.worktree
       = vc_worktree_of_source (run->context, source, options->output, options->in_place, error);
-  if (job->update.worktree == NULL)
+  if (job->renewal.worktree == NULL)
     return FALSE;
   if (options->in_place)
-    vc_worktree_accept_origin (job->update.worktree);
-  const char *override = job->update.worktree->package->pin->stand_in;
+    vc_worktree_accept_origin (job->renewal.worktree);
+  const char *override = job->renewal.worktree->package->pin->stand_in;
   if (override != NULL)
     vc_say (run->context->progress, VC_SAY_NOTICE,
             "%s: --source puts %s in place of the pin; it is not verified", source->name, override);
-  const char *root = job->update.worktree->root;
+  const char *root = job->renewal.worktree->root;
   if (options->in_place && vc_repository_is_ours (root))
     return vc_fail (error, VC_ERROR_REFUSED,
                     "--in-place is not for %s, which `apply --git` has made", root);
   return (!options->git || vc_repository_check_room (root, error))
-         && vc_update_check (&job->update, &job->current, error)
+         && vc_renewal_check (&job->renewal, &job->current, error)
          && (job->current || vc_repository_check_saved (root, options->force, error));
 }
 
 static gboolean
 is_inner (const Job *job)
 {
-  const VcSource *source = job->update.worktree->package->source;
+  const VcSource *source = job->renewal.worktree->package->source;
   return source->outermost != source->into;
 }
 
@@ -88,8 +88,8 @@ is_cleared_away (const Run *run, VcWorktree *inner)
     return FALSE;
   for (const Job *job = run->jobs; job < run->jobs + run->count; job++)
     {
-      const char *folder = vc_path_below (inner->root, job->update.worktree->root);
-      const GPtrArray *removed = is_inner (job) ? NULL : job->update.plan.removed;
+      const char *folder = vc_path_below (inner->root, job->renewal.worktree->root);
+      const GPtrArray *removed = is_inner (job) ? NULL : job->renewal.plan.removed;
       if (folder == NULL || removed == NULL)
         continue;
       guint count = 0;
@@ -108,13 +108,13 @@ prepare_job (gsize index, gpointer data, G_GNUC_UNUSED GError **error)
   Job *job = &run->jobs[index];
   if (job->current || is_inner (job) != run->prepares_inner)
     return TRUE;
-  VcWorktree *worktree = job->update.worktree;
+  VcWorktree *worktree = job->renewal.worktree;
   if (run->prepares_inner && is_cleared_away (run, worktree))
     {
       worktree->exists = FALSE;
       vc_scan_clear (&worktree->disk);
     }
-  vc_update_prepare (&job->update, &job->error);
+  vc_renewal_prepare (&job->renewal, &job->error);
   return TRUE;
 }
 
@@ -123,7 +123,7 @@ finish_job (gsize index, gpointer data, G_GNUC_UNUSED GError **error)
 {
   Job *job = &((const Run *) data)->jobs[index];
   if (!job->current)
-    vc_update_finish (&job->update);
+    vc_renewal_finish (&job->renewal);
   return TRUE;
 }
 
@@ -131,10 +131,10 @@ finish_job (gsize index, gpointer data, G_GNUC_UNUSED GError **error)
 static gboolean
 check_inputs_survive (const Run *run, const Job *job, GError **error)
 {
-  const GPtrArray *removed = job->update.plan.removed;
+  const GPtrArray *removed = job->renewal.plan.removed;
   if (removed == NULL || removed->len == 0)
     return TRUE;
-  g_autofree char *root = vc_recipe_absolute (job->update.worktree->root);
+  g_autofree char *root = vc_recipe_absolute (job->renewal.worktree->root);
   g_autoptr (GPtrArray) inputs = vc_apply_inputs (run->context, run->recipe);
   for (guint i = 0; i < inputs->len; i++)
     {
@@ -143,7 +143,7 @@ check_inputs_survive (const Run *run, const Job *job, GError **error)
           && bsearch (&path, removed->pdata, removed->len, sizeof path, vc_path_compare) != NULL)
         {
           vc_error_set (error, VC_ERROR_REFUSED, "%s/%s would be deleted, but the recipe needs it",
-                        job->update.worktree->root, path);
+                        job->renewal.worktree->root, path);
           vc_error_hint (error, "move it out of the tree, or list it under `ignore`");
           return FALSE;
         }
@@ -158,13 +158,13 @@ prepare_all (Run *run, GError **error)
   g_autoptr (GPtrArray) pinned = g_ptr_array_new ();
   for (Job *job = run->jobs; job < run->jobs + run->count; job++)
     {
-      VcWorktree *worktree = job->update.worktree;
+      VcWorktree *worktree = job->renewal.worktree;
       if (job->current)
         continue;
       if (!vc_worktree_refresh (worktree, error))
         return FALSE;
       g_ptr_array_add (packages, worktree->package);
-      if (vc_update_needs_pin (&job->update))
+      if (vc_renewal_needs_pin (&job->renewal))
         g_ptr_array_add (pinned, worktree->package);
     }
   if (!vc_prefetch (run->context, packages, pinned, VC_FETCH_CALLER_VERIFIES, error))
@@ -185,23 +185,23 @@ prepare_all (Run *run, GError **error)
 static int
 compare_roots (gconstpointer a, gconstpointer b)
 {
-  return strcmp ((*(VcUpdate *const *) a)->worktree->root,
-                 (*(VcUpdate *const *) b)->worktree->root);
+  return strcmp ((*(VcRenewal *const *) a)->worktree->root,
+                 (*(VcRenewal *const *) b)->worktree->root);
 }
 
 static gboolean
 commit_all (Run *run, GError **error)
 {
-  g_autoptr (GPtrArray) updates = g_ptr_array_new ();
+  g_autoptr (GPtrArray) renewals = g_ptr_array_new ();
   for (guint i = 0; i < run->count; i++)
     if (!run->jobs[i].current)
-      g_ptr_array_add (updates, &run->jobs[i].update);
-  g_ptr_array_sort (updates, compare_roots);
-  for (guint i = 0; i < updates->len; i++)
-    if (!vc_update_commit (updates->pdata[i], error))
+      g_ptr_array_add (renewals, &run->jobs[i].renewal);
+  g_ptr_array_sort (renewals, compare_roots);
+  for (guint i = 0; i < renewals->len; i++)
+    if (!vc_renewal_commit (renewals->pdata[i], error))
       {
         for (guint j = i + 1; j-- > 0;)
-          vc_stage_undo (((VcUpdate *) updates->pdata[j])->stage);
+          vc_stage_undo (((VcRenewal *) renewals->pdata[j])->stage);
         return FALSE;
       }
   return vc_parallel (run->count, run->context->jobs, finish_job, run, NULL);
@@ -220,12 +220,12 @@ free_applied (gpointer data)
 static VcApplied *
 describe (const Job *job)
 {
-  const VcWorktree *worktree = job->update.worktree;
-  const VcPlan *plan = &job->update.plan;
+  const VcWorktree *worktree = job->renewal.worktree;
+  const VcPlan *plan = &job->renewal.plan;
   VcApplied *applied = g_new0 (VcApplied, 1);
   applied->name = g_strdup (worktree->package->name);
   applied->root = g_strdup (worktree->root);
-  applied->set_aside = g_strdup (job->update.set_aside);
+  applied->set_aside = g_strdup (job->renewal.set_aside);
   if (job->current)
     return applied;
   applied->written = worktree->exists ? plan->placed->len : worktree->result_files->entries->len;
@@ -247,7 +247,7 @@ run_jobs (Run *run, VcTurn **turn, GError **error)
   g_autoptr (GPtrArray) worktrees = g_ptr_array_new ();
   for (guint i = 0; i < run->count; i++)
     if (!run->jobs[i].current)
-      g_ptr_array_add (worktrees, run->jobs[i].update.worktree);
+      g_ptr_array_add (worktrees, run->jobs[i].renewal.worktree);
 
   gboolean writes = !run->options->dry_run;
   if (worktrees->len > 0
@@ -258,7 +258,7 @@ run_jobs (Run *run, VcTurn **turn, GError **error)
   /* A clone of a committed tree is current, but git has kept none of its empty folders. */
   for (const Job *job = run->jobs; writes && job < run->jobs + run->count; job++)
     if (job->current)
-      vc_worktree_keep_folders (job->update.worktree, job->update.worktree->stamp);
+      vc_worktree_keep_folders (job->renewal.worktree, job->renewal.worktree->stamp);
 
   GPtrArray *results = g_ptr_array_new_with_free_func (free_applied);
   for (guint i = 0; i < run->count; i++)
@@ -271,7 +271,7 @@ notice_abandoned (const Run *run)
 {
   g_autoptr (GPtrArray) inner = g_ptr_array_new_with_free_func (g_free);
   for (guint i = 0; i < run->count; i++)
-    vc_worktree_list_inner (run->jobs[i].update.worktree, inner);
+    vc_worktree_list_inner (run->jobs[i].renewal.worktree, inner);
   g_autoptr (GPtrArray) roots = vc_abandoned_trees (run->recipe, run->options->output, inner);
   for (guint i = 0; i < roots->len; i++)
     vc_say (run->context->progress, VC_SAY_NOTICE, "%s: " VC_ABANDONED_TEXT,
@@ -283,7 +283,7 @@ static gboolean
 update_repository (const Run *run, const Job *job, GError **error)
 {
   const VcApplyOptions *options = run->options;
-  const VcWorktree *applied = job->update.worktree;
+  const VcWorktree *applied = job->renewal.worktree;
   if (options->dry_run)
     return TRUE;
   if (!options->git
@@ -320,7 +320,7 @@ vc_apply (const VcContext *context, const VcRecipe *recipe, const VcApplyOptions
     if (!update_repository (&run, &jobs[i], error))
       g_clear_pointer (&results, g_ptr_array_unref);
   for (guint i = 0; i < run.count; i++)
-    vc_update_clear (&jobs[i].update);
+    vc_renewal_clear (&jobs[i].renewal);
   return results;
 }
 

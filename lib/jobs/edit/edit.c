@@ -1,7 +1,7 @@
 #include "jobs/edit/edit.h"
 
 #include "base/error.h"
-#include "jobs/apply/update.h"
+#include "jobs/apply/renewal.h"
 #include "package/dependencies.h"
 #include "package/worktree/repository.h"
 #include "package/worktree/sources.h"
@@ -72,23 +72,23 @@ leave_if_current (VcWorktree *checkout, gboolean force, gboolean *is_left, GErro
 }
 
 static gboolean
-bring_up_to_date (VcUpdate *update, GError **error)
+bring_up_to_date (VcRenewal *renewal, GError **error)
 {
   gboolean is_left;
-  if (!vc_worktree_build (update->worktree, error) || !vc_worktree_lock (update->worktree, error)
-      || !leave_if_current (update->worktree, update->options->force, &is_left, error))
+  if (!vc_worktree_build (renewal->worktree, error) || !vc_worktree_lock (renewal->worktree, error)
+      || !leave_if_current (renewal->worktree, renewal->options->force, &is_left, error))
     return FALSE;
   if (is_left)
     return TRUE;
-  if (!vc_repository_check_saved (update->worktree->root, update->options->force, error)
-      || !vc_update_prepare (update, error))
+  if (!vc_repository_check_saved (renewal->worktree->root, renewal->options->force, error)
+      || !vc_renewal_prepare (renewal, error))
     return FALSE;
-  if (!vc_update_commit (update, error))
+  if (!vc_renewal_commit (renewal, error))
     {
-      vc_stage_undo (update->stage);
+      vc_stage_undo (renewal->stage);
       return FALSE;
     }
-  vc_update_finish (update);
+  vc_renewal_finish (renewal);
   return TRUE;
 }
 
@@ -107,12 +107,12 @@ check_out (VcPackage *package, const VcApplyOptions *options, GError **error)
   VcWorktree *checkout = vc_worktree_of_dependency (package, options->output, error);
   if (checkout == NULL)
     return NULL;
-  VcUpdate update = { checkout, options, .time = g_get_real_time () };
+  VcRenewal renewal = { checkout, options, .time = g_get_real_time () };
   gboolean done = (!options->git || vc_repository_check_room (checkout->root, error))
-                  && bring_up_to_date (&update, error)
+                  && bring_up_to_date (&renewal, error)
                   && update_repository (checkout, options, error);
   char *folder = done ? g_strdup (checkout->root) : NULL;
-  vc_update_clear (&update);
+  vc_renewal_clear (&renewal);
   return folder;
 }
 

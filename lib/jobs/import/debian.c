@@ -305,10 +305,10 @@ add_series (const Package *package, const char *debian, GError **error)
         "drops or moves a patch, make the same change in debian/patches",
         package->name);
   g_autoptr (GBytes) text = vc_read_file (path, error);
-  g_autoptr (GPtrArray) entries = text != NULL ? vc_series_parse (text, path, error) : NULL;
+  g_autoptr (GPtrArray) entries = text != NULL ? vc_series_file_parse (text, path, error) : NULL;
   for (guint i = 0; entries != NULL && i < entries->len; i++)
     {
-      const VcSeriesEntry *entry = entries->pdata[i];
+      const VcSeriesLine *entry = entries->pdata[i];
       g_autofree char *patch = g_canonicalize_filename (entry->name, patches);
       if (!share_patch (package, patch, error))
         return FALSE;

@@ -71,9 +71,7 @@ list_file (VcMirrorFolder *folder, VcFileNeed *need, VcMirrorReport *report, GEr
     vc_need_report (need, need->stored ? VC_ITEM_STORED : VC_ITEM_PRESENT, NULL, report);
   else
     {
-      g_autofree char *hints = g_strjoinv ("\n", (char **) vc_error_hints (*failure));
-      g_autofree char *reason
-          = g_strjoin ("\n", vc_error_text (*failure), *hints != '\0' ? hints : NULL, NULL);
+      g_autofree char *reason = vc_error_explain (*failure);
       vc_need_report (need, VC_ITEM_MISSING, reason, report);
       pass_on_if_grave (*failure, grave);
     }

@@ -166,16 +166,6 @@ should_have_worked (const Job *job, const GError *failure)
   return failure->code == VC_ERROR_SYSTEM || (failure->code == VC_ERROR_MISSING && !offline);
 }
 
-/* The text of @failure with its hints. */
-static char *
-explain (const GError *failure)
-{
-  GString *text = g_string_new (vc_error_text (failure));
-  for (const char *const *hint = vc_error_hints (failure); *hint != NULL; hint++)
-    g_string_append_printf (text, "\n  hint: %s", *hint);
-  return g_string_free (text, FALSE);
-}
-
 /* Tries the newer releases of @move, the newest first. */
 static gboolean
 move_pin (Job *job, VcMove *move, GError **error)
@@ -207,7 +197,7 @@ move_pin (Job *job, VcMove *move, GError **error)
         {
           /* The newest release is the one to name, since the others tend to fail like it. */
           if (failures++ == 0 || move->obstacle != NULL)
-            hold (move, release, NULL, explain (failure));
+            hold (move, release, NULL, vc_error_explain (failure));
           if (unexpected == NULL && should_have_worked (job, failure))
             unexpected = g_steal_pointer (&failure);
         }
@@ -241,7 +231,7 @@ fetch_ahead (const Job *job)
       if (count > 0)
         g_array_append_vals (moves,
                              &(VcLikelyMove){ outdated->pin, outdated->releases->pdata[count - 1],
-                                              outdated->has_steps },
+                                              outdated->has_steps, job->operand->files != NULL },
                              1);
     }
   vc_fetch_ahead (job->context, moves);

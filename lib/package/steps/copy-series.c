@@ -51,13 +51,13 @@ read_without_dropped (const VcRecipeStep *copy, const char *path, GError **error
         g_hash_table_add (dropped, GUINT_TO_POINTER (old->series_line));
     }
   g_autoptr (GBytes) text = vc_read_file (path, error);
-  g_autoptr (GPtrArray) entries = text != NULL ? vc_series_parse (text, path, error) : NULL;
+  g_autoptr (GPtrArray) entries = text != NULL ? vc_series_file_parse (text, path, error) : NULL;
   if (entries == NULL)
     return NULL;
   g_autoptr (VcEdits) edits = vc_edits_new ();
   for (guint i = 0; i < entries->len; i++)
     {
-      const VcSeriesEntry *entry = entries->pdata[i];
+      const VcSeriesLine *entry = entries->pdata[i];
       if (g_hash_table_contains (dropped, GUINT_TO_POINTER (entry->line)))
         vc_edits_replace (edits, entry->span, "");
     }

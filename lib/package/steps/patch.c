@@ -36,14 +36,14 @@ match_series (const VcStep *step, char *const *patterns, GHashTable *matched, GE
 {
   const char *series = step->written->series;
   g_autoptr (GBytes) text = vc_read_file (series, error);
-  g_autoptr (GPtrArray) entries = text != NULL ? vc_series_parse (text, series, error) : NULL;
+  g_autoptr (GPtrArray) entries = text != NULL ? vc_series_file_parse (text, series, error) : NULL;
   if (entries == NULL)
     return FALSE;
   g_autofree char *folder = g_path_get_dirname (series);
   const char *strip = vc_node_text (step->node, "strip");
   for (guint i = 0; i < entries->len && first_unmatched (patterns, matched) != NULL; i++)
     {
-      const VcSeriesEntry *entry = entries->pdata[i];
+      const VcSeriesLine *entry = entries->pdata[i];
       VcPatchOptions options = { .strip = 1, .dir = step->options.dir };
       if (entry->strip >= 0)
         options.strip = (guint) entry->strip;

@@ -15,19 +15,19 @@ typedef struct
   gboolean unpacked;  /* the whole result is in the stage */
   GPtrArray *notices; /* texts for when it is done, or NULL */
   char *set_aside;    /* once it has finished: where discarded files are, or NULL */
-} VcUpdate;
+} VcRenewal;
 
 /* Is the tree known to be up to date? Needs no turn. */
-gboolean vc_update_check (VcUpdate *update, gboolean *current, GError **error);
+gboolean vc_renewal_check (VcRenewal *renewal, gboolean *current, GError **error);
 
 /* Will it read the whole pin? If not, the tree and the cache are likely to have all it needs. */
-gboolean vc_update_needs_pin (VcUpdate *update);
+gboolean vc_renewal_needs_pin (VcRenewal *renewal);
 
 /* These need the turn, unless it is a dry run. */
-gboolean vc_update_prepare (VcUpdate *update, GError **error);
-gboolean vc_update_commit (VcUpdate *update, GError **error);
+gboolean vc_renewal_prepare (VcRenewal *renewal, GError **error);
+gboolean vc_renewal_commit (VcRenewal *renewal, GError **error);
 
 /* After all trees are committed. */
-void vc_update_finish (VcUpdate *update);
+void vc_renewal_finish (VcRenewal *renewal);
 
-void vc_update_clear (VcUpdate *update);
+void vc_renewal_clear (VcRenewal *renewal);
