@@ -30,8 +30,11 @@ try_patch (const VcPatch *patch, const VcPatchOptions *options, VcOverlay *base)
   gboolean applied = vc_patch_apply (patch, options, overlay, &fit, NULL, NULL);
   g_autoptr (GPtrArray) changes = vc_overlay_changes (overlay);
   g_assert_true (changes->len == 0 || (applied && fit != VC_VERDICT_UPSTREAMED));
-  if (changes->len > 0)
-    check_round_trip (base, changes);
+  if (changes->len == 0)
+    return;
+  check_round_trip (base, changes);
+  g_autoptr (GBytes) refreshed = vc_diff_refresh (changes, patch, options, NULL);
+  g_assert_true (refreshed == NULL || g_bytes_get_size (refreshed) > 0);
 }
 
 int
