@@ -228,14 +228,13 @@ carries (const VcDeclaration *declaration, const VcCarriedPatch *patch, guint *p
   return FALSE;
 }
 
-/* A patch is never changed under a download that stays as it is. */
-static gboolean
-check_not_shared (const VcFileEdits *edits, const VcCarriedPatch *patch, GError **error)
+const VcDeclaration *
+vc_file_edits_other_user (const VcFileEdits *edits, const VcCarriedPatch *patch)
 {
   const VcDeps *deps = edits->files->deps;
-  g_autofree char *path = absolute (edits, patch->path);
-  g_autofree char *real = vc_real_path (path);
-  for (guint i = 0, index; i < deps->declarations->len; i++)
+  g_autofree char *path = patch->path != NULL ? absolute (edits, patch->path) : NULL;
+  g_autofree char *real = path != NULL ? vc_real_path (path) : NULL;
+  for (guint i = 0, index; real != NULL && i < deps->declarations->len; i++)
     {
       const VcDeclaration *other = deps->declarations->pdata[i];
       for (guint j = 0; j < other->patches->len && !find_chosen (edits, other, &index); j++)
@@ -243,16 +242,25 @@ check_not_shared (const VcFileEdits *edits, const VcCarriedPatch *patch, GError 
           const char *its = ((const VcCarriedPatch *) other->patches->pdata[j])->path;
           g_autofree char *its_path = its != NULL ? absolute (edits, its) : NULL;
           g_autofree char *its_real = its != NULL ? vc_real_path (its_path) : NULL;
-          if (g_strcmp0 (its_real, real) != 0)
-            continue;
-          g_autofree char *name = vc_deps_own_name (deps, other);
-          vc_error_set_at (error, VC_ERROR_CONFLICT, other->file, other->line,
-                           "%s would have to change, but %s has it too", patch->path, name);
-          vc_error_hint (error, "give one of the two a copy of its own");
-          return FALSE;
+          if (g_strcmp0 (its_real, real) == 0)
+            return other;
         }
     }
-  return TRUE;
+  return NULL;
+}
+
+/* A patch is never changed under a download that stays as it is. */
+static gboolean
+check_not_shared (const VcFileEdits *edits, const VcCarriedPatch *patch, GError **error)
+{
+  const VcDeclaration *other = vc_file_edits_other_user (edits, patch);
+  if (other == NULL)
+    return TRUE;
+  g_autofree char *name = vc_deps_own_name (edits->files->deps, other);
+  vc_error_set_at (error, VC_ERROR_CONFLICT, other->file, other->line,
+                   "%s would have to change, but %s has it too", patch->path, name);
+  vc_error_hint (error, "give one of the two a copy of its own");
+  return FALSE;
 }
 
 /* The path in the checkout of the file that @path is, or that its symlinks lead to. */

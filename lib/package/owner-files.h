@@ -20,3 +20,7 @@ gboolean vc_file_edits_move_last (VcFileEdits *edits, const VcCarriedPatch *patc
 /* Would a new patch called @name meet a file that is there? */
 gboolean vc_file_edits_has_name (const VcFileEdits *edits, const char *name);
 gboolean vc_file_edits_commit (VcFileEdits *edits, VcBatch *batch, GError **error);
+
+/* A declaration that stays as it is and has the file of @patch too; or NULL. */
+const VcDeclaration *vc_file_edits_other_user (const VcFileEdits *edits,
+                                               const VcCarriedPatch *patch);

@@ -434,6 +434,12 @@ vc_owner_drop_patch (VcOwner *owner, const VcCarriedPatch *patch, GError **error
 }
 
 gboolean
+vc_owner_shares_patch (const VcOwner *owner, const VcCarriedPatch *patch)
+{
+  return vc_file_edits_other_user (owner->file_edits, patch) != NULL;
+}
+
+gboolean
 vc_owner_drop_carried (VcOwner *owner, const VcPackage *package, const VcStep *step, GError **error)
 {
   const char *source = package->source->name;

@@ -112,6 +112,9 @@ gboolean vc_owner_drop_step (VcOwner *owner, const char *source, const char *dep
 /* For build files: takes @patch out of the declarations that are changing. */
 gboolean vc_owner_drop_patch (VcOwner *owner, const VcCarriedPatch *patch, GError **error);
 
+/* For build files: does a declaration that is not changing have the file of @patch too? */
+gboolean vc_owner_shares_patch (const VcOwner *owner, const VcCarriedPatch *patch);
+
 /* Lists the carried patch @step under the `drop_patches` of the dependency @package. */
 gboolean vc_owner_drop_carried (VcOwner *owner, const VcPackage *package, const VcStep *step,
                                 GError **error);

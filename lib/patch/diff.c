@@ -168,12 +168,15 @@ put_names (const Writer *writer, const Pair *pair)
 static void
 put_diff (const Writer *writer, const Pair *pair)
 {
-  put_header (writer, pair);
   gboolean differs = content_differs (pair);
   gboolean binary = differs && is_binary (pair);
-  if (differs || pair->file[VC_OLD] == NULL || pair->file[VC_NEW] == NULL
-      || is_link (pair->file[VC_OLD]))
-    put_index (writer, pair, binary ? 40 : SHORT_ID);
+  if (!writer->options->plain)
+    {
+      put_header (writer, pair);
+      if (differs || pair->file[VC_OLD] == NULL || pair->file[VC_NEW] == NULL
+          || is_link (pair->file[VC_OLD]))
+        put_index (writer, pair, binary ? 40 : SHORT_ID);
+    }
   if (binary)
     {
       g_string_append (writer->out, "GIT binary patch\n");
@@ -221,10 +224,23 @@ damage_to (const VcFile *file)
   return is_unended (file) ? "it would add a newline to the last line; give the file one" : NULL;
 }
 
+/* Does it say more than which lines of a text file change? */
+static gboolean
+needs_git_header (const Pair *pair)
+{
+  const VcFile *old = pair->file[VC_OLD];
+  const VcFile *new = pair->file[VC_NEW];
+  VcMode kept = old != NULL ? old->mode : VC_MODE_FILE;
+  return !content_differs (pair) || is_binary (pair) || is_link (old)
+         || (new != NULL &&new->mode != kept);
+}
+
 static gboolean
 check_pair (const Writer *writer, const Pair *pair, GError **error)
 {
   const VcApplierRules *rules = writer->rules;
+  if (writer->options->plain && needs_git_header (pair))
+    return vc_refuse_git_diff (pair->path[VC_NEW], error);
   guint forms = 0;
   if (is_binary (pair) && (rules->normalises || content_differs (pair)))
     forms |= VC_FORM_BINARY;
@@ -304,7 +320,8 @@ static GHashTable *
 pair_renames (const Writer *writer, const GPtrArray *changes)
 {
   GHashTable *partners = g_hash_table_new (NULL, NULL);
-  g_autoptr (GHashTable) renames = writer->rules->normalises ? NULL : vc_renames_among (changes);
+  gboolean can_rename = !writer->rules->normalises && !writer->options->plain;
+  g_autoptr (GHashTable) renames = can_rename ? vc_renames_among (changes) : NULL;
   for (guint i = 0; renames != NULL && i < changes->len; i++)
     {
       VcChange *gone = changes->pdata[i];

@@ -543,6 +543,15 @@ vc_patch_parse (GBytes *text, const char *name, GError **error)
   return NULL;
 }
 
+gboolean
+vc_patch_has_git_diff (const VcPatch *patch)
+{
+  for (guint i = 0; i < patch->files->len; i++)
+    if ((((const VcFileDiff *) patch->files->pdata[i])->forms & VC_FORM_GIT) != 0)
+      return TRUE;
+  return FALSE;
+}
+
 char *
 vc_file_diff_path (const VcFileDiff *file, VcSide side, const VcPatchOptions *options,
                    GError **error)

@@ -32,6 +32,7 @@ typedef struct
   const char *dir; /* the clean path that its names start from; NULL or "" for the root */
   gboolean reverse;
   VcApplier applier;
+  gboolean plain; /* its applier would skip a diff that has a `diff --git` line */
 } VcPatchOptions;
 
 /* An index into the pairs below, such as a diff's old and new name. */
@@ -131,6 +132,9 @@ typedef struct
 VcPatch *vc_patch_parse (GBytes *text, const char *name, GError **error);
 void vc_patch_free (VcPatch *patch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (VcPatch, vc_patch_free)
+
+/* Has one of its diffs a `diff --git` line? */
+gboolean vc_patch_has_git_diff (const VcPatch *patch);
 
 /* The path in a tree that one side of @file names. NULL for /dev/null and for a name with too few
  * parts to strip; also, with @error set, for one that is unsafe. */

@@ -46,6 +46,14 @@ vc_changes_have_look_alikes (const GPtrArray *changes)
 }
 
 gboolean
+vc_refuse_git_diff (const char *what, GError **error)
+{
+  vc_error_set (error, VC_ERROR_REFUSED, "%s needs a `diff --git` line. " VC_GIT_SKIPS, what);
+  vc_error_hint (error, VC_GIT_SKIPS_REMEDY);
+  return FALSE;
+}
+
+gboolean
 vc_patch_prove (GBytes *text, const GPtrArray *changes, const VcPatchOptions *options,
                 GError **error)
 {
@@ -60,6 +68,8 @@ vc_patch_prove (GBytes *text, const GPtrArray *changes, const VcPatchOptions *op
   VcVerdict verdict;
   g_autoptr (GError) failure = NULL;
   g_autoptr (VcPatch) patch = vc_patch_parse (text, "the new patch", &failure);
+  if (patch != NULL && options->plain && vc_patch_has_git_diff (patch))
+    return vc_refuse_git_diff ("the new patch", error);
   if (patch != NULL && vc_patch_apply (patch, &exact, patched, &verdict, NULL, &failure))
     {
       g_autoptr (GPtrArray) made = vc_overlay_changes (patched);

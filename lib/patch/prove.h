@@ -15,3 +15,12 @@ gboolean vc_changes_have_look_alikes (const GPtrArray *changes);
  * VC_ERROR_REFUSED unless that gives their new files. */
 gboolean vc_patch_prove (GBytes *text, const GPtrArray *changes, const VcPatchOptions *options,
                          GError **error);
+
+/* Why a patch may have to be `plain`, and how a project gets rid of that need. */
+#define VC_GIT_SKIPS                                                                               \
+  "If the build folder is inside a git checkout, `git apply` skips such a diff and reports "       \
+  "success"
+#define VC_GIT_SKIPS_REMEDY "in the patch command, write `git --git-dir=. apply`"
+
+/* Says that @what cannot be in a `plain` patch. Gives FALSE. */
+gboolean vc_refuse_git_diff (const char *what, GError **error);

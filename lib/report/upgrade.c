@@ -119,7 +119,9 @@ append_checkout (GString *out, const VcRebase *rebase)
     {
       const VcRebasedStep *step = rebase->steps->pdata[i];
       g_autofree char *path = vc_shown_path (step->row->file);
-      if (vc_rebased_step_leaves_file (step))
+      if (step->is_shared)
+        g_string_append_printf (out, "%s is still applied to another download\n", path);
+      else if (vc_rebased_step_leaves_file (step))
         g_string_append_printf (out, "%s is no longer applied, and you can delete it\n", path);
     }
   vc_append_stale_lock (out, rebase);

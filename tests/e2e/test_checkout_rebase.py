@@ -275,3 +275,15 @@ def test_two_targets_that_share_a_variable_change_it_once(vc, tmp_path):
     run = app("rebase", "--to", "one=v2.0", "--to", "two=v2.0")
     assert app.read("WORKSPACE") == text("2.0").replace("V =", HTTP + "V =")
     assert "WORKSPACE says that it is generated" in run.stderr
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_a_dropped_patch_may_be_deleted_only_if_nothing_else_has_it(vc, tmp_path, shared):
+    dep = Library(tmp_path)
+    dep.release("2.0", {"a.c": lines(n5="five")})
+    other = ('\nhttp_archive(name = "other", urls = ["https://other.invalid/other-0.tar.gz"], '
+             f'sha256 = "{"0" * 64}", patches = ["//:a.patch"])\n')
+    app = workspace(vc, dep.bazel("a.patch") + (other if shared else ""),
+                    files={"a.patch": change(n5="five")})
+    said = app("rebase", "--to", "dep=v2.0").stdout
+    assert ("you can delete it" in said, "still applied" in said) == (not shared, shared)

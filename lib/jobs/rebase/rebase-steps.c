@@ -458,7 +458,10 @@ carry_out (VcOwner *owner, const Decision *decision, GError **error)
   const VcRecipeStep *step = decision->written;
   gboolean leaves = shown->action == VC_REBASE_DROPPED || shown->action == VC_REBASE_SKIPPED;
   if (step == NULL && leaves)
-    return vc_owner_drop_patch (owner, decision->carried, error);
+    {
+      shown->is_shared = vc_owner_shares_patch (owner, decision->carried);
+      return vc_owner_drop_patch (owner, decision->carried, error);
+    }
   if (shown->action != VC_REBASE_KEPT && step != NULL && step->series != NULL
       && g_hash_table_contains (owner->new_versions, row->source)
       && vc_recipe_step_uses (step, "version"))

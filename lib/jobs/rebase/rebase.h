@@ -22,7 +22,8 @@ typedef struct
 {
   VcRow *row;
   VcRebaseAction action;
-  char *patch; /* the path of a refreshed one */
+  char *patch;        /* the path of a refreshed one */
+  gboolean is_shared; /* it was dropped or skipped, but another download still has its file */
 } VcRebasedStep;
 
 typedef struct

@@ -88,7 +88,7 @@ load (VcStep *step, G_GNUC_UNUSED VcPin *pin, GError **error)
 {
   const VcRecipeStep *written = step->written;
   step->options = (VcPatchOptions){ written->strip, written->fuzz, written->dir, written->reverse,
-                                    VC_APPLIER_OWN };
+                                    .applier = VC_APPLIER_OWN };
   g_autofree char *name = vc_url_redact (written->subject);
   step->patch = parse_file (vc_recipe_step_read (step->context, written, error), name, error);
   if (step->patch == NULL)

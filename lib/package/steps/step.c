@@ -9,6 +9,7 @@
 #include "package/steps/kinds.h"
 #include "patch/appliers.h"
 #include "patch/diff.h"
+#include "patch/prove.h"
 #include "patch/select.h"
 
 #include <string.h>
@@ -145,6 +146,12 @@ vc_step_load_carried (const VcContext *context, const VcDeclaration *declaration
                                     .applier = carried->applier };
   if ((step->patch = parse_carried (text, location, error)) == NULL)
     return NULL;
+  /* Only a patch that git cannot skip so far has to stay that way. */
+  step->options.plain = carried->git_may_skip && !vc_patch_has_git_diff (step->patch);
+  if (carried->git_may_skip && !step->options.plain)
+    vc_say (context->progress, VC_SAY_NOTICE,
+            "%s:%u: %s has a `diff --git` line. " VC_GIT_SKIPS "; " VC_GIT_SKIPS_REMEDY,
+            declaration->file, declaration->line, step->name);
   if (carried->overwritten != NULL)
     vc_patch_leave_out (step->patch, &step->options, carried->overwritten);
   vc_patch_paths (step->patch, &step->options, step->paths);
