@@ -267,6 +267,18 @@ vc_version_replace (const char *text, const char *old, const char *new)
   return moved != NULL ? moved : g_strdup (text);
 }
 
+gsize
+vc_version_lost_word (const char *old, const char *new, gsize *start)
+{
+  for (*start = 0; old[*start] != '\0' && old[*start] == new[*start];)
+    (*start)++;
+  gsize length = strspn (old + *start, G_CSET_a_2_z G_CSET_A_2_Z "-_");
+  gboolean starts_part = *start == 0 || old[*start - 1] == '/';
+  return starts_part && g_ascii_isdigit (new[*start]) && g_ascii_isdigit (old[*start + length])
+             ? length
+             : 0;
+}
+
 char *
 vc_version_of_folder (const char *url)
 {

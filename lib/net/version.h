@@ -32,6 +32,10 @@ char *vc_version_dotted (const char *version);
  * NULL. A local path has none. */
 char *vc_version_of_folder (const char *url);
 
+/* Is @new a text like @old that has lost the word before its version, as tags/3.0.zip is to
+ * tags/v2.0.zip? Gives the length of that word or else 0, and sets *@start to its offset. */
+gsize vc_version_lost_word (const char *old, const char *new, gsize *start);
+
 /* Does @text hold @version in any spelling? A longer version does not count: 1.2.3 is not 1.2. */
 gboolean vc_version_is_in (const char *text, const char *version);
 

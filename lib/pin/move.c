@@ -265,6 +265,26 @@ swap_rest (const char *url, const char *old, const char *new)
 #define BEFORE_A_REF "(?<=archive/|/get/|/tags/|/releases/download/)"
 #define BEFORE_A_WORD "(?<![A-Za-z0-9])(?<![0-9]\\.)"
 
+static gboolean
+is_on_forge (const char *url)
+{
+  g_autoptr (VcForgeUrl) forge = vc_forge_parse (url);
+  return forge != NULL;
+}
+
+/* If @url is a mirror that has a code host's archive of @pin under that host's file name, the same
+ * for @ref; else NULL. */
+static char *
+swap_mirrored_name (const VcPin *pin, const char *url, const char *ref)
+{
+  const char *origin = pin->urls[vc_pin_main_url (pin->urls)];
+  g_autoptr (VcForgeUrl) forge = vc_forge_parse (origin);
+  if (ref == NULL || forge == NULL || forge->release || strchr (ref, '/') != NULL
+      || g_strcmp0 (strrchr (url, '/'), strrchr (origin, '/')) != 0)
+    return NULL;
+  return swap_ref (url, "(?<=/)(?=[^/]*$)", forge->ref, ref);
+}
+
 /* @guess may be NULL. */
 static char *
 moved_url (const VcPin *pin, const VcPin *to, const char *url, const char *guess)
@@ -283,12 +303,45 @@ moved_url (const VcPin *pin, const VcPin *to, const char *url, const char *guess
     return new != NULL ? swap_version (url, old, new) : NULL;
 
   g_autofree char *at_ref = swap_ref (url, BEFORE_A_REF, ref, to->upstream_ref);
+  if (at_ref == NULL)
+    at_ref = swap_mirrored_name (pin, url, to->upstream_ref);
   if (at_ref != NULL)
     return swap_rest (at_ref, old, new);
   if (old != NULL && new != NULL && vc_version_is_in (movable_part (url), old))
     return swap_version (url, old, new);
   char *moved = swap_commit (url, to->commit != NULL ? to->commit : to->upstream_ref);
   return moved != NULL ? moved : swap_ref (url, BEFORE_A_WORD, ref, to->upstream_ref);
+}
+
+/* @version with no joints, as 131 for 1.3.1. */
+static char *
+without_joints (const char *version)
+{
+  g_autofree char *dotted = vc_version_dotted (version);
+  g_auto (GStrv) numbers = g_strsplit (dotted, ".", -1);
+  return g_strjoinv ("", numbers);
+}
+
+/* Two bare digits are mostly no version, as in win64.zip or cuda11.zip. They are one after the
+ * library's own name, which a folder of @url has too: zlib/v1.3/zlib13.zip. */
+static char *
+swap_two_digits (const VcPin *pin, const VcPin *to, const char *url)
+{
+  const char *old = version_of (pin) != NULL ? vc_forge_version (version_of (pin)) : NULL;
+  const char *new = to->version != NULL ? vc_forge_version (to->version) : NULL;
+  g_autoptr (GRegex) pattern = g_regex_new (
+      "[/.]([a-z][-_a-z]*)[/.](?:.*/)?\\1[-_]?([0-9]{2})(?:[-_]src)?\\.(?:[a-z]|7z)[^/]*$",
+      G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+  g_autoptr (GMatchInfo) found = NULL;
+  if (old == NULL || new == NULL || !g_regex_match (pattern, url, 0, &found))
+    return g_strdup (url);
+  int start, end;
+  g_match_info_fetch_pos (found, 2, &start, &end);
+  g_autofree char *digits = g_match_info_fetch (found, 2);
+  g_autofree char *old_digits = without_joints (old), *new_digits = without_joints (new);
+  if (strcmp (digits, old_digits) != 0 || vc_version_read (old).count != 2)
+    return g_strdup (url);
+  return g_strdup_printf ("%.*s%s%s", start, url, new_digits, url + end);
 }
 
 /* Would @url fetch the version that @pin has now, and not @to? */
@@ -317,7 +370,7 @@ vc_pin_moved_urls (const VcPin *pin, const VcPin *to, char *const *guesses)
     {
       g_autofree char *moved = moved_url (pin, to, pin->urls[i], guesses ? guesses[i] : NULL);
       if (moved != NULL && !names_old_version (pin, to, moved))
-        g_ptr_array_add (urls, g_steal_pointer (&moved));
+        g_ptr_array_add (urls, swap_two_digits (pin, to, moved));
     }
   return urls->len > 0 ? (GStrv) g_ptr_array_free (g_steal_pointer (&urls), FALSE) : NULL;
 }
@@ -333,6 +386,49 @@ vc_pin_urls_for (const VcPin *pin, const VcPin *version, char *const *guesses, G
                 version->label);
   vc_error_hint (error, "give --to the URL or the path of the new archive");
   return NULL;
+}
+
+guint
+vc_pin_main_url (char *const *urls)
+{
+  guint count = g_strv_length ((char **) urls);
+  for (guint i = count; i-- > 0;)
+    if (is_on_forge (urls[i]))
+      return i;
+  return count - 1;
+}
+
+/* @url without the words that a tag may have before @version, such as v or release-. */
+static char *
+without_tag_words (const char *url, const char *version)
+{
+  g_autofree char *escaped = g_regex_escape_string (version, -1);
+  g_autofree char *pattern = g_strconcat ("[A-Za-z_-]+(?=", escaped, ")", NULL);
+  g_auto (GStrv) parts = g_regex_split_simple (pattern, url, G_REGEX_RAW, 0);
+  return g_strjoinv ("", parts);
+}
+
+static gboolean
+url_serves (const VcPin *moved, const char *wanted, const char *own)
+{
+  if (strcmp (wanted, own) == 0)
+    return TRUE;
+  const char *version = moved->ref != NULL ? vc_forge_version (moved->ref) : NULL;
+  if (version == NULL || is_on_forge (wanted)
+      || !is_on_forge (moved->urls[vc_pin_main_url (moved->urls)]))
+    return FALSE;
+  g_autofree char *left = without_tag_words (wanted, version);
+  g_autofree char *right = without_tag_words (own, version);
+  return strcmp (left, right) == 0;
+}
+
+gboolean
+vc_pin_urls_serve (const VcPin *moved, const char *wanted, char *const *own)
+{
+  for (; own != NULL && *own != NULL; own++)
+    if (url_serves (moved, wanted, *own))
+      return TRUE;
+  return FALSE;
 }
 
 /* The prefix in the archive at @path that leads to the folder that @pin's does. */

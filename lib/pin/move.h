@@ -22,6 +22,14 @@ GStrv vc_pin_moved_urls (const VcPin *pin, const VcPin *to, char *const *guesses
 GStrv vc_pin_urls_for (const VcPin *pin, const VcPin *version, char *const *guesses,
                        GError **error);
 
+/* The index of the one among @urls that the others are mirrors of: the last on a code host, or else
+ * the last. */
+guint vc_pin_main_url (char *const *urls);
+
+/* Does one of a declaration's @own URLs do for @wanted, which is a URL of @moved? Whether a mirror
+ * has the tag or only its version is a guess, so there v2.0 does for 2.0, and 2.0 for v2.0. */
+gboolean vc_pin_urls_serve (const VcPin *moved, const char *wanted, char *const *own);
+
 /* Downloads @moved, which has the URLs of another version of @pin, and gives it the `sha256` and
  * `strip_prefix` that it lacks. Its `stand_in` becomes the downloaded file. */
 gboolean vc_pin_complete (const VcPin *pin, VcPin *moved, GError **error);

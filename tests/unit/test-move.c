@@ -63,6 +63,17 @@ test_each_spelling_in_a_url_moves (void)
 }
 
 static void
+test_two_digits_are_a_version_only_after_the_name (void)
+{
+  assert_moves_to (ASSETS "v1.3/p13.zip", "v1.3.1", "1.3.1", ASSETS "v1.3.1/p131.zip");
+  assert_moves_to (ASSETS "v1.3.1/p131.zip", "v1.3", "1.3", ASSETS "v1.3/p13.zip");
+  assert_moves_to (ASSETS "v1.3/P-13-src.7z", "v1.4", "1.4", ASSETS "v1.4/P-14-src.7z");
+  assert_moves_to (ASSETS "v1.3/p12.zip", "v1.4", "1.4", ASSETS "v1.4/p12.zip");
+  assert_moves_to (ASSETS "v6.4/win64.zip", "v6.5", "6.5", ASSETS "v6.5/win64.zip");
+  assert_moves_to (ASSETS "v1.1/p-cuda11.zip", "v1.2", "1.2", ASSETS "v1.2/p-cuda11.zip");
+}
+
+static void
 test_the_old_version_is_never_the_new_url (void)
 {
   assert_moves_to (HOST "p-1.2.zip", COMMIT, NULL, NULL);
@@ -78,5 +89,6 @@ main (int argc, char **argv)
   g_test_add_func ("/move/assets", test_an_asset_keeps_its_own_spelling);
   g_test_add_func ("/move/spellings", test_each_spelling_in_a_url_moves);
   g_test_add_func ("/move/old-version", test_the_old_version_is_never_the_new_url);
+  g_test_add_func ("/move/two-digits", test_two_digits_are_a_version_only_after_the_name);
   return g_test_run ();
 }
