@@ -364,7 +364,12 @@ check_is_free (const VcFileEdits *edits, const char *path, GError **error)
   if (there == NULL)
     return TRUE;
   vc_error_set (error, VC_ERROR_REFUSED, "%s already exists", path);
-  vc_error_hint (error, "choose another name, or fold the edits into it with --amend");
+  guint position;
+  if (carries (declaration_at (edits, 0), &(VcCarriedPatch){ .path = (char *) path }, &position))
+    vc_error_hint (error, "choose another name, or fold the edits into it with --amend");
+  else
+    vc_error_hint (error, "choose another name; that file is no patch of %s",
+                   declaration_at (edits, 0)->name);
   return FALSE;
 }
 
