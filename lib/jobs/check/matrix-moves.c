@@ -6,6 +6,8 @@
 #include "package/versions.h"
 #include "pin/target.h"
 
+#include <string.h>
+
 static VcPin *
 open_target (const VcMatrix *matrix, const VcColumn *column, VcPackage *package, const char *text,
              GError **error)
@@ -37,6 +39,25 @@ check_one_download (const VcBuildFiles *files, const GPtrArray *group, const cha
   return TRUE;
 }
 
+/* Does the registry's version @target download the release that @pin does? One such as 1.3.bcr.2
+ * differs from 1.3 only in what the registry adds. */
+static gboolean
+is_same_release (const VcPin *pin, const VcPin *target)
+{
+  if (pin->urls != NULL && target->urls != NULL && strcmp (*pin->urls, *target->urls) == 0)
+    return g_strcmp0 (pin->sha256, target->sha256) == 0;
+  return pin->upstream_ref != NULL && g_strcmp0 (pin->upstream_ref, target->upstream_ref) == 0;
+}
+
+/* Has @other nothing to do when @module moves within its release? If both have patches, they may
+ * share one, and that must go on fitting both. */
+static gboolean
+is_unaffected (const VcDeclaration *module, const VcDeclaration *other)
+{
+  return other->module_version == NULL
+         && !(vc_declaration_has_own_patch (module) && vc_declaration_has_own_patch (other));
+}
+
 /* Runs each declaration of the group of @column on the TARGET @text. */
 static gboolean
 run_group (const VcMatrix *matrix, const VcBuildFiles *files, VcColumn *column, const char *text,
@@ -46,8 +67,11 @@ run_group (const VcMatrix *matrix, const VcBuildFiles *files, VcColumn *column, 
   if (group == NULL || !check_one_download (files, group, text, error))
     return FALSE;
   g_autofree char *wanted = g_strdup (text);
+  gboolean keeps_release = FALSE;
   for (guint i = 0; i < group->len; i++, column->position++)
     {
+      if (keeps_release && is_unaffected (group->pdata[0], group->pdata[i]))
+        continue;
       column->follows = i > 0;
       g_autoptr (VcPackage) package
           = vc_build_files_package (files, column->dependency, group, i, error);
@@ -59,6 +83,7 @@ run_group (const VcMatrix *matrix, const VcBuildFiles *files, VcColumn *column, 
        * move to what the module downloads. */
       if (target->is_from_registry)
         {
+          keeps_release = is_same_release (package->pin, target);
           g_free (wanted);
           wanted = g_strdup (target->upstream_ref != NULL ? target->upstream_ref : *target->urls);
         }
