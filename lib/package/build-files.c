@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/project.h"
+#include "deps/edit.h"
 #include "package/declared.h"
 #include "store/batch.h"
 #include "tree/folder.h"
@@ -283,9 +284,17 @@ vc_build_files_find (const VcBuildFiles *files, const char *name, GError **error
          || !have_same_patches (named->pdata[0], named->pdata[i]))
         && !refuse_to_choose (files, name, named, "files or patches", error))
       return NULL;
-  return vc_declared_check_understood (named->pdata[0], error)
-             ? vc_build_files_package (files, name, named, 0, error)
-             : NULL;
+  if (!vc_declared_check_understood (named->pdata[0], error))
+    return NULL;
+  for (guint i = 0; i < named->len; i++)
+    vc_bazel_find_early_files (named->pdata[i], files->tree);
+  VcPackage *package = vc_build_files_package (files, name, named, 0, error);
+  if (package == NULL)
+    return NULL;
+  package->namesakes = g_ptr_array_new_with_free_func ((GDestroyNotify) vc_declaration_unref);
+  for (guint i = 0; i < named->len; i++)
+    g_ptr_array_add (package->namesakes, vc_declaration_ref (named->pdata[i]));
+  return package;
 }
 
 gboolean

@@ -6,21 +6,28 @@
 #include "base/project.h"
 #include "base/text.h"
 #include "base/url.h"
-#include "package/package.h"
+#include "package/series.h"
 #include "pin/move.h"
 
 #include <string.h>
+
+static VcPackage *
+open_package (const VcContext *context, const VcDeclaration *declaration, VcTree *declarer,
+              GError **error)
+{
+  VcPin *pin = vc_declared_open (context, declaration, declarer, declaration->name, NULL, error);
+  return pin != NULL ? vc_package_of_declaration (declaration, declarer, pin) : NULL;
+}
 
 /* The files of a download as the build gets them, with its patches and added files. */
 static VcTree *
 open_for_finder (const VcDeclaration *declaration, VcTree *declarer, gpointer context,
                  GError **error)
 {
-  VcPin *pin = vc_declared_open (context, declaration, declarer, declaration->name, NULL, error);
-  if (pin == NULL)
+  g_autoptr (VcPackage) package = open_package (context, declaration, declarer, error);
+  if (package == NULL)
     return NULL;
-  g_autoptr (VcPackage) package = vc_package_of_declaration (declaration, declarer, pin);
-  vc_deps_want (pin->tree);
+  vc_deps_want (package->pin->tree);
   return vc_package_build (package, error);
 }
 
@@ -278,6 +285,39 @@ vc_declared_check_understood (const VcDeclaration *declaration, GError **error)
 }
 
 static gboolean
+rejects_patches (const VcDeclaration *declaration)
+{
+  for (guint i = 0; i < declaration->added->len; i++)
+    if (((const VcAddedFile *) declaration->added->pdata[i])->rejects_patches)
+      return TRUE;
+  return FALSE;
+}
+
+gboolean
+vc_declared_check_module_file (const VcDeclaration *before, const VcDeclaration *after,
+                               GError **error)
+{
+  if (!rejects_patches (after) || rejects_patches (before))
+    return TRUE;
+  vc_error_set_at (error, VC_ERROR_CONFLICT, before->file, before->line,
+                   "the change to the MODULE.bazel of %s does not fit the registry's copy of that "
+                   "file, which Bazel patches too",
+                   before->name);
+  vc_error_hint (error, "from Bazel 8.5 on, only the registry's copy is patched; if you use such a "
+                        "release, name it in .bazelversion, and make the change to that copy");
+  return FALSE;
+}
+
+gboolean
+vc_declared_check_patches (const VcContext *context, const VcDeclaration *declaration,
+                           VcTree *declarer, GError **error)
+{
+  g_autoptr (VcPackage) package = open_package (context, declaration, declarer, error);
+  g_auto (VcSeries) series = { .package = package, .quiet = TRUE };
+  return package != NULL && vc_series_run (&series, error);
+}
+
+static gboolean
 check_publishable (char *const *urls, GError **error)
 {
   for (; *urls != NULL; urls++)
@@ -331,6 +371,6 @@ vc_declared_notice_patched (VcProgress *progress, const VcDeclaration *declarati
             declaration->system_switch);
   if (declaration->opaque != NULL)
     vc_say (progress, VC_SAY_NOTICE,
-            "%s: the build also runs %s, whose effect the steps did not see", place,
+            "%s: the build also changes it with %s; the patch was tried without that", place,
             declaration->opaque);
 }

@@ -40,6 +40,15 @@ VcFile *vc_added_read (const VcContext *context, const VcAddedFile *added, VcTre
  * have missed some of its patches. */
 gboolean vc_declared_check_understood (const VcDeclaration *declaration, GError **error);
 
+/* Fails if the patches of a module fitted its registry's MODULE.bazel @before an edit, and do not
+ * @after it. */
+gboolean vc_declared_check_module_file (const VcDeclaration *before, const VcDeclaration *after,
+                                        GError **error);
+
+/* Fetches the download, and fails unless its patches apply. */
+gboolean vc_declared_check_patches (const VcContext *context, const VcDeclaration *declaration,
+                                    VcTree *declarer, GError **error);
+
 /* @moved has the URLs of another version of @declaration. Downloads it, and fills in the rest of
  * what the build file must say, such as the hash. @old is the declaration's pin, opened. */
 gboolean vc_declared_complete (const VcPin *old, const VcDeclaration *declaration, VcPin *moved,

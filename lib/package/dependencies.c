@@ -37,27 +37,6 @@ check_commit (const VcDependencies *dependencies, const VcPackage *package, GErr
   return TRUE;
 }
 
-static gboolean
-check_not_replaced (const VcPackage *package, const char *path, GError **error)
-{
-  for (guint i = 0; i < package->declarations->len; i++)
-    {
-      const VcDeclaration *declaration = package->declarations->pdata[i];
-      for (guint j = 0; j < declaration->added->len; j++)
-        {
-          const VcAddedFile *added = declaration->added->pdata[j];
-          if (added->early || g_strcmp0 (added->path, path) != 0)
-            continue;
-          vc_error_set (error, VC_ERROR_CONFLICT,
-                        "the steps change %s, which the build then replaces with its own", path);
-          vc_error_hint (error, "change %s with a step of the source",
-                         added->from != NULL ? added->from : declaration->file);
-          return FALSE;
-        }
-    }
-  return TRUE;
-}
-
 /* Loads the steps. If one is missing, the download is tried too, so that one run names both. */
 static gboolean
 load (VcPackage *package, GError **error)
@@ -76,8 +55,8 @@ prepare (const VcDependencies *dependencies, VcPackage *package, GError **error)
 {
   /* Such a file is not there yet, so a step on it would fail for the wrong reason. */
   for (guint i = 0; i < package->written->len; i++)
-    if (!check_not_replaced (package, ((const VcRecipeStep *) package->written->pdata[i])->subject,
-                             error))
+    if (!vc_package_check_not_replaced (
+            package, ((const VcRecipeStep *) package->written->pdata[i])->subject, error))
       return FALSE;
   if (!load (package, error))
     return FALSE;
@@ -91,9 +70,8 @@ wire (const VcDependencies *dependencies, guint index, const VcSeries *series, G
 {
   const VcPackage *package = series->package;
   g_autoptr (GPtrArray) changes = vc_overlay_changes (series->result);
-  for (guint i = 0; i < changes->len; i++)
-    if (!check_not_replaced (package, ((const VcChange *) changes->pdata[i])->path, error))
-      return FALSE;
+  if (!vc_package_check_none_replaced (package, changes, error))
+    return FALSE;
   if (package->entry != NULL && package->entry->vendor != NULL)
     return vc_entry_vendor (dependencies, series, error);
   return changes->len == 0 || vc_entry_add_patch (dependencies, index, series, error);

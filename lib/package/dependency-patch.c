@@ -79,6 +79,8 @@ vc_entry_add_patch (const VcDependencies *dependencies, guint index, const VcSer
       return FALSE;
     }
   declaration = vc_entry_declaration (dependencies, index);
+  if (!vc_declared_check_module_file (vc_package_declaration (series->package), declaration, error))
+    return FALSE;
   vc_entry_say (dependencies, declaration, VC_SAY_STATUS, "patched by %s", path);
   if (dependencies->changed != NULL)
     vc_declared_notice_patched (dependencies->parent->package->context->progress, declaration);

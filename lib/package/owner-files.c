@@ -37,6 +37,7 @@ struct VcFileEdits
   VcRewiring *rewiring;
   GArray *chosen;
   GPtrArray *renewed, *dropped; /* VcCarriedPatches of the originals */
+  gboolean keeps_pins;          /* only patches change */
 };
 
 static void
@@ -63,7 +64,8 @@ vc_file_edits_new (const VcBuildFiles *files, GError **error)
                           rewiring,
                           g_array_new (FALSE, FALSE, sizeof (Chosen)),
                           g_ptr_array_new (),
-                          g_ptr_array_new () };
+                          g_ptr_array_new (),
+                          FALSE };
   g_array_set_clear_func (edits->chosen, chosen_clear);
   return edits;
 }
@@ -349,6 +351,7 @@ vc_owner_choose (VcOwner *owner, const char *dependency, gboolean moves, GError 
     return TRUE;
   g_autoptr (GPtrArray) named = moves ? vc_build_files_group (owner->files, dependency, error)
                                       : vc_build_files_named (owner->files, dependency, error);
+  owner->file_edits->keeps_pins = !moves;
   /* A new patch is written for the first, and only Bazel's strip level can be made to fit. */
   if (named != NULL && !moves)
     g_ptr_array_sort (named, compare_cmake_first);
@@ -475,17 +478,26 @@ check_other_modules (const VcFileEdits *edits, GError **error)
       if (now == NULL || g_strcmp0 (old->module_version, now->module_version) == 0
           || !vc_declaration_has_own_patch (now) || find_chosen (edits, old, &index))
         continue;
-      VcPin *pin = vc_declared_open (edits->files->context, now, tree, now->name, NULL, error);
-      g_autoptr (VcPackage) package
-          = pin != NULL ? vc_package_of_declaration (now, tree, pin) : NULL;
-      g_autoptr (VcTree) patched = package != NULL ? vc_package_build (package, error) : NULL;
-      if (patched != NULL)
+      if (vc_declared_check_patches (edits->files->context, now, tree, error))
         continue;
       vc_error_within (error, "Bazel would also move %s to %s", now->name, now->module_version);
       vc_error_hint (error, "add --to %s=%s", now->name, now->module_version);
       return FALSE;
     }
   return TRUE;
+}
+
+/* The patches were written for one declaration's files. Those that the build adds may differ. */
+static gboolean
+check_added_files (const VcFileEdits *edits, guint index, GError **error)
+{
+  const Chosen *chosen = chosen_at (edits, index);
+  const VcDeclaration *now = declaration_at (edits, index);
+  gboolean has_files = now->added->len > 0 || edits->chosen->len > 1;
+  return !has_files || !edits->keeps_pins
+         || (vc_declared_check_module_file (chosen->original, now, error)
+             && vc_declared_check_patches (edits->files->context, now,
+                                           vc_overlay_tree (edits->overlay), error));
 }
 
 static gboolean
@@ -502,7 +514,7 @@ finish_edits (VcFileEdits *edits, GError **error)
           return FALSE;
     }
   for (guint i = 0; i < edits->chosen->len; i++)
-    if (!check_result (edits, i, error))
+    if (!check_result (edits, i, error) || !check_added_files (edits, i, error))
       return FALSE;
   return check_other_modules (edits, error);
 }

@@ -79,6 +79,7 @@ clear_package (gpointer data)
   g_clear_pointer (&package->steps, g_ptr_array_unref);
   g_clear_pointer (&package->declarer, vc_tree_unref);
   g_ptr_array_unref (package->declarations);
+  g_clear_pointer (&package->namesakes, g_ptr_array_unref);
   vc_pin_unref (package->pin);
   g_free (package->name);
 }
@@ -236,18 +237,82 @@ vc_package_check_room (const VcPackage *package, VcTree *tree, GError **error)
   return TRUE;
 }
 
+static gboolean
+is_vendored (const VcPackage *package)
+{
+  return package->entry != NULL && package->entry->vendor != NULL;
+}
+
 gboolean
 vc_package_check_patchable (const VcPackage *package, const GPtrArray *changes, GError **error)
 {
   const VcDeclaration *declaration = vc_package_declaration (package);
-  if (declaration->system != VC_SYSTEM_BAZEL
-      || (package->entry != NULL && package->entry->vendor != NULL))
+  if (declaration->system != VC_SYSTEM_BAZEL || is_vendored (package))
     return TRUE;
   VcPatchOptions options = { .strip = 1, .applier = VC_APPLIER_BAZEL };
   if (declaration->patches->len > 0)
     options.applier = ((const VcCarriedPatch *) declaration->patches->pdata[0])->applier;
   g_autoptr (GBytes) text = vc_diff_write (changes, NULL, &options, error);
   return text != NULL;
+}
+
+/* The file that the build puts at @path after the patches, so that a change there is lost; or NULL.
+ */
+static const VcAddedFile *
+find_replacement (const VcPackage *package, const VcDeclaration *declaration, const char *path)
+{
+  for (guint i = 0; i < declaration->added->len; i++)
+    {
+      const VcAddedFile *added = declaration->added->pdata[i];
+      gboolean gets_patches = added->early || (added->patched_alone && !is_vendored (package));
+      if (!gets_patches && g_strcmp0 (added->path, path) == 0)
+        return added;
+    }
+  return NULL;
+}
+
+static gboolean
+refuse_replaced (const VcPackage *package, const VcDeclaration *declaration,
+                 const VcAddedFile *added, GError **error)
+{
+  vc_error_set (error, VC_ERROR_CONFLICT,
+                "a change to %s would be lost: after patching, the build replaces "
+                "that file with its own",
+                added->path);
+  const char *origin = added->from != NULL ? added->from : declaration->file;
+  if (added->patched_alone)
+    vc_error_hint (error, "leave `vendor` out; or, if you use Bazel 8.5 or later, say so in "
+                          ".bazelversion");
+  else if (declaration->module_version != NULL)
+    vc_error_hint (error, "Bazel applies patches to a registry's MODULE.bazel from release 7.4 on");
+  else if (package->is_owned)
+    vc_error_hint (error, "make that change in the project's %s instead", origin);
+  else
+    vc_error_hint (error, "change %s with a step of the source", origin);
+  return FALSE;
+}
+
+gboolean
+vc_package_check_not_replaced (const VcPackage *package, const char *path, GError **error)
+{
+  const GPtrArray *all = package->namesakes != NULL ? package->namesakes : package->declarations;
+  for (guint i = 0; i < all->len; i++)
+    {
+      const VcAddedFile *added = find_replacement (package, all->pdata[i], path);
+      if (added != NULL)
+        return refuse_replaced (package, all->pdata[i], added, error);
+    }
+  return TRUE;
+}
+
+gboolean
+vc_package_check_none_replaced (const VcPackage *package, const GPtrArray *changes, GError **error)
+{
+  for (guint i = 0; i < changes->len; i++)
+    if (!vc_package_check_not_replaced (package, ((const VcChange *) changes->pdata[i])->path,
+                                        error))
+      return FALSE;
+  return TRUE;
 }
 
 gboolean

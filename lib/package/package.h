@@ -35,6 +35,8 @@ struct VcPackage
   /* the parent is not at its pin, so @declarer may declare another version */
   gboolean parent_moved;
   gboolean is_owned; /* the build files are the user's own, so a job may change their patches */
+  /* If @is_owned: the VcDeclarations that a new patch goes to, its own among them; or NULL. */
+  GPtrArray *namesakes;
 
   /* Set by vc_package_load. */
   GPtrArray *steps; /* VcSteps: the patches that its declarations carry, then @written */
@@ -96,6 +98,12 @@ gboolean vc_package_check_room (const VcPackage *package, VcTree *tree, GError *
 /* For a dependency: fails if its build could not apply a patch that makes @changes. */
 gboolean vc_package_check_patchable (const VcPackage *package, const GPtrArray *changes,
                                      GError **error);
+
+/* Fails if the build replaces the file at @path after its patches, so that a change to it would be
+ * lost. The second does that for each of @changes. */
+gboolean vc_package_check_not_replaced (const VcPackage *package, const char *path, GError **error);
+gboolean vc_package_check_none_replaced (const VcPackage *package, const GPtrArray *changes,
+                                         GError **error);
 
 /* Puts the files that the build adds to a dependency into @overlay. With @early, those that it adds
  * before the patches; otherwise those that it adds after them. */

@@ -126,6 +126,7 @@ def _change(ctx):
             ctx._add_url(path, urls[0], integrity, True)
     if "BUILD.bazel" not in ctx.attr.remote_file_urls:
         workspace_and_buildfile(ctx)
+    ctx._begin_patches()
     patch(ctx)
     for path, file in ctx.attr.files.items():
         ctx.symlink(file, path)

@@ -57,6 +57,11 @@ record (const Job *job, const VcStep *step, const VcOutcome *outcome, VcBackport
 {
   const VcPackage *package = job->series->package;
   const VcCommit *commit = step->backport->commit;
+  if (!vc_package_check_none_replaced (package, outcome->changes, error))
+    {
+      vc_error_within (error, "the commit %.12s", commit->id.text);
+      return FALSE;
+    }
   if (package->source == NULL)
     {
       g_autofree char *name = name_for (commit), *why = vc_backport_preamble (step->backport);

@@ -201,6 +201,31 @@ name_for (const VcMessage *message)
   return g_string_free (name->len > 0 ? name : g_string_append (name, "change"), FALSE);
 }
 
+/* Fails if the build would discard a change of @commit. Those of @match, which may be NULL, are in
+ * the patch already, and are let be. */
+static gboolean
+check_reaches_build (const Plan *plan, const VcStepCommit *commit, const VcStepCommit *match,
+                     GError **error)
+{
+  for (guint i = 0; i < commit->changes->len; i++)
+    {
+      const VcChange *change = commit->changes->pdata[i];
+      gboolean is_old = FALSE;
+      for (guint j = 0; match != NULL && j < match->changes->len && !is_old; j++)
+        {
+          const VcChange *old = match->changes->pdata[j];
+          is_old
+              = strcmp (old->path, change->path) == 0 && vc_file_equal (old->after, change->after);
+        }
+      if (!is_old && !vc_package_check_not_replaced (plan->package, change->path, error))
+        {
+          vc_error_within (error, "the commit %s", commit->name);
+          return FALSE;
+        }
+    }
+  return TRUE;
+}
+
 /* Runs the new @step, and fails unless it gives the files of @commit. Takes over @step, which is
  * NULL after an error. */
 static gboolean
@@ -283,7 +308,8 @@ take_commits (Plan *plan, guint *index, GError **error)
       return keep_idle_steps (plan, step->position + 1, error);
     }
   (*index)++;
-  if (!vc_owner_keep_to_version (plan->owner, plan->edited->source, error))
+  if (!check_reaches_build (plan, commit, match, error)
+      || !vc_owner_keep_to_version (plan->owner, plan->edited->source, error))
     return FALSE;
   if (step == NULL)
     return add_new (plan, commit, error);

@@ -244,6 +244,12 @@ rewrite_patch (const Save *save, const VcRewrite *rewrite, GHashTable *steps, GE
 static gboolean
 check_for_build (const VcEdited *edited, GError **error)
 {
+  if (!vc_package_check_none_replaced (edited->worktree->package, edited->changes, error))
+    {
+      vc_error_hint (error, "your edits are still in %s; --exclude leaves that file out",
+                     edited->worktree->root);
+      return FALSE;
+    }
   if (vc_package_check_patchable (edited->worktree->package, edited->changes, error))
     return TRUE;
   vc_error_hint (error, "leave that file out with --exclude, or `vendor` the dependency");
@@ -381,7 +387,8 @@ finish (const Save *save, GPtrArray *folders, GError **error)
       = lags && source != NULL && save->saved->dependency == NULL && vc_copies_own_patches (source);
   if (lags && !has_stale_copy)
     vc_say (save->context->progress, VC_SAY_NOTICE,
-            "%s lacks other changes to the recipe; run `vendorctl %s`", edited->worktree->root,
+            "%s lacks other changes to %s; run `vendorctl %s`", edited->worktree->root,
+            vc_worktree_maker (edited->worktree),
             edited->worktree->kind == VC_WORKTREE_CHECKOUT ? "edit" : "apply");
   g_clear_pointer (&held, g_ptr_array_unref);
   if (done

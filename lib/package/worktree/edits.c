@@ -6,6 +6,12 @@
 #include "package/worktree/records.h"
 #include "tree/folder.h"
 
+const char *
+vc_worktree_maker (const VcWorktree *worktree)
+{
+  return worktree->package->is_owned ? "the project" : "the recipe";
+}
+
 static gboolean
 is_as_asked (const VcWorktree *worktree)
 {
@@ -34,9 +40,10 @@ read_wanted (VcWorktree *worktree, const VcJoin *join, gboolean few, VcFile **fi
   if (!vc_entry_equal (made, wanted) && !vc_entry_equal (wanted, join->entry[1]))
     {
       vc_error_set (error, VC_ERROR_REFUSED,
-                    "%s/%s was edited, and the recipe has changed it too since it was applied",
-                    worktree->root, join->path);
-      vc_error_hint (error, "put the recipe back as it was, save the edits, then change it again");
+                    "%s/%s was edited, and %s has changed it too since it was applied",
+                    worktree->root, join->path, vc_worktree_maker (worktree));
+      vc_error_hint (error, "put %s back as it was, save the edits, then change it again",
+                     vc_worktree_maker (worktree));
       return FALSE;
     }
   return vc_tree_read (vc_overlay_tree (worktree->result), join->path, file, error);
@@ -82,12 +89,12 @@ scan_for_edits (VcWorktree *worktree, GError **error)
   if (worktree->made != NULL)
     return TRUE;
   vc_error_set (error, VC_ERROR_REFUSED,
-                "%s was made from another recipe, and its edits cannot be told from that",
-                worktree->root);
+                "%s was made from %s, and its edits cannot be told from that", worktree->root,
+                worktree->package->is_owned ? "other build files or patches" : "another recipe");
   vc_error_hint (error,
-                 "put the recipe back as it was, or delete %s/" VC_STAMP_NAME
+                 "put %s back as it was, or delete %s/" VC_STAMP_NAME
                  " to count every difference as an edit",
-                 worktree->root);
+                 vc_worktree_maker (worktree), worktree->root);
   return FALSE;
 }
 

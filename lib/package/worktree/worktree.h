@@ -165,3 +165,6 @@ void vc_worktree_keep_folders (const VcWorktree *worktree, const VcStamp *stamp)
 
 /* Writes @stamp to @stage as a new file called @name. */
 gboolean vc_stage_stamp (VcStage *stage, const VcStamp *stamp, const char *name, GError **error);
+
+/* What a message calls the owner of the folder's package: "the recipe" or "the project". */
+const char *vc_worktree_maker (const VcWorktree *worktree);
