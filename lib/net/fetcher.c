@@ -309,8 +309,8 @@ vc_fetch_all (VcFetcher *fetcher, VcDownload *const *downloads, gsize count, VcF
       = "; a plain folder that holds the file under its URL's name will do too";
   if (missing && fetcher->settings.offline)
     vc_error_hint (&all,
-                   "where there is a network, run `vendorctl fetch`, or fill a mirror for --mirror "
-                   "with `vendorctl mirror add`%s",
+                   "where there is a network, run this once without --offline, or fill a mirror "
+                   "for --mirror with `vendorctl mirror add`%s",
                    all_hashed ? plain_folder : "");
   else if (missing)
     vc_error_hint (&all, "--mirror and --rewrite name other places to look");

@@ -321,10 +321,11 @@ vc_declared_notice_patched (VcProgress *progress, const VcDeclaration *declarati
   g_autofree char *place
       = g_strdup_printf ("%s:%u: %s", declaration->file, declaration->line, declaration->name);
   if (vc_declared_looseness (declaration) != NULL)
-    vc_say (
-        progress, VC_SAY_NOTICE,
-        "%s: has %s, so the patch may stop fitting; pinning it to a hash or a commit prevents that",
-        place, vc_declared_looseness (declaration));
+    vc_say (progress, VC_SAY_NOTICE,
+            "%s: %s, so the patch may stop fitting; pinning it to a hash or a commit prevents that",
+            place,
+            declaration->pin.kind == VC_PIN_GIT ? "follows a tag or a branch, which can move"
+                                                : "has no hash");
   if (declaration->system_switch != NULL)
     vc_say (progress, VC_SAY_NOTICE,
             "%s: %s swaps it for a system library, which would skip the patch", place,

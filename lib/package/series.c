@@ -216,9 +216,10 @@ do_without_base (VcSeries *series, const VcStep *step, const VcOutcome *outcome,
       return FALSE;
     }
   if (!series->said_no_base)
-    vc_say (series->package->context->progress, VC_SAY_NOTICE,
-            "%s is not to be had as it is pinned, so its steps are judged by their text alone",
-            series->package->name);
+    vc_say (
+        series->package->context->progress, VC_SAY_NOTICE,
+        "the pinned version of %s cannot be fetched, so its steps are judged by their text alone",
+        series->package->name);
   series->said_no_base = TRUE;
   return TRUE;
 }
