@@ -129,6 +129,7 @@ test_path (const Condition *c, guint at)
   g_autofree char *path = vc_cmake_tree_path (word->text);
   if (word->length == 0)
     return VC_NEVER;
+  vc_machine_note_look (c->m, c->call, word->text);
   if (path != NULL && vc_machine_has_folder (c->m, path))
     return VC_ALWAYS;
   if (path != NULL && vc_machine_has_file (c->m, path)

@@ -380,5 +380,7 @@ VcCmakeSource *vc_machine_load (VcMachine *m, const char *path, gboolean code);
 /* NULL if @code cannot be parsed. */
 VcCmakeSource *vc_machine_generate (VcMachine *m, VcCmakeValue *code);
 void vc_machine_sight (VcMachine *m, const char *command, GPtrArray *arguments);
+/* Adds @path to the trace's `looks`. */
+void vc_machine_note_look (VcMachine *m, const VcCmakeCall *call, const char *path);
 /* Notes @reason at the current call. Once the budget is spent, only the first one counts. */
 void vc_machine_problem (VcMachine *m, const char *reason);

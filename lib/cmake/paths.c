@@ -124,6 +124,15 @@ vc_machine_read (VcMachine *m, const char *path)
   return content;
 }
 
+static void
+note_read (VcMachine *m, const char *path)
+{
+  const VcCmakeSource *source = vc_machine_open (m, path, FALSE);
+  if (source != NULL && m->script == NULL)
+    vc_machine_note_look (m, g_array_index (m->frames, VcCmakeFrame, m->frames->len - 1).call,
+                          source->path);
+}
+
 /* How many bytes at @text are one string to file(STRINGS). It ends at any byte that is not text. */
 static gsize
 string_length (const char *text, gboolean utf8)
@@ -208,6 +217,8 @@ run_file (VcMachine *m, GPtrArray *arguments)
 {
   const char *action = TEXT (0);
   guint content = vc_cmake_list_find (arguments, 1, "CONTENT") + 1;
+  if (g_strv_contains (VC_WORDS ("READ", "STRINGS"), action))
+    note_read (m, TEXT (1));
   if (strcmp (action, "READ") == 0)
     vc_machine_set_result (m, TEXT (2), arguments->len == 3 ? vc_machine_read (m, TEXT (1)) : NULL);
   else if (strcmp (action, "STRINGS") == 0)

@@ -8,6 +8,7 @@
 
 /* How often the work is done, with more of the calls that were skipped each time. */
 #define MAX_ROUNDS 6
+#define MAX_LOOKS 1024 /* paths that are noted for one call */
 /* The steps that each top file still gets when those of the tree are spent. */
 #define LEAST_STEPS 100000
 
@@ -41,6 +42,7 @@ clear_trace (gpointer data)
   g_ptr_array_unref (trace->sightings);
   g_ptr_array_unref (trace->problems);
   g_ptr_array_unref (trace->sources);
+  g_hash_table_unref (trace->looks);
   g_string_chunk_free (trace->strings);
 }
 
@@ -94,6 +96,22 @@ vc_machine_problem (VcMachine *m, const char *reason)
 }
 
 void
+vc_machine_note_look (VcMachine *m, const VcCmakeCall *call, const char *path)
+{
+  GPtrArray *paths = g_hash_table_lookup (m->trace->looks, call);
+  if (paths == NULL)
+    {
+      paths = g_ptr_array_new ();
+      g_hash_table_insert (m->trace->looks, (gpointer) call, paths);
+    }
+  if (paths->len >= MAX_LOOKS)
+    return;
+  char *kept = g_string_chunk_insert_const (m->trace->strings, path);
+  if (!g_ptr_array_find (paths, kept, NULL))
+    g_ptr_array_add (paths, kept);
+}
+
+void
 vc_machine_sight (VcMachine *m, const char *command, GPtrArray *arguments)
 {
   GHashTable *scripts = vc_machine_follow_scripts (m, command, arguments);
@@ -112,6 +130,8 @@ vc_machine_sight (VcMachine *m, const char *command, GPtrArray *arguments)
     .empty_means_all = strcmp (command, "externalproject_add") == 0
                        && vc_cmake_list_find (arguments, 0, "GIT_SUBMODULES") < arguments->len
                        && vc_machine_policy (m, VC_POLICY_EMPTY_SUBMODULES) == VC_NEVER,
+    .old_times = g_strv_contains (VC_WORDS ("externalproject_add", "fetchcontent_declare"), command)
+                 && vc_machine_policy (m, VC_POLICY_NEW_FILE_TIMES) != m->when,
   };
   VcCmakeSighting *kept = g_memdup2 (&sighting, sizeof sighting);
   if (m->budget < 0)
@@ -437,10 +457,12 @@ vc_cmake_trace (VcTree *tree, const VcCmakeWatcher *watcher, const VcCmakeSetup 
     return NULL;
 
   g_autoptr (VcCmakeTrace) trace = g_atomic_rc_box_new (VcCmakeTrace);
-  *trace
-      = (VcCmakeTrace){ g_ptr_array_new_with_free_func (free_sighting),
-                        g_ptr_array_new_with_free_func (g_free),
-                        g_ptr_array_new_with_free_func (free_source), g_string_chunk_new (1024) };
+  *trace = (VcCmakeTrace){
+    g_ptr_array_new_with_free_func (free_sighting), g_ptr_array_new_with_free_func (g_free),
+    g_ptr_array_new_with_free_func (free_source),
+    g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_ptr_array_unref),
+    g_string_chunk_new (1024)
+  };
   g_autoptr (GHashTable) sources = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GHashTable) by_name = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GHashTable) commands = g_hash_table_new (g_str_hash, g_str_equal);

@@ -68,6 +68,7 @@ typedef struct
   gboolean uncalled;        /* in a function that nothing calls */
   gboolean doomed;          /* CMake would have stopped with an error before it */
   gboolean empty_means_all; /* of GIT_SUBMODULES, as for ExternalProject_Add before CMP0097 */
+  gboolean old_times;       /* CMP0135 may leave unpacked files the times that their archive has */
 } VcCmakeSighting;
 
 /* Is @word one of the `patchers` of @sighting? */
@@ -93,6 +94,9 @@ typedef struct
   GPtrArray *sightings; /* VcCmakeSightings, in the order met */
   GPtrArray *problems;  /* VcCmakeProblems */
   GPtrArray *sources;   /* VcCmakeSources, in order of origin */
+  /* A VcCmakeCall to a GPtrArray of the paths that it looks at. They are absolute for a condition
+   * with EXISTS or IS_DIRECTORY, and paths of the tree for file(READ) and file(STRINGS). */
+  GHashTable *looks;
   GStringChunk *strings;
 } VcCmakeTrace;
 

@@ -10,17 +10,13 @@
 #include "deps/verify.h"
 #include "package/declared.h"
 #include "package/dependencies.h"
+#include "package/owner-notices.h"
 #include "patch/prove.h"
 #include "pin/move.h"
 
 #include <string.h>
 
 #define MODULE_LOCK "MODULE.bazel.lock"
-
-enum
-{
-  HEAD_BYTES = 400, /* in which a file says that it is generated */
-};
 
 /* A declaration that may change. It has the same index in the rewiring's `chosen`. */
 typedef struct
@@ -507,48 +503,51 @@ finish_edits (VcFileEdits *edits, GError **error)
   return check_other_modules (edits, error);
 }
 
-static void
-notice_if_generated (const VcFileEdits *edits, const VcChange *change)
+static gboolean
+has_renewed_patch (const VcFileEdits *edits, const VcDeclaration *declaration)
 {
-  gsize size = 0;
-  const char *text = change->before != NULL ? vc_text_of (change->before->data, &size) : "";
-  g_autofree char *head = g_strndup (text, MIN (size, HEAD_BYTES));
-  if (g_regex_match_simple ("^#.*(DO NOT EDIT|@generated)", head,
-                            G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_CASELESS, 0))
-    vc_say (edits->files->context->progress, VC_SAY_NOTICE,
-            "%s says that it is generated; make the change in what it is made from too",
-            change->path);
+  for (guint i = 0; i < declaration->patches->len; i++)
+    if (is_listed (edits->renewed, declaration->patches->pdata[i]))
+      return TRUE;
+  return FALSE;
 }
 
-static void
-notice_cached_versions (const VcFileEdits *edits)
+/* Has CMake's build folders take up the changes, or says how to make them. */
+static gboolean
+reach_builds (VcFileEdits *edits, GError **error)
 {
+  VcProgress *progress = edits->files->context->progress;
+  g_autoptr (GPtrArray) notices = g_ptr_array_new_with_free_func (g_free);
   for (guint i = 0; i < edits->chosen->len; i++)
     {
-      const VcDeclaration *declaration = declaration_at (edits, i);
-      if (chosen_at (edits, i)->pin == NULL || declaration->system != VC_SYSTEM_CMAKE)
+      const VcDeclaration *old = chosen_at (edits, i)->original, *now = declaration_at (edits, i);
+      if (now->system != VC_SYSTEM_CMAKE)
         continue;
-      g_autofree char *variable = vc_cmake_cached_variable (declaration);
-      if (variable != NULL)
-        vc_say (edits->files->context->progress, VC_SAY_NOTICE,
-                "%s is a cache variable, so a build folder that exists keeps the old %s; "
-                "configure it with `-U %s`",
-                variable, declaration->name, variable);
+      if (chosen_at (edits, i)->pin != NULL)
+        vc_notice_cached_version (progress, now);
+      gboolean keeps_content
+          = vc_pin_equal (&old->pin, &now->pin) && !has_renewed_patch (edits, now);
+      if (keeps_content && vc_declarations_same_patches (old, now, G_MAXUINT))
+        continue;
+      gboolean only_adds = keeps_content && edits->dropped->len == 0;
+      if (!vc_rewire_reach_builds (edits->rewiring, i, only_adds, notices, error))
+        return FALSE;
     }
+  vc_notice_each (progress, notices);
+  return TRUE;
 }
 
 gboolean
 vc_file_edits_commit (VcFileEdits *edits, VcBatch *batch, GError **error)
 {
-  if (!finish_edits (edits, error))
+  if (!finish_edits (edits, error) || !reach_builds (edits, error))
     return FALSE;
-  notice_cached_versions (edits);
   g_autoptr (GPtrArray) changes = vc_overlay_changes (edits->overlay);
   for (guint i = 0; i < changes->len; i++)
     {
       const VcChange *change = changes->pdata[i];
       g_autofree char *path = absolute (edits, change->path);
-      notice_if_generated (edits, change);
+      vc_notice_if_generated (edits->files->context->progress, change);
       /* From here on, the batch notices an edit by itself. */
       vc_batch_put (batch, path, change->after != NULL ? change->after->data : NULL);
       g_autoptr (GBytes) now = vc_read_file (path, NULL);
