@@ -13,7 +13,8 @@ each_cmake = pytest.mark.parametrize("which", ["system", "newest"])
 
 
 def without_refetch(text):
-    """The text less the lines that have a build folder fetch a download afresh."""
+    """The text less the lines that have a build folder fetch a download afresh, or watch a file."""
+    text = re.sub(r"(?m)^ *set_property\(DIRECTORY .* CMAKE_CONFIGURE_DEPENDS .*\n", "", text)
     return re.sub(r"(?ms)^ *# A new number here.*?^ *endif\(\)\n", "", text)
 
 

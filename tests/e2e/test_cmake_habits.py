@@ -99,7 +99,7 @@ def test_a_moved_pin_reads_as_if_it_had_been_written_for_the_new_version(vc, dep
     app = checkout(vc, dep, text, **files)
     app("rebase", "--to", "dep=v2.1")
     for name, content in {"CMakeLists.txt": CMAKE + text, **files}.items():
-        assert app.read(name) == fill(content, dep, "2.1")
+        assert without_refetch(app.read(name)) == fill(content, dep, "2.1")
 
 
 def test_a_label_goes_when_the_new_commit_has_none(vc, dep):

@@ -17,6 +17,7 @@ LIBRARY = """add_custom_command(OUTPUT built DEPENDS a.txt
 add_custom_target(lib ALL DEPENDS built)
 """
 PIN = "URL <url> URL_HASH SHA256=<hash>"
+CLONE = "GIT_REPOSITORY <repo> GIT_TAG v1.0"
 TEMPLATE = """include(ExternalProject)
 ExternalProject_Add(lib %s SOURCE_DIR "${CMAKE_BINARY_DIR}/lib-source"
   CONFIGURE_COMMAND "" BUILD_COMMAND "" INSTALL_COMMAND "")
@@ -97,6 +98,18 @@ def test_a_download_that_caches_its_own_condition_runs_again(vc, which, text):
 
 
 @each_cmake
+def test_a_clone_that_is_made_once_follows_too(vc, which):
+    project = Project(vc, which, ONCE + USE, pin=CLONE)
+    project.configure()
+    project.save("--name", "fix", b="patched")
+    project.build()
+    project.rebase()
+    assert project.build() == "2.0"
+    project.save("--amend", a="amended")
+    assert project.build() == "amended"
+
+
+@each_cmake
 @pytest.mark.parametrize("place", ["mine", "build/lib-source"])
 def test_a_folder_that_the_user_named_is_kept(vc, which, place):
     project = Project(vc, which, ONCE + "add_subdirectory(${LIB_DIR} lib)\n")
@@ -115,7 +128,7 @@ IF_MISSING = f"if(NOT EXISTS ${{CMAKE_BINARY_DIR}}/lib-source)\n{DOWNLOAD}endif(
     (f"if(NOT LIB_DIR)\n{DOWNLOAD}  set(made ${{CMAKE_BINARY_DIR}}/lib-source)\n"
      '  set(LIB_DIR ${made} CACHE PATH "")\nendif()\n', PIN),
     (IF_MISSING, PIN),
-    (IF_MISSING, "GIT_REPOSITORY <repo> GIT_TAG v1.0"),
+    (IF_MISSING, CLONE),
 ], ids=["computed", "folder", "clone"])
 def test_where_no_edit_is_safe_the_advice_works(vc, which, text, pin):
     project = Project(vc, which, text + USE, pin=pin)
@@ -170,6 +183,19 @@ def test_a_file_that_another_process_reads_gets_a_notice(vc, which):
         + template.replace("${CMAKE_BINARY_DIR}", "@CMAKE_BINARY_DIR@")})
     project.configure()
     assert project.follow(project.rebase()) == "2.0"
+
+
+@each_cmake
+def test_a_pin_in_a_script_gets_a_notice(vc, which):
+    script = ("file(DOWNLOAD <url> lib.tar.gz EXPECTED_HASH SHA256=<hash>)\n"
+              "file(ARCHIVE_EXTRACT INPUT lib.tar.gz TOUCH)\n")
+    text = ("execute_process(COMMAND ${CMAKE_COMMAND} -P ${CMAKE_SOURCE_DIR}/get.cmake\n"
+            "  WORKING_DIRECTORY ${CMAKE_BINARY_DIR})\n"
+            "add_subdirectory(${CMAKE_BINARY_DIR}/top lib)\n")
+    project = Project(vc, which, text, **{"get.cmake": script})
+    project.configure()
+    [name] = [found["name"] for found in project.app.json("deps")["dependencies"]]
+    assert project.follow(project.app("rebase", "--to", f"{name}=2.0").stderr) == "2.0"
 
 
 @each_cmake
