@@ -550,12 +550,14 @@ reach_builds (VcFileEdits *edits, GError **error)
         continue;
       if (chosen_at (edits, i)->pin != NULL)
         vc_notice_cached_version (progress, now);
-      gboolean keeps_content
-          = vc_pin_equal (&old->pin, &now->pin) && !has_renewed_patch (edits, now);
-      if (keeps_content && vc_declarations_same_patches (old, now, G_MAXUINT))
+      VcEditKind kind = VC_EDIT_ADDS_PATCH;
+      if (!vc_pin_equal (&old->pin, &now->pin))
+        kind = VC_EDIT_MOVES_PIN;
+      else if (has_renewed_patch (edits, now) || edits->dropped->len > 0)
+        kind = VC_EDIT_CHANGES_PATCHES;
+      else if (vc_declarations_same_patches (old, now, G_MAXUINT))
         continue;
-      gboolean only_adds = keeps_content && edits->dropped->len == 0;
-      if (!vc_rewire_reach_builds (edits->rewiring, i, only_adds, notices, error))
+      if (!vc_rewire_reach_builds (edits->rewiring, i, kind, notices, error))
         return FALSE;
     }
   vc_notice_each (progress, notices);

@@ -88,9 +88,9 @@ class Project:
 def test_a_download_that_caches_its_own_condition_runs_again(vc, which, text):
     project = Project(vc, which, text + USE)
     assert project.configure() == "1.0"
-    assert "build folder" not in project.rebase()
-    assert project.build() == "2.0"
-    project.save("--name", "fix", a="patched")
+    assert project.follow(project.rebase()) == "2.0"
+    assert project.app.changed() == ["Download.cmake"]
+    assert "build folder" not in project.save("--name", "fix", a="patched")
     assert project.build() == "patched"
     project.save("--amend", a="amended")
     assert project.build() == "amended"
@@ -103,8 +103,7 @@ def test_a_clone_that_is_made_once_follows_too(vc, which):
     project.configure()
     project.save("--name", "fix", b="patched")
     project.build()
-    project.rebase()
-    assert project.build() == "2.0"
+    assert project.follow(project.rebase()) == "2.0"
     project.save("--amend", a="amended")
     assert project.build() == "amended"
 
@@ -162,15 +161,26 @@ VERSIONS = {"versions.txt": "1.0\n<hash>\n",
 
 @each_cmake
 @pytest.mark.parametrize("read", [READ, READ_JSON], ids=["strings", "json"])
-def test_a_file_of_versions_is_watched_from_then_on(vc, which, read):
+def test_a_file_of_versions_gets_a_notice(vc, which, read):
     project = Project(vc, which, read + FROM_FILE, **VERSIONS)
     project.configure()
-    project.rebase()
-    assert project.build() == "2.0"
-    text = project.app.read("CMakeLists.txt")
-    project.app("rebase", "--to", "lib=1.0")
-    assert project.app.read("CMakeLists.txt") == text
-    assert project.build() == "1.0"
+    assert project.follow(project.rebase()) == "2.0"
+    assert "CMakeLists.txt" not in project.app.changed()
+
+
+@each_cmake
+def test_a_file_that_lists_patches_is_watched_from_then_on(vc, which):
+    read = ('file(READ patches.json all)\nstring(JSON count LENGTH "${all}" patches)\n'
+            'math(EXPR last "${count} - 1")\nforeach(i RANGE ${last})\n'
+            '  string(JSON one GET "${all}" patches ${i})\n'
+            '  list(APPEND files ${CMAKE_SOURCE_DIR}/${one})\nendforeach()\n')
+    project = Project(vc, which, read + FETCH % f"{PIN} PATCH_COMMAND git apply ${{files}}", **{
+        "patches.json": '{"patches": ["b.patch"]}\n',
+        "b.patch": "--- a/b.txt\n+++ b/b.txt\n@@ -1 +1 @@\n-b\n+B\n"})
+    project.configure()
+    project.save("--name", "fix", a="patched")
+    assert "fix" in project.app.read("patches.json") and project.build() == "patched"
+    assert project.app.read("CMakeLists.txt").count("CMAKE_CONFIGURE_DEPENDS") == 1
 
 
 @each_cmake
@@ -205,14 +215,9 @@ def test_a_pin_in_a_script_gets_a_notice(vc, which):
     f"function(get)\n{FETCH % '${ARGN}'}endfunction()\nget({PIN})\n",
     DOWNLOAD + USE,
 ], ids=["unset", "old", "wrapper", "template"])
-@pytest.mark.parametrize("change", ["rebase", "amend", "drop"])
+@pytest.mark.parametrize("change", ["amend", "drop"])
 def test_files_with_old_times_are_built_again(vc, which, text, change):
     project = Project(vc, which, text, start=OLD_START)
-    if change == "rebase":
-        assert project.configure() == "1.0"
-        project.rebase()
-        assert project.build() == "2.0"
-        return
     project.save("--name", "fix", a="patched", b="patched" if change == "amend" else "b")
     assert project.configure() == "patched"
     project.save("--amend", a="1.0")
@@ -222,10 +227,17 @@ def test_files_with_old_times_are_built_again(vc, which, text, change):
 def test_the_policy_is_set_once_and_for_one_call(vc):
     after = 'cmake_policy(GET CMP0135 now)\nif(now)\n  message(FATAL_ERROR "leaked")\nendif()\n'
     project = Project(vc, "system", FETCH % PIN + after, start=OLD_START)
-    project.rebase()
-    project.app("rebase", "--to", "lib=1.0")
+    project.save("--name", "fix", a="patched")
+    project.save("--amend", a="amended")
+    project.save("--amend", a="again")
     assert project.app.read("CMakeLists.txt").count("cmake_policy(PUSH)") == 1
-    assert project.configure() == "1.0"
+    assert project.configure() == "again"
+
+
+def test_a_new_pin_with_old_times_gets_only_a_notice(vc):
+    project = Project(vc, "system", FETCH % PIN, start=OLD_START)
+    assert "keep the times that they have in the archive" in project.rebase()
+    assert "CMP0135" not in project.app.read("CMakeLists.txt")
 
 
 @pytest.mark.parametrize("text", [
@@ -234,5 +246,6 @@ def test_the_policy_is_set_once_and_for_one_call(vc):
 ], ids=["asked for", "autotools"])
 def test_old_times_that_may_be_needed_stay_with_a_notice(vc, text):
     project = Project(vc, "system", text, start=OLD_START)
-    assert "keep the times that they have in the archive" in project.rebase()
+    project.save("--name", "fix", a="patched")
+    assert "keep the times that they have in the archive" in project.save("--amend", a="amended")
     assert "CMP0135" not in project.app.read("CMakeLists.txt")
