@@ -64,7 +64,7 @@ static const char make_files[]
 static void
 announce (const char *url, gpointer fifo)
 {
-  int fd = open (fifo, O_WRONLY | O_CLOEXEC);
+  int fd = (int) TEMP_FAILURE_RETRY (open (fifo, O_WRONLY | O_CLOEXEC));
   g_assert_true (vc_write_all (fd, url, strlen (url)));
   close (fd);
   for (;;)
@@ -114,7 +114,8 @@ start (Kind kind, const char *mirror)
   g_assert_true (pthread_create (&server->thread, NULL, run_job, server) == 0);
 
   g_autofree char *path = scratch_path ("url");
-  VC_AUTO_FD int fd = open (path, O_RDONLY | O_CLOEXEC);
+  /* This waits for the server, and libFuzzer's timer may interrupt that. */
+  VC_AUTO_FD int fd = (int) TEMP_FAILURE_RETRY (open (path, O_RDONLY | O_CLOEXEC));
   g_autoptr (GBytes) text = vc_read_fd (fd, path, NULL);
   g_autoptr (GUri) url = g_uri_parse (g_bytes_get_data (text, NULL), G_URI_FLAGS_NONE, NULL);
   server->address = (struct sockaddr_in){ .sin_family = AF_INET,
