@@ -12,6 +12,7 @@
 #include "jobs/mirror/mirror.h"
 
 #include <arpa/inet.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <ifaddrs.h>
 #include <net/if.h>
@@ -165,8 +166,9 @@ ask (const Server *server, const char *head, GBytes *body)
 {
   g_autoptr (GString) request = write_request (server, head, body);
   VC_AUTO_FD int fd = socket (AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  g_assert_true (connect (fd, (const struct sockaddr *) &server->address, sizeof server->address)
-                 == 0);
+  const struct sockaddr *address = (const struct sockaddr *) &server->address;
+  if (TEMP_FAILURE_RETRY (connect (fd, address, sizeof server->address)) != 0 && errno != EISCONN)
+    g_error ("cannot connect: %s", g_strerror (errno));
   vc_send_all (fd, request->str, request->len);
   shutdown (fd, SHUT_WR);
   GString *answer = g_string_new (NULL);
