@@ -18,6 +18,7 @@ enum
   AFTER_SEEK_BYTES = 4096,
   MARK_EVERY_BYTES = 12 * 1024 * 1024,
   XZ_THREADS_MEMORY = 256 * 1024 * 1024,
+  XZ_MOST_MEMORY = 1600 * 1024 * 1024, /* the largest dictionary that xz writes has 1,536 MiB */
   RPM_LEAD_BYTES = 96,
   RPM_INDEX_ENTRY_BYTES = 16,
 };
@@ -139,7 +140,7 @@ start_xz (VcStream *stream, GError **error)
   const lzma_mt options = { .flags = LZMA_CONCATENATED,
                             .threads = stream->jobs,
                             .memlimit_threading = XZ_THREADS_MEMORY,
-                            .memlimit_stop = UINT64_MAX };
+                            .memlimit_stop = XZ_MOST_MEMORY };
   return lzma_stream_decoder_mt (&stream->xz, &options) == LZMA_OK
          || vc_fail (error, VC_ERROR_SYSTEM, "cannot start the xz decoder");
 }
@@ -147,14 +148,14 @@ start_xz (VcStream *stream, GError **error)
 static gboolean
 start_lzma (VcStream *stream, GError **error)
 {
-  return lzma_alone_decoder (&stream->xz, UINT64_MAX) == LZMA_OK
+  return lzma_alone_decoder (&stream->xz, XZ_MOST_MEMORY) == LZMA_OK
          || vc_fail (error, VC_ERROR_SYSTEM, "cannot start the lzma decoder");
 }
 
 static gboolean
 start_lzip (VcStream *stream, GError **error)
 {
-  return lzma_lzip_decoder (&stream->xz, UINT64_MAX, LZMA_CONCATENATED) == LZMA_OK
+  return lzma_lzip_decoder (&stream->xz, XZ_MOST_MEMORY, LZMA_CONCATENATED) == LZMA_OK
          || vc_fail (error, VC_ERROR_SYSTEM, "cannot start the lzip decoder");
 }
 
@@ -173,6 +174,12 @@ next_xz (VcStream *stream, const void **block, GError **error)
       xz->avail_in = (size_t) got;
       lzma_ret status = lzma_code (xz, got > 0 ? LZMA_RUN : LZMA_FINISH);
       stream->ended = status == LZMA_STREAM_END;
+      if (status == LZMA_MEMLIMIT_ERROR)
+        {
+          vc_error_set (error, VC_ERROR_REFUSED,
+                        "unpacking it takes more than the limit of 1,600 MiB of memory");
+          return -1;
+        }
       if (status != LZMA_OK && !stream->ended)
         return no_block (got > 0 ? "bad compressed data" : "the compressed data ends early", error);
     }

@@ -180,6 +180,12 @@ def test_a_missing_end_marker_is_told_by_every_command(vc, tmp_path, pin, ending
     assert sorted(read_files(tmp_path / "lib")) == ["1", "2"]
 
 
+def test_a_header_cannot_ask_for_gigabytes_of_memory(vc, pin):
+    packed = COMPRESSORS["lzma"](THREE)
+    pin("a.tar.lzma", packed[:1] + struct.pack("<I", 3 << 30) + packed[5:])
+    assert "limit of 1,600 MiB" in vc("apply", exit=1).stderr
+
+
 @pytest.mark.parametrize("wrap", [bytes, COMPRESSORS["Z"]], ids=["plain", "Z"])
 def test_a_missing_end_marker_is_refused_where_nothing_vouches_for_the_length(vc, pin, wrap):
     pin("a.tar", wrap(THREE[:2048]))
