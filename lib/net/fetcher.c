@@ -234,7 +234,7 @@ search_once (VcFetcher *fetcher, VcDownload *download, VcFetchFlags flags)
   pthread_mutex_lock (&fetcher->mutex);
   const VcDownload *earlier = g_hash_table_lookup (fetcher->failed, key);
   /* The caller's SHA-256 will show that it is still the file whose other hashes were checked. A
-   * file with no hash is fetched once in a run, so that all its users see the same content. */
+   * file with no hash that was fetched ahead is not fetched again. */
   if (earlier == NULL && (flags == VC_FETCH_CALLER_VERIFIES || !vc_download_has_hash (download)))
     earlier = g_hash_table_lookup (fetcher->checked, key);
   if (earlier != NULL)

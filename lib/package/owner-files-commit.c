@@ -125,7 +125,8 @@ reach_builds (VcFileEdits *edits, GError **error)
       if (!vc_rewire_reach_builds (edits->rewiring, i, kind, notices, error))
         return FALSE;
     }
-  vc_notice_each (progress, notices);
+  for (guint i = 0; i < notices->len; i++)
+    vc_say (progress, VC_SAY_NOTICE, "%s", (const char *) notices->pdata[i]);
   return TRUE;
 }
 

@@ -30,12 +30,3 @@ vc_notice_cached_version (VcProgress *progress, const VcDeclaration *moved)
             "configure it with `-U %s`",
             variable, moved->name, variable);
 }
-
-void
-vc_notice_each (VcProgress *progress, GPtrArray *notices)
-{
-  for (guint i = 0, first; i < notices->len; i++)
-    if (g_ptr_array_find_with_equal_func (notices, notices->pdata[i], g_str_equal, &first)
-        && first == i)
-      vc_say (progress, VC_SAY_NOTICE, "%s", (const char *) notices->pdata[i]);
-}

@@ -1,4 +1,4 @@
-/* What a user must know after an edit to build files. Only owner-files.c includes this. */
+/* What a user must know after an edit to build files. */
 #pragma once
 
 #include "package/build-files.h"
@@ -7,5 +7,3 @@
 void vc_notice_if_generated (VcProgress *progress, const VcChange *change);
 /* Tells if @moved takes its version from CMake's cache. */
 void vc_notice_cached_version (VcProgress *progress, const VcDeclaration *moved);
-/* Tells each of the texts in @notices once. */
-void vc_notice_each (VcProgress *progress, GPtrArray *notices);

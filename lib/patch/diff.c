@@ -232,7 +232,7 @@ needs_git_header (const Pair *pair)
   const VcFile *new = pair->file[VC_NEW];
   VcMode kept = old != NULL ? old->mode : VC_MODE_FILE;
   return !content_differs (pair) || is_binary (pair) || is_link (old)
-         || (new != NULL &&new->mode != kept);
+         || (new != NULL &&kept != new->mode);
 }
 
 static gboolean

@@ -146,7 +146,7 @@ vc_step_load_carried (const VcContext *context, const VcDeclaration *declaration
                                     .applier = carried->applier };
   if ((step->patch = parse_carried (text, location, error)) == NULL)
     return NULL;
-  /* Only a patch that git cannot skip so far has to stay that way. */
+  /* A rewrite must not add the `diff --git` line that would make git skip the patch. */
   step->options.plain = carried->git_may_skip && !vc_patch_has_git_diff (step->patch);
   if (carried->git_may_skip && !step->options.plain)
     vc_say (context->progress, VC_SAY_NOTICE,
